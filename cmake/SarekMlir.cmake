@@ -1,0 +1,50 @@
+# Finds MLIR, and defines how the compiler's libraries are built against it.
+
+find_package(MLIR CONFIG QUIET HINTS /usr/lib/llvm-22 "$ENV{CONDA_PREFIX}")
+if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "Sarek needs MLIR 22. On Debian 12, scripts/build installs "
+    "it; docs/building.md covers other systems.")
+endif()
+list(APPEND CMAKE_MODULE_PATH "${MLIR_CMAKE_DIR}" "${LLVM_CMAKE_DIR}")
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+# Packaged MLIR archives name the shared LLVM library. Sarek's binaries carry
+# their own LLVM, since drivers bring other versions into the same process.
+set(SAREK_LLVM_COMPONENTS Support Core Passes OrcJIT FrontendOpenMP
+  X86CodeGen X86AsmParser AArch64CodeGen AArch64AsmParser NVPTXCodeGen)
+list(TRANSFORM SAREK_LLVM_COMPONENTS PREPEND LLVM)
+add_library(SarekLLVM INTERFACE)
+target_link_libraries(SarekLLVM INTERFACE ${SAREK_LLVM_COMPONENTS})
+foreach(target IN LISTS MLIR_EXPORTED_TARGETS)
+  if(TARGET ${target})
+    get_target_property(libraries ${target} INTERFACE_LINK_LIBRARIES)
+    if(libraries)
+      list(TRANSFORM libraries REPLACE "^LLVM$" SarekLLVM)
+      set_target_properties(${target} PROPERTIES
+        INTERFACE_LINK_LIBRARIES "${libraries}")
+    endif()
+  endif()
+endforeach()
+
+# Parsing MLIR's headers takes far longer than compiling a pass, so all
+# libraries share one precompiled header.
+add_library(SarekHeaders INTERFACE)
+target_include_directories(SarekHeaders INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(SarekHeaders SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} "${PROJECT_BINARY_DIR}/include")
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/Precompiled.cpp" CONTENT "")
+add_library(SarekPrecompiled OBJECT "${PROJECT_BINARY_DIR}/Precompiled.cpp")
+target_link_libraries(SarekPrecompiled PRIVATE SarekHeaders)
+target_precompile_headers(SarekPrecompiled PRIVATE
+  "${PROJECT_SOURCE_DIR}/cmake/Precompiled.h")
+
+# sarek_add_library(NAME SOURCES... LINK LIBRARIES...)
+function(sarek_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK")
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC SarekHeaders ${ARG_LINK})
+  target_precompile_headers(${name} REUSE_FROM SarekPrecompiled)
+  add_dependencies(${name} SarekGenerated)
+endfunction()

@@ -1,0 +1,120 @@
+// Loops, early exits and faults.
+
+// An exit is not a terminator, so that it can stand in the regions of `scf`.
+// It declares no effects, which makes upstream passes assume any.
+class Sarek_ExitOp<string mnemonic> : Sarek_Op<mnemonic> {
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
+}
+
+def Sarek_ReturnOp : Sarek_ExitOp<"return"> {
+  let summary = "leaves the kernel or function";
+  let description = [{
+    May stand at any depth of branches and loops, but not inside a superstep.
+    Whatever follows it in its block never runs; a yield there can take its
+    values from `sarek.undef`.
+
+    ```mlir
+    scf.if %outside {
+      sarek.return
+    }
+    ```
+  }];
+}
+
+def Sarek_LoopOp : Sarek_Op<"loop", [NoTerminator, SingleBlock]> {
+  let summary = "a loop that ends by `sarek.break` or `sarek.return`";
+  let description = [{
+    The body receives the initial values, and then those of each
+    `sarek.continue`. The results are the values of the `sarek.break` that ends
+    the loop. Only a loop that carries nothing may reach the end of its body,
+    which starts the next trip.
+
+    ```mlir
+    %root = sarek.loop (%i = %zero) : (i32) -> i32 {
+      %square = arith.muli %i, %i : i32
+      %done = arith.cmpi sge, %square, %n : i32
+      scf.if %done {
+        sarek.break %i : i32
+      }
+      %next = arith.addi %i, %one : i32
+      sarek.continue %next : i32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$inits);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let regions = (region SizedRegion<1>:$region);
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Sarek_BreakOp : Sarek_ExitOp<"break"> {
+  let summary = "ends the nearest `sarek.loop` with its results";
+  let description = [{
+    Only branches may lie between the op and its loop: no `scf` loop and no
+    superstep.
+  }];
+}
+
+def Sarek_ContinueOp : Sarek_ExitOp<"continue"> {
+  let summary = "starts the next trip of the nearest `sarek.loop`";
+  let description = [{
+    Only branches may lie between the op and its loop. A carried value stays
+    uniform if every `continue` computes it in the same way from uniform values.
+  }];
+}
+
+def Sarek_YieldOp : Sarek_Op<"yield", [Pure, Terminator,
+    ParentOneOf<["SuperstepOp", "MatchOp", "NativeOp"]>]> {
+  let summary = "gives the results of the enclosing op";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{}]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
+}
+
+def Sarek_UndefOp : Sarek_Op<"undef", [Pure]> {
+  let summary = "a value that no thread will use";
+  let description = [{
+    Fills the yield of a path that has already left. Unlike poison it is some
+    ordinary value, so computing with it cannot trap.
+
+    ```mlir
+    %nothing = sarek.undef : f32
+    ```
+  }];
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Sarek_AssertOp : Sarek_Op<"assert", [Sarek_Pinned]> {
+  let summary = "faults if a condition is false";
+  let description = [{
+    A thread that faults does nothing more, and its block leaves at the next
+    barrier. The next synchronization with the device reports the first fault.
+
+    ```mlir
+    sarek.assert %positive, "mass must be positive"
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
+}
+
+def Sarek_PrintfOp : Sarek_Op<"printf", [Sarek_Pinned]> {
+  let summary = "prints numbers on the host";
+  let description = [{
+    The format is C's, without length modifiers: `%d`, `%i`, `%u`, `%x`, `%X`,
+    `%o` and `%c` take an integer of any width, and `%f`, `%e`, `%g`, `%a` and
+    their capitals a float. The text appears at the next synchronization.
+
+    ```mlir
+    sarek.printf "thread %d has %g\n", %t, %v : index, f32
+    ```
+  }];
+  let arguments = (ins StrAttr:$format, Variadic<AnyType>:$values);
+  let assemblyFormat = "$format (`,` $values^ `:` type($values))? attr-dict";
+  let hasVerifier = 1;
+}

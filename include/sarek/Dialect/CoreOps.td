@@ -1,0 +1,148 @@
+// Ops that the compiler makes on its way to core form and beyond.
+
+def Sarek_LoadOp : Sarek_Op<"load"> {
+  let summary = "core form: reads from a one-dimensional buffer";
+  let description = [{
+    The index counts elements of the buffer, from its first one, and may be
+    negative. A buffer of `i8` may be read as any type, at an index that is a
+    multiple of that type's size.
+
+    After vectorization the result may be a vector: of consecutive values if the
+    index is a scalar, else one for each index. Lanes outside the mask touch no
+    memory, and give zero.
+
+    ```mlir
+    %v = sarek.load %in[%i : i64] : memref<?xf32> -> f32
+    ```
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[AnyType], [1]>, "", [MemRead]>:$buffer,
+                       TypeOrValueSemanticsContainer<I64, "i64">:$index,
+                       Optional<VectorOfNonZeroRankOf<[I1]>>:$mask);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $buffer `[` $index `:` type($index) `]` (`if` $mask^ `:` type($mask) `,`)?
+    attr-dict `:` type($buffer) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Sarek_StoreOp : Sarek_Op<"store"> {
+  let summary = "core form: writes to a one-dimensional buffer";
+  let description = [{
+    The counterpart of `sarek.load`.
+
+    ```mlir
+    sarek.store %v, %out[%i : i64] : f32 -> memref<?xf32>
+    ```
+  }];
+  let arguments = (ins AnyType:$value,
+                       Arg<MemRefRankOf<[AnyType], [1]>, "", [MemWrite]>:$buffer,
+                       TypeOrValueSemanticsContainer<I64, "i64">:$index,
+                       Optional<VectorOfNonZeroRankOf<[I1]>>:$mask);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $index `:` type($index) `]`
+    (`if` $mask^ `:` type($mask) `,`)? attr-dict `:` type($value) `->`
+    type($buffer)
+  }];
+  let hasVerifier = 1;
+}
+
+def Sarek_TableOp : Sarek_Op<"table", [Pure]> {
+  let summary = "core form: a constant buffer";
+  let description = [{
+    ```mlir
+    %primes = sarek.table dense<[2, 3, 5]> : tensor<3xi32> as memref<3xi32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$values);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$values `as` type($result) attr-dict";
+  let hasVerifier = 1;
+}
+
+def Sarek_WidenOp : Sarek_Op<"widen", [Pure]> {
+  let summary = "core form: extends a number that is not negative";
+  let description = [{
+    Sign-extends an `i32` that is not negative in any thread that uses the
+    result, such as an id or a subscript. Neighbouring values then stay
+    neighbours, which `arith.extsi` does not promise, as an `i32` may wrap.
+
+    ```mlir
+    %wide = sarek.widen %i
+    ```
+  }];
+  let arguments = (ins I32:$value);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$value attr-dict";
+  let hasFolder = 1;
+}
+
+def Sarek_ApproxOp : Sarek_Op<"approx", [Pure]> {
+  let summary = "GPU: one of the device's approximate instructions";
+  let description = [{
+    The math library builds on these where a device has them. Their errors are
+    those of PTX's `.approx.f32` instructions. With `flush`, denormal operands
+    and results count as zero, which saves the scaling around the instruction.
+
+    ```mlir
+    %y = sarek.approx exp2 flush %x
+    ```
+  }];
+  let arguments = (ins Sarek_Approximation:$function, UnitAttr:$flush,
+                       F32:$value);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$function (`flush` $flush^)? $value attr-dict";
+}
+
+def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned]> {
+  let summary = "a possible fault, before faults become control flow";
+  let description = [{
+    Faults unless the condition holds. A bounds check records the index and the
+    size of the axis.
+
+    ```mlir
+    sarek.check bounds %inside, "axis 0" (%i, %size)
+    ```
+  }];
+  let arguments = (ins Sarek_FaultKind:$kind, I1:$condition, StrAttr:$message,
+                       Variadic<I64>:$details);
+  let assemblyFormat = [{
+    $kind $condition `,` $message (` ` `(` $details^ `)`)? attr-dict
+  }];
+}
+
+def Sarek_NativeOp : Sarek_Op<"native",
+    [SingleBlockImplicitTerminator<"YieldOp">, NoRegionArguments]> {
+  let summary = "core form: an inlined call of a user's intrinsic";
+  let description = [{
+    The region is the portable body, and `bodies` holds those for single back
+    ends. The inputs are the arguments that such a body receives.
+  }];
+  let arguments = (ins StrAttr:$intrinsic, Sarek_Convergence:$convergence,
+                       DictionaryAttr:$bodies, Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $convergence $intrinsic `(` $inputs `)` $bodies `:`
+    functional-type($inputs, $outputs) $region attr-dict
+  }];
+}
+
+def Sarek_ThreadsOp : Sarek_Op<"threads",
+    [RecursiveMemoryEffects, NoTerminator, SingleBlock, NoRegionArguments]> {
+  let summary = "CPU: runs a region for each thread of the block";
+  let description = [{
+    After a kernel is split at its barriers, its body runs once for a block, and
+    only these regions know a thread. They run for the threads whose x id lies
+    in the range, in any order.
+
+    ```mlir
+    sarek.threads %zero to %size {
+      %t = sarek.thread_id x : i32
+    }
+    ```
+  }];
+  let arguments = (ins I32:$begin, I32:$end);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$begin `to` $end $region attr-dict";
+}

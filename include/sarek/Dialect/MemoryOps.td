@@ -1,0 +1,65 @@
+// Shared and local arrays, and atomics.
+
+def Sarek_SharedOp : Sarek_Op<"shared"> {
+  let summary = "an array that the threads of a block share";
+  let description = [{
+    The contents start undefined. The op stands for one array however often it
+    runs; in a function, each call has an array of its own.
+
+    Each dynamic size takes an operand, which must follow from constants, the
+    block's size and integer arguments of the kernel.
+
+    ```mlir
+    %tile = sarek.shared : memref<16x17xf32, #gpu.address_space<workgroup>>
+    %part = sarek.shared(%n) : memref<?xf32, #gpu.address_space<workgroup>>
+    ```
+  }];
+  let arguments = (ins Variadic<Sarek_Subscript>:$sizes);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    `` custom<Sizes>($sizes, type($sizes)) attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Sarek_LocalOp : Sarek_Op<"local"> {
+  let summary = "an array that is private to a thread";
+  let description = [{
+    The shape is static. The contents are undefined each time the op runs, and
+    the array ends when its function returns or the op runs again.
+
+    ```mlir
+    %stack = sarek.local : memref<32xi32>
+    ```
+  }];
+  let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Sarek_AtomicOp : Sarek_Op<"atomic", [AttrSizedOperandSegments]> {
+  let summary = "reads and updates an element in one step";
+  let description = [{
+    Works on integers and floats of 32 and 64 bits, and returns the old value.
+    Atomics are relaxed and device-wide; `sarek.fence` orders them.
+
+    | kind | values | on floats |
+    | --- | --- | --- |
+    | `add`, `sub`, `min`, `max`, `exch` | one | yes |
+    | `umin`, `umax`, `and`, `or`, `xor` | one | no |
+    | `cas` | the expected and the new one | yes, comparing bits |
+    | `load` | none | yes |
+    | `store` | one, and there is no result | yes |
+
+    ```mlir
+    %old = sarek.atomic add %bins[%i], %one : memref<?xi32>
+    ```
+  }];
+  let arguments = (ins Sarek_AtomicKind:$kind,
+                       Arg<AnyMemRef, "", [MemRead, MemWrite]>:$buffer,
+                       Variadic<Sarek_Subscript>:$indices,
+                       Variadic<AnyType>:$values);
+  let results = (outs Optional<AnyType>:$old);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}

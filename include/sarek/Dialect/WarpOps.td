@@ -1,0 +1,90 @@
+// Warps: groups of consecutive threads of a block that exchange values.
+
+class Sarek_WarpIdOp<string mnemonic, string what> : Sarek_Op<mnemonic, [Pure]> {
+  let summary = what;
+  let description = !strconcat([{
+    A warp is a run of consecutive threads of a block, counted x first. The
+    result is an `index`, or an `i32` if that type is given.
+
+    ```mlir
+    %v = sarek.}], mnemonic, [{ : i32
+    ```
+  }]);
+  let results = (outs Sarek_Id:$result);
+  let assemblyFormat = "attr-dict `` custom<IdType>(type($result))";
+}
+
+def Sarek_LaneIdOp : Sarek_WarpIdOp<"lane_id", "the thread's place in its warp">;
+def Sarek_WarpIdOp : Sarek_WarpIdOp<"warp_id", "the warp's place in its block">;
+def Sarek_WarpSizeOp : Sarek_WarpIdOp<"warp_size", "the threads in a warp">;
+
+def Sarek_WarpBarrierOp : Sarek_Op<"warp_barrier", [Sarek_Pinned]> {
+  let summary = "waits for every thread of the warp";
+  let description = [{
+    Orders memory within the warp as `sarek.barrier` does within the block. Like
+    every warp op, it is refused under control that may differ within the warp,
+    and in a block that is not made of whole warps.
+
+    ```mlir
+    sarek.warp_barrier
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Sarek_ShuffleOp : Sarek_Op<"shuffle",
+    [Sarek_Pinned, AllTypesMatch<["value", "result"]>]> {
+  let summary = "reads a number from another lane of the warp";
+  let description = [{
+    With `n` taken modulo the warp size, lane `l` reads from lane `n` (`idx`),
+    `l - n` (`up`), `l + n` (`down`) or `l ^ n` (`xor`). A lane whose source
+    lies outside the warp keeps its own value. A constant `n` must be less than
+    the warp size.
+
+    ```mlir
+    %right = sarek.shuffle down %v, %one : f32
+    ```
+  }];
+  let arguments = (ins Sarek_ShuffleMode:$mode, AnyType:$value, I32:$lane);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$mode $value `,` $lane attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+def Sarek_VoteOp : Sarek_Op<"vote", [Sarek_Pinned]> {
+  let summary = "whether a condition holds in any, or all, lanes of the warp";
+  let description = [{
+    ```mlir
+    %found = sarek.vote any %hit
+    ```
+  }];
+  let arguments = (ins Sarek_VoteKind:$kind, I1:$condition);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$kind $condition attr-dict";
+}
+
+def Sarek_BallotOp : Sarek_Op<"ballot", [Sarek_Pinned]> {
+  let summary = "a bit for each lane of the warp in which a condition holds";
+  let description = [{
+    Bit `l` of the `i64` result belongs to lane `l`.
+
+    ```mlir
+    %lanes = sarek.ballot %hit
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$condition attr-dict";
+}
+
+def Sarek_WarpReduceOp : Sarek_CombiningOp<"warp_reduce"> {
+  let summary = "combines a number from every lane of the warp";
+  let description = [{
+    Every lane receives the result. For `d` from half the warp size down to 1,
+    each lane `l` combines its value with that of lane `l ^ d`.
+
+    ```mlir
+    %sum = sarek.warp_reduce add %v : f32
+    ```
+  }];
+}

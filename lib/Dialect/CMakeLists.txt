@@ -1,0 +1,16 @@
+sarek_add_library(SarekDialect
+  AggregateOps.cpp
+  Canonicalize.cpp
+  ControlOps.cpp
+  Dialect.cpp
+  FunctionOps.cpp
+  Generics.cpp
+  Layout.cpp
+  MemoryOps.cpp
+  NumberOps.cpp
+  PrintFormat.cpp
+  Syntax.cpp
+  ThreadOps.cpp
+  Types.cpp
+  LINK MLIRArithDialect MLIRComplexDialect MLIRFuncDialect MLIRGPUDialect
+       MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect MLIRUBDialect)

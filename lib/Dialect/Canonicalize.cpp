@@ -1,0 +1,80 @@
+// Folds and canonical forms that involve the dialect's ops.
+
+#include "mlir/IR/PatternMatch.h"
+#include "sarek/Dialect/Ops.h"
+
+namespace sarek {
+
+OpFoldResult WidenOp::fold(FoldAdaptor adaptor) {
+  auto constant = dyn_cast_or_null<IntegerAttr>(adaptor.getValue());
+  if (!constant)
+    return {};
+  return IntegerAttr::get(getType(), constant.getInt());
+}
+
+static LogicalResult dropUndefinedChoice(arith::SelectOp select,
+                                         PatternRewriter &rewriter) {
+  if (select.getTrueValue().getDefiningOp<UndefOp>())
+    rewriter.replaceOp(select, select.getFalseValue());
+  else if (select.getFalseValue().getDefiningOp<UndefOp>())
+    rewriter.replaceOp(select, select.getTrueValue());
+  else
+    return failure();
+  return success();
+}
+
+static LogicalResult undoWidening(arith::TruncIOp truncation,
+                                  PatternRewriter &rewriter) {
+  auto widen = truncation.getIn().getDefiningOp<WidenOp>();
+  if (!widen || !truncation.getType().isInteger(32))
+    return failure();
+  rewriter.replaceOp(truncation, widen.getValue());
+  return success();
+}
+
+/// The i32 that `value` is the sign extension of, as a value or a constant.
+static OpFoldResult getNarrowSource(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<WidenOp, arith::ExtSIOp>(op) &&
+      op->getOperand(0).getType().isInteger(32))
+    return op->getOperand(0);
+  APInt constant;
+  if (matchPattern(value, m_ConstantInt(&constant)) &&
+      constant.isSignedIntN(32))
+    return IntegerAttr::get(IntegerType::get(value.getContext(), 32),
+                            constant.trunc(32));
+  return {};
+}
+
+/// Sign extension keeps both the signed and the unsigned order, and narrow
+/// comparisons take half the SIMD lanes.
+static LogicalResult narrowComparison(arith::CmpIOp compare,
+                                      PatternRewriter &rewriter) {
+  if (!compare.getLhs().getDefiningOp<WidenOp>() &&
+      !compare.getRhs().getDefiningOp<WidenOp>())
+    return failure();
+  OpFoldResult lhs = getNarrowSource(compare.getLhs());
+  OpFoldResult rhs = getNarrowSource(compare.getRhs());
+  if (!lhs || !rhs)
+    return failure();
+  auto materialize = [&](OpFoldResult source) -> Value {
+    if (auto value = dyn_cast<Value>(source))
+      return value;
+    return arith::ConstantOp::create(rewriter, compare.getLoc(),
+                                     cast<TypedAttr>(cast<Attribute>(source)));
+  };
+  Value left = materialize(lhs);
+  Value right = materialize(rhs);
+  rewriter.replaceOpWithNewOp<arith::CmpIOp>(compare, compare.getPredicate(),
+                                             left, right);
+  return success();
+}
+
+void SarekDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  patterns.add(dropUndefinedChoice);
+  patterns.add(undoWidening);
+  patterns.add(narrowComparison);
+}
+
+} // namespace sarek

@@ -1,0 +1,104 @@
+// Pieces of syntax that several ops and types share.
+
+#include "Syntax.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+ParseResult parseName(AsmParser &parser, StringAttr &name) {
+  std::string text;
+  if (parser.parseKeywordOrString(&text))
+    return failure();
+  name = parser.getBuilder().getStringAttr(text);
+  return success();
+}
+
+ParseResult parseIdType(OpAsmParser &parser, Type &type) {
+  type = parser.getBuilder().getIndexType();
+  return failure(succeeded(parser.parseOptionalColon()) &&
+                 failed(parser.parseType(type)));
+}
+
+void printIdType(OpAsmPrinter &printer, Operation *, Type type) {
+  if (!type.isIndex())
+    printer << " : " << type;
+}
+
+ParseResult parseSubscripts(OpAsmParser &parser, Operands &operands,
+                            SmallVectorImpl<Type> &types) {
+  Type type;
+  if (parser.parseOperandList(operands) || parseIdType(parser, type))
+    return failure();
+  types.assign(operands.size(), type);
+  return success();
+}
+
+void printSubscripts(OpAsmPrinter &printer, ValueRange operands) {
+  printer << operands;
+  if (!operands.empty())
+    printIdType(printer, nullptr, operands.front().getType());
+}
+
+ParseResult parseSizes(OpAsmParser &parser, Operands &operands,
+                       SmallVectorImpl<Type> &types) {
+  if (failed(parser.parseOptionalLParen()))
+    return success();
+  return failure(parseSubscripts(parser, operands, types) ||
+                 parser.parseRParen());
+}
+
+void printSizes(OpAsmPrinter &printer, Operation *, ValueRange operands,
+                TypeRange) {
+  if (operands.empty())
+    return;
+  printer << '(';
+  printSubscripts(printer, operands);
+  printer << ')';
+}
+
+ParseResult parseTypeArguments(OpAsmParser &parser, ArrayAttr &types) {
+  if (failed(parser.parseOptionalLess()))
+    return success();
+  SmallVector<Type> list;
+  if (parser.parseTypeList(list) || parser.parseGreater())
+    return failure();
+  types = parser.getBuilder().getTypeArrayAttr(list);
+  return success();
+}
+
+void printTypeArguments(OpAsmPrinter &printer, Operation *, ArrayAttr types) {
+  if (!types || types.empty())
+    return;
+  printer << '<';
+  llvm::interleaveComma(types.getAsValueRange<TypeAttr>(), printer);
+  printer << '>';
+}
+
+ParseResult parseNumberType(OpAsmParser &parser, TypeAttr &declared,
+                            Type &value) {
+  if (parser.parseType(value))
+    return failure();
+  declared = TypeAttr::get(value);
+  value = toSignless(value);
+  return success();
+}
+
+void printNumberType(OpAsmPrinter &printer, Operation *, TypeAttr declared,
+                     Type) {
+  printer << declared.getValue();
+}
+
+ParseResult parseVisibility(OpAsmParser &parser, StringAttr &visibility) {
+  StringRef keyword;
+  if (succeeded(parser.parseOptionalKeyword(&keyword, {"private", "public"})))
+    visibility = parser.getBuilder().getStringAttr(keyword);
+  return success();
+}
+
+void printVisibility(OpAsmPrinter &printer, Operation *,
+                     StringAttr visibility) {
+  if (visibility)
+    printer << ' ' << visibility.getValue();
+}
+
+} // namespace sarek

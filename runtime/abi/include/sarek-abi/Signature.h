@@ -1,0 +1,89 @@
+// What the host must know to launch a compiled kernel.
+
+#ifndef SAREK_ABI_SIGNATURE_H
+#define SAREK_ABI_SIGNATURE_H
+
+#include "sarek-abi/Type.h"
+
+#include <array>
+#include <limits>
+#include <optional>
+
+namespace sarek::abi {
+
+/// A size or stride that the launch chooses.
+constexpr int64_t kDynamic = std::numeric_limits<int64_t>::min();
+
+/// A parameter of the kernel as it was written.
+struct Parameter {
+  const Type *type = nullptr;
+  bool isBuffer = false;
+  std::vector<int64_t> shape;
+  /// In elements. Absent if the array must be row-major and dense.
+  std::optional<std::vector<int64_t>> strides;
+  bool read = false;
+  bool written = false;
+};
+
+enum class SlotKind : uint8_t {
+  /// `bytes` bytes of a value, from offset `detail`.
+  Scalar,
+  /// The address of the element whose indices are all zero.
+  Data,
+  /// The size, or the stride in elements, of axis `detail`, in 64 bits.
+  Size,
+  Stride,
+  /// On axis `detail`, the blocks in the whole grid, and the first block of the
+  /// part that is dispatched, in 32 bits. Without them a grid cannot be split.
+  GridSize,
+  GridBase,
+  /// The address of the device's log, and the program's 32-bit number in it.
+  Log,
+  KernelId
+};
+
+/// One argument of the compiled code.
+struct Slot {
+  SlotKind kind = SlotKind::Scalar;
+  uint32_t parameter = 0;
+  uint32_t detail = 0;
+  uint32_t bytes = 8;
+};
+
+enum class SiteKind : uint8_t { Assertion, Bounds, Division, Depth, Print };
+
+/// A place in the kernel that writes to the log.
+struct Site {
+  SiteKind kind = SiteKind::Assertion;
+  /// "file:line:column".
+  std::string location;
+  /// An assertion's message, a print's format, the axis of a bounds check
+  /// ("axis 1"), or the function that went too deep.
+  std::string text;
+};
+
+struct Signature {
+  std::string name;
+  /// The symbol in the code, which unlike `name` is a C identifier.
+  std::string entry;
+  std::vector<Parameter> parameters;
+  std::vector<Slot> slots;
+  /// The only block size that the code can run with.
+  std::optional<std::array<int32_t, 3>> block;
+  /// Whether the code may run on parts of a grid.
+  bool splittable = false;
+  int64_t sharedBytes = 0;
+  /// The memory that a CPU worker provides for a block's arrays.
+  int64_t scratchBytes = 0;
+  std::vector<Site> sites;
+};
+
+std::string toJson(const Signature &signature);
+
+/// Returns nothing, and says why, if `json` is not a consistent signature.
+std::optional<Signature> parseSignature(std::string_view json,
+                                        std::string &problem);
+
+} // namespace sarek::abi
+
+#endif // SAREK_ABI_SIGNATURE_H

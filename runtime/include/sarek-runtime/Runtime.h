@@ -1,0 +1,170 @@
+/* The runtime's C API: devices, memory, and launches of compiled code. It needs
+ * neither LLVM nor a vendor's library. Every function is thread-safe. */
+
+#ifndef SAREK_RUNTIME_RUNTIME_H
+#define SAREK_RUNTIME_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SAREK_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Errors. A function that can fail returns NULL on success, or else an error
+ * that the caller owns. */
+
+typedef struct SarekError SarekError;
+
+typedef enum SarekErrorCode {
+  SAREK_ERROR_ARGUMENT = 1, /* a wrong count, type, shape or value */
+  SAREK_ERROR_NOT_FOUND,    /* an unknown device, kernel or file */
+  SAREK_ERROR_UNAVAILABLE,  /* a back end without its driver or hardware */
+  SAREK_ERROR_UNSUPPORTED,  /* the device cannot do what the kernel needs */
+  SAREK_ERROR_LIMIT,        /* a block, grid or array that is too large */
+  SAREK_ERROR_OUT_OF_MEMORY,
+  SAREK_ERROR_COMPILE,
+  SAREK_ERROR_FAULT, /* a kernel faulted while it ran */
+  SAREK_ERROR_DRIVER,
+  SAREK_ERROR_INTERNAL
+} SarekErrorCode;
+
+/* Copies the message. */
+SAREK_API SarekError *sarekErrorCreate(SarekErrorCode code,
+                                       const char *message);
+SAREK_API SarekErrorCode sarekErrorCode(const SarekError *error);
+/* Valid until the error is freed. */
+SAREK_API const char *sarekErrorMessage(const SarekError *error);
+/* Accepts NULL, as do the other functions that free. */
+SAREK_API void sarekErrorFree(SarekError *error);
+
+/* Types of scalars and of the elements of arrays. They last as long as the
+ * process. Aggregates are laid out as in C. The spellings are:
+ *   bool  i8 i16 i32 i64  u8 u16 u32 u64  f16 bf16 f32 f64  c64
+ *   [4]f32                        an array
+ *   (i32,f64)                     a tuple
+ *   Point{x:f32,"odd name":u8}    a record, whose own name is optional
+ *   Shape<circle:f32,empty>       a variant, likewise */
+
+typedef struct SarekType SarekType;
+
+SAREK_API SarekError *sarekTypeParse(const char *text, const SarekType **type);
+SAREK_API const char *sarekTypeText(const SarekType *type);
+SAREK_API size_t sarekTypeSize(const SarekType *type);
+
+/* Back ends, in order of priority, whether or not they can be used. */
+
+SAREK_API size_t sarekBackendCount(void);
+SAREK_API const char *sarekBackendName(size_t index);
+/* NULL if the back end has devices. Lasts as long as the process. */
+SAREK_API const char *sarekBackendUnavailableReason(size_t index);
+
+/* Devices. They belong to the runtime, and last as long as the process. */
+
+typedef struct SarekDevice SarekDevice;
+
+typedef struct SarekDeviceInfo {
+  const char *id;      /* "cuda:0" */
+  const char *backend; /* "cuda" */
+  const char *name;    /* the hardware's own name */
+  const char *arch;    /* what to compile for: "sm_90", or "native" */
+  int32_t max_threads_per_block;
+  int32_t max_block_dims[3];
+  int32_t max_grid_dims[3]; /* larger grids are split by the runtime */
+  int64_t shared_mem_per_block;
+  int64_t total_global_mem;
+  int32_t warp_size;
+  int32_t multiprocessor_count;
+  bool is_cpu;
+} SarekDeviceInfo;
+
+/* Devices are listed best first. */
+SAREK_API size_t sarekDeviceCount(void);
+SAREK_API SarekDevice *sarekDeviceAt(size_t index);
+/* Takes "cpu" or "cuda:1". NULL gives the device that SAREK_DEVICE names, or
+ * else the best one. */
+SAREK_API SarekError *sarekDeviceFind(const char *id, SarekDevice **device);
+SAREK_API const SarekDeviceInfo *sarekDeviceInfo(const SarekDevice *device);
+/* Waits for the device's work, prints what its kernels printed, and returns the
+ * first fault since the last synchronization. The device stays usable. */
+SAREK_API SarekError *sarekDeviceSynchronize(SarekDevice *device);
+
+/* Receives what kernels print. NULL restores the default, standard output. */
+typedef void (*SarekPrintHandler)(void *user, const char *text, size_t size);
+SAREK_API void sarekSetPrintHandler(SarekPrintHandler handler, void *user);
+
+/* Buffers: bytes on one device, aligned to 256. Copies are ordered with the
+ * device's launches, and complete on return. They report no faults. */
+
+typedef struct SarekBuffer SarekBuffer;
+
+/* The contents are undefined. The size may be zero. */
+SAREK_API SarekError *sarekBufferCreate(SarekDevice *device, size_t size,
+                                        SarekBuffer **buffer);
+/* Launches that use the buffer and are under way are not affected. */
+SAREK_API void sarekBufferFree(SarekBuffer *buffer);
+SAREK_API size_t sarekBufferSize(const SarekBuffer *buffer);
+/* The address in the device's memory, which for a CPU is the host's. */
+SAREK_API uint64_t sarekBufferAddress(const SarekBuffer *buffer);
+SAREK_API SarekError *sarekBufferWrite(SarekBuffer *buffer, size_t offset,
+                                       const void *data, size_t size);
+SAREK_API SarekError *sarekBufferRead(const SarekBuffer *buffer, size_t offset,
+                                      void *data, size_t size);
+
+/* Launches. */
+
+/* A value if `buffer` is NULL, and otherwise an array that lies in the buffer.
+ * Nothing here needs to outlast the call that takes it. */
+typedef struct SarekArgument {
+  const SarekType *type; /* of the value, or of an element */
+  const void *value;
+  SarekBuffer *buffer;
+  size_t offset; /* of the element whose indices are all zero, in bytes */
+  int32_t rank;
+  const int64_t *shape;
+  const int64_t *strides; /* in elements; NULL means row-major and dense */
+} SarekArgument;
+
+/* A block of three zeros means the size that the kernel fixes. A grid with a
+ * zero in it runs nothing. */
+typedef struct SarekLaunchSize {
+  int64_t grid[3];
+  int64_t block[3];
+} SarekLaunchSize;
+
+/* One kernel's compiled code, loaded on one device. */
+typedef struct SarekProgram SarekProgram;
+
+/* `signature` is the JSON that the compiler writes. The back end decides what
+ * `code` is: for CUDA, PTX or a cubin; for the CPU, the bytes of a pointer to a
+ * function in this process, which must outlast the program. */
+SAREK_API SarekError *sarekProgramLoad(SarekDevice *device,
+                                       const char *signature, const void *code,
+                                       size_t size, SarekProgram **program);
+SAREK_API void sarekProgramFree(SarekProgram *program);
+/* Checks the sizes and arguments, and starts the kernel. It may still be
+ * running on return. */
+SAREK_API SarekError *sarekProgramLaunch(SarekProgram *program,
+                                         const SarekLaunchSize *size,
+                                         const SarekArgument *arguments,
+                                         size_t count);
+
+/* Events: points in a device's work, for timing it. */
+
+typedef struct SarekEvent SarekEvent;
+
+SAREK_API SarekError *sarekEventCreate(SarekDevice *device, SarekEvent **event);
+SAREK_API void sarekEventFree(SarekEvent *event);
+SAREK_API SarekError *sarekEventRecord(SarekEvent *event);
+/* Waits for both events, which must have been recorded on one device. */
+SAREK_API SarekError *sarekEventElapsed(SarekEvent *start, SarekEvent *end,
+                                        double *milliseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SAREK_RUNTIME_RUNTIME_H */

@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+# sarek_add_test(NAME SOURCES... LINK LIBRARIES... [MLIR])
+# A GoogleTest program in bin. MLIR gives it the precompiled header.
+function(sarek_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "MLIR" "" "LINK")
+  add_library(${name}-objects OBJECT ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name}-objects PUBLIC ${ARG_LINK} GTest::gtest)
+  if(ARG_MLIR)
+    target_precompile_headers(${name}-objects REUSE_FROM SarekPrecompiled)
+    add_dependencies(${name}-objects SarekGenerated)
+  else()
+    # Optimizing tests costs more time than it saves.
+    target_compile_options(${name}-objects PRIVATE -O0)
+  endif()
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${name}-objects GTest::gtest_main)
+endfunction()
+
+add_subdirectory(conformance)
+add_subdirectory(interpreter)
+add_subdirectory(math)
+add_subdirectory(runtime)
