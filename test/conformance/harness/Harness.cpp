@@ -1,0 +1,238 @@
+// Runs a test on a target, and decides between pass, failure and skip.
+
+#include "Harness.h"
+#include "Ptx.h"
+
+#include <algorithm>
+#include <gtest/gtest-spi.h>
+
+namespace sarek::test {
+
+Size cover(Dim items, Dim block) {
+  auto blocks = [](int64_t n, int64_t size) { return (n + size - 1) / size; };
+  return {{blocks(items.x, block.x), blocks(items.y, block.y),
+           blocks(items.z, block.z)},
+          block};
+}
+
+static std::string toString(Dim dim) {
+  return std::to_string(dim.x) + "x" + std::to_string(dim.y) + "x" +
+         std::to_string(dim.z);
+}
+
+bool DeviceTest::registerTest(const char *suite, const char *name,
+                              const char *file, int line,
+                              DeviceTest *(*create)()) {
+  for (const Target &target : getTargets())
+    testing::RegisterTest(suite, (name + ("/" + target.name)).c_str(), nullptr,
+                          nullptr, file, line, [=, &target] {
+                            DeviceTest *test = create();
+                            test->target = &target;
+                            test->name = suite + ("." + std::string(name));
+                            return test;
+                          });
+  return true;
+}
+
+void DeviceTest::TestBody() {
+  std::string reason = runOn(*target, name);
+  if (!reason.empty() && !HasFailure())
+    GTEST_SKIP() << reason;
+}
+
+std::string DeviceTest::runOn(const Target &chosen,
+                              const std::string &testName) {
+  target = &chosen;
+  for (const Exemption &entry : chosen.exemptions)
+    if (entry.test == testName)
+      exemption = &entry;
+
+  std::string absence;
+  device = findDevice(chosen, absence);
+  if (!device && isRequired(chosen)) {
+    ADD_FAILURE() << "SAREK_TEST_REQUIRE names " << chosen.name
+                  << ", which is absent: " << absence;
+    return "";
+  }
+  if (!device) {
+    if (chosen.device != "cuda" || exemption)
+      return "absent: " + absence;
+    run();
+    return (hasPtxas() ? "absent, but its PTX assembles: "
+                       : "absent, but translates to PTX: ") +
+           absence;
+  }
+  if (exemption && exemption->kind == Exemption::KnownToFail)
+    return runKnownFailure();
+  run();
+  if (exemption && refusal.empty())
+    ADD_FAILURE() << "listed as unsupported, but no kernel was refused";
+  return refusal.empty() ? "" : "unsupported: " + refusal;
+}
+
+std::string DeviceTest::runKnownFailure() {
+  testing::TestPartResultArray results;
+  {
+    testing::ScopedFakeTestPartResultReporter interceptor(&results);
+    run();
+  }
+  for (int i = 0; i < results.size(); ++i)
+    if (results.GetTestPartResult(i).failed())
+      return "known to fail: " + exemption->reason;
+  ADD_FAILURE() << "listed as known to fail, but it passes";
+  return "";
+}
+
+SarekError *DeviceTest::load(const Kernel &kernel, SarekModule *&module) {
+  std::pair key(kernel.modules, kernel.isChecked);
+  if (auto known = modules.find(key); known != modules.end()) {
+    module = known->second.get();
+    return nullptr;
+  }
+  size_t count = kernel.modules.size();
+  std::vector<std::string> names(count), texts(count);
+  std::vector<SarekSource> sources(count);
+  for (size_t i = 0; i < count; ++i) {
+    names[i] = "test" + std::to_string(i) + ".mlir";
+    texts[i] = expandShorthands(kernel.modules[i]);
+    sources[i] = {names[i].c_str(), texts[i].data(), texts[i].size()};
+  }
+  SarekModuleOptions options = {.checked = kernel.isChecked,
+                                .cpu_arch = target->cpuArch};
+  if (SarekError *error =
+          sarekModuleLoad(sources.data(), count, &options, &module))
+    return error;
+  modules.emplace(key, Module(module, sarekModuleFree));
+  return nullptr;
+}
+
+SarekError *DeviceTest::start(const Kernel &kernel, Size size,
+                              const Arguments &arguments) {
+  SarekModule *module = nullptr;
+  SarekKernel *entry = nullptr;
+  if (SarekError *error = load(kernel, module))
+    return error;
+  if (SarekError *error = sarekModuleFindKernel(
+          module, kernel.name.empty() ? nullptr : kernel.name.c_str(), &entry))
+    return error;
+  lastLaunch = sarekKernelName(entry) + (" on grid " + toString(size.grid)) +
+               ", block " + toString(size.block);
+
+  SarekLaunchSize sizes = {{size.grid.x, size.grid.y, size.grid.z},
+                           {size.block.x, size.block.y, size.block.z}};
+  if (!device) {
+    std::string ptx;
+    SarekError *error = translateToPtx(module, entry, sizes, arguments, ptx);
+    if (!error)
+      assemblePtx(ptx);
+    return error;
+  }
+  std::vector<SarekArgument> converted;
+  for (const Argument &argument : arguments)
+    converted.push_back(argument.get());
+  return sarekKernelLaunch(entry, device, &sizes, converted.data(),
+                           converted.size());
+}
+
+DeviceTest::Error DeviceTest::execute(const Kernel &kernel, Size size,
+                                      const Arguments &arguments) {
+  resultsAreValid = false;
+  lastLaunch = "loading";
+  printed.clear();
+  sarekSetPrintHandler(
+      [](void *text, const char *data, size_t count) {
+        static_cast<std::string *>(text)->append(data, count);
+      },
+      &printed);
+  Error error(start(kernel, size, arguments), sarekErrorFree);
+  if (error)
+    EXPECT_NE(sarekErrorCode(error.get()), SAREK_ERROR_FAULT)
+        << "a fault must wait for the synchronization";
+  else if (device)
+    error.reset(sarekDeviceSynchronize(device));
+  sarekSetPrintHandler(nullptr, nullptr);
+
+  for (size_t i = 0; device && i < arguments.size(); ++i)
+    if (arguments[i].view.buffer &&
+        !arguments[i].view.buffer->guardsAreIntact())
+      ADD_FAILURE() << lastLaunch << ": wrote outside argument " << i;
+  return error;
+}
+
+bool DeviceTest::acceptRefusal(const SarekError *error) {
+  std::string message = sarekErrorMessage(error);
+  if (!exemption || exemption->kind != Exemption::Unsupported ||
+      sarekErrorCode(error) != SAREK_ERROR_UNSUPPORTED ||
+      message.find(exemption->reason) == std::string::npos)
+    return false;
+  refusal = message;
+  return true;
+}
+
+void DeviceTest::launch(const Kernel &kernel, Size size,
+                        const Arguments &arguments) {
+  Error error = execute(kernel, size, arguments);
+  resultsAreValid = device && !error;
+  if (error && !acceptRefusal(error.get()))
+    ADD_FAILURE() << lastLaunch << ": " << sarekErrorMessage(error.get());
+}
+
+void DeviceTest::expectError(const Kernel &kernel, Size size,
+                             const Arguments &arguments,
+                             const std::vector<SarekErrorCode> &codes,
+                             const Fragments &fragments) {
+  auto allows = [&](SarekErrorCode code) {
+    return std::ranges::count(codes, code) != 0;
+  };
+  // Translation alone shows only what the compiler refuses.
+  if (!device && !allows(SAREK_ERROR_COMPILE)) {
+    if (allows(SAREK_ERROR_FAULT))
+      launch(kernel, size, arguments);
+    return;
+  }
+  Error error = execute(kernel, size, arguments);
+  if (!error) {
+    ADD_FAILURE() << lastLaunch << ": no error, but expected one with "
+                  << testing::PrintToString(fragments);
+    return;
+  }
+  if (acceptRefusal(error.get()))
+    return;
+  std::string message = sarekErrorMessage(error.get());
+  size_t at = 0;
+  for (const std::string &fragment : fragments)
+    if ((at = message.find(fragment, at)) != std::string::npos)
+      at += fragment.size();
+  if (at == std::string::npos || !allows(sarekErrorCode(error.get())))
+    ADD_FAILURE() << lastLaunch << ": expected a code of "
+                  << testing::PrintToString(codes) << " and "
+                  << testing::PrintToString(fragments) << ", but got code "
+                  << sarekErrorCode(error.get()) << " and:\n"
+                  << message;
+  else
+    resultsAreValid = device != nullptr;
+}
+
+void DeviceTest::compare(
+    size_t actualCount, size_t expectedCount,
+    const std::function<std::string(size_t)> &explain,
+    const std::function<std::string(size_t)> &difference) const {
+  if (!resultsAreValid)
+    return;
+  ASSERT_EQ(actualCount, expectedCount) << lastLaunch;
+  constexpr size_t kMostShown = 6;
+  size_t wrong = 0;
+  std::string details;
+  for (size_t i = 0; i < actualCount; ++i) {
+    std::string text = difference(i);
+    if (!text.empty() && ++wrong <= kMostShown)
+      details += "\n  " +
+                 (explain ? explain(i) : "element " + std::to_string(i)) +
+                 " is " + text;
+  }
+  if (wrong != 0)
+    ADD_FAILURE() << lastLaunch << ": " << wrong << " of " << actualCount
+                  << " elements are wrong" << details;
+}
+
+} // namespace sarek::test

@@ -1,0 +1,25 @@
+// What can be checked of the CUDA target on a machine without a GPU.
+
+#ifndef SAREK_TEST_PTX_H
+#define SAREK_TEST_PTX_H
+
+#include "Memory.h"
+#include "sarek-c/Engine.h"
+
+namespace sarek::test {
+
+/// Translates the kernel as the launch would need it. A generic kernel must
+/// declare its type parameters in the order of the first arguments that have
+/// them as their own or their elements' type.
+SarekError *translateToPtx(SarekModule *module, SarekKernel *kernel,
+                           const SarekLaunchSize &size,
+                           const Arguments &arguments, std::string &ptx);
+
+bool hasPtxas();
+
+/// Fails the test if ptxas is installed and rejects the code.
+void assemblePtx(const std::string &ptx);
+
+} // namespace sarek::test
+
+#endif // SAREK_TEST_PTX_H

@@ -1,0 +1,52 @@
+// The list of targets, and whether this machine has them.
+
+#include "Targets.h"
+
+#include <cstdlib>
+
+namespace sarek::test {
+
+const std::vector<Target> &getTargets() {
+  static const std::vector<Target> targets = {
+      {"interpreter", "interpreter"},
+      {"cpu", "cpu"},
+      {"cpu_v3", "cpu", "x86-64-v3"},
+      {"cpu_v2", "cpu", "x86-64-v2"},
+      {"cuda", "cuda"},
+  };
+  return targets;
+}
+
+static bool hostSupports(const std::string &level) {
+#ifdef __x86_64__
+  if (level == "x86-64-v3")
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+  return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
+#else
+  return false;
+#endif
+}
+
+SarekDevice *findDevice(const Target &target, std::string &reason) {
+  if (target.cpuArch && !hostSupports(target.cpuArch)) {
+    reason = std::string("this CPU cannot run ") + target.cpuArch;
+    return nullptr;
+  }
+  SarekDevice *device = nullptr;
+  SarekError *error = sarekDeviceFind(target.device.c_str(), &device);
+  if (!error)
+    return device;
+  reason = sarekErrorMessage(error);
+  sarekErrorFree(error);
+  return nullptr;
+}
+
+bool isRequired(const Target &target) {
+  const char *list = std::getenv("SAREK_TEST_REQUIRE");
+  return list &&
+         ("," + std::string(list) + ",").find("," + target.name + ",") !=
+             std::string::npos;
+}
+
+} // namespace sarek::test
