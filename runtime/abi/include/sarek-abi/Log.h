@@ -29,6 +29,9 @@ enum LogWord : uint32_t {
   kLogWords = 1 << 20
 };
 
+/// The number of values that a format of `sarek.printf` takes.
+size_t countPrintValues(std::string_view format);
+
 /// Applies a format of `sarek.printf`. An integer comes extended to 64 bits as
 /// its conversion wants, and a float as the bits of a double.
 std::string formatPrint(std::string_view format,

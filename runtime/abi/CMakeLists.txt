@@ -1,0 +1,5 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_library(SarekAbi STATIC Log.cpp Signature.cpp Type.cpp TypeParser.cpp)
+target_include_directories(SarekAbi PUBLIC include)
+target_link_libraries(SarekAbi PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,241 @@
+// Writes and reads signatures as JSON; docs/runtime.md gives the format.
+
+#include "sarek-abi/Signature.h"
+#include "sarek-abi/Text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <span>
+
+namespace sarek::abi {
+
+using Json = nlohmann::ordered_json;
+using Names = std::span<const std::string_view>;
+
+static constexpr int64_t kVersion = 1;
+static constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
+static constexpr int64_t kMaxInt64 = std::numeric_limits<int64_t>::max();
+
+// In the order of the enumerators.
+static constexpr std::string_view kSlotKinds[] = {
+    "scalar",    "data",      "size", "stride",
+    "grid_size", "grid_base", "log",  "kernel_id"};
+static constexpr std::string_view kSiteKinds[] = {"assertion", "bounds",
+                                                  "division", "depth", "print"};
+
+static Json writeExtents(const std::vector<int64_t> &extents) {
+  Json list = Json::array();
+  for (int64_t extent : extents)
+    list.push_back(extent == kDynamic ? Json() : Json(extent));
+  return list;
+}
+
+static Json write(const Parameter &parameter) {
+  Json json = {{"type", parameter.type->text}};
+  if (!parameter.isBuffer)
+    return json;
+  json["shape"] = writeExtents(parameter.shape);
+  if (parameter.strides)
+    json["strides"] = writeExtents(*parameter.strides);
+  json["read"] = parameter.read;
+  json["written"] = parameter.written;
+  return json;
+}
+
+static Json write(const Slot &slot) {
+  return {{"kind", kSlotKinds[static_cast<size_t>(slot.kind)]},
+          {"parameter", slot.parameter},
+          {"detail", slot.detail},
+          {"bytes", slot.bytes}};
+}
+
+static Json write(const Site &site) {
+  return {{"kind", kSiteKinds[static_cast<size_t>(site.kind)]},
+          {"location", site.location},
+          {"text", site.text}};
+}
+
+template <typename Item>
+static Json writeList(const std::vector<Item> &items) {
+  Json list = Json::array();
+  for (const Item &item : items)
+    list.push_back(write(item));
+  return list;
+}
+
+std::string toJson(const Signature &signature) {
+  Json json = {{"version", kVersion},
+               {"name", signature.name},
+               {"entry", signature.entry},
+               {"parameters", writeList(signature.parameters)},
+               {"slots", writeList(signature.slots)},
+               {"splittable", signature.splittable},
+               {"shared_bytes", signature.sharedBytes},
+               {"scratch_bytes", signature.scratchBytes},
+               {"sites", writeList(signature.sites)}};
+  if (signature.block)
+    json["block"] = *signature.block;
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename... Parts>
+[[noreturn]] static void reject(const Parts &...parts) {
+  throw std::invalid_argument(concat(parts...));
+}
+
+/// Null if the key is absent.
+static const Json *find(const Json &object, const char *key) {
+  if (!object.is_object())
+    reject("expected an object with '", key, "', found ", object.type_name());
+  auto found = object.find(key);
+  return found == object.end() ? nullptr : &*found;
+}
+
+static int64_t toInteger(const Json &json, const char *key, int64_t least,
+                         int64_t most) {
+  bool fits = json.is_number_unsigned()
+                  ? json.get<uint64_t>() <= static_cast<uint64_t>(kMaxInt64)
+                  : json.is_number_integer();
+  if (!fits || json.get<int64_t>() < least || json.get<int64_t>() > most)
+    reject("'", key, "' takes integers from ", least, " to ", most);
+  return json.get<int64_t>();
+}
+
+static int64_t readCount(const Json &object, const char *key, int64_t absent,
+                         int64_t most = kMaxInt64) {
+  const Json *json = find(object, key);
+  return json ? toInteger(*json, key, 0, most) : absent;
+}
+
+static bool readFlag(const Json &object, const char *key) {
+  const Json *json = find(object, key);
+  if (json && !json->is_boolean())
+    reject("'", key, "' must be true or false");
+  return json && json->get<bool>();
+}
+
+static std::string readString(const Json &object, const char *key) {
+  const Json *json = find(object, key);
+  if (!json || !json->is_string())
+    reject("'", key, "' must be a string");
+  return json->get<std::string>();
+}
+
+template <typename Read>
+static auto readList(const Json &object, const char *key, Read read) {
+  std::vector<decltype(read(object))> items;
+  if (const Json *json = find(object, key)) {
+    if (!json->is_array())
+      reject("'", key, "' must be a list");
+    for (const Json &item : *json)
+      items.push_back(read(item));
+  }
+  return items;
+}
+
+static std::vector<int64_t> readExtents(const Json &object, const char *key,
+                                        int64_t least) {
+  return readList(object, key, [&](const Json &item) {
+    return item.is_null() ? kDynamic : toInteger(item, key, least, kMaxInt64);
+  });
+}
+
+template <typename Kind>
+static Kind readKind(const Json &object, Names names) {
+  std::string name = readString(object, "kind");
+  auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    reject("'", name, "' is not one of the kinds ", join(names));
+  return static_cast<Kind>(found - names.begin());
+}
+
+static Parameter readParameter(const Json &json) {
+  std::string problem;
+  Parameter parameter{.type = parseType(readString(json, "type"), problem),
+                      .isBuffer = find(json, "shape") != nullptr,
+                      .shape = readExtents(json, "shape", 0),
+                      .read = readFlag(json, "read"),
+                      .written = readFlag(json, "written")};
+  if (!parameter.type)
+    reject(problem);
+  if (find(json, "strides")) {
+    parameter.strides = readExtents(json, "strides", -kMaxInt64);
+    if (parameter.strides->size() != parameter.shape.size())
+      reject("'strides' must be as long as 'shape'");
+  }
+  return parameter;
+}
+
+static Slot readSlot(const Json &json) {
+  return {readKind<SlotKind>(json, kSlotKinds),
+          static_cast<uint32_t>(readCount(json, "parameter", 0, kMaxInt32)),
+          static_cast<uint32_t>(readCount(json, "detail", 0, kMaxInt32)),
+          static_cast<uint32_t>(readCount(json, "bytes", 8, 8))};
+}
+
+static Site readSite(const Json &json) {
+  return {readKind<SiteKind>(json, kSiteKinds), readString(json, "location"),
+          readString(json, "text")};
+}
+
+static std::optional<std::array<int32_t, 3>> readBlock(const Json &json) {
+  if (!find(json, "block"))
+    return std::nullopt;
+  std::vector<int32_t> sizes = readList(json, "block", [](const Json &item) {
+    return static_cast<int32_t>(toInteger(item, "block", 1, kMaxInt32));
+  });
+  if (sizes.size() != 3)
+    reject("'block' must have three sizes");
+  return std::array{sizes[0], sizes[1], sizes[2]};
+}
+
+/// Whether filling the slot stays inside the arguments of a checked launch.
+static bool isConsistent(const Slot &slot,
+                         const std::vector<Parameter> &parameters) {
+  if (slot.kind == SlotKind::Log || slot.kind == SlotKind::KernelId)
+    return true;
+  if (slot.kind == SlotKind::GridSize || slot.kind == SlotKind::GridBase)
+    return slot.detail < 3;
+  if (slot.parameter >= parameters.size())
+    return false;
+  const Parameter &parameter = parameters[slot.parameter];
+  if (slot.kind == SlotKind::Scalar)
+    return !parameter.isBuffer &&
+           slot.detail + slot.bytes <= parameter.type->size;
+  return parameter.isBuffer &&
+         (slot.kind == SlotKind::Data || slot.detail < parameter.shape.size());
+}
+
+static Signature readSignature(const Json &json) {
+  if (int64_t version = readCount(json, "version", kVersion);
+      version != kVersion)
+    reject("it has version ", version, ", and this runtime reads version ",
+           kVersion);
+  Signature signature{.name = readString(json, "name"),
+                      .entry = readString(json, "entry"),
+                      .parameters = readList(json, "parameters", readParameter),
+                      .slots = readList(json, "slots", readSlot),
+                      .block = readBlock(json),
+                      .splittable = readFlag(json, "splittable"),
+                      .sharedBytes = readCount(json, "shared_bytes", 0),
+                      .scratchBytes = readCount(json, "scratch_bytes", 0),
+                      .sites = readList(json, "sites", readSite)};
+  for (size_t i = 0; i < signature.slots.size(); ++i)
+    if (!isConsistent(signature.slots[i], signature.parameters))
+      reject("slot ", i, " names a parameter, axis or byte that is not there");
+  return signature;
+}
+
+std::optional<Signature> parseSignature(std::string_view json,
+                                        std::string &problem) {
+  try {
+    return readSignature(Json::parse(json));
+  } catch (const Json::exception &error) {
+    problem = concat("the signature is not JSON: ", error.what());
+  } catch (const std::invalid_argument &error) {
+    problem = concat("the signature is malformed: ", error.what());
+  }
+  return std::nullopt;
+}
+
+} // namespace sarek::abi

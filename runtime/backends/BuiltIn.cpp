@@ -1,0 +1,12 @@
+// The one place that lists the built-in back ends.
+
+#include "backends/BuiltIn.h"
+#include "core/Registry.h"
+
+namespace sarek::runtime {
+
+std::vector<const SarekBackend *> getBuiltInBackends() {
+  return {&getCudaBackend(), &getCpuBackend()};
+}
+
+} // namespace sarek::runtime

@@ -1,0 +1,118 @@
+// The CPU back end: one device, which calls native functions of this process.
+
+#include "backends/BuiltIn.h"
+#include "backends/cpu/Scheduler.h"
+#include "core/Error.h"
+
+#include <charconv>
+#include <cstring>
+#include <fstream>
+#include <limits>
+#include <unistd.h>
+
+namespace sarek::runtime::cpu {
+namespace {
+struct Device {
+  std::string name;
+  Scheduler scheduler;
+};
+} // namespace
+
+static int getThreadCount() {
+  constexpr int kMaxThreads = 1024;
+  const char *text = std::getenv("SAREK_THREADS");
+  if (!text || !*text)
+    return Scheduler::getDefaultThreads();
+  int threads = 0;
+  auto [end, error] = std::from_chars(text, text + std::strlen(text), threads);
+  if (error != std::errc() || *end || threads < 1 || threads > kMaxThreads)
+    fail(SAREK_ERROR_ARGUMENT, "SAREK_THREADS must be a number from 1 to ",
+         kMaxThreads, ", not '", text, "'");
+  return threads;
+}
+
+static std::string getModelName() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos)
+      return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+static SarekError *discover(int32_t *count) {
+  *count = 1;
+  return nullptr;
+}
+
+static SarekError *open(int32_t, SarekDeviceInfo *info, void **handle) {
+  return guard([&] {
+    constexpr int32_t kAny = std::numeric_limits<int32_t>::max();
+    int threads = getThreadCount();
+    auto *device = new Device{getModelName(), Scheduler(threads)};
+    *handle = device;
+    *info = {.name = device->name.c_str(),
+             .arch = "native",
+             .max_threads_per_block = 1024,
+             .max_block_dims = {1024, 1024, 1024},
+             .max_grid_dims = {kAny, kAny, kAny},
+             .shared_mem_per_block = 1 << 20,
+             .total_global_mem =
+                 sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+             .warp_size = 32,
+             .multiprocessor_count = threads,
+             .is_cpu = true};
+  });
+}
+
+/// Launches are complete on return.
+static SarekError *synchronize(void *) { return nullptr; }
+
+static SarekError *load(void *, const SarekCode *code, void **kernel) {
+  return guard([&] {
+    abi::CpuKernel function = nullptr;
+    if (code->size != sizeof(function))
+      fail(SAREK_ERROR_ARGUMENT, "code for the CPU is the ", sizeof(function),
+           " bytes of a function pointer, but '", code->entry, "' has ",
+           abi::counted(code->size, "byte"));
+    std::memcpy(static_cast<void *>(&function), code->data, sizeof(function));
+    if (!function)
+      fail(SAREK_ERROR_ARGUMENT, "the function pointer of '", code->entry,
+           "' is NULL");
+    *kernel = new Kernel{function, static_cast<size_t>(code->scratch_bytes)};
+  });
+}
+
+static void unload(void *, void *kernel) {
+  delete static_cast<Kernel *>(kernel);
+}
+
+static SarekError *launch(void *device, void *kernel,
+                          const SarekDispatch *dispatch) {
+  return guard([&] {
+    static_cast<Device *>(device)->scheduler.run(*static_cast<Kernel *>(kernel),
+                                                 *dispatch);
+  });
+}
+
+static SarekBackend makeTable() {
+  SarekBackend table{.abi_version = SAREK_BACKEND_ABI_VERSION,
+                     .name = "cpu",
+                     .priority = 50,
+                     .discover = discover,
+                     .open = open,
+                     .synchronize = synchronize,
+                     .load = load,
+                     .unload = unload,
+                     .launch = launch};
+  sarekBackendUseHost(&table);
+  return table;
+}
+
+} // namespace sarek::runtime::cpu
+
+const SarekBackend &sarek::runtime::getCpuBackend() {
+  static const SarekBackend table = cpu::makeTable();
+  return table;
+}

@@ -1,0 +1,42 @@
+// Spreads the blocks of a grid over the CPU's threads.
+
+#ifndef SAREK_RUNTIME_BACKENDS_CPU_SCHEDULER_H
+#define SAREK_RUNTIME_BACKENDS_CPU_SCHEDULER_H
+
+#include "sarek-abi/Cpu.h"
+#include "sarek-runtime/Backend.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <optional>
+
+namespace sarek::runtime::cpu {
+
+struct Kernel {
+  abi::CpuKernel function = nullptr;
+  size_t scratchBytes = 0;
+};
+
+class Scheduler {
+public:
+  /// Starts no thread until a launch needs one.
+  explicit Scheduler(int threads);
+
+  /// The CPUs that this process may use.
+  static int getDefaultThreads();
+
+  /// Returns when every block has run. Several threads may call it at once.
+  void run(const Kernel &kernel, const SarekDispatch &dispatch);
+
+private:
+  int threads;
+  /// Lets oneTBB start more threads than there are CPUs.
+  std::optional<tbb::global_control> oversubscription;
+  /// An arena of its own leaves the application's use of oneTBB as it is.
+  tbb::task_arena arena;
+};
+
+} // namespace sarek::runtime::cpu
+
+#endif // SAREK_RUNTIME_BACKENDS_CPU_SCHEDULER_H

@@ -1,0 +1,54 @@
+// Opens NVIDIA's driver at run time, and words its errors.
+
+#include "backends/cuda/Driver.h"
+#include "core/Error.h"
+
+#include <dlfcn.h>
+
+namespace sarek::runtime::cuda {
+
+template <typename Pointer>
+static void bind(void *library, const char *symbol, Pointer &pointer) {
+  pointer = reinterpret_cast<Pointer>(dlsym(library, symbol));
+  if (!pointer)
+    fail(SAREK_ERROR_UNAVAILABLE, "NVIDIA's driver is too old: it lacks ",
+         symbol);
+}
+
+static Driver openDriver() {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (!library)
+    fail(SAREK_ERROR_UNAVAILABLE, "cannot load NVIDIA's driver: ", dlerror());
+  Driver driver;
+#define SAREK_BIND(name, suffix, ...) bind(library, #name suffix, driver.name);
+  SAREK_CUDA_FUNCTIONS(SAREK_BIND)
+#undef SAREK_BIND
+  return driver;
+}
+
+const Driver &getDriver() {
+  static const Driver driver = openDriver();
+  return driver;
+}
+
+std::string describe(Result result) {
+  const char *name = nullptr;
+  const char *text = nullptr;
+  if (getDriver().cuGetErrorName(result, &name) != kSuccess ||
+      getDriver().cuGetErrorString(result, &text) != kSuccess)
+    return abi::concat("error ", result);
+  return abi::concat(text, " (", name, ")");
+}
+
+void check(Result result, std::string_view action) {
+  if (result == kSuccess)
+    return;
+  // A kernel's bad access surfaces in whichever call comes next.
+  if (result == kIllegalAddress || result == kMisalignedAddress)
+    fail(SAREK_ERROR_FAULT, "a kernel crashed: ", describe(result),
+         "; CUDA is lost to this process, and SAREK_CHECK=1 finds the access");
+  fail(result == kOutOfMemory ? SAREK_ERROR_OUT_OF_MEMORY : SAREK_ERROR_DRIVER,
+       "CUDA could not ", action, ": ", describe(result));
+}
+
+} // namespace sarek::runtime::cuda

@@ -1,0 +1,99 @@
+// The part of the CUDA Driver API that the back end uses. It is declared here
+// so that building needs no toolkit; a test holds it against cuda.h.
+
+#ifndef SAREK_RUNTIME_BACKENDS_CUDA_DRIVER_H
+#define SAREK_RUNTIME_BACKENDS_CUDA_DRIVER_H
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace sarek::runtime::cuda {
+
+using Result = int;
+using Ordinal = int;
+using Address = uint64_t;
+using Context = struct OpaqueContext *;
+using Module = struct OpaqueModule *;
+using Function = struct OpaqueFunction *;
+using Event = struct OpaqueEvent *;
+using Stream = struct OpaqueStream *;
+
+// X(our name, value, the name in cuda.h)
+#define SAREK_CUDA_CONSTANTS(X)                                                \
+  X(kSuccess, 0, CUDA_SUCCESS)                                                 \
+  X(kOutOfMemory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                 \
+  X(kNotFound, 500, CUDA_ERROR_NOT_FOUND)                                      \
+  X(kIllegalAddress, 700, CUDA_ERROR_ILLEGAL_ADDRESS)                          \
+  X(kMisalignedAddress, 716, CUDA_ERROR_MISALIGNED_ADDRESS)                    \
+  X(kMaxThreadsPerBlock, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)         \
+  X(kMaxBlockX, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)                        \
+  X(kMaxBlockY, 3, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)                        \
+  X(kMaxBlockZ, 4, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)                        \
+  X(kMaxGridX, 5, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)                          \
+  X(kMaxGridY, 6, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)                          \
+  X(kMaxGridZ, 7, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)                          \
+  X(kMaxSharedBytes, 8, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)       \
+  X(kWarpSize, 10, CU_DEVICE_ATTRIBUTE_WARP_SIZE)                              \
+  X(kMultiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)            \
+  X(kMajor, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)                  \
+  X(kMinor, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)                  \
+  X(kFunctionMaxThreads, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)           \
+  X(kJitErrorLog, 5, CU_JIT_ERROR_LOG_BUFFER)                                  \
+  X(kJitErrorLogSize, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)                   \
+  X(kDefaultEvent, 0, CU_EVENT_DEFAULT)
+
+// X(the name in cuda.h, the suffix of its symbol, parameters...)
+#define SAREK_CUDA_FUNCTIONS(X)                                                \
+  X(cuInit, "", unsigned)                                                      \
+  X(cuGetErrorName, "", Result, const char **)                                 \
+  X(cuGetErrorString, "", Result, const char **)                               \
+  X(cuDeviceGetCount, "", int *)                                               \
+  X(cuDeviceGet, "", Ordinal *, int)                                           \
+  X(cuDeviceGetName, "", char *, int, Ordinal)                                 \
+  X(cuDeviceGetAttribute, "", int *, int, Ordinal)                             \
+  X(cuDeviceTotalMem, "_v2", size_t *, Ordinal)                                \
+  X(cuDevicePrimaryCtxRetain, "", Context *, Ordinal)                          \
+  X(cuCtxPushCurrent, "_v2", Context)                                          \
+  X(cuCtxPopCurrent, "_v2", Context *)                                         \
+  X(cuStreamSynchronize, "", Stream)                                           \
+  X(cuMemAlloc, "_v2", Address *, size_t)                                      \
+  X(cuMemFree, "_v2", Address)                                                 \
+  X(cuMemcpyHtoD, "_v2", Address, const void *, size_t)                        \
+  X(cuMemcpyDtoH, "_v2", void *, Address, size_t)                              \
+  X(cuModuleLoadDataEx, "", Module *, const void *, unsigned, int *, void **)  \
+  X(cuModuleUnload, "", Module)                                                \
+  X(cuModuleGetFunction, "", Function *, Module, const char *)                 \
+  X(cuFuncGetAttribute, "", int *, int, Function)                              \
+  X(cuLaunchKernel, "", Function, unsigned, unsigned, unsigned, unsigned,      \
+    unsigned, unsigned, unsigned, Stream, void **, void **)                    \
+  X(cuEventCreate, "", Event *, unsigned)                                      \
+  X(cuEventDestroy, "_v2", Event)                                              \
+  X(cuEventRecord, "", Event, Stream)                                          \
+  X(cuEventSynchronize, "", Event)                                             \
+  X(cuEventElapsedTime, "", float *, Event, Event)
+
+#define SAREK_DECLARE(name, value, original) constexpr int name = value;
+SAREK_CUDA_CONSTANTS(SAREK_DECLARE)
+#undef SAREK_DECLARE
+
+struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
+#define SAREK_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;
+  SAREK_CUDA_FUNCTIONS(SAREK_DECLARE)
+#undef SAREK_DECLARE
+};
+
+/// Opens the library on the first call, and throws if it is not there.
+const Driver &getDriver();
+
+/// "out of memory (CUDA_ERROR_OUT_OF_MEMORY)".
+std::string describe(Result result);
+
+/// Throws "CUDA could not ACTION: ..." unless the call succeeded.
+void check(Result result, std::string_view action);
+
+} // namespace sarek::runtime::cuda
+
+#endif // SAREK_RUNTIME_BACKENDS_CUDA_DRIVER_H

@@ -1,0 +1,165 @@
+// Checks the arguments of a launch against the kernel's parameters.
+
+#include "core/Checks.h"
+#include "core/Device.h"
+#include "core/Error.h"
+#include "core/Types.h"
+
+namespace sarek::runtime {
+
+static std::string spellExtents(std::span<const int64_t> extents) {
+  auto spell = [](int64_t extent) {
+    return extent == abi::kDynamic ? "?" : std::to_string(extent);
+  };
+  return abi::concat('[', abi::join(extents, spell), ']');
+}
+
+static std::string describe(bool isArray, const abi::Type &type) {
+  return abi::concat(isArray ? "an array of " : "a value of type ", type.text);
+}
+
+namespace {
+class ArgumentChecker {
+public:
+  ArgumentChecker(const abi::Signature &signature, size_t position,
+                  const SarekArgument &argument)
+      : signature(signature), position(position),
+        parameter(signature.parameters[position]), argument(argument) {}
+
+  void run(const SarekDevice &device) const {
+    checkType();
+    if (!parameter.isBuffer) {
+      if (!argument.value)
+        mismatch("a value", "a NULL pointer");
+      return;
+    }
+    if (&argument.buffer->device != &device)
+      mismatch("a buffer on " + device.id,
+               "one on " + argument.buffer->device.id);
+    checkShape();
+    // Nothing can be read from an empty array, wherever it claims to lie.
+    if (hasZero(getShape()))
+      return;
+    checkPlace();
+    checkLayout();
+  }
+
+private:
+  [[noreturn]] void mismatch(std::string_view expected,
+                             std::string_view found) const {
+    fail(SAREK_ERROR_ARGUMENT, "kernel '", signature.name, "', argument ",
+         position, ": expected ", expected, ", found ", found);
+  }
+
+  std::span<const int64_t> getShape() const {
+    return {argument.shape, static_cast<size_t>(argument.rank)};
+  }
+
+  std::string spellLayout() const {
+    std::string text = "shape " + spellExtents(getShape());
+    if (!argument.strides)
+      return "the dense " + text;
+    return abi::concat(text, " with strides [",
+                       abi::join(std::span(argument.strides, argument.rank)),
+                       ']');
+  }
+
+  void checkType() const {
+    const abi::Type *type = unwrap(argument.type);
+    bool isArray = argument.buffer != nullptr;
+    if (isArray != parameter.isBuffer || !abi::accepts(parameter.type, type))
+      mismatch(describe(parameter.isBuffer, *parameter.type),
+               type ? describe(isArray, *type) : "a NULL type");
+  }
+
+  void checkShape() const {
+    if (argument.rank != std::ssize(parameter.shape))
+      mismatch(abi::concat("an array of rank ", parameter.shape.size()),
+               abi::concat("rank ", argument.rank));
+    if (argument.rank > 0 && !argument.shape)
+      mismatch("a shape", "a NULL pointer");
+    for (int32_t axis = 0; axis < argument.rank; ++axis) {
+      int64_t size = argument.shape[axis];
+      if (size < 0)
+        mismatch("sizes of at least 0", abi::concat(size, " on axis ", axis));
+      if (parameter.shape[axis] != abi::kDynamic &&
+          parameter.shape[axis] != size)
+        mismatch("shape " + spellExtents(parameter.shape),
+                 spellExtents(getShape()));
+    }
+  }
+
+  void checkLayout() const {
+    for (int32_t axis = 0; axis < argument.rank; ++axis) {
+      int64_t wanted = parameter.strides ? (*parameter.strides)[axis]
+                                         : getDenseStride(argument, axis);
+      if (wanted == abi::kDynamic || argument.shape[axis] == 1 ||
+          wanted == getStride(argument, axis))
+        continue;
+      mismatch(parameter.strides ? "strides " + spellExtents(*parameter.strides)
+                                 : "a dense, row-major array",
+               spellLayout());
+    }
+  }
+
+  /// The first byte of the array, and the one after its last, counted from the
+  /// start of the buffer. False if they do not fit in 64 bits.
+  bool findReach(int64_t &begin, int64_t &end) const {
+    int64_t bytes = parameter.type->size;
+    if (__builtin_add_overflow(argument.offset, 0, &begin) ||
+        __builtin_add_overflow(begin, bytes, &end))
+      return false;
+    // From the innermost axis, whose overflow shows before a dense stride
+    // wraps.
+    for (int32_t axis = argument.rank; axis-- > 0;) {
+      int64_t reach = 0;
+      if (__builtin_mul_overflow(argument.shape[axis] - 1,
+                                 getStride(argument, axis), &reach) ||
+          __builtin_mul_overflow(reach, bytes, &reach))
+        return false;
+      int64_t &edge = reach < 0 ? begin : end;
+      if (__builtin_add_overflow(edge, reach, &edge))
+        return false;
+    }
+    return true;
+  }
+
+  void checkPlace() const {
+    if (argument.offset % parameter.type->alignment != 0)
+      mismatch(abi::concat("an offset that is a multiple of ",
+                           parameter.type->alignment, ", the alignment of ",
+                           parameter.type->text),
+               abi::concat(argument.offset));
+    int64_t begin = 0;
+    int64_t end = 0;
+    bool fits = findReach(begin, end);
+    if (fits && begin >= 0 && static_cast<size_t>(end) <= argument.buffer->size)
+      return;
+    mismatch(abi::concat("an array inside its buffer of ",
+                         abi::counted(argument.buffer->size, "byte")),
+             abi::concat(spellLayout(), " at offset ", argument.offset,
+                         ", which covers ",
+                         fits ? abi::concat("bytes ", begin, " to ", end - 1)
+                              : "more bytes than 64 bits can count"));
+  }
+
+  const abi::Signature &signature;
+  size_t position;
+  const abi::Parameter &parameter;
+  const SarekArgument &argument;
+};
+} // namespace
+
+void checkArguments(const abi::Signature &signature, const SarekDevice &device,
+                    const SarekArgument *arguments, size_t count) {
+  if (count != signature.parameters.size())
+    fail(SAREK_ERROR_ARGUMENT, "kernel '", signature.name, "': expected ",
+         abi::counted(signature.parameters.size(), "argument"), ", found ",
+         count);
+  if (count != 0)
+    require(arguments, "arguments");
+  for (size_t position = 0; position < count; ++position)
+    ArgumentChecker(signature, position, arguments[position]).run(device);
+}
+
+} // namespace sarek::runtime

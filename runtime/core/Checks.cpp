@@ -1,0 +1,134 @@
+// Checks the size of a launch against the kernel and the device, and offers all
+// checks through the C API.
+
+#include "core/Checks.h"
+#include "core/Device.h"
+#include "core/Error.h"
+#include "sarek-runtime/Checks.h"
+
+#include <algorithm>
+
+struct SarekSignature {
+  sarek::abi::Signature value;
+};
+
+namespace sarek::runtime {
+
+static constexpr std::string_view kAxes = "xyz";
+
+template <typename... Parts>
+[[noreturn]] static void refuse(SarekErrorCode code,
+                                const abi::Signature &signature,
+                                const Parts &...parts) {
+  fail(code, "kernel '", signature.name, "': ", parts...);
+}
+
+template <typename Sizes>
+static std::string spell(const Sizes &sizes) {
+  return abi::concat('(', abi::join(sizes), ')');
+}
+
+abi::Signature parseSignature(const char *json) {
+  std::string problem;
+  std::optional<abi::Signature> signature =
+      abi::parseSignature(&require(json, "signature"), problem);
+  if (!signature)
+    fail(SAREK_ERROR_ARGUMENT, problem);
+  return std::move(*signature);
+}
+
+void checkSharedMemory(const abi::Signature &signature,
+                       const SarekDevice &device) {
+  if (signature.sharedBytes > device.info.shared_mem_per_block)
+    refuse(SAREK_ERROR_LIMIT, signature, "a block needs ",
+           signature.sharedBytes, " bytes of shared memory, but ", device.id,
+           " has ", device.info.shared_mem_per_block);
+}
+
+static void resolveBlock(const abi::Signature &signature,
+                         std::span<int64_t, 3> block) {
+  if (std::ranges::count(block, 0) == 3) {
+    if (!signature.block)
+      refuse(SAREK_ERROR_ARGUMENT, signature,
+             "the launch must give a block size, as the kernel fixes none");
+    std::ranges::copy(*signature.block, block.begin());
+  }
+  if (std::ranges::min(block) < 1)
+    refuse(SAREK_ERROR_ARGUMENT, signature,
+           "expected a block with sizes of at least 1, found ", spell(block));
+  if (signature.block && !std::ranges::equal(*signature.block, block))
+    refuse(SAREK_ERROR_ARGUMENT, signature, "expected its fixed block ",
+           spell(*signature.block), ", found ", spell(block));
+}
+
+static void checkBlockLimits(const abi::Signature &signature,
+                             const SarekDevice &device,
+                             std::span<const int64_t, 3> block) {
+  int64_t most = device.info.max_threads_per_block;
+  int64_t threads = 1;
+  for (int64_t size : block)
+    if (__builtin_mul_overflow(threads, size, &threads) || threads > most)
+      refuse(SAREK_ERROR_LIMIT, signature, "block ", spell(block),
+             " is too large; ", device.id, " allows ", most,
+             " threads in a block");
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (block[axis] > device.info.max_block_dims[axis])
+      refuse(SAREK_ERROR_LIMIT, signature, "block ", spell(block),
+             " is too large; ", device.id, " allows ",
+             device.info.max_block_dims[axis], " threads on axis ",
+             kAxes[axis]);
+}
+
+static void checkGrid(const abi::Signature &signature,
+                      const SarekDevice &device, const SarekLaunchSize &size) {
+  if (std::ranges::min(size.grid) < 0)
+    refuse(SAREK_ERROR_ARGUMENT, signature,
+           "expected a grid with sizes of at least 0, found ",
+           spell(size.grid));
+  if (hasZero(size.grid))
+    return;
+  constexpr int64_t kMaxThreads = std::numeric_limits<int32_t>::max();
+  for (size_t axis = 0; axis < 3; ++axis) {
+    int64_t blocks = size.grid[axis];
+    if (blocks > kMaxThreads || blocks * size.block[axis] > kMaxThreads)
+      refuse(SAREK_ERROR_LIMIT, signature, blocks, " blocks of ",
+             abi::counted(size.block[axis], "thread"), " are too many on axis ",
+             kAxes[axis], "; an axis may have ", kMaxThreads, " threads");
+    if (blocks > device.info.max_grid_dims[axis] && !signature.splittable)
+      refuse(SAREK_ERROR_LIMIT, signature, "the grid has ", blocks,
+             " blocks on axis ", kAxes[axis], ", but ", device.id, " allows ",
+             device.info.max_grid_dims[axis],
+             ", and the kernel was not compiled to run on parts of a grid");
+  }
+}
+
+void checkSize(const abi::Signature &signature, const SarekDevice &device,
+               SarekLaunchSize &size) {
+  resolveBlock(signature, size.block);
+  checkBlockLimits(signature, device, size.block);
+  checkGrid(signature, device, size);
+}
+
+} // namespace sarek::runtime
+
+using namespace sarek::runtime;
+
+SarekError *sarekSignatureParse(const char *json, SarekSignature **signature) {
+  return guard([&] {
+    require(signature, "signature") = nullptr;
+    *signature = new SarekSignature{parseSignature(json)};
+  });
+}
+
+void sarekSignatureFree(SarekSignature *signature) { delete signature; }
+
+SarekError *sarekCheckLaunch(const SarekSignature *signature,
+                             const SarekDevice *device, SarekLaunchSize *size,
+                             const SarekArgument *arguments, size_t count) {
+  return guard([&] {
+    const sarek::abi::Signature &kernel = require(signature, "signature").value;
+    checkSharedMemory(kernel, require(device, "device"));
+    checkArguments(kernel, *device, arguments, count);
+    checkSize(kernel, *device, require(size, "size"));
+  });
+}

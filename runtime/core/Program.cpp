@@ -1,0 +1,150 @@
+// Loads compiled code, packs a launch's arguments into its slots, and splits a
+// grid that is too large for the device.
+
+#include "core/Checks.h"
+#include "core/Device.h"
+#include "core/Error.h"
+#include "core/StackArray.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstring>
+
+using namespace sarek;
+using namespace sarek::runtime;
+
+struct SarekProgram {
+  SarekDevice &device;
+  const LogWriter writer;
+  const bool usesLog;
+  void *kernel = nullptr;
+};
+
+static_assert(std::endian::native == std::endian::little,
+              "a slot's low bytes must be its first ones");
+
+namespace {
+class Launch {
+public:
+  /// The size and the arguments have been checked.
+  Launch(const SarekProgram &program, const SarekLaunchSize &size,
+         const SarekArgument *arguments, uint64_t log)
+      : program(program), signature(*program.writer.signature), size(size),
+        arguments(arguments), log(log) {}
+
+  void run() {
+    const int32_t *most = program.device.info.max_grid_dims;
+    for (base[2] = 0; base[2] < size.grid[2]; base[2] += most[2])
+      for (base[1] = 0; base[1] < size.grid[1]; base[1] += most[1])
+        for (base[0] = 0; base[0] < size.grid[0]; base[0] += most[0])
+          dispatchPart();
+  }
+
+private:
+  void dispatchPart() const {
+    StackArray<uint64_t> slots(signature.slots.size());
+    for (size_t i = 0; i < signature.slots.size(); ++i)
+      slots[i] = fill(signature.slots[i]);
+    SarekDispatch dispatch{.slots = slots.data(),
+                           .slot_count = signature.slots.size()};
+    SarekDevice &device = program.device;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      dispatch.grid[axis] = static_cast<int32_t>(std::min<int64_t>(
+          size.grid[axis] - base[axis], device.info.max_grid_dims[axis]));
+      dispatch.block[axis] = static_cast<int32_t>(size.block[axis]);
+    }
+    check(device.backend.launch(device.handle, program.kernel, &dispatch));
+  }
+
+  uint64_t fill(const abi::Slot &slot) const {
+    switch (slot.kind) {
+    case abi::SlotKind::GridSize:
+      return size.grid[slot.detail];
+    case abi::SlotKind::GridBase:
+      return base[slot.detail];
+    case abi::SlotKind::Log:
+      return log;
+    case abi::SlotKind::KernelId:
+      return program.writer.id;
+    default:
+      return fillFrom(slot, arguments[slot.parameter]);
+    }
+  }
+
+  uint64_t fillFrom(const abi::Slot &slot,
+                    const SarekArgument &argument) const {
+    auto axis = static_cast<int32_t>(slot.detail);
+    if (slot.kind == abi::SlotKind::Data)
+      return argument.buffer->address + argument.offset;
+    if (slot.kind == abi::SlotKind::Size)
+      return argument.shape[axis];
+    if (slot.kind == abi::SlotKind::Stride)
+      return signature.parameters[slot.parameter].strides
+                 ? getStride(argument, axis)
+                 : getDenseStride(argument, axis);
+    uint64_t word = 0;
+    std::memcpy(&word, static_cast<const char *>(argument.value) + slot.detail,
+                slot.bytes);
+    return word;
+  }
+
+  const SarekProgram &program;
+  const abi::Signature &signature;
+  const SarekLaunchSize &size;
+  const SarekArgument *arguments;
+  uint64_t log;
+  /// The first block of the part that is being dispatched.
+  std::array<int64_t, 3> base{};
+};
+} // namespace
+
+/// Never zero, which in a log means no kernel.
+static uint32_t takeProgramId() {
+  static std::atomic<uint64_t> loaded = 0;
+  return 1 + loaded++ % std::numeric_limits<uint32_t>::max();
+}
+
+SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
+                             const void *code, size_t size,
+                             SarekProgram **program) {
+  return guard([&] {
+    require(program, "program") = nullptr;
+    require(static_cast<const char *>(code), "code");
+    auto kernel = std::make_shared<abi::Signature>(parseSignature(signature));
+    checkSharedMemory(*kernel, require(device, "device"));
+    bool usesLog = std::ranges::count(kernel->slots, abi::SlotKind::Log,
+                                      &abi::Slot::kind) != 0;
+    std::unique_ptr<SarekProgram> made(
+        new SarekProgram{*device, {takeProgramId(), kernel}, usesLog});
+    SarekCode image{kernel->entry.c_str(), code, size, kernel->scratchBytes};
+    check(device->backend.load(device->handle, &image, &made->kernel));
+    *program = made.release();
+  });
+}
+
+void sarekProgramFree(SarekProgram *program) {
+  if (program)
+    program->device.backend.unload(program->device.handle, program->kernel);
+  delete program;
+}
+
+SarekError *sarekProgramLaunch(SarekProgram *program,
+                               const SarekLaunchSize *size,
+                               const SarekArgument *arguments, size_t count) {
+  return guard([&] {
+    SarekDevice &device = require(program, "program").device;
+    SarekLaunchSize resolved = require(size, "size");
+    checkArguments(*program->writer.signature, device, arguments, count);
+    checkSize(*program->writer.signature, device, resolved);
+    if (hasZero(resolved.grid))
+      return;
+    auto launch = [&](uint64_t log) {
+      Launch(*program, resolved, arguments, log).run();
+    };
+    if (program->usesLog)
+      device.log.launchWith(program->writer, launch);
+    else
+      launch(0);
+  });
+}

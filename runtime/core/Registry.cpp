@@ -1,0 +1,215 @@
+// The list of back ends, and their devices, which are discovered on first need.
+
+#include "core/Registry.h"
+#include "core/Device.h"
+#include "core/Error.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <utility>
+
+using namespace sarek;
+using namespace sarek::runtime;
+
+namespace {
+
+class BackendEntry {
+public:
+  explicit BackendEntry(const SarekBackend &table) : table(table) {}
+
+  std::deque<SarekDevice> &getDevices() {
+    std::call_once(discovered, [&] { discover(); });
+    return devices;
+  }
+
+  /// Why there is no device, or null if there is one.
+  const SarekError *getProblem() {
+    return getDevices().empty() ? problem : nullptr;
+  }
+
+  const SarekBackend &table;
+
+private:
+  void discover() {
+    int32_t count = 0;
+    problem = table.discover(&count);
+    if (problem)
+      return;
+    problem = sarekErrorCreate(SAREK_ERROR_UNAVAILABLE, "it found no device");
+    // One broken device does not hide the others.
+    for (int32_t index = 0; index < count; ++index)
+      if (SarekError *error = guard([&] { open(index); }))
+        sarekErrorFree(std::exchange(problem, error));
+  }
+
+  void open(int32_t index) {
+    SarekDeviceInfo info{};
+    void *handle = nullptr;
+    check(table.open(index, &info, &handle));
+    if (std::ranges::min(info.max_grid_dims) < 1)
+      fail(SAREK_ERROR_INTERNAL, "its device gives no max_grid_dims");
+    devices.emplace_back(table, handle, abi::concat(table.name, ':', index),
+                         info);
+  }
+
+  std::once_flag discovered;
+  std::deque<SarekDevice> devices;
+  SarekError *problem = nullptr;
+};
+
+class Registry {
+public:
+  /// Never destroyed: devices outlast every static destructor.
+  static Registry &get() {
+    static auto *registry = new Registry;
+    return *registry;
+  }
+
+  void add(const SarekBackend &table) {
+    std::scoped_lock lock(mutex);
+    for (const BackendEntry &entry : entries)
+      if (std::string_view(entry.table.name) == table.name)
+        fail(SAREK_ERROR_ARGUMENT, "there is already a back end named '",
+             table.name, "'");
+    auto place = std::ranges::find_if(ordered, [&](BackendEntry *entry) {
+      return entry->table.priority < table.priority;
+    });
+    ordered.insert(place, &entries.emplace_back(table));
+  }
+
+  /// Best first. A copy, so that discovery runs without the lock.
+  std::vector<BackendEntry *> list() {
+    std::scoped_lock lock(mutex);
+    return ordered;
+  }
+
+private:
+  Registry() {
+    for (const SarekBackend *table : getBuiltInBackends())
+      add(*table);
+  }
+
+  std::mutex mutex;
+  std::deque<BackendEntry> entries;
+  std::vector<BackendEntry *> ordered;
+};
+
+} // namespace
+
+static std::vector<BackendEntry *> listBackends() {
+  return Registry::get().list();
+}
+
+static std::vector<SarekDevice *> listDevices() {
+  std::vector<SarekDevice *> all;
+  for (BackendEntry *entry : listBackends())
+    for (SarekDevice &device : entry->getDevices())
+      all.push_back(&device);
+  return all;
+}
+
+/// For C functions that cannot return an error: zero stands for any failure.
+template <typename Query>
+static auto queryOrZero(Query query) {
+  decltype(query()) result{};
+  sarekErrorFree(guard([&] { result = query(); }));
+  return result;
+}
+
+static void checkTable(const SarekBackend &table) {
+  if (table.abi_version != SAREK_BACKEND_ABI_VERSION)
+    fail(SAREK_ERROR_ARGUMENT, "the back end has ABI version ",
+         table.abi_version, ", and this runtime needs version ",
+         SAREK_BACKEND_ABI_VERSION);
+  std::string_view name = table.name ? table.name : "";
+  if (name.empty() || name.find(':') != std::string_view::npos)
+    fail(SAREK_ERROR_ARGUMENT, "a back end needs a name without ':'");
+  if (!table.discover || !table.open || !table.synchronize || !table.allocate ||
+      !table.release || !table.write || !table.read || !table.load ||
+      !table.unload || !table.launch || !table.create_event ||
+      !table.destroy_event || !table.record_event || !table.elapsed)
+    fail(SAREK_ERROR_ARGUMENT, "back end '", name,
+         "' must fill in every function of its table");
+}
+
+SarekError *sarekBackendRegister(const SarekBackend *backend) {
+  return guard([&] {
+    checkTable(require(backend, "backend"));
+    Registry::get().add(*backend);
+  });
+}
+
+size_t sarekBackendCount() {
+  return queryOrZero([] { return listBackends().size(); });
+}
+
+const char *sarekBackendName(size_t index) {
+  return queryOrZero([&] { return listBackends().at(index)->table.name; });
+}
+
+const char *sarekBackendUnavailableReason(size_t index) {
+  return queryOrZero([&] {
+    const SarekError *problem = listBackends().at(index)->getProblem();
+    return problem ? problem->message.c_str() : nullptr;
+  });
+}
+
+size_t sarekDeviceCount() {
+  return queryOrZero([] { return listDevices().size(); });
+}
+
+SarekDevice *sarekDeviceAt(size_t index) {
+  return queryOrZero([&] { return listDevices().at(index); });
+}
+
+static void checkAvailable(BackendEntry &entry) {
+  if (const SarekError *problem = entry.getProblem())
+    fail(SAREK_ERROR_UNAVAILABLE, "the ", entry.table.name,
+         " back end is unavailable: ", problem->message);
+}
+
+static SarekDevice &findBestDevice() {
+  for (BackendEntry *entry : listBackends()) {
+    // A wrong setting is reported, not answered with a slower device.
+    const SarekError *problem = entry->getProblem();
+    if (problem && problem->code != SAREK_ERROR_ARGUMENT)
+      continue;
+    checkAvailable(*entry);
+    return entry->getDevices().front();
+  }
+  fail(SAREK_ERROR_UNAVAILABLE, "no back end has a device");
+}
+
+static SarekDevice &findDevice(std::string_view id, std::string_view origin) {
+  std::string_view name = id.substr(0, id.find(':'));
+  std::vector<BackendEntry *> backends = listBackends();
+  auto getName = [](BackendEntry *entry) { return entry->table.name; };
+  auto entry = std::ranges::find(backends, name, getName);
+  if (entry == backends.end())
+    fail(SAREK_ERROR_NOT_FOUND, "unknown device '", id, "'", origin,
+         "; use one of ", abi::join(backends, getName),
+         ", with an optional ':N'");
+  checkAvailable(**entry);
+  std::deque<SarekDevice> &devices = (*entry)->getDevices();
+  auto device = name == id ? devices.begin()
+                           : std::ranges::find(devices, id, &SarekDevice::id);
+  if (device == devices.end())
+    fail(SAREK_ERROR_NOT_FOUND, "unknown device '", id, "'", origin, "; the ",
+         name, " back end has ",
+         abi::join(devices, [](const SarekDevice &each) { return each.id; }));
+  return *device;
+}
+
+SarekError *sarekDeviceFind(const char *id, SarekDevice **device) {
+  return guard([&] {
+    require(device, "device") = nullptr;
+    const char *preferred = std::getenv("SAREK_DEVICE");
+    if (id)
+      *device = &findDevice(id, "");
+    else if (preferred && *preferred)
+      *device = &findDevice(preferred, " in SAREK_DEVICE");
+    else
+      *device = &findBestDevice();
+  });
+}
