@@ -1,0 +1,13 @@
+sarek_add_library(SarekMath
+  Approximate.cpp
+  Exact.cpp
+  Exponential.cpp
+  Expression.cpp
+  InverseTrigonometric.cpp
+  Logarithm.cpp
+  MathLibrary.cpp
+  NarrowFloats.cpp
+  Numerics.cpp
+  Power.cpp
+  Trigonometric.cpp
+  LINK SarekDialect)

@@ -1,0 +1,64 @@
+// Functions with an exact result that are more than one instruction.
+
+#include "Functions.h"
+
+namespace sarek::formula {
+
+Real round(Real x) {
+  // Adding 1/2 itself would carry the float just below it up to 1.
+  double almostHalf = 0.5 - std::ldexp(0.25, -x.getFormat().fractionBits);
+  return trunc(x + copysign(almostHalf, x));
+}
+
+Split frexp(Real x) {
+  Real a = abs(x);
+  auto [significand, exponent] = split(a, 0.5);
+  Bool ordinary = (a > 0.0) & (a < kInfinity);
+  return {select(ordinary, copysign(significand, x), x),
+          select(ordinary, resize(exponent, 32), 0)};
+}
+
+Real ldexp(Real x, Int exponent) {
+  Format format = x.getFormat();
+  int reach = format.bias + format.fractionBits + 2;
+  Split parts = frexp(x);
+  Int total = parts.exponent + clamp(exponent, -2 * reach, 2 * reach);
+  Int twiceBiased = clamp(total, -reach, reach) + 2 * format.bias;
+  return scale(parts.significand, resize(twiceBiased, format.width));
+}
+
+/// One step of long division, which takes off nearly a significand's worth of
+/// bits. The quotient is an integer that a float holds, so nothing is rounded.
+static Real reduceOnce(Real rest, Real divisor, Real divisorSignificand) {
+  Format format = rest.getFormat();
+  Real unit = fromBits(toBits(rest) & format.exponentMask());
+  Real shifted = divisorSignificand * std::ldexp(2.0, -format.fractionBits);
+  Real multiple = atLeast(shifted * unit, divisor);
+  Real next = fma(-trunc(rest / multiple), multiple, rest);
+  // The division may have rounded up to the next integer.
+  return select(next < 0.0, next + multiple, next);
+}
+
+Real fmod(Real x, Real y) {
+  Real a = abs(x), divisor = abs(y);
+  Real significand = split(divisor, 1).significand;
+  Real start = select((a < kInfinity) & (divisor > 0.0), a, kNaN);
+
+  ImplicitLocOpBuilder &builder = x.getBuilder();
+  auto loop = scf::WhileOp::create(builder, x.getType(), start.getValue());
+  auto enter = [&](Region &region) {
+    Block *block =
+        builder.createBlock(&region, {}, x.getType(), builder.getLoc());
+    return Real(builder, block->getArgument(0));
+  };
+  Real tested = enter(loop.getBefore());
+  scf::ConditionOp::create(builder, (tested >= divisor).getValue(),
+                           tested.getValue());
+  Real rest = enter(loop.getAfter());
+  scf::YieldOp::create(builder,
+                       reduceOnce(rest, divisor, significand).getValue());
+  builder.setInsertionPointAfter(loop);
+  return copysign({builder, loop.getResult(0)}, x);
+}
+
+} // namespace sarek::formula

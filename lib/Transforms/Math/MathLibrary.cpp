@@ -1,0 +1,119 @@
+// Chooses the expansion of a math op.
+
+#include "sarek/Transforms/MathLibrary.h"
+
+#include "Functions.h"
+
+namespace sarek {
+using namespace formula;
+
+/// The version of `function` that every device can run.
+static Real expandPortably(MathFunction function, ArrayRef<Real> inputs) {
+  Real x = inputs.front();
+  switch (function) {
+  case MathFunction::Sin:
+    return sin(x);
+  case MathFunction::Cos:
+    return cos(x);
+  case MathFunction::Tan:
+    return tan(x);
+  case MathFunction::Asin:
+    return asin(x);
+  case MathFunction::Acos:
+    return acos(x);
+  case MathFunction::Atan:
+    return atan(x);
+  case MathFunction::Sinh:
+    return sinh(x);
+  case MathFunction::Cosh:
+    return cosh(x);
+  case MathFunction::Tanh:
+    return tanh(x);
+  case MathFunction::Sqrt:
+    return sqrt(x);
+  case MathFunction::Cbrt:
+    return cbrt(x);
+  case MathFunction::Exp:
+    return exp(x);
+  case MathFunction::Exp2:
+    return exp2(x);
+  case MathFunction::Exp10:
+    return exp10(x);
+  case MathFunction::Expm1:
+    return expm1(x);
+  case MathFunction::Log:
+    return log(x);
+  case MathFunction::Log2:
+    return log2(x);
+  case MathFunction::Log10:
+    return log10(x);
+  case MathFunction::Log1p:
+    return log1p(x);
+  case MathFunction::Erf:
+    return erf(x);
+  case MathFunction::Trunc:
+    return trunc(x);
+  case MathFunction::Round:
+    return round(x);
+  case MathFunction::Abs:
+    return abs(x);
+  case MathFunction::Atan2:
+    return atan2(x, inputs[1]);
+  case MathFunction::Pow:
+    return pow(x, inputs[1]);
+  case MathFunction::Hypot:
+    return hypot(x, inputs[1]);
+  case MathFunction::Fmin:
+    return fmin(x, inputs[1]);
+  case MathFunction::Fmax:
+    return fmax(x, inputs[1]);
+  case MathFunction::Fmod:
+    return fmod(x, inputs[1]);
+  case MathFunction::Copysign:
+    return copysign(x, inputs[1]);
+  case MathFunction::Rsqrt:
+    return 1 / sqrt(x);
+  case MathFunction::Floor:
+    return build<math::FloorOp, Real>({x});
+  case MathFunction::Ceil:
+    return build<math::CeilOp, Real>({x});
+  case MathFunction::Rint:
+    return build<math::RoundEvenOp, Real>({x});
+  case MathFunction::Fma:
+    return fma(x, inputs[1], inputs[2]);
+  case MathFunction::Ldexp:
+  case MathFunction::Frexp:
+    break;
+  }
+  llvm_unreachable("the function does not map floats to a float");
+}
+
+static Real expand(MathOp op, ArrayRef<Real> inputs, MathTarget target) {
+  MathFunction function = op.getFunction();
+  if (target.approximations && inputs.front().isF32()) {
+    if (bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+      if (std::optional<Real> result = expandCoarsely(function, inputs))
+        return *result;
+    if (std::optional<Real> result = expandAccurately(function, inputs.front()))
+      return *result;
+  }
+  return expandPortably(function, inputs);
+}
+
+SmallVector<Value> expandMath(OpBuilder &builder, MathOp op,
+                              MathTarget target) {
+  ImplicitLocOpBuilder located(op.getLoc(), builder);
+  Real x(located, op.getOperand(0));
+  if (op.getFunction() == MathFunction::Ldexp)
+    return {ldexp(x, Int(located, op.getOperand(1))).getValue()};
+  if (op.getFunction() == MathFunction::Frexp) {
+    auto [significand, exponent] = frexp(x);
+    return {significand.getValue(), exponent.getValue()};
+  }
+  SmallVector<Real, 3> inputs;
+  for (Value input : op.getInputs())
+    inputs.emplace_back(located, input);
+  return {expand(op, inputs, target).getValue()};
+}
+
+} // namespace sarek
