@@ -33,32 +33,33 @@ Real asin(Real x) {
   return copysign(select(isCosine, complement(1, angle), angle), x);
 }
 
-Real acos(Real x) {
-  auto [isCosine, angle] = getArc(x);
-  Real outer = select(x < 0.0, complement(2, angle), angle);
-  return select(isCosine, outer, complement(1, copysign(angle, x)));
+/// The direction of a point above the x axis, whose own x has the sign of `x`.
+/// It is `angle` away from the x axis if `fromXAxis`, else from the y axis.
+static Real direction(Real x, Real angle, Bool fromXAxis) {
+  return select(fromXAxis, select(toBits(x) < 0, complement(2, angle), angle),
+                complement(1, copysign(angle, x)));
 }
 
-/// The angle of a slope in [0, 1], or of its inverse where `inverted`.
-static Real angleOfSlope(Real slope, Bool inverted) {
-  Real angle = oddPolynomial(slope, kAtan);
-  return select(inverted, complement(1, angle), angle);
+Real acos(Real x) {
+  auto [isCosine, angle] = getArc(x);
+  return direction(x, angle, isCosine);
 }
 
 Real atan(Real x) {
   Real a = abs(x);
   Bool steep = a > 1;
-  return copysign(angleOfSlope(select(steep, 1 / a, a), steep), x);
+  Real angle = oddPolynomial(select(steep, 1 / a, a), kAtan);
+  return copysign(select(steep, complement(1, angle), angle), x);
 }
 
 Real atan2(Real y, Real x) {
   Real rise = abs(y), run = abs(x);
-  Bool steep = rise > run;
-  Real smaller = select(steep, run, rise), larger = select(steep, rise, run);
+  Bool flat = run >= rise;
+  Real smaller = select(flat, rise, run), larger = select(flat, run, rise);
   // Two zeros lie on the axis, and two infinities on the diagonal.
   Real tie = select(run == 0.0, run, 1);
-  Real angle = angleOfSlope(select(rise == run, tie, smaller / larger), steep);
-  return copysign(select(toBits(x) < 0, complement(2, angle), angle), y);
+  Real slope = select(rise == run, tie, smaller / larger);
+  return copysign(direction(x, oddPolynomial(slope, kAtan), flat), y);
 }
 
 } // namespace sarek::formula
