@@ -16,13 +16,13 @@ static int getMinExponent(int fractionBits) {
   return 2 - (1 << (14 - fractionBits));
 }
 
-uint16_t roundToSmallFloat(double value, int fractionBits) {
+uint16_t roundToSmallFloat(long double value, int fractionBits) {
   if (std::isnan(value))
     return 0x7fff;
   int least = getMinExponent(fractionBits);
   int exponent = std::clamp(std::ilogb(value), least, 1 - least);
   // A carry out of the fraction runs into the exponent, as it should.
-  double magnitude =
+  long double magnitude =
       std::nearbyint(std::ldexp(std::fabs(value), fractionBits - exponent)) +
       ((exponent - least) << fractionBits);
   magnitude = std::fmin(magnitude, getInfinityBits(fractionBits));

@@ -19,7 +19,7 @@ struct Bool {
   uint8_t byte;
 };
 
-uint16_t roundToSmallFloat(double value, int fractionBits);
+uint16_t roundToSmallFloat(long double value, int fractionBits);
 double widenSmallFloat(uint16_t bits, int fractionBits);
 
 /// An IEEE-style float of 16 bits.

@@ -1,0 +1,207 @@
+// Float arithmetic that is promised bit for bit, in all four formats.
+
+#include "Operations.h"
+
+namespace sarek::test {
+namespace {
+
+/// A double has more than twice the digits of the narrower formats, so rounding
+/// its + - * / and sqrt once more gives their correctly rounded result.
+struct Builder {
+  void add(const std::string &code,
+           const std::function<double(double, double)> &compute) {
+    table.push_back({code, type, [compute, type = type](Bits a, Bits b) {
+                       return type.round(
+                           compute(type.toDouble(a), type.toDouble(b)));
+                     }});
+  }
+
+  /// `outcomes` lists when the result is true: less, equal, greater, unordered.
+  void addComparison(const std::string &op, const std::string &outcomes) {
+    table.push_back(
+        {op + " $A, $B : $T", kI1, [outcomes, type = type](Bits a, Bits b) {
+           double x = type.toDouble(a), y = type.toDouble(b);
+           char outcome = x < y ? '<' : x == y ? '=' : x > y ? '>' : '?';
+           return outcomes.find(outcome) != std::string::npos;
+         }});
+  }
+
+  Scalar type;
+  Operations table;
+};
+
+double fmod(double a, double b) { return std::fmod(a, b); }
+
+void addUnfused(Builder &builder) {
+  auto round = [type = builder.type](double x) {
+    return type.toDouble(type.round(x));
+  };
+  builder.add(R"($R.product = arith.mulf $A, $B : $T
+                 $R = arith.subf $R.product, $A : $T)",
+              [=](double a, double b) { return round(a * b) - a; });
+  builder.add(R"($R.sum = arith.addf $A, $B : $T
+                 $R = arith.subf $R.sum, $B : $T)",
+              [=](double a, double b) { return round(a + b) - b; });
+  builder.add("arith.subf $A, $A : $T",
+              [](double a, double) { return a + -a; });
+  builder.add(R"($R.less = arith.cmpf olt, $A, $B : $T
+                 $R = arith.select $R.less, $A, $B : $T)",
+              [](double a, double b) { return a < b ? a : b; });
+  builder.add(R"($R.negated = arith.negf $A : $T
+                 $R = math.fma $A, $B, $R.negated : $T)",
+              [type = builder.type](double a, double b) {
+                if (type.width == 64)
+                  return std::fma(a, b, -a);
+                if (type.width == 32)
+                  return double(std::fma(float(a), float(b), float(-a)));
+                return type.toDouble(type.round(std::fmal(a, b, -a)));
+              });
+}
+
+Operations getArith(const Scalar &type) {
+  Builder builder{type};
+  builder.add("arith.addf $A, $B : $T", std::plus());
+  builder.add("arith.subf $A, $B : $T", std::minus());
+  builder.add("arith.mulf $A, $B : $T", std::multiplies());
+  builder.add("arith.divf $A, $B : $T", std::divides());
+  builder.add("arith.remf $A, $B : $T", fmod);
+  builder.add("arith.minnumf $A, $B : $T", minNumber);
+  builder.add("arith.maxnumf $A, $B : $T", maxNumber);
+  builder.add("arith.minimumf $A, $B : $T", [](double a, double b) {
+    return std::isunordered(a, b) ? NAN : minNumber(a, b);
+  });
+  builder.add("arith.maximumf $A, $B : $T", [](double a, double b) {
+    return std::isunordered(a, b) ? NAN : maxNumber(a, b);
+  });
+  builder.add("arith.negf $A : $T", [](double a, double) { return -a; });
+  builder.add("math.absf $A : $T",
+              [](double a, double) { return std::fabs(a); });
+  builder.add("math.sqrt $A : $T",
+              [](double a, double) { return std::sqrt(a); });
+  builder.add("math.copysign $A, $B : $T",
+              [](double a, double b) { return std::copysign(a, b); });
+  addUnfused(builder);
+  for (auto [predicate, outcomes] : {std::pair("false", ""),
+                                     {"oeq", "="},
+                                     {"ogt", ">"},
+                                     {"oge", ">="},
+                                     {"olt", "<"},
+                                     {"ole", "<="},
+                                     {"one", "<>"},
+                                     {"ord", "<=>"},
+                                     {"ueq", "=?"},
+                                     {"ugt", ">?"},
+                                     {"uge", ">=?"},
+                                     {"ult", "<?"},
+                                     {"ule", "<=?"},
+                                     {"une", "<>?"},
+                                     {"uno", "?"},
+                                     {"true", "<=>?"}})
+    builder.addComparison("arith.cmpf " + std::string(predicate) + ",",
+                          outcomes);
+  return builder.table;
+}
+
+/// The ops for type variables, which also take concrete types.
+Operations getDeclared(const Scalar &type) {
+  Builder builder{type};
+  builder.add("sarek.binary add $A, $B : $T", std::plus());
+  builder.add("sarek.binary sub $A, $B : $T", std::minus());
+  builder.add("sarek.binary mul $A, $B : $T", std::multiplies());
+  builder.add("sarek.binary div $A, $B : $T", std::divides());
+  builder.add("sarek.binary rem $A, $B : $T", fmod);
+  builder.add("sarek.binary min $A, $B : $T", minNumber);
+  builder.add("sarek.binary max $A, $B : $T", maxNumber);
+  builder.add("sarek.unary neg $A : $T", [](double a, double) { return -a; });
+  builder.add("sarek.unary abs $A : $T",
+              [](double a, double) { return std::fabs(a); });
+  for (auto [relation, outcomes] : {std::pair("eq", "="),
+                                    {"ne", "<>?"},
+                                    {"lt", "<"},
+                                    {"le", "<="},
+                                    {"gt", ">"},
+                                    {"ge", ">="}})
+    builder.addComparison("sarek.compare " + std::string(relation), outcomes);
+  return builder.table;
+}
+
+SAREK_TEST_F(OperationTest, Float, F32) {
+  expectOperations(kF32, getArith(kF32));
+}
+
+SAREK_TEST_F(OperationTest, Float, F64) {
+  expectOperations(kF64, getArith(kF64));
+}
+
+SAREK_TEST_F(OperationTest, Float, F16) {
+  expectOnLoaded(kF16, getArith(kF16));
+}
+
+SAREK_TEST_F(OperationTest, Float, BF16) {
+  expectOnLoaded(kBF16, getArith(kBF16));
+}
+
+SAREK_TEST_F(OperationTest, Float, Declared) {
+  expectOnLoaded(kF32, getDeclared(kF32));
+}
+
+SAREK_TEST(Float, SumsKeepTheirOrder) {
+  constexpr const char *kSource = R"(
+sarek.kernel @dot(%out: !floats, %in: !floats, %n: index) {
+  %g = sarek.global_id x
+  %scale = memref.load %in[%g] : !floats
+  %sum = scf.for %i = %c0 to %n step %c1 iter_args(%s = %f0) -> f32 {
+    %v = memref.load %in[%i] : !floats
+    %product = arith.mulf %v, %scale : f32
+    %t = arith.addf %s, %product : f32
+    scf.yield %t : f32
+  }
+  memref.store %sum, %out[%g] : !floats
+})";
+  Floats in = randomFloats(203);
+  for (int block : {1, 33}) {
+    Array<float> out = output<float>(66);
+    launch(kSource, cover(66, block), {out, upload(in), int64_t(203)});
+    expectEqual(out, tabulate(66, [&](int g) {
+                  float sum = 0;
+                  for (float value : in)
+                    sum += value * in[g];
+                  return sum;
+                }));
+  }
+}
+
+SAREK_TEST(Float, SmallFormatsInEveryMemory) {
+  constexpr const char *kSource = R"(
+sarek.kernel @small(%data: memref<?x$T>, %scale: $T) block [33, 1, 1] {
+  %tile = sarek.shared : memref<33x$T, #shared>
+  %own = sarek.local : memref<2x$T>
+  %t = sarek.thread_id x
+  %slot = arith.andi %t, %c1 : index
+  %v = memref.load %data[%t] : memref<?x$T>
+  %scaled = arith.mulf %v, %scale : $T
+  memref.store %scaled, %tile[%t] : memref<33x$T, #shared>
+  memref.store %v, %own[%slot] : memref<2x$T>
+  sarek.barrier
+  %u = arith.subi %c32, %t : index
+  %a = memref.load %tile[%u] : memref<33x$T, #shared>
+  %b = memref.load %own[%slot] : memref<2x$T>
+  %tenth = arith.constant 0.1 : $T
+  %sum = arith.addf %a, %b : $T
+  %r = arith.addf %sum, %tenth : $T
+  memref.store %r, %data[%t] : memref<?x$T>
+})";
+  auto check = [&]<typename T>(T scale) {
+    auto in = convert<T>(randomFloats(33));
+    Array<T> data = upload(in);
+    launch(substitute(kSource, {{"T", valueType<T>()}}), {1}, {data, scale});
+    expectEqual(data, tabulate(33, [&](int t) {
+                  return T(T(T(in[32 - t] * scale) + in[t]) + T(0.1));
+                }));
+  };
+  check(Half(1.7));
+  check(BFloat(1.7));
+}
+
+} // namespace
+} // namespace sarek::test

@@ -1,0 +1,319 @@
+// Integer arithmetic of every width, as arith, math and sarek ops.
+
+#include "Operations.h"
+
+namespace sarek::test {
+namespace {
+
+/// Holds any operand, signed or not, and the product of two signed ones.
+using Wide = __int128;
+
+/// Builds operations that take their operands as signed, or as unsigned.
+struct Builder {
+  Wide extend(Bits value) const {
+    return isSigned ? Wide(type.toSigned(value)) : Wide(value);
+  }
+
+  /// `$S` is "s" or "u", and `$D` the type with its signedness.
+  void add(const std::string &code, const Reference &reference,
+           const Scalar &result) {
+    table.push_back({substitute(code, {{"S", isSigned ? "s" : "u"},
+                                       {"D", isSigned ? "$T" : "u$T"}}),
+                     result, reference});
+  }
+
+  void add(const std::string &code, Wide (*compute)(Wide, Wide, int width),
+           const Scalar &result) {
+    add(
+        code,
+        [compute, *this](Bits a, Bits b) {
+          return compute(extend(a), extend(b), type.width);
+        },
+        result);
+  }
+
+  void add(const std::string &code, Wide (*compute)(Wide, Wide, int width)) {
+    add(code, compute, type);
+  }
+
+  void addDivision(const std::string &op, const std::string &typeName,
+                   Wide (*compute)(Wide, Wide)) {
+    add(
+        op + " $A, $DIVISOR : " + typeName,
+        [compute, *this](Bits a, Bits b) -> std::optional<Bits> {
+          Wide divisor = extend(b == 0 ? 1 : b);
+          if (a == type.getSignBit() && divisor == -1)
+            return std::nullopt;
+          return compute(extend(a), divisor);
+        },
+        type);
+  }
+
+  Operations &table;
+  Scalar type;
+  bool isSigned;
+};
+
+Wide add(Wide a, Wide b, int) { return a + b; }
+Wide subtract(Wide a, Wide b, int) { return a - b; }
+Wide multiply(Wide a, Wide b, int) { return Bits(a) * Bits(b); }
+Wide multiplyHigh(Wide a, Wide b, int width) {
+  return static_cast<unsigned __int128>(a) * b >> width;
+}
+Wide bitAnd(Wide a, Wide b, int) { return a & b; }
+Wide bitOr(Wide a, Wide b, int) { return a | b; }
+Wide bitXor(Wide a, Wide b, int) { return a ^ b; }
+Wide shiftLeft(Wide a, Wide b, int width) { return Bits(a) << Bits(b) % width; }
+Wide shiftRight(Wide a, Wide b, int width) { return a >> Bits(b) % width; }
+Wide minimum(Wide a, Wide b, int) { return std::min(a, b); }
+Wide maximum(Wide a, Wide b, int) { return std::max(a, b); }
+Wide magnitude(Wide a, Wide, int) { return a < 0 ? -a : a; }
+Wide quotient(Wide a, Wide b) { return a / b; }
+Wide remainder(Wide a, Wide b) { return a % b; }
+
+Bits lowBits(Wide a, int width) { return Scalar{"", width}.wrap(a); }
+Wide countOnes(Wide a, Wide, int width) {
+  return std::popcount(lowBits(a, width));
+}
+Wide countLeading(Wide a, Wide, int width) {
+  return width - std::bit_width(lowBits(a, width));
+}
+Wide countTrailing(Wide a, Wide, int width) {
+  return std::min(std::countr_zero(Bits(a)), width);
+}
+
+Wide power(Wide base, Wide exponent, int) {
+  if (exponent < 0)
+    return base == 1 || base == -1 ? (exponent % 2 != 0 ? base : 1) : 0;
+  Bits result = 1;
+  for (int bit = 63; bit >= 0; --bit)
+    result *= result * (exponent >> bit & 1 ? Bits(base) : 1);
+  return result;
+}
+
+void addComparisons(Builder builder, const std::string &ordered,
+                    const std::string &equality) {
+  auto add = [&](const std::string &code, const char *relation,
+                 Wide (*compute)(Wide, Wide, int)) {
+    builder.add(substitute(code, {{"P", relation}}), compute, kI1);
+  };
+  add(ordered, "lt", [](Wide a, Wide b, int) -> Wide { return a < b; });
+  add(ordered, "le", [](Wide a, Wide b, int) -> Wide { return a <= b; });
+  add(ordered, "gt", [](Wide a, Wide b, int) -> Wide { return a > b; });
+  add(ordered, "ge", [](Wide a, Wide b, int) -> Wide { return a >= b; });
+  if (!builder.isSigned)
+    return;
+  add(equality, "eq", [](Wide a, Wide b, int) -> Wide { return a == b; });
+  add(equality, "ne", [](Wide a, Wide b, int) -> Wide { return a != b; });
+}
+
+void addArithBySign(Builder builder) {
+  builder.add("arith.shr$Si $A, $B : $T", shiftRight);
+  builder.add("arith.min$Si $A, $B : $T", minimum);
+  builder.add("arith.max$Si $A, $B : $T", maximum);
+  builder.add("$R.low, $R = arith.mul$Si_extended $A, $B : $T", multiplyHigh);
+  builder.addDivision("arith.div$Si", "$T", quotient);
+  builder.addDivision("arith.rem$Si", "$T", remainder);
+  builder.addDivision("arith.ceildiv$Si", "$T", [](Wide a, Wide b) {
+    return a / b + (a % b != 0 && (a < 0) == (b < 0));
+  });
+  addComparisons(builder, "arith.cmpi $S$P, $A, $B : $T",
+                 "arith.cmpi $P, $A, $B : $T");
+}
+
+Operations getArith(const Scalar &type) {
+  Operations table;
+  Builder asSigned{table, type, true}, asUnsigned{table, type, false};
+  addArithBySign(asSigned);
+  addArithBySign(asUnsigned);
+  asSigned.add("arith.addi $A, $B : $T", add);
+  asSigned.add("arith.subi $A, $B : $T", subtract);
+  asSigned.add("arith.muli $A, $B : $T", multiply);
+  asSigned.add("arith.andi $A, $B : $T", bitAnd);
+  asSigned.add("arith.ori $A, $B : $T", bitOr);
+  asSigned.add("arith.xori $A, $B : $T", bitXor);
+  asSigned.add("arith.shli $A, $B : $T", shiftLeft);
+  asSigned.addDivision("arith.floordivsi", "$T", [](Wide a, Wide b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+  });
+  asUnsigned.add(
+      "$R.sum, $R = arith.addui_extended $A, $B : $T, i1",
+      [](Wide a, Wide b, int width) { return (a + b) >> width; }, kI1);
+  // These would simplify if overflow were undefined.
+  asSigned.add(
+      R"($R.sum = arith.addi $A, $B : $T
+         $R = arith.cmpi sgt, $R.sum, $A : $T)",
+      [](Wide a, Wide b, int width) -> Wide {
+        return Scalar{"", width}.toSigned(a + b) > a;
+      },
+      kI1);
+  asSigned.add(R"($R.twice = arith.addi $A, $A : $T
+                  $R = arith.maxsi $R.twice, $A : $T)",
+               [](Wide a, Wide, int width) {
+                 return std::max<Wide>(Scalar{"", width}.toSigned(a + a), a);
+               });
+  return table;
+}
+
+Operations getIntrinsics(const Scalar &type) {
+  Operations table;
+  Builder builder{table, type, true};
+  builder.add("math.absi $A : $T", magnitude);
+  builder.add("math.ctpop $A : $T", countOnes);
+  builder.add("math.ctlz $A : $T", countLeading);
+  builder.add("math.cttz $A : $T", countTrailing);
+  builder.add("math.ipowi $A, $B : $T", power);
+  return table;
+}
+
+/// The ops for type variables, which also take concrete types.
+Operations getDeclared(const Scalar &type, bool isSigned) {
+  Operations table;
+  Builder builder{table, type, isSigned};
+  for (auto [kind, compute] : {std::pair("add", add),
+                               {"sub", subtract},
+                               {"mul", multiply},
+                               {"min", minimum},
+                               {"max", maximum},
+                               {"pow", power},
+                               {"and", bitAnd},
+                               {"or", bitOr},
+                               {"xor", bitXor},
+                               {"shl", shiftLeft},
+                               {"shr", shiftRight},
+                               {"mul_hi", multiplyHigh}})
+    builder.add("sarek.binary " + std::string(kind) + " $A, $B : $D", compute);
+  builder.addDivision("sarek.binary div", "$D", quotient);
+  builder.addDivision("sarek.binary rem", "$D", remainder);
+  builder.add("sarek.unary neg $A : $D", [](Wide a, Wide, int) { return -a; });
+  builder.add("sarek.unary not $A : $D", [](Wide a, Wide, int) { return ~a; });
+  builder.add("sarek.unary abs $A : $D", magnitude);
+  builder.add("sarek.unary popcount $A : $D", countOnes);
+  builder.add("sarek.unary clz $A : $D", countLeading);
+  builder.add("sarek.unary ctz $A : $D", countTrailing);
+  addComparisons(builder, "sarek.compare $P $A, $B : $D",
+                 "sarek.compare $P $A, $B : $D");
+  return table;
+}
+
+SAREK_TEST_F(OperationTest, Integer, I1) {
+  expectOperations(kI1, getArith(kI1));
+}
+
+SAREK_TEST_F(OperationTest, Integer, I8) {
+  expectOperations(kI8, getArith(kI8));
+}
+
+SAREK_TEST_F(OperationTest, Integer, I16) {
+  expectOnLoaded(kI16, getArith(kI16));
+}
+
+SAREK_TEST_F(OperationTest, Integer, I32) {
+  expectOperations(kI32, getArith(kI32));
+}
+
+SAREK_TEST_F(OperationTest, Integer, I64) {
+  expectOnLoaded(kI64, getArith(kI64));
+}
+
+SAREK_TEST_F(OperationTest, Integer, Index) {
+  expectOperations(kIndex, getArith(kIndex));
+}
+
+SAREK_TEST_F(OperationTest, Integer, Intrinsics) {
+  for (const Scalar &type : {kI8, kI16, kI64})
+    expectOnLoaded(type, getIntrinsics(type));
+  expectOperations(kI32, getIntrinsics(kI32));
+}
+
+SAREK_TEST_F(OperationTest, Integer, DeclaredSigned) {
+  for (const Scalar &type : {kI8, kI64})
+    expectOnLoaded(type, getDeclared(type, true));
+}
+
+SAREK_TEST_F(OperationTest, Integer, DeclaredUnsigned) {
+  for (const Scalar &type : {kI16, kI32})
+    expectOnLoaded(type, getDeclared(type, false));
+}
+
+// Whatever the quotients are, they are ordinary values: a poisoned one would
+// spread to the result.
+SAREK_TEST(Integer, DivisionNeverTraps) {
+  constexpr const char *kSource = R"(
+sarek.kernel @divide(%out: !ints, %sink: memref<?x$T>, %in: memref<?x$T>,
+                     %divisor: $T) {
+  %g = sarek.global_id x
+  %a = memref.load %in[%g] : memref<?x$T>
+  %uniform = memref.load %in[%c0] : memref<?x$T>
+  %zero = arith.constant 0 : $T
+  %varying = arith.minsi %a, %divisor : $T
+  %b = arith.maxsi %varying, %divisor : $T
+  %fixed = arith.constant $DIVISOR : $T
+  %q0 = arith.divsi %a, %b : $T
+  %q1 = arith.remsi %a, %fixed : $T
+  %q2 = arith.divui %a, %b : $T
+  %q3 = arith.remui %a, %divisor : $T
+  %q4 = arith.floordivsi %uniform, %divisor : $T
+  %q5 = arith.ceildivsi %a, %b : $T
+  %q6 = arith.ceildivui %a, %fixed : $T
+  %q7 = arith.remsi %uniform, %divisor : $T
+  %s0 = arith.xori %q0, %q1 : $T
+  %s1 = arith.xori %q2, %q3 : $T
+  %s2 = arith.xori %q4, %q5 : $T
+  %s3 = arith.xori %q6, %q7 : $T
+  %s4 = arith.addi %s0, %s1 : $T
+  %s5 = arith.addi %s2, %s3 : $T
+  %all = arith.addi %s4, %s5 : $T
+  memref.store %all, %sink[%g] : memref<?x$T>
+  %negative = arith.cmpi slt, %all, %zero : $T
+  scf.if %negative {
+    memref.store %i1, %out[%g] : !ints
+  } else {
+    memref.store %i2, %out[%g] : !ints
+  }
+})";
+  auto divide = [&]<typename T>(T divisor) {
+    constexpr T kMin = std::numeric_limits<T>::min();
+    std::string source = substitute(
+        kSource, {{"T", valueType<T>()}, {"DIVISOR", std::to_string(divisor)}});
+    Array<int> out = output<int>(33);
+    Array<T> sink = output<T>(33);
+    Arguments arguments = {
+        out, sink,
+        upload(tabulate(33, [](int i) -> T { return i % 3 ? i : kMin; })),
+        divisor};
+    if (divisor == 0 && isInterpreter()) {
+      expectError(source, {1, 33}, arguments, {SAREK_ERROR_FAULT},
+                  {"integer division by zero"});
+      return;
+    }
+    launch(source, {1, 33}, arguments);
+    std::vector<T> all = sink.read();
+    expectEqual(out, tabulate(33, [&](int i) { return all[i] < 0 ? 1 : 2; }));
+  };
+  divide(0);
+  divide(-1);
+  divide(int64_t(0));
+  divide(int64_t(-1));
+}
+
+SAREK_TEST_F(MapTest, Integer, GuardedDivisionIsNotHoisted) {
+  expectMap(R"(
+    %zero = arith.subi %five, %i5 : i32
+    %a = scf.for %i = %i0 to %zero step %i1 iter_args(%s = %i1) -> i32 : i32 {
+      %q = arith.remsi %five, %zero : i32
+      scf.yield %q : i32
+    }
+    %digit = arith.remui %x, %i3 : i32
+    %safe = arith.cmpi ne, %digit, %i0 : i32
+    %r = scf.if %safe -> i32 {
+      %q = arith.divsi %id, %digit : i32
+      scf.yield %q : i32
+    } else {
+      scf.yield %a : i32
+    })",
+            [](int x, int id) { return x % 3 ? id / (x % 3) : 1; });
+}
+
+} // namespace
+} // namespace sarek::test
