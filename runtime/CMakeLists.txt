@@ -22,7 +22,10 @@ add_library(sarek-runtime SHARED
 target_include_directories(sarek-runtime PUBLIC include PRIVATE .)
 target_link_libraries(sarek-runtime PRIVATE SarekAbi TBB::tbb ${CMAKE_DL_LIBS})
 # Devices and worker threads last as long as the process, so the code must too.
-target_link_options(sarek-runtime PRIVATE -Wl,-z,nodelete -Wl,-z,defs)
+target_link_options(sarek-runtime PRIVATE -Wl,-z,nodelete)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/Exports.map")
+target_link_options(sarek-runtime PRIVATE "-Wl,--version-script=${exports}")
+set_target_properties(sarek-runtime PROPERTIES LINK_DEPENDS "${exports}")
 
 install(TARGETS sarek-runtime LIBRARY DESTINATION lib)
 install(DIRECTORY include/sarek-runtime DESTINATION include)

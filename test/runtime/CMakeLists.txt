@@ -1,0 +1,30 @@
+sarek_add_test(sarek-runtime-tests
+  AbiTest.cpp
+  ChecksTest.cpp
+  CpuTest.cpp
+  DeviceTest.cpp
+  LaunchTest.cpp
+  LogTest.cpp
+  MockBackend.cpp
+  Support.cpp
+  LINK sarek-runtime SarekAbi)
+
+find_path(SAREK_CUDA_INCLUDE_DIR cuda.h
+  HINTS /usr/local/cuda/include "$ENV{CUDA_HOME}/include")
+if(SAREK_CUDA_INCLUDE_DIR)
+  # The tests link it, so the back end finds it already loaded under the
+  # driver's name. It stays out of lib, where other programs would find it too.
+  add_library(SarekFakeDriver SHARED cuda/FakeDriver.cpp)
+  target_include_directories(SarekFakeDriver SYSTEM PUBLIC
+    "${SAREK_CUDA_INCLUDE_DIR}")
+  set_target_properties(SarekFakeDriver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
+  # An RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
+  target_link_options(sarek-runtime-tests PRIVATE -Wl,--disable-new-dtags)
+
+  target_sources(sarek-runtime-tests-objects PRIVATE
+    cuda/BackendTest.cpp cuda/DeclarationsTest.cpp)
+  target_include_directories(sarek-runtime-tests-objects PRIVATE
+    "${PROJECT_SOURCE_DIR}/runtime")
+  target_link_libraries(sarek-runtime-tests-objects PUBLIC SarekFakeDriver)
+endif()

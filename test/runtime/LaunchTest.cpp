@@ -1,0 +1,128 @@
+// What a back end receives: the slots of a launch, and the parts of its grid.
+
+#include "MockBackend.h"
+
+// Counts what the runtime allocates too, as it replaces the global operator.
+static thread_local int allocations = 0;
+
+void *operator new(size_t size) {
+  ++allocations;
+  if (void *memory = std::malloc(std::max<size_t>(size, 1)))
+    return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void *memory) noexcept { std::free(memory); }
+void operator delete(void *memory, size_t) noexcept { std::free(memory); }
+
+namespace sarek::test {
+
+using abi::kDynamic;
+using enum abi::SlotKind;
+using Words = std::vector<uint64_t>;
+
+static Words getSlots(const abi::Signature &signature,
+                      const std::vector<SarekArgument> &arguments) {
+  Words slots;
+  Program program = loadOnMock(signature, [&](const SarekDispatch &dispatch) {
+    slots.assign(dispatch.slots, dispatch.slots + dispatch.slot_count);
+  });
+  EXPECT_TRUE(succeeds(launch(program, kOneThread, arguments)));
+  return slots;
+}
+
+TEST(Slots, TakePartsOfAValue) {
+  struct {
+    int8_t small = -2;
+    int32_t large = 0x01020304;
+  } value;
+  EXPECT_EQ(getSlots({.parameters = {{getAbiType("(i8,i32)")}},
+                      .slots = {{Scalar, 0, 4, 4}, {Scalar, 0, 0, 1}}},
+                     {{getType("(i8,i32)"), &value}}),
+            Words({0x01020304, 0xFE}));
+}
+
+TEST(Slots, DescribeAnArray) {
+  Buffer buffer = makeBuffer(getMockDevice(), 256);
+  uint64_t first = sarekBufferAddress(buffer.get()) + 64;
+  abi::Signature signature{
+      .parameters = {{getAbiType("i16"),
+                      true,
+                      {kDynamic, kDynamic},
+                      {{kDynamic, kDynamic}}}},
+      .slots = {{Data}, {Size, 0, 1}, {Stride, 0, 0}, {Stride, 0, 1}}};
+  std::array<int64_t, 2> shape{3, 5}, strides{-10, 2};
+  SarekArgument array{getType("u16"), nullptr, buffer.get(), 64, 2,
+                      shape.data()};
+  EXPECT_EQ(getSlots(signature, {array}), Words({first, 5, 5, 1}));
+  array.strides = strides.data();
+  EXPECT_EQ(getSlots(signature, {array}),
+            Words({first, 5, static_cast<uint64_t>(-10), 2}));
+}
+
+TEST(Slots, MayBeThousands) {
+  abi::Signature signature{.parameters = {{getAbiType("[3000]u64")}}};
+  Words value;
+  for (uint32_t i = 0; i < 3000; ++i) {
+    signature.slots.push_back({Scalar, 0, 8 * i});
+    value.push_back(i * i);
+  }
+  EXPECT_EQ(getSlots(signature, {{getType("[3000]u64"), value.data()}}), value);
+}
+
+TEST(Grids, AreSplitSoThatEachBlockRunsOnce) {
+  abi::Signature signature{.splittable = true};
+  for (abi::SlotKind kind : {GridBase, GridSize})
+    for (uint32_t axis = 0; axis < 3; ++axis)
+      signature.slots.push_back({kind, 0, axis, 4});
+  constexpr SarekLaunchSize kSize{{100, 9, 6}, {2, 3, 1}};
+  std::vector<int> visits(100 * 9 * 6);
+  int dispatches = 0;
+  Program program = loadOnMock(signature, [&](const SarekDispatch &part) {
+    ++dispatches;
+    EXPECT_EQ(Words(part.slots + 3, part.slots + 6), Words({100, 9, 6}));
+    EXPECT_TRUE(std::ranges::equal(part.block, kSize.block));
+    EXPECT_LE(part.grid[1], 4);
+    EXPECT_LE(part.grid[2], 3);
+    for (int z = 0; z < part.grid[2]; ++z)
+      for (int y = 0; y < part.grid[1]; ++y)
+        for (int x = 0; x < part.grid[0]; ++x)
+          ++visits.at(((part.slots[2] + z) * 9 + part.slots[1] + y) * 100 +
+                      part.slots[0] + x);
+  });
+  ASSERT_TRUE(succeeds(launch(program, kSize)));
+  EXPECT_EQ(dispatches, 1 * 3 * 2);
+  EXPECT_EQ(visits, std::vector<int>(visits.size(), 1));
+}
+
+TEST(Grids, RunNothingIfEmptyOrRefused) {
+  int dispatches = 0;
+  Program program =
+      loadOnMock({.name = "k"}, [&](const SarekDispatch &) { ++dispatches; });
+  EXPECT_TRUE(succeeds(launch(program, {{INT64_MAX, 0, 7}, {1, 1, 1}})));
+  EXPECT_TRUE(fails(launch(program, {{101, 1, 1}, {1, 1, 1}}),
+                    SAREK_ERROR_LIMIT, "not compiled to run on parts"));
+  EXPECT_EQ(dispatches, 0);
+}
+
+TEST(Launches, DoNotAllocateOnceWarm) {
+  SarekDevice *cpu = getDevice("cpu");
+  Buffer buffer = makeBuffer(cpu, 64);
+  int64_t length = 16;
+  std::vector<SarekArgument> arguments{
+      {getType("f32"), nullptr, buffer.get(), 0, 1, &length}};
+  Program program =
+      loadOnCpu({.parameters = {{getAbiType("f32"), true, {kDynamic}}},
+                 .slots = {{Data}, {Size}, {Log}, {KernelId}},
+                 .scratchBytes = 4096},
+                [](const uint64_t *, const abi::CpuRange *, void *) {});
+  auto countAllocations = [&] {
+    int before = allocations;
+    EXPECT_EQ(launch(program, {{50, 1, 1}, {1, 1, 1}}, arguments), nullptr);
+    EXPECT_EQ(sarekDeviceSynchronize(cpu), nullptr);
+    return allocations - before;
+  };
+  countAllocations();
+  EXPECT_EQ(countAllocations(), 0);
+}
+
+} // namespace sarek::test

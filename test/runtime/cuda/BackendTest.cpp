@@ -1,0 +1,118 @@
+// The CUDA back end on the fake driver. Kernels' results are the conformance
+// suite's business.
+
+#include "../Support.h"
+#include "FakeDriver.h"
+
+namespace sarek::test {
+
+/// Not followed by a zero byte, which the back end must add.
+static constexpr std::string_view kPtx =
+    std::string_view(".version 7.0 .entry k() {} and more").substr(0, 26);
+
+static abi::Signature getSignature(const char *entry = "k") {
+  return {.name = entry,
+          .entry = entry,
+          .parameters = {{getAbiType("i32"), true, {}}, {getAbiType("i32")}},
+          .slots = {{abi::SlotKind::Data}, {abi::SlotKind::Scalar, 1, 0, 4}}};
+}
+
+static SarekError *launchOn(const Program &program, const Buffer &buffer,
+                            SarekLaunchSize size) {
+  int32_t value = 42;
+  return launch(
+      program, size,
+      {{getType("i32"), nullptr, buffer.get()}, {getType("i32"), &value}});
+}
+
+TEST(Cuda, StartsOnlyWhenItIsWanted) {
+  expectInNewProcess([] {
+    makeBuffer(getDevice("cpu"), 4);
+    EXPECT_EQ(getFakeDriver().initializations, 0);
+    SarekDevice *device = getDevice("cuda");
+    EXPECT_EQ(getFakeDriver().contexts, 0);
+    makeBuffer(device, 4);
+    makeBuffer(device, 4);
+    EXPECT_EQ(getFakeDriver().initializations, 1);
+    EXPECT_EQ(getFakeDriver().contexts, 1);
+  });
+}
+
+TEST(Cuda, DescribesItsDevice) {
+  const SarekDeviceInfo *info = sarekDeviceInfo(getDevice("cuda"));
+  EXPECT_STREQ(info->name, "Fake GPU");
+  EXPECT_STREQ(info->arch, "sm_120");
+  EXPECT_EQ(info->shared_mem_per_block, 48 << 10);
+  EXPECT_EQ(info->max_grid_dims[1], 65535);
+  EXPECT_EQ(info->total_global_mem, int64_t{80} << 30);
+}
+
+TEST(Cuda, LeavesTheCallersContextCurrent) {
+  int token = 0;
+  auto *callers = reinterpret_cast<CUcontext>(&token);
+  cuCtxPushCurrent(callers);
+  Buffer buffer = makeBuffer(getDevice("cuda"), 8);
+  int32_t written = 7, read = 0;
+  EXPECT_TRUE(succeeds(sarekBufferWrite(buffer.get(), 4, &written, 4)));
+  EXPECT_TRUE(succeeds(sarekBufferRead(buffer.get(), 4, &read, 4)));
+  EXPECT_EQ(read, written);
+  SarekBuffer *huge = nullptr;
+  EXPECT_TRUE(
+      fails(sarekBufferCreate(getDevice("cuda"), size_t{1} << 60, &huge),
+            SAREK_ERROR_OUT_OF_MEMORY, "it failed (CUDA_ERROR_FAKE)"));
+  CUcontext current = nullptr;
+  cuCtxPopCurrent(&current);
+  EXPECT_EQ(current, callers);
+  cuCtxGetCurrent(&current);
+  EXPECT_EQ(current, nullptr);
+}
+
+TEST(Cuda, LaunchesAndFreesOnlyWhenIdle) {
+  FakeDriver &driver = getFakeDriver();
+  Program program = load(getDevice("cuda"), getSignature(), kPtx);
+  Buffer buffer = makeBuffer(getDevice("cuda"), 4);
+  ASSERT_TRUE(succeeds(launchOn(program, buffer, {{1, 2, 3}, {4, 5, 6}})));
+  EXPECT_EQ(driver.size, (std::array<unsigned, 6>{1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(driver.first, sarekBufferAddress(buffer.get()));
+  EXPECT_EQ(driver.second, 42);
+  EXPECT_TRUE(fails(launchOn(program, buffer, {{1, 1, 1}, {32, 17, 1}}),
+                    SAREK_ERROR_LIMIT, "its registers leave room for 512"));
+  buffer.reset();
+  driver.isBusy = true;
+  program.reset();
+  EXPECT_FALSE(driver.freedWhileBusy);
+  EXPECT_EQ(driver.modules, 0);
+}
+
+TEST(Cuda, SaysWhyCodeDoesNotLoad) {
+  auto tryLoad = [](const char *entry, std::string_view code) {
+    SarekProgram *program = nullptr;
+    return sarekProgramLoad(getDevice("cuda"),
+                            abi::toJson(getSignature(entry)).c_str(),
+                            code.data(), code.size(), &program);
+  };
+  EXPECT_TRUE(fails(tryLoad("k", "nonsense"), SAREK_ERROR_DRIVER,
+                    "\nline 1: syntax error"));
+  EXPECT_TRUE(fails(tryLoad("other", kPtx), SAREK_ERROR_NOT_FOUND,
+                    "no entry named 'other'"));
+  EXPECT_EQ(getFakeDriver().modules, 0);
+}
+
+TEST(Cuda, ReportsACrashAsAFault) {
+  getFakeDriver().outcome = CUDA_ERROR_ILLEGAL_ADDRESS;
+  EXPECT_TRUE(fails(sarekDeviceSynchronize(getDevice("cuda")),
+                    SAREK_ERROR_FAULT, "SAREK_CHECK=1"));
+  getFakeDriver().outcome = CUDA_SUCCESS;
+}
+
+TEST(Cuda, TimesEvents) {
+  SarekEvent *event = nullptr;
+  ASSERT_TRUE(succeeds(sarekEventCreate(getDevice("cuda"), &event)));
+  EXPECT_TRUE(succeeds(sarekEventRecord(event)));
+  double milliseconds = 0;
+  EXPECT_TRUE(succeeds(sarekEventElapsed(event, event, &milliseconds)));
+  EXPECT_EQ(milliseconds, 1.5);
+  sarekEventFree(event);
+}
+
+} // namespace sarek::test

@@ -1,0 +1,30 @@
+// A stand-in for libcuda.so.1, built against cuda.h, that needs no GPU.
+
+#ifndef SAREK_TEST_RUNTIME_CUDA_FAKEDRIVER_H
+#define SAREK_TEST_RUNTIME_CUDA_FAKEDRIVER_H
+
+#include <array>
+#include <cstdint>
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+
+struct FakeDriver {
+  int initializations = 0;
+  int contexts = 0;
+  int modules = 0;
+  /// Whether something was launched after the last synchronization.
+  bool isBusy = false;
+  bool freedWhileBusy = false;
+  /// What the next synchronization returns.
+  CUresult outcome = CUDA_SUCCESS;
+  /// The last launch: its grid and block, and its kernel's two parameters.
+  std::array<unsigned, 6> size{};
+  uint64_t first = 0;
+  uint32_t second = 0;
+};
+
+FakeDriver &getFakeDriver();
+#pragma GCC visibility pop
+
+#endif // SAREK_TEST_RUNTIME_CUDA_FAKEDRIVER_H
