@@ -1,0 +1,36 @@
+// Turns the `--arg` options into the arguments of a launch.
+
+#ifndef SAREK_TOOLS_RUN_ARGUMENTS_H
+#define SAREK_TOOLS_RUN_ARGUMENTS_H
+
+#include "sarek-c/Engine.h"
+#include "sarek-run/npy/Dtype.h"
+#include "support/Files.h"
+#include "support/Tool.h"
+
+namespace sarek::tools {
+
+struct Argument {
+  /// Points into this object.
+  SarekArgument view() const;
+  /// Reads an array back from its device, as a .npy file.
+  void save(OutputFiles &files, const std::string &path) const;
+
+  const abi::Type *type = nullptr;
+  /// The bytes of a value.
+  std::string value;
+  /// Null for a value.
+  Owned<SarekBuffer> buffer{nullptr, sarekBufferFree};
+  std::vector<int64_t> shape;
+  /// An array is saved with the dtype that it was loaded with.
+  npy::Dtype dtype;
+};
+
+/// Each array gets a buffer of its own on the device.
+std::vector<Argument> makeArguments(const SarekKernel *kernel,
+                                    SarekDevice *device,
+                                    const std::vector<std::string> &texts);
+
+} // namespace sarek::tools
+
+#endif // SAREK_TOOLS_RUN_ARGUMENTS_H

@@ -1,0 +1,63 @@
+// Moves elements between their layout in a .npy file and that in a kernel.
+
+#ifndef SAREK_TOOLS_RUN_NPY_CONVERSION_H
+#define SAREK_TOOLS_RUN_NPY_CONVERSION_H
+
+#include "sarek-run/npy/Dtype.h"
+
+namespace sarek::tools::npy {
+
+/// The type that a dtype stands for, where the kernel leaves it open.
+const abi::Type &inferType(const Dtype &dtype);
+
+class Conversion {
+public:
+  /// Throws unless the dtype holds values of type `wanted`. Numbers are never
+  /// converted: only their places and byte order change.
+  Conversion(const Dtype &dtype, const abi::Type &wanted);
+
+  /// The type that was wanted, but unsigned where the dtype is.
+  const abi::Type &getType() const { return *type; }
+
+  std::string toKernel(std::string data) const;
+  std::string toFile(std::string data) const;
+
+private:
+  enum class Change : uint8_t { None, Reverse, ToBool };
+
+  /// Where something lies in an element of the file, and of the kernel.
+  struct Place {
+    int64_t file = 0;
+    int64_t kernel = 0;
+  };
+
+  struct Copy {
+    Place place;
+    int64_t size = 0;
+    Change change = Change::None;
+  };
+
+  /// Each plans the copies for one part of the element, which messages call
+  /// `path`, and returns its type.
+  const abi::Type *plan(const Dtype &dtype, const abi::Type &wanted,
+                        Place place, const std::string &path);
+  const abi::Type *planScalar(const Dtype &dtype, const abi::Type &wanted,
+                              Place place);
+  const abi::Type *planArray(const Dtype &dtype, const abi::Type &wanted,
+                             Place place, const std::string &path);
+  const abi::Type *planFields(const Dtype &dtype, const abi::Type &wanted,
+                              Place place, const std::string &path);
+  void add(Copy copy);
+
+  std::string convert(std::string data, int64_t Place::*from,
+                      int64_t Place::*to) const;
+
+  std::vector<Copy> copies;
+  /// The bytes of an element.
+  Place step;
+  const abi::Type *type = nullptr;
+};
+
+} // namespace sarek::tools::npy
+
+#endif // SAREK_TOOLS_RUN_NPY_CONVERSION_H

@@ -1,0 +1,98 @@
+// Reads files, and writes them through a temporary file beside the target.
+
+#include "support/Files.h"
+#include "support/Tool.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <random>
+
+namespace fs = std::filesystem;
+
+namespace sarek::tools {
+
+[[noreturn]] static void failOn(std::string_view verb,
+                                const std::string &path) {
+  const char *cause = std::strerror(errno);
+  fail("cannot ", verb, " '", path, "': ", cause);
+}
+
+/// The standard streams stay open.
+static int finish(std::FILE *file) {
+  if (file == stdin)
+    return 0;
+  return file == stdout ? std::fflush(file) : std::fclose(file);
+}
+
+using File = std::unique_ptr<std::FILE, decltype(&finish)>;
+
+std::string readFile(const std::string &path) {
+  File file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), finish);
+  if (!file)
+    failOn("read", path);
+  std::string contents;
+  std::error_code unknownSize;
+  if (uintmax_t size = fs::file_size(path, unknownSize); !unknownSize)
+    contents.reserve(size);
+  std::array<char, 1 << 16> chunk;
+  while (size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get()))
+    contents.append(chunk.data(), size);
+  if (std::ferror(file.get()))
+    failOn("read", path);
+  return contents;
+}
+
+static void writeAll(File file, const std::string &path,
+                     std::initializer_list<std::string_view> contents) {
+  if (!file)
+    failOn("write", path);
+  for (std::string_view part : contents)
+    if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size())
+      failOn("write", path);
+  if (finish(file.release()) != 0)
+    failOn("write", path);
+}
+
+OutputFiles::~OutputFiles() {
+  std::error_code ignored;
+  for (const Staged &file : staged)
+    fs::remove(file.temporary, ignored);
+}
+
+void OutputFiles::add(const std::string &path,
+                      std::initializer_list<std::string_view> contents) {
+  if (path == "-" || path == "/dev/stdout")
+    return writeAll({stdout, finish}, path, contents);
+  std::error_code error;
+  fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    return writeAll({std::fopen(path.c_str(), "wb"), finish}, path, contents);
+
+  // A link is written through, not replaced.
+  fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  if (error)
+    fail("cannot write '", path, "': ", error.message());
+  if (std::ranges::count(staged, target, &Staged::target) != 0)
+    fail("'", path, "' is named for two outputs");
+  fs::path temporary =
+      target.parent_path() / concat(".sarek-", std::random_device()(), ".tmp");
+  File file(std::fopen(temporary.c_str(), "wbx"), finish);
+  if (!file)
+    failOn("write", path);
+  staged.push_back({temporary, target});
+  if (fs::exists(status))
+    fs::permissions(temporary, status.permissions(), error);
+  writeAll(std::move(file), path, contents);
+}
+
+void OutputFiles::commit() {
+  for (const Staged &file : staged)
+    if (std::rename(file.temporary.c_str(), file.target.c_str()) != 0)
+      failOn("write", file.target);
+  staged.clear();
+}
+
+} // namespace sarek::tools

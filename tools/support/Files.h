@@ -1,0 +1,38 @@
+// Reads files, and writes them whole or not at all. "-" is a standard stream.
+
+#ifndef SAREK_TOOLS_SUPPORT_FILES_H
+#define SAREK_TOOLS_SUPPORT_FILES_H
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace sarek::tools {
+
+std::string readFile(const std::string &path);
+
+/// Files that take their names together, and only once all have been written.
+/// Pipes and devices cannot be replaced, and are written at once.
+class OutputFiles {
+public:
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles &) = delete;
+  OutputFiles &operator=(const OutputFiles &) = delete;
+  ~OutputFiles();
+
+  void add(const std::string &path,
+           std::initializer_list<std::string_view> contents);
+  void commit();
+
+private:
+  struct Staged {
+    std::filesystem::path temporary;
+    std::filesystem::path target;
+  };
+
+  std::vector<Staged> staged;
+};
+
+} // namespace sarek::tools
+
+#endif // SAREK_TOOLS_SUPPORT_FILES_H

@@ -1,0 +1,28 @@
+// Reads the input files, and hands them to the engine.
+
+#include "support/Module.h"
+#include "support/Files.h"
+
+namespace sarek::tools {
+
+Owned<SarekModule> loadModule(const CommandLine &line,
+                              const SarekModuleOptions &options) {
+  const std::vector<std::string> &paths = line.getInputs();
+  if (paths.empty())
+    fail("no input: name a .mlir file, or '-' for standard input; --help "
+         "lists the options");
+  // Reserved, as the sources point into the texts.
+  std::vector<std::string> texts;
+  texts.reserve(paths.size());
+  std::vector<SarekSource> sources;
+  for (const std::string &path : paths) {
+    const std::string &text = texts.emplace_back(readFile(path));
+    sources.push_back(
+        {path == "-" ? "<stdin>" : path.c_str(), text.c_str(), text.size()});
+  }
+  SarekModule *module = nullptr;
+  check(sarekModuleLoad(sources.data(), sources.size(), &options, &module));
+  return {module, sarekModuleFree};
+}
+
+} // namespace sarek::tools

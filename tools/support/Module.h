@@ -1,0 +1,17 @@
+// Loads the input files of a command line as one module.
+
+#ifndef SAREK_TOOLS_SUPPORT_MODULE_H
+#define SAREK_TOOLS_SUPPORT_MODULE_H
+
+#include "sarek-c/Engine.h"
+#include "support/CommandLine.h"
+#include "support/Tool.h"
+
+namespace sarek::tools {
+
+Owned<SarekModule> loadModule(const CommandLine &line,
+                              const SarekModuleOptions &options);
+
+} // namespace sarek::tools
+
+#endif // SAREK_TOOLS_SUPPORT_MODULE_H
