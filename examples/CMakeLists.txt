@@ -1,0 +1,12 @@
+find_package(ZLIB REQUIRED)
+
+add_executable(sarek-mandelbrot mandelbrot/image.c mandelbrot/mandelbrot.c)
+target_link_libraries(sarek-mandelbrot PRIVATE sarek sarek-runtime ZLIB::ZLIB m)
+# The assembler embeds the kernel, and looks for it among the include folders.
+target_include_directories(sarek-mandelbrot PRIVATE
+  mandelbrot "${PROJECT_SOURCE_DIR}/include")
+set_source_files_properties(mandelbrot/mandelbrot.c PROPERTIES
+  OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/mandelbrot/mandelbrot.mlir")
+
+install(TARGETS sarek-mandelbrot RUNTIME DESTINATION bin)
+install(DIRECTORY mandelbrot DESTINATION share/sarek/examples)
