@@ -4,19 +4,33 @@ sarek_add_test(sarek-conformance
   AccessTest.cpp
   AlgorithmsTest.cpp
   ArraysTest.cpp
+  AtomicTest.cpp
   BarrierTest.cpp
+  CollectiveTest.cpp
+  ComplexTest.cpp
   ControlFlowTest.cpp
   ConvergenceTest.cpp
   ConversionTest.cpp
   ExitsTest.cpp
+  FaultTest.cpp
   FloatTest.cpp
   FunctionTest.cpp
+  GenericsTest.cpp
+  Groups.cpp
+  HarnessTest.cpp
   IdsTest.cpp
   IntegerTest.cpp
+  IntrinsicTest.cpp
   LaunchErrorTest.cpp
   MemRefTest.cpp
   Operations.cpp
+  PrintTest.cpp
+  RecordTest.cpp
+  RecursionTest.cpp
   Support.cpp
+  TailCallTest.cpp
+  VariantTest.cpp
+  WarpTest.cpp
   LINK SarekTestHarness)
 target_precompile_headers(sarek-conformance-objects PRIVATE Support.h)
 install(TARGETS sarek-conformance)

@@ -170,7 +170,7 @@ Operations getIntrinsics(const Scalar &type) {
 Operations getDeclared(const Scalar &type, bool isSigned) {
   Operations table;
   Builder builder{table, type, isSigned};
-  for (auto [kind, compute] : {std::pair("add", add),
+  for (auto [kind, compute] : {std::pair("add", &add),
                                {"sub", subtract},
                                {"mul", multiply},
                                {"min", minimum},
