@@ -19,7 +19,8 @@ add_library(sarek-runtime SHARED
   core/Program.cpp
   core/Registry.cpp
   core/Types.cpp)
-target_include_directories(sarek-runtime PUBLIC include PRIVATE .)
+target_include_directories(sarek-runtime PUBLIC include
+  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sarek-runtime PRIVATE SarekAbi TBB::tbb ${CMAKE_DL_LIBS})
 # Devices and worker threads last as long as the process, so the code must too.
 target_link_options(sarek-runtime PRIVATE -Wl,-z,nodelete)

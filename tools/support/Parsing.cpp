@@ -41,9 +41,9 @@ std::vector<std::string_view> splitOutsideBrackets(std::string_view text,
 
 std::optional<int64_t> parseInteger(std::string_view text) {
   int64_t value = 0;
-  const char *last = text.data() + text.size();
-  auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last)
+  auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size())
     return std::nullopt;
   return value;
 }

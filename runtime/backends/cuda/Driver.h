@@ -74,16 +74,17 @@ using Stream = struct OpaqueStream *;
   X(cuEventSynchronize, "", Event)                                             \
   X(cuEventElapsedTime, "", float *, Event, Event)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define SAREK_DECLARE(name, value, original) constexpr int name = value;
 SAREK_CUDA_CONSTANTS(SAREK_DECLARE)
 #undef SAREK_DECLARE
 
 struct Driver {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
 #define SAREK_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;
   SAREK_CUDA_FUNCTIONS(SAREK_DECLARE)
 #undef SAREK_DECLARE
 };
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Opens the library on the first call, and throws if it is not there.
 const Driver &getDriver();

@@ -80,9 +80,10 @@ private:
 
   uint32_t takeHex(size_t digits) {
     uint32_t code = 0;
-    const char *last = rest.data() + std::min(digits, rest.size());
-    if (std::from_chars(rest.data(), last, code, 16).ptr - rest.data() !=
-        static_cast<ptrdiff_t>(digits))
+    std::string_view hex = rest.substr(0, digits);
+    auto result =
+        std::from_chars(hex.data(), hex.data() + hex.size(), code, 16);
+    if (result.ptr - hex.data() != static_cast<ptrdiff_t>(digits))
       malformed("a hexadecimal escape");
     rest.remove_prefix(digits);
     return code;
