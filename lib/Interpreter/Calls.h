@@ -1,0 +1,48 @@
+// Questions about a module's calls: cycles, tail calls, and where buffers go.
+
+#ifndef SAREK_LIB_INTERPRETER_CALLS_H
+#define SAREK_LIB_INTERPRETER_CALLS_H
+
+#include "sarek/Dialect/Ops.h"
+
+#include <deque>
+
+namespace sarek::interpreter {
+
+/// Functions that can all reach each other.
+struct Cycle {
+  /// The least that a member declares.
+  std::optional<int64_t> maxDepth;
+};
+
+class Calls {
+public:
+  explicit Calls(KernelOp kernel);
+
+  /// Null unless `op` is a `sarek.call` or `func.call`.
+  FunctionOpInterface getCallee(Operation *op);
+
+  Operation *lookUp(StringRef name) { return symbols.lookup(name); }
+
+  /// Null for a function that is not recursive.
+  const Cycle *getCycle(Operation *function);
+
+  /// False only if nothing is ever stored through `buffer`.
+  bool mayBeWritten(Value buffer);
+
+private:
+  using Edges = DenseMap<Operation *, SmallVector<Operation *>>;
+
+  SymbolTable symbols;
+  Edges callees, callers;
+  std::deque<Cycle> cycles;
+  DenseMap<Operation *, const Cycle *> cycleOf;
+};
+
+/// Whether the function returns the results of `call`, and does nothing else
+/// after it.
+bool isTailCall(Operation *call);
+
+} // namespace sarek::interpreter
+
+#endif // SAREK_LIB_INTERPRETER_CALLS_H
