@@ -1,0 +1,8 @@
+sarek_add_test(sarek-interpreter-tests
+  Convergence.cpp
+  Faults.cpp
+  Kernel.cpp
+  Output.cpp
+  Races.cpp
+  LINK SarekInterpreter MLIRParser
+  MLIR)
