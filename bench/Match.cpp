@@ -1,0 +1,132 @@
+// Times Sarek and its peers on one device, in turns, and compares their
+// results.
+
+#include "Match.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <sstream>
+#include <thread>
+
+namespace sarek::bench {
+
+/// Of the largest magnitude in the peer's result.
+static constexpr float kFloatTolerance = 1e-5F;
+/// Lets the workers of one runtime stop spinning before the next one starts.
+static constexpr std::chrono::milliseconds kPause(10);
+
+Match::Match(SarekDevice *device, Peers found, Rules rules)
+    : device(*sarekDeviceInfo(device)), rules(rules), sarek(device),
+      peers(std::move(found)), contenders{&sarek} {
+  for (const auto &peer : peers)
+    contenders.push_back(peer.get());
+}
+
+double getMedian(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+template <typename Number, typename Agree>
+static std::string findDifferences(std::span<const Word> actual,
+                                   std::span<const Word> expected,
+                                   size_t allowed, Agree agree) {
+  size_t count = 0, first = 0;
+  for (size_t i = 0; i < actual.size(); ++i)
+    if (!agree(std::bit_cast<Number>(actual[i]),
+               std::bit_cast<Number>(expected[i])) &&
+        count++ == 0)
+      first = i;
+  if (count <= allowed)
+    return "";
+  std::ostringstream text;
+  text.precision(9);
+  text << count << " of " << actual.size() << " numbers differ; number "
+       << first << " is " << std::bit_cast<Number>(actual[first]) << ", not "
+       << std::bit_cast<Number>(expected[first]);
+  return text.str();
+}
+
+/// Says how `actual` is wrong, if it is. A NaN or infinity on either side is.
+static std::string compareResults(const Workload &workload,
+                                  std::span<const Word> actual,
+                                  std::span<const Word> expected) {
+  if (workload.arguments.front().type == "i32")
+    return findDifferences<int32_t>(
+        actual, expected,
+        static_cast<size_t>(workload.mayDiffer * double(actual.size())),
+        std::equal_to());
+  float scale = 0;
+  for (Word word : expected)
+    if (float value = std::bit_cast<float>(word); std::isfinite(value))
+      scale = std::max(scale, std::fabs(value));
+  return findDifferences<float>(actual, expected, 0, [&](float a, float b) {
+    return std::fabs(a - b) <= kFloatTolerance * scale;
+  });
+}
+
+/// Some kernels update their result, so it is compared after the first launch.
+std::string Match::checkResults(const Workload &workload) {
+  auto run = [&](Contender &contender, std::vector<Word> &result) {
+    contender.time(0);
+    result.resize(workload.arguments.front().words.size());
+    contender.read(result);
+  };
+  run(sarek, actual);
+  std::string problem;
+  for (const auto &peer : peers) {
+    run(*peer, expected);
+    std::string difference = compareResults(workload, actual, expected);
+    if (problem.empty() && !difference.empty())
+      problem = concat("the result is not ", peer->name, "'s: ", difference);
+  }
+  return problem;
+}
+
+/// Launches ahead of the timed one wake a CPU's workers and warm its caches,
+/// and hide a GPU's launch latency. A long kernel does not notice either.
+static int countLaunchesAhead(double milliseconds) {
+  if (milliseconds > 50)
+    return 0;
+  return milliseconds > 1 ? 1 : 4;
+}
+
+std::vector<double> Match::measure() {
+  std::vector<int> ahead;
+  ahead.reserve(contenders.size());
+  for (Contender *contender : contenders)
+    ahead.push_back(countLaunchesAhead(contender->time(0)));
+
+  std::vector<std::vector<double>> times(contenders.size());
+  for (int round = 0; round < rules.rounds; ++round) {
+    for (size_t i = 0; i < contenders.size(); ++i) {
+      if (!rules.isGpu)
+        std::this_thread::sleep_for(kPause);
+      times[i].push_back(contenders[i]->time(ahead[i]));
+    }
+  }
+  std::vector<double> results;
+  results.reserve(times.size());
+  for (const std::vector<double> &own : times)
+    results.push_back(rules.isGpu ? getMedian(own) : std::ranges::min(own));
+  return results;
+}
+
+Row Match::play(size_t kernel) {
+  Workload workload = makeWorkload(kernel, rules.scale);
+  Row row{workload.name};
+  try {
+    for (Contender *contender : contenders)
+      contender->load(workload);
+    row.compileMilliseconds = sarek.getCompileMilliseconds();
+    row.problem = checkResults(workload);
+    if (row.problem.empty())
+      row.milliseconds = measure();
+  } catch (const std::runtime_error &error) {
+    row.problem = error.what();
+  }
+  return row;
+}
+
+} // namespace sarek::bench

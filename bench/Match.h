@@ -1,0 +1,57 @@
+// Times Sarek and its peers on one device, in turns, and compares their
+// results.
+
+#ifndef SAREK_BENCH_MATCH_H
+#define SAREK_BENCH_MATCH_H
+
+#include "Peers.h"
+#include "Sarek.h"
+
+namespace sarek::bench {
+
+struct Row {
+  std::string kernel;
+  /// An error or a wrong result, in which case there are no times.
+  std::string problem;
+  /// Sarek's, and then each peer's.
+  std::vector<double> milliseconds;
+  double compileMilliseconds = 0;
+};
+
+struct Rules {
+  Scale scale;
+  int rounds;
+  /// Other processes can only slow a CPU down, so its least time counts. A
+  /// GPU's median does.
+  bool isGpu;
+};
+
+class Match {
+public:
+  Match(SarekDevice *device, Peers peers, Rules rules);
+
+  Row play(size_t kernel);
+
+  const SarekDeviceInfo &getDevice() const { return device; }
+  const Rules &getRules() const { return rules; }
+  /// Sarek comes first.
+  const std::vector<Contender *> &getContenders() const { return contenders; }
+
+private:
+  std::string checkResults(const Workload &workload);
+  std::vector<double> measure();
+
+  const SarekDeviceInfo &device;
+  Rules rules;
+  Sarek sarek;
+  Peers peers;
+  std::vector<Contender *> contenders;
+  /// Kept from kernel to kernel, since new memory is slow to touch.
+  std::vector<Word> actual, expected;
+};
+
+double getMedian(std::vector<double> values);
+
+} // namespace sarek::bench
+
+#endif // SAREK_BENCH_MATCH_H
