@@ -40,11 +40,15 @@ target_link_libraries(SarekPrecompiled PRIVATE SarekHeaders)
 target_precompile_headers(SarekPrecompiled PRIVATE
   "${PROJECT_SOURCE_DIR}/cmake/Precompiled.h")
 
+function(sarek_use_precompiled_header target)
+  target_precompile_headers(${target} REUSE_FROM SarekPrecompiled)
+  add_dependencies(${target} SarekGenerated)
+endfunction()
+
 # sarek_add_library(NAME SOURCES... LINK LIBRARIES...)
 function(sarek_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK")
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC SarekHeaders ${ARG_LINK})
-  target_precompile_headers(${name} REUSE_FROM SarekPrecompiled)
-  add_dependencies(${name} SarekGenerated)
+  sarek_use_precompiled_header(${name})
 endfunction()

@@ -30,7 +30,7 @@ add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-fuse-ld=lld" SAREK_HAVE_LLD)
 if(SAREK_HAVE_LLD)
-  add_link_options(-fuse-ld=lld -Wl,--icf=safe)
+  add_link_options(-fuse-ld=lld -Wl,--icf=all)
 endif()
 
 find_program(SAREK_CCACHE ccache)

@@ -7,8 +7,7 @@ function(sarek_add_test name)
   add_library(${name}-objects OBJECT ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name}-objects PUBLIC ${ARG_LINK} GTest::gtest)
   if(ARG_MLIR)
-    target_precompile_headers(${name}-objects REUSE_FROM SarekPrecompiled)
-    add_dependencies(${name}-objects SarekGenerated)
+    sarek_use_precompiled_header(${name}-objects)
   else()
     # Optimizing tests costs more time than it saves.
     target_compile_options(${name}-objects PRIVATE -O0)
@@ -16,6 +15,8 @@ function(sarek_add_test name)
   add_executable(${name})
   target_link_libraries(${name} PRIVATE ${name}-objects GTest::gtest_main)
 endfunction()
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_subdirectory(conformance)
 add_subdirectory(interpreter)

@@ -1,0 +1,1 @@
+sarek_add_library(SarekAnalysis Uniformity.cpp LINK SarekDialect)

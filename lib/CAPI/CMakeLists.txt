@@ -1,0 +1,15 @@
+add_library(SarekEngineCAPI OBJECT Engine.cpp)
+target_link_libraries(SarekEngineCAPI PUBLIC SarekEngine)
+set_source_files_properties(Engine.cpp PROPERTIES
+  COMPILE_DEFINITIONS SAREK_VERSION="${PROJECT_VERSION}")
+sarek_use_precompiled_header(SarekEngineCAPI)
+
+# The engine: one shared library, with MLIR and LLVM hidden inside it.
+add_library(sarek SHARED)
+target_link_libraries(sarek PRIVATE SarekEngineCAPI SarekEngine
+  PUBLIC sarek-runtime)
+target_include_directories(sarek INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_link_options(sarek PRIVATE -Wl,--no-undefined
+  "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Engine.map")
+install(TARGETS sarek LIBRARY DESTINATION lib)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/sarek-c" DESTINATION include)

@@ -2,7 +2,9 @@ sarek_add_library(SarekDialect
   AggregateOps.cpp
   Canonicalize.cpp
   ControlOps.cpp
+  CoreForm.cpp
   Dialect.cpp
+  Emitter.cpp
   FunctionOps.cpp
   Generics.cpp
   Layout.cpp

@@ -47,6 +47,8 @@ Operation *SarekDialect::materializeConstant(OpBuilder &builder,
 
 LogicalResult SarekDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
+  if (attribute.getName() == kSites && isa<ArrayAttr>(attribute.getValue()))
+    return success();
   if (attribute.getName() != kUnroll)
     return op->emitError("unknown attribute ") << attribute.getName();
   if (!isa<scf::ForOp>(op))

@@ -247,6 +247,21 @@ void FuncOp::print(OpAsmPrinter &printer) {
   });
 }
 
+/// LLVM would abort on an operand that does not exist.
+static LogicalResult verifyPtx(FuncOp function, StringRef text) {
+  unsigned count = function.getNumResults() + function.getNumArguments();
+  while (text.contains('$')) {
+    text = text.split('$').second;
+    unsigned number = 0;
+    if (!text.consume_front("$") && !text.consume_front("{:uid}") &&
+        (text.consumeInteger(10, number) || number >= count))
+      return function.emitError("in inline PTX, '$' must be followed by the "
+                                "number of one of the ")
+             << count << " results and arguments, by '$' or by '{:uid}'";
+  }
+  return success();
+}
+
 LogicalResult FuncOp::verify() {
   if (getMaxDepth() && getMaxDepthAttr().getInt() < 1)
     return emitError("max_depth must be at least 1");
@@ -264,7 +279,8 @@ LogicalResult FuncOp::verify() {
       return emitError("an intrinsic with native bodies takes and returns only "
                        "numbers, not ")
              << type;
-  return success();
+  auto ptx = getNativeAttr().getAs<StringAttr>("cuda");
+  return ptx ? verifyPtx(*this, ptx) : success();
 }
 
 LogicalResult FuncOp::verifyRegions() {

@@ -56,6 +56,35 @@ void printSizes(OpAsmPrinter &printer, Operation *, ValueRange operands,
   printer << ')';
 }
 
+/// Whether the text, which ends in a zero byte, is the results of the next op.
+static bool startsDefinition(const char *text) {
+  auto skip = [&](StringRef extra, bool letters) {
+    while (*text && (extra.contains(*text) || llvm::isDigit(*text) ||
+                     (letters && llvm::isAlpha(*text))))
+      ++text;
+  };
+  while (*text == '%') {
+    ++text;
+    skip("$._-", /*letters=*/true);
+    skip(":, \t\r\n", /*letters=*/false);
+  }
+  return *text == '=';
+}
+
+ParseResult parseExitValues(OpAsmParser &parser, Operands &operands,
+                            SmallVectorImpl<Type> &types) {
+  if (startsDefinition(parser.getCurrentLocation().getPointer()))
+    return success();
+  return failure(parser.parseOperandList(operands) ||
+                 (!operands.empty() && parser.parseColonTypeList(types)));
+}
+
+void printExitValues(OpAsmPrinter &printer, Operation *, ValueRange operands,
+                     TypeRange types) {
+  if (!operands.empty())
+    printer << ' ' << operands << " : " << types;
+}
+
 ParseResult parseTypeArguments(OpAsmParser &parser, ArrayAttr &types) {
   if (failed(parser.parseOptionalLess()))
     return success();

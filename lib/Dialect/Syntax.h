@@ -27,6 +27,12 @@ ParseResult parseSizes(OpAsmParser &parser, Operands &operands,
 void printSizes(OpAsmPrinter &printer, Operation *, ValueRange operands,
                 TypeRange);
 
+/// `%a, %b : i32, f32`, or nothing.
+ParseResult parseExitValues(OpAsmParser &parser, Operands &operands,
+                            SmallVectorImpl<Type> &types);
+void printExitValues(OpAsmPrinter &printer, Operation *, ValueRange operands,
+                     TypeRange types);
+
 /// `<ui32, f32>`, or nothing.
 ParseResult parseTypeArguments(OpAsmParser &parser, ArrayAttr &types);
 void printTypeArguments(OpAsmPrinter &printer, Operation *, ArrayAttr types);

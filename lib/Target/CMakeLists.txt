@@ -1,0 +1,6 @@
+sarek_add_library(SarekTarget
+  CodeGenerator.cpp
+  Machines.cpp
+  LINK MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
+       MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation
+       MLIRTargetLLVMIRExport SarekLLVM)

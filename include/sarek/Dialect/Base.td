@@ -35,6 +35,8 @@ def Sarek_Dialect : Dialect {
     /// Marks a buffer of a kernel in core form that no other argument writes
     /// to, and that, if it is written, no other argument overlaps.
     static constexpr ::llvm::StringLiteral kNoAlias = "sarek.noalias";
+    /// Lists the faults and prints of a kernel whose log accesses are lowered.
+    static constexpr ::llvm::StringLiteral kSites = "sarek.sites";
     /// The known alignment in bytes of a buffer of a kernel in core form.
     static constexpr ::llvm::StringLiteral kAlign = "sarek.align";
 

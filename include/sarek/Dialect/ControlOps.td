@@ -4,7 +4,7 @@
 // It declares no effects, which makes upstream passes assume any.
 class Sarek_ExitOp<string mnemonic> : Sarek_Op<mnemonic> {
   let arguments = (ins Variadic<AnyType>:$values);
-  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let assemblyFormat = "attr-dict `` custom<ExitValues>($values, type($values))";
   let hasVerifier = 1;
 }
 
@@ -70,7 +70,7 @@ def Sarek_YieldOp : Sarek_Op<"yield", [Pure, Terminator,
     ParentOneOf<["SuperstepOp", "MatchOp", "NativeOp"]>]> {
   let summary = "gives the results of the enclosing op";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins), [{ /* No values. */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
   let hasVerifier = 1;
 }

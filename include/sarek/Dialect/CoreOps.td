@@ -11,16 +11,25 @@ def Sarek_LoadOp : Sarek_Op<"load"> {
     index is a scalar, else one for each index. Lanes outside the mask touch no
     memory, and give zero.
 
+    `x_stride` promises that the values of neighbouring threads in x differ by
+    that much, and that the load is not under a branch on the x id.
+
     ```mlir
     %v = sarek.load %in[%i : i64] : memref<?xf32> -> f32
     ```
   }];
   let arguments = (ins Arg<MemRefRankOf<[AnyType], [1]>, "", [MemRead]>:$buffer,
                        TypeOrValueSemanticsContainer<I64, "i64">:$index,
-                       Optional<VectorOfNonZeroRankOf<[I1]>>:$mask);
+                       Optional<VectorOfNonZeroRankOf<[I1]>>:$mask,
+                       OptionalAttr<I64Attr>:$x_stride);
   let results = (outs AnyType:$result);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$buffer,
+                                 "::mlir::Value":$index,
+                                 CArg<"::mlir::Value", "{}">:$mask), [{
+    build($_builder, $_state, type, buffer, index, mask, ::mlir::IntegerAttr());
+  }]>];
   let assemblyFormat = [{
-    $buffer `[` $index `:` type($index) `]` (`if` $mask^ `:` type($mask) `,`)?
+    $buffer `[` $index `:` type($index) `]` (`if` `(` $mask^ `:` type($mask) `)`)?
     attr-dict `:` type($buffer) `->` type($result)
   }];
   let hasVerifier = 1;
@@ -41,7 +50,7 @@ def Sarek_StoreOp : Sarek_Op<"store"> {
                        Optional<VectorOfNonZeroRankOf<[I1]>>:$mask);
   let assemblyFormat = [{
     $value `,` $buffer `[` $index `:` type($index) `]`
-    (`if` $mask^ `:` type($mask) `,`)? attr-dict `:` type($value) `->`
+    (`if` `(` $mask^ `:` type($mask) `)`)? attr-dict `:` type($value) `->`
     type($buffer)
   }];
   let hasVerifier = 1;
@@ -94,6 +103,19 @@ def Sarek_ApproxOp : Sarek_Op<"approx", [Pure]> {
   let assemblyFormat = "$function (`flush` $flush^)? $value attr-dict";
 }
 
+def Sarek_UnwrapOp : Sarek_Op<"unwrap", [Pure]> {
+  let summary = "a variant's tag, and its bytes read as each payload";
+  let description = [{
+    What `sarek.match` leaves when it becomes branches. There is one result for
+    each case that has a payload.
+  }];
+  let arguments = (ins Sarek_VariantType:$variant);
+  let results = (outs I32:$tag, Variadic<AnyType>:$payloads);
+  let assemblyFormat = [{
+    $variant attr-dict `:` type($variant) (`->` type($payloads)^)?
+  }];
+}
+
 def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned]> {
   let summary = "a possible fault, before faults become control flow";
   let description = [{
@@ -116,7 +138,9 @@ def Sarek_NativeOp : Sarek_Op<"native",
   let summary = "core form: an inlined call of a user's intrinsic";
   let description = [{
     The region is the portable body, and `bodies` holds those for single back
-    ends. The inputs are the arguments that such a body receives.
+    ends. The inputs are the arguments that such a body receives. Once the back
+    end is known, the op is replaced by its region, or keeps only that back
+    end's body.
   }];
   let arguments = (ins StrAttr:$intrinsic, Sarek_Convergence:$convergence,
                        DictionaryAttr:$bodies, Variadic<AnyType>:$inputs);

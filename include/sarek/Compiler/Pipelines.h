@@ -1,0 +1,41 @@
+// The named pipelines.
+
+#ifndef SAREK_COMPILER_PIPELINES_H
+#define SAREK_COMPILER_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+
+namespace sarek {
+
+/// Takes kernels as they are written to core form.
+void addCorePasses(mlir::OpPassManager &passes, bool checked);
+
+/// The shared memory that a block may use on the CPU and the interpreter.
+constexpr int64_t kCpuSharedLimit = 1 << 20;
+
+struct DeviceOptions {
+  /// Whose native bodies of intrinsics to use; empty for the portable ones.
+  std::string backend;
+  /// Empty for the kernel's own, or for any.
+  llvm::SmallVector<int32_t, 3> block;
+  int32_t warpSize = 32;
+  int64_t sharedLimit = 48 << 10;
+};
+
+/// Fits kernels in core form to a device, and refuses those that it cannot run.
+void addDeviceChecks(mlir::OpPassManager &passes, const DeviceOptions &device);
+
+/// Then leaves only the part of core form that code generators lower. No later
+/// pass changes a kernel's slots.
+void addExpansionPasses(mlir::OpPassManager &passes, const DeviceOptions &device);
+
+void addVectorPasses(mlir::OpPassManager &passes, llvm::StringRef isa,
+                     bool remarks = false);
+void addNVVMPasses(mlir::OpPassManager &passes);
+
+/// Registers the dialect's passes, and the `--sarek-lower-to-*` pipelines.
+void registerPassesAndPipelines();
+
+} // namespace sarek
+
+#endif // SAREK_COMPILER_PIPELINES_H

@@ -1,0 +1,72 @@
+// Core form: the small language that every code generator takes.
+//
+// A kernel is one function of `scf`, `arith`, `math` and the dialect's
+// intrinsics, with no calls, aggregates, early exits or index type. Buffers are
+// one-dimensional, and only ever accessed: none is chosen, yielded or carried.
+// Each argument says, by its slot, what the host passes in it.
+
+#ifndef SAREK_DIALECT_COREFORM_H
+#define SAREK_DIALECT_COREFORM_H
+
+#include "sarek/Dialect/Ops.h"
+
+namespace sarek {
+
+LogicalResult verifyCoreForm(KernelOp kernel);
+
+/// Whether `kernel` has been flattened, and has arguments that tell so.
+bool hasSlots(KernelOp kernel);
+
+SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument);
+
+/// Appends an argument that the runtime fills in.
+Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail = 0);
+
+/// Ops that every thread of the block must reach together.
+bool synchronizesBlock(Operation *op);
+
+/// Ops that every thread of the warp must reach together.
+inline bool synchronizesWarp(Operation *op) {
+  return isa<WarpBarrierOp, ShuffleOp, VoteOp, BallotOp, WarpReduceOp>(op);
+}
+
+/// Whether `predicate` holds for `root` or an op inside it.
+bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate);
+
+template <typename... Ops>
+bool containsOp(Operation *root) {
+  return containsOp(root, [](Operation *op) { return isa<Ops...>(op); });
+}
+
+/// The ops of a kind in `root`, inner ones first, for a pass that erases them.
+template <typename Op>
+SmallVector<Op> collectOps(Operation *root) {
+  SmallVector<Op> ops;
+  root->walk([&](Op op) { ops.push_back(op); });
+  return ops;
+}
+
+/// How many elements of its buffer one scalar of a load, store or atomic takes.
+int64_t getAccessUnit(Operation *access);
+
+/// Whether `op` is an integer division whose divisor could make it trap, were
+/// it to run for a thread that does not reach it.
+bool mayTrap(Operation *op);
+
+struct BufferUse {
+  bool read = false;
+  bool written = false;
+};
+
+BufferUse getBufferUse(Value buffer);
+
+/// The bytes of all arrays of a kind in `kernel`, each padded to its alignment.
+int64_t getSharedBytes(Operation *kernel);
+int64_t getLocalBytes(Operation *kernel);
+
+/// Shared and local arrays start at a multiple of this many bytes.
+constexpr int64_t kArrayAlignment = 16;
+
+} // namespace sarek
+
+#endif // SAREK_DIALECT_COREFORM_H

@@ -1,0 +1,146 @@
+// The engine's C API.
+
+#include "sarek/Engine/Kernel.h"
+
+using namespace sarek;
+using engine::Error;
+
+struct SarekOutput {
+  std::string code;
+  std::vector<std::string> signatures;
+};
+
+static engine::Module *unwrap(const SarekModule *module) {
+  return reinterpret_cast<engine::Module *>(const_cast<SarekModule *>(module));
+}
+
+static engine::Kernel *unwrap(const SarekKernel *kernel) {
+  return reinterpret_cast<engine::Kernel *>(const_cast<SarekKernel *>(kernel));
+}
+
+static SarekKernel *wrap(engine::Kernel *kernel) {
+  return reinterpret_cast<SarekKernel *>(kernel);
+}
+
+/// Runs `work` unless `valid` is false, and lets no exception out.
+static Error guard(const char *function, bool valid, function_ref<Error()> work) {
+  try {
+    if (valid)
+      return work();
+    return engine::makeError(SAREK_ERROR_ARGUMENT,
+                             Twine(function) + " was given a null pointer");
+  } catch (const std::bad_alloc &) {
+    return sarekErrorCreate(SAREK_ERROR_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception &exception) {
+    return sarekErrorCreate(SAREK_ERROR_INTERNAL, exception.what());
+  }
+}
+
+const char *sarekVersion() { return SAREK_VERSION; }
+
+Error sarekModuleLoad(const SarekSource *sources, size_t count,
+                      const SarekModuleOptions *options, SarekModule **module) {
+  return guard(__func__, (sources || count == 0) && module, [&]() -> Error {
+    *module = nullptr;
+    auto loaded = std::make_unique<engine::Module>(options ? *options
+                                                           : SarekModuleOptions{});
+    if (Error error = loaded->load({sources, count}))
+      return error;
+    *module = reinterpret_cast<SarekModule *>(loaded.release());
+    return nullptr;
+  });
+}
+
+void sarekModuleFree(SarekModule *module) { delete unwrap(module); }
+
+size_t sarekModuleKernelCount(const SarekModule *module) {
+  return unwrap(module)->getKernels().size();
+}
+
+SarekKernel *sarekModuleKernelAt(SarekModule *module, size_t index) {
+  auto kernels = unwrap(module)->getKernels();
+  return index < kernels.size() ? wrap(kernels[index].get()) : nullptr;
+}
+
+Error sarekModuleFindKernel(SarekModule *module, const char *name,
+                            SarekKernel **kernel) {
+  return guard(__func__, module && kernel, [&] {
+    engine::Kernel *found = nullptr;
+    Error error = unwrap(module)->findKernel(name, found);
+    *kernel = wrap(found);
+    return error;
+  });
+}
+
+const char *sarekKernelName(const SarekKernel *kernel) {
+  return unwrap(kernel)->getName().c_str();
+}
+
+size_t sarekKernelParameterCount(const SarekKernel *kernel) {
+  return unwrap(kernel)->getParameters().size();
+}
+
+SarekParameter sarekKernelParameter(const SarekKernel *kernel, size_t index) {
+  ArrayRef<SarekParameter> parameters = unwrap(kernel)->getParameters();
+  return index < parameters.size() ? parameters[index] : SarekParameter{};
+}
+
+static Error prepare(const char *function, SarekKernel *kernel,
+                     SarekDevice *device, const SarekLaunchSize *size,
+                     const SarekArgument *arguments, size_t count, bool starts) {
+  bool valid = kernel && device && size && (arguments || count == 0);
+  return guard(function, valid, [&]() -> Error {
+    SarekLaunchSize complete = *size;
+    SarekProgram *program = nullptr;
+    if (Error error =
+            unwrap(kernel)->prepare(device, complete, {arguments, count}, program))
+      return error;
+    return starts ? sarekProgramLaunch(program, &complete, arguments, count)
+                  : nullptr;
+  });
+}
+
+Error sarekKernelLaunch(SarekKernel *kernel, SarekDevice *device,
+                        const SarekLaunchSize *size,
+                        const SarekArgument *arguments, size_t count) {
+  return prepare(__func__, kernel, device, size, arguments, count, true);
+}
+
+Error sarekKernelPrepare(SarekKernel *kernel, SarekDevice *device,
+                         const SarekLaunchSize *size,
+                         const SarekArgument *arguments, size_t count) {
+  return prepare(__func__, kernel, device, size, arguments, count, false);
+}
+
+Error sarekModuleTranslate(SarekModule *module,
+                           const SarekTranslation *translation,
+                           SarekOutput **output) {
+  return guard(__func__, module && translation && output, [&]() -> Error {
+    *output = nullptr;
+    Binary binary;
+    if (Error error = unwrap(module)->translate(*translation, binary))
+      return error;
+    auto made = std::make_unique<SarekOutput>(SarekOutput{std::move(binary.code)});
+    for (const sarek::abi::Signature &signature : binary.signatures)
+      made->signatures.push_back(toJson(signature));
+    *output = made.release();
+    return nullptr;
+  });
+}
+
+const char *sarekOutputData(const SarekOutput *output) {
+  return output->code.c_str();
+}
+
+size_t sarekOutputSize(const SarekOutput *output) { return output->code.size(); }
+
+size_t sarekOutputSignatureCount(const SarekOutput *output) {
+  return output->signatures.size();
+}
+
+const char *sarekOutputSignature(const SarekOutput *output, size_t index) {
+  return index < output->signatures.size() ? output->signatures[index].c_str()
+                                           : nullptr;
+}
+
+void sarekOutputFree(SarekOutput *output) { delete output; }

@@ -1,0 +1,135 @@
+// Compiles a kernel for a target.
+
+#include "sarek/Compiler/Compiler.h"
+#include "Signatures.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "sarek/Conversion/Passes.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+
+static LogicalResult runPasses(ModuleOp module,
+                               function_ref<void(OpPassManager &)> addPasses) {
+  PassManager passes(module->getName());
+  // Verifying after every pass would double the time; the result is verified.
+  passes.enableVerifier(false);
+  addPasses(passes);
+  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+}
+
+/// Copies `kernel`, and what it may need, into a new module.
+static OwningOpRef<ModuleOp> isolate(KernelOp kernel) {
+  auto source = cast<ModuleOp>(kernel->getParentOp());
+  OwningOpRef<ModuleOp> module = ModuleOp::create(kernel.getLoc());
+  SymbolTable symbols(source);
+  for (Operation &op : *source.getBody())
+    if (isa<ConstOp, memref::GlobalOp>(op))
+      module->push_back(op.clone());
+  for (FunctionOpInterface function : getReachableFunctions({kernel}, symbols))
+    module->push_back(function->clone());
+  return module;
+}
+
+FailureOr<CoreKernel> lowerToCore(KernelOp original, ArrayRef<Type> typeArguments,
+                                  bool checked) {
+  CoreKernel core{isolate(original)};
+  KernelOp kernel = *core.module->getOps<KernelOp>().begin();
+  if (hasSlots(kernel))
+    return emitError(kernel.getLoc(), "kernel '")
+           << kernel.getName()
+           << "' has been lowered already; give it as it was written";
+  if ((kernel.getTypeParams() || !typeArguments.empty()) &&
+      failed(instantiateKernel(kernel, typeArguments)))
+    return failure();
+  core.signature = describeParameters(kernel);
+  if (failed(runPasses(*core.module, [&](OpPassManager &passes) {
+        addCorePasses(passes, checked);
+      })))
+    return failure();
+  for (Operation &op : llvm::make_early_inc_range(*core.module->getBody()))
+    if (&op != kernel)
+      op.erase();
+  describeCoreKernel(kernel, core.signature);
+  core.sizingSlots = getSizingArguments(kernel);
+  return core;
+}
+
+static void applyFacts(KernelOp kernel, ArrayRef<SlotFact> facts) {
+  Emitter b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
+  for (auto [i, fact] : llvm::enumerate(facts)) {
+    Value argument = kernel.getArgument(i);
+    if (fact.value)
+      argument.replaceAllUsesWith(b.like(argument, *fact.value));
+    if (fact.noAlias)
+      kernel.setArgAttr(i, SarekDialect::kNoAlias, b.getUnitAttr());
+    if (fact.alignment != 0)
+      kernel.setArgAttr(i, SarekDialect::kAlign,
+                        b.getI64IntegerAttr(fact.alignment));
+  }
+}
+
+static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels) {
+  OwningOpRef<ModuleOp> module =
+      ModuleOp::create(kernels.front().kernel->module.get().getLoc());
+  for (auto [core, facts] : kernels) {
+    module->push_back(core->module.get().getBody()->front().clone());
+    applyFacts(cast<KernelOp>(module->getBody()->back()), facts);
+  }
+  return module;
+}
+
+LogicalResult checkForDevice(Specialization kernel, const DeviceOptions &device) {
+  return runPasses(*gather(kernel),
+                   [&](OpPassManager &passes) { addDeviceChecks(passes, device); });
+}
+
+static LogicalResult lowerForCpu(ModuleOp module, StringRef isa, Binary &binary) {
+  if (failed(runPasses(module, [&](OpPassManager &passes) {
+        addVectorPasses(passes, isa);
+      })))
+    return failure();
+  for (auto [function, signature] :
+       llvm::zip(module.getOps<func::FuncOp>(), binary.signatures))
+    signature.scratchBytes = getScratchBytes(function);
+  return runPasses(module, [](OpPassManager &passes) {
+    passes.addPass(createConvertSarekToCpuLLVMPass());
+  });
+}
+
+FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
+                          const DeviceOptions &device,
+                          const CodeGenerator &generator, CodeFormat format) {
+  OwningOpRef<ModuleOp> module = gather(kernels);
+  if (failed(runPasses(*module, [&](OpPassManager &passes) {
+        addDeviceChecks(passes, device);
+        addExpansionPasses(passes, device);
+      })))
+    return failure();
+
+  Binary binary;
+  for (auto [kernel, source] : llvm::zip(module->getOps<KernelOp>(), kernels)) {
+    abi::Signature &signature =
+        binary.signatures.emplace_back(source.kernel->signature);
+    describeCoreKernel(kernel, signature);
+    if (!generator.isCuda())
+      signature.entry = getCpuEntry(kernel.getName());
+  }
+
+  if (failed(generator.isCuda()
+                 ? runPasses(*module, addNVVMPasses)
+                 : lowerForCpu(*module, generator.getVectorIsa(), binary)))
+    return failure();
+  FailureOr<std::string> code = generator.generate(
+      generator.isCuda() ? &module->getBody()->front() : module->getOperation(),
+      format);
+  if (failed(code))
+    return failure();
+  binary.code = std::move(*code);
+  return binary;
+}
+
+} // namespace sarek

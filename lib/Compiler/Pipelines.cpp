@@ -1,0 +1,126 @@
+// The named pipelines.
+
+#include "sarek/Compiler/Pipelines.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/Passes.h"
+#include "sarek/Conversion/Passes.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+
+static void addCleanUp(OpPassManager &passes) {
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
+}
+
+void addCorePasses(OpPassManager &passes, bool checked) {
+  addFlatteningPasses(passes, checked);
+  OpPassManager &kernel = passes.nest<KernelOp>();
+  kernel.addPass(createDefineArithmeticPass({checked}));
+  addCleanUp(kernel);
+  kernel.addPass(createVerifyCoreFormPass());
+}
+
+void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
+  OpPassManager &kernel = passes.nest<KernelOp>();
+  kernel.addPass(createSelectIntrinsicsPass({device.backend}));
+  kernel.addPass(
+      createSpecializePass({llvm::to_vector(device.block), device.warpSize}));
+  kernel.addPass(createCanonicalizerPass());
+  kernel.addPass(createCheckWarpsPass());
+  kernel.addPass(createExpandCollectivesPass());
+  kernel.addPass(createSizeArraysPass({device.sharedLimit}));
+}
+
+void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
+  bool isCuda = device.backend == "cuda";
+  OpPassManager &kernel = passes.nest<KernelOp>();
+  kernel.addPass(createLowerFaultsPass());
+  // The expansions have asked for the block's size again.
+  kernel.addPass(createSpecializePass({{}, device.warpSize}));
+  kernel.addPass(createNormalizeLoopsPass());
+  kernel.addPass(createExpandMathPass({isCuda}));
+  if (isCuda)
+    kernel.addPass(createSplitGridPass());
+  addCleanUp(kernel);
+}
+
+void addVectorPasses(OpPassManager &passes, StringRef isa, bool remarks) {
+  OpPassManager &kernel = passes.nest<KernelOp>();
+  kernel.addPass(createSplitAtBarriersPass());
+  addCleanUp(kernel);
+  passes.addPass(createConvertSarekToVectorPass({isa.str(), remarks}));
+}
+
+void addNVVMPasses(OpPassManager &passes) {
+  passes.addPass(createConvertSarekToGpuPass());
+  passes.addNestedPass<gpu::GPUModuleOp>(createConvertSarekToNVVMPass());
+}
+
+namespace {
+
+struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
+  Option<bool> checked{*this, "checked",
+                       llvm::cl::desc("Fault on bad indices and divisors")};
+  ListOption<int32_t> block{*this, "block",
+                            llvm::cl::desc("The block's size in x, y and z")};
+  Option<int32_t> warpSize{*this, "warp-size", llvm::cl::init(32),
+                           llvm::cl::desc("The threads in a warp, for gpu")};
+  Option<std::string> isa{
+      *this, "isa", llvm::cl::init("avx2"),
+      llvm::cl::desc("For the CPU: avx512, avx2, neon, sse or none")};
+  Option<bool> remarks{*this, "remarks",
+                       llvm::cl::desc("For the CPU: say how threads are run")};
+};
+
+enum class Goal : uint8_t { Core, Gpu, NVVM, Vector, LLVM };
+
+} // namespace
+
+static void addLowering(OpPassManager &passes, const LoweringOptions &options,
+                        Goal goal) {
+  addCorePasses(passes, options.checked);
+  if (goal == Goal::Core)
+    return;
+  DeviceOptions device;
+  device.block.assign(options.block.begin(), options.block.end());
+  if (goal == Goal::Gpu)
+    device.warpSize = options.warpSize;
+  else if (goal == Goal::NVVM)
+    device.backend = "cuda";
+  else
+    device.sharedLimit = kCpuSharedLimit;
+  addDeviceChecks(passes, device);
+  addExpansionPasses(passes, device);
+  if (goal == Goal::Gpu) {
+    passes.addPass(createConvertSarekToGpuPass());
+    passes.addNestedPass<gpu::GPUModuleOp>(createConvertSarekToMemRefPass());
+  } else if (goal == Goal::NVVM) {
+    addNVVMPasses(passes);
+  } else {
+    addVectorPasses(passes, options.isa, options.remarks);
+    if (goal == Goal::LLVM)
+      passes.addPass(createConvertSarekToCpuLLVMPass());
+  }
+}
+
+void registerPassesAndPipelines() {
+  registerSarekTransformsPasses();
+  registerSarekConversionPasses();
+  auto add = [](StringRef name, StringRef description, Goal goal) {
+    PassPipelineRegistration<LoweringOptions>(
+        name, description,
+        [goal](OpPassManager &passes, const LoweringOptions &options) {
+          addLowering(passes, options, goal);
+        });
+  };
+  add("sarek-lower-to-core", "Lower kernels to core form", Goal::Core);
+  add("sarek-lower-to-gpu", "Lower kernels to the gpu dialect", Goal::Gpu);
+  add("sarek-lower-to-nvvm", "Lower kernels to the NVVM dialect", Goal::NVVM);
+  add("sarek-lower-to-vector", "Lower kernels to SIMD code for the CPU",
+      Goal::Vector);
+  add("sarek-lower-to-llvm", "Lower kernels to the LLVM dialect, for the CPU",
+      Goal::LLVM);
+}
+
+} // namespace sarek

@@ -1,0 +1,66 @@
+// Describes kernels to the host.
+
+#include "Signatures.h"
+#include "sarek/Conversion/Passes.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+static_assert(abi::kDynamic == ShapedType::kDynamic);
+static_assert(static_cast<int>(abi::SlotKind::KernelId) ==
+              static_cast<int>(SlotKind::KernelId));
+static_assert(static_cast<int>(abi::SiteKind::Depth) ==
+              static_cast<int>(FaultKind::Depth));
+
+abi::Signature describeParameters(KernelOp kernel) {
+  abi::Signature signature;
+  signature.name = kernel.getName();
+  signature.entry = getGpuEntry(signature.name);
+  for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes())) {
+    abi::Parameter &parameter = signature.parameters.emplace_back();
+    parameter.type =
+        toAbiType(getElementTypeOrSelf(type),
+                  kernel.getArgAttr(i, SarekDialect::kUnsigned) != nullptr);
+    auto buffer = dyn_cast<MemRefType>(type);
+    if (!buffer)
+      continue;
+    parameter.isBuffer = true;
+    parameter.shape = buffer.getShape();
+    if (!buffer.getLayout().isIdentity())
+      parameter.strides = ArrayRef(buffer.getStridesAndOffset().first).vec();
+  }
+  return signature;
+}
+
+static abi::Site toSite(ArrayAttr site) {
+  auto text = [&](unsigned i) { return cast<StringAttr>(site[i]).str(); };
+  std::optional<FaultKind> fault = symbolizeFaultKind(text(0));
+  return {fault ? static_cast<abi::SiteKind>(*fault) : abi::SiteKind::Print,
+          text(1), text(2)};
+}
+
+void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {
+  signature.slots.clear();
+  for (BlockArgument argument : kernel.getArguments()) {
+    SlotAttr slot = getSlot(kernel, argument.getArgNumber());
+    bool isBuffer = isa<MemRefType>(argument.getType());
+    signature.slots.push_back(
+        {static_cast<abi::SlotKind>(slot.getKind()), slot.getParameter(),
+         slot.getDetail(),
+         static_cast<uint32_t>(isBuffer ? 8 : getByteSize(argument.getType()))});
+    if (slot.getKind() != SlotKind::Data)
+      continue;
+    BufferUse use = getBufferUse(argument);
+    signature.parameters[slot.getParameter()].read = use.read;
+    signature.parameters[slot.getParameter()].written = use.written;
+  }
+  signature.block = getFixedBlock(kernel);
+  signature.splittable = true;
+  signature.sharedBytes = getSharedBytes(kernel);
+  if (auto sites = kernel->getAttrOfType<ArrayAttr>(SarekDialect::kSites))
+    for (ArrayAttr site : sites.getAsRange<ArrayAttr>())
+      signature.sites.push_back(toSite(site));
+}
+
+} // namespace sarek

@@ -1,0 +1,152 @@
+// The cost model that chooses how many threads of a block run together.
+
+#include "Gang.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Emitter.h"
+
+namespace sarek {
+
+std::optional<VectorIsa> VectorIsa::find(StringRef name) {
+  return llvm::StringSwitch<std::optional<VectorIsa>>(name)
+      .Case("avx512", VectorIsa{16, 32, "llvm.x86.avx512.permvar.si.512"})
+      .Case("avx2", VectorIsa{8, 16, "llvm.x86.avx2.permd"})
+      .Case("neon", VectorIsa{4, 32, ""})
+      .Case("sse", VectorIsa{4, 16, ""})
+      .Case("none", VectorIsa{1, 16, ""})
+      .Default(std::nullopt);
+}
+
+arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity) {
+  auto isUniformInX = [&](Value value) {
+    return !uniformity.get(value).variesAlong(Axis::X);
+  };
+  while (Operation *op = index.getDefiningOp()) {
+    if (isa<WidenOp>(op)) {
+      index = op->getOperand(0);
+      continue;
+    }
+    if (!isa<arith::AddIOp, arith::XOrIOp>(op))
+      break;
+    bool swapped = isUniformInX(op->getOperand(0));
+    index = op->getOperand(swapped ? 1 : 0);
+    if (!isUniformInX(op->getOperand(swapped ? 0 : 1)))
+      break;
+    if (isa<arith::AddIOp>(op))
+      continue;
+    if (auto wide = index.getDefiningOp<WidenOp>())
+      index = wide.getValue();
+    auto id = index.getDefiningOp<ThreadIdOp>();
+    return id && id.getAxis() == Axis::X ? cast<arith::XOrIOp>(op) : nullptr;
+  }
+  return {};
+}
+
+namespace {
+
+/// Estimates, in units of one scalar memory access, what one vector of threads
+/// costs as SIMD code and as scalar code.
+class Estimate {
+public:
+  Estimate(ThreadsOp threads, const Uniformity &uniformity, int lanes)
+      : uniformity(uniformity), lanes(lanes) {
+    visit(threads, 1, 1);
+  }
+
+  double simd = 0, scalar = 0;
+  int ops = 0;
+  /// The most vectors that one loop carries, or zero without such a loop.
+  int carriedVectors = 0;
+  bool hasVaryingLoop = false;
+
+private:
+  static constexpr double kGatheredLane = 1.5;
+  static constexpr double kScalarArithmetic = 0.35;
+  static constexpr double kTrips = 16;
+  /// Lanes idle while the others finish a varying loop.
+  static constexpr double kDivergence = 1.4;
+
+  bool isVector(Value value) const { return !uniformity.get(value).stride; }
+
+  bool isGathered(Operation *op, Value buffer, Value index) const {
+    std::optional<int64_t> stride = uniformity.get(index).stride;
+    if (buffer.getDefiningOp<LocalOp>())
+      return stride != 0;
+    if (!stride)
+      return getAccessUnit(op) != 1 || !findLanePermutation(index, uniformity);
+    return *stride != 0 && std::abs(*stride) != getAccessUnit(op);
+  }
+
+  void visit(Operation *op, double weight, double waste) {
+    ++ops;
+    if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
+      unsigned buffer = isa<StoreOp>(op) ? 1 : 0;
+      bool serial = isa<AtomicOp>(op) || isGathered(op, op->getOperand(buffer),
+                                                    op->getOperand(buffer + 1));
+      simd += weight * waste * (serial ? kGatheredLane * lanes : 1);
+      scalar += weight * lanes;
+    } else if (op->getNumRegions() == 0 &&
+               llvm::any_of(op->getResults(),
+                            [&](Value result) { return isVector(result); })) {
+      simd += weight * waste / 2;
+      scalar += weight * lanes * kScalarArithmetic;
+    }
+    if (isa<scf::ForOp, scf::WhileOp>(op)) {
+      weight *= kTrips;
+      auto vectors = llvm::count_if(op->getRegion(0).getArguments(),
+                                    [&](Value v) { return isVector(v); });
+      carriedVectors = std::max({carriedVectors, static_cast<int>(vectors), 1});
+      if (uniformity.getChoice(op).variesAlong(Axis::X)) {
+        hasVaryingLoop = true;
+        waste = kDivergence;
+      }
+    }
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.getOps())
+        visit(&inner, weight, waste);
+  }
+
+  const Uniformity &uniformity;
+  int lanes;
+};
+
+} // namespace
+
+/// Code grows with the parts, and compile time with the code.
+static constexpr int kMaxGangOps = 400;
+
+int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  if (!block)
+    return isa.lanes;
+  return std::min(isa.lanes, static_cast<int>(llvm::PowerOf2Ceil((*block)[0])));
+}
+
+Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
+                const VectorIsa &isa) {
+  auto kernel = threads->getParentOfType<KernelOp>();
+  int lanes = chooseLanes(kernel, isa);
+  if (containsOp(threads, synchronizesWarp)) {
+    lanes = std::max(lanes, 2);
+    return {lanes, static_cast<int>(*kernel.getWarpSize()) / lanes, Axis::X};
+  }
+  Estimate estimate(threads, uniformity, lanes);
+  if (lanes == 1 || estimate.scalar < estimate.simd)
+    return {};
+
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  if (!block || estimate.carriedVectors == 0)
+    return {lanes};
+  int vectorsInRow = llvm::divideCeilSigned((*block)[0], lanes);
+  for (int parts = estimate.hasVaryingLoop ? 4 : 8; parts > 1; parts /= 2) {
+    if (parts * estimate.carriedVectors > isa.registers / 2 ||
+        parts * estimate.ops > kMaxGangOps)
+      continue;
+    if ((*block)[1] % parts == 0)
+      return {lanes, parts, Axis::Y};
+    if (vectorsInRow % parts == 0)
+      return {lanes, parts, Axis::X};
+  }
+  return {lanes};
+}
+
+} // namespace sarek

@@ -1,0 +1,45 @@
+// Chooses how many threads of a block run together.
+
+#ifndef SAREK_LIB_CONVERSION_CPU_GANG_H
+#define SAREK_LIB_CONVERSION_CPU_GANG_H
+
+#include "sarek/Analysis/Uniformity.h"
+
+namespace sarek {
+
+struct VectorIsa {
+  /// 32-bit lanes in a register.
+  int lanes;
+  int registers;
+  /// An LLVM intrinsic that permutes such a register by run-time indices.
+  StringRef permute;
+
+  static std::optional<VectorIsa> find(StringRef name);
+};
+
+/// The threads that run together: `parts` vectors of `lanes` neighbours in x.
+/// The parts follow one another along `axis`. Several parts hide the latency of
+/// a loop's chain of operations, and share the loads that they have in common.
+struct Gang {
+  int lanes = 1;
+  int parts = 1;
+  Axis axis = Axis::X;
+
+  int getSize() const { return lanes * parts; }
+  int getExtent(Axis along) const {
+    return (along == Axis::X ? lanes : 1) * (along == axis ? parts : 1);
+  }
+};
+
+/// The lanes of each vector in a block of this kernel.
+int chooseLanes(KernelOp kernel, const VectorIsa &isa);
+
+Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
+                const VectorIsa &isa);
+
+/// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.
+arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_CONVERSION_CPU_GANG_H

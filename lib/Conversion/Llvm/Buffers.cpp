@@ -1,0 +1,266 @@
+// Lowers buffers to pointers, and their accesses to LLVM's.
+
+#include "Lowering.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+using Ordering = LLVM::AtomicOrdering;
+
+Value createGlobal(Emitter &b, FunctionOpInterface function, Operation *array,
+                   unsigned addressSpace) {
+  auto type = cast<MemRefType>(array->getResult(0).getType());
+  auto table = dyn_cast<TableOp>(array);
+  Emitter outside(function);
+  // `_x` is followed by hex digits in the symbol of any kernel.
+  std::string name;
+  for (unsigned number = 0;; ++number) {
+    name = function.getName().split('.').first.str() + "_xs" +
+           std::to_string(number);
+    if (!SymbolTable::lookupSymbolIn(function->getParentOp(), name))
+      break;
+  }
+  bool hasValues = table && type.getNumElements() != 0;
+  auto global = LLVM::GlobalOp::create(
+      outside,
+      LLVM::LLVMArrayType::get(type.getElementType(),
+                               std::max<int64_t>(type.getNumElements(), 1)),
+      /*isConstant=*/hasValues, LLVM::Linkage::Internal, name,
+      hasValues ? table.getValues() : Attribute(), kArrayAlignment, addressSpace);
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+namespace {
+
+class AccessLowering {
+public:
+  /// `isPrivate` says that no other thread can touch the buffer meanwhile.
+  AccessLowering(Operation *op, Value pointer, Type element,
+                 const MemoryModel &model, bool isPrivate)
+      : b(op), pointer(pointer), element(element), isPrivate(isPrivate),
+        scope(cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() ==
+                      model.globalSpace
+                  ? model.deviceScope
+                  : model.blockScope) {}
+
+  Value lower(LoadOp op) {
+    Value at = getAddress(op.getIndex(), op.getMask());
+    Type type = op.getType();
+    if (isa<VectorType>(op.getIndex().getType()))
+      return LLVM::masked_gather::create(b, type, at, getMask(op.getMask(), type),
+                                         b.constant(type, 0), align(type));
+    if (op.getMask())
+      return LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
+                                        b.constant(type, 0), align(type));
+    return LLVM::LoadOp::create(b, type, at, align(type));
+  }
+
+  void lower(StoreOp op) {
+    Value at = getAddress(op.getIndex(), op.getMask()), value = op.getValue();
+    Type type = value.getType();
+    if (isa<VectorType>(op.getIndex().getType()))
+      LLVM::masked_scatter::create(b, value, at, getMask(op.getMask(), type),
+                                   align(type));
+    else if (op.getMask())
+      LLVM::MaskedStoreOp::create(b, value, at, op.getMask(), align(type));
+    else
+      LLVM::StoreOp::create(b, value, at, align(type));
+  }
+
+  Value lower(AtomicOp op) {
+    Value at = getAddress(op.getIndices().front(), Value());
+    AtomicKind kind = op.getKind();
+    ValueRange values = op.getValues();
+    Ordering ordering = isPrivate ? Ordering::not_atomic : Ordering::monotonic;
+    StringRef within = isPrivate ? "" : scope;
+    auto load = [&]() -> Value {
+      return LLVM::LoadOp::create(b, element, at, align(element), false, false,
+                                  false, false, ordering, within);
+    };
+    auto store = [&](Value value) {
+      LLVM::StoreOp::create(b, value, at, align(element), false, false, false,
+                            ordering, within);
+    };
+    if (kind == AtomicKind::Load)
+      return load();
+    if (kind == AtomicKind::Store) {
+      store(values.front());
+      return {};
+    }
+    if (isPrivate) {
+      Value old = load();
+      store(applyAtomic(b, kind, old, values));
+      return old;
+    }
+    if (kind == AtomicKind::Cas)
+      return compareAndSwap(at, values[0], values[1]).first;
+    // LLVM's own float minimum leaves the order of zeros open.
+    if (isa<FloatType>(element) &&
+        (kind == AtomicKind::Min || kind == AtomicKind::Max))
+      return retry(at, load(), kind, values);
+    return LLVM::AtomicRMWOp::create(b, getOperation(kind), at, values.front(),
+                                     ordering, scope, align(element));
+  }
+
+private:
+  static unsigned align(Type type) {
+    return getByteSize(getElementTypeOrSelf(type));
+  }
+
+  Value getMask(Value mask, Type type) {
+    return mask ? mask : b.constant(cast<VectorType>(type).clone(b.getI1Type()), 1);
+  }
+
+  /// The address of an inactive lane may lie outside the buffer.
+  Value getAddress(Value index, Value mask) {
+    Type type = pointer.getType();
+    if (auto lanes = dyn_cast<VectorType>(index.getType()))
+      type = lanes.clone(type);
+    return LLVM::GEPOp::create(b, type, element, pointer, ValueRange(index),
+                               mask ? LLVM::GEPNoWrapFlags::none
+                                    : LLVM::GEPNoWrapFlags::inbounds);
+  }
+
+  LLVM::AtomicBinOp getOperation(AtomicKind kind) const {
+    using Operation = LLVM::AtomicBinOp;
+    bool real = isa<FloatType>(element);
+    switch (kind) {
+    case AtomicKind::Add:
+      return real ? Operation::fadd : Operation::add;
+    case AtomicKind::Sub:
+      return real ? Operation::fsub : Operation::sub;
+    case AtomicKind::Min:
+      return Operation::min;
+    case AtomicKind::Max:
+      return Operation::max;
+    case AtomicKind::UMin:
+      return Operation::umin;
+    case AtomicKind::UMax:
+      return Operation::umax;
+    case AtomicKind::And:
+      return Operation::_and;
+    case AtomicKind::Or:
+      return Operation::_or;
+    case AtomicKind::Xor:
+      return Operation::_xor;
+    default:
+      return Operation::xchg;
+    }
+  }
+
+  /// The old value, and whether it was replaced.
+  std::pair<Value, Value> compareAndSwap(Value at, Value expected, Value wanted) {
+    Type bits = b.getIntegerType(getBitWidth(element));
+    Value before = b.bitcast(expected, bits);
+    Value outcome = LLVM::AtomicCmpXchgOp::create(
+        b, at, before, b.bitcast(wanted, bits), Ordering::monotonic,
+        Ordering::monotonic, scope, align(element));
+    Value old = b.bitcast(LLVM::ExtractValueOp::create(b, outcome, 0), element);
+    return {old, LLVM::ExtractValueOp::create(b, outcome, 1)};
+  }
+
+  Value retry(Value at, Value guess, AtomicKind kind, ValueRange values) {
+    return b
+        .whileLoop(
+            guess,
+            [&](ValueRange seen) {
+              auto [old, swapped] = compareAndSwap(
+                  at, seen.front(), applyAtomic(b, kind, seen.front(), values));
+              return Values{b.bitNot(swapped), old};
+            },
+            [](ValueRange seen) { return Values(seen); })
+        .front();
+  }
+
+  Emitter b;
+  Value pointer;
+  Type element;
+  bool isPrivate;
+  StringRef scope;
+};
+
+} // namespace
+
+static void lowerAccesses(Value buffer, Value pointer, Type element,
+                          const MemoryModel &model) {
+  bool isPrivate = buffer.getDefiningOp<LocalOp>() ||
+                   (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads);
+  for (Operation *op : llvm::to_vector(buffer.getUsers())) {
+    AccessLowering lowering(op, pointer, element, model, isPrivate);
+    if (auto store = dyn_cast<StoreOp>(op))
+      lowering.lower(store);
+    else if (auto load = dyn_cast<LoadOp>(op))
+      load.replaceAllUsesWith(lowering.lower(load));
+    else if (Value old = lowering.lower(cast<AtomicOp>(op)))
+      op->getResult(0).replaceAllUsesWith(old);
+    op->erase();
+  }
+}
+
+/// LLVM takes `noalias` to mean that nothing else changes the memory during the
+/// call, not even across a barrier or a fence.
+static DictionaryAttr describePointer(FunctionOpInterface function,
+                                      BlockArgument buffer, bool synchronizes) {
+  Builder builder(function);
+  unsigned position = buffer.getArgNumber();
+  bool written = getBufferUse(buffer).written;
+  NamedAttrList attributes;
+  if (!written)
+    attributes.set(LLVM::LLVMDialect::getReadonlyAttrName(), builder.getUnitAttr());
+  if (function.getArgAttr(position, SarekDialect::kNoAlias) &&
+      (!written || !synchronizes))
+    attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(), builder.getUnitAttr());
+  if (Attribute alignment = function.getArgAttr(position, SarekDialect::kAlign))
+    attributes.set(LLVM::LLVMDialect::getAlignAttrName(), alignment);
+  return attributes.getDictionary(function.getContext());
+}
+
+void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
+                  ArrayPlacer placeArray) {
+  Block &entry = function.front();
+  bool synchronizes = containsOp<FenceOp, AtomicOp, gpu::BarrierOp, WarpBarrierOp,
+                                 NativeOp>(function);
+  for (BlockArgument argument : entry.getArguments()) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    function.setArgAttrs(argument.getArgNumber(),
+                         type ? describePointer(function, argument, synchronizes)
+                              : DictionaryAttr());
+    if (!type)
+      continue;
+    // Lowering an access does not ask for the type of its buffer.
+    argument.setType(
+        LLVM::LLVMPointerType::get(function.getContext(), model.globalSpace));
+    lowerAccesses(argument, argument, type.getElementType(), model);
+  }
+  function.setType(
+      FunctionType::get(function.getContext(), entry.getArgumentTypes(), {}));
+
+  Emitter b(function.getLoc(), function.getContext());
+  SmallVector<Operation *> arrays;
+  function->walk([&](Operation *op) {
+    if (isa<SharedOp, LocalOp, TableOp>(op))
+      arrays.push_back(op);
+  });
+  for (Operation *array : arrays) {
+    b.setInsertionPointToStart(&entry);
+    Value buffer = array->getResult(0);
+    lowerAccesses(buffer,
+                  isa<TableOp>(array)
+                      ? createGlobal(b, function, array, model.globalSpace)
+                      : placeArray(b, array),
+                  getElementTypeOrSelf(buffer), model);
+    array->erase();
+  }
+
+  for (FenceOp fence : collectOps<FenceOp>(function)) {
+    b.setInsertionPoint(fence);
+    if (fence.getScope() == Scope::Device)
+      LLVM::FenceOp::create(b, Ordering::seq_cst, model.deviceScope);
+    else if (model.concurrentThreads)
+      LLVM::FenceOp::create(b, Ordering::seq_cst, model.blockScope);
+    fence.erase();
+  }
+}
+
+} // namespace sarek

@@ -1,0 +1,141 @@
+// The interpreter, as a device of the runtime.
+
+#include "InterpreterDevice.h"
+#include "sarek-abi/Log.h"
+#include "sarek-runtime/Backend.h"
+
+#include <unistd.h>
+
+namespace sarek::engine {
+
+using abi::SlotKind;
+
+InterpretedKernel::InterpretedKernel(Module &module, KernelOp op,
+                                     ArrayRef<Type> typeArguments,
+                                     const abi::Signature &general)
+    : module(module), op(op), typeArguments(typeArguments), signature(general) {
+  signature.slots.clear();
+  for (uint32_t i = 0; i < signature.parameters.size(); ++i) {
+    const abi::Parameter &parameter = signature.parameters[i];
+    if (!parameter.isBuffer) {
+      // Pieces of the value's alignment, which divides its size.
+      auto piece = static_cast<uint32_t>(parameter.type->alignment);
+      for (uint32_t at = 0; at < parameter.type->size; at += piece)
+        signature.slots.push_back({SlotKind::Scalar, i, at, piece});
+      continue;
+    }
+    signature.slots.push_back({SlotKind::Data, i});
+    for (uint32_t axis = 0; axis < parameter.shape.size(); ++axis)
+      for (SlotKind kind : {SlotKind::Size, SlotKind::Stride})
+        signature.slots.push_back({kind, i, axis});
+  }
+}
+
+namespace {
+struct Device {
+  std::mutex mutex;
+  /// The first fault since the last synchronization.
+  std::optional<std::string> fault;
+};
+} // namespace
+
+/// `values` receives the bytes of the arguments that are not buffers.
+static SmallVector<interpreter::Argument>
+unpack(const abi::Signature &signature, const uint64_t *words,
+       SmallVectorImpl<std::vector<std::byte>> &values) {
+  SmallVector<interpreter::Argument> arguments(signature.parameters.size());
+  values.resize(arguments.size());
+  for (const abi::Slot &slot : signature.slots) {
+    interpreter::Argument &argument = arguments[slot.parameter];
+    uint64_t word = *words++;
+    if (slot.kind == SlotKind::Scalar) {
+      std::vector<std::byte> &value = values[slot.parameter];
+      value.resize(signature.parameters[slot.parameter].type->size);
+      argument.data = value.data();
+      std::memcpy(argument.data + slot.detail, &word, slot.bytes);
+    } else if (slot.kind == SlotKind::Data) {
+      argument.data = reinterpret_cast<std::byte *>(word);
+    } else {
+      (slot.kind == SlotKind::Size ? argument.shape : argument.strides)
+          .push_back(static_cast<int64_t>(word));
+    }
+  }
+  return arguments;
+}
+
+static void print(StringRef text) { sarekBackendPrint(text.data(), text.size()); }
+
+static Error launch(void *handle, void *program, const SarekDispatch *dispatch) {
+  auto &device = *static_cast<Device *>(handle);
+  auto &kernel = *static_cast<InterpretedKernel *>(program);
+  SmallVector<std::vector<std::byte>> values;
+  interpreter::Launch launch;
+  launch.typeArguments = kernel.typeArguments;
+  llvm::copy(dispatch->grid, launch.grid.begin());
+  llvm::copy(dispatch->block, launch.block.begin());
+  launch.arguments = unpack(kernel.signature, dispatch->slots, values);
+  launch.print = [](StringRef format, ArrayRef<uint64_t> numbers) {
+    print(abi::formatPrint(format, {numbers.data(), numbers.size()}));
+  };
+  launch.traced = kernel.module.traced;
+  launch.trace = [](StringRef line) { print((line.rtrim('\n') + "\n").str()); };
+  return kernel.module.withContext([&](MLIRContext &) {
+    std::optional<std::string> fault = interpreter::run(kernel.op, launch);
+    std::scoped_lock lock(device.mutex);
+    if (!device.fault)
+      device.fault = fault;
+    return success();
+  });
+}
+
+static Error synchronize(void *handle) {
+  auto &device = *static_cast<Device *>(handle);
+  std::scoped_lock lock(device.mutex);
+  std::optional<std::string> fault = std::exchange(device.fault, std::nullopt);
+  return fault ? makeError(SAREK_ERROR_FAULT, *fault) : nullptr;
+}
+
+static Error open(int32_t, SarekDeviceInfo *info, void **handle) {
+  static auto *device = new Device();
+  *handle = device;
+  info->name = "Sarek interpreter";
+  info->arch = "none";
+  info->max_threads_per_block = kMaxBlockThreads;
+  llvm::fill(info->max_block_dims, kMaxBlockThreads);
+  llvm::fill(info->max_grid_dims, std::numeric_limits<int32_t>::max());
+  info->shared_mem_per_block = kCpuSharedLimit;
+  info->total_global_mem = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  info->warp_size = interpreter::kWarpSize;
+  info->multiprocessor_count = 1;
+  info->is_cpu = true;
+  return nullptr;
+}
+
+static Error load(void *, const SarekCode *code, void **kernel) {
+  if (code->size != sizeof *kernel)
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "the interpreter runs only modules that the engine loaded");
+  std::memcpy(static_cast<void *>(kernel), code->data, code->size);
+  return nullptr;
+}
+
+[[gnu::constructor]] static void registerInterpreter() {
+  static SarekBackend backend{};
+  backend.abi_version = SAREK_BACKEND_ABI_VERSION;
+  backend.name = kInterpreterBackend.data();
+  backend.priority = 30;
+  backend.discover = [](int32_t *count) -> Error {
+    *count = 1;
+    return nullptr;
+  };
+  backend.open = open;
+  backend.synchronize = synchronize;
+  backend.load = load;
+  backend.unload = [](void *, void *) {};
+  backend.launch = launch;
+  sarekBackendUseHost(&backend);
+  // A second copy of the engine in the process finds the name taken.
+  sarekErrorFree(sarekBackendRegister(&backend));
+}
+
+} // namespace sarek::engine

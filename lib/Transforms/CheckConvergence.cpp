@@ -1,0 +1,189 @@
+// Refuses barriers and warp ops that some threads may not reach.
+
+#include "Control.h"
+#include "sarek/Analysis/Uniformity.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_CHECKCONVERGENCEPASS
+#define GEN_PASS_DEF_CHECKCORECONVERGENCEPASS
+#define GEN_PASS_DEF_CHECKWARPSPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+static std::string describe(Operation *op) {
+  if (auto native = dyn_cast<NativeOp>(op))
+    return ("'" + native.getIntrinsic() + "'").str();
+  if (isa<BarrierOp>(op)) {
+    auto name = op->getLoc()->findInstanceOf<NameLoc>();
+    return name && name.getName() == "superstep" ? "superstep" : "barrier";
+  }
+  std::string name = op->getName().stripDialect().str();
+  llvm::TypeSwitch<Operation *>(op).Case<ThreadIdOp, GlobalIdOp>(
+      [&](auto id) { name += "." + stringifyEnum(id.getAxis()).str(); });
+  return "'" + name + "'";
+}
+
+/// The exit that set `flag` inside a branch, if there is one.
+static NameLoc findExit(Value flag) {
+  auto branch = flag.getDefiningOp<scf::IfOp>();
+  if (!branch)
+    return getExitOfFlag(flag);
+  unsigned position = cast<OpResult>(flag).getResultNumber();
+  for (scf::YieldOp yield : {branch.thenYield(), branch.elseYield()})
+    if (NameLoc exit = findExit(yield.getOperand(position)))
+      return exit;
+  return {};
+}
+
+/// Leads from a branch or loop to the source of its variation.
+static void explain(InFlightDiagnostic &error, Operation *control,
+                    const Uniformity &uniformity) {
+  SmallVector<Value, 3> deciders = Uniformity::getDeciders(control);
+  Value value = *llvm::find_if(deciders, [&](Value decider) {
+    return !uniformity.get(decider).isUniform();
+  });
+  NameLoc exit;
+  Operation *array = nullptr;
+  for (; Value cause = uniformity.getCause(value); value = cause) {
+    auto branch = value.getDefiningOp<scf::IfOp>();
+    if (!exit && branch && cause == branch.getCondition())
+      exit = findExit(value);
+    if (!array)
+      array = value.getDefiningOp<LocalOp>();
+  }
+
+  StringRef verb = exit ? exit.getName().strref().split('.').second : "";
+  if (exit)
+    error.attachNote(exit.getChildLoc()) << "some threads " << verb << " here";
+  else if (isa<scf::IfOp>(control))
+    error.attachNote(control->getLoc()) << "only some threads take this branch";
+  else
+    error.attachNote(control->getLoc())
+        << "threads may leave this loop at different times";
+  if (array)
+    error.attachNote(array->getLoc()) << "the variation passes through this array";
+  if (Operation *source = value.getDefiningOp())
+    error.attachNote(source->getLoc())
+        << "the condition depends on "
+        << (isa<AtomicOp>(source) ? "the result of an atomic" : describe(source));
+  if (verb == "return")
+    error.attachNote(UnknownLoc::get(control->getContext()))
+        << "keep all threads running, and guard the accesses instead: "
+           "'if i < n: ...'";
+}
+
+/// The outermost branch or loop around `op` for which `varies` holds.
+static Operation *findControl(Operation *op, const Uniformity &uniformity,
+                              function_ref<bool(Variation)> varies) {
+  Operation *found = nullptr;
+  for (Operation *parent = op->getParentOp(); !isa<KernelOp>(parent);
+       parent = parent->getParentOp())
+    if (varies(uniformity.getChoice(parent)))
+      found = parent;
+  return found;
+}
+
+static LogicalResult checkEach(KernelOp kernel,
+                               function_ref<bool(Operation *)> applies,
+                               function_ref<LogicalResult(Operation *, const Uniformity &)> check) {
+  if (!containsOp(kernel, applies))
+    return success();
+  Uniformity uniformity(kernel);
+  return failure(kernel
+                     ->walk<WalkOrder::PreOrder>([&](Operation *op) {
+                       return applies(op) ? WalkResult(check(op, uniformity))
+                                          : WalkResult::advance();
+                     })
+                     .wasInterrupted());
+}
+
+static LogicalResult checkBlockOp(Operation *op, const Uniformity &uniformity) {
+  Operation *control = findControl(
+      op, uniformity, [](Variation choice) { return !choice.isUniform(); });
+  if (!control)
+    return success();
+  InFlightDiagnostic error =
+      emitError(op->getLoc())
+      << describe(op) << " may not be reached by every thread of the block";
+  explain(error, control, uniformity);
+  return error;
+}
+
+static LogicalResult checkWarpOp(Operation *op, const Uniformity &uniformity) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  int64_t warpSize = kernel.getWarpSize().value_or(1);
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  auto refuse = [&] { return emitError(op->getLoc()) << describe(op); };
+  if (!block)
+    return refuse() << " needs the block's size; give the kernel a 'block' "
+                       "clause, or name a block when translating it";
+  int64_t threads = (*block)[0] * (*block)[1] * (*block)[2];
+  if (threads % warpSize != 0)
+    return refuse() << " needs whole warps, but a block of " << threads
+                    << " threads leaves a partial warp; use a multiple of "
+                    << warpSize;
+  if (auto shuffle = dyn_cast<ShuffleOp>(op))
+    if (std::optional<int64_t> lane = getConstant(shuffle.getLane());
+        lane && (*lane < 0 || *lane >= warpSize))
+      return refuse() << " names lane " << *lane << ", but a warp has "
+                      << warpSize << " lanes";
+  Operation *control = findControl(
+      op, uniformity, [](Variation choice) { return choice.withinWarp; });
+  if (!control)
+    return success();
+  InFlightDiagnostic error =
+      refuse() << " may not be reached by every thread of the warp";
+  explain(error, control, uniformity);
+  return error;
+}
+
+namespace {
+
+struct CheckCoreConvergencePass
+    : impl::CheckCoreConvergencePassBase<CheckCoreConvergencePass> {
+  void runOnOperation() override {
+    if (failed(checkEach(getOperation(), synchronizesBlock, checkBlockOp)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+struct CheckWarpsPass : impl::CheckWarpsPassBase<CheckWarpsPass> {
+  void runOnOperation() override {
+    if (failed(checkEach(getOperation(), synchronizesWarp, checkWarpOp)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+struct CheckConvergencePass
+    : impl::CheckConvergencePassBase<CheckConvergencePass> {
+  void runOnOperation() override {
+    // A pipeline can only run on ops inside the pass's own.
+    OwningOpRef<ModuleOp> copy = getOperation().clone();
+    getOperation().push_back(*copy);
+    OpPassManager passes(ModuleOp::getOperationName());
+    addFlatteningPasses(passes, /*checked=*/false);
+    if (failed(runPipeline(passes, *copy)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+
+void addFlatteningPasses(OpPassManager &passes, bool checked) {
+  passes.addPass(createCheckSupportedPass());
+  passes.addPass(createMonomorphizePass());
+  passes.addPass(createTailRecursionToLoopPass());
+  passes.addPass(createStructureExitsPass());
+  passes.addPass(createBoundRecursionPass());
+  passes.addPass(createInlinePass());
+  OpPassManager &kernel = passes.nest<KernelOp>();
+  kernel.addPass(createDesugarPass());
+  kernel.addPass(createFlattenPass({checked}));
+  kernel.addPass(createCheckCoreConvergencePass());
+}
+
+} // namespace sarek

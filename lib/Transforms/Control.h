@@ -1,0 +1,30 @@
+// Rewrites of control flow that several passes use.
+
+#ifndef SAREK_LIB_TRANSFORMS_CONTROL_H
+#define SAREK_LIB_TRANSFORMS_CONTROL_H
+
+#include "sarek/Dialect/Emitter.h"
+
+namespace sarek {
+
+/// Moves the ops of `block` but its terminator to the emitter's position, and
+/// returns the operands of that terminator or of a final `sarek.return`.
+Values inlineBlock(Emitter &b, Block &block, ValueRange arguments = {});
+
+/// Rewrites matches, switches and `scf.execute_region` in `block` as `scf.if`.
+void lowerBranches(Block &block);
+
+/// Removes the early exits from `body`, which then ends in one `sarek.return`
+/// of `results`. The block need not belong to a function.
+void structureExits(Block &body, TypeRange results, Location loc);
+
+/// The name of the exit that set a flag, and its place, if `constant` is such a
+/// flag.
+NameLoc getExitOfFlag(Value constant);
+
+/// The function that `op` calls, if it is a call.
+FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_TRANSFORMS_CONTROL_H

@@ -1,0 +1,137 @@
+// Builds reductions and scans from barriers and shuffles, and a thread's place
+// in its warp from its ids.
+
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Layout.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_EXPANDCOLLECTIVESPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+namespace {
+class Expander {
+public:
+  explicit Expander(KernelOp kernel)
+      : kernel(kernel), b(kernel.getLoc(), kernel.getContext()),
+        warpSize(static_cast<int32_t>(kernel.getWarpSize().value_or(1))) {
+    if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel))
+      maxThreads = (*block)[0] * (*block)[1] * (*block)[2];
+  }
+
+  void run() {
+    kernel.walk([&](Operation *op) {
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
+      if (Value result = expand(op)) {
+        op->getResult(0).replaceAllUsesWith(result);
+        op->erase();
+      }
+    });
+  }
+
+private:
+  Value expand(Operation *op) {
+    if (isa<LaneIdOp>(op))
+      return b.bitAnd(b.linearThreadId(), b.i32(warpSize - 1));
+    if (isa<WarpIdOp>(op))
+      return arith::ShRUIOp::create(b, b.linearThreadId(),
+                                    b.i32(llvm::Log2_32(warpSize)));
+    if (auto reduce = dyn_cast<WarpReduceOp>(op))
+      return reduceWarp(reduce);
+    if (!isa<BlockReduceOp, BlockScanOp>(op))
+      return {};
+    Type type = op->getResult(0).getType();
+    // Memory holds no i1.
+    Value value = type.isInteger(1)
+                      ? b.resize(op->getOperand(0), b.getI8Type(), false)
+                      : op->getOperand(0);
+    auto reduce = dyn_cast<BlockReduceOp>(op);
+    value = reduce ? reduceBlock(reduce.getCombiner(), value)
+                   : scanBlock(cast<BlockScanOp>(op).getCombiner(), value);
+    return b.resize(value, type, false);
+  }
+
+  Value reduceWarp(WarpReduceOp op) {
+    Value value = op.getValue();
+    for (int32_t distance = warpSize / 2; distance > 0; distance /= 2)
+      value = b.combine(
+          op.getCombiner(), value,
+          ShuffleOp::create(b, ShuffleMode::Xor, value, b.i32(distance)));
+    return value;
+  }
+
+  /// Each collective ends in a barrier, so all of one type share an array.
+  Value getArray(Type type) {
+    Value &array = arrays[type];
+    if (!array) {
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPointToStart(kernel.getBody());
+      array = SharedOp::create(
+          b,
+          MemRefType::get(maxThreads, type, MemRefLayoutAttrInterface(),
+                          getSharedMemorySpace(b.getContext())),
+          ValueRange());
+    }
+    return array;
+  }
+
+  Value reduceBlock(Combiner combiner, Value value) {
+    Value array = getArray(value.getType());
+    Value thread = b.linearThreadId(), threads = b.blockThreads();
+    Value own = b.widen(thread);
+    b.store(value, array, own);
+    BarrierOp::create(b);
+    for (auto distance = static_cast<int64_t>(llvm::PowerOf2Ceil(maxThreads) / 2);
+         distance > 0; distance /= 2) {
+      Value partners = b.add(threads, -distance);
+      Value limit = b.combine(Combiner::Min, partners, b.i32(distance));
+      b.ifThen(b.compare(Predicate::slt, thread, limit), [&] {
+        Value mine = b.load(array, own);
+        b.store(b.combine(combiner, mine, b.load(array, b.add(own, distance))),
+                array, own);
+      });
+      BarrierOp::create(b);
+    }
+    Value result = b.load(array, b.i64(0));
+    BarrierOp::create(b);
+    return result;
+  }
+
+  Value scanBlock(Combiner combiner, Value value) {
+    Value array = getArray(value.getType());
+    Value thread = b.linearThreadId();
+    Value own = b.widen(thread);
+    if (maxThreads == 1)
+      BarrierOp::create(b);
+    for (int64_t distance = 1; distance < maxThreads; distance *= 2) {
+      b.store(value, array, own);
+      BarrierOp::create(b);
+      value = b.ifElse(
+                   b.compare(Predicate::sge, thread, distance),
+                   [&] {
+                     Value left = b.load(array, b.add(own, -distance));
+                     return Values{b.combine(combiner, left, value)};
+                   },
+                   [&] { return Values{value}; })
+                  .front();
+      BarrierOp::create(b);
+    }
+    return value;
+  }
+
+  KernelOp kernel;
+  Emitter b;
+  int32_t warpSize;
+  int32_t maxThreads = kMaxBlockThreads;
+  DenseMap<Type, Value> arrays;
+};
+
+struct ExpandCollectivesPass
+    : impl::ExpandCollectivesPassBase<ExpandCollectivesPass> {
+  void runOnOperation() override { Expander(getOperation()).run(); }
+};
+
+} // namespace
+} // namespace sarek

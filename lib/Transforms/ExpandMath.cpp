@@ -1,0 +1,26 @@
+// Replaces math functions by the library's arithmetic.
+
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Transforms/MathLibrary.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+namespace {
+struct ExpandMathPass : impl::ExpandMathPassBase<ExpandMathPass> {
+  using ExpandMathPassBase::ExpandMathPassBase;
+
+  void runOnOperation() override {
+    widenNarrowFloats(getOperation());
+    for (MathOp op : collectOps<MathOp>(getOperation())) {
+      OpBuilder builder(op);
+      op.replaceAllUsesWith(expandMath(builder, op, {approximations}));
+      op.erase();
+    }
+  }
+};
+} // namespace
+
+} // namespace sarek

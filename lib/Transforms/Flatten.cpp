@@ -1,0 +1,224 @@
+// Flattens a kernel's arguments, control flow and scalar ops.
+
+#include "Flatten.h"
+#include "mlir/IR/IRMapping.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_FLATTENPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+Type getStoredType(Type scalar) {
+  return scalar.isInteger(1) ? IntegerType::get(scalar.getContext(), 8) : scalar;
+}
+
+Value Flattener::fromStored(Value value, Type type) {
+  return type.isInteger(1) ? b.compare(Predicate::ne, value, 0) : value;
+}
+
+Value Flattener::toStored(Value value) {
+  Type stored = getStoredType(value.getType());
+  return b.resize(value, stored, /*isSigned=*/false);
+}
+
+SmallVector<Type> Flattener::getPartTypes(Type type) {
+  SmallVector<Type> types;
+  if (auto buffer = dyn_cast<MemRefType>(type)) {
+    types.push_back(b.getI32Type());
+    types.append(1 + 2 * buffer.getRank(), b.getI64Type());
+  } else {
+    for (Leaf leaf : getLeaves(type))
+      types.push_back(leaf.type);
+  }
+  return types;
+}
+
+Values Flattener::getParts(ValueRange values) const {
+  Values all;
+  for (Value value : values)
+    all.append(parts.at(value));
+  return all;
+}
+
+void Flattener::bind(ValueRange values, ValueRange all) {
+  for (Value value : values) {
+    size_t count = getPartTypes(value.getType()).size();
+    parts[value] = all.take_front(count);
+    all = all.drop_front(count);
+  }
+}
+
+void Flattener::checkIndex(Value index, Value size, size_t axis) {
+  if (checked)
+    CheckOp::create(b, FaultKind::Bounds, b.compare(Predicate::ult, index, size),
+                    ("axis " + Twine(axis)).str(), ValueRange{index, size});
+}
+
+void Flattener::flattenArguments(Block &entry) {
+  SmallVector<DictionaryAttr> attributes;
+  for (BlockArgument argument : kernel.getArguments()) {
+    auto add = [&](Type type, SlotKind kind, int64_t detail) -> Value {
+      attributes.push_back(b.getDictionaryAttr(b.getNamedAttr(
+          SarekDialect::kSlot, SlotAttr::get(b.getContext(), kind,
+                                             argument.getArgNumber(), detail))));
+      return entry.addArgument(type, argument.getLoc());
+    };
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type) {
+      for (Leaf leaf : getLeaves(argument.getType()))
+        parts[argument].push_back(fromStored(
+            add(getStoredType(leaf.type), SlotKind::Scalar, leaf.offset),
+            leaf.type));
+      continue;
+    }
+    Value buffer =
+        add(getBufferType(type, ShapedType::kDynamic), SlotKind::Data, 0);
+    auto addAll = [&](ArrayRef<int64_t> numbers, SlotKind kind) {
+      Values values;
+      for (auto [axis, number] : llvm::enumerate(numbers))
+        values.push_back(ShapedType::isDynamic(number)
+                             ? add(b.getI64Type(), kind, axis)
+                             : b.i64(number));
+      return values;
+    };
+    Values sizes = addAll(type.getShape(), SlotKind::Size), strides;
+    if (!type.getLayout().isIdentity())
+      strides = addAll(type.getStridesAndOffset().first, SlotKind::Stride);
+    parts[argument] = addRoot(argument, buffer, sizes, strides);
+  }
+  kernel.setFunctionType(b.getFunctionType(entry.getArgumentTypes(), {}));
+  kernel.setAllArgAttrs(attributes);
+}
+
+LogicalResult Flattener::run() {
+  Block &body = *kernel.getBody();
+  auto *entry = new Block();
+  kernel.getRegion().push_back(entry);
+  b.setInsertionPointToEnd(entry);
+  flattenArguments(*entry);
+  createArrays(body);
+  for (Operation &op : body)
+    flattenOp(&op);
+  body.erase();
+  return failure(refused);
+}
+
+Values Flattener::flattenBlock(Block &block, ValueRange arguments) {
+  bind(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator())
+    flattenOp(&op);
+  b.setLoc(block.getParentOp()->getLoc());
+  return getParts(block.back().getOperands());
+}
+
+void Flattener::flattenOp(Operation *op) {
+  b.setLoc(op->getLoc());
+  if (!flattenControl(op) && !flattenAccess(op) && !flattenView(op) &&
+      !flattenAggregate(op) && !flattenComplex(op))
+    flattenScalar(op);
+}
+
+bool Flattener::flattenControl(Operation *op) {
+  Values results;
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    results = b.ifElse(
+        get(branch.getCondition()),
+        [&] { return flattenBlock(*branch.thenBlock()); },
+        [&] {
+          return branch.elseBlock() ? flattenBlock(*branch.elseBlock())
+                                    : Values();
+        });
+  } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    results = b.forLoop(get(loop.getLowerBound()), get(loop.getUpperBound()),
+                        get(loop.getStep()), getParts(loop.getInitArgs()),
+                        [&](Value counter, ValueRange carried) {
+                          Values arguments{counter};
+                          llvm::append_range(arguments, carried);
+                          return flattenBlock(*loop.getBody(), arguments);
+                        });
+    b.getBlock()->back().setAttrs(op->getAttrDictionary());
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    results = b.whileLoop(
+        getParts(loop.getInits()),
+        [&](ValueRange in) { return flattenBlock(*loop.getBeforeBody(), in); },
+        [&](ValueRange in) { return flattenBlock(*loop.getAfterBody(), in); });
+  } else if (auto native = dyn_cast<NativeOp>(op)) {
+    SmallVector<Type> types;
+    for (Type type : op->getResultTypes())
+      types.append(getPartTypes(type));
+    auto flat = NativeOp::create(b, types, native.getIntrinsic(),
+                                 native.getConvergence(), native.getBodies(),
+                                 getParts(native.getInputs()));
+    b.createBlock(&flat.getRegion());
+    YieldOp::create(b, flattenBlock(native.getRegion().front()));
+    b.setInsertionPointAfter(flat);
+    results = flat.getResults();
+  } else if (auto choice = dyn_cast<arith::SelectOp>(op)) {
+    for (auto [first, second] : llvm::zip(parts.at(choice.getTrueValue()),
+                                          parts.at(choice.getFalseValue())))
+      results.push_back(b.select(get(choice.getCondition()), first, second));
+  } else if (auto undefined = dyn_cast<UndefOp>(op)) {
+    results = b.undefs(getPartTypes(undefined.getType()));
+  } else {
+    return false;
+  }
+  bind(op->getResults(), results);
+  return true;
+}
+
+static bool isId(Operation *op) {
+  return isa_and_nonnull<ThreadIdOp, BlockIdOp, BlockDimOp, GridDimOp,
+                         GlobalIdOp, LaneIdOp, WarpIdOp, WarpSizeOp>(op);
+}
+
+void Flattener::flattenScalar(Operation *op) {
+  if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
+          arith::ExtUIOp>(op)) {
+    Value source = get(op->getOperand(0));
+    Type type = getPartTypes(op->getResult(0).getType()).front();
+    bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
+    parts[op->getResult(0)] = {isId(source.getDefiningOp()) && type.isInteger(64)
+                                   ? b.widen(source)
+                                   : b.resize(source, type, isSigned)};
+    return;
+  }
+  if (isa<arith::ConstantOp>(op) && op->getResult(0).getType().isIndex()) {
+    parts[op->getResult(0)] = {b.i64(*getConstant(op->getResult(0)))};
+    return;
+  }
+  IRMapping operands;
+  for (Value operand : op->getOperands())
+    operands.map(operand, get(operand));
+  Operation *copy = b.clone(*op, operands);
+  for (auto [original, result] :
+       llvm::zip(op->getResults(), copy->getResults())) {
+    bool isIndex = result.getType().isIndex();
+    if (isIndex)
+      result.setType(isId(op) ? b.getI32Type() : b.getI64Type());
+    parts[original] = {isIndex && isId(op) ? b.widen(result) : Value(result)};
+  }
+}
+
+namespace {
+struct FlattenPass : impl::FlattenPassBase<FlattenPass> {
+  using FlattenPassBase::FlattenPassBase;
+
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    if (hasSlots(kernel))
+      return;
+    if (kernel.getTypeParams() ||
+        containsOp<CallOp, LoopOp, MatchOp, SuperstepOp, scf::IndexSwitchOp,
+                   scf::ExecuteRegionOp>(kernel)) {
+      kernel.emitError("a kernel must be inlined and desugared before it is "
+                       "flattened");
+      return signalPassFailure();
+    }
+    if (failed(Flattener(kernel, checked).run()))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace sarek

@@ -1,0 +1,224 @@
+// Flattens values of tuples, records, arrays, variants and complex numbers.
+
+#include "Flatten.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+
+namespace sarek {
+
+static void addLeaves(Type type, int64_t offset, SmallVectorImpl<Leaf> &leaves) {
+  MLIRContext *context = type.getContext();
+  if (isScalar(type)) {
+    leaves.push_back({offset, type.isIndex() ? IntegerType::get(context, 64)
+                                             : toSignless(type)});
+  } else if (isa<VariantType>(type)) {
+    // A word is as wide as the widest scalar may be, so none straddles two.
+    leaves.push_back({offset, IntegerType::get(context, 32)});
+    int64_t word = getAlignment(type);
+    for (int64_t at = getMemberOffset(type, 0); at < getByteSize(type); at += word)
+      leaves.push_back({offset + at, IntegerType::get(context, 8 * word)});
+  } else {
+    for (int64_t i = 0, count = getMemberCount(type); i < count; ++i)
+      addLeaves(getMemberType(type, i), offset + getMemberOffset(type, i),
+                leaves);
+  }
+}
+
+SmallVector<Leaf> getLeaves(Type type) {
+  SmallVector<Leaf> leaves;
+  addLeaves(type, 0, leaves);
+  return leaves;
+}
+
+/// The first leaf of a member, and the number of its leaves.
+static std::pair<size_t, size_t> getLeafRange(Type aggregate, int64_t position) {
+  size_t count = getLeaves(getMemberType(aggregate, position)).size();
+  if (isa<ArrayType>(aggregate))
+    return {position * count, count};
+  size_t first = 0;
+  for (int64_t i = 0; i < position; ++i)
+    first += getLeaves(getMemberType(aggregate, i)).size();
+  return {first, count};
+}
+
+Values Flattener::extract(ValueRange aggregate, ArrayRef<PathStep> steps,
+                          ValueRange positions) {
+  if (steps.empty())
+    return aggregate;
+  auto [type, fixed] = steps.front();
+  auto take = [&, type = type](int64_t position, ValueRange later) {
+    auto [first, count] = getLeafRange(type, position);
+    return extract(aggregate.slice(first, count), steps.drop_front(), later);
+  };
+  if (fixed)
+    return take(*fixed, positions);
+  Values chosen = take(0, positions.drop_front());
+  for (int64_t i = 1; i < getMemberCount(type); ++i) {
+    Value here = b.compare(Predicate::eq, positions.front(), i);
+    for (auto [result, part] : llvm::zip(chosen, take(i, positions.drop_front())))
+      result = b.select(here, part, result);
+  }
+  return chosen;
+}
+
+Values Flattener::insert(ValueRange aggregate, ArrayRef<PathStep> steps,
+                         ValueRange positions, ValueRange member) {
+  if (steps.empty())
+    return member;
+  auto [type, fixed] = steps.front();
+  Values result(aggregate);
+  int64_t end = fixed ? *fixed + 1 : getMemberCount(type);
+  for (int64_t i = fixed.value_or(0); i < end; ++i) {
+    auto [first, count] = getLeafRange(type, i);
+    Values updated = insert(aggregate.slice(first, count), steps.drop_front(),
+                            positions.drop_front(fixed ? 0 : 1), member);
+    Value here = fixed ? Value() : b.compare(Predicate::eq, positions.front(), i);
+    for (auto [part, old] :
+         llvm::zip(updated, MutableArrayRef(result).drop_front(first)))
+      old = here ? b.select(here, part, old) : part;
+  }
+  return result;
+}
+
+Values Flattener::wrap(WrapOp op) {
+  VariantType type = op.getType();
+  int64_t position = *findMember(type, op.getLabel());
+  int64_t wordBytes = getAlignment(type);
+  Type word = b.getIntegerType(8 * wordBytes);
+  Values result{b.i32(position)};
+  result.resize(getLeaves(type).size(), b.constant(word, 0));
+  if (!op.getPayload())
+    return result;
+  for (auto [leaf, part] : llvm::zip(getLeaves(op.getPayload().getType()),
+                                     parts.at(op.getPayload()))) {
+    Value bits = b.bitcast(part, b.getIntegerType(getBitWidth(leaf.type)));
+    bits = b.resize(bits, word, /*isSigned=*/false);
+    bits = b.createOrFold<arith::ShLIOp>(
+        bits, b.constant(word, 8 * (leaf.offset % wordBytes)));
+    Value &target = result[1 + leaf.offset / wordBytes];
+    target = b.bitOr(bits, target);
+  }
+  return result;
+}
+
+Values Flattener::unwrap(UnwrapOp op) {
+  Values words = parts.at(op.getVariant());
+  int64_t wordBytes = getAlignment(op.getVariant().getType());
+  Values result{words.front()};
+  for (Type payload : op.getPayloads().getTypes()) {
+    for (Leaf leaf : getLeaves(payload)) {
+      Value word = words[1 + leaf.offset / wordBytes];
+      Value bits = b.createOrFold<arith::ShRUIOp>(
+          word, b.like(word, 8 * (leaf.offset % wordBytes)));
+      Type stored = getStoredType(leaf.type);
+      bits = b.resize(bits, b.getIntegerType(getBitWidth(stored)), false);
+      result.push_back(fromStored(b.bitcast(bits, stored), leaf.type));
+    }
+  }
+  return result;
+}
+
+SmallVector<PathStep> Flattener::followPath(Type type, ArrayAttr path,
+                                            ValueRange positions) {
+  SmallVector<PathStep> steps;
+  // The verifier has checked the path.
+  (void)resolvePath(type, path, steps);
+  for (PathStep step : steps) {
+    if (step.position)
+      continue;
+    checkIndex(get(positions.front()), b.i64(getMemberCount(step.aggregate)), 0);
+    positions = positions.drop_front();
+  }
+  return steps;
+}
+
+bool Flattener::flattenAggregate(Operation *op) {
+  Values results;
+  if (isa<PackOp, complex::CreateOp>(op)) {
+    results = getParts(op->getOperands());
+  } else if (auto get = dyn_cast<GetOp>(op)) {
+    Value whole = get.getAggregate();
+    results = extract(
+        parts.at(whole),
+        followPath(whole.getType(), get.getPath(), get.getPositions()),
+        getParts(get.getPositions()));
+  } else if (auto set = dyn_cast<SetOp>(op)) {
+    results = insert(parts.at(set.getAggregate()),
+                     followPath(set.getType(), set.getPath(), set.getPositions()),
+                     getParts(set.getPositions()), parts.at(set.getValue()));
+  } else if (auto variant = dyn_cast<WrapOp>(op)) {
+    results = wrap(variant);
+  } else if (auto variant = dyn_cast<UnwrapOp>(op)) {
+    results = unwrap(variant);
+  } else {
+    return false;
+  }
+  bind(op->getResults(), results);
+  return true;
+}
+
+template <typename Op>
+static Value apply(Emitter &b, Value x, Value y) {
+  return Op::create(b, x, y);
+}
+
+/// `x * y` plus or minus `z * w`, with each step rounded.
+template <typename Op>
+static Value combineProducts(Emitter &b, Value x, Value y, Value z, Value w) {
+  Value first = apply<arith::MulFOp>(b, x, y);
+  return apply<Op>(b, first, apply<arith::MulFOp>(b, z, w));
+}
+
+/// Smith's method, which avoids the overflow of squaring the divisor.
+static Values divide(Emitter &b, Value re, Value im, Value c, Value d) {
+  Value sizeOfC = math::AbsFOp::create(b, c);
+  Value realLarger =
+      b.compare(arith::CmpFPredicate::OGE, sizeOfC, math::AbsFOp::create(b, d));
+  Value large = b.select(realLarger, c, d), small = b.select(realLarger, d, c);
+  Value ratio = apply<arith::DivFOp>(b, small, large);
+  auto scaled = [&](Value x) { return apply<arith::MulFOp>(b, x, ratio); };
+  Value divisor = apply<arith::AddFOp>(b, large, scaled(small));
+  Value reScaled = scaled(re), imScaled = scaled(im);
+  Value x = b.select(realLarger, re, reScaled);
+  Value y = b.select(realLarger, imScaled, im);
+  Value z = b.select(realLarger, im, imScaled);
+  Value w = b.select(realLarger, reScaled, re);
+  return {apply<arith::DivFOp>(b, apply<arith::AddFOp>(b, x, y), divisor),
+          apply<arith::DivFOp>(b, apply<arith::SubFOp>(b, z, w), divisor)};
+}
+
+bool Flattener::flattenComplex(Operation *op) {
+  if (!isa<complex::ComplexDialect>(op->getDialect()))
+    return false;
+  Values in = getParts(op->getOperands()), out;
+  auto negate = [&](Value x) -> Value { return arith::NegFOp::create(b, x); };
+  if (auto constant = dyn_cast<complex::ConstantOp>(op)) {
+    for (Attribute part : constant.getValue())
+      out.push_back(arith::ConstantOp::create(b, cast<TypedAttr>(part)));
+  } else if (isa<complex::ReOp, complex::ImOp>(op)) {
+    out = {in[isa<complex::ImOp>(op) ? 1 : 0]};
+  } else if (isa<complex::AddOp>(op)) {
+    out = {apply<arith::AddFOp>(b, in[0], in[2]),
+           apply<arith::AddFOp>(b, in[1], in[3])};
+  } else if (isa<complex::SubOp>(op)) {
+    out = {apply<arith::SubFOp>(b, in[0], in[2]),
+           apply<arith::SubFOp>(b, in[1], in[3])};
+  } else if (isa<complex::MulOp>(op)) {
+    out = {combineProducts<arith::SubFOp>(b, in[0], in[2], in[1], in[3]),
+           combineProducts<arith::AddFOp>(b, in[0], in[3], in[1], in[2])};
+  } else if (isa<complex::DivOp>(op)) {
+    out = divide(b, in[0], in[1], in[2], in[3]);
+  } else if (isa<complex::NegOp, complex::ConjOp>(op)) {
+    out = {isa<complex::NegOp>(op) ? negate(in[0]) : in[0], negate(in[1])};
+  } else if (isa<complex::AbsOp>(op)) {
+    out = MathOp::create(b, MathFunction::Hypot, in).getResults();
+  } else {
+    Value sameRe = b.compare(arith::CmpFPredicate::OEQ, in[0], in[2]);
+    Value same =
+        b.bitAnd(sameRe, b.compare(arith::CmpFPredicate::OEQ, in[1], in[3]));
+    out = {isa<complex::EqualOp>(op) ? same : b.bitNot(same)};
+  }
+  bind(op->getResults(), out);
+  return true;
+}
+
+} // namespace sarek

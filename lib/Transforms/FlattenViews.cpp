@@ -1,0 +1,323 @@
+// Flattens memrefs into offsets, sizes and strides over one-dimensional buffers.
+
+#include "Flatten.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+namespace sarek {
+
+/// No device has this much memory, and sizes below it cannot overflow.
+static constexpr int64_t kMaxArrayElements = int64_t{1} << 40;
+
+Values Flattener::View::getParts() const {
+  Values all{tag, offset};
+  all.append(sizes);
+  all.append(strides);
+  return all;
+}
+
+Flattener::View Flattener::getView(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  ValueRange all = parts.at(memref);
+  size_t rank = type.getRank();
+  View view{all[0], all[1], all.slice(2, rank), all.take_back(rank)};
+  // What the type knows survives branches and loops.
+  auto preferStatic = [&](Values &values, ArrayRef<int64_t> numbers) {
+    for (auto [value, number] : llvm::zip(values, numbers))
+      if (ShapedType::isStatic(number) && !getConstant(value))
+        value = b.i64(number);
+  };
+  preferStatic(view.sizes, type.getShape());
+  preferStatic(view.strides, type.getStridesAndOffset().first);
+  return view;
+}
+
+int64_t getScale(Type element) {
+  if (auto view = dyn_cast<MemRefType>(element))
+    return 16 * (1 + view.getRank());
+  return isScalar(element) ? 1 : getByteSize(element);
+}
+
+MemRefType Flattener::getBufferType(MemRefType type, int64_t elements) {
+  Type element = type.getElementType();
+  return MemRefType::get(
+      ShapedType::isDynamic(elements) ? elements : elements * getScale(element),
+      isScalar(element) ? getStoredType(getLeaves(element).front().type)
+                        : b.getI8Type(),
+      MemRefLayoutAttrInterface(),
+      isSharedMemory(type) ? type.getMemorySpace() : Attribute());
+}
+
+/// Without `strides`, the memref is dense and row-major.
+Values Flattener::addRoot(Value original, Value buffer, Values sizes,
+                          Values strides) {
+  if (strides.empty() && !sizes.empty()) {
+    strides.assign(sizes.size(), b.i64(1));
+    for (size_t axis = sizes.size() - 1; axis > 0; --axis)
+      strides[axis - 1] = b.mul(sizes[axis], strides[axis]);
+  }
+  auto [entry, isNew] = tagOfRoot.try_emplace(original, buffers.size());
+  if (isNew)
+    buffers.push_back(buffer);
+  return View{b.i32(entry->second), b.i64(0), sizes, strides}.getParts();
+}
+
+Value Flattener::createTable(memref::GetGlobalOp op) {
+  auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+      kernel->getParentOp(), op.getNameAttr());
+  auto values = cast<DenseElementsAttr>(global.getInitialValueAttr());
+  MemRefType type = getBufferType(op.getType(), values.getNumElements());
+  Type stored = type.getElementType();
+  if (stored != values.getElementType())
+    values = values.mapValues(stored, [&](const APInt &value) {
+      return value.zext(getBitWidth(stored));
+    });
+  return TableOp::create(
+      b, type, values.reshape(RankedTensorType::get(type.getShape(), stored)));
+}
+
+/// Buffers come first in the kernel, as a view may outlive the branch or the
+/// trip that made its array.
+void Flattener::createArrays(Block &body) {
+  DenseMap<Attribute, Value> tables;
+  body.walk([&](Operation *op) {
+    if (!isa<SharedOp, LocalOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+      return;
+    b.setLoc(op->getLoc());
+    Value array = op->getResult(0);
+    auto type = cast<MemRefType>(array.getType());
+    if (auto table = dyn_cast<memref::GetGlobalOp>(op)) {
+      auto [first, isNew] = tables.try_emplace(table.getNameAttr(), array);
+      if (!isNew) {
+        unsigned tag = tagOfRoot.at(first->second);
+        tagOfRoot[array] = tag;
+      }
+    }
+
+    int64_t elements = 1;
+    Values sizes;
+    for (int64_t size : type.getShape()) {
+      sizes.push_back(b.i64(std::max<int64_t>(size, 0)));
+      elements = std::min(
+          llvm::checkedMul(elements, std::max<int64_t>(size, 0))
+              .value_or(kMaxArrayElements),
+          kMaxArrayElements);
+    }
+    Value buffer;
+    if (!type.hasStaticShape())
+      buffer = SharedOp::create(b, getBufferType(type, ShapedType::kDynamic),
+                                b.i64(0));
+    else if (isa<SharedOp>(op))
+      buffer = SharedOp::create(b, getBufferType(type, elements), ValueRange());
+    else if (!isa<memref::GetGlobalOp>(op))
+      buffer = LocalOp::create(b, getBufferType(type, elements));
+    else if (!tagOfRoot.contains(array))
+      buffer = createTable(cast<memref::GetGlobalOp>(op));
+    parts[array] = addRoot(array, buffer, sizes, {});
+  });
+}
+
+/// Repeats the computation of `value` at the emitter's position, if it needs
+/// only what is known at the launch.
+static Value recompute(Emitter &b, Value value, IRMapping &known) {
+  if (Value done = known.lookupOrNull(value))
+    return done;
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return isa<KernelOp>(value.getParentBlock()->getParentOp()) &&
+                   isa<IntegerType>(value.getType())
+               ? value
+               : Value();
+  if (!isa<BlockDimOp, WarpSizeOp, WidenOp>(op) &&
+      !isa<arith::ArithDialect>(op->getDialect()))
+    return {};
+  for (Value operand : op->getOperands())
+    if (!recompute(b, operand, known))
+      return {};
+  b.clone(*op, known);
+  return known.lookup(value);
+}
+
+Values Flattener::sizeShared(SharedOp op) {
+  auto flat = buffers[tagOfRoot.at(op)].getDefiningOp<SharedOp>();
+  Emitter early(flat);
+  IRMapping known;
+  Values sizes;
+  Value total = early.i64(getScale(op.getType().getElementType()));
+  ValueRange dynamic = op.getSizes();
+  for (int64_t fixed : op.getType().getShape()) {
+    Value size = early.i64(std::max<int64_t>(fixed, 0));
+    if (ShapedType::isDynamic(fixed)) {
+      Value wanted = get(dynamic.front());
+      dynamic = dynamic.drop_front();
+      if (Value found = recompute(early, wanted, known)) {
+        size = found;
+      } else if (!std::exchange(refused, true)) {
+        op.emitError("the size of this shared array is not known at launch")
+                .attachNote()
+            << "it must follow from constants, the block's size and integer "
+               "arguments";
+      }
+    }
+    sizes.push_back(size);
+    // Saturates, so that a huge or negative size is refused and does not wrap.
+    Value limit = early.i64(std::numeric_limits<int32_t>::max());
+    total = early.combine(
+        Combiner::UMin,
+        early.mul(total, early.combine(Combiner::UMin, size, limit)), limit);
+  }
+  flat->setOperand(0, total);
+  return addRoot(op, flat, sizes, {});
+}
+
+Value Flattener::materialize(OpFoldResult size) {
+  if (auto value = dyn_cast<Value>(size))
+    return get(value);
+  return b.i64(cast<IntegerAttr>(cast<Attribute>(size)).getInt());
+}
+
+Values Flattener::takeSubView(memref::SubViewOp op) {
+  View source = getView(op.getSource());
+  View view{source.tag, source.offset, {}, {}};
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  for (auto [axis, offset, size, step] : llvm::enumerate(
+           op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
+    Value first = materialize(offset), count = materialize(size),
+          by = materialize(step);
+    if (checked) {
+      b.ifThen(b.compare(Predicate::ne, count, 0), [&, axis = axis] {
+        checkIndex(first, source.sizes[axis], axis);
+        checkIndex(b.add(first, b.mul(b.add(count, -1), by)),
+                   source.sizes[axis], axis);
+      });
+    }
+    view.offset = b.add(b.mul(first, source.strides[axis]), view.offset);
+    if (dropped[axis])
+      continue;
+    view.sizes.push_back(count);
+    view.strides.push_back(b.mul(source.strides[axis], by));
+  }
+  return view.getParts();
+}
+
+Values Flattener::collapse(memref::CollapseShapeOp op) {
+  View source = getView(op.getSrc());
+  View view{source.tag, source.offset, {}, {}};
+  for (const ReassociationIndices &group : op.getReassociationIndices()) {
+    Value size = b.i64(1), stride = source.strides[group.front()];
+    for (int64_t axis : group) {
+      size = b.mul(source.sizes[axis], size);
+      // The stride of an axis of size one means nothing.
+      stride = b.createOrFold<arith::SelectOp>(
+          b.compare(Predicate::eq, source.sizes[axis], 1), stride,
+          source.strides[axis]);
+    }
+    view.sizes.push_back(size);
+    view.strides.push_back(stride);
+  }
+  return view.getParts();
+}
+
+Values Flattener::expand(memref::ExpandShapeOp op) {
+  View source = getView(op.getSrc());
+  View view{source.tag, source.offset, {}, {}};
+  for (OpFoldResult size :
+       getMixedValues(op.getStaticOutputShape(), op.getOutputShape(), b))
+    view.sizes.push_back(materialize(size));
+  view.strides.assign(view.sizes.size(), b.i64(1));
+  for (auto [stride, group] :
+       llvm::zip(source.strides, op.getReassociationIndices())) {
+    for (int64_t axis : llvm::reverse(group)) {
+      view.strides[axis] = stride;
+      stride = b.mul(view.sizes[axis], stride);
+    }
+  }
+  return view.getParts();
+}
+
+bool Flattener::flattenView(Operation *op) {
+  Values results;
+  if (isa<SharedOp, LocalOp, memref::AllocaOp, memref::GetGlobalOp>(op)) {
+    if (!isa<SharedOp>(op) || op->getNumOperands() == 0)
+      return true;
+    results = sizeShared(cast<SharedOp>(op));
+  } else if (isa<memref::CastOp, UnrealizedConversionCastOp>(op)) {
+    results = getView(op->getOperand(0)).getParts();
+  } else if (auto subView = dyn_cast<memref::SubViewOp>(op)) {
+    results = takeSubView(subView);
+  } else if (auto reshape = dyn_cast<memref::CollapseShapeOp>(op)) {
+    results = collapse(reshape);
+  } else if (auto reshape = dyn_cast<memref::ExpandShapeOp>(op)) {
+    results = expand(reshape);
+  } else if (auto transpose = dyn_cast<memref::TransposeOp>(op)) {
+    View source = getView(transpose.getIn()), view = source;
+    for (unsigned axis = 0; axis < view.sizes.size(); ++axis) {
+      unsigned from = transpose.getPermutation().getDimPosition(axis);
+      view.sizes[axis] = source.sizes[from];
+      view.strides[axis] = source.strides[from];
+    }
+    results = view.getParts();
+  } else if (auto dim = dyn_cast<memref::DimOp>(op)) {
+    Values sizes = getView(dim.getSource()).sizes;
+    Value axis = get(dim.getIndex()), size = b.i64(0);
+    for (int64_t i = 0; i < std::ssize(sizes); ++i)
+      size = b.createOrFold<arith::SelectOp>(b.compare(Predicate::eq, axis, i),
+                                             sizes[i], size);
+    results = {size};
+  } else if (auto rank = dyn_cast<memref::RankOp>(op)) {
+    results = {b.i64(rank.getMemref().getType().getRank())};
+  } else {
+    return false;
+  }
+  bind(op->getResults(), results);
+  return true;
+}
+
+/// The memrefs that `memref` is a view of, or may be.
+static SmallVector<Value> getSources(Value memref) {
+  auto argument = dyn_cast<BlockArgument>(memref);
+  Operation *op =
+      argument ? argument.getOwner()->getParentOp() : memref.getDefiningOp();
+  unsigned i = argument ? argument.getArgNumber()
+                        : cast<OpResult>(memref).getResultNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    i -= argument ? 1 : 0;
+    return {loop.getInitArgs()[i], loop.getYieldedValues()[i]};
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {loop.getInits()[i], loop.getYieldOp().getOperand(i)};
+    return {loop.getConditionOp().getArgs()[i]};
+  }
+  SmallVector<Value> sources;
+  if (op->getNumRegions() != 0) {
+    for (Region &region : op->getRegions())
+      sources.push_back(region.front().back().getOperand(i));
+  } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
+    // Only the frames of a recursive function hold memrefs.
+    for (Operation *user : load.getMemref().getUsers())
+      if (auto store = dyn_cast<memref::StoreOp>(user))
+        sources.push_back(store.getValue());
+  } else {
+    for (Value operand : op->getOperands())
+      if (isa<MemRefType>(operand.getType()))
+        sources.push_back(operand);
+  }
+  return sources;
+}
+
+SmallVector<unsigned, 2> Flattener::findRoots(Value memref) {
+  llvm::SmallSetVector<unsigned, 2> roots;
+  llvm::SmallSetVector<Value, 8> seen;
+  seen.insert(memref);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    auto root = tagOfRoot.find(seen[i]);
+    if (root != tagOfRoot.end())
+      roots.insert(root->second);
+    else
+      seen.insert_range(getSources(seen[i]));
+  }
+  return roots.takeVector();
+}
+
+} // namespace sarek

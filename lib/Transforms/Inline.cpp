@@ -1,0 +1,103 @@
+// Inlines every call of a kernel.
+
+#include "Control.h"
+#include "mlir/IR/IRMapping.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Generics.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_INLINEPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+/// Calls that each call the next one twice grow exponentially.
+static constexpr uint64_t kMaxInlinedOps = 200000;
+
+static Values cloneBody(Emitter &b, FuncOp callee, CallOp call) {
+  IRMapping mapping;
+  mapping.map(callee.getArguments(), call.getOperands());
+  for (Operation &op : llvm::drop_end(*callee.getBody()))
+    b.clone(op, mapping)->walk([&](Operation *inner) {
+      inner->setLoc(CallSiteLoc::get(inner->getLoc(), call.getLoc()));
+    });
+  return llvm::map_to_vector<4>(callee.getBody()->back().getOperands(),
+                                [&](Value v) { return mapping.lookup(v); });
+}
+
+static Values inlineCall(CallOp call, FuncOp callee) {
+  Emitter b(call);
+  if (!callee.getIntrinsic())
+    return cloneBody(b, callee, call);
+  auto native = NativeOp::create(
+      b, call.getResultTypes(), callee.getName().split('<').first,
+      *callee.getIntrinsic(), callee.getNative().value_or(b.getDictionaryAttr({})),
+      call.getOperands());
+  b.createBlock(&native.getRegion());
+  YieldOp::create(b, cloneBody(b, callee, call));
+  return native.getResults();
+}
+
+static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
+  Emitter b(use);
+  std::optional<TypedAttr> value = symbols.lookup<ConstOp>(use.getName()).getValue();
+  if (!value)
+    return;
+  use.replaceAllUsesWith(arith::ConstantOp::create(b, *value).getResult());
+  use.erase();
+}
+
+namespace {
+struct InlinePass : impl::InlinePassBase<InlinePass> {
+  LogicalResult inlineCalls(FunctionOpInterface function, SymbolTable &symbols) {
+    uint64_t size = 0;
+    function->walk([&](Operation *) { ++size; });
+    for (CallOp call : collectOps<CallOp>(function)) {
+      auto callee = dyn_cast<FuncOp>(getCallee(call, symbols).getOperation());
+      if (!callee || !sizes.contains(callee) || callee.isExternal() ||
+          callee.getTypeParams() || collectOps<ReturnOp>(callee).size() != 1 ||
+          !isa<ReturnOp>(callee.getBody()->back()))
+        return call.emitError("cannot inline '")
+               << call.getCallee()
+               << "' before its generics, recursion and exits are lowered";
+      size += sizes[callee];
+      if (size > kMaxInlinedOps)
+        return call.emitError("inlining this call takes '")
+               << function.getName() << "' past the limit of " << kMaxInlinedOps
+               << " ops";
+      call.replaceAllUsesWith(inlineCall(call, callee));
+      call.erase();
+    }
+    sizes[function] = size;
+    return success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    sizes.clear();
+    SmallVector<FunctionOpInterface> kernels;
+    for (KernelOp kernel : llvm::make_early_inc_range(module.getOps<KernelOp>())) {
+      if (getTypeParams(kernel).empty()) {
+        kernels.push_back(kernel);
+        continue;
+      }
+      emitRemark(kernel.getLoc(), "kernel '")
+          << kernel.getName() << "' is left out: it has no type arguments";
+      kernel.erase();
+    }
+    SymbolTable symbols(module);
+    for (FunctionOpInterface function : getReachableFunctions(kernels, symbols))
+      if (!function.isExternal() && failed(inlineCalls(function, symbols)))
+        return signalPassFailure();
+    for (FunctionOpInterface kernel : kernels)
+      kernel->walk([&](GetConstOp use) { inlineConstant(use, symbols); });
+    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+      if (isa<FuncOp, ConstOp>(op))
+        op.erase();
+  }
+
+  /// The ops in each function whose calls have been inlined.
+  DenseMap<Operation *, uint64_t> sizes;
+};
+} // namespace
+
+} // namespace sarek

@@ -1,0 +1,192 @@
+// Turns faults into control flow that strands no thread at a barrier.
+
+#include "Control.h"
+#include "DeviceLog.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_LOWERFAULTSPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+namespace {
+
+/// A run of ops between two barriers is a scope that a faulting thread leaves,
+/// after which the block decides together whether to return. Within it, the
+/// runs between warp ops are scopes too, which the warp leaves together. While
+/// a scope is rewritten, `sarek.return` stands for leaving it.
+class FaultLowering {
+public:
+  explicit FaultLowering(KernelOp kernel)
+      : kernel(kernel), b(kernel.getLoc(), kernel.getContext()), log(kernel) {}
+
+  void run() {
+    for (PrintfOp print : collectOps<PrintfOp>(kernel)) {
+      moveTo(print);
+      log.recordPrint(b, print);
+      print.erase();
+    }
+    Block &body = *kernel.getBody();
+    if (isa<ReturnOp>(body.back()))
+      body.back().erase();
+    for (Operation &op : llvm::make_early_inc_range(body))
+      if (isa<SharedOp, LocalOp, TableOp>(op))
+        op.moveBefore(&body.front());
+    lower(body, Level::Block, /*endsScope=*/true);
+    structureExits(body, {}, kernel.getLoc());
+  }
+
+private:
+  enum class Level : uint8_t { Block, Warp };
+
+  void moveTo(Operation *op) {
+    b.setInsertionPoint(op);
+    b.setLoc(op->getLoc());
+  }
+
+  void lower(Block &block, Level level, bool endsScope) {
+    SmallVector<Operation *> run;
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      if (op.hasTrait<OpTrait::IsTerminator>())
+        break;
+      if (!containsOp(&op, level == Level::Block ? synchronizesBlock
+                                                 : synchronizesWarp)) {
+        run.push_back(&op);
+        continue;
+      }
+      lowerRun(run, level, /*endsScope=*/false);
+      run.clear();
+      for (Region &region : op.getRegions())
+        if (!region.empty())
+          lower(region.front(), level, /*endsScope=*/false);
+    }
+    lowerRun(run, level, endsScope);
+  }
+
+  void lowerRun(ArrayRef<Operation *> run, Level level, bool endsScope) {
+    if (llvm::none_of(run, [](Operation *op) { return containsOp<CheckOp>(op); }))
+      return;
+    Block *parent = run.front()->getBlock();
+    Block::iterator after = std::next(run.back()->getIterator());
+    SmallVector<OpOperand *> laterUses = findLaterUses(run);
+    // The scope starts at the first fault, which leaves the arrays outside.
+    Block scope;
+    for (Operation *op : run)
+      if (!scope.empty() || containsOp<CheckOp>(op))
+        op->moveBefore(&scope, scope.end());
+
+    if (level == Level::Block)
+      lower(scope, Level::Warp, /*endsScope=*/true);
+    else
+      leaveAtFaults(scope);
+    b.setLoc(kernel.getLoc());
+    b.setInsertionPoint(parent, after);
+    if (endsScope) {
+      parent->getOperations().splice(after, scope.getOperations());
+      return;
+    }
+    Value faulted = closeScope(scope, laterUses);
+    b.ifThen(level == Level::Block
+                 ? anyInBlock(faulted)
+                 : VoteOp::create(b, b.getI1Type(), VoteKind::Any, faulted),
+             [&] { ReturnOp::create(b, ValueRange()); });
+  }
+
+  static SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run) {
+    Block *block = run.front()->getBlock();
+    SmallVector<OpOperand *> uses;
+    for (Operation *op : run)
+      for (OpOperand &use : op->getUses())
+        if (run.back()->isBeforeInBlock(
+                block->findAncestorOpInBlock(*use.getOwner())))
+          uses.push_back(&use);
+    return uses;
+  }
+
+  void leaveAtFaults(Block &scope) {
+    SmallVector<CheckOp> checks;
+    scope.walk([&](CheckOp check) { checks.push_back(check); });
+    for (CheckOp check : checks) {
+      moveTo(check);
+      b.ifThen(b.bitNot(check.getCondition()), [&] {
+        log.recordFault(b, check);
+        ReturnOp::create(b, ValueRange());
+      });
+      check.erase();
+    }
+  }
+
+  /// Puts `scope` at the emitter's position, and returns whether it was left.
+  Value closeScope(Block &scope, SmallVector<OpOperand *> uses) {
+    llvm::erase_if(uses, [&](OpOperand *use) {
+      return use->get().getParentBlock() != &scope;
+    });
+    llvm::SetVector<Value> outputs;
+    SmallVector<size_t> positions;
+    for (OpOperand *use : uses) {
+      outputs.insert(use->get());
+      positions.push_back(llvm::find(outputs, use->get()) - outputs.begin());
+    }
+    SmallVector<Type> types(ValueRange(outputs.getArrayRef()).getTypes());
+    scope.walk([&](ReturnOp exit) {
+      Emitter inside(exit);
+      Values values = inside.undefs(types);
+      values.push_back(inside.i1(true));
+      exit->setOperands(values);
+    });
+    Emitter end = b;
+    end.setInsertionPointToEnd(&scope);
+    Values values(outputs.begin(), outputs.end());
+    values.push_back(end.i1(false));
+    ReturnOp::create(end, values);
+    // The ops of the scope are about to be replaced.
+    for (OpOperand *use : uses)
+      use->set(b.undef(use->get().getType()));
+    types.push_back(b.getI1Type());
+    structureExits(scope, types, b.getLoc());
+    Values results = inlineBlock(b, scope);
+    for (auto [use, position] : llvm::zip(uses, positions))
+      use->set(results[position]);
+    return results.back();
+  }
+
+  Value anyInBlock(Value faulted) {
+    if (!flag)
+      createFlag();
+    b.ifThen(faulted, [&] { b.store(b.i32(1), flag, b.i64(0)); });
+    BarrierOp::create(b);
+    Value any = b.compare(Predicate::ne, b.load(flag, b.i64(0)), 0);
+    // No thread may set the flag again before all have read it.
+    BarrierOp::create(b);
+    return any;
+  }
+
+  void createFlag() {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(kernel.getBody());
+    flag = SharedOp::create(
+        b,
+        MemRefType::get(1, b.getI32Type(), MemRefLayoutAttrInterface(),
+                        getSharedMemorySpace(b.getContext())),
+        ValueRange());
+    b.store(b.i32(0), flag, b.i64(0));
+    BarrierOp::create(b);
+  }
+
+  KernelOp kernel;
+  Emitter b;
+  DeviceLog log;
+  /// A word in shared memory, set once a thread of the block has faulted.
+  Value flag;
+};
+
+struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
+  void runOnOperation() override {
+    if (containsOp<CheckOp, PrintfOp>(getOperation()))
+      FaultLowering(getOperation()).run();
+  }
+};
+
+} // namespace
+} // namespace sarek

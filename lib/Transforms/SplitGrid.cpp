@@ -1,0 +1,49 @@
+// Lets the runtime run a grid in parts, unseen by the kernel.
+
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_SPLITGRIDPASS
+#include "sarek/Transforms/Passes.h.inc"
+
+static void splitAxis(KernelOp kernel, Axis axis) {
+  Value size, base;
+  auto getSlot = [&](Value &slot, SlotKind kind) {
+    if (!slot)
+      slot = addSlot(kernel, IntegerType::get(kernel.getContext(), 32), kind,
+                     static_cast<unsigned>(axis));
+    return slot;
+  };
+  auto shift = [&](Operation *id, bool inThreads) {
+    Emitter b(id);
+    b.setInsertionPointAfter(id);
+    Value first = getSlot(base, SlotKind::GridBase);
+    if (inThreads)
+      first = b.mul(first, b.id<BlockDimOp>(axis));
+    auto shifted = arith::AddIOp::create(b, id->getResult(0), first);
+    id->getResult(0).replaceAllUsesExcept(shifted, shifted);
+  };
+  kernel.walk([&](Operation *op) {
+    if (auto dim = dyn_cast<GridDimOp>(op); dim && dim.getAxis() == axis) {
+      dim.replaceAllUsesWith(getSlot(size, SlotKind::GridSize));
+      dim.erase();
+    } else if (auto id = dyn_cast<BlockIdOp>(op); id && id.getAxis() == axis) {
+      shift(op, /*inThreads=*/false);
+    } else if (auto id = dyn_cast<GlobalIdOp>(op); id && id.getAxis() == axis) {
+      shift(op, /*inThreads=*/true);
+    }
+  });
+}
+
+namespace {
+struct SplitGridPass : impl::SplitGridPassBase<SplitGridPass> {
+  void runOnOperation() override {
+    splitAxis(getOperation(), Axis::Y);
+    splitAxis(getOperation(), Axis::Z);
+  }
+};
+} // namespace
+
+} // namespace sarek

@@ -1,0 +1,7 @@
+add_library(sarek-opt-main OBJECT sarek-opt.cpp)
+target_link_libraries(sarek-opt-main PUBLIC SarekCompiler MLIROptLib)
+sarek_use_precompiled_header(sarek-opt-main)
+
+add_executable(sarek-opt)
+target_link_libraries(sarek-opt PRIVATE sarek-opt-main)
+install(TARGETS sarek-opt RUNTIME DESTINATION bin)
