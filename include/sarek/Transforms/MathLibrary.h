@@ -18,9 +18,9 @@ struct MathTarget {
 SmallVector<Value> expandMath(OpBuilder &builder, MathOp op, MathTarget target);
 
 /// Rewrites the scalar arithmetic and math on f16 and bf16 within `root` to
-/// work in f32, and rounds each result as if it had been rounded only once. On
-/// those types it leaves constants, `bitcast`, `select`, and conversions
-/// between f16 and f32.
+/// work in f32, and rounds each result to nearest, as if only once. On those
+/// types it leaves constants, `bitcast`, `select`, and conversions between f16
+/// and f32.
 void widenNarrowFloats(Operation *root);
 
 } // namespace sarek

@@ -25,36 +25,15 @@ static Real widen(Real x) {
                   << kHalfBits);
 }
 
-/// What makes the bits of an f32 carry into the upper half if they round up.
-static Int getRoundingIncrement(Int bits, arith::RoundingMode mode) {
-  constexpr int64_t kHalfway = 0x8000, kAll = 0xffff;
-  switch (mode) {
-  case arith::RoundingMode::to_nearest_even:
-    return ((bits >> kHalfBits) & 1) + (kHalfway - 1);
-  case arith::RoundingMode::to_nearest_away:
-    return kHalfway;
-  case arith::RoundingMode::toward_zero:
-    return 0;
-  case arith::RoundingMode::upward:
-    return select(bits < 0, 0, bits.constant(kAll));
-  case arith::RoundingMode::downward:
-    return select(bits < 0, bits.constant(kAll), 0);
-  }
-  llvm_unreachable("unknown rounding mode");
-}
-
-static Real narrow(Real x, Type type, arith::RoundingModeAttr mode = {}) {
-  ImplicitLocOpBuilder &builder = x.getBuilder();
+static Real narrow(Real x, Type type) {
   if (type.isF16())
-    return {builder, arith::TruncFOp::create(builder, type, x.getValue(), mode,
-                                             arith::FastMathFlagsAttr())};
-  constexpr int64_t kQuietBit = 0x400000;
+    return convert<arith::TruncFOp, Real>(x, type);
+  constexpr int64_t kBelowTie = 0x7fff, kQuietBit = 0x400000;
   Int bits = toBits(x);
-  Int increment = getRoundingIncrement(
-      bits, mode ? mode.getValue() : arith::RoundingMode::to_nearest_even);
-  Int rounded = select(isNaN(x), bits | kQuietBit, bits + increment);
-  return convert<arith::BitcastOp, Real>(
-      resize(rounded >> kHalfBits, kHalfBits), type);
+  // A tie carries into the upper half only if that is odd.
+  Int rounded = bits + kBelowTie + ((bits >> kHalfBits) & 1);
+  Int upper = select(isNaN(x), bits | kQuietBit, rounded) >> kHalfBits;
+  return convert<arith::BitcastOp, Real>(resize(upper, kHalfBits), type);
 }
 
 /// Turns a number that was rounded to nearest into one rounded to odd.
@@ -154,13 +133,10 @@ void widenNarrowFloats(Operation *root) {
     if (!needsWidening(op))
       return;
     ImplicitLocOpBuilder builder(op->getLoc(), op);
-    auto truncation = dyn_cast<arith::TruncFOp>(op);
-    arith::RoundingModeAttr mode =
-        truncation ? truncation.getRoundingmodeAttr() : nullptr;
     SmallVector<Value> results = computeWide(builder, op);
     for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
       if (isNarrow(type))
-        result = narrow({builder, result}, type, mode).getValue();
+        result = narrow({builder, result}, type).getValue();
     op->replaceAllUsesWith(results);
     op->erase();
   });
