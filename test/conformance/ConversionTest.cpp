@@ -80,11 +80,11 @@ Operations getCasts(const Scalar &from, bool fromSigned) {
 
 SAREK_TEST_F(OperationTest, Conversion, FromNarrowIntegers) {
   for (const Scalar &type : {kI1, kI8, kI16})
-    expectOnLoaded(type, getArith(type));
+    expectOperations(type, getArith(type));
 }
 
 SAREK_TEST_F(OperationTest, Conversion, FromI32) {
-  expectOnLoaded(kI32, getArith(kI32));
+  expectOperations(kI32, getArith(kI32));
 }
 
 SAREK_TEST_F(OperationTest, Conversion, FromI64) {
@@ -93,7 +93,7 @@ SAREK_TEST_F(OperationTest, Conversion, FromI64) {
 
 SAREK_TEST_F(OperationTest, Conversion, FromSmallFloats) {
   for (const Scalar &type : {kF16, kBF16})
-    expectOnLoaded(type, getArith(type));
+    expectOperations(type, getArith(type));
 }
 
 SAREK_TEST_F(OperationTest, Conversion, FromF32) {

@@ -134,11 +134,11 @@ SAREK_TEST_F(OperationTest, Float, F64) {
 }
 
 SAREK_TEST_F(OperationTest, Float, F16) {
-  expectOnLoaded(kF16, getArith(kF16));
+  expectOperations(kF16, getArith(kF16));
 }
 
 SAREK_TEST_F(OperationTest, Float, BF16) {
-  expectOnLoaded(kBF16, getArith(kBF16));
+  expectOperations(kBF16, getArith(kBF16));
 }
 
 SAREK_TEST_F(OperationTest, Float, Declared) {

@@ -205,7 +205,7 @@ SAREK_TEST_F(OperationTest, Integer, I8) {
 }
 
 SAREK_TEST_F(OperationTest, Integer, I16) {
-  expectOnLoaded(kI16, getArith(kI16));
+  expectOperations(kI16, getArith(kI16));
 }
 
 SAREK_TEST_F(OperationTest, Integer, I32) {
@@ -213,7 +213,7 @@ SAREK_TEST_F(OperationTest, Integer, I32) {
 }
 
 SAREK_TEST_F(OperationTest, Integer, I64) {
-  expectOnLoaded(kI64, getArith(kI64));
+  expectOperations(kI64, getArith(kI64));
 }
 
 SAREK_TEST_F(OperationTest, Integer, Index) {

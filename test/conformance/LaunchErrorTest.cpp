@@ -94,7 +94,7 @@ sarek.kernel @greedy(%out: !ints, %length: i32) {
   expectError(kSource, {1, 8}, {out, ArraySize{1 << 30}}, {SAREK_ERROR_LIMIT},
               {"shared memory"});
   expectError(kSource, {1, 8}, {out, ArraySize{-4}},
-              {SAREK_ERROR_ARGUMENT, SAREK_ERROR_COMPILE}, {"-4"});
+              {SAREK_ERROR_ARGUMENT, SAREK_ERROR_COMPILE}, {"shared"});
   expectUsable(out);
 }
 

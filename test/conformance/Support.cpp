@@ -40,14 +40,18 @@ void MapTest::expectMap(const std::string &body,
   std::fill_n(in.begin(), 64, 6);
   std::fill_n(in.begin() + 100, 64, 27);
   std::iota(in.begin() + 300, in.begin() + 400, 0);
-  Array<int> out = output<int>(kCount);
-  launch(substitute(kMap, {{"BODY", body}, {"HELPERS", helpers}}),
-         cover(kCount, 100), {out, upload(in), kCount, 5});
-  expectEqual(out, tabulate(kCount, [&](int i) { return reference(in[i], i); }),
-              [&](size_t i) {
-                return "thread " + std::to_string(i) +
-                       " with x = " + std::to_string(in[i]);
-              });
+  // Blocks of whole SIMD vectors and of partial ones take different paths.
+  for (int block : {100, 64}) {
+    Array<int> out = output<int>(kCount);
+    launch(substitute(kMap, {{"BODY", body}, {"HELPERS", helpers}}),
+           cover(kCount, block), {out, upload(in), kCount, 5});
+    expectEqual(out,
+                tabulate(kCount, [&](int i) { return reference(in[i], i); }),
+                [&](size_t i) {
+                  return "thread " + std::to_string(i) +
+                         " with x = " + std::to_string(in[i]);
+                });
+  }
 }
 
 } // namespace sarek::test

@@ -266,8 +266,8 @@ sarek.kernel @demand(%out: !ints) warp_size $SIZE {
     return substitute(kSource, {{"SIZE", std::to_string(size)}});
   };
   Array<int> out = output<int>(1);
-  expectError(demand(2), {1, 32}, {out},
-              {SAREK_ERROR_UNSUPPORTED, SAREK_ERROR_COMPILE}, {"warp"});
+  expectError(demand(2), {1, 32}, {out}, {SAREK_ERROR_UNSUPPORTED},
+              {"warp", std::to_string(getWarpSize())});
   launch(demand(getWarpSize()), {1, 32}, {out});
   expectEqual(out, {getWarpSize()});
 }

@@ -5,7 +5,6 @@ add_library(SarekTestHarness STATIC
   Source.cpp
   Targets.cpp
   Types.cpp)
-target_include_directories(SarekTestHarness PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
-  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/runtime/include")
+target_include_directories(SarekTestHarness PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(SarekTestHarness PUBLIC sarek GTest::gtest)
 target_compile_options(SarekTestHarness PRIVATE -O0)
