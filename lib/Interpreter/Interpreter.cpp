@@ -59,6 +59,13 @@ private:
 };
 } // namespace
 
+static bool isWithin(Dim3 position, Dim3 sizes) {
+  return std::ranges::equal(position, sizes,
+                            [](int32_t coordinate, int32_t size) {
+                              return coordinate >= 0 && coordinate < size;
+                            });
+}
+
 static std::optional<std::string> checkLaunch(KernelOp kernel,
                                               const Launch &launch) {
   auto [x, y, z] = launch.block;
@@ -67,6 +74,12 @@ static std::optional<std::string> checkLaunch(KernelOp kernel,
     return makeError(kernel, "a launch needs a grid that is not negative, and "
                              "a block of 1 to " +
                                  Twine(kMaxBlockThreads) + " threads");
+  if (launch.traced && (!isWithin(launch.traced->block, launch.grid) ||
+                        !isWithin(launch.traced->thread, launch.block)))
+    return makeError(kernel, "the traced thread is outside the launch, whose "
+                             "grid is " +
+                                 spell(launch.grid) + " and block " +
+                                 spell(launch.block));
   if (kernel.getWarpSize().value_or(kWarpSize) != kWarpSize)
     return makeError(
         kernel, "the kernel demands warps of " + Twine(*kernel.getWarpSize()) +

@@ -20,6 +20,10 @@ static uint64_t count(Dim3 sizes) {
                                             sizes[2]);
 }
 
+std::string spell(Dim3 id) {
+  return llvm::formatv("({0}, {1}, {2})", id[0], id[1], id[2]);
+}
+
 Machine::Machine(const Program &program, KernelOp kernel, const Launch &launch)
     : launch(launch), ordering(count(launch.block)), program(program),
       kernel(kernel) {
@@ -122,9 +126,6 @@ void Machine::reportDivergence(Thread &first, Thread &other) {
 }
 
 std::string Machine::describeThread(uint64_t block, unsigned thread) const {
-  auto spell = [](Dim3 id) {
-    return llvm::formatv("({0}, {1}, {2})", id[0], id[1], id[2]).str();
-  };
   return "block " + spell(unflatten(block, launch.grid)) + ", thread " +
          spell(threads[thread].id);
 }

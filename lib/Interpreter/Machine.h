@@ -18,6 +18,9 @@ struct Reference {
   Site site;
 };
 
+/// "(x, y, z)".
+std::string spell(Dim3 id);
+
 class Machine {
 public:
   Machine(const Program &program, KernelOp kernel, const Launch &launch);

@@ -37,6 +37,13 @@ body:6:6: arith.constant -> 0.1
 body:7:1: memref.store 6, memref<256xi32>, 6)");
 }
 
+TEST(Trace, NeedsAThreadOfTheLaunch) {
+  Kernel kernel;
+  kernel.traced = ThreadId{{0, 0, 0}, {4, 0, 0}};
+  EXPECT_TRUE(
+      says(kernel.run(3, 4), {"outside the launch", "block (4, 1, 1)"}));
+}
+
 TEST(Printf, ExtendsEachValueForItsConversion) {
   Kernel kernel{R"(
     %byte = arith.constant -1 : i8

@@ -166,11 +166,11 @@ TEST(HandOver, NeedsBothFencesAtDeviceScope) {
   std::string device = "\nsarek.fence device\n",
               block = "\nsarek.fence block\n";
   std::string barrier = "sarek.barrier";
-  for (auto [release, acquire] : {std::pair{barrier, device},
-                                  {device + barrier, ""},
-                                  {block + barrier, device},
-                                  {device + barrier, block},
-                                  {device, device}})
+  for (const auto &[release, acquire] : {std::pair{barrier, device},
+                                         {device + barrier, ""},
+                                         {block + barrier, device},
+                                         {device + barrier, block},
+                                         {device, device}})
     EXPECT_TRUE(says(lastBlock(release, acquire).run(3, 40), {"data race"}))
         << release << " then " << acquire;
 }
