@@ -259,15 +259,17 @@ struct CounterTest : DeviceTest {
   template <typename T>
   void expectNoWrap(const std::string &type) {
     using Signed = std::make_signed_t<T>;
-    constexpr T kMax = std::numeric_limits<T>::max();
-    constexpr T kMin = std::numeric_limits<T>::min();
-    std::vector<std::array<T, 3>> rows = {
+    constexpr __int128 kMax =
+        (__int128(1) << std::numeric_limits<T>::digits) - 1;
+    constexpr __int128 kMin = std::is_signed_v<T> ? -kMax - 1 : 0;
+    constexpr __int128 kAllOnes = std::is_signed_v<T> ? -1 : kMax;
+    std::vector<std::array<__int128, 3>> rows = {
         {kMax - 5, kMax, 1},     {kMax - 5, kMax, 3},
         {kMax - 1, kMax, kMax},  {kMin, kMax, kMax / 2},
         {kMin, kMax, kMax},      {kMin, kMin + 3, 2},
         {kMax, kMin, 1},         {kMax, kMax, 1},
         {0, kMax, kMax / 2 + 1}, {0, 10, 0},
-        {10, 0, T(-1)},          {0, 10, T(-1)},
+        {10, 0, kAllOnes},       {0, 10, kAllOnes},
         {0, 10, kMin},           {kMax / 2, kMax / 2 + 9, 2}};
     std::vector<Signed> bounds, expected;
     for (auto [low, high, step] : rows) {

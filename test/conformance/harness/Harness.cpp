@@ -200,9 +200,11 @@ void DeviceTest::expectError(const Kernel &kernel, Size size,
     return;
   std::string message = sarekErrorMessage(error.get());
   size_t at = 0;
-  for (const std::string &fragment : fragments)
-    if ((at = message.find(fragment, at)) != std::string::npos)
+  for (const std::string &fragment : fragments) {
+    at = message.find(fragment, at);
+    if (at != std::string::npos)
       at += fragment.size();
+  }
   if (at == std::string::npos || !allows(sarekErrorCode(error.get())))
     ADD_FAILURE() << lastLaunch << ": expected a code of "
                   << testing::PrintToString(codes) << " and "
