@@ -16,7 +16,9 @@ function(sarek_add_test name)
   target_link_libraries(${name} PRIVATE ${name}-objects GTest::gtest_main)
 endfunction()
 
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+foreach(suite . unit)
+  configure_file(lit.site.cfg.py.in ${suite}/lit.site.cfg.py @ONLY)
+endforeach()
 
 add_subdirectory(conformance)
 add_subdirectory(interpreter)

@@ -8,8 +8,8 @@ import lit.formats
 config.name = "sarek"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs"]
-config.test_source_root = os.path.dirname(__file__)
+config.excludes = ["Inputs", "unit"]
+config.test_source_root = os.path.dirname(os.path.abspath(__file__))
 config.test_exec_root = os.path.join(config.build_dir, "test")
 
 config.environment["PATH"] = os.pathsep.join(

@@ -182,8 +182,8 @@ void Uniformity::visitWhile(scf::WhileOp op) {
   for (Operation &inner : *op.getBeforeBody())
     visitOp(&inner);
   scf::ConditionOp condition = op.getConditionOp();
-  for (auto [value, forwarded, result] :
-       llvm::zip(condition.getArgs(), op.getAfterArguments(), op.getResults())) {
+  for (auto [value, forwarded, result] : llvm::zip(
+           condition.getArgs(), op.getAfterArguments(), op.getResults())) {
     flow(value, forwarded);
     flow(value, result);
     if (!isInvariant(op, value))

@@ -23,7 +23,8 @@ static SarekKernel *wrap(engine::Kernel *kernel) {
 }
 
 /// Runs `work` unless `valid` is false, and lets no exception out.
-static Error guard(const char *function, bool valid, function_ref<Error()> work) {
+static Error guard(const char *function, bool valid,
+                   function_ref<Error()> work) {
   try {
     if (valid)
       return work();
@@ -42,8 +43,8 @@ Error sarekModuleLoad(const SarekSource *sources, size_t count,
                       const SarekModuleOptions *options, SarekModule **module) {
   return guard(__func__, (sources || count == 0) && module, [&]() -> Error {
     *module = nullptr;
-    auto loaded = std::make_unique<engine::Module>(options ? *options
-                                                           : SarekModuleOptions{});
+    auto loaded = std::make_unique<engine::Module>(
+        options ? *options : SarekModuleOptions{});
     if (Error error = loaded->load({sources, count}))
       return error;
     *module = reinterpret_cast<SarekModule *>(loaded.release());
@@ -87,13 +88,14 @@ SarekParameter sarekKernelParameter(const SarekKernel *kernel, size_t index) {
 
 static Error prepare(const char *function, SarekKernel *kernel,
                      SarekDevice *device, const SarekLaunchSize *size,
-                     const SarekArgument *arguments, size_t count, bool starts) {
+                     const SarekArgument *arguments, size_t count,
+                     bool starts) {
   bool valid = kernel && device && size && (arguments || count == 0);
   return guard(function, valid, [&]() -> Error {
     SarekLaunchSize complete = *size;
     SarekProgram *program = nullptr;
-    if (Error error =
-            unwrap(kernel)->prepare(device, complete, {arguments, count}, program))
+    if (Error error = unwrap(kernel)->prepare(device, complete,
+                                              {arguments, count}, program))
       return error;
     return starts ? sarekProgramLaunch(program, &complete, arguments, count)
                   : nullptr;
@@ -120,7 +122,8 @@ Error sarekModuleTranslate(SarekModule *module,
     Binary binary;
     if (Error error = unwrap(module)->translate(*translation, binary))
       return error;
-    auto made = std::make_unique<SarekOutput>(SarekOutput{std::move(binary.code)});
+    auto made =
+        std::make_unique<SarekOutput>(SarekOutput{std::move(binary.code)});
     for (const sarek::abi::Signature &signature : binary.signatures)
       made->signatures.push_back(toJson(signature));
     *output = made.release();
@@ -132,7 +135,9 @@ const char *sarekOutputData(const SarekOutput *output) {
   return output->code.c_str();
 }
 
-size_t sarekOutputSize(const SarekOutput *output) { return output->code.size(); }
+size_t sarekOutputSize(const SarekOutput *output) {
+  return output->code.size();
+}
 
 size_t sarekOutputSignatureCount(const SarekOutput *output) {
   return output->signatures.size();

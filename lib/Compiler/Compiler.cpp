@@ -33,8 +33,8 @@ static OwningOpRef<ModuleOp> isolate(KernelOp kernel) {
   return module;
 }
 
-FailureOr<CoreKernel> lowerToCore(KernelOp original, ArrayRef<Type> typeArguments,
-                                  bool checked) {
+FailureOr<CoreKernel> lowerToCore(KernelOp original,
+                                  ArrayRef<Type> typeArguments, bool checked) {
   CoreKernel core{isolate(original)};
   KernelOp kernel = *core.module->getOps<KernelOp>().begin();
   if (hasSlots(kernel))
@@ -82,12 +82,15 @@ static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels) {
   return module;
 }
 
-LogicalResult checkForDevice(Specialization kernel, const DeviceOptions &device) {
-  return runPasses(*gather(kernel),
-                   [&](OpPassManager &passes) { addDeviceChecks(passes, device); });
+LogicalResult checkForDevice(Specialization kernel,
+                             const DeviceOptions &device) {
+  return runPasses(*gather(kernel), [&](OpPassManager &passes) {
+    addDeviceChecks(passes, device);
+  });
 }
 
-static LogicalResult lowerForCpu(ModuleOp module, StringRef isa, Binary &binary) {
+static LogicalResult lowerForCpu(ModuleOp module, StringRef isa,
+                                 Binary &binary) {
   if (failed(runPasses(module, [&](OpPassManager &passes) {
         addVectorPasses(passes, isa);
       })))

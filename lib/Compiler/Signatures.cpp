@@ -48,7 +48,8 @@ void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {
     signature.slots.push_back(
         {static_cast<abi::SlotKind>(slot.getKind()), slot.getParameter(),
          slot.getDetail(),
-         static_cast<uint32_t>(isBuffer ? 8 : getByteSize(argument.getType()))});
+         static_cast<uint32_t>(isBuffer ? 8
+                                        : getByteSize(argument.getType()))});
     if (slot.getKind() != SlotKind::Data)
       continue;
     BufferUse use = getBufferUse(argument);

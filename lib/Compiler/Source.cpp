@@ -41,19 +41,21 @@ prepareSource(llvm::MemoryBufferRef source) {
   if (llvm::hasUTF16ByteOrderMark(bytes)) {
     // The conversion needs its input aligned.
     std::string utf16 = text.str();
-    if (!llvm::convertUTF16ToUTF8String(llvm::ArrayRef(utf16.data(), utf16.size()),
-                                        converted))
-      return llvm::createStringError(name + ": error: the file starts as UTF-16, "
-                                            "but is not; save it as UTF-8");
+    if (!llvm::convertUTF16ToUTF8String(
+            llvm::ArrayRef(utf16.data(), utf16.size()), converted))
+      return llvm::createStringError(name +
+                                     ": error: the file starts as UTF-16, "
+                                     "but is not; save it as UTF-8");
     text = converted;
   }
   text.consume_front("\xEF\xBB\xBF");
   if (std::optional<size_t> position = findDeepNesting(text)) {
     StringRef before = text.take_front(*position);
-    return llvm::createStringError(
-        name + ":" + llvm::Twine(before.count('\n') + 1) + ":" +
-        llvm::Twine(*position - before.rfind('\n')) +
-        ": error: brackets nest more than " + llvm::Twine(kMaxNesting) + " deep");
+    return llvm::createStringError(name + ":" +
+                                   llvm::Twine(before.count('\n') + 1) + ":" +
+                                   llvm::Twine(*position - before.rfind('\n')) +
+                                   ": error: brackets nest more than " +
+                                   llvm::Twine(kMaxNesting) + " deep");
   }
   return llvm::MemoryBuffer::getMemBufferCopy(text, name);
 }

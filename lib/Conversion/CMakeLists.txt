@@ -1,5 +1,6 @@
 sarek_add_library(SarekConversion
   Cpu/Gang.cpp
+  Cpu/Prefetch.cpp
   Cpu/SarekToCpuLLVM.cpp
   Cpu/SarekToVector.cpp
   Cpu/SplitAtBarriers.cpp

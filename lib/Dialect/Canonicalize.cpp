@@ -70,10 +70,29 @@ static LogicalResult narrowComparison(arith::CmpIOp compare,
   return success();
 }
 
+/// Upstream miscounts the trips of a loop whose constant bounds are further
+/// apart than their type can say. It leaves alone a bound that it cannot see.
+static LogicalResult hideDistantBound(scf::ForOp loop,
+                                      PatternRewriter &rewriter) {
+  APInt begin, end;
+  if (!matchPattern(loop.getLowerBound(), m_ConstantInt(&begin)) ||
+      !matchPattern(loop.getUpperBound(), m_ConstantInt(&end)) ||
+      !loop->getParentOfType<KernelOp>())
+    return failure();
+  if (!(loop.getUnsignedCmp() ? begin.ult(end) : begin.slt(end)) ||
+      !(end - begin).isNegative())
+    return failure();
+  Value hidden =
+      AssumeUniformOp::create(rewriter, loop.getLoc(), loop.getLowerBound());
+  rewriter.modifyOpInPlace(loop, [&] { loop.setLowerBound(hidden); });
+  return success();
+}
+
 void SarekDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
   patterns.add(dropUndefinedChoice);
   patterns.add(undoWidening);
+  patterns.add(hideDistantBound, /*benefit=*/100);
   patterns.add(narrowComparison);
 }
 

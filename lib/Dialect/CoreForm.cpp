@@ -85,10 +85,10 @@ Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail) {
   Builder builder(kernel);
   auto slot = SlotAttr::get(kernel.getContext(), kind, 0, detail);
   // Only a type that cannot take more arguments makes this fail.
-  (void)kernel.insertArgument(
-      kernel.getNumArguments(), type,
-      builder.getDictionaryAttr(builder.getNamedAttr(SarekDialect::kSlot, slot)),
-      kernel.getLoc());
+  (void)kernel.insertArgument(kernel.getNumArguments(), type,
+                              builder.getDictionaryAttr(builder.getNamedAttr(
+                                  SarekDialect::kSlot, slot)),
+                              kernel.getLoc());
   return kernel.getArguments().back();
 }
 
@@ -129,7 +129,7 @@ BufferUse getBufferUse(Value buffer) {
     auto atomic = dyn_cast<AtomicOp>(user);
     use.read |= !isa<StoreOp>(user);
     use.written |= atomic ? atomic.getKind() != AtomicKind::Load
-                          : !isa<LoadOp>(user);
+                          : !isa<LoadOp, memref::PrefetchOp>(user);
   }
   return use;
 }

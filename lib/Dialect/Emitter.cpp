@@ -104,8 +104,8 @@ Value Emitter::load(Value buffer, Value index) {
   return LoadOp::create(*this, getElementTypeOrSelf(buffer), buffer, index);
 }
 
-std::unique_ptr<Block> Emitter::buildBlock(TypeRange arguments,
-                                           function_ref<void(ValueRange)> body) {
+std::unique_ptr<Block>
+Emitter::buildBlock(TypeRange arguments, function_ref<void(ValueRange)> body) {
   Location loc = getLoc();
   auto block = std::make_unique<Block>();
   block->addArguments(arguments, SmallVector<Location>(arguments.size(), loc));
@@ -126,8 +126,8 @@ void Emitter::ifThen(Value condition, function_ref<void()> body) {
 Values Emitter::ifElse(Value condition, function_ref<Values()> whenTrue,
                        function_ref<Values()> whenFalse) {
   auto buildSide = [&](function_ref<Values()> side) {
-    return buildBlock(
-        {}, [&](ValueRange) { scf::YieldOp::create(*this, side()); });
+    return buildBlock({},
+                      [&](ValueRange) { scf::YieldOp::create(*this, side()); });
   };
   std::unique_ptr<Block> first = buildSide(whenTrue);
   std::unique_ptr<Block> second = buildSide(whenFalse);

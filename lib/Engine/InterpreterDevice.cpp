@@ -63,9 +63,12 @@ unpack(const abi::Signature &signature, const uint64_t *words,
   return arguments;
 }
 
-static void print(StringRef text) { sarekBackendPrint(text.data(), text.size()); }
+static void print(StringRef text) {
+  sarekBackendPrint(text.data(), text.size());
+}
 
-static Error launch(void *handle, void *program, const SarekDispatch *dispatch) {
+static Error launch(void *handle, void *program,
+                    const SarekDispatch *dispatch) {
   auto &device = *static_cast<Device *>(handle);
   auto &kernel = *static_cast<InterpretedKernel *>(program);
   SmallVector<std::vector<std::byte>> values;
@@ -78,6 +81,13 @@ static Error launch(void *handle, void *program, const SarekDispatch *dispatch) 
     print(abi::formatPrint(format, {numbers.data(), numbers.size()}));
   };
   launch.traced = kernel.module.traced;
+  for (size_t axis = 0; launch.traced && axis < 3; ++axis)
+    if (launch.traced->thread[axis] >= launch.block[axis])
+      return makeError(
+          SAREK_ERROR_ARGUMENT,
+          "the traced thread lies outside the block, whose size in " +
+              stringifyEnum(static_cast<Axis>(axis)) + " is " +
+              Twine(launch.block[axis]));
   launch.trace = [](StringRef line) { print((line.rtrim('\n') + "\n").str()); };
   return kernel.module.withContext([&](MLIRContext &) {
     std::optional<std::string> fault = interpreter::run(kernel.op, launch);
@@ -113,8 +123,9 @@ static Error open(int32_t, SarekDeviceInfo *info, void **handle) {
 
 static Error load(void *, const SarekCode *code, void **kernel) {
   if (code->size != sizeof *kernel)
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     "the interpreter runs only modules that the engine loaded");
+    return makeError(
+        SAREK_ERROR_ARGUMENT,
+        "the interpreter runs only modules that the engine loaded");
   std::memcpy(static_cast<void *>(kernel), code->data, code->size);
   return nullptr;
 }

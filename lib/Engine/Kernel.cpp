@@ -33,8 +33,8 @@ struct Kernel::Instance {
 
 static SarekParameter describe(Type type, bool isUnsigned) {
   auto buffer = dyn_cast<MemRefType>(type);
-  SarekParameter parameter{nullptr, nullptr,
-                           buffer ? static_cast<int32_t>(buffer.getRank()) : -1};
+  SarekParameter parameter{
+      nullptr, nullptr, buffer ? static_cast<int32_t>(buffer.getRank()) : -1};
   Type element = getElementTypeOrSelf(type);
   if (auto variable = dyn_cast<VarType>(element))
     parameter.variable = variable.getName().data();
@@ -78,14 +78,15 @@ Error Kernel::getInstance(ArrayRef<const abi::Type *> types, Instance *&found) {
   // The compiler reports too much shared memory, with its place in the source.
   abi::Signature checks = instance->core.signature;
   checks.sharedBytes = 0;
-  if (Error error =
-          sarekSignatureParse(abi::toJson(checks).c_str(), &instance->signature))
+  if (Error error = sarekSignatureParse(abi::toJson(checks).c_str(),
+                                        &instance->signature))
     return error;
   found = instances.emplace_back(std::move(instance)).get();
   return nullptr;
 }
 
-Error Kernel::getCore(ArrayRef<const abi::Type *> types, const CoreKernel *&core) {
+Error Kernel::getCore(ArrayRef<const abi::Type *> types,
+                      const CoreKernel *&core) {
   std::scoped_lock lock(mutex);
   Instance *instance = nullptr;
   if (Error error = getInstance(types, instance))
@@ -154,9 +155,11 @@ Error Kernel::load(const Instance &instance, Variant &variant) {
 }
 
 Error Kernel::prepare(SarekDevice *device, SarekLaunchSize &size,
-                      ArrayRef<SarekArgument> arguments, SarekProgram *&program) {
+                      ArrayRef<SarekArgument> arguments,
+                      SarekProgram *&program) {
   TypeArguments types;
-  if (Error error = generic ? inferTypeArguments(op, arguments, types) : nullptr)
+  if (Error error =
+          generic ? inferTypeArguments(op, arguments, types) : nullptr)
     return error;
   std::scoped_lock lock(mutex);
   Instance *instance = nullptr;

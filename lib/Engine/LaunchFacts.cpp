@@ -44,7 +44,8 @@ Error inferTypeArguments(KernelOp kernel, ArrayRef<SarekArgument> arguments,
     for (size_t i = 0; i < arguments.size() && !other; ++i) {
       position = i;
       unify(getElementTypeOrSelf(kernel.getArgumentTypes()[i]),
-            getType(arguments[i]), [&](StringAttr variable, const abi::Type *type) {
+            getType(arguments[i]),
+            [&](StringAttr variable, const abi::Type *type) {
               if (variable != name)
                 return;
               if (!found)
@@ -57,7 +58,8 @@ Error inferTypeArguments(KernelOp kernel, ArrayRef<SarekArgument> arguments,
       return refuse("has a type parameter " + name + " that no argument gives");
     if (other)
       return refuse("needs one type for " + name + ", but got " + found->text +
-                    " and, in argument " + Twine(position) + ", " + other->text);
+                    " and, in argument " + Twine(position) + ", " +
+                    other->text);
     types.push_back(found);
   }
   return nullptr;

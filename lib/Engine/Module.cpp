@@ -4,6 +4,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "sarek/Compiler/Source.h"
+#include "sarek/Dialect/Refusal.h"
 #include "sarek/Engine/Kernel.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -20,7 +21,8 @@ static StringRef getVariable(const char *name) {
 
 Module::Module(const SarekModuleOptions &options)
     : checked(options.checked),
-      cpuArch(options.cpu_arch ? options.cpu_arch : getVariable("SAREK_CPU_ARCH")),
+      cpuArch(options.cpu_arch ? options.cpu_arch
+                               : getVariable("SAREK_CPU_ARCH")),
       context(MLIRContext::Threading::DISABLED) {
   if (options.trace) {
     traced.emplace();
@@ -37,18 +39,31 @@ Module::Module(const SarekModuleOptions &options)
 
 Module::~Module() = default;
 
+static SarekErrorCode getErrorCode(Diagnostic &diagnostic) {
+  std::optional<Refusal> refusal = getRefusal(diagnostic);
+  if (!refusal)
+    return SAREK_ERROR_COMPILE;
+  if (refusal == Refusal::Argument)
+    return SAREK_ERROR_ARGUMENT;
+  return refusal == Refusal::Limit ? SAREK_ERROR_LIMIT
+                                   : SAREK_ERROR_UNSUPPORTED;
+}
+
 Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work) {
   std::scoped_lock lock(mutex);
   std::string message;
+  SarekErrorCode code = SAREK_ERROR_INTERNAL;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error && message.empty())
-      message = render(diagnostic, texts);
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
+        !message.empty())
+      return;
+    message = render(diagnostic, texts);
+    code = getErrorCode(diagnostic);
   });
   if (succeeded(work(context)))
     return nullptr;
-  return message.empty() ? makeError(SAREK_ERROR_INTERNAL,
-                                     "the compiler failed without a reason")
-                         : makeError(SAREK_ERROR_COMPILE, message);
+  return makeError(
+      code, message.empty() ? "the compiler failed without a reason" : message);
 }
 
 Error Module::parse(const SarekSource &source) {
@@ -57,8 +72,8 @@ Error Module::parse(const SarekSource &source) {
   if (!source.text) {
     auto opened = llvm::MemoryBuffer::getFile(name);
     if (!opened)
-      return makeError(SAREK_ERROR_NOT_FOUND,
-                       "cannot read '" + name + "': " + opened.getError().message());
+      return makeError(SAREK_ERROR_NOT_FOUND, "cannot read '" + name + "': " +
+                                                  opened.getError().message());
     file = std::move(*opened);
   }
   auto text = prepareSource(
@@ -88,7 +103,8 @@ Error Module::load(ArrayRef<SarekSource> sources) {
                      "SAREK_CHECK must be 0 or 1, not '" + check + "'");
   checked |= check == "1";
   if (sources.empty())
-    return makeError(SAREK_ERROR_ARGUMENT, "a module needs at least one source");
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "a module needs at least one source");
   for (const SarekSource &source : sources)
     if (Error error = parse(source))
       return error;
@@ -113,9 +129,9 @@ Error Module::findKernel(const char *name, Kernel *&kernel) const {
     return makeError(SAREK_ERROR_ARGUMENT,
                      "the module has several kernels; name one of " +
                          llvm::join(names, ", "));
-  return makeError(SAREK_ERROR_NOT_FOUND, "there is no kernel named '" +
-                                              Twine(name) + "'; the module has " +
-                                              llvm::join(names, ", "));
+  return makeError(SAREK_ERROR_NOT_FOUND,
+                   "there is no kernel named '" + Twine(name) +
+                       "'; the module has " + llvm::join(names, ", "));
 }
 
 } // namespace sarek::engine

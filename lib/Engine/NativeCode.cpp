@@ -49,8 +49,8 @@ Expected<std::shared_ptr<void>> loadNativeCode(StringRef object,
   std::shared_ptr<orc::JITDylib> owner(&*library, [](orc::JITDylib *code) {
     consumeError(linker->getExecutionSession().removeJITDylib(*code));
   });
-  if (llvm::Error error =
-          linker->addObjectFile(*library, MemoryBuffer::getMemBufferCopy(object)))
+  if (llvm::Error error = linker->addObjectFile(
+          *library, MemoryBuffer::getMemBufferCopy(object)))
     return error;
   auto address = linker->lookup(*library, symbol);
   if (!address)

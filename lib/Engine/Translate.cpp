@@ -10,9 +10,9 @@ static Error fixValues(const CoreKernel &core, ArrayRef<SarekFixedValue> values,
   facts.resize(signature.slots.size());
   for (auto [position, value] : values) {
     auto refuse = [&, position = position](const Twine &problem) {
-      return makeError(SAREK_ERROR_ARGUMENT, "parameter " + Twine(position) +
-                                                 " of kernel '" + signature.name +
-                                                 "' " + problem);
+      return makeError(SAREK_ERROR_ARGUMENT,
+                       "parameter " + Twine(position) + " of kernel '" +
+                           signature.name + "' " + problem);
     };
     if (position >= signature.parameters.size())
       return refuse("does not exist; there are " +
@@ -46,16 +46,20 @@ chooseGenerator(const SarekTranslation &translation, StringRef cpuArch) {
 static CodeFormat toCodeFormat(SarekFormat format) {
   if (format == SAREK_FORMAT_LLVM_IR)
     return CodeFormat::LlvmIr;
-  return format == SAREK_FORMAT_OBJECT ? CodeFormat::Object : CodeFormat::Assembly;
+  return format == SAREK_FORMAT_OBJECT ? CodeFormat::Object
+                                       : CodeFormat::Assembly;
 }
 
 Error Module::translate(const SarekTranslation &translation, Binary &binary) {
   if (translation.format < SAREK_FORMAT_PTX ||
       translation.format > SAREK_FORMAT_ASSEMBLY)
-    return makeError(SAREK_ERROR_ARGUMENT, "the translation has no valid format");
-  llvm::Expected<CodeGenerator> generator = chooseGenerator(translation, cpuArch);
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "the translation has no valid format");
+  llvm::Expected<CodeGenerator> generator =
+      chooseGenerator(translation, cpuArch);
   if (!generator)
-    return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(generator.takeError()));
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     llvm::toString(generator.takeError()));
 
   SmallVector<Kernel *> chosen;
   if (translation.kernel || kernels.empty()) {
@@ -74,10 +78,11 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     const CoreKernel *core = nullptr;
     // Type arguments are for the generic ones among several kernels.
     bool takesTypes = chosen.size() == 1 || kernel->isGeneric();
-    if (Error error = kernel->getCore(takesTypes ? types : types.take_front(0), core))
-      return error;
     if (Error error =
-            fixValues(*core, {translation.values, translation.value_count}, known))
+            kernel->getCore(takesTypes ? types : types.take_front(0), core))
+      return error;
+    if (Error error = fixValues(
+            *core, {translation.values, translation.value_count}, known))
       return error;
     specializations.push_back({core, known});
   }
@@ -88,7 +93,8 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
   else
     device.sharedLimit = kCpuSharedLimit;
   if (llvm::any_of(translation.block, [](int32_t size) { return size != 0; }))
-    device.block.assign(std::begin(translation.block), std::end(translation.block));
+    device.block.assign(std::begin(translation.block),
+                        std::end(translation.block));
   return withContext([&](MLIRContext &) {
     FailureOr<Binary> compiled = compile(specializations, device, *generator,
                                          toCodeFormat(translation.format));

@@ -8,12 +8,13 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 
 namespace sarek {
 
@@ -24,7 +25,8 @@ void registerTranslations(mlir::DialectRegistry &registry) {
   mlir::registerNVVMDialectTranslation(registry);
 }
 
-static void describeMachine(llvm::Module &module, llvm::TargetMachine &machine) {
+static void describeMachine(llvm::Module &module,
+                            llvm::TargetMachine &machine) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
   bool isGpu = machine.getTargetTriple().isNVPTX();
@@ -56,6 +58,10 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   tuning.LoopVectorization = false;
   tuning.LoopInterleaving = false;
   tuning.SLPVectorization = false;
+  // On a CPU, the remainder of a partly unrolled loop costs more mispredicted
+  // branches than the unrolling saves.
+  bool isGpu = machine.getTargetTriple().isNVPTX();
+  tuning.LoopUnrolling = isGpu;
 
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -67,10 +73,14 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+  if (!isGpu)
+    builder.registerLoopOptimizerEndEPCallback(
+        [](llvm::LoopPassManager &passes, llvm::OptimizationLevel) {
+          passes.addPass(llvm::LoopFullUnrollPass());
+        });
   builder
-      .buildPerModuleDefaultPipeline(machine.getTargetTriple().isNVPTX()
-                                         ? llvm::OptimizationLevel::O3
-                                         : llvm::OptimizationLevel::O2)
+      .buildPerModuleDefaultPipeline(isGpu ? llvm::OptimizationLevel::O3
+                                           : llvm::OptimizationLevel::O2)
       .run(module, modules);
 }
 

@@ -122,12 +122,13 @@ bool CodeGenerator::runsOnHost() const {
       llvm::Triple(llvm::sys::getProcessTriple()).getArch())
     return false;
   llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-  return llvm::all_of(machine->getMCSubtargetInfo()->getEnabledProcessorFeatures(),
-                      [&](const llvm::SubtargetFeatureKV &feature) {
-                        auto found = host.find(feature.Key);
-                        return found == host.end() || found->second ||
-                               !machine->getTargetFeatureString().empty();
-                      });
+  return llvm::all_of(
+      machine->getMCSubtargetInfo()->getEnabledProcessorFeatures(),
+      [&](const llvm::SubtargetFeatureKV &feature) {
+        auto found = host.find(feature.Key);
+        return found == host.end() || found->second ||
+               !machine->getTargetFeatureString().empty();
+      });
 }
 
 } // namespace sarek

@@ -22,7 +22,8 @@ public:
     for (scf::ForOp loop : collectOps<scf::ForOp>(function))
       if (recurses(loop))
         convertToWhile(loop);
-    std::unique_ptr<Block> body(function.getBlocks().remove(*function.getBody()));
+    std::unique_ptr<Block> body(
+        function.getBlocks().remove(*function.getBody()));
     entry = function.addEntryBlock();
     keepUnchangedArguments(*body);
     parameters = body->getArguments();
@@ -48,9 +49,8 @@ private:
   }
 
   bool recurses(Operation *op) {
-    return containsOp(op, [&](Operation *inner) {
-      return isRecursiveCall(inner);
-    });
+    return containsOp(op,
+                      [&](Operation *inner) { return isRecursiveCall(inner); });
   }
 
   /// Arguments that every call passes on need no place in a frame.
@@ -59,7 +59,8 @@ private:
       unsigned position = argument.getArgNumber();
       bool changes = false;
       body.walk([&](CallOp call) {
-        changes |= isRecursiveCall(call) && call.getOperand(position) != argument;
+        changes |=
+            isRecursiveCall(call) && call.getOperand(position) != argument;
       });
       if (!changes)
         argument.replaceAllUsesWith(entry->getArgument(position));
@@ -79,7 +80,8 @@ private:
       llvm::append_range(shape, type.getShape());
       SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0));
       SmallVector<OpFoldResult> strides(shape.size(), b.getIndexAttr(1));
-      SmallVector<OpFoldResult> sizes = getAsIndexOpFoldResult(b.getContext(), shape);
+      SmallVector<OpFoldResult> sizes =
+          getAsIndexOpFoldResult(b.getContext(), shape);
       offsets.front() = frame();
       sizes.front() = b.getIndexAttr(1);
       Value rows = createArray(type.clone(shape));
@@ -89,7 +91,8 @@ private:
       Value row =
           memref::SubViewOp::create(b, rowType, rows, offsets, sizes, strides);
       // Flattening follows a view's offset whatever its type says.
-      array->replaceAllUsesWith(UnrealizedConversionCastOp::create(b, type, row));
+      array->replaceAllUsesWith(
+          UnrealizedConversionCastOp::create(b, type, row));
       array->erase();
     }
   }
@@ -247,7 +250,8 @@ private:
         Value value = use->get();
         Value &copy = reloaded[value];
         if (!copy)
-          copy = reload(value, *state, isState.contains(value.getParentBlock()));
+          copy =
+              reload(value, *state, isState.contains(value.getParentBlock()));
         use->set(copy);
       }
     }

@@ -63,11 +63,13 @@ static void explain(InFlightDiagnostic &error, Operation *control,
     error.attachNote(control->getLoc())
         << "threads may leave this loop at different times";
   if (array)
-    error.attachNote(array->getLoc()) << "the variation passes through this array";
+    error.attachNote(array->getLoc())
+        << "the variation passes through this array";
   if (Operation *source = value.getDefiningOp())
     error.attachNote(source->getLoc())
         << "the condition depends on "
-        << (isa<AtomicOp>(source) ? "the result of an atomic" : describe(source));
+        << (isa<AtomicOp>(source) ? "the result of an atomic"
+                                  : describe(source));
   if (verb == "return")
     error.attachNote(UnknownLoc::get(control->getContext()))
         << "keep all threads running, and guard the accesses instead: "
@@ -85,9 +87,9 @@ static Operation *findControl(Operation *op, const Uniformity &uniformity,
   return found;
 }
 
-static LogicalResult checkEach(KernelOp kernel,
-                               function_ref<bool(Operation *)> applies,
-                               function_ref<LogicalResult(Operation *, const Uniformity &)> check) {
+static LogicalResult
+checkEach(KernelOp kernel, function_ref<bool(Operation *)> applies,
+          function_ref<LogicalResult(Operation *, const Uniformity &)> check) {
   if (!containsOp(kernel, applies))
     return success();
   Uniformity uniformity(kernel);

@@ -69,7 +69,8 @@ static LogicalResult checkTable(memref::GetGlobalOp op, SymbolTable &symbols) {
 
 static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
   if (!isSupportedOp(op))
-    return op->emitError("'") << op->getName() << "' cannot be used in a kernel";
+    return op->emitError("'")
+           << op->getName() << "' cannot be used in a kernel";
   for (Type type : op->getResultTypes())
     if (!isSupportedType(type))
       return op->emitError("a kernel cannot have a value of type ") << type;

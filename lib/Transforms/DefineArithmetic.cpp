@@ -16,7 +16,8 @@ static void replace(Operation *op, Value value) {
 static void maskShift(Operation *op) {
   Emitter b(op);
   Value count = op->getOperand(1);
-  op->setOperand(1, b.bitAnd(count, b.like(count, getBitWidth(count.getType()) - 1)));
+  op->setOperand(
+      1, b.bitAnd(count, b.like(count, getBitWidth(count.getType()) - 1)));
 }
 
 /// Dividing by one instead gives `MIN / -1` its wrapped value.
@@ -31,7 +32,8 @@ static void makeDivisorSafe(Operation *op, bool checked) {
     CheckOp::create(b, FaultKind::Division, b.bitNot(unsafe), "", ValueRange());
   if (!isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)) {
     Type type = divisor.getType();
-    Value lowest = b.constant(type, APInt::getSignedMinValue(getBitWidth(type)));
+    Value lowest =
+        b.constant(type, APInt::getSignedMinValue(getBitWidth(type)));
     Value isLowest = b.compare(Predicate::eq, dividend, lowest);
     unsafe = b.bitOr(unsafe,
                      b.bitAnd(isLowest, b.compare(Predicate::eq, divisor, -1)));

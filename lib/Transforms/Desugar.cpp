@@ -42,15 +42,14 @@ static std::optional<Values> desugar(Emitter &b, Operation *op) {
   return llvm::TypeSwitch<Operation *, std::optional<Values>>(op)
       .Case([&](SuperstepOp step) {
         Values results = inlineBlock(b, *step.getBody());
-        BarrierOp::create(b, NameLoc::get(b.getStringAttr("superstep"),
-                                          step.getLoc()));
+        BarrierOp::create(
+            b, NameLoc::get(b.getStringAttr("superstep"), step.getLoc()));
         return results;
       })
       .Case([&](memref::AtomicRMWOp atomic) -> Values {
-        return AtomicOp::create(b, atomic.getType(),
-                                toAtomicKind(atomic.getKind()),
-                                atomic.getMemref(), atomic.getIndices(),
-                                atomic.getValue())
+        return AtomicOp::create(
+                   b, atomic.getType(), toAtomicKind(atomic.getKind()),
+                   atomic.getMemref(), atomic.getIndices(), atomic.getValue())
             ->getResults();
       })
       .Case([&](AssertOp assertion) {

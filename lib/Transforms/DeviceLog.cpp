@@ -31,16 +31,18 @@ void DeviceLog::storeWide(Emitter &b, Value value, Value index) {
 }
 
 static Value updateLog(Emitter &b, AtomicKind kind, Value log, int64_t word,
-                         ValueRange values) {
+                       ValueRange values) {
   return AtomicOp::create(b, b.getI32Type(), kind, log, b.i64(word), values)
       .getOld();
 }
 
 void DeviceLog::recordFault(Emitter &b, CheckOp check) {
   Value earlier = updateLog(b, AtomicKind::Cas, log, abi::kLogFaultKernel,
-                              {b.i32(0), kernelId});
+                            {b.i32(0), kernelId});
   b.ifThen(b.compare(Predicate::eq, earlier, 0), [&] {
-    auto put = [&](Value value, int64_t word) { b.store(value, log, b.i64(word)); };
+    auto put = [&](Value value, int64_t word) {
+      b.store(value, log, b.i64(word));
+    };
     put(addSite(b, check, stringifyEnum(check.getKind()), check.getMessage()),
         abi::kLogFaultSite);
     for (Axis axis : {Axis::X, Axis::Y, Axis::Z}) {
@@ -80,7 +82,8 @@ void DeviceLog::recordPrint(Emitter &b, PrintfOp print) {
       Value site = addSite(b, print, "print", print.getFormat());
       b.store(site, log, b.add(index, 1));
       SmallVector<char> conversions = *getConversions(print.getFormat());
-      for (auto [value, conversion] : llvm::zip(print.getValues(), conversions)) {
+      for (auto [value, conversion] :
+           llvm::zip(print.getValues(), conversions)) {
         index = b.add(index, 2);
         storeWide(b, toPrintedBits(b, value, conversion), index);
       }

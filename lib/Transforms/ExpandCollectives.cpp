@@ -83,7 +83,8 @@ private:
     Value own = b.widen(thread);
     b.store(value, array, own);
     BarrierOp::create(b);
-    for (auto distance = static_cast<int64_t>(llvm::PowerOf2Ceil(maxThreads) / 2);
+    for (auto distance =
+             static_cast<int64_t>(llvm::PowerOf2Ceil(maxThreads) / 2);
          distance > 0; distance /= 2) {
       Value partners = b.add(threads, -distance);
       Value limit = b.combine(Combiner::Min, partners, b.i32(distance));

@@ -10,7 +10,8 @@ namespace sarek {
 #include "sarek/Transforms/Passes.h.inc"
 
 Type getStoredType(Type scalar) {
-  return scalar.isInteger(1) ? IntegerType::get(scalar.getContext(), 8) : scalar;
+  return scalar.isInteger(1) ? IntegerType::get(scalar.getContext(), 8)
+                             : scalar;
 }
 
 Value Flattener::fromStored(Value value, Type type) {
@@ -51,7 +52,8 @@ void Flattener::bind(ValueRange values, ValueRange all) {
 
 void Flattener::checkIndex(Value index, Value size, size_t axis) {
   if (checked)
-    CheckOp::create(b, FaultKind::Bounds, b.compare(Predicate::ult, index, size),
+    CheckOp::create(b, FaultKind::Bounds,
+                    b.compare(Predicate::ult, index, size),
                     ("axis " + Twine(axis)).str(), ValueRange{index, size});
 }
 
@@ -59,9 +61,10 @@ void Flattener::flattenArguments(Block &entry) {
   SmallVector<DictionaryAttr> attributes;
   for (BlockArgument argument : kernel.getArguments()) {
     auto add = [&](Type type, SlotKind kind, int64_t detail) -> Value {
-      attributes.push_back(b.getDictionaryAttr(b.getNamedAttr(
-          SarekDialect::kSlot, SlotAttr::get(b.getContext(), kind,
-                                             argument.getArgNumber(), detail))));
+      attributes.push_back(b.getDictionaryAttr(
+          b.getNamedAttr(SarekDialect::kSlot,
+                         SlotAttr::get(b.getContext(), kind,
+                                       argument.getArgNumber(), detail))));
       return entry.addArgument(type, argument.getLoc());
     };
     auto type = dyn_cast<MemRefType>(argument.getType());
@@ -178,7 +181,8 @@ void Flattener::flattenScalar(Operation *op) {
     Value source = get(op->getOperand(0));
     Type type = getPartTypes(op->getResult(0).getType()).front();
     bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
-    parts[op->getResult(0)] = {isId(source.getDefiningOp()) && type.isInteger(64)
+    parts[op->getResult(0)] = {isId(source.getDefiningOp()) &&
+                                       type.isInteger(64)
                                    ? b.widen(source)
                                    : b.resize(source, type, isSigned)};
     return;

@@ -17,7 +17,8 @@ Flattener::Place Flattener::locate(Value memref, ValueRange indices) {
   Value index = view.offset;
   for (auto [axis, subscript] : llvm::enumerate(indices)) {
     checkIndex(get(subscript), view.sizes[axis], axis);
-    index = b.add(b.mul(asSubscript(b, get(subscript)), view.strides[axis]), index);
+    index =
+        b.add(b.mul(asSubscript(b, get(subscript)), view.strides[axis]), index);
   }
   Type element = cast<MemRefType>(memref.getType()).getElementType();
   return {findRoots(memref), view.tag, b.mul(index, getScale(element))};
@@ -68,10 +69,10 @@ Values Flattener::read(const Place &place, Type type) {
   return visit(place, getPartTypes(type), [&](Value buffer) {
     Values values;
     for (Leaf leaf : getStoredLeaves(type))
-      values.push_back(fromStored(LoadOp::create(b, getStoredType(leaf.type),
-                                                 buffer,
-                                                 b.add(place.index, leaf.offset)),
-                                  leaf.type));
+      values.push_back(
+          fromStored(LoadOp::create(b, getStoredType(leaf.type), buffer,
+                                    b.add(place.index, leaf.offset)),
+                     leaf.type));
     return values;
   });
 }

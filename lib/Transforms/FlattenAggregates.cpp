@@ -5,7 +5,8 @@
 
 namespace sarek {
 
-static void addLeaves(Type type, int64_t offset, SmallVectorImpl<Leaf> &leaves) {
+static void addLeaves(Type type, int64_t offset,
+                      SmallVectorImpl<Leaf> &leaves) {
   MLIRContext *context = type.getContext();
   if (isScalar(type)) {
     leaves.push_back({offset, type.isIndex() ? IntegerType::get(context, 64)
@@ -14,7 +15,8 @@ static void addLeaves(Type type, int64_t offset, SmallVectorImpl<Leaf> &leaves) 
     // A word is as wide as the widest scalar may be, so none straddles two.
     leaves.push_back({offset, IntegerType::get(context, 32)});
     int64_t word = getAlignment(type);
-    for (int64_t at = getMemberOffset(type, 0); at < getByteSize(type); at += word)
+    for (int64_t at = getMemberOffset(type, 0); at < getByteSize(type);
+         at += word)
       leaves.push_back({offset + at, IntegerType::get(context, 8 * word)});
   } else {
     for (int64_t i = 0, count = getMemberCount(type); i < count; ++i)
@@ -30,7 +32,8 @@ SmallVector<Leaf> getLeaves(Type type) {
 }
 
 /// The first leaf of a member, and the number of its leaves.
-static std::pair<size_t, size_t> getLeafRange(Type aggregate, int64_t position) {
+static std::pair<size_t, size_t> getLeafRange(Type aggregate,
+                                              int64_t position) {
   size_t count = getLeaves(getMemberType(aggregate, position)).size();
   if (isa<ArrayType>(aggregate))
     return {position * count, count};
@@ -54,7 +57,8 @@ Values Flattener::extract(ValueRange aggregate, ArrayRef<PathStep> steps,
   Values chosen = take(0, positions.drop_front());
   for (int64_t i = 1; i < getMemberCount(type); ++i) {
     Value here = b.compare(Predicate::eq, positions.front(), i);
-    for (auto [result, part] : llvm::zip(chosen, take(i, positions.drop_front())))
+    for (auto [result, part] :
+         llvm::zip(chosen, take(i, positions.drop_front())))
       result = b.select(here, part, result);
   }
   return chosen;
@@ -71,7 +75,8 @@ Values Flattener::insert(ValueRange aggregate, ArrayRef<PathStep> steps,
     auto [first, count] = getLeafRange(type, i);
     Values updated = insert(aggregate.slice(first, count), steps.drop_front(),
                             positions.drop_front(fixed ? 0 : 1), member);
-    Value here = fixed ? Value() : b.compare(Predicate::eq, positions.front(), i);
+    Value here =
+        fixed ? Value() : b.compare(Predicate::eq, positions.front(), i);
     for (auto [part, old] :
          llvm::zip(updated, MutableArrayRef(result).drop_front(first)))
       old = here ? b.select(here, part, old) : part;
@@ -125,7 +130,8 @@ SmallVector<PathStep> Flattener::followPath(Type type, ArrayAttr path,
   for (PathStep step : steps) {
     if (step.position)
       continue;
-    checkIndex(get(positions.front()), b.i64(getMemberCount(step.aggregate)), 0);
+    checkIndex(get(positions.front()), b.i64(getMemberCount(step.aggregate)),
+               0);
     positions = positions.drop_front();
   }
   return steps;
@@ -137,14 +143,15 @@ bool Flattener::flattenAggregate(Operation *op) {
     results = getParts(op->getOperands());
   } else if (auto get = dyn_cast<GetOp>(op)) {
     Value whole = get.getAggregate();
-    results = extract(
-        parts.at(whole),
-        followPath(whole.getType(), get.getPath(), get.getPositions()),
-        getParts(get.getPositions()));
+    results =
+        extract(parts.at(whole),
+                followPath(whole.getType(), get.getPath(), get.getPositions()),
+                getParts(get.getPositions()));
   } else if (auto set = dyn_cast<SetOp>(op)) {
-    results = insert(parts.at(set.getAggregate()),
-                     followPath(set.getType(), set.getPath(), set.getPositions()),
-                     getParts(set.getPositions()), parts.at(set.getValue()));
+    results =
+        insert(parts.at(set.getAggregate()),
+               followPath(set.getType(), set.getPath(), set.getPositions()),
+               getParts(set.getPositions()), parts.at(set.getValue()));
   } else if (auto variant = dyn_cast<WrapOp>(op)) {
     results = wrap(variant);
   } else if (auto variant = dyn_cast<UnwrapOp>(op)) {

@@ -1,4 +1,5 @@
-// Flattens memrefs into offsets, sizes and strides over one-dimensional buffers.
+// Flattens memrefs into offsets, sizes and strides over one-dimensional
+// buffers.
 
 #include "Flatten.h"
 #include "mlir/IR/IRMapping.h"
@@ -98,10 +99,9 @@ void Flattener::createArrays(Block &body) {
     Values sizes;
     for (int64_t size : type.getShape()) {
       sizes.push_back(b.i64(std::max<int64_t>(size, 0)));
-      elements = std::min(
-          llvm::checkedMul(elements, std::max<int64_t>(size, 0))
-              .value_or(kMaxArrayElements),
-          kMaxArrayElements);
+      elements = std::min(llvm::checkedMul(elements, std::max<int64_t>(size, 0))
+                              .value_or(kMaxArrayElements),
+                          kMaxArrayElements);
     }
     Value buffer;
     if (!type.hasStaticShape())
@@ -160,12 +160,14 @@ Values Flattener::sizeShared(SharedOp op) {
       }
     }
     sizes.push_back(size);
-    // Saturates, so that a huge or negative size is refused and does not wrap.
+    // Saturates, so that a huge size is refused and does not wrap.
     Value limit = early.i64(std::numeric_limits<int32_t>::max());
     total = early.combine(
         Combiner::UMin,
         early.mul(total, early.combine(Combiner::UMin, size, limit)), limit);
   }
+  for (Value size : sizes)
+    total = early.select(early.compare(Predicate::slt, size, 0), size, total);
   flat->setOperand(0, total);
   return addRoot(op, flat, sizes, {});
 }

@@ -30,8 +30,8 @@ static Values inlineCall(CallOp call, FuncOp callee) {
     return cloneBody(b, callee, call);
   auto native = NativeOp::create(
       b, call.getResultTypes(), callee.getName().split('<').first,
-      *callee.getIntrinsic(), callee.getNative().value_or(b.getDictionaryAttr({})),
-      call.getOperands());
+      *callee.getIntrinsic(),
+      callee.getNative().value_or(b.getDictionaryAttr({})), call.getOperands());
   b.createBlock(&native.getRegion());
   YieldOp::create(b, cloneBody(b, callee, call));
   return native.getResults();
@@ -39,7 +39,8 @@ static Values inlineCall(CallOp call, FuncOp callee) {
 
 static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
   Emitter b(use);
-  std::optional<TypedAttr> value = symbols.lookup<ConstOp>(use.getName()).getValue();
+  std::optional<TypedAttr> value =
+      symbols.lookup<ConstOp>(use.getName()).getValue();
   if (!value)
     return;
   use.replaceAllUsesWith(arith::ConstantOp::create(b, *value).getResult());
@@ -48,7 +49,8 @@ static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
 
 namespace {
 struct InlinePass : impl::InlinePassBase<InlinePass> {
-  LogicalResult inlineCalls(FunctionOpInterface function, SymbolTable &symbols) {
+  LogicalResult inlineCalls(FunctionOpInterface function,
+                            SymbolTable &symbols) {
     uint64_t size = 0;
     function->walk([&](Operation *) { ++size; });
     for (CallOp call : collectOps<CallOp>(function)) {
@@ -75,7 +77,8 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     ModuleOp module = getOperation();
     sizes.clear();
     SmallVector<FunctionOpInterface> kernels;
-    for (KernelOp kernel : llvm::make_early_inc_range(module.getOps<KernelOp>())) {
+    for (KernelOp kernel :
+         llvm::make_early_inc_range(module.getOps<KernelOp>())) {
       if (getTypeParams(kernel).empty()) {
         kernels.push_back(kernel);
         continue;

@@ -19,7 +19,8 @@ struct VerifyCoreFormPass : impl::VerifyCoreFormPassBase<VerifyCoreFormPass> {
   }
 };
 
-struct PrintUniformityPass : impl::PrintUniformityPassBase<PrintUniformityPass> {
+struct PrintUniformityPass
+    : impl::PrintUniformityPassBase<PrintUniformityPass> {
   void runOnOperation() override {
     Uniformity uniformity(getOperation());
     getOperation().walk([&](StoreOp store) {

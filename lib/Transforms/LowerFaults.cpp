@@ -65,7 +65,8 @@ private:
   }
 
   void lowerRun(ArrayRef<Operation *> run, Level level, bool endsScope) {
-    if (llvm::none_of(run, [](Operation *op) { return containsOp<CheckOp>(op); }))
+    if (llvm::none_of(run,
+                      [](Operation *op) { return containsOp<CheckOp>(op); }))
       return;
     Block *parent = run.front()->getBlock();
     Block::iterator after = std::next(run.back()->getIterator());
@@ -98,8 +99,9 @@ private:
     SmallVector<OpOperand *> uses;
     for (Operation *op : run)
       for (OpOperand &use : op->getUses())
-        if (run.back()->isBeforeInBlock(
-                block->findAncestorOpInBlock(*use.getOwner())))
+        // A user may lie beyond the scope that holds this run.
+        if (Operation *user = block->findAncestorOpInBlock(*use.getOwner());
+            !user || run.back()->isBeforeInBlock(user))
           uses.push_back(&use);
     return uses;
   }

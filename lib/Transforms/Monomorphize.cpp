@@ -6,6 +6,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Refusal.h"
 #include "sarek/Transforms/Passes.h"
 
 #include <deque>
@@ -39,7 +40,8 @@ static void bindSignedness(Operation *op, const TypeBindings &bindings) {
            .isUnsignedInteger())
     return;
   llvm::TypeSwitch<Operation *>(op)
-      .Case([](AtomicOp atomic) { atomic.setKind(toUnsigned(atomic.getKind())); })
+      .Case(
+          [](AtomicOp atomic) { atomic.setKind(toUnsigned(atomic.getKind())); })
       .Case<WarpReduceOp, BlockReduceOp, BlockScanOp>([](auto collective) {
         collective.setCombiner(toUnsigned(collective.getCombiner()));
       });
@@ -74,7 +76,8 @@ static LogicalResult substitute(FunctionOpInterface function,
         valid &= isData(bound);
       });
     Type applied = valid ? bindings.applyToValue(type) : type;
-    if (valid && getByteSize(getElementTypeOrSelf(applied)) > kMaxAggregateBytes) {
+    if (valid &&
+        getByteSize(getElementTypeOrSelf(applied)) > kMaxAggregateBytes) {
       emitError(loc, "an aggregate may hold at most ")
           << kMaxAggregateBytes << " bytes";
       valid = false;
@@ -95,16 +98,16 @@ static LogicalResult substitute(FunctionOpInterface function,
       builder.getFunctionType(function.front().getArgumentTypes(), results));
   function->removeAttr("type_params");
 
-  function->walk([&](AtomicOp atomic) {
-    valid = valid && succeeded(atomic.verify());
-  });
+  function->walk(
+      [&](AtomicOp atomic) { valid = valid && succeeded(atomic.verify()); });
   return success(valid);
 }
 
 LogicalResult instantiateKernel(KernelOp kernel, ArrayRef<Type> types) {
   SmallVector<TypeParamAttr> params = getTypeParams(kernel);
   auto error = [&] {
-    return kernel.emitError("kernel '") << kernel.getName() << "': ";
+    return refuse(kernel.getLoc(), Refusal::Argument)
+           << "kernel '" << kernel.getName() << "': ";
   };
   if (failed(inferTypeArguments(params, {}, {}, 0,
                                 Builder(kernel).getTypeArrayAttr(types), kernel,
@@ -112,7 +115,8 @@ LogicalResult instantiateKernel(KernelOp kernel, ArrayRef<Type> types) {
     return failure();
   TypeBindings bindings(params, types);
   for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes()))
-    if (bindings.applyToDeclared(getElementTypeOrSelf(type)).isUnsignedInteger())
+    if (bindings.applyToDeclared(getElementTypeOrSelf(type))
+            .isUnsignedInteger())
       kernel.setArgAttr(i, SarekDialect::kUnsigned,
                         UnitAttr::get(kernel.getContext()));
   SymbolTable symbols(kernel->getParentOp());

@@ -26,8 +26,8 @@ static Values cloneTrip(Emitter &b, scf::ForOp loop, Value counter,
 }
 
 /// Runs `factor` trips at a time, and then the rest. The count of trips is
-/// unsigned, but the counters of both loops fit a signed number, unless `factor`
-/// is one and the step less than three.
+/// unsigned, but the counters of both loops fit a signed number, unless
+/// `factor` is one and the step less than three.
 static void countTrips(scf::ForOp loop, int64_t factor) {
   Emitter b(loop);
   Value begin = loop.getLowerBound(), step = loop.getStep();
@@ -53,8 +53,8 @@ static void countTrips(scf::ForOp loop, int64_t factor) {
     Value first = b.add(begin, b.mul(groups, groupStep));
     results = b.forLoop(zero, b.sub(trips, b.mul(groups, factor)), one, results,
                         [&](Value i, ValueRange carried) {
-                          return cloneTrip(b, loop, b.add(first, b.mul(i, step)),
-                                           carried);
+                          return cloneTrip(
+                              b, loop, b.add(first, b.mul(i, step)), carried);
                         });
   }
   loop.replaceAllUsesWith(results);
@@ -62,8 +62,8 @@ static void countTrips(scf::ForOp loop, int64_t factor) {
 }
 
 static int64_t getUnrollFactor(scf::ForOp loop) {
-  auto hint = dyn_cast_or_null<IntegerAttr>(
-      loop->removeAttr(SarekDialect::kUnroll));
+  auto hint =
+      dyn_cast_or_null<IntegerAttr>(loop->removeAttr(SarekDialect::kUnroll));
   if (!hint)
     return 1;
   int64_t ops = 0;

@@ -47,20 +47,20 @@ static Value convert(Emitter &b, Value value, Type from, Type to) {
 static Value raiseToPower(Emitter &b, Value base, Value exponent,
                           bool isSigned) {
   Value one = b.like(base, 1);
-  Value power =
-      b.whileLoop(
-           {one, base, exponent},
-           [&](ValueRange at) {
-             return Values{b.compare(Predicate::ne, at[2], 0), at[0], at[1],
-                           at[2]};
-           },
-           [&](ValueRange at) {
-             Value odd = b.compare(Predicate::ne, b.bitAnd(at[2], one), 0);
-             return Values{b.select(odd, b.mul(at[0], at[1]), at[0]),
-                           b.mul(at[1], at[1]),
-                           arith::ShRUIOp::create(b, at[2], one)};
-           })
-          .front();
+  Value power = b.whileLoop(
+                     {one, base, exponent},
+                     [&](ValueRange at) {
+                       return Values{b.compare(Predicate::ne, at[2], 0), at[0],
+                                     at[1], at[2]};
+                     },
+                     [&](ValueRange at) {
+                       Value odd =
+                           b.compare(Predicate::ne, b.bitAnd(at[2], one), 0);
+                       return Values{b.select(odd, b.mul(at[0], at[1]), at[0]),
+                                     b.mul(at[1], at[1]),
+                                     arith::ShRUIOp::create(b, at[2], one)};
+                     })
+                    .front();
   if (!isSigned)
     return power;
   // For 1 and -1 the loop is right even if the exponent is negative.
@@ -94,11 +94,13 @@ static Value lowerBinary(Emitter &b, BinaryOp op) {
   case BinaryKind::Div:
     if (real)
       return arith::DivFOp::create(b, x, y);
-    return bySign<arith::DivSIOp, arith::DivUIOp>(b, isSigned, x, y)->getResult(0);
+    return bySign<arith::DivSIOp, arith::DivUIOp>(b, isSigned, x, y)
+        ->getResult(0);
   case BinaryKind::Rem:
     if (real)
       return call(b, MathFunction::Fmod, {x, y});
-    return bySign<arith::RemSIOp, arith::RemUIOp>(b, isSigned, x, y)->getResult(0);
+    return bySign<arith::RemSIOp, arith::RemUIOp>(b, isSigned, x, y)
+        ->getResult(0);
   case BinaryKind::Min:
     return b.combine(isSigned ? Combiner::Min : Combiner::UMin, x, y);
   case BinaryKind::Max:
@@ -115,9 +117,11 @@ static Value lowerBinary(Emitter &b, BinaryOp op) {
   case BinaryKind::Shl:
     return arith::ShLIOp::create(b, x, y);
   case BinaryKind::Shr:
-    return bySign<arith::ShRSIOp, arith::ShRUIOp>(b, isSigned, x, y)->getResult(0);
+    return bySign<arith::ShRSIOp, arith::ShRUIOp>(b, isSigned, x, y)
+        ->getResult(0);
   case BinaryKind::MulHi:
-    return bySign<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(b, isSigned, x, y)
+    return bySign<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(b, isSigned,
+                                                                  x, y)
         ->getResult(1);
   }
   llvm_unreachable("unknown binary operation");
@@ -226,7 +230,8 @@ std::optional<Values> lowerNumberOp(Emitter &b, Operation *op) {
           .Case([&](math::FPowIOp power) {
             Value exponent = convert(b, power.getRhs(),
                                      power.getRhs().getType(), power.getType());
-            return callAsOriginal(MathFunction::Pow, {power.getLhs(), exponent});
+            return callAsOriginal(MathFunction::Pow,
+                                  {power.getLhs(), exponent});
           })
           .Case([&](math::IsNaNOp test) {
             return classify(b, FloatPredicate::UNO, test.getOperand());

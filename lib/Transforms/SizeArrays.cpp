@@ -2,6 +2,7 @@
 
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Refusal.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -29,13 +30,17 @@ static LogicalResult fixSize(SharedOp array) {
     return success();
   std::optional<int64_t> size = getConstant(array.getSizes().front());
   if (!size)
-    return emitError(array.getLoc(),
-                     "the size of this shared array depends on the launch; give "
-                     "the block, and the value of each argument that it uses");
+    return emitError(
+        array.getLoc(),
+        "the size of this shared array depends on the launch; give "
+        "the block, and the value of each argument that it uses");
+  if (*size < 0)
+    return refuse(array.getLoc(), Refusal::Argument)
+           << "this shared array has the negative size " << *size;
   if (*size == std::numeric_limits<int32_t>::max())
-    return emitError(array.getLoc(),
-                     "the size of this shared array is negative or far too "
-                     "large for shared memory");
+    return refuse(array.getLoc(), Refusal::Limit)
+           << "this array needs over 2 GiB of shared memory, far past any "
+              "limit";
   array->setOperands({});
   array.getResult().setType(array.getType().clone(*size));
   return success();
@@ -46,9 +51,9 @@ static LogicalResult checkLimit(KernelOp kernel, int64_t bytes, int64_t limit,
                                 StringRef what) {
   if (bytes <= limit)
     return success();
-  return emitError(collectOps<Op>(kernel).back().getLoc(), "kernel '")
-         << kernel.getName() << "' needs " << bytes << " bytes of " << what
-         << ", but the limit is " << limit;
+  return refuse(collectOps<Op>(kernel).back().getLoc(), Refusal::Limit)
+         << "kernel '" << kernel.getName() << "' needs " << bytes
+         << " bytes of " << what << ", but the limit is " << limit;
 }
 
 namespace {
@@ -61,8 +66,8 @@ struct SizeArraysPass : impl::SizeArraysPassBase<SizeArraysPass> {
             .wasInterrupted() ||
         failed(checkLimit<SharedOp>(kernel, getSharedBytes(kernel), sharedLimit,
                                     "shared memory")) ||
-        failed(checkLimit<LocalOp>(kernel, getLocalBytes(kernel), kMaxLocalBytes,
-                                   "local memory a thread")))
+        failed(checkLimit<LocalOp>(kernel, getLocalBytes(kernel),
+                                   kMaxLocalBytes, "local memory a thread")))
       signalPassFailure();
   }
 };

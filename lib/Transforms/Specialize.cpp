@@ -2,6 +2,7 @@
 
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Refusal.h"
 #include "sarek/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -36,10 +37,12 @@ struct SpecializePass : impl::SpecializePassBase<SpecializePass> {
   using SpecializePassBase::SpecializePassBase;
 
   LogicalResult recordSizes(KernelOp kernel) {
-    if (kernel.getWarpSize().value_or(warpSize) != static_cast<uint32_t>(warpSize))
-      return emitError(kernel.getLoc(), "kernel '")
-             << kernel.getName() << "' demands a warp size of "
-             << *kernel.getWarpSize() << ", but the device's is " << warpSize;
+    if (kernel.getWarpSize().value_or(warpSize) !=
+        static_cast<uint32_t>(warpSize))
+      return refuse(kernel.getLoc(), Refusal::Unsupported)
+             << "kernel '" << kernel.getName() << "' demands a warp size of "
+             << *kernel.getWarpSize() << ", but the device's is "
+             << warpSize.getValue();
     kernel.setWarpSize(warpSize);
     if (block.empty())
       return success();

@@ -104,8 +104,9 @@ static Value findCommonPayload(Value a, Value b, scf::IfOp branch) {
 /// Gives `branch` further results, for which its yields already have operands.
 static scf::IfOp extendResults(scf::IfOp branch) {
   Emitter b(branch);
-  auto wider = scf::IfOp::create(
-      b, TypeRange(branch.thenYield().getOperandTypes()), branch.getCondition());
+  auto wider =
+      scf::IfOp::create(b, TypeRange(branch.thenYield().getOperandTypes()),
+                        branch.getCondition());
   wider.getThenRegion().takeBody(branch.getThenRegion());
   wider.getElseRegion().takeBody(branch.getElseRegion());
   branch.replaceAllUsesWith(
@@ -123,8 +124,8 @@ static Exits merge(scf::IfOp branch, Exits first, Exits second) {
     if (!*slot && !*other)
       continue;
     bool isFlag = i < Exits::kFlagCount;
-    if (Value common = isFlag ? Value()
-                              : findCommonPayload(*slot, *other, branch)) {
+    if (Value common =
+            isFlag ? Value() : findCommonPayload(*slot, *other, branch)) {
       *slot = common;
       continue;
     }
@@ -210,7 +211,8 @@ static Exits lowerLoop(LoopOp loop) {
   llvm::erase_if(passed, [](Value *slot) { return !*slot; });
 
   b.setInsertionPoint(&body->back());
-  Values forwarded = fillUnused(b, inner.continueValues, loop.getOperandTypes());
+  Values forwarded =
+      fillUnused(b, inner.continueValues, loop.getOperandTypes());
   forwarded.append(fillUnused(b, inner.breakValues, loop.getResultTypes()));
   for (Value *slot : passed)
     forwarded.push_back(*slot);

@@ -39,8 +39,8 @@ static SmallVector<SmallVector<FuncOp>> findCycles(ModuleOp module,
   }
   SmallVector<SmallVector<FuncOp>> cycles;
   DenseSet<Operation *> assigned;
-  for (FunctionOpInterface first :
-       llvm::reverse(getReachableFunctions(functions, symbols))) {
+  functions = getReachableFunctions(functions, symbols);
+  for (FunctionOpInterface first : llvm::reverse(functions)) {
     if (!isa<FuncOp>(first) || !assigned.insert(first).second)
       continue;
     SmallVector<FuncOp> cycle{cast<FuncOp>(first)};
@@ -96,7 +96,8 @@ public:
     for (CallOp call : otherCalls) {
       b.setInsertionPoint(call);
       b.setLoc(call.getLoc());
-      call.replaceAllUsesWith(callMerged(*findCallee(call), call.getOperands()));
+      call.replaceAllUsesWith(
+          callMerged(*findCallee(call), call.getOperands()));
       call.erase();
     }
     buildLoop();
@@ -154,7 +155,8 @@ private:
     llvm::append_range(state, results);
     Location loc = b.getLoc();
     if (returns)
-      b.setLoc(NameLoc::get(b.getStringAttr(ReturnOp::getOperationName()), loc));
+      b.setLoc(
+          NameLoc::get(b.getStringAttr(ReturnOp::getOperationName()), loc));
     state.push_back(b.i1(returns));
     ReturnOp::create(b, loc, state);
   }

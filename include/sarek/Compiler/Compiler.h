@@ -50,7 +50,8 @@ FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
                           const CodeGenerator &generator, CodeFormat format);
 
 /// Refuses what `compile` would, without making code.
-LogicalResult checkForDevice(Specialization kernel, const DeviceOptions &device);
+LogicalResult checkForDevice(Specialization kernel,
+                             const DeviceOptions &device);
 
 /// The host's view of a type without type variables.
 const abi::Type *toAbiType(Type type, bool makeUnsigned = false);

@@ -27,7 +27,8 @@ void addDeviceChecks(mlir::OpPassManager &passes, const DeviceOptions &device);
 
 /// Then leaves only the part of core form that code generators lower. No later
 /// pass changes a kernel's slots.
-void addExpansionPasses(mlir::OpPassManager &passes, const DeviceOptions &device);
+void addExpansionPasses(mlir::OpPassManager &passes,
+                        const DeviceOptions &device);
 
 void addVectorPasses(mlir::OpPassManager &passes, llvm::StringRef isa,
                      bool remarks = false);

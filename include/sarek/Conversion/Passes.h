@@ -15,7 +15,8 @@ namespace sarek {
 /// The symbol of a kernel in GPU code: its name, made a C identifier.
 std::string getGpuEntry(StringRef kernel);
 
-/// The symbol in CPU code, with a prefix that keeps it apart from the C library.
+/// The symbol in CPU code, with a prefix that keeps it apart from the C
+/// library.
 std::string getCpuEntry(StringRef kernel);
 
 /// The scratch memory that a vectorized kernel needs for its arrays.

@@ -32,8 +32,8 @@ public:
 
   Error translate(const SarekTranslation &translation, Binary &binary);
 
-  /// Runs `work` alone in the module's context. If it fails, the error holds the
-  /// first diagnostic that it gave.
+  /// Runs `work` alone in the module's context. If it fails, the error holds
+  /// the first diagnostic that it gave.
   Error withContext(function_ref<LogicalResult(MLIRContext &)> work);
 
   bool checked;

@@ -20,7 +20,8 @@ static_assert(sizeof(abi::CpuRange) == kRangeArguments * sizeof(int32_t) &&
 
 static int64_t getPaddedBytes(Operation *array) {
   auto type = cast<MemRefType>(array->getResult(0).getType());
-  return llvm::alignTo(type.getNumElements() * getByteSize(type.getElementType()),
+  return llvm::alignTo(type.getNumElements() *
+                           getByteSize(type.getElementType()),
                        abi::kCpuScratchAlignment);
 }
 
@@ -38,8 +39,9 @@ static void createEntry(func::FuncOp blocks, StringRef kernel, size_t slotCount,
                         ArrayRef<int64_t> arrayOffsets) {
   Emitter b(blocks);
   Type pointer = LLVM::LLVMPointerType::get(b.getContext());
-  auto entry = func::FuncOp::create(
-      b, getCpuEntry(kernel), b.getFunctionType({pointer, pointer, pointer}, {}));
+  auto entry =
+      func::FuncOp::create(b, getCpuEntry(kernel),
+                           b.getFunctionType({pointer, pointer, pointer}, {}));
   entry->setAttr(kKernelAttribute, b.getUnitAttr());
   b.setInsertionPointToStart(entry.addEntryBlock());
   auto at = [&](unsigned argument, int64_t bytes) -> Value {
@@ -70,16 +72,15 @@ static void lowerFunction(func::FuncOp blocks, StringRef kernel) {
     attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr());
     attributes.set(LLVM::LLVMDialect::getAlignAttrName(),
                    b.getI64IntegerAttr(abi::kCpuScratchAlignment));
-    (void)blocks.insertArgument(blocks.getNumArguments(),
-                                LLVM::LLVMPointerType::get(b.getContext()),
-                                attributes.getDictionary(b.getContext()),
-                                array->getLoc());
+    (void)blocks.insertArgument(
+        blocks.getNumArguments(), LLVM::LLVMPointerType::get(b.getContext()),
+        attributes.getDictionary(b.getContext()), array->getLoc());
     return blocks.getArguments().back();
   });
   lowerScalars(blocks);
-  blocks->setAttr("llvm.linkage",
-                  LLVM::LinkageAttr::get(blocks.getContext(),
-                                         LLVM::Linkage::Internal));
+  blocks->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(blocks.getContext(), LLVM::Linkage::Internal));
   createEntry(blocks, kernel, slotCount, offsets);
 }
 

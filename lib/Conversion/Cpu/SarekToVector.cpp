@@ -1,4 +1,5 @@
-// Turns a kernel that is split at its barriers into loops over blocks and gangs.
+// Turns a kernel that is split at its barriers into loops over blocks and
+// gangs.
 
 #include "BlockFunction.h"
 #include "Vectorizer.h"
@@ -13,7 +14,9 @@ namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOVECTORPASS
 #include "sarek/Conversion/Passes.h.inc"
 
-static bool isArray(Operation *op) { return isa<SharedOp, LocalOp, TableOp>(op); }
+static bool isArray(Operation *op) {
+  return isa<SharedOp, LocalOp, TableOp>(op);
+}
 
 static void forEach(Emitter &b, Value begin, Value end, int64_t step,
                     function_ref<void(Value)> body) {
@@ -33,7 +36,8 @@ public:
 
   void run() {
     for (unsigned i = 0; i < kRangeArguments; ++i)
-      range.push_back(kernel.getBody()->addArgument(b.getI32Type(), b.getLoc()));
+      range.push_back(
+          kernel.getBody()->addArgument(b.getI32Type(), b.getLoc()));
     SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
     // With nothing shared, blocks that are neighbours can run row by row, which
     // keeps the accesses to a row of an image together.
@@ -89,7 +93,8 @@ private:
   void lower(ThreadsOp threads, const Uniformity &uniformity) {
     Gang gang = chooseGang(threads, uniformity, target);
     if (remarks && gang.lanes == 1)
-      emitRemark(threads.getLoc(), "threads run one by one, as SIMD would not pay");
+      emitRemark(threads.getLoc(),
+                 "threads run one by one, as SIMD would not pay");
     else if (remarks)
       emitRemark(threads.getLoc(), "threads run as ")
           << gang.parts << " x " << gang.lanes << " lanes along "
@@ -215,7 +220,8 @@ struct ConvertSarekToVectorPass
     for (KernelOp kernel : collectOps<KernelOp>(getOperation())) {
       if (containsOp(kernel, [](Operation *op) {
             return llvm::isa<BarrierOp, GlobalIdOp, ReturnOp>(op) ||
-                   (llvm::isa<ThreadIdOp>(op) && !op->getParentOfType<ThreadsOp>());
+                   (llvm::isa<ThreadIdOp>(op) &&
+                    !op->getParentOfType<ThreadsOp>());
           })) {
         kernel.emitError("run --sarek-split-at-barriers before this pass");
         return signalPassFailure();

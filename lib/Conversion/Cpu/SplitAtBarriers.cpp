@@ -63,7 +63,9 @@ public:
       body.back().erase();
     hasBarriers = containsOp<BarrierOp>(kernel);
     splitBlock(body);
-    for (ThreadsOp threads : collectOps<ThreadsOp>(kernel))
+    // Backwards, so that what is recomputed still has its original operands.
+    SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
+    for (ThreadsOp threads : llvm::reverse(loops))
       importValues(threads);
     for (Operation *op : blockOps)
       importIntoBlock(op);
@@ -185,7 +187,8 @@ private:
     }
     if (stores.empty())
       return;
-    if (!previous || !llvm::all_of(llvm::make_first_range(stores), [&](Value value) {
+    if (!previous ||
+        !llvm::all_of(llvm::make_first_range(stores), [&](Value value) {
           return isAvailableIn(value, previous);
         }))
       previous = gather({}, op, *op->getBlock());
@@ -203,7 +206,7 @@ private:
   /// Moves the ops of `run` into a new loop over threads before `next`.
   ThreadsOp gather(ArrayRef<Operation *> run, Operation *next, Block &parent) {
     b.setInsertionPoint(&parent, next ? next->getIterator() : parent.end());
-    b.setLoc(run.empty() ? kernel.getLoc() : run.front()->getLoc());
+    b.setLoc(run.empty() ? kernel.getLoc() : run.back()->getLoc());
     Value first = b.i32(0);
     auto threads = ThreadsOp::create(b, first, getBlockSize(Axis::X));
     Block &body = threads.getRegion().emplaceBlock();
@@ -288,7 +291,8 @@ private:
     llvm::SetVector<Value> inputs;
     threads.walk([&](Operation *op) {
       for (Value operand : op->getOperands())
-        if (isPerThread(operand) && operand.getParentBlock() != threads.getBody())
+        if (isPerThread(operand) &&
+            operand.getParentBlock() != threads.getBody())
           inputs.insert(operand);
     });
     b.setLoc(threads.getLoc());

@@ -56,7 +56,8 @@ static void narrow(ThreadsOp threads, Value condition) {
   Value bound = mirrored ? compare.getLhs() : compare.getRhs();
   Predicate predicate =
       mirrored ? mirror(compare.getPredicate()) : compare.getPredicate();
-  if ((!mirrored && !isThreadX(compare.getLhs())) || predicate == Predicate::ne ||
+  if ((!mirrored && !isThreadX(compare.getLhs())) ||
+      predicate == Predicate::ne ||
       threads.getRegion().isAncestor(bound.getParentRegion()))
     return;
 
@@ -64,8 +65,9 @@ static void narrow(ThreadsOp threads, Value condition) {
   auto is = [&](auto... options) { return ((predicate == options) || ...); };
   if (is(Predicate::slt, Predicate::sle, Predicate::sgt, Predicate::sge))
     bound = b.combine(Combiner::Max, bound, b.like(bound, 0));
-  bound = b.resize(b.combine(Combiner::UMin, bound, b.like(bound, kMaxBlockThreads)),
-                   b.getI32Type(), false);
+  bound = b.resize(
+      b.combine(Combiner::UMin, bound, b.like(bound, kMaxBlockThreads)),
+      b.getI32Type(), false);
   if (!is(Predicate::slt, Predicate::sle, Predicate::ult, Predicate::ule))
     threads.getBeginMutable().set(
         b.combine(Combiner::Max, threads.getBegin(), bound));

@@ -82,9 +82,12 @@ Values Vectorizer::blend(ValueRange results, const Mask &mask,
   return blended;
 }
 
-Values Vectorizer::emitMaskedSide(Region &side, scf::IfOp op, const Mask &mask) {
+Values Vectorizer::emitMaskedSide(Region &side, scf::IfOp op,
+                                  const Mask &mask) {
   Values parts;
-  auto emitSide = [&] { return parts = emitRegion(side, op.getResults(), mask); };
+  auto emitSide = [&] {
+    return parts = emitRegion(side, op.getResults(), mask);
+  };
   if (canSpeculate(side))
     return emitSide();
   return b.ifElse(any(mask.parts), emitSide,
@@ -146,14 +149,14 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
 /// A loop with varying bounds has become an `scf.while` by now.
 void Vectorizer::emitFor(scf::ForOp op, const Mask &mask) {
   ValueRange carried = op.getRegionIterArgs();
-  Values last = b.forLoop(
-      get(op.getLowerBound())[0], get(op.getUpperBound())[0],
-      get(op.getStep())[0], conform(op.getInitArgs(), carried),
-      [&](Value counter, ValueRange parts) {
-        values[op.getInductionVar()] = {{counter}};
-        bind(carried, parts);
-        return emitRegion(op.getRegion(), carried, mask);
-      });
+  Values last =
+      b.forLoop(get(op.getLowerBound())[0], get(op.getUpperBound())[0],
+                get(op.getStep())[0], conform(op.getInitArgs(), carried),
+                [&](Value counter, ValueRange parts) {
+                  values[op.getInductionVar()] = {{counter}};
+                  bind(carried, parts);
+                  return emitRegion(op.getRegion(), carried, mask);
+                });
   bind(carried, last);
   bind(op.getResults(), conform(carried, op.getResults()));
 }
@@ -165,8 +168,10 @@ Values Vectorizer::emitLockstepTrips(scf::WhileOp op, ValueRange inits) {
       inits,
       [&](ValueRange state) {
         bind(op.getBeforeArguments(), state);
-        Values forwarded = emitRegion(op.getBefore(), op.getAfterArguments(), {});
-        Values out{all(restrict({}, op.getConditionOp().getCondition(), true).parts)};
+        Values forwarded =
+            emitRegion(op.getBefore(), op.getAfterArguments(), {});
+        Values out{
+            all(restrict({}, op.getConditionOp().getCondition(), true).parts)};
         llvm::append_range(out, state);
         out.append(forwarded);
         return out;
@@ -231,7 +236,8 @@ void Vectorizer::emitWhile(scf::WhileOp op, const Mask &mask) {
           return emitRegion(op.getAfter(), op.getBeforeArguments(), mask);
         });
     bind(op.getAfterArguments(), last);
-    return bind(op.getResults(), conform(op.getAfterArguments(), op.getResults()));
+    return bind(op.getResults(),
+                conform(op.getAfterArguments(), op.getResults()));
   }
   bool canRepeatTest = llvm::all_of(*op.getBeforeBody(), [](Operation &inner) {
     return isa<LoadOp>(inner) ||

@@ -23,7 +23,8 @@ Lanes Vectorizer::getIndex(Operation *access, Value buffer, Value index) {
   int64_t unit = getAccessUnit(access);
   Lanes own{{}, lanes.stride * gang.getSize() + unit};
   for (int part = 0; part < gang.parts; ++part) {
-    Value first = b.add(b.mul(lanes[part], gang.getSize()), part * gang.lanes * unit);
+    Value first =
+        b.add(b.mul(lanes[part], gang.getSize()), part * gang.lanes * unit);
     own.parts.push_back(
         lanes.isVector() ? b.add(first, iota(b.getI64Type(), unit)) : first);
   }
@@ -68,8 +69,8 @@ std::optional<Vectorizer::Run> Vectorizer::findRun(Operation *access,
                                                     : get(permutation.getRhs());
   for (int part = 0; part < gang.parts; ++part) {
     run.bases.parts.push_back(getPermutedBase(index, permutation, part));
-    run.keys.parts.push_back(b.bitAnd(b.resize(key[part], b.getI32Type(), false),
-                                      b.i32(gang.lanes - 1)));
+    run.keys.parts.push_back(b.bitAnd(
+        b.resize(key[part], b.getI32Type(), false), b.i32(gang.lanes - 1)));
   }
   return run;
 }
@@ -93,7 +94,8 @@ Value Vectorizer::permute(Value vector, Value indices) {
   for (int64_t lane = 0; lane < gang.lanes; ++lane) {
     Value source = b.resize(vector::ExtractOp::create(b, indices, lane),
                             b.getIndexType(), false);
-    elements.push_back(vector::ExtractOp::create(b, vector, OpFoldResult(source)));
+    elements.push_back(
+        vector::ExtractOp::create(b, vector, OpFoldResult(source)));
   }
   return vector::FromElementsOp::create(b, type, elements);
 }
@@ -143,8 +145,9 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
   if (!isVector(op) || (!index.isVector() && index.stride == 0)) {
     int count = std::min(getCount(op), index.getCount());
     for (int part = 0; part < count; ++part)
-      result.parts.push_back(ifAnyActive(count == 1 ? Mask() : mask, part, type,
-                                         [&] { return loadScalar(index[part]); }));
+      result.parts.push_back(
+          ifAnyActive(count == 1 ? Mask() : mask, part, type,
+                      [&] { return loadScalar(index[part]); }));
     values[op] = result;
     return;
   }
@@ -156,17 +159,21 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
     if (run) {
       Value key = getKey(run->keys, part);
       Value active = flip(mask[part], key);
-      result.parts.push_back(
-          flip(LoadOp::create(b, vector, buffer, run->bases[part], active), key));
+      if (mask.isFull() && !key)
+        prefetch(op, part);
+      result.parts.push_back(flip(
+          LoadOp::create(b, vector, buffer, run->bases[part], active), key));
     } else if (mask.isFull() && !index.isVector()) {
       // Scalar loads at known distances beat a gather.
       Values elements;
       for (int lane = 0; lane < gang.lanes; ++lane)
-        elements.push_back(loadScalar(getLane(index, part, b.getIndexAttr(lane))));
-      result.parts.push_back(vector::FromElementsOp::create(b, vector, elements));
-    } else {
+        elements.push_back(
+            loadScalar(getLane(index, part, b.getIndexAttr(lane))));
       result.parts.push_back(
-          LoadOp::create(b, vector, buffer, getVector(index, part), mask[part]));
+          vector::FromElementsOp::create(b, vector, elements));
+    } else {
+      result.parts.push_back(LoadOp::create(
+          b, vector, buffer, getVector(index, part), mask[part]));
     }
   }
   values[op] = result;
@@ -186,7 +193,8 @@ void Vectorizer::emitStore(StoreOp op, const Mask &mask) {
     if (run) {
       Value key = getKey(run->keys, part);
       Value ordered = flip(getVector(value, part), key);
-      StoreOp::create(b, ordered, buffer, run->bases[part], flip(mask[part], key));
+      StoreOp::create(b, ordered, buffer, run->bases[part],
+                      flip(mask[part], key));
     } else if (toOnePlace && !value.isVector() && value.stride == 0) {
       ifAnyActive(mask, part, Type(), [&] {
         b.store(value[part], buffer, index[part]);
@@ -220,7 +228,8 @@ bool Vectorizer::emitCombinedAtomic(AtomicOp op, const Lanes &index,
     sums = sums ? b.add(sums, terms) : terms;
   }
   Value sum = vector::ReductionOp::create(b, vector::CombiningKind::ADD, sums);
-  AtomicOp::create(b, sum.getType(), AtomicKind::Add, op.getBuffer(), index[0], sum);
+  AtomicOp::create(b, sum.getType(), AtomicKind::Add, op.getBuffer(), index[0],
+                   sum);
   return true;
 }
 
@@ -233,12 +242,13 @@ void Vectorizer::emitAtomic(AtomicOp op, const Mask &mask) {
     Values operands;
     for (Value operand : op.getValues())
       operands.push_back(getLane(get(operand), part, lane));
-    auto scalar = AtomicOp::create(b, op->getResultTypes(), op.getKind(),
-                                   op.getBuffer(), getLane(index, part, lane),
-                                   operands);
+    auto scalar =
+        AtomicOp::create(b, op->getResultTypes(), op.getKind(), op.getBuffer(),
+                         getLane(index, part, lane), operands);
     if (old.empty())
       return Values();
-    return Values{vector::InsertOp::create(b, scalar.getOld(), old.front(), lane)};
+    return Values{
+        vector::InsertOp::create(b, scalar.getOld(), old.front(), lane)};
   };
   Lanes result;
   for (int part = 0; part < gang.parts; ++part) {

@@ -27,7 +27,8 @@ void Vectorizer::emitShuffle(ShuffleOp op) {
     Value shuffled = permute(getVector(value, 0), lane);
     for (int from = 1; from < gang.parts; ++from) {
       Value beyond = b.compare(Predicate::uge, source, from * gang.lanes);
-      shuffled = b.select(beyond, permute(getVector(value, from), lane), shuffled);
+      shuffled =
+          b.select(beyond, permute(getVector(value, from), lane), shuffled);
     }
     result.parts.push_back(shuffled);
   }
@@ -43,7 +44,8 @@ void Vectorizer::emitVote(Operation *op) {
     outcome = b.i64(0);
     for (auto [part, lanes] : llvm::enumerate(votes)) {
       Value bits = b.resize(getBits(lanes), b.getI64Type(), false);
-      outcome = b.bitOr(b.mul(bits, int64_t{1} << (part * gang.lanes)), outcome);
+      outcome =
+          b.bitOr(b.mul(bits, int64_t{1} << (part * gang.lanes)), outcome);
     }
   }
   Value result = op->getResult(0);

@@ -36,8 +36,8 @@ Value Vectorizer::getVector(const Lanes &lanes, int part) {
   Value value = lanes[part];
   if (lanes.isVector())
     return value;
-  Value same =
-      b.createOrFold<vector::BroadcastOp>(getVectorType(value.getType()), value);
+  Value same = b.createOrFold<vector::BroadcastOp>(
+      getVectorType(value.getType()), value);
   return lanes.stride == 0 ? same
                            : b.add(same, iota(value.getType(), lanes.stride));
 }
@@ -79,19 +79,21 @@ Value Vectorizer::getLane(const Lanes &lanes, int part, OpFoldResult lane) {
   if (lanes.stride == 0)
     return value;
   if (auto position = dyn_cast<Value>(lane))
-    return b.add(value, b.mul(b.resize(position, value.getType(), false),
-                              lanes.stride));
+    return b.add(
+        value, b.mul(b.resize(position, value.getType(), false), lanes.stride));
   return b.add(value, *getConstantIntValue(lane) * lanes.stride);
 }
 
 Value Vectorizer::getBits(Value mask) {
   Value packed = vector::BitCastOp::create(
       b, VectorType::get(1, b.getIntegerType(gang.lanes)), mask);
-  return b.resize(vector::ExtractOp::create(b, packed, 0), b.getI32Type(), false);
+  return b.resize(vector::ExtractOp::create(b, packed, 0), b.getI32Type(),
+                  false);
 }
 
 Value Vectorizer::getActiveLane(const Lanes &lanes, const Mask &mask) {
-  bool isShared = !lanes.isVector() && lanes.stride == 0 && lanes.getCount() == 1;
+  bool isShared =
+      !lanes.isVector() && lanes.stride == 0 && lanes.getCount() == 1;
   if (mask.isFull() || isShared)
     return getLane(lanes, 0, b.getIndexAttr(0));
   Value chosen;

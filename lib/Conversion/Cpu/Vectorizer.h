@@ -15,7 +15,9 @@ struct Lanes {
   /// For a scalar, lane `k` holds the scalar plus `k * stride`.
   int64_t stride = 0;
 
-  Value operator[](int part) const { return parts[parts.size() > 1 ? part : 0]; }
+  Value operator[](int part) const {
+    return parts[parts.size() > 1 ? part : 0];
+  }
   bool isVector() const { return isa<VectorType>(parts.front().getType()); }
   int getCount() const { return static_cast<int>(parts.size()); }
 };
@@ -89,6 +91,10 @@ private:
   void emitStore(StoreOp op, const Mask &mask);
   void emitAtomic(AtomicOp op, const Mask &mask);
   bool emitCombinedAtomic(AtomicOp op, const Lanes &index, const Mask &mask);
+
+  // Prefetch.cpp
+  void prefetch(LoadOp op, int part);
+  Value getValueAhead(Value value, scf::WhileOp loop, int part);
 
   // VectorizeWarps.cpp
   void emitShuffle(ShuffleOp op);

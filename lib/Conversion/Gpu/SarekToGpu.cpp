@@ -35,8 +35,8 @@ static Value lowerShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
   Value lane = b.bitAnd(op.getLane(), b.i32(warpSize - 1));
   auto shuffleWord = [&](Value bits) {
     Value word = b.resize(bits, b.getI32Type(), false);
-    auto moved =
-        gpu::ShuffleOp::create(b, word, lane, b.i32(warpSize), toGpu(op.getMode()));
+    auto moved = gpu::ShuffleOp::create(b, word, lane, b.i32(warpSize),
+                                        toGpu(op.getMode()));
     Value result = moved.getShuffleResult();
     if (op.getMode() == ShuffleMode::Up || op.getMode() == ShuffleMode::Down)
       result = b.select(moved.getValid(), result, word);
@@ -54,21 +54,29 @@ static Value lowerShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
 
 static Value lowerValue(Emitter &b, Operation *op, KernelOp kernel) {
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case([&](ThreadIdOp id) { return getId<gpu::ThreadIdOp>(b, id.getAxis()); })
-      .Case([&](BlockIdOp id) { return getId<gpu::BlockIdOp>(b, id.getAxis()); })
-      .Case([&](BlockDimOp id) { return getId<gpu::BlockDimOp>(b, id.getAxis()); })
-      .Case([&](GridDimOp id) { return getId<gpu::GridDimOp>(b, id.getAxis()); })
+      .Case([&](ThreadIdOp id) {
+        return getId<gpu::ThreadIdOp>(b, id.getAxis());
+      })
+      .Case(
+          [&](BlockIdOp id) { return getId<gpu::BlockIdOp>(b, id.getAxis()); })
+      .Case([&](BlockDimOp id) {
+        return getId<gpu::BlockDimOp>(b, id.getAxis());
+      })
+      .Case(
+          [&](GridDimOp id) { return getId<gpu::GridDimOp>(b, id.getAxis()); })
       .Case([&](GlobalIdOp id) {
         Axis axis = id.getAxis();
-        Value size = kernel.getBlock()
-                         ? b.i32((*kernel.getBlock())[static_cast<size_t>(axis)])
-                         : getId<gpu::BlockDimOp>(b, axis);
+        Value size =
+            kernel.getBlock()
+                ? b.i32((*kernel.getBlock())[static_cast<size_t>(axis)])
+                : getId<gpu::BlockDimOp>(b, axis);
         // A launch has fewer than 2^31 threads on an axis.
         auto fits =
             arith::IntegerOverflowFlags::nsw | arith::IntegerOverflowFlags::nuw;
-        Value first =
-            arith::MulIOp::create(b, getId<gpu::BlockIdOp>(b, axis), size, fits);
-        return arith::AddIOp::create(b, first, getId<gpu::ThreadIdOp>(b, axis), fits);
+        Value first = arith::MulIOp::create(b, getId<gpu::BlockIdOp>(b, axis),
+                                            size, fits);
+        return arith::AddIOp::create(b, first, getId<gpu::ThreadIdOp>(b, axis),
+                                     fits);
       })
       .Case([&](ShuffleOp shuffle) {
         return lowerShuffle(b, shuffle, kernel.getWarpSize().value_or(1));

@@ -77,7 +77,8 @@ static Value lowerAtomic(Emitter &b, AtomicOp op) {
   auto update = memref::GenericAtomicRMWOp::create(b, buffer, indices);
   b.setInsertionPointToEnd(&update.body().front());
   memref::AtomicYieldOp::create(
-      b, applyAtomic(b, op.getKind(), update.getCurrentValue(), op.getValues()));
+      b,
+      applyAtomic(b, op.getKind(), update.getCurrentValue(), op.getValues()));
   return update;
 }
 
@@ -106,7 +107,8 @@ static Value lowerValue(Emitter &b, Operation *op, gpu::GPUFuncOp function) {
     bool isAny = vote.getKind() == VoteKind::Any;
     Value objects = isAny ? vote.getCondition() : b.bitNot(vote.getCondition());
     return b.compare(isAny ? Predicate::ne : Predicate::eq,
-                     orOverWarp(b, b.resize(objects, b.getI32Type(), false)), 0);
+                     orOverWarp(b, b.resize(objects, b.getI32Type(), false)),
+                     0);
   }
   if (auto ballot = dyn_cast<BallotOp>(op)) {
     Value lane = b.resize(gpu::LaneIdOp::create(b, IntegerAttr()),

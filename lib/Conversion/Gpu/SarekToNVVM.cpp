@@ -35,7 +35,8 @@ static Value lowerApproximation(Emitter &b, ApproxOp op) {
 /// PTX has no 8-bit registers, and takes f16 and bf16 as their bits.
 static Type getRegisterType(Type type) {
   unsigned width = getBitWidth(type);
-  return width == 8 || width == 16 ? IntegerType::get(type.getContext(), 16) : type;
+  return width == 8 || width == 16 ? IntegerType::get(type.getContext(), 16)
+                                   : type;
 }
 
 static StringRef getConstraint(Type type) {
@@ -75,7 +76,8 @@ static Values lowerInlinePtx(Emitter &b, NativeOp op) {
                     ? LLVM::LLVMStructType::getLiteral(b.getContext(), outputs)
                     : (outputs.empty() ? Type() : outputs.front());
   auto assembly = LLVM::InlineAsmOp::create(
-      b, packed, inputs, cast<StringAttr>(op.getBodies().begin()->getValue()).strref(),
+      b, packed, inputs,
+      cast<StringAttr>(op.getBodies().begin()->getValue()).strref(),
       llvm::join(constraints, ","), /*has_side_effects=*/true,
       /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
       LLVM::AsmDialectAttr(), ArrayAttr());
@@ -92,7 +94,8 @@ static Values lowerInlinePtx(Emitter &b, NativeOp op) {
 static std::optional<Values> lowerIntrinsic(Emitter &b, Operation *op) {
   // The warp check has shown that every lane is there.
   auto vote = [&](Type type, NVVM::VoteSyncKind kind) -> Value {
-    return NVVM::VoteSyncOp::create(b, type, b.i32(-1), op->getOperand(0), kind);
+    return NVVM::VoteSyncOp::create(b, type, b.i32(-1), op->getOperand(0),
+                                    kind);
   };
   if (auto poll = dyn_cast<VoteOp>(op))
     return Values{vote(poll.getType(), poll.getKind() == VoteKind::Any
@@ -107,13 +110,15 @@ static std::optional<Values> lowerIntrinsic(Emitter &b, Operation *op) {
   }
   if (auto approximation = dyn_cast<ApproxOp>(op))
     return Values{lowerApproximation(b, approximation)};
-  if (auto native = dyn_cast<NativeOp>(op); native && native.getBodies().size() == 1)
+  if (auto native = dyn_cast<NativeOp>(op);
+      native && native.getBodies().size() == 1)
     return lowerInlinePtx(b, native);
   return std::nullopt;
 }
 
 static void lowerFunction(gpu::GPUFuncOp function) {
-  MemoryModel model{kGlobalSpace, "block", "device", /*concurrentThreads=*/true};
+  MemoryModel model{kGlobalSpace, "block", "device",
+                    /*concurrentThreads=*/true};
   lowerBuffers(function, model, [&](Emitter &b, Operation *array) -> Value {
     if (isa<SharedOp>(array))
       return createGlobal(b, function, array, kSharedSpace);

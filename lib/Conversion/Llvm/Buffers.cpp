@@ -27,7 +27,8 @@ Value createGlobal(Emitter &b, FunctionOpInterface function, Operation *array,
       LLVM::LLVMArrayType::get(type.getElementType(),
                                std::max<int64_t>(type.getNumElements(), 1)),
       /*isConstant=*/hasValues, LLVM::Linkage::Internal, name,
-      hasValues ? table.getValues() : Attribute(), kArrayAlignment, addressSpace);
+      hasValues ? table.getValues() : Attribute(), kArrayAlignment,
+      addressSpace);
   return LLVM::AddressOfOp::create(b, global);
 }
 
@@ -39,16 +40,18 @@ public:
   AccessLowering(Operation *op, Value pointer, Type element,
                  const MemoryModel &model, bool isPrivate)
       : b(op), pointer(pointer), element(element), isPrivate(isPrivate),
-        scope(cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() ==
-                      model.globalSpace
-                  ? model.deviceScope
-                  : model.blockScope) {}
+        scope(
+            cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() ==
+                    model.globalSpace
+                ? model.deviceScope
+                : model.blockScope) {}
 
   Value lower(LoadOp op) {
-    Value at = getAddress(op.getIndex(), op.getMask());
+    Value at = getAddress(op.getIndex(), op.getMask() != nullptr);
     Type type = op.getType();
     if (isa<VectorType>(op.getIndex().getType()))
-      return LLVM::masked_gather::create(b, type, at, getMask(op.getMask(), type),
+      return LLVM::masked_gather::create(b, type, at,
+                                         getMask(op.getMask(), type),
                                          b.constant(type, 0), align(type));
     if (op.getMask())
       return LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
@@ -57,7 +60,8 @@ public:
   }
 
   void lower(StoreOp op) {
-    Value at = getAddress(op.getIndex(), op.getMask()), value = op.getValue();
+    Value at = getAddress(op.getIndex(), op.getMask() != nullptr),
+          value = op.getValue();
     Type type = value.getType();
     if (isa<VectorType>(op.getIndex().getType()))
       LLVM::masked_scatter::create(b, value, at, getMask(op.getMask(), type),
@@ -68,8 +72,14 @@ public:
       LLVM::StoreOp::create(b, value, at, align(type));
   }
 
+  void lower(memref::PrefetchOp op) {
+    Value index = b.resize(op.getIndices().front(), b.getI64Type(), true);
+    LLVM::Prefetch::create(b, getAddress(index, /*mayBeOutside=*/true),
+                           op.getIsWrite(), op.getLocalityHint(), /*cache=*/1);
+  }
+
   Value lower(AtomicOp op) {
-    Value at = getAddress(op.getIndices().front(), Value());
+    Value at = getAddress(op.getIndices().front(), false);
     AtomicKind kind = op.getKind();
     ValueRange values = op.getValues();
     Ordering ordering = isPrivate ? Ordering::not_atomic : Ordering::monotonic;
@@ -109,17 +119,17 @@ private:
   }
 
   Value getMask(Value mask, Type type) {
-    return mask ? mask : b.constant(cast<VectorType>(type).clone(b.getI1Type()), 1);
+    return mask ? mask
+                : b.constant(cast<VectorType>(type).clone(b.getI1Type()), 1);
   }
 
-  /// The address of an inactive lane may lie outside the buffer.
-  Value getAddress(Value index, Value mask) {
+  Value getAddress(Value index, bool mayBeOutside) {
     Type type = pointer.getType();
     if (auto lanes = dyn_cast<VectorType>(index.getType()))
       type = lanes.clone(type);
     return LLVM::GEPOp::create(b, type, element, pointer, ValueRange(index),
-                               mask ? LLVM::GEPNoWrapFlags::none
-                                    : LLVM::GEPNoWrapFlags::inbounds);
+                               mayBeOutside ? LLVM::GEPNoWrapFlags::none
+                                            : LLVM::GEPNoWrapFlags::inbounds);
   }
 
   LLVM::AtomicBinOp getOperation(AtomicKind kind) const {
@@ -150,7 +160,8 @@ private:
   }
 
   /// The old value, and whether it was replaced.
-  std::pair<Value, Value> compareAndSwap(Value at, Value expected, Value wanted) {
+  std::pair<Value, Value> compareAndSwap(Value at, Value expected,
+                                         Value wanted) {
     Type bits = b.getIntegerType(getBitWidth(element));
     Value before = b.bitcast(expected, bits);
     Value outcome = LLVM::AtomicCmpXchgOp::create(
@@ -184,12 +195,15 @@ private:
 
 static void lowerAccesses(Value buffer, Value pointer, Type element,
                           const MemoryModel &model) {
-  bool isPrivate = buffer.getDefiningOp<LocalOp>() ||
-                   (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads);
+  bool isPrivate =
+      buffer.getDefiningOp<LocalOp>() ||
+      (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads);
   for (Operation *op : llvm::to_vector(buffer.getUsers())) {
     AccessLowering lowering(op, pointer, element, model, isPrivate);
     if (auto store = dyn_cast<StoreOp>(op))
       lowering.lower(store);
+    else if (auto prefetch = dyn_cast<memref::PrefetchOp>(op))
+      lowering.lower(prefetch);
     else if (auto load = dyn_cast<LoadOp>(op))
       load.replaceAllUsesWith(lowering.lower(load));
     else if (Value old = lowering.lower(cast<AtomicOp>(op)))
@@ -207,10 +221,12 @@ static DictionaryAttr describePointer(FunctionOpInterface function,
   bool written = getBufferUse(buffer).written;
   NamedAttrList attributes;
   if (!written)
-    attributes.set(LLVM::LLVMDialect::getReadonlyAttrName(), builder.getUnitAttr());
+    attributes.set(LLVM::LLVMDialect::getReadonlyAttrName(),
+                   builder.getUnitAttr());
   if (function.getArgAttr(position, SarekDialect::kNoAlias) &&
       (!written || !synchronizes))
-    attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(), builder.getUnitAttr());
+    attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(),
+                   builder.getUnitAttr());
   if (Attribute alignment = function.getArgAttr(position, SarekDialect::kAlign))
     attributes.set(LLVM::LLVMDialect::getAlignAttrName(), alignment);
   return attributes.getDictionary(function.getContext());
@@ -219,13 +235,14 @@ static DictionaryAttr describePointer(FunctionOpInterface function,
 void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
                   ArrayPlacer placeArray) {
   Block &entry = function.front();
-  bool synchronizes = containsOp<FenceOp, AtomicOp, gpu::BarrierOp, WarpBarrierOp,
-                                 NativeOp>(function);
+  bool synchronizes =
+      containsOp<FenceOp, gpu::BarrierOp, WarpBarrierOp, NativeOp>(function);
   for (BlockArgument argument : entry.getArguments()) {
     auto type = dyn_cast<MemRefType>(argument.getType());
     function.setArgAttrs(argument.getArgNumber(),
-                         type ? describePointer(function, argument, synchronizes)
-                              : DictionaryAttr());
+                         type
+                             ? describePointer(function, argument, synchronizes)
+                             : DictionaryAttr());
     if (!type)
       continue;
     // Lowering an access does not ask for the type of its buffer.

@@ -34,7 +34,7 @@ Value createGlobal(Emitter &b, FunctionOpInterface function, Operation *array,
 
 /// Lowers the dialect's other scalar ops, and the upstream ones whose lowering
 /// would differ from Sarek's rules.
-void lowerScalars(Operation *root);
+void lowerScalars(FunctionOpInterface function);
 
 /// Converts `roots` with `patterns` and those for scf, arith and math.
 LogicalResult convertToLLVM(ArrayRef<Operation *> roots,

@@ -32,8 +32,43 @@ static Value lowerScalar(Emitter &b, Operation *op) {
   return {};
 }
 
-void lowerScalars(Operation *root) {
-  root->walk([](Operation *op) {
+static Type toBitsIfBFloat(Type type) {
+  if (!getElementTypeOrSelf(type).isBF16())
+    return type;
+  Type bits = IntegerType::get(type.getContext(), 16);
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.clone(bits) : bits;
+}
+
+/// By now a bf16 is only ever moved. LLVM would do even that through f32 on
+/// some targets, with calls into a library, or flushing denormals.
+static void moveBFloatsAsBits(FunctionOpInterface function) {
+  function->walk([](Block *block) {
+    for (Value argument : block->getArguments())
+      argument.setType(toBitsIfBFloat(argument.getType()));
+    for (Operation &op : *block)
+      for (Value result : op.getResults())
+        result.setType(toBitsIfBFloat(result.getType()));
+  });
+  function->walk([](arith::ConstantOp constant) {
+    Type type = constant.getType();
+    TypedAttr value = constant.getValue();
+    if (value.getType() == type)
+      return;
+    if (auto scalar = dyn_cast<FloatAttr>(value))
+      value = IntegerAttr::get(type, scalar.getValue().bitcastToAPInt());
+    else
+      value =
+          cast<DenseElementsAttr>(value).bitcast(getElementTypeOrSelf(type));
+    constant.setValueAttr(value);
+  });
+  function.setType(FunctionType::get(function.getContext(),
+                                     function.front().getArgumentTypes(), {}));
+}
+
+void lowerScalars(FunctionOpInterface function) {
+  moveBFloatsAsBits(function);
+  function->walk([](Operation *op) {
     Emitter b(op);
     if (Value result = lowerScalar(b, op)) {
       op->getResult(0).replaceAllUsesWith(result);

@@ -11,8 +11,24 @@
 namespace sarek::abi {
 
 enum class TypeKind : uint8_t {
-  Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, C64,
-  Array, Tuple, Record, Variant
+  Bool,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  C64,
+  Array,
+  Tuple,
+  Record,
+  Variant
 };
 
 struct Type;

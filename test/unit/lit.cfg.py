@@ -1,0 +1,14 @@
+"""Lets lit run the GoogleTest programs, spread over the cores."""
+
+import os
+
+import lit.formats
+
+config.name = "sarek-unit"
+config.test_format = lit.formats.GoogleTest(".", ["-tests", "-conformance"])
+config.test_source_root = os.path.join(config.build_dir, "bin")
+config.test_exec_root = config.test_source_root
+
+for name, value in os.environ.items():
+    if name.startswith(("SAREK_TEST_", "SAREK_MATH_", "CUDA_")) or name == "HOME":
+        config.environment[name] = value
