@@ -118,10 +118,17 @@ static void runBenchmark(const CommandLine &line) {
       say(concat("Skipping ", info.id, ", which has no peer."));
       continue;
     }
-    Match match(device, std::move(peers), rules);
+    Match match(device, std::move(peers), rules, info.backend);
     std::vector<Row> rows = play(match, kernels);
     printTable(match, rows);
     results.push_back(toJson(match, rows));
+    for (size_t kernel : kernels) {
+      if (!hasPort(getKernelNames()[kernel], "recursive"))
+        continue;
+      const Row &row = rows.emplace_back(playRecursion(device, rules, kernel));
+      printRecursion(row);
+      results.back()["tail_recursion"].push_back(recursionToJson(row));
+    }
     failures += std::ranges::count_if(
         rows, [](const Row &row) { return !row.problem.empty(); });
   }

@@ -16,9 +16,10 @@ static constexpr float kFloatTolerance = 1e-5F;
 /// Lets the workers of one runtime stop spinning before the next one starts.
 static constexpr std::chrono::milliseconds kPause(10);
 
-Match::Match(SarekDevice *device, Peers found, Rules rules)
-    : device(*sarekDeviceInfo(device)), rules(rules), sarek(device),
-      peers(std::move(found)), contenders{&sarek} {
+Match::Match(SarekDevice *device, Peers found, Rules rules, std::string variant)
+    : device(*sarekDeviceInfo(device)), rules(rules),
+      sarek(device, std::move(variant)), peers(std::move(found)),
+      contenders{&sarek} {
   for (const auto &peer : peers)
     contenders.push_back(peer.get());
 }
@@ -127,6 +128,13 @@ Row Match::play(size_t kernel) {
     row.problem = error.what();
   }
   return row;
+}
+
+Row playRecursion(SarekDevice *device, Rules rules, size_t kernel) {
+  Peers loop;
+  loop.push_back(std::make_unique<Sarek>(device, ""));
+  loop.front()->name = "the loop";
+  return Match(device, std::move(loop), rules, "recursive").play(kernel);
 }
 
 } // namespace sarek::bench

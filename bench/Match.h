@@ -28,7 +28,8 @@ struct Rules {
 
 class Match {
 public:
-  Match(SarekDevice *device, Peers peers, Rules rules);
+  /// `variant` chooses among a kernel's ports.
+  Match(SarekDevice *device, Peers peers, Rules rules, std::string variant);
 
   Row play(size_t kernel);
 
@@ -49,6 +50,9 @@ private:
   /// Kept from kernel to kernel, since new memory is slow to touch.
   std::vector<Word> actual, expected;
 };
+
+/// Times the kernel's tail-recursive port, with its loop as the only peer.
+Row playRecursion(SarekDevice *device, Rules rules, size_t kernel);
 
 double getMedian(std::vector<double> values);
 

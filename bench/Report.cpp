@@ -121,4 +121,23 @@ nlohmann::ordered_json toJson(const Match &match, std::span<const Row> rows) {
   return json;
 }
 
+void printRecursion(const Row &row) {
+  std::printf("tail-recursive %s", row.kernel.c_str());
+  if (row.problem.empty())
+    std::printf(" %.3f ms, as a loop %.3f ms: %.2fx\n", row.milliseconds[0],
+                row.milliseconds[1], getSpeedup(row));
+  else
+    std::printf(" FAILED: %s\n", row.problem.c_str());
+  std::fflush(stdout);
+}
+
+nlohmann::ordered_json recursionToJson(const Row &row) {
+  if (!row.problem.empty())
+    return {{"name", row.kernel}, {"problem", row.problem}};
+  return {{"name", row.kernel},
+          {"ms",
+           {{"recursive", row.milliseconds[0]}, {"loop", row.milliseconds[1]}}},
+          {"speedup", getSpeedup(row)}};
+}
+
 } // namespace sarek::bench

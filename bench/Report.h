@@ -16,6 +16,10 @@ void printTable(const Match &match, std::span<const Row> rows);
 
 nlohmann::ordered_json toJson(const Match &match, std::span<const Row> rows);
 
+/// These take a row of `playRecursion`.
+void printRecursion(const Row &row);
+nlohmann::ordered_json recursionToJson(const Row &row);
+
 } // namespace sarek::bench
 
 #endif // SAREK_BENCH_REPORT_H

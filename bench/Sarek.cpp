@@ -7,22 +7,26 @@
 
 namespace sarek::bench {
 
-Sarek::Sarek(SarekDevice *device) : RuntimeContender(device) {
+Sarek::Sarek(SarekDevice *device, std::string variant)
+    : RuntimeContender(device), variant(std::move(variant)) {
   name = "Sarek";
   description = sarekVersion();
 }
 
-/// A back end has a port of its own where its peer fuses other products.
-static std::string findPort(const std::string &kernel, const char *backend) {
-  std::filesystem::path folder = getDataFolder() / "kernels";
-  std::filesystem::path own = folder / concat(kernel, '.', backend, ".mlir");
-  return exists(own) ? own : folder / (kernel + ".mlir");
+static std::filesystem::path getPath(const std::string &stem) {
+  return getDataFolder() / "kernels" / (stem + ".mlir");
+}
+
+bool hasPort(const std::string &kernel, const std::string &variant) {
+  return exists(getPath(concat(kernel, '.', variant)));
 }
 
 void Sarek::load(const Workload &workload) {
   module.reset();
   bind(workload);
-  std::string path = findPort(workload.name, sarekDeviceInfo(device)->backend);
+  std::string path = getPath(hasPort(workload.name, variant)
+                                 ? concat(workload.name, '.', variant)
+                                 : workload.name);
 
   auto begin = std::chrono::steady_clock::now();
   SarekSource source{.name = path.c_str()};

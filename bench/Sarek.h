@@ -8,9 +8,12 @@
 
 namespace sarek::bench {
 
+bool hasPort(const std::string &kernel, const std::string &variant);
+
 class Sarek final : public RuntimeContender {
 public:
-  explicit Sarek(SarekDevice *device);
+  /// Runs KERNEL.VARIANT.mlir where there is one, and else KERNEL.mlir.
+  Sarek(SarekDevice *device, std::string variant);
 
   void load(const Workload &workload) override;
 
@@ -20,6 +23,7 @@ public:
 private:
   void launch() override;
 
+  std::string variant;
   Owned<SarekModule> module{nullptr, sarekModuleFree};
   SarekKernel *kernel = nullptr;
   double compileMilliseconds = 0;
