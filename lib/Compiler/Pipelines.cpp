@@ -1,6 +1,7 @@
 // The named pipelines.
 
 #include "sarek/Compiler/Pipelines.h"
+#include "VulkanTarget.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
 #include "sarek/Conversion/Passes.h"
@@ -33,15 +34,15 @@ void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
 }
 
 void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
-  bool isCuda = device.backend == "cuda";
   OpPassManager &kernel = passes.nest<KernelOp>();
   kernel.addPass(createLowerFaultsPass());
   // The expansions have asked for the block's size again.
   kernel.addPass(createSpecializePass({{}, device.warpSize}));
   kernel.addPass(createNormalizeLoopsPass());
-  kernel.addPass(createExpandMathPass({isCuda}));
-  if (isCuda)
-    kernel.addPass(createSplitGridPass());
+  // The conversion to SPIR-V expands those that its device lacks.
+  bool approximations = device.backend == "cuda" || device.backend == "vulkan";
+  kernel.addPass(createExpandMathPass({approximations}));
+  kernel.addPass(createSplitGridPass({device.firstSplitAxis}));
   addCleanUp(kernel);
 }
 
@@ -69,27 +70,37 @@ struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
   Option<std::string> isa{
       *this, "isa", llvm::cl::init("avx2"),
       llvm::cl::desc("For the CPU: avx512, avx2, neon, sse or none")};
+  Option<std::string> arch{
+      *this, "arch",
+      llvm::cl::desc("For SPIR-V: 'vulkan1.2' and the device's features")};
   Option<bool> remarks{*this, "remarks",
                        llvm::cl::desc("For the CPU: say how threads are run")};
 };
 
-enum class Goal : uint8_t { Core, Gpu, NVVM, Vector, LLVM };
+enum class Goal : uint8_t { Core, Gpu, NVVM, SpirV, Vector, LLVM };
 
 } // namespace
+
+static DeviceOptions getVulkanDevice(StringRef name) {
+  // The conversion reports a bad name.
+  VulkanArch arch = llvm::expectedToOptional(VulkanArch::parse(name))
+                        .value_or(llvm::cantFail(VulkanArch::parse("")));
+  return getDeviceOptions(arch);
+}
 
 static void addLowering(OpPassManager &passes, const LoweringOptions &options,
                         Goal goal) {
   addCorePasses(passes, options.checked);
   if (goal == Goal::Core)
     return;
-  DeviceOptions device;
-  device.block.assign(options.block.begin(), options.block.end());
+  DeviceOptions device = DeviceOptions::forCpu();
   if (goal == Goal::Gpu)
-    device.warpSize = options.warpSize;
+    device = {"", {}, options.warpSize};
   else if (goal == Goal::NVVM)
-    device.backend = "cuda";
-  else
-    device.sharedLimit = kCpuSharedLimit;
+    device = DeviceOptions::forCuda();
+  else if (goal == Goal::SpirV)
+    device = getVulkanDevice(options.arch);
+  device.block.assign(options.block.begin(), options.block.end());
   addDeviceChecks(passes, device);
   addExpansionPasses(passes, device);
   if (goal == Goal::Gpu) {
@@ -97,6 +108,8 @@ static void addLowering(OpPassManager &passes, const LoweringOptions &options,
     passes.addNestedPass<gpu::GPUModuleOp>(createConvertSarekToMemRefPass());
   } else if (goal == Goal::NVVM) {
     addNVVMPasses(passes);
+  } else if (goal == Goal::SpirV) {
+    addSpirVPasses(passes, options.arch);
   } else {
     addVectorPasses(passes, options.isa, options.remarks);
     if (goal == Goal::LLVM)
@@ -117,6 +130,8 @@ void registerPassesAndPipelines() {
   add("sarek-lower-to-core", "Lower kernels to core form", Goal::Core);
   add("sarek-lower-to-gpu", "Lower kernels to the gpu dialect", Goal::Gpu);
   add("sarek-lower-to-nvvm", "Lower kernels to the NVVM dialect", Goal::NVVM);
+  add("sarek-lower-to-spirv", "Lower kernels to the SPIR-V dialect, for Vulkan",
+      Goal::SpirV);
   add("sarek-lower-to-vector", "Lower kernels to SIMD code for the CPU",
       Goal::Vector);
   add("sarek-lower-to-llvm", "Lower kernels to the LLVM dialect, for the CPU",

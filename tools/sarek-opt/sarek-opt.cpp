@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Support/FileUtilities.h"
@@ -25,7 +26,7 @@ int main(int argc, char **argv) {
   DialectRegistry registry;
   sarek::registerInputDialects(registry);
   registry.insert<cf::ControlFlowDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
-                  vector::VectorDialect>();
+                  spirv::SPIRVDialect, vector::VectorDialect>();
   registerTransformsPasses();
   sarek::registerPassesAndPipelines();
   // An error names its place in the source, and needs no dump of the op.

@@ -1,0 +1,62 @@
+// What a Vulkan device can do, as its arch string tells.
+
+#ifndef SAREK_CONVERSION_VULKANARCH_H
+#define SAREK_CONVERSION_VULKANARCH_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+namespace sarek {
+
+enum class VulkanFeature : uint8_t {
+  Float64,
+  Int64,
+  Int16,
+  Int8,
+  Float16,
+  Storage8,
+  Storage16,
+  Int64Atomics,
+  SharedInt64Atomics,
+  FloatAtomicAdd,
+  SubgroupVote,
+  SubgroupBallot,
+  SubgroupShuffle,
+  SubgroupShuffleRelative,
+  Denorm32,
+  Denorm64,
+  Rte32,
+  Rte64,
+  InfNan32,
+  InfNan64,
+  FusedFma,
+  Approx
+};
+
+/// The feature's name in an arch string.
+llvm::StringRef getName(VulkanFeature feature);
+/// What Vulkan calls it.
+llvm::StringRef getVulkanName(VulkanFeature feature);
+
+class VulkanArch {
+public:
+  /// An empty string gives a usual desktop GPU.
+  static llvm::Expected<VulkanArch> parse(llvm::StringRef text);
+  std::string str() const;
+
+  bool has(VulkanFeature feature) const { return features & getBit(feature); }
+  void remove(VulkanFeature feature) { features &= ~getBit(feature); }
+
+  int32_t subgroupSize = 1;
+
+private:
+  static uint32_t getBit(VulkanFeature feature) {
+    return 1U << static_cast<unsigned>(feature);
+  }
+
+  uint32_t features = 0;
+};
+
+} // namespace sarek
+
+#endif // SAREK_CONVERSION_VULKANARCH_H

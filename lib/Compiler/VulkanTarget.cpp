@@ -1,0 +1,86 @@
+// The Vulkan target: SPIR-V, and the shading languages made from it.
+
+#include "VulkanTarget.h"
+#include "sarek/Compiler/Target.h"
+#include "sarek/Conversion/Passes.h"
+#include "sarek/Dialect/Refusal.h"
+#include "sarek/Target/SpirV.h"
+
+namespace sarek {
+
+DeviceOptions getDeviceOptions(const VulkanArch &arch) {
+  return {
+      .backend = "vulkan", .warpSize = arch.subgroupSize, .firstSplitAxis = 0};
+}
+
+void addSpirVPasses(OpPassManager &passes, const std::string &arch) {
+  passes.addPass(createConvertSarekToGpuPass());
+  passes.addPass(createConvertSarekToSpirVPass({arch}));
+}
+
+/// The conversion gives no place to an argument that is not used.
+static void dropUnusedSlots(KernelOp kernel, abi::Signature &signature) {
+  std::vector<abi::Slot> used;
+  for (auto [argument, slot] :
+       llvm::zip(kernel.getArguments(), signature.slots))
+    if (!argument.use_empty())
+      used.push_back(slot);
+  signature.slots = std::move(used);
+}
+
+namespace {
+struct VulkanTarget : Target {
+  VulkanTarget(VulkanArch arch, ShaderFormat format)
+      : arch(arch), format(format) {
+    device = getDeviceOptions(arch);
+  }
+
+  FailureOr<std::string>
+  generate(ModuleOp module,
+           MutableArrayRef<abi::Signature> signatures) const override {
+    if (format != ShaderFormat::SpirV && signatures.size() > 1)
+      return refuse(module.getLoc(), Refusal::Argument)
+             << "a GLSL or MSL file holds one kernel, but there are "
+             << signatures.size() << "; choose one with --kernel=NAME";
+    for (auto [kernel, signature] :
+         llvm::zip(module.getOps<KernelOp>(), signatures))
+      dropUnusedSlots(kernel, signature);
+    if (failed(runPasses(module, [&](OpPassManager &passes) {
+          addSpirVPasses(passes, arch.str());
+        })))
+      return failure();
+    FailureOr<SpirVWords> words = serializeSpirV(&module.getBody()->front());
+    if (failed(words))
+      return failure();
+    if (format == ShaderFormat::SpirV)
+      return std::string(reinterpret_cast<const char *>(words->data()),
+                         words->size_in_bytes());
+    llvm::Expected<std::string> source =
+        format == ShaderFormat::Glsl
+            ? translateToGlsl(*words)
+            : translateToMsl(*words, signatures.front().entry);
+    if (!source)
+      return refuse(module.getLoc(), Refusal::Unsupported)
+             << toString(source.takeError());
+    return std::move(*source);
+  }
+
+  VulkanArch arch;
+  ShaderFormat format;
+};
+} // namespace
+
+TargetOrError createVulkanTarget(StringRef name, ShaderFormat format) {
+  llvm::Expected<VulkanArch> arch = VulkanArch::parse(name);
+  if (!arch)
+    return arch.takeError();
+  // Metal has none of these, or SPIRV-Cross cannot write them for it.
+  if (format == ShaderFormat::Msl)
+    for (VulkanFeature feature :
+         {VulkanFeature::Float64, VulkanFeature::Int64Atomics,
+          VulkanFeature::SharedInt64Atomics, VulkanFeature::FloatAtomicAdd})
+      arch->remove(feature);
+  return std::make_unique<VulkanTarget>(*arch, format);
+}
+
+} // namespace sarek

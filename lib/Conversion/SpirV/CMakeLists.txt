@@ -1,0 +1,10 @@
+sarek_add_library(SarekSpirVConversion
+  Arithmetic.cpp
+  Floats.cpp
+  Fma.cpp
+  Legalize.cpp
+  Memory.cpp
+  SarekToSpirV.cpp
+  SpirVBuilder.cpp
+  VulkanArch.cpp
+  LINK SarekMath MLIRPass MLIRSPIRVDialect)

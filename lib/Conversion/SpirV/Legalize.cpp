@@ -1,0 +1,215 @@
+// Rewrites the loops, atomics and integer ops that Vulkan lacks.
+
+#include "Legalize.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+static Value retryAtomic(Emitter &b, AtomicOp op) {
+  Value buffer = op.getBuffer(), index = op.getIndices().front();
+  Type type = getElementTypeOrSelf(buffer);
+  Type bits = b.getIntegerType(getBitWidth(type));
+  // A stale first guess only costs a trip.
+  return b
+      .whileLoop(
+          b.load(buffer, index),
+          [&](ValueRange seen) {
+            Value guess = seen.front();
+            Value wanted = applyAtomic(b, op.getKind(), guess, op.getValues());
+            Value old = AtomicOp::create(b, type, AtomicKind::Cas, buffer,
+                                         index, ValueRange{guess, wanted})
+                            .getOld();
+            Value found = b.bitcast(old, bits);
+            return Values{
+                b.compare(Predicate::ne, found, b.bitcast(guess, bits)), old};
+          },
+          [](ValueRange seen) { return Values(seen); })
+      .front();
+}
+
+static Value expandAtomic(Emitter &b, AtomicOp op, const VulkanArch &arch) {
+  Value buffer = op.getBuffer(), index = op.getIndices().front();
+  AtomicKind kind = op.getKind();
+  if (isa_and_nonnull<LocalOp, TableOp>(buffer.getDefiningOp())) {
+    Value old = b.load(buffer, index);
+    if (kind != AtomicKind::Load)
+      b.store(applyAtomic(b, kind, old, op.getValues()), buffer, index);
+    return old;
+  }
+  Type type = getElementTypeOrSelf(buffer);
+  if (!isa<FloatType>(type))
+    return {};
+  if (kind == AtomicKind::Min || kind == AtomicKind::Max)
+    return retryAtomic(b, op);
+  if (kind != AtomicKind::Add && kind != AtomicKind::Sub)
+    return {};
+  if (!type.isF32() || !isa<BlockArgument>(buffer) ||
+      !arch.has(VulkanFeature::FloatAtomicAdd))
+    return retryAtomic(b, op);
+  if (kind == AtomicKind::Add)
+    return {};
+  Value negated = arith::NegFOp::create(b, op.getValues().front());
+  return AtomicOp::create(b, type, AtomicKind::Add, buffer, index, negated)
+      .getOld();
+}
+
+static Value lowHalf(Emitter &b, Value wide) {
+  return b.bitAnd(wide, b.i64(0xffffffff));
+}
+
+static Value highHalf(Emitter &b, Value wide) {
+  return arith::ShRUIOp::create(b, wide, b.i64(32));
+}
+
+/// GLSL has no extended product but that of 32 bits.
+static Value multiplyHigh(Emitter &b, Value x, Value y, bool isSigned) {
+  unsigned width = getBitWidth(x.getType());
+  if (width < 64) {
+    Value wideX = b.resize(x, b.getI64Type(), isSigned);
+    Value product = b.mul(wideX, b.resize(y, b.getI64Type(), isSigned));
+    return b.resize(arith::ShRUIOp::create(b, product, b.i64(width)),
+                    x.getType(), false);
+  }
+  Value x0 = lowHalf(b, x), x1 = highHalf(b, x);
+  Value y0 = lowHalf(b, y), y1 = highHalf(b, y);
+  Value first = highHalf(b, b.mul(x0, y0));
+  first = b.add(first, b.mul(x1, y0));
+  Value second = b.mul(x0, y1);
+  second = b.add(second, lowHalf(b, first));
+  Value high = b.mul(x1, y1);
+  for (Value carry : {first, second})
+    high = b.add(high, highHalf(b, carry));
+  if (isSigned)
+    for (auto [sign, other] : {std::pair(x, y), std::pair(y, x)})
+      high = b.sub(high,
+                   b.bitAnd(arith::ShRSIOp::create(b, sign, b.i64(63)), other));
+  return high;
+}
+
+static Values expandExtended(Emitter &b, Operation *op) {
+  if (!isa<arith::AddUIExtendedOp, arith::MulSIExtendedOp,
+           arith::MulUIExtendedOp>(op))
+    return {};
+  Value x = op->getOperand(0), y = op->getOperand(1);
+  if (!isa<arith::AddUIExtendedOp>(op))
+    return {b.mul(x, y),
+            multiplyHigh(b, x, y, isa<arith::MulSIExtendedOp>(op))};
+  Value sum = b.add(x, y);
+  return {sum, b.compare(Predicate::ult, sum, x)};
+}
+
+/// Builds `op` once more, with `type` in place of `original`.
+static Value rebuild(Emitter &b, Operation *op, ValueRange inputs,
+                     Type original, Type type) {
+  Operation *copy = b.clone(*op);
+  copy->setOperands(inputs);
+  if (copy->getResult(0).getType() == original && !isa<arith::CmpIOp>(op))
+    copy->getResult(0).setType(type);
+  return copy->getResult(0);
+}
+
+/// Vulkan counts the bits of 32-bit integers only.
+static Value expandBitCount(Emitter &b, Operation *op) {
+  Value x = op->getOperand(0);
+  Type type = x.getType(), word = b.getI32Type();
+  int64_t width = getBitWidth(type);
+  if (width == 32)
+    return {};
+  auto count = [&](Value bits) { return rebuild(b, op, bits, type, word); };
+  bool leading = isa<math::CountLeadingZerosOp>(op);
+  bool trailing = isa<math::CountTrailingZerosOp>(op);
+  Value near = b.resize(x, word, false);
+  if (width < 32) {
+    Value counted =
+        count(trailing ? b.bitOr(near, b.i32(int64_t{1} << width)) : near);
+    return b.resize(b.add(counted, leading ? width - 32 : 0), type, false);
+  }
+  Value far = b.resize(highHalf(b, x), word, false);
+  if (leading)
+    std::swap(near, far);
+  Value first = count(near), total = b.add(first, count(far));
+  if (leading || trailing)
+    total = b.select(b.compare(Predicate::eq, near, 0), total, first);
+  return b.resize(total, type, false);
+}
+
+static Value expandInteger(Emitter &b, Operation *op) {
+  if (isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp, math::CtPopOp>(
+          op))
+    return expandBitCount(b, op);
+  // Vulkan leaves the remainder of a negative number undefined.
+  if (auto rest = dyn_cast<arith::RemSIOp>(op)) {
+    Value quotient = arith::DivSIOp::create(b, rest.getLhs(), rest.getRhs());
+    return b.sub(rest.getLhs(), b.mul(quotient, rest.getRhs()));
+  }
+  if (auto wide = dyn_cast<WidenOp>(op))
+    return b.resize(wide.getValue(), wide.getType(), /*isSigned=*/false);
+  if (auto undefined = dyn_cast<UndefOp>(op))
+    return b.constant(undefined.getType(), 0);
+  if (auto promise = dyn_cast<AssumeUniformOp>(op))
+    return promise.getValue();
+  return {};
+}
+
+static bool readsSigned(Operation *op) {
+  if (auto test = dyn_cast<arith::CmpIOp>(op))
+    return stringifyEnum(test.getPredicate()).starts_with("s");
+  return isa<arith::DivSIOp, arith::MinSIOp, arith::MaxSIOp, arith::ShRSIOp,
+             arith::SIToFPOp>(op);
+}
+
+/// SPIR-V's booleans are not numbers: all but logic is done in 32 bits.
+static Value expandBoolean(Emitter &b, Operation *op) {
+  Type boolean = b.getI1Type(), word = b.getI32Type();
+  if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      isa<arith::ConstantOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+          arith::SelectOp, arith::CmpFOp, arith::ExtSIOp, arith::ExtUIOp,
+          arith::TruncIOp, arith::BitcastOp>(op))
+    return {};
+  Type result = op->getResult(0).getType();
+  if (op->getOperand(0).getType() != boolean &&
+      (result != boolean || isa<arith::CmpIOp>(op)))
+    return {};
+  Values inputs(op->getOperands());
+  for (Value &input : inputs)
+    if (input.getType() == boolean)
+      input = b.resize(input, word, readsSigned(op));
+  Value wide = rebuild(b, op, inputs, boolean, word);
+  return result == boolean ? b.resize(wide, boolean, false) : wide;
+}
+
+/// Does not look at the ops that `expand` builds.
+static void rewrite(Operation *function,
+                    function_ref<Values(Emitter &, Operation *)> expand) {
+  function->walk([&](Operation *op) {
+    Emitter b(op);
+    Values results = expand(b, op);
+    if (results.empty() || !results.front())
+      return;
+    for (auto [old, now] : llvm::zip(op->getResults(), results))
+      old.replaceAllUsesWith(now);
+    op->erase();
+  });
+}
+
+void legalizeForVulkan(Operation *function, const VulkanArch &arch) {
+  for (scf::ForOp loop : collectOps<scf::ForOp>(function))
+    if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(1))
+      convertToWhile(loop);
+  rewrite(function, [&](Emitter &b, Operation *op) -> Values {
+    auto atomic = dyn_cast<AtomicOp>(op);
+    return {atomic ? expandAtomic(b, atomic, arch)
+                   : expandApproximation(b, op, arch)};
+  });
+  for (auto expand : {expandFloat, expandFma})
+    rewrite(function, [&](Emitter &b, Operation *op) {
+      return Values{expand(b, op, arch)};
+    });
+  rewrite(function, expandExtended);
+  for (auto expand : {expandInteger, expandBoolean})
+    rewrite(function,
+            [&](Emitter &b, Operation *op) { return Values{expand(b, op)}; });
+}
+
+} // namespace sarek

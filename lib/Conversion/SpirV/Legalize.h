@@ -1,0 +1,25 @@
+// Rewrites the ops that Vulkan lacks, or defines more loosely than Sarek does,
+// into other ops of core form.
+
+#ifndef SAREK_LIB_CONVERSION_SPIRV_LEGALIZE_H
+#define SAREK_LIB_CONVERSION_SPIRV_LEGALIZE_H
+
+#include "sarek/Conversion/VulkanArch.h"
+#include "sarek/Dialect/Emitter.h"
+
+namespace sarek {
+
+/// Leaves only ops that are one SPIR-V instruction, or nearly so.
+void legalizeForVulkan(Operation *function, const VulkanArch &arch);
+
+// Each of these builds the result of `op`, or returns null if `op` may stay.
+
+/// May build any float op.
+Value expandApproximation(Emitter &b, Operation *op, const VulkanArch &arch);
+/// Builds only float ops that may stay.
+Value expandFloat(Emitter &b, Operation *op, const VulkanArch &arch);
+Value expandFma(Emitter &b, Operation *op, const VulkanArch &arch);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_CONVERSION_SPIRV_LEGALIZE_H

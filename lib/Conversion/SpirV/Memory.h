@@ -1,0 +1,52 @@
+// Converts a kernel's arguments, arrays and memory accesses to SPIR-V.
+
+#ifndef SAREK_LIB_CONVERSION_SPIRV_MEMORY_H
+#define SAREK_LIB_CONVERSION_SPIRV_MEMORY_H
+
+#include "SpirVBuilder.h"
+
+namespace sarek {
+
+/// An argument buffer is a device address. Any other is an array of integers,
+/// since SPIR-V cannot cast a pointer into one.
+class MemoryConverter {
+public:
+  /// Loads the arguments of `kernel`.
+  MemoryConverter(SpirVBuilder &b, gpu::GPUFuncOp kernel);
+
+  /// Takes a shared or local array or a table.
+  Value declareArray(Operation *array);
+  Value convert(LoadOp op);
+  void convert(StoreOp op);
+  Value convert(AtomicOp op);
+
+private:
+  /// Where an access to an array starts.
+  struct Place {
+    Value array;
+    Type cell;
+    Value index;
+    /// In bits, for a value that is narrower than a cell; else null.
+    Value shift;
+  };
+
+  void loadArguments();
+  void decorateBuffers();
+
+  Value getPointer(BlockArgument buffer, Value index, Type type);
+  int64_t getAlignment(BlockArgument buffer, Value index, Type type);
+
+  Value narrowIndex(Value index, unsigned depth = 0);
+  Place locate(Value buffer, Value index, Type type);
+  Value getCell(const Place &place, int64_t step = 0);
+  void storePart(const Place &place, Value bits, bool isShared);
+  Value atomic(StringRef name, Value pointer, ValueRange operands);
+
+  SpirVBuilder &b;
+  gpu::GPUFuncOp kernel;
+  DenseMap<Value, SmallVector<spirv::Decoration, 2>> decorations;
+};
+
+} // namespace sarek
+
+#endif // SAREK_LIB_CONVERSION_SPIRV_MEMORY_H
