@@ -11,11 +11,15 @@ using namespace sarek::tools;
 
 static constexpr Option kOptions[] = {
     {"--sarek-to-ptx", "", "write PTX"},
+    {"--sarek-to-opencl", "", "write OpenCL C 1.2"},
+    {"--sarek-to-spirv", "", "write a SPIR-V module for Vulkan"},
+    {"--sarek-to-glsl", "", "write GLSL for Vulkan"},
+    {"--sarek-to-msl", "", "write Metal Shading Language"},
     {"--sarek-to-llvmir", "", "write LLVM IR: for CUDA if --arch is sm_..."},
     {"--sarek-to-object", "", "write a native object file"},
     {"--sarek-to-assembly", "", "write native assembly"},
     {"-o", "FILE", "the output (default: standard output)"},
-    {"--arch", "NAME", "sm_90, x86-64-v3, ... (default: sm_75, this CPU)"},
+    {"--arch", "NAME", "sm_90, x86-64-v3, opencl1.2+fp64, ..."},
     {"--kernel", "NAME", "the kernel (default: all)"},
     {"--block", "X,Y,Z", "compile for this block size only"},
     {"--types", "f32,u32", "the type arguments of a generic kernel"},
@@ -30,6 +34,10 @@ static SarekFormat getFormat(const CommandLine &line) {
   using Choice = std::pair<std::string_view, SarekFormat>;
   static constexpr Choice kChoices[] = {
       {"--sarek-to-ptx", SAREK_FORMAT_PTX},
+      {"--sarek-to-opencl", SAREK_FORMAT_OPENCL},
+      {"--sarek-to-spirv", SAREK_FORMAT_SPIRV},
+      {"--sarek-to-glsl", SAREK_FORMAT_GLSL},
+      {"--sarek-to-msl", SAREK_FORMAT_MSL},
       {"--sarek-to-llvmir", SAREK_FORMAT_LLVM_IR},
       {"--sarek-to-object", SAREK_FORMAT_OBJECT},
       {"--sarek-to-assembly", SAREK_FORMAT_ASSEMBLY}};
@@ -85,9 +93,11 @@ static void translate(const CommandLine &line) {
   if (const char *block = line.get("--block"))
     std::ranges::copy(parseTriple("--block", block, 1, 1), request.block);
   std::string path = line.has("-o") ? line.get("-o") : "-";
-  if (request.format == SAREK_FORMAT_OBJECT && path == "-" &&
+  bool isObject = request.format == SAREK_FORMAT_OBJECT;
+  if ((isObject || request.format == SAREK_FORMAT_SPIRV) && path == "-" &&
       isatty(STDOUT_FILENO))
-    fail("an object file is not for a terminal; name a file with -o");
+    fail(isObject ? "an object file" : "a SPIR-V module",
+         " is not for a terminal; name a file with -o");
 
   Owned<SarekModule> module =
       loadModule(line, {.checked = line.has("--checked")});

@@ -1,10 +1,12 @@
 add_library(SarekTestHarness STATIC
   Harness.cpp
   Memory.cpp
+  OpenClExemptions.cpp
   Ptx.cpp
   Source.cpp
   Targets.cpp
-  Types.cpp)
+  Types.cpp
+  VulkanExemptions.cpp)
 target_include_directories(SarekTestHarness PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(SarekTestHarness PUBLIC sarek GTest::gtest)
 target_compile_options(SarekTestHarness PRIVATE -O0)

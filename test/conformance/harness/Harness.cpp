@@ -1,6 +1,7 @@
 // Runs a test on a target, and decides between pass, failure and skip.
 
 #include "Harness.h"
+#include "Exemptions.h"
 #include "Ptx.h"
 
 #include <algorithm>
@@ -43,12 +44,13 @@ void DeviceTest::TestBody() {
 std::string DeviceTest::runOn(const Target &chosen,
                               const std::string &testName) {
   target = &chosen;
-  for (const Exemption &entry : chosen.exemptions)
+  std::string absence;
+  device = findDevice(chosen, absence);
+  std::vector<Exemption> exemptions = getExemptions(chosen, device);
+  for (const Exemption &entry : exemptions)
     if (entry.test == testName)
       exemption = &entry;
 
-  std::string absence;
-  device = findDevice(chosen, absence);
   if (!device && isRequired(chosen)) {
     ADD_FAILURE() << "SAREK_TEST_REQUIRE names " << chosen.name
                   << ", which is absent: " << absence;

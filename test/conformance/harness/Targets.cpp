@@ -1,6 +1,7 @@
 // The list of targets, and whether this machine has them.
 
 #include "Targets.h"
+#include "Exemptions.h"
 
 #include <cstdlib>
 
@@ -13,6 +14,8 @@ const std::vector<Target> &getTargets() {
       {"cpu_v3", "cpu", "x86-64-v3"},
       {"cpu_v2", "cpu", "x86-64-v2"},
       {"cuda", "cuda"},
+      {"opencl", "opencl"},
+      {"vulkan", "vulkan"},
   };
   return targets;
 }
@@ -40,6 +43,15 @@ SarekDevice *findDevice(const Target &target, std::string &reason) {
   reason = sarekErrorMessage(error);
   sarekErrorFree(error);
   return nullptr;
+}
+
+std::vector<Exemption> getExemptions(const Target &target,
+                                     const SarekDevice *device) {
+  if (device && target.device == "opencl")
+    return getOpenClExemptions(*sarekDeviceInfo(device));
+  if (device && target.device == "vulkan")
+    return getVulkanExemptions(*sarekDeviceInfo(device));
+  return target.exemptions;
 }
 
 bool isRequired(const Target &target) {

@@ -1,0 +1,9 @@
+sarek_add_library(SarekOpenCl
+  Arch.cpp
+  Arithmetic.cpp
+  Intrinsics.cpp
+  Legalize.cpp
+  Memory.cpp
+  Printer.cpp
+  Spelling.cpp
+  LINK SarekDialect)

@@ -1,0 +1,220 @@
+// Refuses what a device lacks, and rewrites the atomics and warp ops that
+// OpenCL has no function for.
+
+#include "Legalize.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Refusal.h"
+
+namespace sarek::opencl {
+
+/// Half of the usual stack; the driver needs the rest for what it spills.
+static constexpr int64_t kMaxCpuBlockBytes = 4 << 20;
+
+static Type getElement(AtomicOp op) {
+  return getElementTypeOrSelf(op.getBuffer());
+}
+
+static Values expandPrivateAtomic(Emitter &b, AtomicOp op) {
+  Value index = op.getIndices().front();
+  if (op.getKind() == AtomicKind::Store) {
+    b.store(op.getValues().front(), op.getBuffer(), index);
+    return {};
+  }
+  Value old = b.load(op.getBuffer(), index);
+  if (op.getKind() != AtomicKind::Load)
+    b.store(applyAtomic(b, op.getKind(), old, op.getValues()), op.getBuffer(),
+            index);
+  return {old};
+}
+
+/// Guessing zero costs no more than an atomic load, and is sometimes right.
+static Values retryWithCas(Emitter &b, AtomicOp op) {
+  Type element = getElement(op), bits = b.getIntegerType(getBitWidth(element));
+  auto attempt = [&](ValueRange seen) {
+    Value guess = seen.front();
+    Value wanted = applyAtomic(b, op.getKind(), guess, op.getValues());
+    Value old = AtomicOp::create(b, element, AtomicKind::Cas, op.getBuffer(),
+                                 op.getIndices(), ValueRange{guess, wanted})
+                    .getOld();
+    return Values{
+        b.compare(Predicate::ne, b.bitcast(old, bits), b.bitcast(guess, bits)),
+        old};
+  };
+  return b.whileLoop(b.constant(element, 0), attempt,
+                     [](ValueRange seen) { return Values(seen); });
+}
+
+static std::optional<Values> expandAtomic(Emitter &b, AtomicOp op) {
+  if (isa_and_present<LocalOp, TableOp>(op.getBuffer().getDefiningOp()))
+    return expandPrivateAtomic(b, op);
+  using enum AtomicKind;
+  if (isa<FloatType>(getElement(op)) &&
+      llvm::is_contained({Add, Sub, Min, Max}, op.getKind()))
+    return retryWithCas(b, op);
+  return std::nullopt;
+}
+
+static Value getSourceLane(Emitter &b, ShuffleOp op, int32_t warpSize) {
+  Value last = b.i32(warpSize - 1), n = b.bitAnd(op.getLane(), last);
+  if (op.getMode() == ShuffleMode::Index)
+    return n;
+  Value own = b.bitAnd(b.linearThreadId(), last);
+  if (op.getMode() == ShuffleMode::Xor)
+    return b.bitXor(own, n);
+  Value other = op.getMode() == ShuffleMode::Up ? b.sub(own, n) : b.add(own, n);
+  return b.select(b.compare(Predicate::ule, other, last), other, own);
+}
+
+static Value expandShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
+  Value lane = getSourceLane(b, op, warpSize);
+  auto shuffleWord = [&](Value bits) {
+    Value word = b.resize(bits, b.getI32Type(), /*isSigned=*/false);
+    return b.resize(ShuffleOp::create(b, ShuffleMode::Index, word, lane),
+                    bits.getType(), /*isSigned=*/false);
+  };
+  unsigned width = getBitWidth(op.getType());
+  Value bits = b.bitcast(op.getValue(), b.getIntegerType(width));
+  Value result = shuffleWord(bits);
+  if (width == 64) {
+    Value high = shuffleWord(arith::ShRUIOp::create(b, bits, b.i64(32)));
+    result = b.bitOr(result, arith::ShLIOp::create(b, high, b.i64(32)));
+  }
+  return b.bitcast(result, op.getType());
+}
+
+static std::optional<Values> expandWarpOp(Emitter &b, Operation *op,
+                                          int32_t warpSize) {
+  if (warpSize == 1) {
+    if (isa<WarpBarrierOp>(op))
+      return Values();
+    return Values{isa<BallotOp>(op)
+                      ? b.resize(op->getOperand(0), b.getI64Type(), false)
+                      : op->getOperand(0)};
+  }
+  if (auto shuffle = dyn_cast<ShuffleOp>(op))
+    return Values{expandShuffle(b, shuffle, warpSize)};
+  auto vote = dyn_cast<VoteOp>(op);
+  if (!vote)
+    return std::nullopt;
+  bool any = vote.getKind() == VoteKind::Any;
+  Value lanes = BallotOp::create(b, b.getI64Type(),
+                                 any ? vote.getCondition()
+                                     : b.bitNot(vote.getCondition()));
+  return Values{b.compare(any ? Predicate::ne : Predicate::eq, lanes, 0)};
+}
+
+/// A driver may end a subgroup with each row of a block, whereas a warp goes on
+/// into the next. So the block becomes a single row.
+static void flattenBlock(KernelOp kernel, std::array<int32_t, 3> block) {
+  auto getThreadId = [&](Emitter &b, Axis axis) -> Value {
+    auto position = static_cast<size_t>(axis);
+    Value id = b.id<ThreadIdOp>(Axis::X);
+    for (size_t inner = 0; inner < position; ++inner)
+      id = b.createOrFold<arith::DivUIOp>(id, b.i32(block[inner]));
+    return b.createOrFold<arith::RemUIOp>(id, b.i32(block[position]));
+  };
+  kernel.walk([&](Operation *op) {
+    Emitter b(op);
+    if (auto id = dyn_cast<ThreadIdOp>(op)) {
+      id.replaceAllUsesWith(getThreadId(b, id.getAxis()));
+    } else if (auto id = dyn_cast<GlobalIdOp>(op)) {
+      Axis axis = id.getAxis();
+      Value first =
+          b.mul(b.id<BlockIdOp>(axis), block[static_cast<size_t>(axis)]);
+      id.replaceAllUsesWith(b.add(first, getThreadId(b, axis)));
+    } else if (auto dim = dyn_cast<BlockDimOp>(op)) {
+      dim.replaceAllUsesWith(b.i32(block[static_cast<size_t>(dim.getAxis())]));
+    }
+  });
+  kernel.setBlock(ArrayRef<int32_t>{block[0] * block[1] * block[2], 1, 1});
+}
+
+static LogicalResult fitSubgroups(KernelOp kernel) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  if (!block)
+    return emitError(kernel.getLoc(), "kernel '")
+           << kernel.getName()
+           << "' uses subgroups, whose layout depends on the block; give the "
+              "block's size";
+  if ((*block)[1] * (*block)[2] != 1)
+    flattenBlock(kernel, *block);
+  return success();
+}
+
+/// Backwards, so that what only dead ops use goes too.
+static void eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    for (Region &region : op.getRegions())
+      for (Block &inner : region)
+        eraseDeadOps(inner);
+    if (isOpTriviallyDead(&op))
+      op.erase();
+  }
+}
+
+static bool hasF64(Operation *op) {
+  auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+  return !op->hasTrait<OpTrait::ConstantLike>() &&
+         (llvm::any_of(op->getOperandTypes(), isF64) ||
+          llvm::any_of(op->getResultTypes(), isF64));
+}
+
+static LogicalResult checkFeatures(Operation *op, const OpenClArch &arch) {
+  if (!arch.fp64 && hasF64(op))
+    return refuse(op->getLoc(), Refusal::Unsupported)
+           << "f64 needs the feature 'fp64' (cl_khr_fp64), which this OpenCL "
+              "device lacks";
+  if (auto atomic = dyn_cast<AtomicOp>(op);
+      atomic && !arch.int64Atomics && getBitWidth(getElement(atomic)) == 64)
+    return refuse(op->getLoc(), Refusal::Unsupported)
+           << "a 64-bit atomic needs the feature 'int64_atomics' "
+              "(cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics), "
+              "which this OpenCL device lacks";
+  return success();
+}
+
+static LogicalResult checkCpuStack(KernelOp kernel) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  int64_t threads = block ? (*block)[0] * (*block)[1] * (*block)[2] : 1;
+  int64_t bytes = getLocalBytes(kernel) * threads;
+  if (bytes <= kMaxCpuBlockBytes)
+    return success();
+  return refuse(collectOps<LocalOp>(kernel).back().getLoc(),
+                Refusal::Unsupported)
+         << "the local arrays of a block of " << threads << " threads need "
+         << bytes << " bytes of stack, but OpenCL on a CPU leaves them "
+         << kMaxCpuBlockBytes << "; use a smaller block";
+}
+
+bool usesSubgroups(KernelOp kernel, const OpenClArch &arch) {
+  return arch.subgroupSize != 1 && containsOp(kernel, synchronizesWarp);
+}
+
+LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
+  kernel.walk([&](Operation *op) {
+    Emitter b(op);
+    std::optional<Values> results;
+    if (auto atomic = dyn_cast<AtomicOp>(op))
+      results = expandAtomic(b, atomic);
+    else if (synchronizesWarp(op))
+      results = expandWarpOp(b, op, arch.getWarpSize());
+    if (!results)
+      return;
+    op->replaceAllUsesWith(*results);
+    op->erase();
+  });
+  if (usesSubgroups(kernel, arch) && failed(fitSubgroups(kernel)))
+    return failure();
+  eraseDeadOps(*kernel.getBody());
+  if (arch.cpu && failed(checkCpuStack(kernel)))
+    return failure();
+  return failure(kernel
+                     .walk([&](Operation *op) {
+                       return WalkResult(checkFeatures(op, arch));
+                     })
+                     .wasInterrupted());
+}
+
+} // namespace sarek::opencl

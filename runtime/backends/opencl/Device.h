@@ -1,0 +1,64 @@
+// An OpenCL device: what it offers, and its one in-order queue.
+
+#ifndef SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H
+#define SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H
+
+#include "backends/opencl/Loader.h"
+#include "sarek-runtime/Runtime.h"
+
+#include <mutex>
+#include <vector>
+
+namespace sarek::runtime::opencl {
+
+/// Those of every platform, GPUs first. Throws if there is no platform.
+std::vector<cl_device_id> findDevices();
+
+class Device {
+public:
+  /// Throws if the device cannot run Sarek's code.
+  explicit Device(cl_device_id id);
+
+  cl_device_id getId() const { return id; }
+  const SarekDeviceInfo &getInfo() const { return info; }
+  /// Names the compiler: all that a program's binary depends on, but its text.
+  const std::string &getIdentity() const { return identity; }
+  const std::string &getBuildOptions() const { return buildOptions; }
+
+  /// PoCL keeps what it builds, and to hand out a binary compiles once more.
+  bool keepsOwnBinaries() const { return isPocl; }
+
+  /// A context takes long to make and holds memory, so it waits for first use.
+  cl_context getContext();
+  cl_command_queue getQueue();
+
+  template <typename T>
+  T query(cl_device_info what) const {
+    return queryValue<T>(cl().clGetDeviceInfo, id, what);
+  }
+
+private:
+  std::string queryString(cl_device_info what) const {
+    return queryText(cl().clGetDeviceInfo, id, what);
+  }
+  std::vector<size_t> querySizes(cl_device_info what) const;
+  bool has(std::string_view extension) const;
+  void checkUsable() const;
+  int32_t chooseSubgroupSize() const;
+  void readFeatures();
+  void readLimits();
+  void start();
+
+  cl_device_id id;
+  cl_platform_id platform;
+  std::string name, extensions, arch, identity, buildOptions;
+  bool isPocl = false;
+  SarekDeviceInfo info{};
+  std::mutex mutex;
+  Owned<cl_context> context;
+  cl_command_queue queue = nullptr;
+};
+
+} // namespace sarek::runtime::opencl
+
+#endif // SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H

@@ -1,0 +1,38 @@
+// A kernel that an OpenCL driver has built.
+
+#ifndef SAREK_RUNTIME_BACKENDS_OPENCL_KERNEL_H
+#define SAREK_RUNTIME_BACKENDS_OPENCL_KERNEL_H
+
+#include "backends/opencl/Memory.h"
+#include "sarek-runtime/Backend.h"
+
+#include <array>
+
+namespace sarek::runtime::opencl {
+
+class Kernel {
+public:
+  /// The code is OpenCL C. Its kernel has one parameter for each slot, but two
+  /// for an address: a pointer to the buffer's start, and a `ulong` of bytes.
+  Kernel(Device &device, const SarekCode &code);
+
+  void launch(Memory &memory, const SarekDispatch &dispatch);
+
+private:
+  void checkParameters() const;
+  void setArguments(Memory &memory, const uint64_t *values);
+
+  Device &device;
+  std::string entry;
+  std::vector<SarekSlot> slots;
+  Owned<cl_program> program;
+  Owned<cl_kernel> kernel;
+  /// The code's own `reqd_work_group_size`, or zeros.
+  std::array<size_t, 3> requiredSize{};
+  /// The arguments are state of the kernel object.
+  std::mutex mutex;
+};
+
+} // namespace sarek::runtime::opencl
+
+#endif // SAREK_RUNTIME_BACKENDS_OPENCL_KERNEL_H

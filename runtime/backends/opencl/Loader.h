@@ -1,0 +1,96 @@
+// OpenCL's entry points, from an ICD loader that is opened at run time.
+
+#ifndef SAREK_RUNTIME_BACKENDS_OPENCL_LOADER_H
+#define SAREK_RUNTIME_BACKENDS_OPENCL_LOADER_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace sarek::runtime::opencl {
+
+#define SAREK_OPENCL_FUNCTIONS(X)                                              \
+  X(clGetPlatformIDs)                                                          \
+  X(clGetPlatformInfo)                                                         \
+  X(clGetDeviceIDs)                                                            \
+  X(clGetDeviceInfo)                                                           \
+  X(clCreateContext)                                                           \
+  X(clReleaseContext)                                                          \
+  X(clCreateCommandQueue)                                                      \
+  X(clFlush)                                                                   \
+  X(clFinish)                                                                  \
+  X(clCreateBuffer)                                                            \
+  X(clReleaseMemObject)                                                        \
+  X(clEnqueueMigrateMemObjects)                                                \
+  X(clEnqueueReadBuffer)                                                       \
+  X(clEnqueueWriteBuffer)                                                      \
+  X(clCreateProgramWithSource)                                                 \
+  X(clCreateProgramWithBinary)                                                 \
+  X(clBuildProgram)                                                            \
+  X(clGetProgramBuildInfo)                                                     \
+  X(clGetProgramInfo)                                                          \
+  X(clReleaseProgram)                                                          \
+  X(clCreateKernel)                                                            \
+  X(clGetKernelInfo)                                                           \
+  X(clGetKernelWorkGroupInfo)                                                  \
+  X(clSetKernelArg)                                                            \
+  X(clReleaseKernel)                                                           \
+  X(clEnqueueNDRangeKernel)                                                    \
+  X(clEnqueueMarkerWithWaitList)                                               \
+  X(clWaitForEvents)                                                           \
+  X(clGetEventProfilingInfo)                                                   \
+  X(clReleaseEvent)
+
+struct Loader {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+#define SAREK_DECLARE(name) decltype(&::name) name = nullptr;
+  SAREK_OPENCL_FUNCTIONS(SAREK_DECLARE)
+#undef SAREK_DECLARE
+};
+
+/// Opens the library on the first call, and throws if it is not there.
+const Loader &cl();
+
+struct Release {
+  void operator()(cl_context context) const { cl().clReleaseContext(context); }
+  void operator()(cl_mem memory) const { cl().clReleaseMemObject(memory); }
+  void operator()(cl_program program) const { cl().clReleaseProgram(program); }
+  void operator()(cl_kernel kernel) const { cl().clReleaseKernel(kernel); }
+  void operator()(cl_event event) const { cl().clReleaseEvent(event); }
+};
+
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// "CL_OUT_OF_RESOURCES".
+std::string describe(cl_int status);
+
+/// Throws "OpenCL could not ACTION: ..." unless the call succeeded.
+void checkStatus(cl_int status, std::string_view action);
+
+/// Calls one of the `clGet...Info` functions for text, and trims that.
+template <typename Query, typename... Subject>
+std::string queryText(Query query, Subject... subject) {
+  size_t size = 0;
+  checkStatus(query(subject..., 0, nullptr, &size), "answer a query");
+  std::string text(size, '\0');
+  checkStatus(query(subject..., size, text.data(), nullptr), "answer a query");
+  constexpr std::string_view kBlanks(" \n\0", 3);
+  text.erase(text.find_last_not_of(kBlanks) + 1);
+  return text.erase(0, text.find_first_not_of(kBlanks));
+}
+
+/// The same, for a value of fixed size.
+template <typename T, typename Query, typename... Subject>
+T queryValue(Query query, Subject... subject) {
+  T value{};
+  checkStatus(query(subject..., sizeof(T), &value, nullptr), "answer a query");
+  return value;
+}
+
+} // namespace sarek::runtime::opencl
+
+#endif // SAREK_RUNTIME_BACKENDS_OPENCL_LOADER_H
