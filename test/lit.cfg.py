@@ -16,7 +16,7 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 for name, value in os.environ.items():
-    if name.startswith(("SAREK_TEST_", "OCL_ICD_", "CUDA_")) or name == "HOME":
+    if name.startswith(("SAREK_TEST_", "OCL_ICD_", "VK_", "CUDA_")) or name == "HOME":
         config.environment[name] = value
 
 config.substitutions.append(
@@ -24,5 +24,14 @@ config.substitutions.append(
 )
 config.substitutions.append(("%source", os.path.dirname(config.test_source_root)))
 config.substitutions.append(("%build", config.build_dir))
-if shutil.which("ptxas"):
-    config.available_features.add("ptxas")
+for feature, tool in [
+    ("ptxas", "ptxas"),
+    ("spirv-val", "spirv-val"),
+    ("glslang", "glslangValidator"),
+    ("oclgrind", "oclgrind"),
+]:
+    if shutil.which(tool):
+        config.available_features.add(feature)
+
+# Compiled programs stay out of the user's own cache.
+config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")

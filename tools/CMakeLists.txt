@@ -1,4 +1,5 @@
 add_subdirectory(support)
+add_subdirectory(sarek-intrinsics)
 add_subdirectory(sarek-opt)
 add_subdirectory(sarek-run)
 add_subdirectory(sarek-translate)

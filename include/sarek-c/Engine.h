@@ -92,7 +92,11 @@ typedef enum SarekFormat {
   SAREK_FORMAT_PTX = 1,
   SAREK_FORMAT_LLVM_IR, /* for the CPU, or for CUDA if `arch` is "sm_..." */
   SAREK_FORMAT_OBJECT,
-  SAREK_FORMAT_ASSEMBLY
+  SAREK_FORMAT_ASSEMBLY,
+  SAREK_FORMAT_OPENCL,
+  SAREK_FORMAT_SPIRV,
+  SAREK_FORMAT_GLSL,
+  SAREK_FORMAT_MSL
 } SarekFormat;
 
 /* Gives an integer parameter a value for good, as one that sizes a shared array

@@ -3,6 +3,7 @@
 #include "sarek/Analysis/Uniformity.h"
 #include "mlir/IR/Matchers.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Intrinsics.h"
 
 namespace sarek {
 
@@ -232,16 +233,15 @@ Variation Uniformity::transfer(Operation *op) const {
     return {};
   if (isa<WarpIdOp>(op))
     return {0b111, false, std::nullopt};
-  if (isa<LaneIdOp, AtomicOp, BlockScanOp>(op))
-    return Variation::unknown();
-  auto native = dyn_cast<NativeOp>(op);
-  if (native && native.getConvergence() != Convergence::Uniform)
+  std::optional<Intrinsic> intrinsic = findIntrinsic(op);
+  bool spansWarp = intrinsic && intrinsic->group == Group::Warp;
+  if (intrinsic && intrinsic->convergence != Convergence::Uniform && !spansWarp)
     return Variation::unknown();
 
   Variation result;
   for (Value operand : op->getOperands())
     result = result.join(get(operand));
-  if (isa<ShuffleOp, VoteOp, BallotOp, WarpReduceOp>(op)) {
+  if (spansWarp) {
     auto shuffle = dyn_cast<ShuffleOp>(op);
     if (shuffle ? get(shuffle.getValue()).isUniform() : result.isUniform())
       return {};

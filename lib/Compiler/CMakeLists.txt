@@ -1,7 +1,11 @@
 sarek_add_library(SarekCompiler
   AbiTypes.cpp
   Compiler.cpp
+  LlvmTargets.cpp
+  OpenClTarget.cpp
   Pipelines.cpp
   Signatures.cpp
   Source.cpp
-  LINK SarekAbi SarekConversion SarekTarget SarekTransforms MLIRTransforms)
+  VulkanTarget.cpp
+  LINK SarekAbi SarekConversion SarekOpenCl SarekSpirVConversion SarekSpirVTarget
+       SarekTarget SarekTransforms MLIRTransforms)

@@ -2,17 +2,15 @@
 
 #include "sarek/Compiler/Compiler.h"
 #include "Signatures.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
-#include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
 
-static LogicalResult runPasses(ModuleOp module,
-                               function_ref<void(OpPassManager &)> addPasses) {
+LogicalResult runPasses(ModuleOp module,
+                        function_ref<void(OpPassManager &)> addPasses) {
   PassManager passes(module->getName());
   // Verifying after every pass would double the time; the result is verified.
   passes.enableVerifier(false);
@@ -89,46 +87,34 @@ LogicalResult checkForDevice(Specialization kernel,
   });
 }
 
-static LogicalResult lowerForCpu(ModuleOp module, StringRef isa,
-                                 Binary &binary) {
-  if (failed(runPasses(module, [&](OpPassManager &passes) {
-        addVectorPasses(passes, isa);
-      })))
-    return failure();
-  for (auto [function, signature] :
-       llvm::zip(module.getOps<func::FuncOp>(), binary.signatures))
-    signature.scratchBytes = getScratchBytes(function);
-  return runPasses(module, [](OpPassManager &passes) {
-    passes.addPass(createConvertSarekToCpuLLVMPass());
-  });
+TargetOrError createDeviceTarget(StringRef backend, StringRef arch) {
+  if (backend == "cpu")
+    return createCpuTarget(arch, CodeFormat::Object, /*forHost=*/true);
+  if (backend == "cuda")
+    return createCudaTarget(CodeGenerator::getNearestCudaArch(arch),
+                            CodeFormat::Assembly);
+  if (backend == "opencl")
+    return createOpenClTarget(arch);
+  if (backend == "vulkan")
+    return createVulkanTarget(arch, ShaderFormat::SpirV);
+  return llvm::createStringError("the compiler makes no code for the '" +
+                                 backend + "' back end");
 }
 
 FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
-                          const DeviceOptions &device,
-                          const CodeGenerator &generator, CodeFormat format) {
+                          const Target &target) {
   OwningOpRef<ModuleOp> module = gather(kernels);
   if (failed(runPasses(*module, [&](OpPassManager &passes) {
-        addDeviceChecks(passes, device);
-        addExpansionPasses(passes, device);
+        addDeviceChecks(passes, target.device);
+        addExpansionPasses(passes, target.device);
       })))
     return failure();
 
   Binary binary;
-  for (auto [kernel, source] : llvm::zip(module->getOps<KernelOp>(), kernels)) {
-    abi::Signature &signature =
-        binary.signatures.emplace_back(source.kernel->signature);
-    describeCoreKernel(kernel, signature);
-    if (!generator.isCuda())
-      signature.entry = getCpuEntry(kernel.getName());
-  }
-
-  if (failed(generator.isCuda()
-                 ? runPasses(*module, addNVVMPasses)
-                 : lowerForCpu(*module, generator.getVectorIsa(), binary)))
-    return failure();
-  FailureOr<std::string> code = generator.generate(
-      generator.isCuda() ? &module->getBody()->front() : module->getOperation(),
-      format);
+  for (auto [kernel, source] : llvm::zip(module->getOps<KernelOp>(), kernels))
+    describeCoreKernel(
+        kernel, binary.signatures.emplace_back(source.kernel->signature));
+  FailureOr<std::string> code = target.generate(*module, binary.signatures);
   if (failed(code))
     return failure();
   binary.code = std::move(*code);

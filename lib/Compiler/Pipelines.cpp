@@ -38,10 +38,9 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
   kernel.addPass(createLowerFaultsPass());
   // The expansions have asked for the block's size again.
   kernel.addPass(createSpecializePass({{}, device.warpSize}));
-  kernel.addPass(createNormalizeLoopsPass());
+  kernel.addPass(createNormalizeLoopsPass({device.isGpu}));
   // The conversion to SPIR-V expands those that its device lacks.
-  bool approximations = device.backend == "cuda" || device.backend == "vulkan";
-  kernel.addPass(createExpandMathPass({approximations}));
+  kernel.addPass(createExpandMathPass({device.approximations}));
   kernel.addPass(createSplitGridPass({device.firstSplitAxis}));
   addCleanUp(kernel);
 }

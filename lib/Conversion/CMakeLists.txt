@@ -1,3 +1,5 @@
+add_subdirectory(SpirV)
+
 sarek_add_library(SarekConversion
   Cpu/Gang.cpp
   Cpu/Prefetch.cpp

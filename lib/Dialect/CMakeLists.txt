@@ -7,6 +7,7 @@ sarek_add_library(SarekDialect
   Emitter.cpp
   FunctionOps.cpp
   Generics.cpp
+  Intrinsics.cpp
   Layout.cpp
   MemoryOps.cpp
   NumberOps.cpp

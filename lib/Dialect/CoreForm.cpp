@@ -2,6 +2,7 @@
 
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Intrinsics.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -92,11 +93,14 @@ Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail) {
   return kernel.getArguments().back();
 }
 
-bool synchronizesBlock(Operation *op) {
-  if (auto native = dyn_cast<NativeOp>(op))
-    return native.getConvergence() == Convergence::Synchronizing;
-  return isa<BarrierOp, SuperstepOp, BlockReduceOp, BlockScanOp>(op);
+static bool synchronizes(Operation *op, Group group) {
+  std::optional<Intrinsic> intrinsic = findIntrinsic(op);
+  return intrinsic && intrinsic->group == group;
 }
+
+bool synchronizesBlock(Operation *op) { return synchronizes(op, Group::Block); }
+
+bool synchronizesWarp(Operation *op) { return synchronizes(op, Group::Warp); }
 
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate) {
   return root

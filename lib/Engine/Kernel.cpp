@@ -95,25 +95,16 @@ Error Kernel::getCore(ArrayRef<const abi::Type *> types,
   return nullptr;
 }
 
-static llvm::Expected<CodeGenerator> getGenerator(const SarekDeviceInfo &info,
-                                                  StringRef cpuArch) {
-  StringRef backend = info.backend;
-  if (backend == "cuda")
-    return CodeGenerator::forCuda(CodeGenerator::getNearestCudaArch(info.arch));
-  if (backend != "cpu")
-    return llvm::createStringError("the compiler makes no code for the '" +
-                                   backend + "' back end");
-  auto generator = CodeGenerator::forCpu(cpuArch.empty() ? info.arch : cpuArch);
-  if (generator && !generator->runsOnHost())
-    return llvm::createStringError("this machine cannot run code for '" +
-                                   cpuArch + "'");
-  return generator;
-}
-
 Error Kernel::load(const Instance &instance, Variant &variant) {
   const SarekDeviceInfo &info = *sarekDeviceInfo(variant.device);
-  DeviceOptions device{info.is_cpu ? "" : info.backend, variant.block,
-                       info.warp_size, info.shared_mem_per_block};
+  StringRef backend = info.backend;
+  auto fit = [&](DeviceOptions options) {
+    options.block = variant.block;
+    options.isGpu = !info.is_cpu;
+    options.warpSize = info.warp_size;
+    options.sharedLimit = info.shared_mem_per_block;
+    return options;
+  };
   Specialization wanted{&instance.core, variant.facts};
   auto loadProgram = [&](const abi::Signature &signature, StringRef code) {
     void *pointer = variant.target.get();
@@ -123,9 +114,9 @@ Error Kernel::load(const Instance &instance, Variant &variant) {
                             code.data(), code.size(), &variant.program);
   };
 
-  if (info.backend == kInterpreterBackend) {
+  if (backend == kInterpreterBackend) {
     if (Error error = module.withContext(
-            [&](MLIRContext &) { return checkForDevice(wanted, device); }))
+            [&](MLIRContext &) { return checkForDevice(wanted, fit({})); }))
       return error;
     auto kernel = std::make_shared<InterpretedKernel>(
         module, op, instance.boundTypes, instance.core.signature);
@@ -133,19 +124,20 @@ Error Kernel::load(const Instance &instance, Variant &variant) {
     return loadProgram(kernel->signature, {});
   }
 
-  llvm::Expected<CodeGenerator> generator = getGenerator(info, module.cpuArch);
-  if (!generator)
-    return makeError(SAREK_ERROR_UNSUPPORTED, toString(generator.takeError()));
+  bool isNative = backend == "cpu";
+  TargetOrError target = createDeviceTarget(
+      backend, isNative ? StringRef(module.cpuArch) : StringRef(info.arch));
+  if (!target)
+    return makeError(SAREK_ERROR_UNSUPPORTED, toString(target.takeError()));
+  (*target)->device = fit((*target)->device);
   FailureOr<Binary> binary;
   if (Error error = module.withContext([&](MLIRContext &) {
-        binary = compile(wanted, device, *generator,
-                         generator->isCuda() ? CodeFormat::Assembly
-                                             : CodeFormat::Object);
+        binary = compile(wanted, **target);
         return LogicalResult(binary);
       }))
     return error;
   const abi::Signature &signature = binary->signatures.front();
-  if (!generator->isCuda()) {
+  if (isNative) {
     auto loaded = loadNativeCode(binary->code, signature.entry);
     if (!loaded)
       return makeError(SAREK_ERROR_INTERNAL, toString(loaded.takeError()));

@@ -31,35 +31,36 @@ static Error fixValues(const CoreKernel &core, ArrayRef<SarekFixedValue> values,
   return nullptr;
 }
 
-static llvm::Expected<CodeGenerator>
-chooseGenerator(const SarekTranslation &translation, StringRef cpuArch) {
+static TargetOrError createTarget(const SarekTranslation &translation,
+                                  StringRef cpuArch) {
   StringRef arch = translation.arch ? translation.arch : "";
-  if (translation.format == SAREK_FORMAT_PTX)
-    return CodeGenerator::forCuda(arch.empty() ? "sm_75" : arch);
-  if (translation.format == SAREK_FORMAT_LLVM_IR && arch.starts_with("sm_"))
-    return CodeGenerator::forCuda(arch);
-  if (arch.empty())
-    arch = cpuArch.empty() ? "native" : cpuArch;
-  return CodeGenerator::forCpu(arch);
-}
-
-static CodeFormat toCodeFormat(SarekFormat format) {
-  if (format == SAREK_FORMAT_LLVM_IR)
-    return CodeFormat::LlvmIr;
-  return format == SAREK_FORMAT_OBJECT ? CodeFormat::Object
-                                       : CodeFormat::Assembly;
+  StringRef cpu = arch.empty() ? cpuArch : arch;
+  switch (translation.format) {
+  case SAREK_FORMAT_PTX:
+    return createCudaTarget(arch, CodeFormat::Assembly);
+  case SAREK_FORMAT_LLVM_IR:
+    return arch.starts_with("sm_") ? createCudaTarget(arch, CodeFormat::LlvmIr)
+                                   : createCpuTarget(cpu, CodeFormat::LlvmIr);
+  case SAREK_FORMAT_OBJECT:
+    return createCpuTarget(cpu, CodeFormat::Object);
+  case SAREK_FORMAT_ASSEMBLY:
+    return createCpuTarget(cpu, CodeFormat::Assembly);
+  case SAREK_FORMAT_OPENCL:
+    return createOpenClTarget(arch);
+  case SAREK_FORMAT_SPIRV:
+    return createVulkanTarget(arch, ShaderFormat::SpirV);
+  case SAREK_FORMAT_GLSL:
+    return createVulkanTarget(arch, ShaderFormat::Glsl);
+  case SAREK_FORMAT_MSL:
+    return createVulkanTarget(arch, ShaderFormat::Msl);
+  }
+  return llvm::createStringError("the translation has no valid format");
 }
 
 Error Module::translate(const SarekTranslation &translation, Binary &binary) {
-  if (translation.format < SAREK_FORMAT_PTX ||
-      translation.format > SAREK_FORMAT_ASSEMBLY)
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     "the translation has no valid format");
-  llvm::Expected<CodeGenerator> generator =
-      chooseGenerator(translation, cpuArch);
-  if (!generator)
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     llvm::toString(generator.takeError()));
+  TargetOrError target = createTarget(translation, cpuArch);
+  if (!target)
+    return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
 
   SmallVector<Kernel *> chosen;
   if (translation.kernel || kernels.empty()) {
@@ -87,17 +88,11 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     specializations.push_back({core, known});
   }
 
-  DeviceOptions device;
-  if (generator->isCuda())
-    device.backend = "cuda";
-  else
-    device.sharedLimit = kCpuSharedLimit;
   if (llvm::any_of(translation.block, [](int32_t size) { return size != 0; }))
-    device.block.assign(std::begin(translation.block),
-                        std::end(translation.block));
+    (*target)->device.block.assign(std::begin(translation.block),
+                                   std::end(translation.block));
   return withContext([&](MLIRContext &) {
-    FailureOr<Binary> compiled = compile(specializations, device, *generator,
-                                         toCodeFormat(translation.format));
+    FailureOr<Binary> compiled = compile(specializations, **target);
     if (succeeded(compiled))
       binary = std::move(*compiled);
     return LogicalResult(compiled);

@@ -1,3 +1,6 @@
+add_subdirectory(OpenCl)
+add_subdirectory(SpirV)
+
 sarek_add_library(SarekTarget
   CodeGenerator.cpp
   Machines.cpp

@@ -104,10 +104,6 @@ std::string CodeGenerator::getNearestCudaArch(StringRef arch) {
   return arch.str();
 }
 
-bool CodeGenerator::isCuda() const {
-  return machine->getTargetTriple().isNVPTX();
-}
-
 StringRef CodeGenerator::getVectorIsa() const {
   if (machine->getTargetTriple().isAArch64())
     return "neon";

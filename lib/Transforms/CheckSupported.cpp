@@ -61,7 +61,8 @@ static LogicalResult checkTable(memref::GetGlobalOp op, SymbolTable &symbols) {
            << op.getName() << "' is declared, but no module defines it";
   if (!table.getConstant() ||
       !isa<DenseIntOrFPElementsAttr>(table.getInitialValueAttr()) ||
-      !isScalar(op.getType().getElementType()))
+      !isScalar(op.getType().getElementType()) ||
+      !op.getType().getLayout().isIdentity())
     return op.emitError("a kernel can only use a 'constant' global with dense "
                         "numbers; pass other memory as an argument");
   return success();

@@ -214,7 +214,7 @@ struct FlattenPass : impl::FlattenPassBase<FlattenPass> {
       return;
     if (kernel.getTypeParams() ||
         containsOp<CallOp, LoopOp, MatchOp, SuperstepOp, scf::IndexSwitchOp,
-                   scf::ExecuteRegionOp>(kernel)) {
+                   scf::ExecuteRegionOp, memref::GetGlobalOp>(kernel)) {
       kernel.emitError("a kernel must be inlined and desugared before it is "
                        "flattened");
       return signalPassFailure();

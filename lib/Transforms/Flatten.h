@@ -77,7 +77,7 @@ private:
   void createArrays(Block &body);
   Values addRoot(Value original, Value buffer, Values sizes, Values strides);
   MemRefType getBufferType(MemRefType type, int64_t elements);
-  Value createTable(memref::GetGlobalOp op);
+  Value createTable(TableOp op);
   bool flattenView(Operation *op);
   Values sizeShared(SharedOp op);
   Values takeSubView(memref::SubViewOp op);

@@ -63,10 +63,8 @@ Values Flattener::addRoot(Value original, Value buffer, Values sizes,
   return View{b.i32(entry->second), b.i64(0), sizes, strides}.getParts();
 }
 
-Value Flattener::createTable(memref::GetGlobalOp op) {
-  auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
-      kernel->getParentOp(), op.getNameAttr());
-  auto values = cast<DenseElementsAttr>(global.getInitialValueAttr());
+Value Flattener::createTable(TableOp op) {
+  auto values = cast<DenseElementsAttr>(op.getValues());
   MemRefType type = getBufferType(op.getType(), values.getNumElements());
   Type stored = type.getElementType();
   if (stored != values.getElementType())
@@ -82,13 +80,13 @@ Value Flattener::createTable(memref::GetGlobalOp op) {
 void Flattener::createArrays(Block &body) {
   DenseMap<Attribute, Value> tables;
   body.walk([&](Operation *op) {
-    if (!isa<SharedOp, LocalOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+    if (!isa<SharedOp, LocalOp, memref::AllocaOp, TableOp>(op))
       return;
     b.setLoc(op->getLoc());
     Value array = op->getResult(0);
     auto type = cast<MemRefType>(array.getType());
-    if (auto table = dyn_cast<memref::GetGlobalOp>(op)) {
-      auto [first, isNew] = tables.try_emplace(table.getNameAttr(), array);
+    if (auto table = dyn_cast<TableOp>(op)) {
+      auto [first, isNew] = tables.try_emplace(table.getValues(), array);
       if (!isNew) {
         unsigned tag = tagOfRoot.at(first->second);
         tagOfRoot[array] = tag;
@@ -109,10 +107,10 @@ void Flattener::createArrays(Block &body) {
                                 b.i64(0));
     else if (isa<SharedOp>(op))
       buffer = SharedOp::create(b, getBufferType(type, elements), ValueRange());
-    else if (!isa<memref::GetGlobalOp>(op))
+    else if (!isa<TableOp>(op))
       buffer = LocalOp::create(b, getBufferType(type, elements));
     else if (!tagOfRoot.contains(array))
-      buffer = createTable(cast<memref::GetGlobalOp>(op));
+      buffer = createTable(cast<TableOp>(op));
     parts[array] = addRoot(array, buffer, sizes, {});
   });
 }
@@ -239,7 +237,7 @@ Values Flattener::expand(memref::ExpandShapeOp op) {
 
 bool Flattener::flattenView(Operation *op) {
   Values results;
-  if (isa<SharedOp, LocalOp, memref::AllocaOp, memref::GetGlobalOp>(op)) {
+  if (isa<SharedOp, LocalOp, memref::AllocaOp, TableOp>(op)) {
     if (!isa<SharedOp>(op) || op->getNumOperands() == 0)
       return true;
     results = sizeShared(cast<SharedOp>(op));

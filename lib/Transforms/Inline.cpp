@@ -47,6 +47,18 @@ static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
   use.erase();
 }
 
+/// Returns the global.
+static Operation *inlineTable(memref::GetGlobalOp use, SymbolTable &symbols) {
+  Emitter b(use);
+  auto global = symbols.lookup<memref::GlobalOp>(use.getName());
+  if (ElementsAttr values = global.getConstantInitValue()) {
+    use.replaceAllUsesWith(
+        TableOp::create(b, use.getType(), values).getResult());
+    use.erase();
+  }
+  return global;
+}
+
 namespace {
 struct InlinePass : impl::InlinePassBase<InlinePass> {
   LogicalResult inlineCalls(FunctionOpInterface function,
@@ -91,11 +103,20 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     for (FunctionOpInterface function : getReachableFunctions(kernels, symbols))
       if (!function.isExternal() && failed(inlineCalls(function, symbols)))
         return signalPassFailure();
-    for (FunctionOpInterface kernel : kernels)
+    llvm::SetVector<Operation *> tables;
+    for (FunctionOpInterface kernel : kernels) {
       kernel->walk([&](GetConstOp use) { inlineConstant(use, symbols); });
+      kernel->walk([&](memref::GetGlobalOp use) {
+        tables.insert(inlineTable(use, symbols));
+      });
+    }
     for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
       if (isa<FuncOp, ConstOp>(op))
         op.erase();
+    for (Operation *table : tables)
+      if (cast<memref::GlobalOp>(table).isPrivate() &&
+          SymbolTable::symbolKnownUseEmpty(table, module))
+        table->erase();
   }
 
   /// The ops in each function whose calls have been inlined.

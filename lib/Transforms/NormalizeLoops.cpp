@@ -13,16 +13,23 @@ namespace sarek {
 /// The most ops that one unrolled loop may hold.
 static constexpr int64_t kMaxUnrolledOps = 1 << 14;
 
-static Values cloneTrip(Emitter &b, scf::ForOp loop, Value counter,
-                        ValueRange carried) {
-  IRMapping mapping;
-  mapping.map(loop.getInductionVar(), counter);
-  mapping.map(loop.getRegionIterArgs(), carried);
-  for (Operation &op : loop.getBody()->without_terminator())
-    b.clone(op, mapping);
-  return llvm::map_to_vector<4>(loop.getYieldedValues(), [&](Value value) {
-    return mapping.lookupOrDefault(value);
-  });
+/// How often a GPU's short loops are unrolled, and what counts as short.
+static constexpr int64_t kShortFactor = 4;
+static constexpr size_t kMaxShortOps = 20;
+
+static Values cloneTrips(Emitter &b, scf::ForOp loop, Value first,
+                         Values carried, int64_t count) {
+  for (int64_t trip = 0; trip < count; ++trip) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(),
+                b.add(first, b.mul(loop.getStep(), trip)));
+    mapping.map(loop.getRegionIterArgs(), carried);
+    for (Operation &op : loop.getBody()->without_terminator())
+      b.clone(op, mapping);
+    for (auto [next, yielded] : llvm::zip(carried, loop.getYieldedValues()))
+      next = mapping.lookupOrDefault(yielded);
+  }
+  return carried;
 }
 
 /// Runs `factor` trips at a time, and then the rest. The count of trips is
@@ -43,29 +50,52 @@ static void countTrips(scf::ForOp loop, int64_t factor) {
   Value groups = b.createOrFold<arith::DivUIOp>(trips, b.like(step, factor));
   Value groupStep = b.mul(step, factor);
   Values results = b.forLoop(
-      zero, groups, one, loop.getInitArgs(), [&](Value group, Values carried) {
-        Value first = b.add(begin, b.mul(group, groupStep));
-        for (int64_t i = 0; i < factor; ++i)
-          carried = cloneTrip(b, loop, b.add(first, b.mul(step, i)), carried);
-        return carried;
+      zero, groups, one, loop.getInitArgs(),
+      [&](Value group, ValueRange carried) {
+        return cloneTrips(b, loop, b.add(begin, b.mul(group, groupStep)),
+                          carried, factor);
       });
-  if (factor > 1) {
-    Value first = b.add(begin, b.mul(groups, groupStep));
-    results = b.forLoop(zero, b.sub(trips, b.mul(groups, factor)), one, results,
-                        [&](Value i, ValueRange carried) {
-                          return cloneTrip(
-                              b, loop, b.add(first, b.mul(i, step)), carried);
-                        });
+  Value first = b.add(begin, b.mul(groups, groupStep));
+  Value rest = b.sub(trips, b.mul(groups, factor));
+  if (factor > kShortFactor) {
+    results =
+        b.forLoop(zero, rest, one, results, [&](Value i, ValueRange carried) {
+          return cloneTrips(b, loop, b.add(first, b.mul(i, step)), carried, 1);
+        });
+  } else {
+    // Two trips and then one, so that their loads are in flight together too.
+    for (int64_t count = factor > 2 ? 2 : factor - 1; count > 0; --count) {
+      Value taken = b.bitAnd(rest, b.like(rest, count));
+      results = b.ifElse(
+          b.compare(Predicate::ne, taken, 0),
+          [&] { return cloneTrips(b, loop, first, results, count); },
+          [&] { return results; });
+      first = b.add(first, b.mul(taken, step));
+    }
   }
   loop.replaceAllUsesWith(results);
   loop.erase();
 }
 
-static int64_t getUnrollFactor(scf::ForOp loop) {
+/// A loop of a few loads and a little arithmetic, whose trips are not known.
+static bool isShort(scf::ForOp loop) {
+  Block &body = *loop.getBody();
+  return getConstant(loop.getStep()) && !getConstant(loop.getUpperBound()) &&
+         getBitWidth(loop.getStep().getType()) >= 32 &&
+         body.getOperations().size() <= kMaxShortOps &&
+         !body.getOps<LoadOp>().empty() &&
+         llvm::all_of(body, [](Operation &op) {
+           return isa<LoadOp>(op) ||
+                  (isMemoryEffectFree(&op) && op.getNumRegions() == 0 &&
+                   !isa<MathOp>(op));
+         });
+}
+
+static int64_t getUnrollFactor(scf::ForOp loop, bool unrollShort) {
   auto hint =
       dyn_cast_or_null<IntegerAttr>(loop->removeAttr(SarekDialect::kUnroll));
   if (!hint)
-    return 1;
+    return unrollShort && isShort(loop) ? kShortFactor : 1;
   int64_t ops = 0;
   loop->walk([&](Operation *) { ++ops; });
   auto factor = static_cast<int64_t>(hint.getValue().getZExtValue());
@@ -78,8 +108,8 @@ static int64_t getUnrollFactor(scf::ForOp loop) {
   return 1;
 }
 
-static void normalize(scf::ForOp loop) {
-  int64_t factor = getUnrollFactor(loop);
+static void normalize(scf::ForOp loop, bool unrollShort) {
+  int64_t factor = getUnrollFactor(loop, unrollShort);
   int64_t step = getConstant(loop.getStep()).value_or(0);
   if (factor > 1)
     return countTrips(loop, factor);
@@ -97,7 +127,11 @@ static void normalize(scf::ForOp loop) {
 
 namespace {
 struct NormalizeLoopsPass : impl::NormalizeLoopsPassBase<NormalizeLoopsPass> {
-  void runOnOperation() override { getOperation().walk(normalize); }
+  using NormalizeLoopsPassBase::NormalizeLoopsPassBase;
+
+  void runOnOperation() override {
+    getOperation().walk([&](scf::ForOp loop) { normalize(loop, unrollShort); });
+  }
 };
 } // namespace
 

@@ -39,9 +39,11 @@ static void splitAxis(KernelOp kernel, Axis axis) {
 
 namespace {
 struct SplitGridPass : impl::SplitGridPassBase<SplitGridPass> {
+  using SplitGridPassBase::SplitGridPassBase;
+
   void runOnOperation() override {
-    splitAxis(getOperation(), Axis::Y);
-    splitAxis(getOperation(), Axis::Z);
+    for (unsigned axis = firstAxis; axis < 3; ++axis)
+      splitAxis(getOperation(), static_cast<Axis>(axis));
   }
 };
 } // namespace

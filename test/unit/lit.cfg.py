@@ -10,5 +10,11 @@ config.test_source_root = os.path.join(config.build_dir, "bin")
 config.test_exec_root = config.test_source_root
 
 for name, value in os.environ.items():
-    if name.startswith(("SAREK_TEST_", "SAREK_MATH_", "CUDA_")) or name == "HOME":
+    if (
+        name.startswith(("SAREK_TEST_", "SAREK_MATH_", "CUDA_", "OCL_ICD_", "VK_"))
+        or name == "HOME"
+    ):
         config.environment[name] = value
+
+# Compiled programs stay out of the user's own cache.
+config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")

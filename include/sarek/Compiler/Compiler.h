@@ -3,10 +3,8 @@
 #ifndef SAREK_COMPILER_COMPILER_H
 #define SAREK_COMPILER_COMPILER_H
 
-#include "sarek-abi/Signature.h"
-#include "sarek/Compiler/Pipelines.h"
+#include "sarek/Compiler/Target.h"
 #include "sarek/Dialect/Ops.h"
-#include "sarek/Target/CodeGenerator.h"
 
 namespace sarek {
 
@@ -46,8 +44,7 @@ struct Binary {
 
 /// Compiles one or more kernels into one piece of code.
 FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
-                          const DeviceOptions &device,
-                          const CodeGenerator &generator, CodeFormat format);
+                          const Target &target);
 
 /// Refuses what `compile` would, without making code.
 LogicalResult checkForDevice(Specialization kernel,

@@ -20,6 +20,16 @@ struct DeviceOptions {
   llvm::SmallVector<int32_t, 3> block;
   int32_t warpSize = 32;
   int64_t sharedLimit = 48 << 10;
+  /// The first axis on which the runtime may split a grid; 3 for none.
+  unsigned firstSplitAxis = 3;
+  bool isGpu = false;
+  /// Whether the math library may use `sarek.approx`.
+  bool approximations = false;
+
+  static DeviceOptions forCpu() { return {"", {}, 32, kCpuSharedLimit}; }
+  static DeviceOptions forCuda() {
+    return {"cuda", {}, 32, 48 << 10, 1, true, true};
+  }
 };
 
 /// Fits kernels in core form to a device, and refuses those that it cannot run.

@@ -26,9 +26,7 @@ Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail = 0);
 bool synchronizesBlock(Operation *op);
 
 /// Ops that every thread of the warp must reach together.
-inline bool synchronizesWarp(Operation *op) {
-  return isa<WarpBarrierOp, ShuffleOp, VoteOp, BallotOp, WarpReduceOp>(op);
-}
+bool synchronizesWarp(Operation *op);
 
 /// Whether `predicate` holds for `root` or an op inside it.
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate);

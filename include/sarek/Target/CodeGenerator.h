@@ -25,8 +25,6 @@ public:
   /// can run.
   static std::string getNearestCudaArch(llvm::StringRef arch);
 
-  bool isCuda() const;
-
   /// The CPU's vector instructions, as `convert-sarek-to-vector` names them.
   llvm::StringRef getVectorIsa() const;
 

@@ -63,7 +63,7 @@ def BoundRecursionPass : Sarek_ModulePass<"sarek-bound-recursion"> {
 }
 
 def InlinePass : Sarek_ModulePass<"sarek-inline"> {
-  let summary = "Inline every call and constant, and drop their definitions";
+  let summary = "Inline every call, constant and table, and drop their definitions";
   let description = [{
     Inlined ops remember their call in their location. A call of an intrinsic
     becomes a `sarek.native`.
@@ -171,6 +171,8 @@ def NormalizeLoopsPass : Sarek_KernelPass<"sarek-normalize-loops"> {
     Applies unroll hints. A loop with a constant step counts its trips, and any
     other becomes an `scf.while`.
   }];
+  let options = [Option<"unrollShort", "unroll-short", "bool", "false",
+                        "Also unroll short loops of loads, as suits a GPU">];
 }
 
 def ExpandMathPass : Sarek_KernelPass<"sarek-expand-math"> {
@@ -185,9 +187,11 @@ def ExpandMathPass : Sarek_KernelPass<"sarek-expand-math"> {
 def SplitGridPass : Sarek_KernelPass<"sarek-split-grid"> {
   let summary = "Let the runtime run a grid in parts";
   let description = [{
-    In y and z, where CUDA allows few blocks, the grid's size and the first block
-    of the part become arguments.
+    On the axes where a device allows few blocks, the grid's size and the first
+    block of the part become arguments.
   }];
+  let options = [Option<"firstAxis", "first-axis", "unsigned", "0",
+                        "The first axis to split: 0 for x, 3 for none">];
 }
 
 #endif // SAREK_TRANSFORMS_PASSES_TD

@@ -1,0 +1,26 @@
+// RUN: sarek-opt %s --sarek-monomorphize | FileCheck %s --implicit-check-not=sarek.var
+
+// CHECK-DAG: sarek.binary div %{{.*}} : ui32
+// CHECK-DAG: sarek.binary div %{{.*}} : f32
+// CHECK-DAG: sarek.call @"halve<ui32>"
+// CHECK-DAG: sarek.call @"halve<f32>"
+sarek.func private @halve<T: number>(%x: !sarek.var<T>) -> !sarek.var<T> {
+  %two = sarek.literal 2 as !sarek.var<T>
+  %half = sarek.binary div %x, %two : !sarek.var<T>
+  sarek.return %half : !sarek.var<T>
+}
+
+sarek.func private @outer<U: number>(%x: !sarek.var<U>) -> !sarek.var<U> {
+  %half = sarek.call @halve(%x) : (!sarek.var<U>) -> !sarek.var<U>
+  sarek.return %half : !sarek.var<U>
+}
+
+// CHECK-LABEL: sarek.kernel @uses
+// CHECK: sarek.call @"outer<ui32>"
+// CHECK: sarek.call @"outer<f32>"
+// CHECK: sarek.call @"outer<f32>"
+sarek.kernel @uses(%i: i32, %x: f32) {
+  %a = sarek.call @outer<ui32>(%i) : (i32) -> i32
+  %b = sarek.call @outer(%x) : (f32) -> f32
+  %c = sarek.call @outer(%b) : (f32) -> f32
+}
