@@ -46,3 +46,6 @@ if(SAREK_NVCC)
   target_sources(sarek-bench PRIVATE "${fatbin}")
   install(FILES "${fatbin}" DESTINATION ${data})
 endif()
+
+add_subdirectory(fusion)
+add_subdirectory(runtime)

@@ -15,8 +15,8 @@ using namespace sarek::bench;
 using namespace sarek::tools;
 
 static constexpr Option kOptions[] = {
-    {"--device", "NAME", "cpu or cuda; the default is all that are present",
-     true},
+    {"--device", "NAME",
+     "the default is the CPU, and GPUs through every back end", true},
     {"--kernel", "TEXT,...", "only kernels with one of the texts in their name",
      true},
     {"--rounds", "N", "the default is 8 on a CPU and 11 on a GPU"},
@@ -54,8 +54,8 @@ static std::vector<SarekDevice *> selectDevices(const CommandLine &line) {
   if (!devices.empty())
     return devices;
   for (size_t i = 0; i < sarekDeviceCount(); ++i) {
-    std::string_view backend = sarekDeviceInfo(sarekDeviceAt(i))->backend;
-    if (backend == "cpu" || backend == "cuda")
+    const SarekDeviceInfo &info = *sarekDeviceInfo(sarekDeviceAt(i));
+    if (!info.is_cpu || std::string_view(info.backend) == "cpu")
       devices.push_back(sarekDeviceAt(i));
   }
   return devices;
@@ -63,7 +63,7 @@ static std::vector<SarekDevice *> selectDevices(const CommandLine &line) {
 
 static Rules chooseRules(const CommandLine &line, const SarekDeviceInfo &info) {
   constexpr int kMostRounds = 10000;
-  bool isGpu = std::string_view(info.backend) == "cuda";
+  bool isGpu = !info.is_cpu;
   Rules rules =
       isGpu ? Rules{Scale::Gpu, 11, true} : Rules{Scale::Cpu, 8, false};
   if (line.has("--quick"))
@@ -83,6 +83,25 @@ static const char *getIntelPrefix(const CommandLine &line) {
     return prefix;
   const char *prefix = std::getenv("SAREK_INTEL_OPENCL");
   return prefix && *prefix ? prefix : nullptr;
+}
+
+/// Vulkan has no compiler of its own, so its peers are those of the hardware.
+static Peers findPeers(const CommandLine &line, SarekDevice *device) {
+  const SarekDeviceInfo &info = *sarekDeviceInfo(device);
+  if (std::string_view(info.backend) == "opencl")
+    return findOpenClPeers(device);
+  return info.is_cpu ? findCpuPeers(getIntelPrefix(line))
+                     : findCudaPeers(device);
+}
+
+/// A port fuses the products that its peer does. A GPU's OpenCL compiler may
+/// follow either nvcc or those for the CPU.
+static Variants getVariants(const SarekDeviceInfo &info) {
+  if (info.is_cpu)
+    return {""};
+  if (std::string_view(info.backend) == "opencl")
+    return {"", "cuda"};
+  return {"cuda"};
 }
 
 static std::vector<Row> play(Match &match, const std::vector<size_t> &kernels) {
@@ -110,15 +129,14 @@ static void runBenchmark(const CommandLine &line) {
   for (SarekDevice *device : selectDevices(line)) {
     const SarekDeviceInfo &info = *sarekDeviceInfo(device);
     Rules rules = chooseRules(line, info);
-    Peers peers = rules.isGpu ? findCudaPeers(device)
-                              : findCpuPeers(getIntelPrefix(line));
+    Peers peers = findPeers(line, device);
     if (peers.empty() && line.has("--device"))
       fail("there is no peer to compare with on ", info.id);
     if (peers.empty()) {
       say(concat("Skipping ", info.id, ", which has no peer."));
       continue;
     }
-    Match match(device, std::move(peers), rules, info.backend);
+    Match match(device, std::move(peers), rules, getVariants(info));
     std::vector<Row> rows = play(match, kernels);
     printTable(match, rows);
     results.push_back(toJson(match, rows));

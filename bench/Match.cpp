@@ -16,9 +16,9 @@ static constexpr float kFloatTolerance = 1e-5F;
 /// Lets the workers of one runtime stop spinning before the next one starts.
 static constexpr std::chrono::milliseconds kPause(10);
 
-Match::Match(SarekDevice *device, Peers found, Rules rules, std::string variant)
+Match::Match(SarekDevice *device, Peers found, Rules rules, Variants variants)
     : device(*sarekDeviceInfo(device)), rules(rules),
-      sarek(device, std::move(variant)), peers(std::move(found)),
+      variants(std::move(variants)), sarek(device), peers(std::move(found)),
       contenders{&sarek} {
   for (const auto &peer : peers)
     contenders.push_back(peer.get());
@@ -114,14 +114,28 @@ std::vector<double> Match::measure() {
   return results;
 }
 
+/// Loads the kernel everywhere, and says what is wrong with Sarek's result.
+std::string Match::prepare(const Workload &workload) {
+  std::string problem;
+  for (const std::string &variant : variants) {
+    if (!problem.empty() && !hasPort(workload.name, variant))
+      continue;
+    sarek.variant = variant;
+    for (Contender *contender : contenders)
+      contender->load(workload);
+    problem = checkResults(workload);
+    if (problem.empty())
+      break;
+  }
+  return problem;
+}
+
 Row Match::play(size_t kernel) {
   Workload workload = makeWorkload(kernel, rules.scale);
   Row row{workload.name};
   try {
-    for (Contender *contender : contenders)
-      contender->load(workload);
+    row.problem = prepare(workload);
     row.compileMilliseconds = sarek.getCompileMilliseconds();
-    row.problem = checkResults(workload);
     if (row.problem.empty())
       row.milliseconds = measure();
   } catch (const std::runtime_error &error) {
@@ -132,9 +146,9 @@ Row Match::play(size_t kernel) {
 
 Row playRecursion(SarekDevice *device, Rules rules, size_t kernel) {
   Peers loop;
-  loop.push_back(std::make_unique<Sarek>(device, ""));
+  loop.push_back(std::make_unique<Sarek>(device));
   loop.front()->name = "the loop";
-  return Match(device, std::move(loop), rules, "recursive").play(kernel);
+  return Match(device, std::move(loop), rules, {"recursive"}).play(kernel);
 }
 
 } // namespace sarek::bench

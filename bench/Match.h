@@ -26,10 +26,12 @@ struct Rules {
   bool isGpu;
 };
 
+/// Of a kernel's ports, the first whose result is the peers' is timed.
+using Variants = std::vector<std::string>;
+
 class Match {
 public:
-  /// `variant` chooses among a kernel's ports.
-  Match(SarekDevice *device, Peers peers, Rules rules, std::string variant);
+  Match(SarekDevice *device, Peers peers, Rules rules, Variants variants);
 
   Row play(size_t kernel);
 
@@ -39,11 +41,13 @@ public:
   const std::vector<Contender *> &getContenders() const { return contenders; }
 
 private:
+  std::string prepare(const Workload &workload);
   std::string checkResults(const Workload &workload);
   std::vector<double> measure();
 
   const SarekDeviceInfo &device;
   Rules rules;
+  Variants variants;
   Sarek sarek;
   Peers peers;
   std::vector<Contender *> contenders;

@@ -75,17 +75,37 @@ static std::optional<std::string> compile(std::vector<std::string> command) {
   return cubin;
 }
 
+/// Null if CUDA knows no card of the device's name.
+static SarekDevice *findCard(SarekDevice *device) {
+  const SarekDeviceInfo &wanted = *sarekDeviceInfo(device);
+  if (std::string_view(wanted.backend) == "cuda")
+    return device;
+  for (size_t i = 0; i < sarekDeviceCount(); ++i) {
+    const SarekDeviceInfo &info = *sarekDeviceInfo(sarekDeviceAt(i));
+    if (std::string_view(info.backend) == "cuda" &&
+        std::string_view(info.name) == wanted.name)
+      return sarekDeviceAt(i);
+  }
+  return nullptr;
+}
+
 Peers findCudaPeers(SarekDevice *device) {
+  SarekDevice *card = findCard(device);
+  if (!card) {
+    say(concat("CUDA has no card named '", sarekDeviceInfo(device)->name,
+               "'."));
+    return {};
+  }
   std::vector<std::string> command{
-      "nvcc", "-O3", concat("-arch=", sarekDeviceInfo(device)->arch), "-cubin"};
+      "nvcc", "-O3", concat("-arch=", sarekDeviceInfo(card)->arch), "-cubin"};
   std::filesystem::path fatbin = getDataFolder() / "peers.fatbin";
   Peers peers;
   if (std::optional<std::string> cubin = compile(command))
     peers.push_back(std::make_unique<Nvcc>(
-        device, *cubin, tools::join(command, std::identity(), " ")));
+        card, *cubin, tools::join(command, std::identity(), " ")));
   else if (exists(fatbin))
     peers.push_back(std::make_unique<Nvcc>(
-        device, tools::readFile(fatbin),
+        card, tools::readFile(fatbin),
         "nvcc -O3 -arch=all-major -fatbin, when the benchmark was built"));
   else
     say("No working nvcc is on the PATH; install the CUDA toolkit.");

@@ -9,8 +9,12 @@ namespace sarek::bench {
 
 using Peers = std::vector<std::unique_ptr<Contender>>;
 
-/// nvcc's code for a CUDA device. Empty, after saying why, if there is none.
+/// nvcc's code for the card that is behind a CUDA or Vulkan device. Empty,
+/// after saying why, if there is none.
 Peers findCudaPeers(SarekDevice *device);
+
+/// The driver that is behind an OpenCL device of Sarek's.
+Peers findOpenClPeers(SarekDevice *device);
 
 /// PoCL and Intel's OpenCL runtime, as far as they are installed. `intelPrefix`
 /// is a conda environment that holds Intel's, or null to look for one.

@@ -7,8 +7,7 @@
 
 namespace sarek::bench {
 
-Sarek::Sarek(SarekDevice *device, std::string variant)
-    : RuntimeContender(device), variant(std::move(variant)) {
+Sarek::Sarek(SarekDevice *device) : RuntimeContender(device) {
   name = "Sarek";
   description = sarekVersion();
 }

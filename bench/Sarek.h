@@ -12,18 +12,19 @@ bool hasPort(const std::string &kernel, const std::string &variant);
 
 class Sarek final : public RuntimeContender {
 public:
-  /// Runs KERNEL.VARIANT.mlir where there is one, and else KERNEL.mlir.
-  Sarek(SarekDevice *device, std::string variant);
+  explicit Sarek(SarekDevice *device);
 
   void load(const Workload &workload) override;
 
   /// Of the last `load`, from the text to code that is ready on the device.
   double getCompileMilliseconds() const { return compileMilliseconds; }
 
+  /// `load` takes KERNEL.VARIANT.mlir where there is one, and else KERNEL.mlir.
+  std::string variant;
+
 private:
   void launch() override;
 
-  std::string variant;
   Owned<SarekModule> module{nullptr, sarekModuleFree};
   SarekKernel *kernel = nullptr;
   double compileMilliseconds = 0;

@@ -10,3 +10,5 @@ set_source_files_properties(mandelbrot/mandelbrot.c PROPERTIES
 
 install(TARGETS sarek-mandelbrot RUNTIME DESTINATION bin)
 install(DIRECTORY mandelbrot DESTINATION share/sarek/examples)
+
+add_subdirectory(split)

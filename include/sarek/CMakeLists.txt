@@ -29,3 +29,6 @@ foreach(folder Transforms Conversion)
 endforeach()
 
 add_custom_target(SarekGenerated DEPENDS ${TABLEGEN_OUTPUT})
+
+add_subdirectory(Fusion)
+add_subdirectory(Optimize)

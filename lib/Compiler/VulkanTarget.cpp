@@ -9,8 +9,11 @@
 namespace sarek {
 
 DeviceOptions getDeviceOptions(const VulkanArch &arch) {
-  return {
-      .backend = "vulkan", .warpSize = arch.subgroupSize, .firstSplitAxis = 0};
+  return {.backend = "vulkan",
+          .warpSize = arch.subgroupSize,
+          .firstSplitAxis = 0,
+          .isGpu = true,
+          .approximations = arch.has(VulkanFeature::Approx)};
 }
 
 void addSpirVPasses(OpPassManager &passes, const std::string &arch) {

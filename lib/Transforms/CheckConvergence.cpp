@@ -131,8 +131,9 @@ static LogicalResult checkWarpOp(Operation *op, const Uniformity &uniformity) {
         lane && (*lane < 0 || *lane >= warpSize))
       return refuse() << " names lane " << *lane << ", but a warp has "
                       << warpSize << " lanes";
-  Operation *control = findControl(
-      op, uniformity, [](Variation choice) { return choice.withinWarp; });
+  Operation *control = findControl(op, uniformity, [&](Variation choice) {
+    return choice.withinWarp && warpSize > 1;
+  });
   if (!control)
     return success();
   InFlightDiagnostic error =

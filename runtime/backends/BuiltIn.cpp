@@ -6,7 +6,8 @@
 namespace sarek::runtime {
 
 std::vector<const SarekBackend *> getBuiltInBackends() {
-  return {&getCudaBackend(), &getCpuBackend()};
+  return {&getCudaBackend(), &getVulkanBackend(), &getOpenClBackend(),
+          &getCpuBackend()};
 }
 
 } // namespace sarek::runtime

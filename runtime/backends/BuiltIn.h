@@ -9,6 +9,8 @@ namespace sarek::runtime {
 
 const SarekBackend &getCpuBackend();
 const SarekBackend &getCudaBackend();
+const SarekBackend &getOpenClBackend();
+const SarekBackend &getVulkanBackend();
 
 } // namespace sarek::runtime
 

@@ -34,27 +34,60 @@ public:
         arguments(arguments), log(log) {}
 
   void run() {
+    SarekDevice &device = program.device;
+    if (device.backend.launch_parts &&
+        !std::ranges::equal(size.grid, device.info.max_grid_dims,
+                            std::less_equal()))
+      return runPartsTogether();
+    StackArray<uint64_t> slots(signature.slots.size());
+    forEachPart([&] {
+      SarekDispatch part = describePart(slots.data());
+      check(device.backend.launch(device.handle, program.kernel, &part));
+    });
+  }
+
+private:
+  template <typename Visit>
+  void forEachPart(Visit visit) {
     const int32_t *most = program.device.info.max_grid_dims;
     for (base[2] = 0; base[2] < size.grid[2]; base[2] += most[2])
       for (base[1] = 0; base[1] < size.grid[1]; base[1] += most[1])
         for (base[0] = 0; base[0] < size.grid[0]; base[0] += most[0])
-          dispatchPart();
+          visit();
   }
 
-private:
-  void dispatchPart() const {
-    StackArray<uint64_t> slots(signature.slots.size());
+  void runPartsTogether() {
+    constexpr size_t kMostParts = 32;
+    size_t width = signature.slots.size(), count = 0;
+    std::array<SarekDispatch, kMostParts> parts;
+    std::vector<uint64_t> slots(kMostParts * width);
+    SarekDevice &device = program.device;
+    auto flush = [&] {
+      check(device.backend.launch_parts(device.handle, program.kernel,
+                                        parts.data(), count));
+      count = 0;
+    };
+    forEachPart([&] {
+      if (count == kMostParts)
+        flush();
+      parts[count] = describePart(slots.data() + count * width);
+      ++count;
+    });
+    flush();
+  }
+
+  /// Fills `slots` for the part at `base`.
+  SarekDispatch describePart(uint64_t *slots) const {
     for (size_t i = 0; i < signature.slots.size(); ++i)
       slots[i] = fill(signature.slots[i]);
-    SarekDispatch dispatch{.slots = slots.data(),
-                           .slot_count = signature.slots.size()};
-    SarekDevice &device = program.device;
+    SarekDispatch part{.slots = slots, .slot_count = signature.slots.size()};
     for (size_t axis = 0; axis < 3; ++axis) {
-      dispatch.grid[axis] = static_cast<int32_t>(std::min<int64_t>(
-          size.grid[axis] - base[axis], device.info.max_grid_dims[axis]));
-      dispatch.block[axis] = static_cast<int32_t>(size.block[axis]);
+      part.grid[axis] = static_cast<int32_t>(
+          std::min<int64_t>(size.grid[axis] - base[axis],
+                            program.device.info.max_grid_dims[axis]));
+      part.block[axis] = static_cast<int32_t>(size.block[axis]);
     }
-    check(device.backend.launch(device.handle, program.kernel, &dispatch));
+    return part;
   }
 
   uint64_t fill(const abi::Slot &slot) const {
@@ -105,6 +138,37 @@ static uint32_t takeProgramId() {
   return 1 + loaded++ % std::numeric_limits<uint32_t>::max();
 }
 
+static SarekSlot describe(const abi::Slot &slot) {
+  switch (slot.kind) {
+  case abi::SlotKind::Data:
+  case abi::SlotKind::Log:
+    return {sizeof(uint64_t), true};
+  case abi::SlotKind::Size:
+  case abi::SlotKind::Stride:
+    return {sizeof(int64_t), false};
+  case abi::SlotKind::Scalar:
+    return {slot.bytes, false};
+  default:
+    return {sizeof(int32_t), false};
+  }
+}
+
+static void loadKernel(SarekProgram &program, const void *code, size_t size) {
+  const abi::Signature &signature = *program.writer.signature;
+  std::vector<SarekSlot> slots(signature.slots.size());
+  std::ranges::transform(signature.slots, slots.begin(), describe);
+  SarekCode image{.entry = signature.entry.c_str(),
+                  .data = code,
+                  .size = size,
+                  .scratch_bytes = signature.scratchBytes,
+                  .slots = slots.data(),
+                  .slot_count = slots.size()};
+  if (signature.block)
+    std::ranges::copy(*signature.block, image.block);
+  SarekDevice &device = program.device;
+  check(device.backend.load(device.handle, &image, &program.kernel));
+}
+
 SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
                              const void *code, size_t size,
                              SarekProgram **program) {
@@ -117,8 +181,7 @@ SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
                                       &abi::Slot::kind) != 0;
     std::unique_ptr<SarekProgram> made(
         new SarekProgram{*device, {takeProgramId(), kernel}, usesLog});
-    SarekCode image{kernel->entry.c_str(), code, size, kernel->scratchBytes};
-    check(device->backend.load(device->handle, &image, &made->kernel));
+    loadKernel(*made, code, size);
     *program = made.release();
   });
 }

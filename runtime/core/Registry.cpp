@@ -101,11 +101,26 @@ static std::vector<BackendEntry *> listBackends() {
   return Registry::get().list();
 }
 
+static int32_t getPriority(const SarekDevice &device) {
+  const SarekBackend &table = device.backend;
+  return device.info.is_cpu && table.cpu_priority != 0
+             ? std::min(table.cpu_priority, table.priority)
+             : table.priority;
+}
+
+/// The first among equals. The back end must have a device.
+static SarekDevice &getBestDevice(BackendEntry &entry) {
+  return *std::ranges::max_element(entry.getDevices(), {}, getPriority);
+}
+
 static std::vector<SarekDevice *> listDevices() {
   std::vector<SarekDevice *> all;
+  auto project = [](SarekDevice *device) { return getPriority(*device); };
   for (BackendEntry *entry : listBackends())
     for (SarekDevice &device : entry->getDevices())
-      all.push_back(&device);
+      all.insert(std::ranges::upper_bound(all, getPriority(device),
+                                          std::greater(), project),
+                 &device);
   return all;
 }
 
@@ -170,15 +185,23 @@ static void checkAvailable(BackendEntry &entry) {
 }
 
 static SarekDevice &findBestDevice() {
+  SarekDevice *best = nullptr;
   for (BackendEntry *entry : listBackends()) {
+    // The drivers of back ends that cannot win stay unloaded.
+    if (best && getPriority(*best) >= entry->table.priority)
+      break;
     // A wrong setting is reported, not answered with a slower device.
     const SarekError *problem = entry->getProblem();
     if (problem && problem->code != SAREK_ERROR_ARGUMENT)
       continue;
     checkAvailable(*entry);
-    return entry->getDevices().front();
+    SarekDevice &device = getBestDevice(*entry);
+    if (!best || getPriority(device) > getPriority(*best))
+      best = &device;
   }
-  fail(SAREK_ERROR_UNAVAILABLE, "no back end has a device");
+  if (!best)
+    fail(SAREK_ERROR_UNAVAILABLE, "no back end has a device");
+  return *best;
 }
 
 static SarekDevice &findDevice(std::string_view id, std::string_view origin) {
@@ -191,9 +214,10 @@ static SarekDevice &findDevice(std::string_view id, std::string_view origin) {
          "; use one of ", abi::join(backends, getName),
          ", with an optional ':N'");
   checkAvailable(**entry);
+  if (name == id)
+    return getBestDevice(**entry);
   std::deque<SarekDevice> &devices = (*entry)->getDevices();
-  auto device = name == id ? devices.begin()
-                           : std::ranges::find(devices, id, &SarekDevice::id);
+  auto device = std::ranges::find(devices, id, &SarekDevice::id);
   if (device == devices.end())
     fail(SAREK_ERROR_NOT_FOUND, "unknown device '", id, "'", origin, "; the ",
          name, " back end has ",

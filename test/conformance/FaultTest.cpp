@@ -138,7 +138,7 @@ SAREK_TEST_F(FaultTest, Fault, ThreadLeavesItsOwnEndlessLoop) {
 SAREK_TEST_F(FaultTest, Fault, WarpOpsAfterwardsDoNotHang) {
   expectAssertion(R"(
   $ASSERT
-  %other = sarek.shuffle xor %key, %i1 : i32
+  %other = sarek.shuffle xor %key, %key : i32
   sarek.warp_barrier
   %sum = sarek.warp_reduce add %other : i32
   memref.store %sum, %out[%g] : !ints)");

@@ -110,6 +110,19 @@ sarek.kernel @constants(%out: memref<?xf64>) {
   expectEqual(out, std::vector(7, 9.81));
 }
 
+SAREK_TEST(Function, AnyNameIsLegal) {
+  constexpr const char *kSource = R"(
+sarek.kernel @"$NAME"(%out: !ints) {
+  memref.store %i7, %out[%c0] : !ints
+})";
+  for (const std::string &name : std::vector<std::string>{
+           "double", "kernel", "min", "3 größen", std::string(300, 'k')}) {
+    Array<int> out = output<int>(1);
+    launch(substitute(kSource, {{"NAME", name}}), {1, 1}, {out});
+    expectEqual(out, {7});
+  }
+}
+
 SAREK_TEST(Function, KernelsOfOneModuleRunInOrder) {
   Kernel module = R"(
 sarek.kernel @fill(%data: !ints) {

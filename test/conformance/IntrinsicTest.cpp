@@ -20,7 +20,8 @@ SAREK_TEST_F(MapTest, Intrinsic, NativeAndPortableBodiesAgree) {
     })",
       [](int x, int id) { return x % 2 ? id + x / 2 : 0; }, R"(
 sarek.func @mix(%a: i32, %b: i64, %c: f32) -> (i32, f32) intrinsic uniform
-    native {cuda = "{ .reg .f32 t; cvt.rn.f32.s32 t, $2; mul.rn.f32 $1, t, $4; cvt.u32.u64 $0, $3; }"} {
+    native {cuda = "{ .reg .f32 t; cvt.rn.f32.s32 t, $2; mul.rn.f32 $1, t, $4; cvt.u32.u64 $0, $3; }",
+            opencl = "float t = (int)$2; $1 = t * $4; $0 = $3;"} {
   %low = arith.trunci %b : i64 to i32
   %real = arith.sitofp %a : i32 to f32
   %product = arith.mulf %real, %c : f32
@@ -29,11 +30,13 @@ sarek.func @mix(%a: i32, %b: i64, %c: f32) -> (i32, f32) intrinsic uniform
 }
 
 SAREK_TEST_F(MapTest, Intrinsic, OnlyItsOwnBackEndUsesANativeBody) {
-  int step = getTarget().device == "cuda" ? 2 : 1;
+  const std::string &device = getTarget().device;
+  int step = device == "cuda" ? 2 : device == "opencl" ? 3 : 1;
   expectMap(
       "%r = sarek.call @which(%x) : (i32) -> i32",
       [=](int x, int) { return x + step; }, R"(
-sarek.func @which(%x: i32) -> i32 intrinsic uniform native {cuda = "add.s32 $0, $1, 2;"} {
+sarek.func @which(%x: i32) -> i32 intrinsic uniform
+    native {cuda = "add.s32 $0, $1, 2;", opencl = "$0 = $1 + 3;"} {
   %y = arith.addi %x, %i1 : i32
   sarek.return %y : i32
 })");
@@ -49,7 +52,8 @@ sarek.func @first() -> i32 intrinsic uniform {
 sarek.func @noise() -> i32 intrinsic divergent {
   sarek.return %i1 : i32
 }
-sarek.func @wait() intrinsic synchronizing native {cuda = "bar.sync 0;"} {
+sarek.func @wait() intrinsic synchronizing
+    native {cuda = "bar.sync 0;", opencl = "barrier(CLK_GLOBAL_MEM_FENCE);"} {
   sarek.barrier
 }
 sarek.kernel @k(%data: !ints) block [33, 1, 1] {

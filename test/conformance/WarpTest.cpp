@@ -18,7 +18,7 @@ auto forEachLane(Result result) {
 /// `code` defines `%n`, which is `amount(lane)`.
 template <typename T>
 void addShuffles(std::vector<GroupOp<T>> &ops, const std::string &code,
-                 int (*amount)(int lane)) {
+                 const std::function<int(int lane)> &amount) {
   for (std::string mode : {"idx", "up", "down", "xor"})
     ops.push_back({code + "\n%r = sarek.shuffle " + mode + " %v, %n : $T",
                    forEachLane<T>([=](const std::vector<T> &old, int lane) {
@@ -55,7 +55,9 @@ struct WarpTest : GroupTest {
   template <typename T>
   void expectShuffles(Dim block) {
     std::vector<GroupOp<T>> ops;
-    addShuffles(ops, "%n = arith.constant 5 : i32", [](int) { return 5; });
+    int n = 5 % getWarpSize();
+    addShuffles(ops, "%n = arith.constant " + std::to_string(n) + " : i32",
+                [=](int) { return n; });
     addShuffles(ops,
                 R"(%lane = sarek.lane_id : i32
                    %n = arith.muli %lane, %i-7 : i32)",
@@ -74,7 +76,7 @@ struct WarpTest : GroupTest {
   /// Reduces within the warps whose first thread meets `holds`. `condition`
   /// defines `%c` to match.
   void expectUnder(const std::string &condition, Dim block,
-                   bool (*holds)(int t)) {
+                   const std::function<bool(int t)> &holds) {
     Ints in = randomInts(block.count()), expected = in;
     for (int t = 0, size = getWarpSize(); t < block.count(); ++t)
       if (holds(t))
@@ -103,6 +105,20 @@ struct WarpTest : GroupTest {
                  upload(Ints(block.count()))},
                 {SAREK_ERROR_COMPILE},
                 {locate(source, "// refused"), "error", "warp"});
+  }
+
+  /// A warp of one thread is always whole, and always agrees with itself.
+  void expectRefusedUnlessAlone(const std::string &code, Dim block) {
+    if (getWarpSize() != 1)
+      return expectRefused(code, block);
+    launch(getKernel({code}, "i32"), {1, block},
+           {output<int>(block.count()).as({1, block.count()}),
+            upload(Ints(block.count()))});
+  }
+
+  /// The distance to a neighbouring lane, if there is one.
+  std::string getNeighbour() const {
+    return getWarpSize() == 1 ? "%i0" : "%i1";
   }
 };
 
@@ -147,8 +163,11 @@ SAREK_TEST_F(WarpTest, Warp, VotesAndBallots) {
            [](const Longs &bits, int) { return std::ranges::max(bits); }),
       vote("%vote = sarek.vote all %bit" + widen,
            [](const Longs &bits, int) { return std::ranges::min(bits); }),
-      vote("%vote = sarek.shuffle xor %bit, %i1 : i1" + widen,
-           [](const Longs &bits, int lane) { return bits[lane ^ 1]; }),
+      vote("%vote = sarek.shuffle xor %bit, " + getNeighbour() + " : i1" +
+               widen,
+           [](const Longs &bits, int lane) {
+             return bits[(lane ^ 1) % bits.size()];
+           }),
       vote("%r = sarek.ballot %bit", [](const Longs &bits, int) {
         int64_t mask = 0;
         for (size_t lane = 0; lane < bits.size(); ++lane)
@@ -205,7 +224,7 @@ SAREK_TEST_F(WarpTest, Warp, LoopUntilAllLanesAgree) {
 SAREK_TEST_F(WarpTest, Warp, UnderControlThatIsUniformInEachWarp) {
   expectUnder(R"(%warp = sarek.warp_id
                  %c = arith.cmpi eq, %warp, %c0 : index)",
-              {16, 6}, [](int t) { return t < 32; });
+              {16, 6}, [&](int t) { return t < getWarpSize(); });
   expectUnder(R"(%x = sarek.thread_id x
                  %c = arith.cmpi ult, %x, %c32 : index)",
               96, [](int t) { return t < 32; });
@@ -222,37 +241,44 @@ SAREK_TEST_F(WarpTest, Warp, UnderControlThatIsUniformInEachWarp) {
 }
 
 SAREK_TEST_F(WarpTest, Warp, RefusedUnderControlThatVariesInAWarp) {
-  expectRefused(guard("%c = arith.trunci %v : i32 to i1"), 32);
-  std::string below = R"(%x = sarek.thread_id x
-                         %c = arith.cmpi ult, %x, $LIMIT : index)";
-  expectRefused(guard(substitute(below, {{"LIMIT", "%c16"}})), 64);
-  expectRefused(guard(substitute(below, {{"LIMIT", "%c33"}})), 64);
-  expectRefused(guard(substitute(below, {{"LIMIT", "%c32"}})), {48, 2});
-  expectRefused(guard(R"(%y = sarek.thread_id y
+  int size = getWarpSize(), half = (size + 1) / 2;
+  auto below = [](int limit) {
+    return guard(R"(%x = sarek.thread_id x
+                    %c = arith.cmpi ult, %x, %c)" +
+                 std::to_string(limit) + " : index");
+  };
+  expectRefusedUnlessAlone(guard("%c = arith.trunci %v : i32 to i1"), 32);
+  expectRefusedUnlessAlone(below(half), 64);
+  expectRefusedUnlessAlone(below(size + 1), 64);
+  expectRefusedUnlessAlone(below(size), {size + half, 2});
+  expectRefusedUnlessAlone(guard(R"(%y = sarek.thread_id y
                          %c = arith.cmpi eq, %y, %c0 : index)"),
-                {16, 4});
-  expectRefused(guard(R"(%other = sarek.shuffle xor %v, %i1 : i32
+                           {half, 4});
+  expectRefusedUnlessAlone(
+      guard("%other = sarek.shuffle xor %v, " + getNeighbour() + R"( : i32
                          %c = arith.trunci %other : i32 to i1)"),
-                32);
-  expectRefused(R"(%c = arith.trunci %v : i32 to i1
+      32);
+  expectRefusedUnlessAlone(R"(%c = arith.trunci %v : i32 to i1
                    scf.if %c {
                      sarek.return
                    }
                    %r = sarek.shuffle idx %v, %i0 : i32 // refused)",
-                32);
+                           32);
 }
 
 SAREK_TEST_F(WarpTest, Warp, RefusedInAPartialWarp) {
   for (std::string op :
-       {"sarek.warp_barrier", "%w = sarek.shuffle up %v, %i1 : i32",
+       {"sarek.warp_barrier", "%w = sarek.shuffle up %v, %i0 : i32",
         "%w = sarek.vote any %true", "%w = sarek.ballot %true",
         "%w = sarek.warp_reduce add %v : i32"})
-    expectRefused(op + " // refused\n%r = arith.addi %v, %v : i32", 33);
+    expectRefusedUnlessAlone(op + " // refused\n%r = arith.addi %v, %v : i32",
+                             33);
 }
 
 SAREK_TEST_F(WarpTest, Warp, RefusedWithALaneThatDoesNotFit) {
-  for (std::string lane : {"%i32", "%i-1"})
-    expectRefused("%r = sarek.shuffle idx %v, " + lane + " : i32 // refused",
+  for (int lane : {getWarpSize(), -1})
+    expectRefused("%r = sarek.shuffle idx %v, %i" + std::to_string(lane) +
+                      " : i32 // refused",
                   64);
 }
 

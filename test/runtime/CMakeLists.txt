@@ -3,11 +3,19 @@ sarek_add_test(sarek-runtime-tests
   ChecksTest.cpp
   CpuTest.cpp
   DeviceTest.cpp
+  FileCacheTest.cpp
+  FreeRangesTest.cpp
   LaunchTest.cpp
   LogTest.cpp
   MockBackend.cpp
   Support.cpp
+  # The library does not export it.
+  "${PROJECT_SOURCE_DIR}/runtime/core/FileCache.cpp"
   LINK sarek-runtime SarekAbi)
+target_include_directories(sarek-runtime-tests-objects PRIVATE
+  "${PROJECT_SOURCE_DIR}/runtime")
+
+add_subdirectory(vulkan)
 
 find_path(SAREK_CUDA_INCLUDE_DIR cuda.h
   HINTS /usr/local/cuda/include "$ENV{CUDA_HOME}/include")
@@ -24,7 +32,5 @@ if(SAREK_CUDA_INCLUDE_DIR)
 
   target_sources(sarek-runtime-tests-objects PRIVATE
     cuda/BackendTest.cpp cuda/DeclarationsTest.cpp)
-  target_include_directories(sarek-runtime-tests-objects PRIVATE
-    "${PROJECT_SOURCE_DIR}/runtime")
   target_link_libraries(sarek-runtime-tests-objects PUBLIC SarekFakeDriver)
 endif()

@@ -13,7 +13,7 @@ static SarekError *find(const char *id) {
   return sarekDeviceFind(id, &device);
 }
 
-TEST(Library, LinksNoLlvm) {
+static void expectNoLlvm() {
   ASSERT_NE(getDevice("cpu"), nullptr);
   std::ifstream maps("/proc/self/maps");
   std::string library;
@@ -31,12 +31,16 @@ TEST(Library, LinksNoLlvm) {
   EXPECT_EQ(bytes.find("_ZN4mlir"), std::string::npos);
 }
 
+// In a new process, since drivers bring an LLVM of their own.
+TEST(Library, LinksNoLlvm) { expectInNewProcess(expectNoLlvm); }
+
 TEST(Devices, AreFoundByNameAndIndex) {
   EXPECT_EQ(getMockDevice("mock"), getMockDevice("mock:0"));
   EXPECT_STREQ(sarekDeviceInfo(getMockDevice("mock:1"))->id, "mock:1");
   EXPECT_STREQ(sarekDeviceInfo(getMockDevice("mock:1"))->backend, "mock");
-  EXPECT_TRUE(fails(find("gpu"), SAREK_ERROR_NOT_FOUND,
-                    "unknown device 'gpu'; use one of cuda, cpu, mock"));
+  EXPECT_TRUE(fails(
+      find("gpu"), SAREK_ERROR_NOT_FOUND,
+      "unknown device 'gpu'; use one of cuda, opencl, vulkan, cpu, mock"));
   EXPECT_TRUE(fails(find("mock:2"), SAREK_ERROR_NOT_FOUND, "mock:0, mock:1"));
   EXPECT_TRUE(fails(find("cpu:"), SAREK_ERROR_NOT_FOUND, "has cpu:0"));
 }
@@ -45,9 +49,46 @@ TEST(Devices, AreListedBestFirst) {
   SarekDevice *worst = getMockDevice("mock:1");
   size_t count = sarekDeviceCount();
   EXPECT_EQ(sarekDeviceAt(count - 1), worst);
-  EXPECT_EQ(sarekDeviceAt(count - 3), getDevice("cpu"));
+  EXPECT_EQ(sarekDeviceAt(count - 2), getMockDevice("mock:0"));
   EXPECT_EQ(sarekDeviceAt(count), nullptr);
   EXPECT_EQ(sarekBackendName(sarekBackendCount()), nullptr);
+}
+
+/// Its device 0 is the CPU, and so is device 1 unless it has a GPU.
+template <bool HasGpu>
+static void registerHybrid() {
+  static SarekBackend table = makeMockTable("hybrid", 1000);
+  table.cpu_priority = 2;
+  table.open = [](int32_t index, SarekDeviceInfo *info, void **handle) {
+    SarekError *error = makeMockTable("", 0).open(index, info, handle);
+    info->is_cpu = index == 0 || !HasGpu;
+    return error;
+  };
+  ASSERT_TRUE(succeeds(sarekBackendRegister(&table)));
+  unsetenv("SAREK_DEVICE");
+}
+
+TEST(Devices, ThatAreReallyTheCpuRankBelowIt) {
+  expectInNewProcess([] {
+    registerHybrid<false>();
+    SarekDevice *worse = getMockDevice("mock:0");
+    EXPECT_STRNE(sarekDeviceInfo(getDevice(nullptr))->backend, "hybrid");
+    EXPECT_EQ(getDevice(nullptr), sarekDeviceAt(0));
+    size_t count = sarekDeviceCount();
+    EXPECT_EQ(sarekDeviceAt(count - 4), getDevice("hybrid"));
+    EXPECT_EQ(sarekDeviceAt(count - 2), worse);
+  });
+}
+
+TEST(Devices, ThatCannotWinAreNotLookedFor) {
+  expectInNewProcess([] {
+    registerHybrid<true>();
+    static SarekBackend table = makeMockTable("second", 999);
+    table.discover = [](int32_t *) -> SarekError * { std::abort(); };
+    ASSERT_TRUE(succeeds(sarekBackendRegister(&table)));
+    EXPECT_EQ(getDevice(nullptr), getDevice("hybrid:1"));
+    EXPECT_EQ(getDevice("hybrid"), getDevice("hybrid:1"));
+  });
 }
 
 TEST(Devices, FollowTheEnvironment) {

@@ -2,6 +2,8 @@
 
 #include "MockBackend.h"
 
+#include <span>
+
 // Counts what the runtime allocates too, as it replaces the global operator.
 static thread_local int allocations = 0;
 
@@ -92,6 +94,38 @@ TEST(Grids, AreSplitSoThatEachBlockRunsOnce) {
   ASSERT_TRUE(succeeds(launch(program, kSize)));
   EXPECT_EQ(dispatches, 1 * 3 * 2);
   EXPECT_EQ(visits, std::vector<int>(visits.size(), 1));
+}
+
+TEST(Grids, GoInGroupsToABackEndThatTakesSeveralParts) {
+  expectInNewProcess([] {
+    static SarekBackend table = makeMockTable("groups", 1);
+    static int groups = 0;
+    static uint64_t next = 0;
+    table.load = [](void *, const SarekCode *code,
+                    void **kernel) -> SarekError * {
+      EXPECT_EQ(code->slot_count, 2);
+      EXPECT_TRUE(code->slots[0].bytes == 4 && !code->slots[0].is_address);
+      EXPECT_TRUE(code->slots[1].bytes == 8 && code->slots[1].is_address);
+      *kernel = nullptr;
+      return nullptr;
+    };
+    table.launch_parts = [](void *, void *, const SarekDispatch *parts,
+                            size_t count) -> SarekError * {
+      ++groups;
+      for (const SarekDispatch &part : std::span(parts, count)) {
+        EXPECT_EQ(part.slots[0], next);
+        next += part.grid[0];
+      }
+      return nullptr;
+    };
+    ASSERT_TRUE(succeeds(sarekBackendRegister(&table)));
+    Program program =
+        load(getDevice("groups"),
+             {.slots = {{GridBase}, {Log}}, .splittable = true}, "");
+    ASSERT_TRUE(succeeds(launch(program, {{6401, 1, 1}, {1, 1, 1}})));
+    EXPECT_EQ(next, 6401);
+    EXPECT_EQ(groups, 3);
+  });
 }
 
 TEST(Grids, RunNothingIfEmptyOrRefused) {

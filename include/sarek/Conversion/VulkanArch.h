@@ -30,7 +30,8 @@ enum class VulkanFeature : uint8_t {
   InfNan32,
   InfNan64,
   FusedFma,
-  Approx
+  Approx,
+  Lavapipe
 };
 
 /// The feature's name in an arch string.

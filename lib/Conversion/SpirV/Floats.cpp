@@ -2,7 +2,6 @@
 
 #include "../../Transforms/Math/Expression.h"
 #include "Legalize.h"
-#include "sarek/Transforms/MathLibrary.h"
 
 namespace sarek {
 using namespace formula;
@@ -185,25 +184,19 @@ static Real keepDenormals(Approximation function, Real x) {
   return select(tiny, y * 0x1p12, y);
 }
 
-Value expandApproximation(Emitter &b, Operation *op, const VulkanArch &arch) {
+Value expandApproximation(Emitter &b, Operation *op) {
   auto approx = dyn_cast<ApproxOp>(op);
   if (!approx)
     return {};
   Approximation function = approx.getFunction();
   Real x(b, approx.getValue());
   if (function == Approximation::Rcp)
-    return (1 / x).getValue();
-  if (arch.has(VulkanFeature::Approx)) {
-    if (approx.getFlush())
-      return {};
-    if (function == Approximation::Exp2 || function == Approximation::Rsqrt)
-      return keepDenormals(function, x).getValue();
-  }
-  auto exact = MathOp::create(
-      b, *symbolizeMathFunction(stringifyEnum(function)), approx.getValue());
-  Value result = expandMath(b, exact, {}).front();
-  exact.erase();
-  return result;
+    return arith::DivFOp::create(b, b.like(approx, 1), approx.getValue(),
+                                 arith::FastMathFlags::arcp);
+  if (!approx.getFlush() &&
+      (function == Approximation::Exp2 || function == Approximation::Rsqrt))
+    return keepDenormals(function, x).getValue();
+  return {};
 }
 
 } // namespace sarek

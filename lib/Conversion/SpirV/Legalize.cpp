@@ -3,6 +3,7 @@
 #include "Legalize.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Transforms/MathLibrary.h"
 
 namespace sarek {
 
@@ -194,13 +195,15 @@ static void rewrite(Operation *function,
 }
 
 void legalizeForVulkan(Operation *function, const VulkanArch &arch) {
+  // Folding may have merged a conversion to f16 into the op before it.
+  widenNarrowFloats(function);
   for (scf::ForOp loop : collectOps<scf::ForOp>(function))
     if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(1))
       convertToWhile(loop);
   rewrite(function, [&](Emitter &b, Operation *op) -> Values {
     auto atomic = dyn_cast<AtomicOp>(op);
     return {atomic ? expandAtomic(b, atomic, arch)
-                   : expandApproximation(b, op, arch)};
+                   : expandApproximation(b, op)};
   });
   for (auto expand : {expandFloat, expandFma})
     rewrite(function, [&](Emitter &b, Operation *op) {

@@ -12,11 +12,12 @@ namespace sarek {
 /// Leaves only ops that are one SPIR-V instruction, or nearly so.
 void legalizeForVulkan(Operation *function, const VulkanArch &arch);
 
+void avoidDriverBugs(Operation *function, const VulkanArch &arch);
+
 // Each of these builds the result of `op`, or returns null if `op` may stay.
 
-/// May build any float op.
-Value expandApproximation(Emitter &b, Operation *op, const VulkanArch &arch);
-/// Builds only float ops that may stay.
+Value expandApproximation(Emitter &b, Operation *op);
+/// Builds no op that it would expand.
 Value expandFloat(Emitter &b, Operation *op, const VulkanArch &arch);
 Value expandFma(Emitter &b, Operation *op, const VulkanArch &arch);
 

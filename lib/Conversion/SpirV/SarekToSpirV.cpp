@@ -268,6 +268,7 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
   }
   dropUnusedArguments(kernel);
   legalizeForVulkan(kernel, b.arch);
+  avoidDriverBugs(kernel, b.arch);
   b.startKernel(kernel.getName());
   KernelConverter(b, kernel).convert(kernel.front());
   b.finishKernel(*block);

@@ -35,9 +35,10 @@ static constexpr FeatureNames kFeatures[] = {
     {"inf_nan32", "shaderSignedZeroInfNanPreserveFloat32"},
     {"inf_nan64", "shaderSignedZeroInfNanPreserveFloat64"},
     {"fused_fma", ""},
-    {"approx", ""}};
+    {"approx", ""},
+    {"lavapipe", ""}};
 static_assert(std::size(kFeatures) ==
-              static_cast<size_t>(VulkanFeature::Approx) + 1);
+              static_cast<size_t>(VulkanFeature::Lavapipe) + 1);
 
 static constexpr StringLiteral kVersion = "vulkan1.2";
 static constexpr StringLiteral kDesktop =

@@ -170,8 +170,12 @@ static std::string addHalfConversion(Prelude &prelude, bool toHalf) {
 std::string KernelPrinter::spellConversion(Operation *op) {
   Value x = op->getOperand(0), result = op->getResult(0);
   Type from = x.getType(), to = result.getType();
+  // Folding joins a conversion to f32 with the next one, to f16. An integer
+  // that an f32 cannot hold is infinite as an f16, so nothing rounds twice.
   auto convert = [&](const std::string &operand) {
-    return spell("($0)$1", spellType(to), operand);
+    return to.isF16()
+               ? spell("$0($1)", addHalfConversion(prelude, true), operand)
+               : spell("($0)$1", spellType(to), operand);
   };
   return llvm::TypeSwitch<Operation *, std::string>(op)
       .Case([&](arith::ExtUIOp) { return use(x); })
@@ -187,9 +191,9 @@ std::string KernelPrinter::spellConversion(Operation *op) {
                      use(x));
       })
       .Case<arith::ExtFOp, arith::TruncFOp>([&](auto) {
-        if (!from.isF16() && !to.isF16())
-          return convert(use(x));
-        return spell("$0($1)", addHalfConversion(prelude, to.isF16()), use(x));
+        return from.isF16()
+                   ? spell("$0($1)", addHalfConversion(prelude, false), use(x))
+                   : convert(use(x));
       })
       .Case([&](arith::BitcastOp) {
         return spellType(from) == spellType(to)

@@ -131,18 +131,6 @@ static void flattenBlock(KernelOp kernel, std::array<int32_t, 3> block) {
   kernel.setBlock(ArrayRef<int32_t>{block[0] * block[1] * block[2], 1, 1});
 }
 
-static LogicalResult fitSubgroups(KernelOp kernel) {
-  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  if (!block)
-    return emitError(kernel.getLoc(), "kernel '")
-           << kernel.getName()
-           << "' uses subgroups, whose layout depends on the block; give the "
-              "block's size";
-  if ((*block)[1] * (*block)[2] != 1)
-    flattenBlock(kernel, *block);
-  return success();
-}
-
 /// Backwards, so that what only dead ops use goes too.
 static void eraseDeadOps(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
@@ -205,8 +193,9 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
     op->replaceAllUsesWith(*results);
     op->erase();
   });
-  if (usesSubgroups(kernel, arch) && failed(fitSubgroups(kernel)))
-    return failure();
+  if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+      block && (*block)[1] * (*block)[2] != 1 && usesSubgroups(kernel, arch))
+    flattenBlock(kernel, *block);
   eraseDeadOps(*kernel.getBody());
   if (arch.cpu && failed(checkCpuStack(kernel)))
     return failure();

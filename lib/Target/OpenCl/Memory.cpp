@@ -73,6 +73,11 @@ void KernelPrinter::declareArray(Operation *array) {
                 spellType(type.getElementType())};
   line(spellArray(buffer.qualifiers, buffer.element, buffer.name, type) + ";");
   buffers[array->getResult(0)] = buffer;
+  // PoCL 3 gives each thread its own copy of a shared array if all indices turn
+  // out constant. One volatile access prevents that, even if it never runs.
+  if (isShared && !arch.ptx)
+    line(spell("if (get_local_size(0) == 0) *(volatile __local $0 *)$1 = 0;",
+               buffer.element, buffer.name));
 }
 
 void KernelPrinter::declareTable(TableOp table) {

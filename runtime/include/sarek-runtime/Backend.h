@@ -12,12 +12,21 @@ extern "C" {
 
 #define SAREK_BACKEND_ABI_VERSION 1
 
+/* One argument of the compiled code. */
+typedef struct SarekSlot {
+  uint32_t bytes;
+  bool is_address; /* of the device's memory, or zero */
+} SarekSlot;
+
 /* Valid only during the call that receives it. */
 typedef struct SarekCode {
   const char *entry; /* the kernel's symbol in the code */
   const void *data;
   size_t size;
   int64_t scratch_bytes; /* what a CPU worker must provide */
+  const SarekSlot *slots;
+  size_t slot_count;
+  int32_t block[3]; /* the only size that it runs with, or else zeros */
 } SarekCode;
 
 /* A grid, or a part of one that fits the device. */
@@ -33,6 +42,9 @@ typedef struct SarekBackend {
   uint32_t abi_version;
   const char *name;
   int32_t priority; /* the higher, the better */
+  /* If not zero, the priority of its devices that are really the CPU. It is
+   * the lower of the two. */
+  int32_t cpu_priority;
 
   /* Called once, when a device of the back end is first wanted. An error gives
    * the reason why there is none. */
@@ -59,6 +71,11 @@ typedef struct SarekBackend {
   SarekError *(*record_event)(void *device, void *event);
   SarekError *(*elapsed)(void *device, void *start, void *end,
                          double *milliseconds);
+
+  /* Optional. Takes several parts of one grid, which may run at the same time,
+   * in place of a `launch` for each. */
+  SarekError *(*launch_parts)(void *device, void *kernel,
+                              const SarekDispatch *parts, size_t count);
 } SarekBackend;
 
 /* The table must last as long as the process. */

@@ -70,7 +70,7 @@ typedef struct SarekDeviceInfo {
   const char *id;      /* "cuda:0" */
   const char *backend; /* "cuda" */
   const char *name;    /* the hardware's own name */
-  const char *arch;    /* what to compile for: "sm_90", or "native" */
+  const char *arch;    /* what to compile for: "sm_90", "native", ... */
   int32_t max_threads_per_block;
   int32_t max_block_dims[3];
   int32_t max_grid_dims[3]; /* larger grids are split by the runtime */
@@ -81,7 +81,7 @@ typedef struct SarekDeviceInfo {
   bool is_cpu;
 } SarekDeviceInfo;
 
-/* Devices are listed best first. */
+/* Devices are listed best first: GPUs, then `cpu`, and then the rest. */
 SAREK_API size_t sarekDeviceCount(void);
 SAREK_API SarekDevice *sarekDeviceAt(size_t index);
 /* Takes "cpu" or "cuda:1". NULL gives the device that SAREK_DEVICE names, or
@@ -107,7 +107,7 @@ SAREK_API SarekError *sarekBufferCreate(SarekDevice *device, size_t size,
 /* Launches that use the buffer and are under way are not affected. */
 SAREK_API void sarekBufferFree(SarekBuffer *buffer);
 SAREK_API size_t sarekBufferSize(const SarekBuffer *buffer);
-/* The address in the device's memory, which for a CPU is the host's. */
+/* The address in the device's memory, which on `cpu` is the host's. */
 SAREK_API uint64_t sarekBufferAddress(const SarekBuffer *buffer);
 SAREK_API SarekError *sarekBufferWrite(SarekBuffer *buffer, size_t offset,
                                        const void *data, size_t size);
@@ -139,8 +139,9 @@ typedef struct SarekLaunchSize {
 typedef struct SarekProgram SarekProgram;
 
 /* `signature` is the JSON that the compiler writes. The back end decides what
- * `code` is: for CUDA, PTX or a cubin; for the CPU, the bytes of a pointer to a
- * function in this process, which must outlast the program. */
+ * `code` is: for CUDA, PTX or a cubin; for Vulkan, SPIR-V; for OpenCL, OpenCL
+ * C; for the CPU, the bytes of a pointer to a function in this process, which
+ * must outlast the program. */
 SAREK_API SarekError *sarekProgramLoad(SarekDevice *device,
                                        const char *signature, const void *code,
                                        size_t size, SarekProgram **program);

@@ -100,7 +100,19 @@ class Generator:
     def arithmetic(self, scope):
         uniform = self.random.random() < 0.3
         name = self.random.choice(
-            "addi addi subi muli xori andi shli shrsi divsi remui minsi".split()
+            [
+                "addi",
+                "addi",
+                "subi",
+                "muli",
+                "xori",
+                "andi",
+                "shli",
+                "shrsi",
+                "divsi",
+                "remui",
+                "minsi",
+            ]
         )
         b = self.random.choice([self.pick(scope, uniform), self.random.randint(-3, 9)])
         if name in ("divsi", "remui"):

@@ -1,0 +1,67 @@
+// Keeps drivers from rewrites that change a kernel's meaning. docs/vulkan.md
+// has a reproducer for each.
+
+#include "Legalize.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+/// Zero, since a grid has fewer than 2^31 blocks, but not to a compiler.
+static Value getOpaqueZero(Emitter &b) {
+  Value blocks = b.resize(gpu::GridDimOp::create(b, gpu::Dimension::x),
+                          b.getI32Type(), /*isSigned=*/true);
+  return arith::ShRUIOp::create(b, blocks, b.i32(31));
+}
+
+/// Hides from the driver where a float operand comes from.
+static void hide(OpOperand &operand) {
+  Emitter b(operand.getOwner());
+  Type type = operand.get().getType();
+  Type integer = b.getIntegerType(getBitWidth(type));
+  Value bits = b.bitcast(operand.get(), integer);
+  operand.set(b.bitcast(
+      b.bitOr(bits, b.resize(getOpaqueZero(b), integer, false)), type));
+}
+
+/// Lavapipe computes with a constant zero, and `x - x`, as if in integers.
+static void hideIdentities(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (matchPattern(operand.get(), m_AnyZeroFloat()))
+      hide(operand);
+  if (isa<arith::SubFOp>(op) && op->getOperand(0) == op->getOperand(1))
+    hide(op->getOpOperand(1));
+}
+
+/// Lavapipe loads from a uniform address even if no thread is active.
+static void makeAddressVary(LoadOp load) {
+  Emitter b(load);
+  Value thread = b.resize(gpu::ThreadIdOp::create(b, gpu::Dimension::x),
+                          b.getI32Type(), /*isSigned=*/true);
+  Value zero = b.bitAnd(thread, getOpaqueZero(b));
+  load.getIndexMutable().assign(
+      b.add(load.getIndex(), b.resize(zero, b.getI64Type(), false)));
+}
+
+static void avoidLavapipeBugs(Operation *op, Operation *function) {
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(op))
+    hideIdentities(op);
+  if (auto load = dyn_cast<LoadOp>(op); load && op->getParentOp() != function)
+    makeAddressVary(load);
+  // It takes a subgroup's barrier for the block's. Its lanes run in step.
+  if (isa<WarpBarrierOp>(op)) {
+    Emitter b(op);
+    FenceOp::create(b, Scope::Block);
+    op->erase();
+  }
+}
+
+void avoidDriverBugs(Operation *function, const VulkanArch &arch) {
+  // Mesa's drivers fold a narrowing and a widening into nothing.
+  for (arith::ExtFOp widening : collectOps<arith::ExtFOp>(function))
+    hide(widening.getInMutable());
+  if (arch.has(VulkanFeature::Lavapipe))
+    function->walk([&](Operation *op) { avoidLavapipeBugs(op, function); });
+}
+
+} // namespace sarek

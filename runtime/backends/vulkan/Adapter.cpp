@@ -1,0 +1,277 @@
+// Reads a physical device's features and limits, and enables those that the
+// compiler may use.
+
+#include "backends/vulkan/Adapter.h"
+#include "core/Error.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <thread>
+
+namespace sarek::runtime::vulkan {
+
+/// What every device allows. Some that state it do not enforce it.
+static constexpr uint32_t kMostBlocks = 65535;
+/// The first major version of Mesa whose lavapipe is known to finish loops.
+static constexpr int kFirstSoundMesa = 26;
+
+static int getRank(VkPhysicalDevice device) {
+  static constexpr VkPhysicalDeviceType kBestFirst[] = {
+      VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+      VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
+      VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU, VK_PHYSICAL_DEVICE_TYPE_OTHER};
+  VkPhysicalDeviceProperties properties{};
+  getLoader().vkGetPhysicalDeviceProperties(device, &properties);
+  return std::ranges::find(kBestFirst, properties.deviceType) - kBestFirst;
+}
+
+static std::vector<VkPhysicalDevice> listPhysicalDevices() {
+  const Loader &vk = getLoader();
+  auto devices = enumerate<VkPhysicalDevice>([&](auto... out) {
+    // The loader's answer when its drivers find no hardware of theirs.
+    VkResult result = vk.vkEnumeratePhysicalDevices(vk.instance, out...);
+    if (result == VK_ERROR_INITIALIZATION_FAILED)
+      fail(SAREK_ERROR_UNAVAILABLE, "no Vulkan driver found a device");
+    check(result, "list its devices");
+  });
+  std::multimap<int, VkPhysicalDevice> ranked;
+  for (VkPhysicalDevice device : devices)
+    ranked.emplace(getRank(device), device);
+  std::ranges::transform(ranked, devices.begin(),
+                         [](auto each) { return each.second; });
+  return devices;
+}
+
+const std::vector<VkPhysicalDevice> &getPhysicalDevices() {
+  static const auto *devices = new std::vector(listPhysicalDevices());
+  return *devices;
+}
+
+template <typename Head, typename Link>
+static void chain(Head &head, Link &link) {
+  link.pNext = const_cast<void *>(head.pNext);
+  head.pNext = &link;
+}
+
+Adapter::Adapter(VkPhysicalDevice handle) : handle(handle) {
+  const Loader &vk = getLoader();
+  vk.vkGetPhysicalDeviceProperties(handle, &core);
+  if (core.apiVersion < VK_API_VERSION_1_2)
+    fail(SAREK_ERROR_UNAVAILABLE, core.deviceName, " has Vulkan 1.",
+         VK_API_VERSION_MINOR(core.apiVersion), ", and 1.2 is needed");
+  vk.vkGetPhysicalDeviceMemoryProperties(handle, &memory);
+  extensions = enumerate<VkExtensionProperties>([&](auto... out) {
+    check(vk.vkEnumerateDeviceExtensionProperties(handle, nullptr, out...),
+          "list a device's extensions");
+  });
+  queryFeaturesAndProperties();
+  if (!features12.bufferDeviceAddress)
+    fail(SAREK_ERROR_UNAVAILABLE, core.deviceName,
+         " lacks the feature bufferDeviceAddress");
+  chooseQueueFamily();
+
+  arch = "vulkan1.2";
+  for (const Feature &feature : getFeatures())
+    if (feature.isPresent)
+      arch += abi::concat('+', feature.name);
+  arch += abi::concat("+subgroup=", core11.subgroupSize);
+}
+
+bool Adapter::hasExtension(std::string_view name) const {
+  return std::ranges::any_of(
+      extensions, [&](const auto &each) { return each.extensionName == name; });
+}
+
+void Adapter::queryFeaturesAndProperties() {
+  VkPhysicalDeviceProperties2 properties{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  chain(properties, core11);
+  chain(properties, core12);
+  chain(features, features11);
+  chain(features, features12);
+  if (hasExtension(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
+    chain(features, floatAtomics);
+  if (hasExtension(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
+    chain(features, sizeControlFeatures);
+    chain(properties, sizeControl);
+  }
+  if (hasExtension(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
+    chain(properties, nvidiaCores);
+  if (hasExtension(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
+    chain(properties, amdCores);
+  getLoader().vkGetPhysicalDeviceFeatures2(handle, &features);
+  getLoader().vkGetPhysicalDeviceProperties2(handle, &properties);
+}
+
+/// The first that computes, unless a later one adds timestamps.
+void Adapter::chooseQueueFamily() {
+  auto families = enumerate<VkQueueFamilyProperties>([&](auto... out) {
+    getLoader().vkGetPhysicalDeviceQueueFamilyProperties(handle, out...);
+  });
+  auto getWorth = [](const VkQueueFamilyProperties &family) {
+    if (!(family.queueFlags & VK_QUEUE_COMPUTE_BIT))
+      return 0;
+    return family.timestampValidBits != 0 ? 2 : 1;
+  };
+  auto best = std::ranges::max_element(families, {}, getWorth);
+  if (best == families.end() || getWorth(*best) == 0)
+    fail(SAREK_ERROR_UNAVAILABLE, core.deviceName, " has no compute queue");
+  queueFamily = best - families.begin();
+  timestampBits = best->timestampValidBits;
+}
+
+std::vector<Feature> Adapter::getFeatures() const {
+  auto has = [](VkBool32 flag) { return flag != VK_FALSE; };
+  auto hasSubgroup = [&](VkSubgroupFeatureFlags operation) {
+    return (core11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
+           (core11.subgroupSupportedOperations & operation);
+  };
+  // A module sets a float control for one width, whatever the others have.
+  auto isFree32 = [](VkShaderFloatControlsIndependence independence) {
+    return independence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  };
+  auto isFree64 = [](VkShaderFloatControlsIndependence independence) {
+    return independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
+  };
+  // Vulkan has no query for how a driver does its arithmetic.
+  bool isNvidia = core12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  return {
+      {"float64", has(features.features.shaderFloat64), kFloat64},
+      {"int64", has(features.features.shaderInt64), kInt64},
+      {"int16", has(features.features.shaderInt16), kInt16},
+      {"int8", has(features12.shaderInt8), kInt8},
+      {"float16", has(features12.shaderFloat16), kFloat16},
+      {"storage8", has(features12.storageBuffer8BitAccess), kStorage8},
+      {"storage16", has(features11.storageBuffer16BitAccess), kStorage16},
+      {"int64_atomics", has(features12.shaderBufferInt64Atomics),
+       kInt64Atomics},
+      {"shared_int64_atomics", has(features12.shaderSharedInt64Atomics)},
+      {"float_atomic_add", has(floatAtomics.shaderBufferFloat32AtomicAdd),
+       kFloat32AtomicAdd},
+      {"subgroup_vote", hasSubgroup(VK_SUBGROUP_FEATURE_VOTE_BIT), kVote},
+      {"subgroup_ballot", hasSubgroup(VK_SUBGROUP_FEATURE_BALLOT_BIT), kBallot},
+      {"subgroup_shuffle", hasSubgroup(VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
+       kShuffle},
+      {"subgroup_shuffle_relative",
+       hasSubgroup(VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT), kShuffleRelative},
+      {"denorm32", core12.shaderDenormPreserveFloat32 &&
+                       isFree32(core12.denormBehaviorIndependence)},
+      {"denorm64", core12.shaderDenormPreserveFloat64 &&
+                       isFree64(core12.denormBehaviorIndependence)},
+      {"rte32", core12.shaderRoundingModeRTEFloat32 &&
+                    isFree32(core12.roundingModeIndependence)},
+      {"rte64", core12.shaderRoundingModeRTEFloat64 &&
+                    isFree64(core12.roundingModeIndependence)},
+      {"inf_nan32", has(core12.shaderSignedZeroInfNanPreserveFloat32)},
+      {"inf_nan64", has(core12.shaderSignedZeroInfNanPreserveFloat64)},
+      {"fused_fma", isNvidia},
+      {"approx", isNvidia}};
+}
+
+bool Adapter::mustRequireSubgroupSize() const {
+  return sizeControlFeatures.subgroupSizeControl &&
+         (sizeControl.requiredSubgroupSizeStages &
+          VK_SHADER_STAGE_COMPUTE_BIT) &&
+         sizeControl.minSubgroupSize != sizeControl.maxSubgroupSize;
+}
+
+bool Adapter::cutsLoopsShort() const {
+  // Old versions give their number only in this text: "Mesa 22.3.6 (LLVM ...".
+  constexpr std::string_view kPrefix = "Mesa ";
+  std::string_view text = core12.driverInfo;
+  if (core12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE ||
+      !text.starts_with(kPrefix))
+    return false;
+  int major = 0;
+  std::from_chars(text.data() + kPrefix.size(), text.data() + text.size(),
+                  major);
+  return major < kFirstSoundMesa;
+}
+
+/// Only some vendors tell.
+int32_t Adapter::countMultiprocessors() const {
+  return std::max({1U, nvidiaCores.shaderSMCount,
+                   amdCores.activeComputeUnitCount,
+                   isCpu() ? std::thread::hardware_concurrency() : 0});
+}
+
+SarekDeviceInfo Adapter::describe() const {
+  const VkPhysicalDeviceLimits &limits = core.limits;
+  uint64_t threads = limits.maxComputeWorkGroupInvocations;
+  if (mustRequireSubgroupSize())
+    threads = std::min(threads, uint64_t{core11.subgroupSize} *
+                                    sizeControl.maxComputeWorkgroupSubgroups);
+  SarekDeviceInfo info{.name = core.deviceName,
+                       .arch = arch.c_str(),
+                       .max_threads_per_block = static_cast<int32_t>(threads),
+                       .shared_mem_per_block =
+                           limits.maxComputeSharedMemorySize,
+                       .warp_size = static_cast<int32_t>(core11.subgroupSize),
+                       .multiprocessor_count = countMultiprocessors(),
+                       .is_cpu = isCpu()};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    info.max_block_dims[axis] =
+        std::min<uint64_t>(limits.maxComputeWorkGroupSize[axis], threads);
+    info.max_grid_dims[axis] =
+        std::min(limits.maxComputeWorkGroupCount[axis], kMostBlocks);
+  }
+  for (uint32_t i = 0; i < memory.memoryHeapCount; ++i)
+    if (memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+      info.total_global_mem =
+          std::max<int64_t>(info.total_global_mem, memory.memoryHeaps[i].size);
+  return info;
+}
+
+OwnedDevice Adapter::createDevice() const {
+  VkPhysicalDeviceFeatures wanted{.shaderFloat64 =
+                                      features.features.shaderFloat64,
+                                  .shaderInt64 = features.features.shaderInt64,
+                                  .shaderInt16 = features.features.shaderInt16};
+  VkPhysicalDeviceVulkan11Features wanted11{
+      .sType = features11.sType,
+      .storageBuffer16BitAccess = features11.storageBuffer16BitAccess};
+  VkPhysicalDeviceVulkan12Features wanted12{
+      .sType = features12.sType,
+      .storageBuffer8BitAccess = features12.storageBuffer8BitAccess,
+      .shaderBufferInt64Atomics = features12.shaderBufferInt64Atomics,
+      .shaderSharedInt64Atomics = features12.shaderSharedInt64Atomics,
+      .shaderFloat16 = features12.shaderFloat16,
+      .shaderInt8 = features12.shaderInt8,
+      .scalarBlockLayout = features12.scalarBlockLayout,
+      .shaderSubgroupExtendedTypes = features12.shaderSubgroupExtendedTypes,
+      .bufferDeviceAddress = VK_TRUE};
+  auto wantedAtomics = floatAtomics;
+  auto wantedSizeControl = sizeControlFeatures;
+
+  float priority = 1;
+  VkDeviceQueueCreateInfo queue{.sType =
+                                    VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                .queueFamilyIndex = queueFamily,
+                                .queueCount = 1,
+                                .pQueuePriorities = &priority};
+  VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                          .queueCreateInfoCount = 1,
+                          .pQueueCreateInfos = &queue,
+                          .pEnabledFeatures = &wanted};
+  chain(info, wanted11);
+  chain(info, wanted12);
+  std::vector<const char *> names;
+  if (floatAtomics.shaderBufferFloat32AtomicAdd) {
+    names.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+    chain(info, wantedAtomics);
+  }
+  if (hasExtension(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
+    names.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+    chain(info, wantedSizeControl);
+  }
+  info.enabledExtensionCount = names.size();
+  info.ppEnabledExtensionNames = names.data();
+
+  VkDevice device = nullptr;
+  check(getLoader().vkCreateDevice(handle, &info, nullptr, &device),
+        abi::concat("open ", core.deviceName));
+  return OwnedDevice(device);
+}
+
+} // namespace sarek::runtime::vulkan

@@ -1,0 +1,87 @@
+// A physical device: what it offers, and how it is opened.
+
+#ifndef SAREK_RUNTIME_BACKENDS_VULKAN_ADAPTER_H
+#define SAREK_RUNTIME_BACKENDS_VULKAN_ADAPTER_H
+
+#include "backends/vulkan/Loader.h"
+#include "backends/vulkan/Spirv.h"
+
+#include <string>
+
+namespace sarek::runtime::vulkan {
+
+struct DeviceDestroyer {
+  void operator()(VkDevice device) const {
+    getLoader().vkDestroyDevice(device, nullptr);
+  }
+};
+using OwnedDevice =
+    std::unique_ptr<std::remove_pointer_t<VkDevice>, DeviceDestroyer>;
+
+/// Discrete GPUs come first, and CPUs last.
+const std::vector<VkPhysicalDevice> &getPhysicalDevices();
+
+class Adapter {
+public:
+  /// Throws if the device cannot run Sarek's kernels.
+  explicit Adapter(VkPhysicalDevice handle);
+  Adapter(const Adapter &) = delete;
+  Adapter &operator=(const Adapter &) = delete;
+
+  /// Its strings belong to the adapter.
+  SarekDeviceInfo describe() const;
+  /// With one queue, and all of `getFeatures()` that are present.
+  OwnedDevice createDevice() const;
+
+  std::vector<Feature> getFeatures() const;
+  bool isCpu() const { return core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
+  /// Whether it is a lavapipe that ends loops after 65,535 iterations.
+  bool cutsLoopsShort() const;
+  /// Whether a pipeline has to ask for the subgroup size that `arch` names.
+  bool mustRequireSubgroupSize() const;
+  bool canRequireFullSubgroups() const {
+    return sizeControlFeatures.computeFullSubgroups;
+  }
+
+  VkPhysicalDeviceProperties core{};
+  VkPhysicalDeviceVulkan11Properties core11{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  VkPhysicalDeviceVulkan12Properties core12{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+  VkPhysicalDeviceMemoryProperties memory{};
+  uint32_t queueFamily = 0;
+  /// Zero if the queue has no timestamps.
+  uint32_t timestampBits = 0;
+
+private:
+  void queryFeaturesAndProperties();
+  void chooseQueueFamily();
+  bool hasExtension(std::string_view name) const;
+  int32_t countMultiprocessors() const;
+
+  VkPhysicalDevice handle;
+  std::vector<VkExtensionProperties> extensions;
+  std::string arch;
+
+  // Those of an extension stay zero where it is absent.
+  VkPhysicalDeviceFeatures2 features{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+  VkPhysicalDeviceVulkan11Features features11{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
+  VkPhysicalDeviceVulkan12Features features12{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT floatAtomics{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT sizeControlFeatures{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
+  VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizeControl{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT};
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidiaCores{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
+  VkPhysicalDeviceShaderCoreProperties2AMD amdCores{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
+};
+
+} // namespace sarek::runtime::vulkan
+
+#endif // SAREK_RUNTIME_BACKENDS_VULKAN_ADAPTER_H

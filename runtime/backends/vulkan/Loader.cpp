@@ -1,0 +1,85 @@
+// Opens the Vulkan loader, creates the process's instance, and words errors.
+
+#include "backends/vulkan/Loader.h"
+#include "core/Error.h"
+
+#include <dlfcn.h>
+
+namespace sarek::runtime::vulkan {
+
+static std::string describe(VkResult result) {
+  switch (result) {
+  case VK_ERROR_OUT_OF_HOST_MEMORY:
+    return "the host is out of memory";
+  case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+    return "the device is out of memory";
+  case VK_ERROR_INITIALIZATION_FAILED:
+    return "the driver failed (VK_ERROR_INITIALIZATION_FAILED)";
+  case VK_ERROR_LAYER_NOT_PRESENT:
+    return "a layer that the environment asks for is not installed";
+  case VK_ERROR_INCOMPATIBLE_DRIVER:
+    return "no Vulkan driver is installed, or none could be loaded";
+  case VK_ERROR_UNKNOWN:
+    return "the driver gives no reason (VK_ERROR_UNKNOWN)";
+  default:
+    return abi::concat("VkResult ", static_cast<int>(result));
+  }
+}
+
+void check(VkResult result, std::string_view action) {
+  // Positive results are not errors.
+  if (result >= VK_SUCCESS)
+    return;
+  if (result == VK_ERROR_DEVICE_LOST)
+    fail(SAREK_ERROR_FAULT,
+         "a kernel crashed or ran too long, and the Vulkan device is lost to "
+         "this process; SAREK_CHECK=1 finds accesses outside an array");
+  bool lacksMemory = result == VK_ERROR_OUT_OF_HOST_MEMORY ||
+                     result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  fail(lacksMemory ? SAREK_ERROR_OUT_OF_MEMORY : SAREK_ERROR_DRIVER,
+       "Vulkan could not ", action, ": ", describe(result));
+}
+
+template <typename Pointer, typename Found>
+static Pointer requireFunction(Found found, const char *name) {
+  if (!found)
+    fail(SAREK_ERROR_UNAVAILABLE,
+         "the Vulkan loader is older than version 1.2: it lacks ", name);
+  return reinterpret_cast<Pointer>(found);
+}
+
+static VkInstance createInstance(PFN_vkCreateInstance make) {
+  VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                .pEngineName = "Sarek",
+                                .apiVersion = VK_API_VERSION_1_2};
+  VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                            .pApplicationInfo = &application};
+  VkInstance instance = nullptr;
+  if (VkResult result = make(&info, nullptr, &instance); result != VK_SUCCESS)
+    fail(SAREK_ERROR_UNAVAILABLE, describe(result));
+  return instance;
+}
+
+static Loader openLoader() {
+  void *library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (!library)
+    fail(SAREK_ERROR_UNAVAILABLE, "cannot load the Vulkan loader: ", dlerror());
+  auto find = requireFunction<PFN_vkGetInstanceProcAddr>(
+      dlsym(library, "vkGetInstanceProcAddr"), "vkGetInstanceProcAddr");
+  Loader loader;
+#define SAREK_FIND(name)                                                       \
+  requireFunction<PFN_##name>(find(loader.instance, #name), #name)
+#define SAREK_BIND(name) loader.name = SAREK_FIND(name);
+  loader.instance = createInstance(SAREK_FIND(vkCreateInstance));
+  SAREK_VULKAN_FUNCTIONS(SAREK_BIND)
+#undef SAREK_BIND
+#undef SAREK_FIND
+  return loader;
+}
+
+const Loader &getLoader() {
+  static const Loader loader = openLoader();
+  return loader;
+}
+
+} // namespace sarek::runtime::vulkan

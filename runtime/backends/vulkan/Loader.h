@@ -1,0 +1,123 @@
+// The Vulkan functions that the back end calls, from a loader that is opened at
+// run time.
+
+#ifndef SAREK_RUNTIME_BACKENDS_VULKAN_LOADER_H
+#define SAREK_RUNTIME_BACKENDS_VULKAN_LOADER_H
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#define SAREK_VULKAN_FUNCTIONS(X)                                              \
+  X(vkAllocateCommandBuffers)                                                  \
+  X(vkAllocateMemory)                                                          \
+  X(vkBeginCommandBuffer)                                                      \
+  X(vkBindBufferMemory)                                                        \
+  X(vkCmdBindPipeline)                                                         \
+  X(vkCmdCopyBuffer)                                                           \
+  X(vkCmdDispatch)                                                             \
+  X(vkCmdPipelineBarrier)                                                      \
+  X(vkCmdPushConstants)                                                        \
+  X(vkCmdResetQueryPool)                                                       \
+  X(vkCmdUpdateBuffer)                                                         \
+  X(vkCmdWriteTimestamp)                                                       \
+  X(vkCreateBuffer)                                                            \
+  X(vkCreateCommandPool)                                                       \
+  X(vkCreateComputePipelines)                                                  \
+  X(vkCreateDevice)                                                            \
+  X(vkCreateFence)                                                             \
+  X(vkCreatePipelineCache)                                                     \
+  X(vkCreatePipelineLayout)                                                    \
+  X(vkCreateQueryPool)                                                         \
+  X(vkCreateShaderModule)                                                      \
+  X(vkDestroyBuffer)                                                           \
+  X(vkDestroyCommandPool)                                                      \
+  X(vkDestroyDevice)                                                           \
+  X(vkDestroyFence)                                                            \
+  X(vkDestroyPipeline)                                                         \
+  X(vkDestroyPipelineCache)                                                    \
+  X(vkDestroyPipelineLayout)                                                   \
+  X(vkDestroyQueryPool)                                                        \
+  X(vkDestroyShaderModule)                                                     \
+  X(vkEndCommandBuffer)                                                        \
+  X(vkEnumerateDeviceExtensionProperties)                                      \
+  X(vkEnumeratePhysicalDevices)                                                \
+  X(vkFreeMemory)                                                              \
+  X(vkGetBufferDeviceAddress)                                                  \
+  X(vkGetBufferMemoryRequirements)                                             \
+  X(vkGetDeviceQueue)                                                          \
+  X(vkGetFenceStatus)                                                          \
+  X(vkGetPhysicalDeviceFeatures2)                                              \
+  X(vkGetPhysicalDeviceMemoryProperties)                                       \
+  X(vkGetPhysicalDeviceProperties)                                             \
+  X(vkGetPhysicalDeviceProperties2)                                            \
+  X(vkGetPhysicalDeviceQueueFamilyProperties)                                  \
+  X(vkGetPipelineCacheData)                                                    \
+  X(vkGetQueryPoolResults)                                                     \
+  X(vkMapMemory)                                                               \
+  X(vkQueueSubmit)                                                             \
+  X(vkResetCommandBuffer)                                                      \
+  X(vkResetFences)                                                             \
+  X(vkWaitForFences)
+
+namespace sarek::runtime::vulkan {
+
+/// The functions serve every device of the instance.
+struct Loader {
+  VkInstance instance = nullptr;
+#define SAREK_DECLARE(name) PFN_##name name = nullptr;
+  SAREK_VULKAN_FUNCTIONS(SAREK_DECLARE)
+#undef SAREK_DECLARE
+};
+
+/// Throws if there is no loader or no driver.
+const Loader &getLoader();
+
+/// Throws "Vulkan could not ACTION: ..." unless the call succeeded.
+void check(VkResult result, std::string_view action);
+
+/// Calls `query(count, items)` for the count, and then for the items.
+template <typename Item, typename Query>
+std::vector<Item> enumerate(Query query) {
+  uint32_t count = 0;
+  query(&count, nullptr);
+  std::vector<Item> items(count);
+  if (count != 0)
+    query(&count, items.data());
+  items.resize(count);
+  return items;
+}
+
+template <typename Object>
+struct Destroyer {
+  using Function = void (*)(VkDevice, Object *, const VkAllocationCallbacks *);
+
+  void operator()(Object *object) const { destroy(device, object, nullptr); }
+
+  VkDevice device = nullptr;
+  Function destroy = nullptr;
+};
+
+/// Owns an object of a device, such as a `VkFence`.
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>,
+                              Destroyer<std::remove_pointer_t<Handle>>>;
+
+template <typename Info, typename Object>
+Owned<Object *> create(VkDevice device,
+                       VkResult (*make)(VkDevice, const Info *,
+                                        const VkAllocationCallbacks *,
+                                        Object **),
+                       typename Destroyer<Object>::Function destroy,
+                       const Info &info, std::string_view action) {
+  Object *object = nullptr;
+  check(make(device, &info, nullptr, &object), action);
+  return {object, {device, destroy}};
+}
+
+} // namespace sarek::runtime::vulkan
+
+#endif // SAREK_RUNTIME_BACKENDS_VULKAN_LOADER_H

@@ -1,0 +1,75 @@
+// A device's memory, by address: parts of large allocations, and copies to and
+// from them.
+
+#ifndef SAREK_RUNTIME_BACKENDS_VULKAN_MEMORY_H
+#define SAREK_RUNTIME_BACKENDS_VULKAN_MEMORY_H
+
+#include "backends/vulkan/FreeRanges.h"
+#include "backends/vulkan/Queue.h"
+
+#include <span>
+
+namespace sarek::runtime::vulkan {
+
+/// An allocation of the driver's, with a buffer over all of it.
+struct Allocation {
+  Owned<VkDeviceMemory> memory;
+  Owned<VkBuffer> buffer;
+  /// Null unless the host reaches it directly.
+  std::byte *mapped = nullptr;
+};
+
+/// Where an address lies.
+struct Place {
+  const Allocation &allocation;
+  VkDeviceSize offset;
+};
+
+/// Not thread-safe. Every access is ordered by the queue, so a part can be
+/// given out again while launches that used it are under way.
+class Memory {
+public:
+  Memory(const Adapter &adapter, VkDevice device, Queue &queue);
+
+  uint64_t allocate(size_t size);
+  void release(uint64_t address);
+  void write(uint64_t to, std::span<const std::byte> bytes);
+  void read(std::span<std::byte> bytes, uint64_t from);
+
+  Place locate(uint64_t address) const;
+  /// Of what a dispatch writes.
+  Reader getReader() const { return isUnified ? Reader::Host : Reader::Device; }
+
+private:
+  struct Slab {
+    Allocation allocation;
+    uint64_t size;
+    FreeRanges unused;
+    /// The size of each part, by its address.
+    std::map<uint64_t, uint64_t> parts;
+  };
+  /// By the address of the buffer.
+  using Slabs = std::map<uint64_t, Slab>;
+
+  uint32_t findType(uint32_t allowed, VkMemoryPropertyFlags wanted) const;
+  Allocation makeAllocation(VkDeviceSize size, VkMemoryPropertyFlags best,
+                            VkMemoryPropertyFlags least) const;
+  Slab &addSlab(uint64_t size);
+  Slab &addSlabFor(uint64_t size);
+  void dropEmptySlabs(size_t spares);
+  const Allocation &getStaging();
+  Serial copy(Place to, Place from, VkDeviceSize size, Reader reader);
+
+  const Loader &vk = getLoader();
+  const Adapter &adapter;
+  VkDevice device;
+  Queue &queue;
+  bool isUnified;
+  Slabs slabs;
+  /// Two halves: the host works on one while the device copies the other.
+  Allocation staging;
+};
+
+} // namespace sarek::runtime::vulkan
+
+#endif // SAREK_RUNTIME_BACKENDS_VULKAN_MEMORY_H

@@ -1,0 +1,76 @@
+// A device's one queue. Its submissions run one after the other, and each sees
+// all that the earlier ones wrote.
+
+#ifndef SAREK_RUNTIME_BACKENDS_VULKAN_QUEUE_H
+#define SAREK_RUNTIME_BACKENDS_VULKAN_QUEUE_H
+
+#include "backends/vulkan/Adapter.h"
+
+#include <array>
+
+namespace sarek::runtime::vulkan {
+
+/// Submissions are numbered from 1.
+using Serial = uint64_t;
+
+/// The end of a submission.
+struct Moment {
+  Serial serial = 0;
+  /// Known once the queue has waited for the submission.
+  uint64_t ticks = 0;
+};
+
+/// Who reads a submission's results, besides later submissions.
+enum class Reader : uint8_t { Device, Host };
+
+/// Makes what dispatches and copies wrote visible to those that follow.
+void recordBarrier(VkCommandBuffer commands, Reader reader);
+
+/// Not thread-safe.
+class Queue {
+public:
+  Queue(const Adapter &adapter, VkDevice device);
+
+  /// Starts what `record(commands)` records, and keeps `used` until it is done.
+  template <typename Record>
+  Serial submit(Reader reader, Record record,
+                std::shared_ptr<const void> used = nullptr) {
+    record(begin());
+    return end(reader, std::move(used));
+  }
+
+  void wait(Serial serial);
+  void finish() { wait(submitted); }
+
+  /// When all that has been submitted is done, or now if it already is.
+  std::shared_ptr<const Moment> mark();
+
+private:
+  /// What one submission needs. They are reused in turn.
+  struct Batch {
+    VkCommandBuffer commands = nullptr;
+    Owned<VkFence> fence;
+    std::shared_ptr<const void> used;
+    std::shared_ptr<Moment> moment;
+  };
+
+  static constexpr uint32_t kBatches = 64;
+
+  VkCommandBuffer begin();
+  Serial end(Reader reader, std::shared_ptr<const void> used);
+  void retireOldest();
+
+  const Loader &vk = getLoader();
+  VkDevice device;
+  VkQueue queue = nullptr;
+  Owned<VkCommandPool> pool;
+  /// One for each batch; null if the device has none.
+  Owned<VkQueryPool> timestamps;
+  /// A submission has the batch at its serial modulo their count.
+  std::array<Batch, kBatches> batches;
+  Serial submitted = 0, retired = 0;
+};
+
+} // namespace sarek::runtime::vulkan
+
+#endif // SAREK_RUNTIME_BACKENDS_VULKAN_QUEUE_H

@@ -1,0 +1,128 @@
+// Builds compute pipelines, and keeps the driver's code for them on disk.
+
+#include "backends/vulkan/Shader.h"
+#include "core/Error.h"
+#include "core/FileCache.h"
+
+#include <algorithm>
+#include <span>
+
+namespace sarek::runtime::vulkan {
+
+Shader::Shader(const Adapter &adapter, VkDevice device, const SarekCode &code)
+    : adapter(adapter), device(device), entry(code.entry),
+      spirv(readSpirv(code, adapter.getFeatures())) {
+  VkPushConstantRange slots{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+                            .size = kMostPushedSlots * sizeof(uint64_t)};
+  layout = create(device, vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout,
+                  {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                   .pushConstantRangeCount = 1,
+                   .pPushConstantRanges = &slots},
+                  "create a pipeline layout");
+  if (code.block[0] != 0)
+    getPipeline(code.block);
+}
+
+void Shader::checkBlock(const BlockSize &block) const {
+  for (size_t axis = 0; axis < block.size(); ++axis) {
+    if (spirv.block[axis] != 0 && spirv.block[axis] != block[axis])
+      fail(SAREK_ERROR_ARGUMENT, "the code of '", entry, "' has ",
+           abi::counted(spirv.block[axis], "thread"), " on axis ", "xyz"[axis],
+           " of a block, not ", block[axis]);
+  }
+  // A signature's fixed block arrives before any launch has been checked.
+  SarekDeviceInfo info = adapter.describe();
+  if (!std::ranges::equal(block, info.max_block_dims,
+                          std::less_equal<int64_t>()) ||
+      int64_t{block[0]} * block[1] * block[2] > info.max_threads_per_block)
+    fail(SAREK_ERROR_LIMIT, "kernel '", entry, "': block (", abi::join(block),
+         ") is too large; ", info.name, " allows ", info.max_threads_per_block,
+         " threads in a block, and (", abi::join(info.max_block_dims),
+         ") on its axes");
+}
+
+VkPipeline Shader::getPipeline(const int32_t (&size)[3]) {
+  BlockSize block;
+  std::ranges::copy(size, block.begin());
+  std::scoped_lock lock(mutex);
+  auto found = pipelines.find(block);
+  if (found == pipelines.end()) {
+    checkBlock(block);
+    found = pipelines.emplace(block, compileWithCache(block)).first;
+  }
+  return found->second.get();
+}
+
+std::string Shader::getCacheKey(const BlockSize &block) const {
+  const VkPhysicalDeviceProperties &core = adapter.core;
+  std::string_view code(reinterpret_cast<const char *>(spirv.words.data()),
+                        std::span(spirv.words).size_bytes());
+  return abi::concat("vulkan ", core.vendorID, ' ', core.deviceID, ' ',
+                     core.driverVersion, ' ', abi::join(core.pipelineCacheUUID),
+                     ' ', entry, ' ', abi::join(block), '\n', code);
+}
+
+Owned<VkPipeline> Shader::compileWithCache(const BlockSize &block) const {
+  std::string key = getCacheKey(block);
+  std::string data = readCache(key).value_or("");
+  auto cache =
+      create(device, vk.vkCreatePipelineCache, vk.vkDestroyPipelineCache,
+             {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+              .initialDataSize = data.size(),
+              .pInitialData = data.empty() ? nullptr : data.data()},
+             "create a pipeline cache");
+  Owned<VkPipeline> pipeline = compile(block, cache.get());
+  size_t size = 0;
+  if (!data.empty() || vk.vkGetPipelineCacheData(device, cache.get(), &size,
+                                                 nullptr) != VK_SUCCESS)
+    return pipeline;
+  data.resize(size);
+  if (vk.vkGetPipelineCacheData(device, cache.get(), &size, data.data()) ==
+      VK_SUCCESS)
+    writeCache(key, {data.data(), size});
+  return pipeline;
+}
+
+Owned<VkPipeline> Shader::compile(const BlockSize &block,
+                                  VkPipelineCache cache) const {
+  std::string action = abi::concat("compile '", entry, "'");
+  auto module =
+      create(device, vk.vkCreateShaderModule, vk.vkDestroyShaderModule,
+             {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+              .codeSize = std::span(spirv.words).size_bytes(),
+              .pCode = spirv.words.data()},
+             action);
+  std::array<VkSpecializationMapEntry, 3> axes{};
+  for (uint32_t axis = 0; axis < axes.size(); ++axis)
+    axes[axis] = {axis, axis * uint32_t{sizeof(uint32_t)}, sizeof(uint32_t)};
+  VkSpecializationInfo constants{.mapEntryCount = axes.size(),
+                                 .pMapEntries = axes.data(),
+                                 .dataSize = sizeof(block),
+                                 .pData = block.data()};
+  VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroup{
+      .sType =
+          VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
+      .requiredSubgroupSize = adapter.core11.subgroupSize};
+  VkComputePipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .pNext =
+                    adapter.mustRequireSubgroupSize() ? &subgroup : nullptr,
+                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                .module = module.get(),
+                .pName = entry.c_str(),
+                .pSpecializationInfo = &constants},
+      .layout = layout.get(),
+      .basePipelineIndex = -1};
+  if (adapter.canRequireFullSubgroups() &&
+      block[0] % subgroup.requiredSubgroupSize == 0)
+    info.stage.flags =
+        VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+  VkPipeline pipeline = nullptr;
+  check(
+      vk.vkCreateComputePipelines(device, cache, 1, &info, nullptr, &pipeline),
+      action);
+  return {pipeline, {device, vk.vkDestroyPipeline}};
+}
+
+} // namespace sarek::runtime::vulkan

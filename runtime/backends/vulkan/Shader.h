@@ -1,0 +1,46 @@
+// One kernel's SPIR-V, and its pipeline for each block size.
+
+#ifndef SAREK_RUNTIME_BACKENDS_VULKAN_SHADER_H
+#define SAREK_RUNTIME_BACKENDS_VULKAN_SHADER_H
+
+#include "backends/vulkan/Adapter.h"
+#include "backends/vulkan/Spirv.h"
+
+#include <map>
+#include <mutex>
+
+namespace sarek::runtime::vulkan {
+
+/// Every device has room for 128 bytes of push constants.
+constexpr size_t kMostPushedSlots = 16;
+
+/// Thread-safe.
+class Shader {
+public:
+  /// Throws if the code does not suit the device.
+  Shader(const Adapter &adapter, VkDevice device, const SarekCode &code);
+
+  /// Compiles it, the first time.
+  VkPipeline getPipeline(const int32_t (&size)[3]);
+  VkPipelineLayout getLayout() const { return layout.get(); }
+
+private:
+  void checkBlock(const BlockSize &block) const;
+  std::string getCacheKey(const BlockSize &block) const;
+  Owned<VkPipeline> compile(const BlockSize &block,
+                            VkPipelineCache cache) const;
+  Owned<VkPipeline> compileWithCache(const BlockSize &block) const;
+
+  const Loader &vk = getLoader();
+  const Adapter &adapter;
+  VkDevice device;
+  std::string entry;
+  Spirv spirv;
+  Owned<VkPipelineLayout> layout;
+  std::mutex mutex;
+  std::map<BlockSize, Owned<VkPipeline>> pipelines;
+};
+
+} // namespace sarek::runtime::vulkan
+
+#endif // SAREK_RUNTIME_BACKENDS_VULKAN_SHADER_H

@@ -1,0 +1,117 @@
+// Walks a SPIR-V module's instructions.
+
+#include "backends/vulkan/Spirv.h"
+#include "core/Error.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace sarek::runtime::vulkan {
+
+namespace {
+enum Opcode : uint16_t {
+  kOpEntryPoint = 15,
+  kOpExecutionMode = 16,
+  kOpCapability = 17,
+  kOpFunctionEnd = 56,
+  kOpDecorate = 71
+};
+
+struct Instruction {
+  /// Whether it has the opcode, and at least so many operands.
+  bool is(Opcode wanted, size_t count) const {
+    return opcode == wanted && operands.size() >= count;
+  }
+
+  uint32_t opcode;
+  std::span<const uint32_t> operands;
+};
+} // namespace
+
+static constexpr uint32_t kMagic = 0x07230203;
+static constexpr uint32_t kVersion15 = 0x00010500;
+static constexpr size_t kHeaderWords = 5;
+static constexpr uint32_t kComputeModel = 5;
+static constexpr uint32_t kLocalSizeMode = 17;
+static constexpr uint32_t kSpecIdDecoration = 1;
+static constexpr uint32_t kDescriptorSetDecoration = 34;
+
+[[noreturn]] static void reject(const SarekCode &code, const char *problem) {
+  fail(SAREK_ERROR_ARGUMENT, "the code of '", code.entry, "' ", problem);
+}
+
+static std::vector<uint32_t> readWords(const SarekCode &code) {
+  std::vector<uint32_t> words(code.size / sizeof(uint32_t));
+  if (words.size() < kHeaderWords || code.size % sizeof(uint32_t) != 0)
+    reject(code, "is not a SPIR-V module");
+  std::memcpy(words.data(), code.data, code.size);
+  if (words[0] != kMagic)
+    reject(code, "is not a SPIR-V module");
+  if (words[1] > kVersion15)
+    reject(code, "is newer than SPIR-V 1.5, the most that Vulkan 1.2 takes");
+  return words;
+}
+
+static std::vector<Instruction> split(const SarekCode &code,
+                                      std::span<const uint32_t> rest) {
+  std::vector<Instruction> instructions;
+  while (!rest.empty()) {
+    size_t length = rest[0] >> 16;
+    if (length == 0 || length > rest.size())
+      break;
+    instructions.push_back({rest[0] & 0xFFFF, rest.subspan(1, length - 1)});
+    rest = rest.subspan(length);
+  }
+  if (!rest.empty() || instructions.empty() ||
+      !instructions.back().is(kOpFunctionEnd, 0))
+    reject(code, "is a damaged or incomplete SPIR-V module");
+  return instructions;
+}
+
+static std::string_view readString(std::span<const uint32_t> words) {
+  const char *text = reinterpret_cast<const char *>(words.data());
+  return {text, strnlen(text, words.size_bytes())};
+}
+
+static uint32_t findEntry(const SarekCode &code,
+                          std::span<const Instruction> instructions) {
+  for (const Instruction &each : instructions)
+    if (each.is(kOpEntryPoint, 3) && each.operands[0] == kComputeModel &&
+        readString(each.operands.subspan(2)) == code.entry)
+      return each.operands[1];
+  fail(SAREK_ERROR_NOT_FOUND, "the code has no entry named '", code.entry, "'");
+}
+
+static void checkCapability(const SarekCode &code, uint32_t capability,
+                            std::span<const Feature> features) {
+  for (const Feature &feature : features)
+    if (!feature.isPresent && capability != 0 &&
+        feature.capability == capability)
+      fail(SAREK_ERROR_UNSUPPORTED, "'", code.entry, "' needs the feature ",
+           feature.name, ", which the device lacks");
+}
+
+Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
+  Spirv module{readWords(code)};
+  std::vector<Instruction> instructions =
+      split(code, std::span(module.words).subspan(kHeaderWords));
+  uint32_t entry = findEntry(code, instructions);
+  // Execution modes come before decorations.
+  for (const Instruction &each : instructions) {
+    std::span<const uint32_t> operands = each.operands;
+    if (each.is(kOpCapability, 1))
+      checkCapability(code, operands[0], features);
+    if (each.is(kOpExecutionMode, 5) && operands[0] == entry &&
+        operands[1] == kLocalSizeMode)
+      std::ranges::copy(operands.subspan(2, 3), module.block.begin());
+    if (!each.is(kOpDecorate, 3))
+      continue;
+    if (operands[1] == kSpecIdDecoration && operands[2] < module.block.size())
+      module.block[operands[2]] = 0;
+    if (operands[1] == kDescriptorSetDecoration)
+      reject(code, "uses descriptors, but arrays are passed by address");
+  }
+  return module;
+}
+
+} // namespace sarek::runtime::vulkan

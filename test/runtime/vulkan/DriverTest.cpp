@@ -1,0 +1,76 @@
+// What the Vulkan back end does once in a process, or from one to the next.
+
+#include "Fixture.h"
+#include "TemporaryCache.h"
+
+#include "LongLoop.h"
+#include "PushedStep.h"
+
+namespace sarek::test {
+
+static Program loadStep() {
+  return load(getDevice("vulkan"), makeStepSignature(), asCode(kPushedStep));
+}
+
+TEST(VulkanLoader, SaysThatThereIsNoDriver) {
+  expectInNewProcess([] {
+    unsetenv("VK_DRIVER_FILES");
+    setenv("VK_ICD_FILENAMES", "/nonexistent.json", 1);
+    SarekDevice *device = nullptr;
+    EXPECT_TRUE(fails(sarekDeviceFind("vulkan", &device),
+                      SAREK_ERROR_UNAVAILABLE, "Vulkan"));
+    EXPECT_TRUE(succeeds(sarekDeviceFind("cpu", &device)));
+  });
+}
+
+TEST_F(Vulkan, CachesAPipelineOnDisk) {
+  TemporaryCache cache;
+  auto run = [] {
+    Array array(64);
+    EXPECT_TRUE(succeeds(array.step(loadStep(), 1)));
+    EXPECT_TRUE(array.isRight());
+  };
+  run();
+  std::filesystem::path entry = cache.getOnlyEntry();
+  std::filesystem::file_time_type old =
+      last_write_time(entry) - std::chrono::hours(1);
+  last_write_time(entry, old);
+  run();
+  EXPECT_EQ(last_write_time(cache.getOnlyEntry()), old);
+  resize_file(entry, file_size(entry) - 1);
+  last_write_time(entry, old);
+  run();
+  EXPECT_GT(last_write_time(cache.getOnlyEntry()), old);
+}
+
+TEST_F(Vulkan, FinishesALongLoopOrHasWarned) {
+  expectInNewProcess([] {
+    constexpr uint32_t kSteps = 70000;
+    testing::internal::CaptureStderr();
+    Array array(1);
+    bool hasWarned = testing::internal::GetCapturedStderr().find(
+                         "65,535 iterations") != std::string::npos;
+    ASSERT_TRUE(succeeds(sarekBufferWrite(array.buffer.get(), 0, &kSteps, 4)));
+    Program program =
+        load(getDevice("vulkan"), makeStepSignature(0), asCode(kLongLoop));
+    ASSERT_TRUE(succeeds(array.step(program, 0, 0, {1, 1, 1})));
+    array.expected = {1};
+    for (uint32_t i = 0; i < kSteps; ++i)
+      array.expected[0] = array.expected[0] * 69069 + 1;
+    EXPECT_TRUE(array.isRight() || hasWarned);
+  });
+}
+
+TEST_F(Vulkan, LetsAProcessExitWithWorkUnderWay) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto exitEarly = [] {
+    Program program = loadStep();
+    Array array(1 << 18);
+    for (uint32_t i = 0; i < 8; ++i)
+      EXPECT_TRUE(succeeds(array.step(program, i)));
+    std::exit(HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(exitEarly(), testing::ExitedWithCode(0), "");
+}
+
+} // namespace sarek::test
