@@ -49,6 +49,19 @@ static Json write(const Slot &slot) {
           {"bytes", slot.bytes}};
 }
 
+static Json write(const SlotFact &fact) {
+  Json json = Json::object();
+  if (fact.value)
+    json["value"] = *fact.value;
+  if (fact.noAlias)
+    json["no_alias"] = true;
+  if (fact.alignment)
+    json["alignment"] = fact.alignment;
+  if (fact.small)
+    json["small"] = true;
+  return json;
+}
+
 static Json write(const Site &site) {
   return {{"kind", kSiteKinds[static_cast<size_t>(site.kind)]},
           {"location", site.location},
@@ -75,6 +88,14 @@ std::string toJson(const Signature &signature) {
                {"sites", writeList(signature.sites)}};
   if (signature.block)
     json["block"] = *signature.block;
+  if (signature.dispatchBlock)
+    json["dispatch_block"] = *signature.dispatchBlock;
+  if (signature.mergedBlocks != std::array{1, 1, 1})
+    json["merged_blocks"] = signature.mergedBlocks;
+  if (signature.grid)
+    json["grid"] = *signature.grid;
+  if (!signature.facts.empty())
+    json["facts"] = writeList(signature.facts);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -178,14 +199,27 @@ static Site readSite(const Json &json) {
           readString(json, "text")};
 }
 
-static std::optional<std::array<int32_t, 3>> readBlock(const Json &json) {
-  if (!find(json, "block"))
+static SlotFact readFact(const Json &json) {
+  SlotFact fact{.noAlias = readFlag(json, "no_alias"),
+                .alignment = static_cast<int32_t>(
+                    readCount(json, "alignment", 0, kMaxInt32)),
+                .small = readFlag(json, "small")};
+  if (fact.alignment & (fact.alignment - 1))
+    reject("'alignment' must be a power of two");
+  if (const Json *value = find(json, "value"))
+    fact.value = toInteger(*value, "value", -kMaxInt64 - 1, kMaxInt64);
+  return fact;
+}
+
+static std::optional<std::array<int32_t, 3>>
+readSizes(const Json &json, const char *key, int64_t least = 1) {
+  if (!find(json, key))
     return std::nullopt;
-  std::vector<int32_t> sizes = readList(json, "block", [](const Json &item) {
-    return static_cast<int32_t>(toInteger(item, "block", 1, kMaxInt32));
+  std::vector<int32_t> sizes = readList(json, key, [&](const Json &item) {
+    return static_cast<int32_t>(toInteger(item, key, least, kMaxInt32));
   });
   if (sizes.size() != 3)
-    reject("'block' must have three sizes");
+    reject("'", key, "' must have three sizes");
   return std::array{sizes[0], sizes[1], sizes[2]};
 }
 
@@ -211,15 +245,26 @@ static Signature readSignature(const Json &json) {
       version != kVersion)
     reject("it has version ", version, ", and this runtime reads version ",
            kVersion);
-  Signature signature{.name = readString(json, "name"),
-                      .entry = readString(json, "entry"),
-                      .parameters = readList(json, "parameters", readParameter),
-                      .slots = readList(json, "slots", readSlot),
-                      .block = readBlock(json),
-                      .splittable = readFlag(json, "splittable"),
-                      .sharedBytes = readCount(json, "shared_bytes", 0),
-                      .scratchBytes = readCount(json, "scratch_bytes", 0),
-                      .sites = readList(json, "sites", readSite)};
+  Signature signature{
+      .name = readString(json, "name"),
+      .entry = readString(json, "entry"),
+      .parameters = readList(json, "parameters", readParameter),
+      .slots = readList(json, "slots", readSlot),
+      .block = readSizes(json, "block"),
+      .dispatchBlock = readSizes(json, "dispatch_block"),
+      .mergedBlocks =
+          readSizes(json, "merged_blocks").value_or(std::array{1, 1, 1}),
+      .grid = readSizes(json, "grid", 0),
+      .facts = readList(json, "facts", readFact),
+      .splittable = readFlag(json, "splittable"),
+      .sharedBytes = readCount(json, "shared_bytes", 0),
+      .scratchBytes = readCount(json, "scratch_bytes", 0),
+      .sites = readList(json, "sites", readSite)};
+  if (!signature.facts.empty() &&
+      signature.facts.size() != signature.slots.size())
+    reject("'facts' must be empty, or as long as 'slots'");
+  if (signature.dispatchBlock && !signature.block)
+    reject("'dispatch_block' needs a 'block'");
   for (size_t i = 0; i < signature.slots.size(); ++i)
     if (!isConsistent(signature.slots[i], signature.parameters))
       reject("slot ", i, " names a parameter, axis or byte that is not there");

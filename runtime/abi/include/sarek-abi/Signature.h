@@ -50,6 +50,21 @@ struct Slot {
   uint32_t bytes = 8;
 };
 
+/// What compiled code assumes of one slot at every launch.
+struct SlotFact {
+  /// The slot's bits, with zeros above a scalar's bytes.
+  std::optional<int64_t> value;
+  /// No other argument overlaps the array, unless neither is written.
+  bool noAlias = false;
+  /// Of a Data slot's address, in bytes; zero if unknown.
+  int32_t alignment = 0;
+  /// Data: every byte of the array lies within 2^31 - 1 bytes of its address.
+  /// Size or Stride: the value is from 0 to 2^31 - 1.
+  bool small = false;
+
+  bool operator==(const SlotFact &) const = default;
+};
+
 enum class SiteKind : uint8_t { Assertion, Bounds, Division, Depth, Print };
 
 /// A place in the kernel that writes to the log.
@@ -70,6 +85,15 @@ struct Signature {
   std::vector<Slot> slots;
   /// The only block size that the code can run with.
   std::optional<std::array<int32_t, 3>> block;
+  /// The block that is really dispatched, where one thread does the work of
+  /// several.
+  std::optional<std::array<int32_t, 3>> dispatchBlock;
+  /// Each dispatched block does the work of this many, on each axis.
+  std::array<int32_t, 3> mergedBlocks{1, 1, 1};
+  /// The only grid that the code can run with, in the launch's own blocks.
+  std::optional<std::array<int32_t, 3>> grid;
+  /// Empty, or one for each slot.
+  std::vector<SlotFact> facts;
   /// Whether the code may run on parts of a grid.
   bool splittable = false;
   int64_t sharedBytes = 0;
