@@ -1,0 +1,61 @@
+// What the arguments of a launch show, and whether that is what some code
+// assumes. The compiler's variants and the runtime's check both rest on this.
+
+#ifndef SAREK_ABI_FACTS_H
+#define SAREK_ABI_FACTS_H
+
+#include "sarek-abi/Signature.h"
+
+#include <span>
+
+namespace sarek::abi {
+
+/// An argument that has passed the checks of a launch, as the device sees it.
+struct Operand {
+  /// The bytes of a value.
+  const void *value;
+  /// Of an array's element whose indices are all zero.
+  uint64_t address;
+  const int64_t *shape;
+  /// Null if the array is row-major and dense.
+  const int64_t *strides;
+};
+
+/// The widest alignment that `observe` reports, in bytes.
+constexpr int32_t kMaxAlignment = 256;
+
+/// Everything that is true of a slot at this launch. A Data slot has no value,
+/// and slots that no argument fills have no facts.
+SlotFact observe(const Signature &signature, const Slot &slot,
+                 std::span<const Operand> operands);
+
+/// Whether code that assumes `assumed` is right where `observed` is true.
+inline bool implies(const SlotFact &observed, const SlotFact &assumed) {
+  return (!assumed.value || assumed.value == observed.value) &&
+         (!assumed.noAlias || observed.noAlias) &&
+         assumed.alignment <= observed.alignment &&
+         (!assumed.small || observed.small);
+}
+
+/// Whether the code may run this launch: its block, grid and facts all hold.
+bool holds(const Signature &signature, std::span<const int64_t, 3> grid,
+           std::span<const int64_t, 3> block,
+           std::span<const Operand> operands);
+
+/// An assumption that a launch breaks, for a message.
+struct Breach {
+  /// The argument at fault, unless it is the block or the grid.
+  std::optional<uint32_t> parameter;
+  std::string expected;
+  std::string found;
+};
+
+/// Says why `holds` is false, if it is.
+std::optional<Breach> findBreach(const Signature &signature,
+                                 std::span<const int64_t, 3> grid,
+                                 std::span<const int64_t, 3> block,
+                                 std::span<const Operand> operands);
+
+} // namespace sarek::abi
+
+#endif // SAREK_ABI_FACTS_H
