@@ -38,6 +38,17 @@ SAREK_API SarekError *sarekErrorCreate(SarekErrorCode code,
 SAREK_API SarekErrorCode sarekErrorCode(const SarekError *error);
 /* Valid until the error is freed. */
 SAREK_API const char *sarekErrorMessage(const SarekError *error);
+/* Where a check compared two things, such as "an array of f32" and "an array of
+ * i32": each of them, and else NULL. Valid until the error is freed. */
+SAREK_API const char *sarekErrorExpected(const SarekError *error);
+SAREK_API const char *sarekErrorFound(const SarekError *error);
+/* The position of the launch's argument that is at fault, or -1. */
+SAREK_API int32_t sarekErrorArgument(const SarekError *error);
+/* An error with all of these. Copies the strings. */
+SAREK_API SarekError *
+sarekErrorCreateMismatch(SarekErrorCode code, const char *message,
+                         const char *expected, const char *found,
+                         int32_t argument);
 /* Accepts NULL, as do the other functions that free. */
 SAREK_API void sarekErrorFree(SarekError *error);
 
@@ -62,6 +73,28 @@ SAREK_API const char *sarekBackendName(size_t index);
 /* NULL if the back end has devices. Lasts as long as the process. */
 SAREK_API const char *sarekBackendUnavailableReason(size_t index);
 
+typedef enum SarekExecutionModel {
+  SAREK_EXECUTION_JIT,        /* a driver compiles portable code */
+  SAREK_EXECUTION_NATIVE,     /* machine code runs in this process */
+  SAREK_EXECUTION_INTERPRETED /* the kernel runs as it was written */
+} SarekExecutionModel;
+
+/* Its strings last as long as the process. */
+typedef struct SarekBackendInfo {
+  const char *name;
+  const char *version;
+  int32_t priority; /* the higher, the better */
+  SarekExecutionModel execution_model;
+  const char *unavailable_reason; /* NULL if it has devices */
+} SarekBackendInfo;
+
+/* A NULL name finds the back end of the best device. Loads its driver. */
+SAREK_API SarekError *sarekBackendFind(const char *name,
+                                       SarekBackendInfo *info);
+/* Adds the back end of a shared library; see Backend.h. SAREK_PLUGINS lists
+ * others, separated by ':'. Loading one twice does nothing. */
+SAREK_API SarekError *sarekBackendLoad(const char *path);
+
 /* Devices. They belong to the runtime, and last as long as the process. */
 
 typedef struct SarekDevice SarekDevice;
@@ -79,6 +112,15 @@ typedef struct SarekDeviceInfo {
   int32_t warp_size;
   int32_t multiprocessor_count;
   bool is_cpu;
+  bool supports_fp64;
+  bool supports_atomics;
+  /* Its kernels work in the host's memory, with no copy. */
+  bool shares_host_memory;
+  /* These three are zero where the driver does not tell. */
+  int32_t compute_capability[2]; /* NVIDIA's major and minor */
+  int32_t max_registers_per_block;
+  int32_t clock_rate_khz;
+  const char *driver; /* its name and version */
 } SarekDeviceInfo;
 
 /* Devices are listed best first: GPUs, then `cpu`, and then the rest. */
@@ -88,8 +130,9 @@ SAREK_API SarekDevice *sarekDeviceAt(size_t index);
  * else the best one. */
 SAREK_API SarekError *sarekDeviceFind(const char *id, SarekDevice **device);
 SAREK_API const SarekDeviceInfo *sarekDeviceInfo(const SarekDevice *device);
-/* Waits for the device's work, prints what its kernels printed, and returns the
- * first fault since the last synchronization. The device stays usable. */
+/* Waits for all of the device's streams, prints what its kernels printed, and
+ * returns the first fault since the last synchronization. The device stays
+ * usable. */
 SAREK_API SarekError *sarekDeviceSynchronize(SarekDevice *device);
 
 /* Receives what kernels print. NULL restores the default, standard output. */
@@ -97,7 +140,7 @@ typedef void (*SarekPrintHandler)(void *user, const char *text, size_t size);
 SAREK_API void sarekSetPrintHandler(SarekPrintHandler handler, void *user);
 
 /* Buffers: bytes on one device, aligned to 256. Copies are ordered with the
- * device's launches, and complete on return. They report no faults. */
+ * current stream's launches, and complete on return. They report no faults. */
 
 typedef struct SarekBuffer SarekBuffer;
 
@@ -107,7 +150,8 @@ SAREK_API SarekError *sarekBufferCreate(SarekDevice *device, size_t size,
 /* Launches that use the buffer and are under way are not affected. */
 SAREK_API void sarekBufferFree(SarekBuffer *buffer);
 SAREK_API size_t sarekBufferSize(const SarekBuffer *buffer);
-/* The address in the device's memory, which on `cpu` is the host's. */
+/* The address in the device's memory, which on `cpu` is the host's. The buffer
+ * of a vector has one that only stands for its alignment and its overlaps. */
 SAREK_API uint64_t sarekBufferAddress(const SarekBuffer *buffer);
 SAREK_API SarekError *sarekBufferWrite(SarekBuffer *buffer, size_t offset,
                                        const void *data, size_t size);
@@ -146,8 +190,8 @@ SAREK_API SarekError *sarekProgramLoad(SarekDevice *device,
                                        const char *signature, const void *code,
                                        size_t size, SarekProgram **program);
 SAREK_API void sarekProgramFree(SarekProgram *program);
-/* Checks the sizes and arguments, and starts the kernel. It may still be
- * running on return. */
+/* Checks the sizes, the arguments and all that the code assumes of them, and
+ * starts the kernel on the current stream. It may still be running on return. */
 SAREK_API SarekError *sarekProgramLaunch(SarekProgram *program,
                                          const SarekLaunchSize *size,
                                          const SarekArgument *arguments,
@@ -159,6 +203,7 @@ typedef struct SarekEvent SarekEvent;
 
 SAREK_API SarekError *sarekEventCreate(SarekDevice *device, SarekEvent **event);
 SAREK_API void sarekEventFree(SarekEvent *event);
+/* On the current stream. */
 SAREK_API SarekError *sarekEventRecord(SarekEvent *event);
 /* Waits for both events, which must have been recorded on one device. */
 SAREK_API SarekError *sarekEventElapsed(SarekEvent *start, SarekEvent *end,
