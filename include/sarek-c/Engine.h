@@ -14,7 +14,8 @@ extern "C" {
 SAREK_API const char *sarekVersion(void);
 
 /* Modules. The message of a SAREK_ERROR_COMPILE is one located error with its
- * notes, as "file:line:column: error: ...". */
+ * notes, as "file:line:column: error: ...". sarekErrorDiagnosticAt gives the
+ * same in parts. */
 
 typedef struct SarekModule SarekModule;
 
@@ -24,6 +25,16 @@ typedef struct SarekSource {
   const char *text;
   size_t size;
 } SarekSource;
+
+typedef enum SarekTuning {
+  SAREK_TUNING_DEFAULT, /* SAREK_TUNE, or else auto */
+  SAREK_TUNING_OFF,     /* keeps the cost model's choice */
+  SAREK_TUNING_AUTO,    /* spends no more time than the kernel has run */
+  SAREK_TUNING_EAGER    /* settles within six launches */
+} SarekTuning;
+
+/* Receives one line, without its end, on what the compiler or the tuner did. */
+typedef void (*SarekRemarkHandler)(void *user, const char *remark);
 
 /* Zeros give the defaults. */
 typedef struct SarekModuleOptions {
@@ -37,18 +48,33 @@ typedef struct SarekModuleOptions {
   bool trace;
   int32_t trace_block[3];
   int32_t trace_thread[3];
+  SarekTuning tuning;
+  /* Forces one plan of optimizations. The default is SAREK_PLAN. */
+  const char *plan;
+  /* It must not launch the module's kernels. */
+  SarekRemarkHandler remark_handler;
+  void *remark_user;
+  /* For a source in another language; see sarek-runtime/External.h. */
+  SarekDevice *device;
+  const char *const *defines;
+  size_t define_count;
+  int64_t shared_bytes;
 } SarekModuleOptions;
 
 /* Parses the sources and links them into one module, which the caller owns.
- * `options` may be NULL. */
+ * `options` may be NULL. In place of MLIR, the only source may be a bundle, or
+ * have a name that ends in .cu, .ptx, .cl, .comp, .glsl or .spv. */
 SAREK_API SarekError *sarekModuleLoad(const SarekSource *sources, size_t count,
                                       const SarekModuleOptions *options,
                                       SarekModule **module);
 SAREK_API void sarekModuleFree(SarekModule *module);
+/* For a source in another language, a device that runs it. Else NULL. */
+SAREK_API SarekDevice *sarekModuleDevice(const SarekModule *module);
 
 /* Kernels. They belong to their module. */
 
 typedef struct SarekKernel SarekKernel;
+typedef struct SarekStream SarekStream;
 
 SAREK_API size_t sarekModuleKernelCount(const SarekModule *module);
 SAREK_API SarekKernel *sarekModuleKernelAt(SarekModule *module, size_t index);
@@ -63,13 +89,36 @@ typedef struct SarekParameter {
   const SarekType *type;
   /* The type parameter that it is, such as "T", or NULL. */
   const char *variable;
-  /* -1 for a value. */
+  /* An array's rank, or one of the constants below. */
   int32_t rank;
 } SarekParameter;
+
+enum {
+  SAREK_RANK_VALUE = -1,
+  /* The rest occur only in other languages, where `type` may be NULL too. */
+  SAREK_RANK_ANY = -2,    /* a dense array of any rank */
+  SAREK_RANK_UNKNOWN = -3 /* such an array, or a 64-bit value */
+};
 
 SAREK_API size_t sarekKernelParameterCount(const SarekKernel *kernel);
 SAREK_API SarekParameter sarekKernelParameter(const SarekKernel *kernel,
                                               size_t index);
+
+/* What is known once the type arguments are. It belongs to the kernel. */
+typedef struct SarekKernelDescription {
+  size_t parameter_count;
+  const SarekParameter *parameters;
+  /* For each parameter, whether the kernel may read or write the array. */
+  const bool *read;
+  const bool *written;
+  int32_t block[3]; /* the size that it fixes, or zeros */
+} SarekKernelDescription;
+
+/* Looks only at the arguments' types, and only if the kernel is generic. It may
+ * compile. */
+SAREK_API SarekError *
+sarekKernelDescribe(SarekKernel *kernel, const SarekArgument *arguments,
+                    size_t count, const SarekKernelDescription **description);
 
 /* Compiles the kernel for this device, block size and kind of arguments, unless
  * that has been done, and starts it. Faults are reported by the next
@@ -79,12 +128,37 @@ SAREK_API SarekError *sarekKernelLaunch(SarekKernel *kernel,
                                         const SarekLaunchSize *size,
                                         const SarekArgument *arguments,
                                         size_t count);
-/* Does all of that but start the kernel. */
+/* The same, in the order of a stream. */
+SAREK_API SarekError *sarekKernelLaunchOn(SarekKernel *kernel,
+                                          SarekStream *stream,
+                                          const SarekLaunchSize *size,
+                                          const SarekArgument *arguments,
+                                          size_t count);
+/* Does nothing, and clears `launched`, if the launch would have to compile or
+ * to wait for a compiler. For callers that hold a lock of their own. */
+SAREK_API SarekError *sarekKernelTryLaunch(SarekKernel *kernel,
+                                           SarekStream *stream,
+                                           const SarekLaunchSize *size,
+                                           const SarekArgument *arguments,
+                                           size_t count, bool *launched);
+/* Checks a launch and compiles what it needs, but starts nothing. */
 SAREK_API SarekError *sarekKernelPrepare(SarekKernel *kernel,
                                          SarekDevice *device,
                                          const SarekLaunchSize *size,
                                          const SarekArgument *arguments,
                                          size_t count);
+
+/* The code that a kernel holds. sarek-runtime/Cache.h counts for the process.
+ */
+typedef struct SarekKernelStatistics {
+  uint64_t launches;
+  uint64_t variants;    /* programs that are loaded */
+  uint64_t compiles;    /* those that the compiler made */
+  uint64_t cache_loads; /* those that came from the cache */
+  uint64_t trials;      /* launches that the tuner timed */
+} SarekKernelStatistics;
+
+SAREK_API SarekKernelStatistics sarekKernelStatistics(SarekKernel *kernel);
 
 /* Translation: code for use elsewhere, made without a device. */
 
@@ -96,7 +170,11 @@ typedef enum SarekFormat {
   SAREK_FORMAT_OPENCL,
   SAREK_FORMAT_SPIRV,
   SAREK_FORMAT_GLSL,
-  SAREK_FORMAT_MSL
+  SAREK_FORMAT_MSL,
+  SAREK_FORMAT_BUNDLE, /* for sarek-runtime/Bundle.h */
+  SAREK_FORMAT_HEADER, /* typed C functions that call a SAREK_FORMAT_OBJECT */
+  SAREK_FORMAT_CORE,   /* MLIR in core form */
+  SAREK_FORMAT_REMARKS /* what the optimizer did, and what it declined */
 } SarekFormat;
 
 /* Gives an integer parameter a value for good, as one that sizes a shared array
@@ -110,7 +188,8 @@ typedef struct SarekFixedValue {
 typedef struct SarekTranslation {
   SarekFormat format;
   /* "sm_90"; or an LLVM CPU name, of x86-64 or AArch64. The defaults are sm_75
-   * and this machine's CPU. */
+   * and this machine's CPU. A bundle takes a list, such as "sm_90,x86-64-v3",
+   * and by default has code for every back end. */
   const char *arch;
   /* The default is every kernel. */
   const char *kernel;
@@ -121,6 +200,9 @@ typedef struct SarekTranslation {
   size_t type_count;
   const SarekFixedValue *values;
   size_t value_count;
+  /* A bundle also gets the variants that the kernels' launches have settled on,
+   * and a generic kernel each of the type arguments that it has met. */
+  bool launched;
 } SarekTranslation;
 
 typedef struct SarekOutput SarekOutput;
@@ -129,6 +211,20 @@ typedef struct SarekOutput SarekOutput;
 SAREK_API SarekError *sarekModuleTranslate(SarekModule *module,
                                            const SarekTranslation *translation,
                                            SarekOutput **output);
+/* Makes one bundle of kernels from any modules. It ignores `format` and
+ * `kernel`. Kernels with one name must differ in their parameters. */
+SAREK_API SarekError *sarekKernelsToBundle(SarekKernel *const *kernels,
+                                           size_t count,
+                                           const SarekTranslation *translation,
+                                           SarekOutput **output);
+/* The code that this launch would run now, with all that it assumes. Nothing is
+ * started. Format 0 is the device's own text: assembly, PTX, OpenCL C or GLSL.
+ * A format of another back end shows what that would make of the launch. */
+SAREK_API SarekError *sarekKernelShow(SarekKernel *kernel, SarekDevice *device,
+                                      const SarekLaunchSize *size,
+                                      const SarekArgument *arguments,
+                                      size_t count, SarekFormat format,
+                                      SarekOutput **output);
 /* A zero byte, which the size leaves out, follows the data. */
 SAREK_API const char *sarekOutputData(const SarekOutput *output);
 SAREK_API size_t sarekOutputSize(const SarekOutput *output);
