@@ -25,6 +25,35 @@ SAREK_API SarekError *sarekCheckLaunch(const SarekSignature *signature,
                                        const SarekArgument *arguments,
                                        size_t count);
 
+/* An argument that has passed the checks. */
+typedef struct SarekOperand {
+  const void *value;
+  /* Of the element whose indices are all zero. That of a vector has the
+   * alignment and the overlaps that the real one will have. */
+  uint64_t address;
+  const int64_t *shape;
+  const int64_t *strides;
+} SarekOperand;
+
+typedef struct SarekChoice {
+  SarekProgram *program; /* NULL launches nothing, and moves no vector */
+  /* If set, they are recorded right around the kernel, after any transfer. */
+  SarekEvent *start, *end;
+} SarekChoice;
+
+/* Receives a choice of zeros. No lock is held, so it may take its time. */
+typedef SarekError *(*SarekChooser)(void *user, const SarekLaunchSize *size,
+                                    const SarekOperand *operands,
+                                    SarekChoice *choice);
+
+/* Checks a launch against a kernel's `general` signature, lets `choose` pick
+ * the code, even for an empty grid, and starts that on the current stream with
+ * no further check. It must have the same parameters, and its facts must hold. */
+SAREK_API SarekError *
+sarekLaunchChosen(const SarekSignature *general, SarekDevice *device,
+                  const SarekLaunchSize *size, const SarekArgument *arguments,
+                  size_t count, SarekChooser choose, void *user);
+
 #ifdef __cplusplus
 }
 #endif

@@ -49,6 +49,22 @@ SAREK_API SarekError *
 sarekErrorCreateMismatch(SarekErrorCode code, const char *message,
                          const char *expected, const char *found,
                          int32_t argument);
+
+/* A place in a source that an error points to. */
+typedef struct SarekDiagnostic {
+  const char *file;
+  int32_t line, column;
+  const char *message;
+} SarekDiagnostic;
+
+/* Copies it. The first is the error itself, and the rest are its notes. */
+SAREK_API void sarekErrorAddDiagnostic(SarekError *error,
+                                       const SarekDiagnostic *diagnostic);
+SAREK_API size_t sarekErrorDiagnosticCount(const SarekError *error);
+/* Valid until the error is freed. NULL if the index is too large. */
+SAREK_API const SarekDiagnostic *sarekErrorDiagnosticAt(const SarekError *error,
+                                                        size_t index);
+
 /* Accepts NULL, as do the other functions that free. */
 SAREK_API void sarekErrorFree(SarekError *error);
 
@@ -94,6 +110,9 @@ SAREK_API SarekError *sarekBackendFind(const char *name,
 /* Adds the back end of a shared library; see Backend.h. SAREK_PLUGINS lists
  * others, separated by ':'. Loading one twice does nothing. */
 SAREK_API SarekError *sarekBackendLoad(const char *path);
+/* The MLIR text that defines a back end's own intrinsic "BACKEND.NAME", or
+ * NULL. Lasts as long as the process. */
+SAREK_API const char *sarekBackendFindIntrinsic(const char *name);
 
 /* Devices. They belong to the runtime, and last as long as the process. */
 
@@ -121,6 +140,9 @@ typedef struct SarekDeviceInfo {
   int32_t max_registers_per_block;
   int32_t clock_rate_khz;
   const char *driver; /* its name and version */
+  /* The built-in back end whose code it loads. Only a plugin's is not its own. */
+  const char *target;
+  int32_t index; /* the N of its id, which on CUDA is the ordinal */
 } SarekDeviceInfo;
 
 /* Devices are listed best first: GPUs, then `cpu`, and then the rest. */
