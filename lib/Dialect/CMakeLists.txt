@@ -1,5 +1,6 @@
 sarek_add_library(SarekDialect
   AggregateOps.cpp
+  Bytecode.cpp
   Canonicalize.cpp
   ControlOps.cpp
   CoreForm.cpp
@@ -11,9 +12,13 @@ sarek_add_library(SarekDialect
   Layout.cpp
   MemoryOps.cpp
   NumberOps.cpp
+  PipelineOps.cpp
+  OwnArrays.cpp
   PrintFormat.cpp
   Syntax.cpp
   ThreadOps.cpp
   Types.cpp
+  WideAccess.cpp
   LINK MLIRArithDialect MLIRComplexDialect MLIRFuncDialect MLIRGPUDialect
-       MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect MLIRUBDialect)
+       MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect MLIRUBDialect
+       MLIRVectorDialect)

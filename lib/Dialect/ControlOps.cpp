@@ -55,7 +55,7 @@ LogicalResult ReturnOp::verify() {
        parent = parent->getParentOp()) {
     if (isa<SuperstepOp>(parent))
       return refuseLeavingSuperstep(*this, parent);
-    if (isa<KernelOp, FuncOp>(parent))
+    if (isa<KernelOp, FuncOp, PipelineOp>(parent))
       return verifyValues(*this,
                           cast<FunctionOpInterface>(parent).getResultTypes(),
                           "the function returns");

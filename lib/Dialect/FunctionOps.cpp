@@ -186,6 +186,29 @@ static LogicalResult verifyBlock(KernelOp kernel, ArrayRef<int32_t> block) {
   return success();
 }
 
+/// Checks that the host can pass the arguments of a kernel or pipeline.
+static LogicalResult verifyHostArguments(FunctionOpInterface function) {
+  for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
+    auto buffer = dyn_cast<MemRefType>(type);
+    if (!isData(buffer ? buffer.getElementType() : type))
+      return function.emitError("argument ")
+             << i << " has type " << type
+             << ", but must be a number, an aggregate or a ranked memref of "
+                "these";
+    if (!buffer)
+      continue;
+    if (!buffer.isStrided())
+      return function.emitError("argument ")
+             << i << " needs an identity or strided layout";
+    auto space =
+        dyn_cast_or_null<gpu::AddressSpaceAttr>(buffer.getMemorySpace());
+    if (buffer.getMemorySpace() &&
+        (!space || space.getValue() != gpu::AddressSpace::Global))
+      return function.emitError("argument ") << i << " must lie in global memory";
+  }
+  return success();
+}
+
 LogicalResult KernelOp::verify() {
   if (isExternal())
     return emitError("a kernel needs a body");
@@ -196,28 +219,36 @@ LogicalResult KernelOp::verify() {
   if (getWarpSize() &&
       (!llvm::isPowerOf2_32(*getWarpSize()) || *getWarpSize() > 64))
     return emitError("the warp size must be a power of two up to 64");
-  for (auto [i, type] : llvm::enumerate(getArgumentTypes())) {
-    auto buffer = dyn_cast<MemRefType>(type);
-    if (!isData(buffer ? buffer.getElementType() : type))
-      return emitError("argument ")
-             << i << " has type " << type
-             << ", but must be a number, an aggregate or a ranked memref of "
-                "these";
-    if (!buffer)
-      continue;
-    if (!buffer.isStrided())
-      return emitError("argument ")
-             << i << " needs an identity or strided layout";
-    auto space =
-        dyn_cast_or_null<gpu::AddressSpaceAttr>(buffer.getMemorySpace());
-    if (buffer.getMemorySpace() &&
-        (!space || space.getValue() != gpu::AddressSpace::Global))
-      return emitError("argument ") << i << " must lie in global memory";
-  }
-  return success();
+  return verifyHostArguments(*this);
 }
 
 LogicalResult KernelOp::verifyRegions() { return verifyTypeVariables(*this); }
+
+ParseResult PipelineOp::parse(OpAsmParser &parser, OperationState &state) {
+  return parseFunction<PipelineOp>(parser, state, [&] {
+    if (succeeded(parser.parseOptionalKeyword("unfused")))
+      state.addAttribute("unfused", parser.getBuilder().getUnitAttr());
+    return success();
+  });
+}
+
+void PipelineOp::print(OpAsmPrinter &printer) {
+  printFunction(printer, *this, [&] {
+    if (getUnfused())
+      printer << " unfused";
+  });
+}
+
+LogicalResult PipelineOp::verify() {
+  if (isExternal())
+    return emitError("a pipeline needs a body");
+  if (getNumResults() != 0)
+    return emitError("a pipeline has no results; write them to a buffer");
+  if (getTypeParams())
+    return emitError("a pipeline has no type parameters");
+  return success(succeeded(verifyHostArguments(*this)) &&
+                 succeeded(verifyTypeVariables(*this)));
+}
 
 ParseResult FuncOp::parse(OpAsmParser &parser, OperationState &state) {
   return parseFunction<FuncOp>(parser, state, [&]() -> ParseResult {

@@ -24,6 +24,7 @@ include "sarek/Dialect/WarpOps.td"
 include "sarek/Dialect/MemoryOps.td"
 include "sarek/Dialect/NumberOps.td"
 include "sarek/Dialect/AggregateOps.td"
+include "sarek/Dialect/PipelineOps.td"
 include "sarek/Dialect/CoreOps.td"
 
 #endif // SAREK_OPS_TD
