@@ -7,5 +7,5 @@ sarek_add_library(SarekCompiler
   Signatures.cpp
   Source.cpp
   VulkanTarget.cpp
-  LINK SarekAbi SarekConversion SarekOpenCl SarekSpirVConversion SarekSpirVTarget
+  LINK SarekAbi SarekConversion SarekOptimize SarekOpenCl SarekSpirVConversion SarekSpirVTarget
        SarekTarget SarekTransforms MLIRTransforms)

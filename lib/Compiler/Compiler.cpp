@@ -5,6 +5,9 @@
 #include "mlir/IR/Verifier.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/Layout.h"
+#include "sarek/Optimize/Passes.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -42,6 +45,10 @@ FailureOr<CoreKernel> lowerToCore(KernelOp original,
   if ((kernel.getTypeParams() || !typeArguments.empty()) &&
       failed(instantiateKernel(kernel, typeArguments)))
     return failure();
+  // Only a launch can vouch for these.
+  for (NamedAttribute attribute : llvm::to_vector(kernel->getDiscardableAttrs()))
+    if (isLaunchAttribute(kernel, attribute))
+      kernel->removeAttr(attribute.getName());
   core.signature = describeParameters(kernel);
   if (failed(runPasses(*core.module, [&](OpPassManager &passes) {
         addCorePasses(passes, checked);
@@ -55,27 +62,40 @@ FailureOr<CoreKernel> lowerToCore(KernelOp original,
   return core;
 }
 
-static void applyFacts(KernelOp kernel, ArrayRef<SlotFact> facts) {
+static void specialize(KernelOp kernel, const Specialization &wanted) {
   Emitter b(kernel);
   b.setInsertionPointToStart(kernel.getBody());
-  for (auto [i, fact] : llvm::enumerate(facts)) {
+  for (auto [i, fact] : llvm::enumerate(wanted.facts)) {
     Value argument = kernel.getArgument(i);
-    if (fact.value)
-      argument.replaceAllUsesWith(b.like(argument, *fact.value));
+    if (fact.value) {
+      Type bits = b.getIntegerType(getBitWidth(argument.getType()));
+      argument.replaceAllUsesWith(
+          b.bitcast(b.constant(bits, *fact.value), argument.getType()));
+    }
     if (fact.noAlias)
       kernel.setArgAttr(i, SarekDialect::kNoAlias, b.getUnitAttr());
     if (fact.alignment != 0)
       kernel.setArgAttr(i, SarekDialect::kAlign,
                         b.getI64IntegerAttr(fact.alignment));
+    if (fact.small)
+      kernel.setArgAttr(i, kSmallAttribute, b.getUnitAttr());
+    if (fact != SlotFact())
+      kernel.setArgAttr(i, kAssumedAttribute, b.getUnitAttr());
   }
+  if (wanted.grid && !llvm::is_contained(*wanted.grid, 0))
+    kernel->setAttr(kGridAttribute, b.getDenseI32ArrayAttr(*wanted.grid));
+  if (wanted.plan != Plan())
+    kernel->setAttr(kPlanAttribute, b.getStringAttr(wanted.plan.str()));
+  if (wanted.remarks)
+    kernel->setAttr(kRemarksAttribute, b.getUnitAttr());
 }
 
 static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels) {
   OwningOpRef<ModuleOp> module =
       ModuleOp::create(kernels.front().kernel->module.get().getLoc());
-  for (auto [core, facts] : kernels) {
-    module->push_back(core->module.get().getBody()->front().clone());
-    applyFacts(cast<KernelOp>(module->getBody()->back()), facts);
+  for (const Specialization &each : kernels) {
+    module->push_back(each.kernel->module.get().getBody()->front().clone());
+    specialize(cast<KernelOp>(module->getBody()->back()), each);
   }
   return module;
 }
@@ -85,6 +105,27 @@ LogicalResult checkForDevice(Specialization kernel,
   return runPasses(*gather(kernel), [&](OpPassManager &passes) {
     addDeviceChecks(passes, device);
   });
+}
+
+SmallVector<Plan> proposePlans(Specialization kernel,
+                               const DeviceOptions &device) {
+  // A driver that runs on the CPU joins threads by itself.
+  bool isCpu = device.backend.empty();
+  if (!isCpu && !device.isGpu)
+    return {Plan()};
+  kernel.remarks = false;
+  OwningOpRef<ModuleOp> module = gather(kernel);
+  // What is wrong with the kernel is for `compile` to report.
+  ScopedDiagnosticHandler quiet(module->getContext(),
+                                [](Diagnostic &) { return success(); });
+  if (failed(runPasses(*module, [&](OpPassManager &passes) {
+        addDeviceChecks(passes, device);
+        addPlanningPasses(passes, device);
+      })))
+    return {Plan()};
+  auto planned = cast<KernelOp>(module->getBody()->front());
+  return isCpu ? rankCpuPlans(planned)
+               : rankGpuPlans(planned, device.multiprocessors, device.sharedLimit);
 }
 
 TargetOrError createDeviceTarget(StringRef backend, StringRef arch) {
@@ -111,9 +152,15 @@ FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
     return failure();
 
   Binary binary;
-  for (auto [kernel, source] : llvm::zip(module->getOps<KernelOp>(), kernels))
-    describeCoreKernel(
-        kernel, binary.signatures.emplace_back(source.kernel->signature));
+  for (auto [kernel, source] : llvm::zip(module->getOps<KernelOp>(), kernels)) {
+    abi::Signature &signature =
+        binary.signatures.emplace_back(source.kernel->signature);
+    describeCoreKernel(kernel, signature);
+    signature.grid = source.grid;
+    signature.facts = source.facts;
+    if (!signature.facts.empty())
+      signature.facts.resize(signature.slots.size());
+  }
   FailureOr<std::string> code = target.generate(*module, binary.signatures);
   if (failed(code))
     return failure();

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
 #include "sarek/Conversion/Passes.h"
+#include "sarek/Optimize/Passes.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -33,16 +34,45 @@ void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
   kernel.addPass(createSizeArraysPass({device.sharedLimit}));
 }
 
-void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
+void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
   OpPassManager &kernel = passes.nest<KernelOp>();
   kernel.addPass(createLowerFaultsPass());
   // The expansions have asked for the block's size again.
   kernel.addPass(createSpecializePass({{}, device.warpSize}));
+  kernel.addPass(createFoldRangesPass());
+  addCleanUp(kernel);
+  kernel.addPass(createForwardAccessesPass());
+  kernel.addPass(createDropBarriersPass());
+}
+
+void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
+  addPlanningPasses(passes, device);
+  OpPassManager &kernel = passes.nest<KernelOp>();
+  // The CPU joins threads in its own way, and plain `gpu` IR is for others to
+  // optimize.
+  bool hasThreads = !device.backend.empty();
+  if (hasThreads) {
+    kernel.addPass(createCoarsenPass({device.sharedLimit}));
+    kernel.addPass(createCSEPass());
+    kernel.addPass(createFoldRangesPass({/*unrollAll=*/true}));
+  }
   kernel.addPass(createNormalizeLoopsPass({device.isGpu}));
+  if (hasThreads) {
+    addCleanUp(kernel);
+    kernel.addPass(createForwardAccessesPass());
+    kernel.addPass(createCSEPass());
+    kernel.addPass(createKeepOwnCellsPass());
+  }
   // The conversion to SPIR-V expands those that its device lacks.
   kernel.addPass(createExpandMathPass({device.approximations}));
   kernel.addPass(createSplitGridPass({device.firstSplitAxis}));
   addCleanUp(kernel);
+  if (hasThreads) {
+    kernel.addPass(createCombineAccessesPass());
+    kernel.addPass(createCSEPass());
+  } else {
+    kernel.addPass(createStreamStoresPass());
+  }
 }
 
 void addVectorPasses(OpPassManager &passes, StringRef isa, bool remarks) {
@@ -118,6 +148,7 @@ static void addLowering(OpPassManager &passes, const LoweringOptions &options,
 
 void registerPassesAndPipelines() {
   registerSarekTransformsPasses();
+  registerSarekOptimizePasses();
   registerSarekConversionPasses();
   auto add = [](StringRef name, StringRef description, Goal goal) {
     PassPipelineRegistration<LoweringOptions>(

@@ -3,6 +3,7 @@
 #include "Signatures.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -53,10 +54,16 @@ void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {
     if (slot.getKind() != SlotKind::Data)
       continue;
     BufferUse use = getBufferUse(argument);
-    signature.parameters[slot.getParameter()].read = use.read;
-    signature.parameters[slot.getParameter()].written = use.written;
+    // What a launch may pass must not depend on what has been optimized away.
+    signature.parameters[slot.getParameter()].read |= use.read;
+    signature.parameters[slot.getParameter()].written |= use.written;
   }
   signature.block = getFixedBlock(kernel);
+  if (auto merged = getSizes(kernel, kMergedAttribute)) {
+    signature.mergedBlocks = *merged;
+    signature.dispatchBlock =
+        std::exchange(signature.block, getSizes(kernel, kUserBlockAttribute));
+  }
   signature.splittable = true;
   signature.sharedBytes = getSharedBytes(kernel);
   if (auto sites = kernel->getAttrOfType<ArrayAttr>(SarekDialect::kSites))

@@ -3,6 +3,7 @@
 #include "VulkanTarget.h"
 #include "sarek/Compiler/Target.h"
 #include "sarek/Conversion/Passes.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Refusal.h"
 #include "sarek/Target/SpirV.h"
 
@@ -21,14 +22,20 @@ void addSpirVPasses(OpPassManager &passes, const std::string &arch) {
   passes.addPass(createConvertSarekToSpirVPass({arch}));
 }
 
-/// The conversion gives no place to an argument that is not used.
+/// The conversion gives no place to an argument that is neither used nor
+/// assumed.
 static void dropUnusedSlots(KernelOp kernel, abi::Signature &signature) {
   std::vector<abi::Slot> used;
-  for (auto [argument, slot] :
-       llvm::zip(kernel.getArguments(), signature.slots))
-    if (!argument.use_empty())
-      used.push_back(slot);
+  std::vector<abi::SlotFact> facts;
+  for (auto [i, argument] : llvm::enumerate(kernel.getArguments())) {
+    if (argument.use_empty() && !kernel.getArgAttr(i, kAssumedAttribute))
+      continue;
+    used.push_back(signature.slots[i]);
+    if (!signature.facts.empty())
+      facts.push_back(signature.facts[i]);
+  }
   signature.slots = std::move(used);
+  signature.facts = std::move(facts);
 }
 
 namespace {

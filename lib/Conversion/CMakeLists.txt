@@ -17,7 +17,7 @@ sarek_add_library(SarekConversion
   Llvm/Buffers.cpp
   Llvm/Scalars.cpp
   Names.cpp
-  LINK SarekAnalysis MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM
+  LINK SarekOptimize MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM
        MLIRGPUToNVVMTransforms MLIRMathToLLVM MLIRSCFToControlFlow MLIRUBToLLVM
        MLIRVectorToLLVM)
 

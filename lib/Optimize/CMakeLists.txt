@@ -1,0 +1,18 @@
+sarek_add_library(SarekOptimize
+  Coarsen.cpp
+  CombineAccesses.cpp
+  Dependence.cpp
+  DropBarriers.cpp
+  FoldRanges.cpp
+  ForwardAccesses.cpp
+  GpuCosts.cpp
+  GuardLastBlocks.cpp
+  JoinThreads.cpp
+  KeepOwnCells.cpp
+  Plan.cpp
+  RankPlans.cpp
+  StreamStores.cpp
+  Support.cpp
+  Trips.cpp
+  LINK SarekAnalysis MLIRVectorDialect)
+add_dependencies(SarekOptimize SarekOptimizeGenerated)

@@ -5,6 +5,7 @@
 
 #include "sarek/Compiler/Target.h"
 #include "sarek/Dialect/Ops.h"
+#include "sarek/Optimize/Plan.h"
 
 namespace sarek {
 
@@ -20,29 +21,32 @@ struct CoreKernel {
 FailureOr<CoreKernel> lowerToCore(KernelOp kernel, ArrayRef<Type> typeArguments,
                                   bool checked);
 
-/// What every launch of some compiled code promises about one slot.
-struct SlotFact {
-  std::optional<int64_t> value;
-  /// No other argument overlaps the buffer, unless neither is written.
-  bool noAlias = false;
-  /// In bytes; zero if unknown.
-  int32_t alignment = 0;
-
-  bool operator==(const SlotFact &) const = default;
-};
+using abi::SlotFact;
 
 struct Specialization {
   const CoreKernel *kernel;
   /// For each slot, or for none.
   ArrayRef<SlotFact> facts;
+  /// The only grid that the code will run with.
+  std::optional<std::array<int32_t, 3>> grid;
+  /// Counts only where the block is known.
+  Plan plan;
+  /// Whether the passes say what they do, and what they leave, as diagnostics.
+  bool remarks = false;
 };
+
+/// At most five plans that are worth timing, the cost model's favourite first.
+/// Never empty.
+SmallVector<Plan> proposePlans(Specialization kernel,
+                               const DeviceOptions &device);
 
 struct Binary {
   std::string code;
   SmallVector<abi::Signature, 1> signatures;
 };
 
-/// Compiles one or more kernels into one piece of code.
+/// Compiles one or more kernels into one piece of code. Each signature records
+/// what its code assumes.
 FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
                           const Target &target);
 

@@ -25,6 +25,8 @@ struct DeviceOptions {
   bool isGpu = false;
   /// Whether the math library may use `sarek.approx`.
   bool approximations = false;
+  /// Of a GPU, for the cost model; zero if unknown.
+  int32_t multiprocessors = 0;
 
   static DeviceOptions forCpu() { return {"", {}, 32, kCpuSharedLimit}; }
   static DeviceOptions forCuda() {
@@ -35,7 +37,10 @@ struct DeviceOptions {
 /// Fits kernels in core form to a device, and refuses those that it cannot run.
 void addDeviceChecks(mlir::OpPassManager &passes, const DeviceOptions &device);
 
-/// Then leaves only the part of core form that code generators lower. No later
+/// The first of the expansion passes, which come before any that reads a plan.
+void addPlanningPasses(mlir::OpPassManager &passes, const DeviceOptions &device);
+
+/// After the checks, optimizes and leaves only the part of core form that code generators lower. No later
 /// pass changes a kernel's slots.
 void addExpansionPasses(mlir::OpPassManager &passes,
                         const DeviceOptions &device);

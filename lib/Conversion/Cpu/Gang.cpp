@@ -122,7 +122,7 @@ int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
 }
 
 Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
-                const VectorIsa &isa) {
+                const VectorIsa &isa, const Plan &plan) {
   auto kernel = threads->getParentOfType<KernelOp>();
   int lanes = chooseLanes(kernel, isa);
   if (containsOp(threads, synchronizesWarp)) {
@@ -130,16 +130,18 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
     return {lanes, static_cast<int>(*kernel.getWarpSize()) / lanes, Axis::X};
   }
   Estimate estimate(threads, uniformity, lanes);
-  if (lanes == 1 || estimate.scalar < estimate.simd)
+  bool isChosen = plan.vectors != 0;
+  if (lanes == 1 || plan.scalar || (!isChosen && estimate.scalar < estimate.simd))
     return {};
 
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  if (!block || estimate.carriedVectors == 0)
+  if (!block || (!isChosen && estimate.carriedVectors == 0))
     return {lanes};
   int vectorsInRow = llvm::divideCeilSigned((*block)[0], lanes);
-  for (int parts = estimate.hasVaryingLoop ? 4 : 8; parts > 1; parts /= 2) {
-    if (parts * estimate.carriedVectors > isa.registers / 2 ||
-        parts * estimate.ops > kMaxGangOps)
+  int most = estimate.hasVaryingLoop ? 4 : 8;
+  for (int parts = isChosen ? plan.vectors : most; parts > 1; parts /= 2) {
+    if ((!isChosen && parts * estimate.carriedVectors > isa.registers / 2) ||
+        parts * estimate.ops > kMaxGangOps * (isChosen ? 2 : 1))
       continue;
     if ((*block)[1] % parts == 0)
       return {lanes, parts, Axis::Y};

@@ -4,6 +4,7 @@
 #define SAREK_LIB_CONVERSION_CPU_GANG_H
 
 #include "sarek/Analysis/Uniformity.h"
+#include "sarek/Optimize/Plan.h"
 
 namespace sarek {
 
@@ -35,7 +36,7 @@ struct Gang {
 int chooseLanes(KernelOp kernel, const VectorIsa &isa);
 
 Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
-                const VectorIsa &isa);
+                const VectorIsa &isa, const Plan &plan);
 
 /// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity);

@@ -9,6 +9,8 @@
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
+#include "sarek/Optimize/Passes.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOVECTORPASS
@@ -30,8 +32,8 @@ namespace {
 
 class KernelVectorizer {
 public:
-  KernelVectorizer(KernelOp kernel, VectorIsa isa, bool remarks)
-      : kernel(kernel), b(kernel), target(isa), remarks(remarks),
+  KernelVectorizer(KernelOp kernel, VectorIsa isa, const Plan &plan, bool remarks)
+      : kernel(kernel), b(kernel), target(isa), plan(plan), remarks(remarks || kernel->hasAttr(kRemarksAttribute)),
         block(getFixedBlock(kernel)) {}
 
   void run() {
@@ -91,7 +93,7 @@ private:
   }
 
   void lower(ThreadsOp threads, const Uniformity &uniformity) {
-    Gang gang = chooseGang(threads, uniformity, target);
+    Gang gang = chooseGang(threads, uniformity, target, plan);
     if (remarks && gang.lanes == 1)
       emitRemark(threads.getLoc(),
                  "threads run one by one, as SIMD would not pay");
@@ -132,6 +134,7 @@ private:
     for (Operation &op : *threads.getBody())
       b.clone(op, mapping);
     b.getBlock()->walk([&](Operation *op) {
+      op->removeAttr(kStreamingAttribute);
       if (auto id = dyn_cast<ThreadIdOp>(op))
         id.replaceAllUsesWith(ids[static_cast<size_t>(id.getAxis())]);
       else if (auto promise = dyn_cast<AssumeUniformOp>(op))
@@ -199,6 +202,7 @@ private:
   KernelOp kernel;
   Emitter b;
   VectorIsa target;
+  Plan plan;
   bool remarks;
   std::optional<std::array<int32_t, 3>> block;
   SmallVector<Value, kRangeArguments> range;
@@ -226,7 +230,10 @@ struct ConvertSarekToVectorPass
         kernel.emitError("run --sarek-split-at-barriers before this pass");
         return signalPassFailure();
       }
-      KernelVectorizer(kernel, *found, remarks).run();
+      FailureOr<Plan> plan = getPlan(kernel);
+      if (failed(plan))
+        return signalPassFailure();
+      KernelVectorizer(kernel, *found, *plan, remarks).run();
     }
   }
 };

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -193,8 +194,10 @@ void Vectorizer::emitStore(StoreOp op, const Mask &mask) {
     if (run) {
       Value key = getKey(run->keys, part);
       Value ordered = flip(getVector(value, part), key);
-      StoreOp::create(b, ordered, buffer, run->bases[part],
-                      flip(mask[part], key));
+      auto store = StoreOp::create(b, ordered, buffer, run->bases[part],
+                                   flip(mask[part], key));
+      if (mask.isFull() && !key && op->hasAttr(kStreamingAttribute))
+        store->setAttr(kStreamingAttribute, b.getUnitAttr());
     } else if (toOnePlace && !value.isVector() && value.stride == 0) {
       ifAnyActive(mask, part, Type(), [&] {
         b.store(value[part], buffer, index[part]);

@@ -2,6 +2,7 @@
 
 #include "../Llvm/Lowering.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "sarek/Conversion/Passes.h"
@@ -146,6 +147,8 @@ struct ConvertSarekToNVVMPass
     gpu::GPUModuleOp module = getOperation();
     if (!module.getName().starts_with("sarek_kernels"))
       return;
+    if (failed(requireCoreForm(module)))
+      return signalPassFailure();
     SmallVector<Operation *> functions;
     for (gpu::GPUFuncOp function : collectOps<gpu::GPUFuncOp>(module)) {
       lowerFunction(function);
@@ -155,6 +158,7 @@ struct ConvertSarekToNVVMPass
     configureGpuToNVVMTypeConverter(converter);
     RewritePatternSet patterns(&getContext());
     populateGpuToNVVMConversionPatterns(converter, patterns);
+    populateVectorToLLVMConversionPatterns(converter, patterns);
     if (!functions.empty() &&
         failed(convertToLLVM(functions, converter, std::move(patterns))))
       signalPassFailure();

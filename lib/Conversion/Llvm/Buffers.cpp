@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -40,6 +41,7 @@ public:
   AccessLowering(Operation *op, Value pointer, Type element,
                  const MemoryModel &model, bool isPrivate)
       : b(op), pointer(pointer), element(element), isPrivate(isPrivate),
+        isWideAligned(model.concurrentThreads),
         scope(
             cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() ==
                     model.globalSpace
@@ -70,6 +72,13 @@ public:
       LLVM::MaskedStoreOp::create(b, value, at, op.getMask(), align(type));
     else
       LLVM::StoreOp::create(b, value, at, align(type));
+  }
+
+  void lowerStreaming(StoreOp op) {
+    isWideAligned = true;
+    LLVM::StoreOp::create(b, op.getValue(), getAddress(op.getIndex(), false),
+                          std::min(align(op.getValue().getType()), 64U),
+                          /*isVolatile=*/false, /*isNonTemporal=*/true);
   }
 
   void lower(memref::PrefetchOp op) {
@@ -114,8 +123,10 @@ public:
   }
 
 private:
-  static unsigned align(Type type) {
-    return getByteSize(getElementTypeOrSelf(type));
+  unsigned align(Type type) const {
+    auto vector = dyn_cast<VectorType>(type);
+    return getByteSize(getElementTypeOrSelf(type)) *
+           (vector && isWideAligned ? vector.getNumElements() : 1);
   }
 
   Value getMask(Value mask, Type type) {
@@ -188,6 +199,8 @@ private:
   Value pointer;
   Type element;
   bool isPrivate;
+  /// A GPU's vectors are aligned to their size, a CPU's only to an element.
+  bool isWideAligned;
   StringRef scope;
 };
 
@@ -200,7 +213,9 @@ static void lowerAccesses(Value buffer, Value pointer, Type element,
       (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads);
   for (Operation *op : llvm::to_vector(buffer.getUsers())) {
     AccessLowering lowering(op, pointer, element, model, isPrivate);
-    if (auto store = dyn_cast<StoreOp>(op))
+    if (op->hasAttr(kStreamingAttribute))
+      lowering.lowerStreaming(cast<StoreOp>(op));
+    else if (auto store = dyn_cast<StoreOp>(op))
       lowering.lower(store);
     else if (auto prefetch = dyn_cast<memref::PrefetchOp>(op))
       lowering.lower(prefetch);
@@ -237,6 +252,11 @@ void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
   Block &entry = function.front();
   bool synchronizes =
       containsOp<FenceOp, gpu::BarrierOp, WarpBarrierOp, NativeOp>(function);
+  // Streaming stores are not ordered with the one that reports the launch done.
+  if (containsOp(function, [](Operation *op) { return op->hasAttr(kStreamingAttribute); })) {
+    Emitter b(entry.getTerminator());
+    FenceOp::create(b, Scope::Device);
+  }
   for (BlockArgument argument : entry.getArguments()) {
     auto type = dyn_cast<MemRefType>(argument.getType());
     function.setArgAttrs(argument.getArgNumber(),

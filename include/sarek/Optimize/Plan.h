@@ -1,0 +1,51 @@
+// The choices by which the variants of a kernel differ. All give the same bits.
+
+#ifndef SAREK_OPTIMIZE_PLAN_H
+#define SAREK_OPTIMIZE_PLAN_H
+
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <string>
+
+namespace sarek {
+
+/// Every factor is a power of two. A device ignores the fields of other kinds
+/// of devices, and a kernel those that do not fit it.
+struct Plan {
+  /// GPU: a thread does its work in this many blocks, in x and y.
+  std::array<int32_t, 2> blocks{1, 1};
+  /// GPU: a thread does the work of this many, spread evenly over the block.
+  std::array<int32_t, 2> threads{1, 1};
+  /// GPU: a thread does the work of this many neighbours. As many blocks stand
+  /// side by side, so that the dispatched block keeps its size.
+  std::array<int32_t, 2> neighbours{1, 1};
+  /// CPU: the vectors of threads that run together; zero leaves it to the cost
+  /// model.
+  int32_t vectors = 0;
+  /// CPU: threads run one by one, unless they use warp ops.
+  bool scalar = false;
+  /// CPU: results bypass the cache.
+  bool stream = false;
+
+  /// The threads whose work one thread does.
+  int32_t getCopies() const {
+    return blocks[0] * blocks[1] * threads[0] * threads[1] * getSides();
+  }
+  /// The blocks that stand side by side.
+  int32_t getSides() const { return neighbours[0] * neighbours[1]; }
+  /// The blocks whose work one dispatched block does, on axis 0 or 1.
+  int32_t getMergedBlocks(size_t axis) const {
+    return blocks[axis] * neighbours[axis];
+  }
+
+  /// As "blocks=4x2+neighbours=4", "vectors=4+stream" or "plain".
+  std::string str() const;
+  static llvm::Expected<Plan> parse(llvm::StringRef text);
+
+  bool operator==(const Plan &) const = default;
+};
+
+} // namespace sarek
+
+#endif // SAREK_OPTIMIZE_PLAN_H

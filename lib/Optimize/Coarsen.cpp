@@ -1,0 +1,144 @@
+// Lets one thread of a GPU do the work of several.
+
+#include "Coarsening.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_COARSENPASS
+#include "sarek/Optimize/Passes.h.inc"
+
+/// The most ops, and bytes of local arrays, of a coarsened kernel.
+static constexpr int64_t kMaxOps = 1 << 15;
+static constexpr int64_t kMaxLocalBytes = 1 << 13;
+
+int64_t getSharedBytes(KernelOp kernel, const Plan &plan,
+                       const Dependence &dependence) {
+  int64_t bytes = 0;
+  kernel.walk([&](SharedOp array) {
+    bytes += getSharedBytes(array) * plan.getSides() *
+             countCopies(plan, dependence.get(array.getResult()));
+  });
+  return bytes;
+}
+
+int32_t getInterleaving(SharedOp array, const Plan &plan,
+                        const Dependence &dependence) {
+  int64_t bytes = getElementBytes(array);
+  Ids joined = getJoinedIds(plan) & kBlockIds;
+  // Otherwise the copies are accessed one by one, and would meet in the banks.
+  bool isAlike = llvm::all_of(array->getUsers(), [&](Operation *user) {
+    return !isa<AtomicOp>(user) &&
+           (dependence.get(getIndexOperand(user).get()) & joined) == 0;
+  });
+  if (plan.getSides() > 1 || bytes < 4 || !isAlike)
+    return 1;
+  return std::min(countCopies(plan, dependence.get(array.getResult())),
+                  static_cast<int32_t>(kWideBytes / bytes));
+}
+
+std::string findMisfit(KernelOp kernel, const Plan &plan,
+                       const Dependence &dependence, int64_t sharedLimit) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  Ids joined = getJoinedIds(plan);
+  if (!block)
+    return "the block is not known";
+  if ((*block)[0] % (plan.threads[0] * plan.neighbours[0]) != 0 ||
+      (*block)[1] % (plan.threads[1] * plan.neighbours[1]) != 0)
+    return "its factors do not divide the block";
+  if (containsOp<NativeOp>(kernel))
+    return "a native intrinsic may read the ids";
+  if ((joined & kThreadIds) != 0 && containsOp(kernel, [](Operation *op) {
+        return isa<LaneIdOp, WarpIdOp>(op) || synchronizesWarp(op);
+      }))
+    return "warp ops need each thread in its own lane";
+  if (containsOp(kernel, [&](Operation *op) {
+        return isa<BarrierOp>(op) && (dependence.getControl(op) & joined) != 0;
+      }))
+    return "the joined threads may not reach the same barriers";
+  if (int64_t bytes = getSharedBytes(kernel, plan, dependence); bytes > sharedLimit)
+    return llvm::formatv("it needs {0} bytes of shared memory, of {1}", bytes, sharedLimit);
+  if (getLocalBytes(kernel) * plan.getCopies() > kMaxLocalBytes)
+    return "the local arrays would be too large";
+  if (countOps(kernel) * plan.getCopies() > kMaxOps)
+    return "the code would be too long";
+  return "";
+}
+
+/// The kernel keeps seeing the user's grid. Returns its size on each axis where
+/// the last dispatched block may reach past it.
+static std::array<Value, 2> fixGrid(KernelOp kernel, const Plan &plan) {
+  std::optional<std::array<int32_t, 3>> grid = getSizes(kernel, kGridAttribute);
+  std::array<Value, 2> ends;
+  Emitter b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
+  for (unsigned axis : {0, 1}) {
+    int32_t merged = plan.getMergedBlocks(axis);
+    if (merged == 1)
+      continue;
+    Value size = grid ? b.i32((*grid)[axis])
+                      : addSlot(kernel, b.getI32Type(), SlotKind::GridSize, axis);
+    for (GridDimOp dim : collectOps<GridDimOp>(kernel))
+      if (dim.getAxis() == static_cast<Axis>(axis))
+        dim.replaceAllUsesWith(size);
+    if (!grid || (*grid)[axis] % merged != 0)
+      ends[axis] = size;
+  }
+  return ends;
+}
+
+static void describeDispatch(KernelOp kernel, const Plan &plan) {
+  Builder b(kernel);
+  std::array<int32_t, 3> block = *getFixedBlock(kernel);
+  std::array<int32_t, 3> merged{plan.getMergedBlocks(0), plan.getMergedBlocks(1), 1};
+  kernel->setAttr(kUserBlockAttribute, b.getDenseI32ArrayAttr(block));
+  kernel->setAttr(kMergedAttribute, b.getDenseI32ArrayAttr(merged));
+  kernel.setBlock({{block[0] / plan.threads[0], block[1] / plan.threads[1], block[2]}});
+  if (auto grid = getSizes(kernel, kGridAttribute)) {
+    for (auto [size, factor] : llvm::zip(*grid, merged))
+      size = llvm::divideCeilSigned(size, factor);
+    kernel->setAttr(kGridAttribute, b.getDenseI32ArrayAttr(*grid));
+  }
+}
+
+/// Says why not, if it cannot, and may have changed the kernel then.
+static std::string coarsen(KernelOp kernel, const Plan &plan, int64_t sharedLimit) {
+  Dependence dependence(kernel, getIdsOfArrays(plan));
+  std::string misfit = findMisfit(kernel, plan, dependence, sharedLimit);
+  if (!misfit.empty())
+    return misfit;
+  if (std::array<Value, 2> ends = fixGrid(kernel, plan); ends[0] || ends[1]) {
+    guardLastBlocks(kernel, ends, plan);
+    dependence = Dependence(kernel, getIdsOfArrays(plan));
+    if (misfit = findMisfit(kernel, plan, dependence, sharedLimit); !misfit.empty())
+      return misfit;
+  }
+  describeDispatch(kernel, plan);
+  joinThreads(kernel, plan, dependence);
+  return "";
+}
+
+namespace {
+struct CoarsenPass : impl::CoarsenPassBase<CoarsenPass> {
+  using CoarsenPassBase::CoarsenPassBase;
+
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    FailureOr<Plan> plan = getPlan(kernel);
+    if (failed(plan) || failed(requireCoreForm(kernel)))
+      return signalPassFailure();
+    if (plan->getCopies() == 1 || kernel->hasAttr(kMergedAttribute))
+      return;
+    OwningOpRef<KernelOp> copy = kernel.clone();
+    std::string misfit = coarsen(*copy, *plan, sharedLimit);
+    if (!misfit.empty()) {
+      explain(kernel) << "the plan '" << plan->str() << "' is not followed: " << misfit;
+      return;
+    }
+    kernel->setAttrs(copy.get()->getAttrDictionary());
+    kernel.getRegion().takeBody(copy->getRegion());
+    explain(kernel) << "each thread does the work of " << plan->getCopies()
+                    << ", by the plan '" << plan->str() << "'";
+  }
+};
+} // namespace
+
+} // namespace sarek

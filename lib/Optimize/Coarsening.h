@@ -1,0 +1,43 @@
+// The steps of coarsening.
+
+#ifndef SAREK_LIB_OPTIMIZE_COARSENING_H
+#define SAREK_LIB_OPTIMIZE_COARSENING_H
+
+#include "Dependence.h"
+
+namespace sarek {
+
+/// Blocks that stand side by side have different threads, and share no array.
+inline Ids getIdsOfArrays(const Plan &plan) {
+  return (plan.neighbours[0] > 1 ? kBlockX : 0) |
+ (plan.neighbours[1] > 1 ? kBlockY : 0);
+}
+
+/// Says why `plan` does not fit the kernel; empty if it does.
+std::string findMisfit(KernelOp kernel, const Plan &plan,
+                       const Dependence &dependence, int64_t sharedLimit);
+
+/// The shared memory of a dispatched block.
+int64_t getSharedBytes(KernelOp kernel, const Plan &plan,
+                       const Dependence &dependence);
+
+/// How many copies of a shared array have their elements interleaved, so that
+/// one wide access serves them all.
+int32_t getInterleaving(SharedOp array, const Plan &plan,
+                        const Dependence &dependence);
+
+/// Makes the blocks from `ends` on, on each axis where that is not null, do
+/// nothing but reach the barriers.
+void guardLastBlocks(KernelOp kernel, std::array<Value, 2> ends,
+                     const Plan &plan);
+
+/// Rewrites the body, so that each thread does the work of those that `plan`
+/// joins. The kernel's block and grid are the dispatched ones by now.
+void joinThreads(KernelOp kernel, const Plan &plan, const Dependence &dependence);
+
+/// Whether threads seldom agree on a condition, since it comes from memory.
+bool dependsOnData(Value condition);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_OPTIMIZE_COARSENING_H

@@ -1,0 +1,251 @@
+// Runs a kernel as far as the ranges of its integers decide.
+
+#include "Trips.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_FOLDRANGESPASS
+#include "sarek/Optimize/Passes.h.inc"
+
+/// The most trips and ops of a loop that is unrolled whole.
+static constexpr int64_t kMaxTrips = 32;
+static constexpr int64_t kMaxLoopOps = 6000;
+static constexpr int64_t kMaxBarrierLoopOps = 400;
+/// The most ops that unrolling adds to a kernel, so that compile time grows no
+/// faster than the kernel does.
+static constexpr int64_t kMaxGrowth = 10000;
+/// A longer loop runs up to this many trips, of this many ops in all, at once.
+static constexpr int64_t kMaxPartialFactor = 8;
+static constexpr int64_t kMaxPartialOps = 640;
+
+/// Each id becomes one value, so that sums over it can be compared.
+static void gatherIds(KernelOp kernel) {
+  SmallVector<Operation *> ids;
+  kernel.walk([&](Operation *op) {
+    if (!isa<ThreadIdOp, BlockIdOp, GlobalIdOp>(op))
+      return;
+    auto same = llvm::find_if(ids, [&](Operation *other) {
+      return other->getName() == op->getName() &&
+             other->getAttrDictionary() == op->getAttrDictionary() &&
+             other->getResultTypes() == op->getResultTypes();
+    });
+    if (same == ids.end())
+      return ids.push_back(op);
+    op->replaceAllUsesWith(*same);
+    op->erase();
+  });
+  for (Operation *id : ids)
+    if (id != &kernel.getBody()->front())
+      id->moveBefore(&kernel.getBody()->front());
+}
+
+namespace {
+
+class Folder {
+public:
+  Folder(KernelOp kernel, bool unrollAll)
+      : b(kernel), ranges(kernel), unrollAll(unrollAll) {}
+
+  void run(KernelOp kernel) {
+    visit(*kernel.getBody());
+    for (Operation *op : replaced)
+      op->dropAllReferences();
+    for (Operation *op : replaced)
+      op->destroy();
+    if (guards != 0)
+      explain(kernel) << "the launch decides " << guards
+                      << (guards == 1 ? " branch" : " branches");
+  }
+
+private:
+  /// What replaces an op is put before it, and is visited next.
+  void visit(Block &block) {
+    for (auto at = block.begin(); at != block.end();) {
+      Operation *op = &*at, *previous = op->getPrevNode();
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
+      std::optional<Values> results = fold(op);
+      if (!results) {
+        for (Region &region : op->getRegions())
+          if (!region.empty())
+            visit(region.front());
+        ++at;
+        continue;
+      }
+      op->replaceAllUsesWith(*results);
+      // The ranges are filed under addresses, which must not be reused.
+      op->remove();
+      replaced.push_back(op);
+      at = previous ? ++previous->getIterator() : block.begin();
+    }
+  }
+
+  std::optional<Values> fold(Operation *op) {
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      return foldBranch(branch);
+    if (isLoop(op))
+      return foldLoop(op);
+    if (op->getNumResults() != 1 || isa<arith::ConstantOp>(op) ||
+        !isa<IntegerType>(op->getResult(0).getType()))
+      return std::nullopt;
+    Value value = op->getResult(0);
+    if (std::optional<int64_t> single = ranges.getSingle(value))
+      return Values{b.like(value, *single)};
+    return std::nullopt;
+  }
+
+  std::optional<Values> foldBranch(scf::IfOp branch) {
+    std::optional<int64_t> condition = ranges.getSingle(branch.getCondition());
+    if (!condition)
+      return std::nullopt;
+    ++guards;
+    Region &side = *condition ? branch.getThenRegion() : branch.getElseRegion();
+    if (side.empty())
+      return Values();
+    Block &body = side.front();
+    b.getBlock()->getOperations().splice(b.getInsertionPoint(),
+                                         body.getOperations(), body.begin(),
+                                         --body.end());
+    return Values(body.back().getOperands());
+  }
+
+  Values cloneBlock(Block &block, ValueRange arguments) {
+    IRMapping mapping;
+    mapping.map(block.getArguments(), arguments);
+    for (Operation &op : block.without_terminator())
+      b.clone(op, mapping);
+    return llvm::map_to_vector<4>(block.back().getOperands(), [&](Value value) {
+      return mapping.lookupOrDefault(value);
+    });
+  }
+
+  Values cloneTrip(scf::ForOp loop, Value trip, ValueRange carried) {
+    Values arguments{b.add(loop.getLowerBound(), b.mul(trip, loop.getStep()))};
+    llvm::append_range(arguments, carried);
+    return cloneBlock(*loop.getBody(), arguments);
+  }
+
+  Values unroll(Operation *op, int64_t trips) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      Values carried(loop.getInitArgs());
+      for (int64_t trip = 0; trip < trips; ++trip)
+        carried = cloneTrip(loop, b.like(loop.getStep(), trip), carried);
+      return carried;
+    }
+    auto loop = cast<scf::WhileOp>(op);
+    Values state(loop.getInits());
+    for (int64_t trip = 0;; ++trip) {
+      state = cloneBlock(*loop.getBeforeBody(), state);
+      state.erase(state.begin());
+      if (trip == trips)
+        return state;
+      state = cloneBlock(*loop.getAfterBody(), state);
+    }
+  }
+
+  /// The trips that all threads make run under one counter. Some threads may
+  /// then make one more.
+  Values countUniformly(scf::ForOp loop, Trips trips) {
+    Value step = loop.getStep(), common = b.like(step, trips.fewest);
+    Values results = b.forLoop(b.like(step, 0), common, b.like(step, 1),
+                               loop.getInitArgs(),
+                               [&](Value trip, ValueRange carried) {
+                                 return cloneTrip(loop, trip, carried);
+                               });
+    std::prev(b.getInsertionPoint())->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
+    if (trips.most == trips.fewest)
+      return results;
+    // The distance between the bounds is positive, and may fill the type.
+    Value span = b.sub(loop.getUpperBound(), loop.getLowerBound());
+    return b.ifElse(
+        b.compare(Predicate::ugt, span, b.mul(common, step)),
+        [&] { return cloneTrip(loop, common, results); },
+        [&] { return results; });
+  }
+
+  /// The ops of `op` once the loops in it that are known by now are unrolled.
+  int64_t getUnrolledSize(Operation *op) {
+    int64_t size = 1;
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.getOps())
+        size += getUnrolledSize(&inner);
+    if (isLoop(op))
+      size *= std::clamp<int64_t>(countTrips(op, ranges).value_or(1), 1,
+                                  kMaxLoopOps);
+    return std::min(size, kMaxGrowth);
+  }
+
+  bool shouldUnroll(Operation *loop, int64_t trips) {
+    if (trips <= 1)
+      return true;
+    if (trips > kMaxTrips || isCold(loop) ||
+        loop->hasAttr(SarekDialect::kUnroll) ||
+        (!unrollAll && !containsOp<BarrierOp>(loop)))
+      return false;
+    int64_t limit = unrollAll ? kMaxLoopOps : kMaxBarrierLoopOps;
+    int64_t added = trips * countOps(loop);
+    if (added > std::min(limit, budget) || getUnrolledSize(loop) > limit) {
+      explain(loop) << "the loop's " << trips
+                    << " trips are not unrolled, as the code would be too long";
+      return false;
+    }
+    budget -= added;
+    explain(loop) << "the loop's " << trips << " trips are unrolled";
+    return true;
+  }
+
+  /// The loads of several trips are then in flight together.
+  void unrollPartly(scf::ForOp loop, int64_t trips) {
+    if (!unrollAll || isCold(loop) || loop->hasAttr(SarekDialect::kUnroll) ||
+        containsLoop(loop.getRegion()) || !containsOp<LoadOp>(loop) ||
+        containsOp<BarrierOp>(loop))
+      return;
+    int64_t ops = countOps(loop);
+    int64_t factor = llvm::bit_floor<uint64_t>(std::min(
+        {kMaxPartialFactor, std::min(kMaxPartialOps, budget) / ops, trips}));
+    if (factor < 2)
+      return;
+    budget -= factor * ops;
+    loop->setAttr(SarekDialect::kUnroll, b.getI64IntegerAttr(factor));
+    explain(loop) << "the loop runs " << factor << " trips at a time";
+  }
+
+  std::optional<Values> foldLoop(Operation *op) {
+    std::optional<int64_t> count = countTrips(op, ranges);
+    if (count && shouldUnroll(op, *count))
+      return unroll(op, *count);
+    auto loop = dyn_cast<scf::ForOp>(op);
+    std::optional<Trips> trips = loop ? boundTrips(loop, ranges) : std::nullopt;
+    if (!trips)
+      return std::nullopt;
+    bool isFixed = ranges.getSingle(loop.getLowerBound()) &&
+                   ranges.getSingle(loop.getUpperBound());
+    if (isFixed)
+      unrollPartly(loop, trips->most);
+    else if (count || (trips->fewest > 0 && trips->most == trips->fewest + 1 &&
+                       !containsLoop(loop.getRegion())))
+      return countUniformly(loop, *trips);
+    return std::nullopt;
+  }
+
+  Emitter b;
+  Ranges ranges;
+  bool unrollAll;
+  int64_t budget = kMaxGrowth;
+  int64_t guards = 0;
+  SmallVector<Operation *> replaced;
+};
+
+struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
+  using FoldRangesPassBase::FoldRangesPassBase;
+
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    if (failed(requireCoreForm(kernel)))
+      return signalPassFailure();
+    gatherIds(kernel);
+    Folder(kernel, unrollAll).run(kernel);
+  }
+};
+
+} // namespace
+} // namespace sarek

@@ -1,0 +1,180 @@
+// Remembers what memory holds, and drops the accesses that tell nothing new.
+
+#include "Support.h"
+#include "llvm/ADT/ScopedHashTable.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_FORWARDACCESSESPASS
+#include "sarek/Optimize/Passes.h.inc"
+
+/// Bounds the work for each store.
+static constexpr size_t kMaxRemembered = 256;
+/// Up to this many stores cost less than a branch around them.
+static constexpr size_t kMaxUnguardedStores = 4;
+
+namespace {
+
+/// What a thread has seen of the buffers that change, since the last barrier.
+class Contents {
+public:
+  Value lookup(const Place &place, Type type) const {
+    for (const auto &[known, value] : entries)
+      if (known == place && value.getType() == type)
+        return value;
+    return {};
+  }
+
+  void remember(const Place &place, Value value) {
+    if (entries.size() == kMaxRemembered)
+      entries.erase(entries.begin());
+    entries.emplace_back(place, value);
+  }
+
+  /// Forgets what a write to `buffer` can change.
+  void forget(Value buffer, const std::optional<Place> &written) {
+    llvm::erase_if(entries, [&](const std::pair<Place, Value> &entry) {
+      const Place &known = entry.first;
+      if (written && known.buffer == buffer && known.base == written->base)
+        return mayOverlap(known, *written);
+      return mayAlias(known.buffer, buffer);
+    });
+  }
+
+  void clear() { entries.clear(); }
+
+private:
+  /// Offsets are taken modulo 2^32.
+  static bool mayOverlap(const Place &a, const Place &b) {
+    auto distance = static_cast<int32_t>(b.begin - a.begin);
+    return distance < a.end - a.begin && -int64_t{distance} < b.end - b.begin;
+  }
+
+  SmallVector<std::pair<Place, Value>> entries;
+};
+
+class Forwarder {
+public:
+  explicit Forwarder(KernelOp kernel) : kernel(kernel) {
+    for (Value argument : kernel.getArguments())
+      if (isa<MemRefType>(argument.getType()) && isInvariant(argument))
+        invariant.insert(argument);
+  }
+
+  void run() {
+    visit(*kernel.getBody());
+    for (Operation *op : dead)
+      op->erase();
+    if (droppedStores != 0)
+      explain(kernel) << droppedStores << " stores change nothing, and are dropped";
+  }
+
+private:
+  using Key = std::tuple<Value, unsigned, int64_t, Type>;
+
+  void visit(Block &block) {
+    llvm::ScopedHashTableScope<Key, Value> scope(constants);
+    Contents contents;
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      if (auto load = dyn_cast<LoadOp>(op))
+        visitLoad(load, contents);
+      else if (auto store = dyn_cast<StoreOp>(op))
+        visitStore(store, contents);
+      else if (!unguard(dyn_cast<scf::IfOp>(op), contents))
+        visitOther(&op, contents);
+    }
+  }
+
+  void visitLoad(LoadOp load, Contents &contents) {
+    std::optional<Place> place = findPlace(load, sums);
+    if (!place)
+      return;
+    Key key{place->buffer, place->base, place->begin, load.getType()};
+    bool isConstant = invariant.contains(place->buffer);
+    if (Value known = isConstant ? constants.lookup(key)
+                                 : contents.lookup(*place, load.getType())) {
+      load.replaceAllUsesWith(known);
+      dead.push_back(load);
+    } else if (isConstant) {
+      constants.insert(key, load);
+    } else {
+      contents.remember(*place, load);
+    }
+  }
+
+  void visitStore(StoreOp store, Contents &contents) {
+    std::optional<Place> place = findPlace(store, sums);
+    Value value = store.getValue();
+    if (place && contents.lookup(*place, value.getType()) == value) {
+      dead.push_back(store);
+      ++droppedStores;
+      return;
+    }
+    contents.forget(store.getBuffer(), place);
+    if (place)
+      contents.remember(*place, value);
+  }
+
+  void visitOther(Operation *op, Contents &contents) {
+    for (Region &region : op->getRegions())
+      if (!region.empty())
+        visit(region.front());
+    op->walk([&](Operation *inner) {
+      if (ordersMemory(inner))
+        contents.clear();
+      else if (isa<StoreOp, AtomicOp>(inner))
+        contents.forget(getBuffer(inner), std::nullopt);
+    });
+  }
+
+  /// A thread that has read an element knows that no other writes it before the
+  /// next barrier, so it may store the old value again. That is unseen in shared
+  /// memory, but would be a write to an argument. A value that the thread has
+  /// only stored does not count: others may be storing the same.
+  bool unguard(scf::IfOp branch, Contents &contents) {
+    if (!branch || !branch.getElseRegion().empty())
+      return false;
+    SmallVector<std::pair<StoreOp, Value>> stores;
+    for (Operation &op : branch.thenBlock()->without_terminator()) {
+      auto store = dyn_cast<StoreOp>(op);
+      if (!store || !store.getBuffer().getDefiningOp<SharedOp>())
+        return false;
+      std::optional<Place> place = findPlace(store, sums);
+      Value old = place ? contents.lookup(*place, store.getValue().getType())
+                        : Value();
+      auto load = old ? old.getDefiningOp<LoadOp>() : nullptr;
+      if (!load || findPlace(load, sums) != place)
+        return false;
+      stores.emplace_back(store, old);
+    }
+    if (stores.empty() || stores.size() > kMaxUnguardedStores)
+      return false;
+    for (auto [store, old] : stores) {
+      store->moveBefore(branch);
+      Emitter b(store);
+      store.getValueMutable().set(
+          b.select(branch.getCondition(), store.getValue(), old));
+      contents.forget(store.getBuffer(), std::nullopt);
+    }
+    dead.push_back(branch);
+    return true;
+  }
+
+  KernelOp kernel;
+  Sums sums;
+  DenseSet<Value> invariant;
+  /// The loads of invariant buffers that dominate the present op.
+  llvm::ScopedHashTable<Key, Value> constants;
+  SmallVector<Operation *> dead;
+  int64_t droppedStores = 0;
+};
+
+struct ForwardAccessesPass : impl::ForwardAccessesPassBase<ForwardAccessesPass> {
+  void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
+    Forwarder(getOperation()).run();
+  }
+};
+
+} // namespace
+} // namespace sarek

@@ -1,0 +1,67 @@
+// Estimates how long a GPU takes for a kernel under a plan.
+
+#ifndef SAREK_LIB_OPTIMIZE_GPUCOSTS_H
+#define SAREK_LIB_OPTIMIZE_GPUCOSTS_H
+
+#include "Coarsening.h"
+#include "sarek/Analysis/Uniformity.h"
+
+namespace sarek {
+
+/// Summarizes a kernel once, so that a thousand plans can be weighed quickly.
+class GpuCosts {
+public:
+  GpuCosts(KernelOp kernel, int32_t multiprocessors);
+
+  /// In cycles of one multiprocessor.
+  double estimate(const Plan &plan) const;
+
+private:
+  struct Access {
+    /// How often a thread does it.
+    double weight;
+    Ids ids;
+    int64_t bytes;
+    bool isShared;
+    /// Neighbours in x touch neighbouring bytes, or the same.
+    bool isDense;
+    /// The copies of its array can be interleaved.
+    bool isAlike;
+    /// On each axis, the trips of a loop around it that moves it as the
+    /// thread's id does; zero without one.
+    std::array<int64_t, 2> window;
+  };
+  /// Where an op stands.
+  struct Context {
+    double weight = 1;
+    /// The ids whose copies run one after another.
+    Ids apart = 0;
+    /// The trips that wait for memory together.
+    double overlap = 1;
+  };
+
+  void visit(Block &block, Context context);
+  void visitRegions(Operation *op, Context context);
+  void visitAccess(Operation *op, const Context &context);
+  std::array<int64_t, 2> findWindow(Operation *access);
+  double estimateResidentWarps(const Plan &plan) const;
+  double estimateAccess(const Access &access, const Plan &plan, double &issued) const;
+
+  KernelOp kernel;
+  std::array<int32_t, 3> block;
+  std::optional<std::array<int32_t, 3>> grid;
+  int32_t multiprocessors;
+  Dependence dependence;
+  Uniformity uniformity;
+  Ranges ranges;
+  Sums sums;
+
+  /// By the ids that they depend on.
+  using ByIds = std::array<double, kAllIds + 1>;
+  ByIds instructions{}, waits{}, registers{}, sharedBytes{}, code{};
+  SmallVector<Access> accesses;
+};
+
+} // namespace sarek
+
+#endif // SAREK_LIB_OPTIMIZE_GPUCOSTS_H

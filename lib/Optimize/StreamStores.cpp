@@ -1,0 +1,61 @@
+// Finds the stores that may bypass a CPU's cache.
+
+#include "StreamStores.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_STREAMSTORESPASS
+#include "sarek/Optimize/Passes.h.inc"
+
+static constexpr int64_t kLineBytes = 64;
+
+bool fillsLines(StoreOp store, Sums &sums) {
+  auto kernel = store->getParentOfType<KernelOp>();
+  Value buffer = store.getBuffer();
+  int64_t bytes = getElementBytes(buffer);
+  if (!kernel.getBlock() || !isa<BlockArgument>(buffer) || bytes < 4 ||
+      getAlignment(buffer) % kLineBytes != 0 ||
+      (*kernel.getBlock())[0] * bytes % kLineBytes != 0)
+    return false;
+  for (Value other : kernel.getArguments())
+    if (isa<MemRefType>(other.getType()) && mayAlias(other, buffer) &&
+        getBufferUse(other).read)
+      return false;
+
+  Sums::Sum index = sums.get(store.getIndex());
+  int64_t stride = 0;
+  for (auto [value, factor] : sums.getTerms(index.base)) {
+    auto thread = value.getDefiningOp<ThreadIdOp>();
+    auto global = value.getDefiningOp<GlobalIdOp>();
+    if ((thread && thread.getAxis() == Axis::X) ||
+        (global && global.getAxis() == Axis::X))
+      stride += factor;
+    else if (factor * bytes % kLineBytes != 0)
+      return false;
+  }
+  return stride == 1 && index.constant * bytes % kLineBytes == 0;
+}
+
+namespace {
+struct StreamStoresPass : impl::StreamStoresPassBase<StreamStoresPass> {
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    FailureOr<Plan> plan = getPlan(kernel);
+    if (failed(plan) || failed(requireCoreForm(kernel)))
+      return signalPassFailure();
+    if (!plan->stream)
+      return;
+    Sums sums;
+    kernel.walk([&](StoreOp store) {
+      if (fillsLines(store, sums)) {
+        store->setAttr(kStreamingAttribute, UnitAttr::get(&getContext()));
+        explain(store) << "this store bypasses the cache";
+      } else if (isa<BlockArgument>(store.getBuffer())) {
+        explain(store) << "this store goes through the cache: its buffer is "
+                          "read, or a row of threads may not fill whole lines";
+      }
+    });
+  }
+};
+} // namespace
+
+} // namespace sarek

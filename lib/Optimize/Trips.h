@@ -1,0 +1,28 @@
+// Counts the trips of loops from the ranges of their integers.
+
+#ifndef SAREK_LIB_OPTIMIZE_TRIPS_H
+#define SAREK_LIB_OPTIMIZE_TRIPS_H
+
+#include "Support.h"
+
+namespace sarek {
+
+/// The fewest and the most trips that any thread makes.
+struct Trips {
+  int64_t fewest, most;
+};
+
+/// Knows a loop with a constant step, and fewer than 2^31 trips.
+std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges);
+
+/// The trips of an `scf.for` or `scf.while`, if every thread makes as many. The
+/// latter is run in the abstract, and so is known only if it is short.
+std::optional<int64_t> countTrips(Operation *loop, Ranges &ranges);
+
+/// What an optimizer has found to run rarely is not worth unrolling.
+void markCold(Operation *loop);
+bool isCold(Operation *loop);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_OPTIMIZE_TRIPS_H
