@@ -70,21 +70,32 @@ static LogicalResult narrowComparison(arith::CmpIOp compare,
   return success();
 }
 
-/// Upstream miscounts the trips of a loop whose constant bounds are further
-/// apart than their type can say. It leaves alone a bound that it cannot see.
-static LogicalResult hideDistantBound(scf::ForOp loop,
-                                      PatternRewriter &rewriter) {
-  APInt begin, end;
-  if (!matchPattern(loop.getLowerBound(), m_ConstantInt(&begin)) ||
-      !matchPattern(loop.getUpperBound(), m_ConstantInt(&end)) ||
-      !loop->getParentOfType<KernelOp>())
-    return failure();
-  if (!(loop.getUnsignedCmp() ? begin.ult(end) : begin.slt(end)) ||
-      !(end - begin).isNegative())
+/// The operand that makes upstream miscount the trips of `loop`: it reads the
+/// step, and the distance of constant bounds, as signed numbers.
+static OpOperand *findMisreadOperand(scf::ForOp loop) {
+  APInt begin, end, step;
+  if (loop.getUnsignedCmp() &&
+      matchPattern(loop.getStep(), m_ConstantInt(&step)) && step.isNegative())
+    return &loop.getStepMutable();
+  if (matchPattern(loop.getLowerBound(), m_ConstantInt(&begin)) &&
+      matchPattern(loop.getUpperBound(), m_ConstantInt(&end)) &&
+      (loop.getUnsignedCmp() ? begin.ult(end) : begin.slt(end)) &&
+      (end - begin).isNegative())
+    return &loop.getLowerBoundMutable();
+  return nullptr;
+}
+
+/// Upstream leaves alone a constant that it cannot see.
+static LogicalResult hideMisreadOperand(scf::ForOp loop,
+                                        PatternRewriter &rewriter) {
+  OpOperand *operand = findMisreadOperand(loop);
+  if (!operand ||
+      !isa_and_nonnull<KernelOp, FuncOp>(
+          loop->getParentOfType<FunctionOpInterface>().getOperation()))
     return failure();
   Value hidden =
-      AssumeUniformOp::create(rewriter, loop.getLoc(), loop.getLowerBound());
-  rewriter.modifyOpInPlace(loop, [&] { loop.setLowerBound(hidden); });
+      AssumeUniformOp::create(rewriter, loop.getLoc(), operand->get());
+  rewriter.modifyOpInPlace(loop, [&] { operand->set(hidden); });
   return success();
 }
 
@@ -92,7 +103,7 @@ void SarekDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
   patterns.add(dropUndefinedChoice);
   patterns.add(undoWidening);
-  patterns.add(hideDistantBound, /*benefit=*/100);
+  patterns.add(hideMisreadOperand, /*benefit=*/100);
   patterns.add(narrowComparison);
 }
 

@@ -1,6 +1,7 @@
 // The verifier of core form, and questions about kernels that are in it.
 
 #include "sarek/Dialect/CoreForm.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Intrinsics.h"
 #include "sarek/Dialect/Layout.h"
@@ -41,37 +42,129 @@ static bool isCoreOp(Operation *op) {
          synchronizesWarp(op);
 }
 
-static LogicalResult verifyCoreOp(Operation *op) {
-  if (!isCoreOp(op))
-    return op->emitOpError("is not part of core form");
-  bool makesBuffer = isa<SharedOp, LocalOp, TableOp>(op);
-  for (Type type : op->getResultTypes())
-    if (makesBuffer ? !isCoreBuffer(type) : !isCoreScalar(type))
-      return op->emitOpError("has a result of type ")
-             << type << ", which core form does not allow here";
-  bool accesses = isa<LoadOp, StoreOp, AtomicOp>(op);
-  for (Type type : op->getOperandTypes())
-    if (isa<MemRefType>(type) && !accesses)
-      return op->emitOpError("takes a buffer; in core form only accesses do");
-  return success();
+namespace {
+/// Core form, and the forms just before and after it.
+enum class Stage : uint8_t { Flat, Core, Gpu };
+} // namespace
+
+static bool isWide(Type type) {
+  auto wide = dyn_cast<VectorType>(type);
+  if (!wide || wide.getRank() != 1 || wide.isScalable() ||
+      !isCoreScalar(wide.getElementType()) ||
+      wide.getElementType().isInteger(1))
+    return false;
+  int64_t count = wide.getNumElements();
+  return (count == 2 || count == 4) &&
+         count * getByteSize(wide.getElementType()) <= 16;
+}
+
+static bool isAllowed(Operation *op, Stage stage) {
+  if (auto part = dyn_cast<vector::ExtractOp>(op))
+    return !part.hasDynamicPosition();
+  // Folding turns `from_elements` and `extract` into the others.
+  if (isa<vector::FromElementsOp, vector::BroadcastOp, vector::ToElementsOp>(
+          op))
+    return true;
+  if (stage == Stage::Flat &&
+      isa_and_nonnull<arith::ArithDialect>(op->getDialect()))
+    return true;
+  if (stage == Stage::Gpu &&
+      isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp,
+          gpu::BarrierOp, gpu::ShuffleOp, gpu::ReturnOp>(op))
+    return true;
+  return isCoreOp(op);
+}
+
+static bool isAllowedResult(Operation *op, Type type, Stage stage) {
+  if (isa<SharedOp, LocalOp, TableOp>(op))
+    return isCoreBuffer(type);
+  if (isWide(type))
+    return isa<LoadOp, vector::FromElementsOp, vector::BroadcastOp,
+               arith::ConstantOp>(op);
+  return isCoreScalar(type) || (stage == Stage::Gpu && type.isIndex());
+}
+
+/// `hint` follows the error as a note.
+static LogicalResult verifyForm(FunctionOpInterface kernel, Stage stage,
+                                StringRef hint = "") {
+  auto refuse = [&](InFlightDiagnostic &&error) -> LogicalResult {
+    if (!hint.empty())
+      error.attachNote() << hint;
+    return error;
+  };
+  if (kernel.isExternal())
+    return refuse(kernel.emitError("a kernel in core form has a body"));
+  for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes())) {
+    if (!isCoreScalar(type) && !isCoreBuffer(type))
+      return refuse(kernel.emitError("argument ")
+                    << i << " has type " << type
+                    << ", which core form does not allow");
+    if (!getSlot(kernel, i))
+      return refuse(kernel.emitError("argument ")
+                    << i << " needs a '" << SarekDialect::kSlot
+                    << "' in core form");
+  }
+  auto verifyOp = [&](Operation *op) -> LogicalResult {
+    if (!isAllowed(op, stage))
+      return refuse(op->emitOpError("is not part of core form"));
+    for (Type type : op->getResultTypes())
+      if (!isAllowedResult(op, type, stage))
+        return refuse(op->emitOpError("has a result of type ")
+                      << type << ", which core form does not allow here");
+    for (OpOperand &operand : op->getOpOperands()) {
+      Type type = operand.get().getType();
+      if (isa<MemRefType>(type) && !isa<LoadOp, StoreOp, AtomicOp>(op))
+        return refuse(
+            op->emitOpError("takes a buffer; in core form only accesses do"));
+      if (isa<VectorType>(type) &&
+          (operand.getOperandNumber() != 0 ||
+           !isa<StoreOp, vector::ExtractOp, vector::ToElementsOp>(op)))
+        return refuse(op->emitOpError(
+            "takes a vector; in core form one is only stored or taken apart"));
+    }
+    return success();
+  };
+  return failure(kernel.getFunctionBody()
+                     .walk<WalkOrder::PreOrder>([&](Operation *op) {
+                       return WalkResult(verifyOp(op));
+                     })
+                     .wasInterrupted());
+}
+
+static LogicalResult verifyKernel(KernelOp kernel, Stage stage,
+                                  StringRef hint) {
+  if (kernel.getTypeParams())
+    return kernel.emitError("a kernel in core form has no type parameters");
+  return verifyForm(kernel, stage, hint);
 }
 
 LogicalResult verifyCoreForm(KernelOp kernel) {
-  if (kernel.getTypeParams())
-    return kernel.emitError("a kernel in core form has no type parameters");
-  for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes())) {
-    if (!isCoreScalar(type) && !isCoreBuffer(type))
-      return kernel.emitError("argument ")
-             << i << " has type " << type << ", which core form does not allow";
-    if (!getSlot(kernel, i))
-      return kernel.emitError("argument ")
-             << i << " needs a '" << SarekDialect::kSlot << "' in core form";
+  return verifyKernel(kernel, Stage::Core, "");
+}
+
+LogicalResult requireCoreForm(KernelOp kernel) {
+  return verifyKernel(kernel, Stage::Core,
+                      "this pass takes what --sarek-lower-to-core leaves");
+}
+
+LogicalResult requireFlatForm(KernelOp kernel) {
+  return verifyKernel(kernel, Stage::Flat,
+                      "this pass takes what --sarek-flatten leaves");
+}
+
+LogicalResult requireCoreForm(gpu::GPUModuleOp module) {
+  for (gpu::GPUFuncOp kernel : module.getOps<gpu::GPUFuncOp>()) {
+    if (!kernel.getWorkgroupAttributions().empty() ||
+        !kernel.getPrivateAttributions().empty())
+      return kernel.emitError("this kernel has been lowered to the memref "
+                              "dialect; only upstream's passes take it on");
+    if (failed(
+            verifyForm(kernel, Stage::Gpu,
+                       "this pass takes what --convert-sarek-to-gpu leaves; "
+                       "--sarek-lower-to-gpu goes on to upstream's dialects")))
+      return failure();
   }
-  return failure(kernel.getRegion()
-                     .walk<WalkOrder::PreOrder>([](Operation *op) {
-                       return WalkResult(verifyCoreOp(op));
-                     })
-                     .wasInterrupted());
+  return success();
 }
 
 bool hasSlots(KernelOp kernel) {

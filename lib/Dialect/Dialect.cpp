@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "sarek/Dialect/Launch.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace sarek;
@@ -19,6 +20,7 @@ using namespace sarek;
 
 void SarekDialect::initialize() {
   registerAttributes();
+  registerBytecodeVersion();
   registerTypes();
   addOperations<
 #define GET_OP_LIST
@@ -49,6 +51,8 @@ LogicalResult SarekDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   if (attribute.getName() == kSites && isa<ArrayAttr>(attribute.getValue()))
     return success();
+  if (isLaunchAttribute(op, attribute))
+    return success();
   if (attribute.getName() != kUnroll)
     return op->emitError("unknown attribute ") << attribute.getName();
   if (!isa<scf::ForOp>(op))
@@ -73,7 +77,9 @@ LogicalResult SarekDialect::verifyRegionArgAttribute(Operation *op, unsigned,
            << argIndex << " is marked unsigned, but has type " << type;
   }
   if ((name == kSlot && isa<SlotAttr>(value)) ||
-      (name == kNoAlias && isa<UnitAttr>(value)) ||
+      ((name == kNoAlias || name == kSmallAttribute ||
+        name == kAssumedAttribute) &&
+       isa<UnitAttr>(value)) ||
       (name == kAlign && isa<IntegerAttr>(value)))
     return success();
   return op->emitError("argument ")

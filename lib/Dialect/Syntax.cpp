@@ -3,6 +3,8 @@
 #include "Syntax.h"
 #include "sarek/Dialect/Layout.h"
 
+#include <charconv>
+
 namespace sarek {
 
 ParseResult parseName(AsmParser &parser, StringAttr &name) {
@@ -115,6 +117,26 @@ ParseResult parseNumberType(OpAsmParser &parser, TypeAttr &declared,
 void printNumberType(OpAsmPrinter &printer, Operation *, TypeAttr declared,
                      Type) {
   printer << declared.getValue();
+}
+
+ParseResult parseLiteral(OpAsmParser &parser, Attribute &value) {
+  return parser.parseAttribute(value);
+}
+
+void printLiteral(OpAsmPrinter &printer, Operation *, Attribute value) {
+  auto real = dyn_cast<FloatAttr>(value);
+  if (!real)
+    return printer.printAttributeWithoutType(value);
+  // These are printed as bits, which need their type.
+  if (!real.getValue().isFinite())
+    return printer.printAttribute(value);
+  std::array<char, 32> digits{};
+  std::string text(
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), real.getValueAsDouble()).ptr);
+  if (text.find('.') == std::string::npos)
+    text.insert(std::min(text.find('e'), text.size()), ".0");
+  printer << text;
 }
 
 ParseResult parseVisibility(OpAsmParser &parser, StringAttr &visibility) {

@@ -43,6 +43,10 @@ ParseResult parseNumberType(OpAsmParser &parser, TypeAttr &declared,
 void printNumberType(OpAsmPrinter &printer, Operation *, TypeAttr declared,
                      Type);
 
+/// `2` or `2.5`: an i64 or f64, whose type is left out where that is clear.
+ParseResult parseLiteral(OpAsmParser &parser, Attribute &value);
+void printLiteral(OpAsmPrinter &printer, Operation *, Attribute value);
+
 /// `private`, or nothing.
 ParseResult parseVisibility(OpAsmParser &parser, StringAttr &visibility);
 void printVisibility(OpAsmPrinter &printer, Operation *, StringAttr visibility);

@@ -2,6 +2,7 @@
 
 #include "Calls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "sarek/Dialect/OwnArrays.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sarek::interpreter {
@@ -107,9 +108,10 @@ static std::optional<SmallVector<Value>> getReturnedAfter(Operation *op) {
   return returned;
 }
 
-bool isTailCall(Operation *call) {
+bool Calls::isTailCall(Operation *call) {
   std::optional<SmallVector<Value>> returned = getReturnedAfter(call);
-  return returned && llvm::equal(*returned, call->getResults());
+  return returned && llvm::equal(*returned, call->getResults()) &&
+         !findArrayThatComesBack(call, symbols);
 }
 
 } // namespace sarek::interpreter

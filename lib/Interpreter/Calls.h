@@ -30,6 +30,10 @@ public:
   /// False only if nothing is ever stored through `buffer`.
   bool mayBeWritten(Value buffer);
 
+  /// Whether the function returns the results of `call`, and needs its frame no
+  /// longer.
+  bool isTailCall(Operation *call);
+
 private:
   using Edges = DenseMap<Operation *, SmallVector<Operation *>>;
 
@@ -38,10 +42,6 @@ private:
   std::deque<Cycle> cycles;
   DenseMap<Operation *, const Cycle *> cycleOf;
 };
-
-/// Whether the function returns the results of `call`, and does nothing else
-/// after it.
-bool isTailCall(Operation *call);
 
 } // namespace sarek::interpreter
 

@@ -77,6 +77,20 @@ static void emitMatch(Decoder &decoder, MatchOp op) {
   });
 }
 
+static void emitUnwrap(Decoder &decoder, UnwrapOp op) {
+  Register variant = decoder[op.getVariant()];
+  int64_t offset = getMemberOffset(decoder.typeOf(op.getVariant()), 0);
+  decoder.emit([tag = decoder[op.getTag()], variant](Thread &thread) {
+    thread[tag] = readTag(asBytes(thread.at(variant)));
+  });
+  for (Value payload : op.getPayloads())
+    decoder.emit([variant, offset, target = decoder[payload],
+                  encoding = &decoder.program.getEncoding(
+                      decoder.typeOf(payload))](Thread &thread) {
+      encoding->read(asBytes(thread.at(variant)) + offset, thread.at(target));
+    });
+}
+
 static void emitFor(Decoder &decoder, scf::ForOp op) {
   Number type =
       decoder.numberOf(op.getInductionVar())
@@ -170,7 +184,7 @@ static void emitCall(Decoder &decoder, Operation *op,
             decoder.flatten(op->getResults())};
   const Cycle *cycle = instance->cycle;
   bool recurs = cycle && cycle == decoder.function.cycle;
-  if (recurs && isTailCall(op))
+  if (recurs && decoder.program.calls.isTailCall(op))
     decoder.emit([call](Thread &thread) { thread.tailCall(call); });
   else if (recurs && !cycle->maxDepth)
     decoder.fail("this recursive call is not a tail call, so '" +
@@ -200,6 +214,8 @@ bool decodeControl(Decoder &decoder, Operation *op) {
     emitSwitch(decoder, choice);
   else if (auto match = dyn_cast<MatchOp>(op))
     emitMatch(decoder, match);
+  else if (auto unwrap = dyn_cast<UnwrapOp>(op))
+    emitUnwrap(decoder, unwrap);
   else if (isa<scf::ExecuteRegionOp>(op))
     emitRegion(decoder, op->getRegion(0), op->getResults());
   else if (auto superstep = dyn_cast<SuperstepOp>(op))

@@ -50,7 +50,9 @@ void Thread::call(const Call &call) {
                   caller.firstRegister + caller.function->registerCount,
               .firstLocal = liveLocals.size(),
               .depth = recurs ? caller.depth + 1 : 1,
-              .callChain = identifyCallChain(call.place.site),
+              // The calls at one depth of a recursion share their arrays.
+              .callChain = recurs ? mix(caller.callChain, UINT64_MAX)
+                                  : identifyCallChain(call.place.site),
               .visit = identifyVisit(call.place)};
   if (recurs && frame.depth > *cycle->maxDepth)
     return machine.fault(*this, "recursion of '" + call.callee->getName() +

@@ -1,6 +1,7 @@
 // Turns a function that calls itself into a state machine over a private stack.
 
 #include "Control.h"
+#include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -18,7 +19,7 @@ public:
       : function(function), b(function.getLoc(), function.getContext()),
         depth(*function.getMaxDepth()) {}
 
-  void build() {
+  LogicalResult build() {
     for (scf::ForOp loop : collectOps<scf::ForOp>(function))
       if (recurses(loop))
         convertToWhile(loop);
@@ -29,7 +30,7 @@ public:
     parameters = body->getArguments();
 
     enter(addState());
-    giveFramesTheirArrays(*body);
+    bool sized = succeeded(giveFramesTheirArrays(*body));
     Values results = split(*body);
     resultSlots = createSlots(function.getResultTypes());
     for (auto [state, call] : resumptions)
@@ -38,6 +39,7 @@ public:
     connectStates();
     buildLoop();
     body->dropAllReferences();
+    return success(sized);
   }
 
 private:
@@ -67,24 +69,53 @@ private:
     }
   }
 
-  /// A local array of the function becomes a row of one with a row a frame.
-  void giveFramesTheirArrays(Block &body) {
+  /// Repeats at the start of the function what is the same in every frame.
+  Value hoist(Value value, IRMapping &hoisted) {
+    if (value.getParentBlock() == entry || hoisted.contains(value))
+      return hoisted.lookupOrDefault(value);
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
+        !llvm::all_of(op->getOperands(),
+                      [&](Value operand) { return hoist(operand, hoisted); }))
+      return {};
+    OpBuilder::atBlockEnd(entry).clone(*op, hoisted);
+    return hoisted.lookup(value);
+  }
+
+  /// An array like `array` with a row for each frame, or null.
+  Value createRows(Operation *array, MemRefType type) {
+    if (!isa<SharedOp>(array))
+      return createArray(type);
+    IRMapping hoisted;
+    Values sizes;
+    for (Value size : array->getOperands())
+      if (!sizes.emplace_back(hoist(size, hoisted)))
+        return {};
+    OpBuilder builder = OpBuilder::atBlockEnd(entry);
+    return SharedOp::create(builder, array->getLoc(), type, sizes);
+  }
+
+  /// An array of the function becomes a row of one with a row a frame.
+  LogicalResult giveFramesTheirArrays(Block &body) {
     SmallVector<Operation *> arrays;
     body.walk([&](Operation *op) {
-      if (isa<LocalOp, memref::AllocaOp>(op))
+      if (isa<SharedOp, LocalOp, memref::AllocaOp>(op))
         arrays.push_back(op);
     });
     for (Operation *array : arrays) {
       auto type = cast<MemRefType>(array->getResult(0).getType());
       SmallVector<int64_t> shape{depth};
       llvm::append_range(shape, type.getShape());
+      Value rows = createRows(array, type.clone(shape));
+      if (!rows)
+        return array->emitError("the size of this shared array must be the "
+                                "same at every depth of the recursion");
       SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0));
       SmallVector<OpFoldResult> strides(shape.size(), b.getIndexAttr(1));
       SmallVector<OpFoldResult> sizes =
-          getAsIndexOpFoldResult(b.getContext(), shape);
+          memref::getMixedSizes(b, array->getLoc(), rows);
       offsets.front() = frame();
       sizes.front() = b.getIndexAttr(1);
-      Value rows = createArray(type.clone(shape));
       auto rowType = memref::SubViewOp::inferRankReducedResultType(
           type.getShape(), cast<MemRefType>(rows.getType()), offsets, sizes,
           strides);
@@ -95,6 +126,7 @@ private:
           UnrealizedConversionCastOp::create(b, type, row));
       array->erase();
     }
+    return success();
   }
 
   Value createArray(MemRefType type) {
@@ -340,22 +372,50 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
     return success();
   }
 
+  /// A helper's shared arrays belong to the frame that calls it.
+  static LogicalResult inlineSharedArrays(FuncOp function,
+                                          SymbolTable &symbols) {
+    for (CallOp call : collectOps<CallOp>(function)) {
+      FunctionOpInterface callee = getCallee(call, symbols);
+      SmallVector<FunctionOpInterface> reached =
+          getReachableFunctions({callee}, symbols);
+      if (llvm::is_contained(reached, function) ||
+          llvm::none_of(reached, [](Operation *each) {
+            return containsOp<SharedOp>(each);
+          }))
+        continue;
+      auto helper = dyn_cast<FuncOp>(callee.getOperation());
+      if (helper && failed(inlineSharedArrays(helper, symbols)))
+        return failure();
+      if (failed(inlineCall(call, helper)))
+        return failure();
+    }
+    return success();
+  }
+
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    for (FuncOp function : getOperation().getOps<FuncOp>()) {
-      if (!function.getMaxDepth() || !containsOp(function, [&](Operation *op) {
-            return getCallee(op, symbols) == function;
-          }))
+    SmallVector<FunctionOpInterface> bounded;
+    for (FuncOp function : getOperation().getOps<FuncOp>())
+      if (function.getMaxDepth())
+        bounded.push_back(function);
+    for (FunctionOpInterface each : getReachableFunctions(bounded, symbols)) {
+      auto function = dyn_cast<FuncOp>(each.getOperation());
+      auto recurses = [&] {
+        return containsOp(function, [&](Operation *op) {
+          return getCallee(op, symbols) == function;
+        });
+      };
+      if (!function || !function.getMaxDepth() || !recurses())
         continue;
       if (failed(checkNoSynchronization(function, symbols)))
         return signalPassFailure();
       structureExits(*function.getBody(), function.getResultTypes(),
                      function.getLoc());
       // Dead code may have held the only recursive call.
-      if (containsOp(function, [&](Operation *op) {
-            return getCallee(op, symbols) == function;
-          }))
-        StateMachine(function).build();
+      if (recurses() && (failed(inlineSharedArrays(function, symbols)) ||
+                         failed(StateMachine(function).build())))
+        return signalPassFailure();
       function.removeMaxDepthAttr();
     }
   }

@@ -147,6 +147,8 @@ namespace {
 struct CheckCoreConvergencePass
     : impl::CheckCoreConvergencePassBase<CheckCoreConvergencePass> {
   void runOnOperation() override {
+    if (failed(requireFlatForm(getOperation())))
+      return signalPassFailure();
     if (failed(checkEach(getOperation(), synchronizesBlock, checkBlockOp)))
       signalPassFailure();
     markAllAnalysesPreserved();
@@ -155,6 +157,8 @@ struct CheckCoreConvergencePass
 
 struct CheckWarpsPass : impl::CheckWarpsPassBase<CheckWarpsPass> {
   void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     if (failed(checkEach(getOperation(), synchronizesWarp, checkWarpOp)))
       signalPassFailure();
     markAllAnalysesPreserved();

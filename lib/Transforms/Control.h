@@ -22,6 +22,10 @@ void structureExits(Block &body, TypeRange results, Location loc);
 /// flag.
 NameLoc getExitOfFlag(Value constant);
 
+/// Replaces `call` by the body of `callee`. Fails, with an error, if that is
+/// null or still has type parameters or early exits.
+LogicalResult inlineCall(CallOp call, FuncOp callee);
+
 /// The function that `op` calls, if it is a call.
 FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols);
 

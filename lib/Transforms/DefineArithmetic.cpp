@@ -1,5 +1,6 @@
 // Gives a result to the arithmetic that upstream leaves undefined.
 
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/Passes.h"
@@ -100,6 +101,8 @@ struct DefineArithmeticPass
   using DefineArithmeticPassBase::DefineArithmeticPassBase;
 
   void runOnOperation() override {
+    if (failed(requireFlatForm(getOperation())))
+      return signalPassFailure();
     getOperation().walk([&](Operation *op) {
       dropFlags(op);
       if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {

@@ -131,7 +131,11 @@ private:
 
 struct ExpandCollectivesPass
     : impl::ExpandCollectivesPassBase<ExpandCollectivesPass> {
-  void runOnOperation() override { Expander(getOperation()).run(); }
+  void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
+    Expander(getOperation()).run();
+  }
 };
 
 } // namespace

@@ -13,6 +13,8 @@ struct ExpandMathPass : impl::ExpandMathPassBase<ExpandMathPass> {
   using ExpandMathPassBase::ExpandMathPassBase;
 
   void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     widenNarrowFloats(getOperation());
     for (MathOp op : collectOps<MathOp>(getOperation())) {
       OpBuilder builder(op);

@@ -80,6 +80,9 @@ private:
   Value createTable(TableOp op);
   bool flattenView(Operation *op);
   Values sizeShared(SharedOp op);
+  void require(Value condition, const Twine &what);
+  Value isEmpty(const View &view);
+  void checkCast(memref::CastOp op);
   Values takeSubView(memref::SubViewOp op);
   Values collapse(memref::CollapseShapeOp op);
   Values expand(memref::ExpandShapeOp op);

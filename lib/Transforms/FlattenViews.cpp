@@ -176,6 +176,46 @@ Value Flattener::materialize(OpFoldResult size) {
   return b.i64(cast<IntegerAttr>(cast<Attribute>(size)).getInt());
 }
 
+void Flattener::require(Value condition, const Twine &what) {
+  if (!matchPattern(condition, m_One()))
+    CheckOp::create(b, FaultKind::Assertion, condition, what.str(),
+                    ValueRange());
+}
+
+Value Flattener::isEmpty(const View &view) {
+  Value empty = b.i1(false);
+  for (Value size : view.sizes)
+    empty = b.bitOr(empty, b.compare(Predicate::eq, size, 0));
+  return empty;
+}
+
+/// A stride means nothing on an axis of size one, or in an empty view.
+void Flattener::checkCast(memref::CastOp op) {
+  View source = getView(op.getSource());
+  auto type = cast<MemRefType>(op.getType());
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  Value empty = isEmpty(source), elements = b.i64(1);
+  for (int64_t axis = type.getRank() - 1; axis >= 0; --axis) {
+    Value size = source.sizes[axis];
+    if (!type.isDynamicDim(axis))
+      require(b.compare(Predicate::eq, size, type.getDimSize(axis)),
+              "the cast needs size " + Twine(type.getDimSize(axis)) +
+                  " on axis " + Twine(axis));
+    bool isFixed = ShapedType::isStatic(strides[axis]);
+    if (isFixed || type.getLayout().isIdentity()) {
+      Value fits = b.compare(Predicate::eq, source.strides[axis],
+                             isFixed ? b.i64(strides[axis]) : elements);
+      Value idle = b.bitOr(empty, b.compare(Predicate::eq, size, 1));
+      require(b.bitOr(idle, fits),
+              "the cast needs " +
+                  (isFixed ? "stride " + std::to_string(strides[axis])
+                           : "a row-major stride") +
+                  " on axis " + Twine(axis));
+    }
+    elements = b.mul(size, elements);
+  }
+}
+
 Values Flattener::takeSubView(memref::SubViewOp op) {
   View source = getView(op.getSource());
   View view{source.tag, source.offset, {}, {}};
@@ -185,6 +225,8 @@ Values Flattener::takeSubView(memref::SubViewOp op) {
     Value first = materialize(offset), count = materialize(size),
           by = materialize(step);
     if (checked) {
+      require(b.compare(Predicate::sge, count, 0),
+              "the subview has a negative size on axis " + Twine(axis));
       b.ifThen(b.compare(Predicate::ne, count, 0), [&, axis = axis] {
         checkIndex(first, source.sizes[axis], axis);
         checkIndex(b.add(first, b.mul(b.add(count, -1), by)),
@@ -212,6 +254,17 @@ Values Flattener::collapse(memref::CollapseShapeOp op) {
           b.compare(Predicate::eq, source.sizes[axis], 1), stride,
           source.strides[axis]);
     }
+    Value expected = stride;
+    for (int64_t axis : llvm::reverse(group)) {
+      if (!checked)
+        break;
+      Value single = b.compare(Predicate::eq, source.sizes[axis], 1);
+      Value idle = b.bitOr(isEmpty(source), single);
+      require(b.bitOr(idle,
+                      b.compare(Predicate::eq, source.strides[axis], expected)),
+              "only axes that are contiguous can be collapsed");
+      expected = b.mul(source.sizes[axis], expected);
+    }
     view.sizes.push_back(size);
     view.strides.push_back(stride);
   }
@@ -224,6 +277,22 @@ Values Flattener::expand(memref::ExpandShapeOp op) {
   for (OpFoldResult size :
        getMixedValues(op.getStaticOutputShape(), op.getOutputShape(), b))
     view.sizes.push_back(materialize(size));
+  for (auto [axis, group] : llvm::enumerate(op.getReassociationIndices())) {
+    if (!checked)
+      break;
+    Value product = b.i64(1), sound = b.i1(true);
+    for (int64_t part : group) {
+      Value size = view.sizes[part];
+      auto full = arith::MulUIExtendedOp::create(b, product, size);
+      product = full.getLow();
+      sound = b.bitAnd(sound, b.compare(Predicate::sge, size, 0));
+      sound = b.bitAnd(sound, b.compare(Predicate::eq, full.getHigh(), 0));
+    }
+    require(
+        b.bitAnd(sound, b.compare(Predicate::eq, product, source.sizes[axis])),
+        "the sizes that axis " + Twine(axis) +
+            " is expanded to do not multiply to its size");
+  }
   view.strides.assign(view.sizes.size(), b.i64(1));
   for (auto [stride, group] :
        llvm::zip(source.strides, op.getReassociationIndices())) {
@@ -242,6 +311,8 @@ bool Flattener::flattenView(Operation *op) {
       return true;
     results = sizeShared(cast<SharedOp>(op));
   } else if (isa<memref::CastOp, UnrealizedConversionCastOp>(op)) {
+    if (checked && isa<memref::CastOp>(op))
+      checkCast(cast<memref::CastOp>(op));
     results = getView(op->getOperand(0)).getParts();
   } else if (auto subView = dyn_cast<memref::SubViewOp>(op)) {
     results = takeSubView(subView);
@@ -260,6 +331,9 @@ bool Flattener::flattenView(Operation *op) {
   } else if (auto dim = dyn_cast<memref::DimOp>(op)) {
     Values sizes = getView(dim.getSource()).sizes;
     Value axis = get(dim.getIndex()), size = b.i64(0);
+    if (checked)
+      require(b.compare(Predicate::ult, axis, std::ssize(sizes)),
+              "a memref of rank " + Twine(sizes.size()) + " has no such axis");
     for (int64_t i = 0; i < std::ssize(sizes); ++i)
       size = b.createOrFold<arith::SelectOp>(b.compare(Predicate::eq, axis, i),
                                              sizes[i], size);

@@ -24,7 +24,7 @@ static Values cloneBody(Emitter &b, FuncOp callee, CallOp call) {
                                 [&](Value v) { return mapping.lookup(v); });
 }
 
-static Values inlineCall(CallOp call, FuncOp callee) {
+static Values buildCall(CallOp call, FuncOp callee) {
   Emitter b(call);
   if (!callee.getIntrinsic())
     return cloneBody(b, callee, call);
@@ -35,6 +35,18 @@ static Values inlineCall(CallOp call, FuncOp callee) {
   b.createBlock(&native.getRegion());
   YieldOp::create(b, cloneBody(b, callee, call));
   return native.getResults();
+}
+
+LogicalResult inlineCall(CallOp call, FuncOp callee) {
+  if (!callee || callee.isExternal() || callee.getTypeParams() ||
+      collectOps<ReturnOp>(callee).size() != 1 ||
+      !isa<ReturnOp>(callee.getBody()->back()))
+    return call.emitError("cannot inline '")
+           << call.getCallee()
+           << "' before its generics, recursion and exits are lowered";
+  call.replaceAllUsesWith(buildCall(call, callee));
+  call.erase();
+  return success();
 }
 
 static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
@@ -67,19 +79,16 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     function->walk([&](Operation *) { ++size; });
     for (CallOp call : collectOps<CallOp>(function)) {
       auto callee = dyn_cast<FuncOp>(getCallee(call, symbols).getOperation());
-      if (!callee || !sizes.contains(callee) || callee.isExternal() ||
-          callee.getTypeParams() || collectOps<ReturnOp>(callee).size() != 1 ||
-          !isa<ReturnOp>(callee.getBody()->back()))
-        return call.emitError("cannot inline '")
-               << call.getCallee()
-               << "' before its generics, recursion and exits are lowered";
-      size += sizes[callee];
+      // Callees come first, unless they recur.
+      if (!sizes.contains(callee))
+        callee = nullptr;
+      size += sizes.lookup(callee);
       if (size > kMaxInlinedOps)
         return call.emitError("inlining this call takes '")
                << function.getName() << "' past the limit of " << kMaxInlinedOps
                << " ops";
-      call.replaceAllUsesWith(inlineCall(call, callee));
-      call.erase();
+      if (failed(inlineCall(call, callee)))
+        return failure();
     }
     sizes[function] = size;
     return success();

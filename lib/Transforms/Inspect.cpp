@@ -22,6 +22,8 @@ struct VerifyCoreFormPass : impl::VerifyCoreFormPassBase<VerifyCoreFormPass> {
 struct PrintUniformityPass
     : impl::PrintUniformityPassBase<PrintUniformityPass> {
   void runOnOperation() override {
+    if (failed(requireFlatForm(getOperation())))
+      return signalPassFailure();
     Uniformity uniformity(getOperation());
     getOperation().walk([&](StoreOp store) {
       std::string text;

@@ -185,6 +185,8 @@ private:
 
 struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
   void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     if (containsOp<CheckOp, PrintfOp>(getOperation()))
       FaultLowering(getOperation()).run();
   }

@@ -130,6 +130,8 @@ struct NormalizeLoopsPass : impl::NormalizeLoopsPassBase<NormalizeLoopsPass> {
   using NormalizeLoopsPassBase::NormalizeLoopsPassBase;
 
   void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     getOperation().walk([&](scf::ForOp loop) { normalize(loop, unrollShort); });
   }
 };

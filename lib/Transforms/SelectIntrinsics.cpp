@@ -14,6 +14,8 @@ struct SelectIntrinsicsPass
   using SelectIntrinsicsPassBase::SelectIntrinsicsPassBase;
 
   void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     for (NativeOp op : collectOps<NativeOp>(getOperation())) {
       Emitter b(op);
       std::optional<NamedAttribute> body = op.getBodies().getNamed(backend);

@@ -62,6 +62,8 @@ struct SizeArraysPass : impl::SizeArraysPassBase<SizeArraysPass> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
+    if (failed(requireCoreForm(kernel)))
+      return signalPassFailure();
     if (kernel.walk([](SharedOp array) { return WalkResult(fixSize(array)); })
             .wasInterrupted() ||
         failed(checkLimit<SharedOp>(kernel, getSharedBytes(kernel), sharedLimit,

@@ -58,6 +58,8 @@ struct SpecializePass : impl::SpecializePassBase<SpecializePass> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
+    if (failed(requireCoreForm(kernel)))
+      return signalPassFailure();
     if (failed(recordSizes(kernel)))
       return signalPassFailure();
     replaceIds(kernel, [&](Emitter &b, Operation *op) {

@@ -42,6 +42,8 @@ struct SplitGridPass : impl::SplitGridPassBase<SplitGridPass> {
   using SplitGridPassBase::SplitGridPassBase;
 
   void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     for (unsigned axis = firstAxis; axis < 3; ++axis)
       splitAxis(getOperation(), static_cast<Axis>(axis));
   }

@@ -3,6 +3,7 @@
 #include "Control.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
+#include "sarek/Dialect/OwnArrays.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -122,7 +123,9 @@ private:
       if (members.size() > 1 ||
           type != VarType::get(b.getContext(), param.getName()))
         return call.emitError("run --sarek-monomorphize before this pass");
-    if (isInTailPosition(call)) {
+    bool isLast = isInTailPosition(call);
+    Operation *array = isLast ? findArrayThatComesBack(call, symbols) : nullptr;
+    if (isLast && !array) {
       tailCalls.push_back(call);
       return success();
     }
@@ -132,9 +135,13 @@ private:
     InFlightDiagnostic error = call.emitError("this recursive call of '")
                                << call.getCallee().split('<').first
                                << "' is not a tail call";
+    if (array)
+      error.attachNote(array->getLoc())
+          << "it passes this array on, and the next call makes another";
     error.attachNote(function.getLoc())
-        << "return the call's result unchanged, or bound the recursion, as in "
-           "'max_depth 32'";
+        << (array ? "make the arrays outside the recursion"
+                  : "return the call's result unchanged")
+        << ", or bound the recursion, as in 'max_depth 32'";
     return error;
   }
 

@@ -7,8 +7,8 @@
 // CHECK-LABEL: sarek.func @generic
 // CHECK-SAME: (%[[A:.*]]: !sarek.var<T>, %[[N:.*]]: i32)
 sarek.func @generic<T: float>(%a: !T, %n: i32) {
-  // CHECK-NEXT: sarek.literal -2 : i64 as !sarek.var<T>
-  // CHECK-NEXT: sarek.literal 2.500000e+00 : f64 as ui8
+  // CHECK-NEXT: sarek.literal -2 as !sarek.var<T>
+  // CHECK-NEXT: sarek.literal 2.5 as ui8
   // CHECK-NEXT: sarek.binary pow %[[A]], %[[A]] : !sarek.var<T>
   // CHECK-NEXT: sarek.binary mul_hi %[[N]], %[[N]] : ui32
   // CHECK-NEXT: sarek.unary abs %[[A]] : !sarek.var<T>

@@ -319,6 +319,48 @@ SAREK_TEST_F(MapTest, ControlFlow, ConstantStepNearTheMaximum) {
             [](int x, int) { return (x + 6) / 7 + 400; });
 }
 
+// Folding sees the constants, and must read them all as unsigned.
+SAREK_TEST(ControlFlow, UnsignedConstantsWithTheirTopBit) {
+  constexpr const char *kLoop = R"(
+  scf.execute_region {
+    %begin = arith.constant $BEGIN : $TYPE
+    %end = arith.constant $END : $TYPE
+    %step = arith.constant $STEP : $TYPE
+    %hidden = arith.extui %zero : i1 to $TYPE
+    %later = arith.addi %begin, %hidden : $TYPE
+    %trips = scf.for unsigned %i = $FROM to %end step %step
+        iter_args(%n = %i0) -> i32 : $TYPE {
+      %m = arith.addi %n, %i1 : i32
+      scf.yield %m : i32
+    }
+    memref.store %trips, %out[%c$AT] : !ints
+    scf.yield
+  })";
+  for (int width : {8, 32, 64}) {
+    uint64_t top = uint64_t{1} << (width - 1), last = 2 * top - 1;
+    std::string type = "i" + std::to_string(width), loops;
+    Ints expected;
+    for (auto [begin, end] : {std::pair<uint64_t, uint64_t>(0, last),
+                              {3, top},
+                              {top + 1, last},
+                              {last, 1}})
+      for (uint64_t step : {top / 2, top, top + 5, last})
+        for (const char *from : {"%begin", "%later"}) {
+          loops += substitute(kLoop, {{"BEGIN", std::to_string(begin)},
+                                      {"END", std::to_string(end)},
+                                      {"STEP", std::to_string(step)},
+                                      {"TYPE", type},
+                                      {"FROM", from},
+                                      {"AT", std::to_string(expected.size())}});
+          expected.push_back(begin < end ? (end - begin - 1) / step + 1 : 0);
+        }
+    Array<int> out = output<int>(expected.size());
+    launch("sarek.kernel @trips(%out: !ints, %zero: i1) {" + loops + "\n}",
+           {1, 1}, {out, Bool()});
+    expectEqual(out, expected);
+  }
+}
+
 // What is uniform within a row of the block differs between rows, and a vector
 // of lanes may span several rows.
 SAREK_TEST(ControlFlow, ControlThatIsUniformInEachRow) {

@@ -248,5 +248,45 @@ sarek.kernel @tall() {
               {"block (0, 65999, 0), thread (0, 0, 1)"});
 }
 
+SAREK_TEST(Fault, ViewThatDoesNotFit) {
+  constexpr const char *kSource = R"(
+!rows = memref<?x?xi32, strided<[?, ?], offset: ?>>
+sarek.kernel @view(%out: memref<?x?xi32>, %n: index) {
+  %all = memref.cast %out : memref<?x?xi32> to !rows
+  %part = memref.subview %all[0, 0] [2, %n] [1, %c1] : !rows to memref<2x?xi32, strided<[?, ?], offset: ?>>
+  %v = $VIEW
+  memref.store %i1, %out[%c0, %c0] : memref<?x?xi32>
+})";
+  struct Case {
+    const char *view;
+    int64_t good, bad;
+    const char *message;
+  };
+  const std::string part = "memref<2x?xi32, strided<[?, ?], offset: ?>>";
+  for (auto [view, good, bad, message] : std::vector<Case>{
+           {"memref.cast %part : $PART to memref<2x3xi32, strided<[?, ?], "
+            "offset: ?>>",
+            3, 4, "the cast needs size 3 on axis 1"},
+           {"memref.cast %part : $PART to memref<?x?xi32>", 4, 3,
+            "the cast needs "},
+           {"memref.collapse_shape %part [[0, 1]] : $PART into memref<?xi32, "
+            "strided<[?], offset: ?>>",
+            4, 2, "only axes that are contiguous can be collapsed"},
+           {"memref.expand_shape %out [[0], [1, 2]] output_shape [%c2, %n, 2] "
+            ": memref<?x?xi32> into memref<?x?x2xi32>",
+            2, 3, "the sizes that axis 1 is expanded to do not multiply"},
+           {"memref.dim %out, %n : memref<?x?xi32>", 1, 2,
+            "a memref of rank 2 has no "},
+           {"memref.rank %part : $PART", 0, -1, "negative size"}}) {
+    std::string source = substitute(kSource, {{"VIEW", view}, {"PART", part}});
+    Array<int> out = upload(Ints(8));
+    expectError(Kernel(source).checked(), {1, 1}, {out.as({2, 4}), bad},
+                {SAREK_ERROR_FAULT}, {message});
+    expectEqual(out, Ints(8));
+    launch(Kernel(source).checked(), {1, 1}, {out.as({2, 4}), good});
+    expectEqual(out, {1, 0, 0, 0, 0, 0, 0, 0});
+  }
+}
+
 } // namespace
 } // namespace sarek::test

@@ -270,5 +270,46 @@ sarek.kernel @run(%a: !ints, %b: !ints) {
   expectEqual(b, {0, 0, 1, 2, 13, 24});
 }
 
+// Each frame keeps its number in the array while the deeper ones run.
+SAREK_TEST(Recursion, SharedArrayAtEachDepth) {
+  constexpr const char *kSource = R"(
+!tile = memref<?xi32, #shared>
+sarek.func @make() -> !tile {
+  %size = sarek.block_dim x
+  %tile = sarek.shared(%size) : !tile
+  sarek.return %tile : !tile
+}
+sarek.func @digits(%n: i32) -> i32 max_depth 8 {
+  %done = arith.cmpi eq, %n, %i0 : i32
+  scf.if %done {
+    sarek.return %i0 : i32
+  }
+  $MAKE
+  %t = sarek.thread_id x
+  memref.store %n, %tile[%t] : !tile
+  %m = arith.subi %n, %i1 : i32
+  %rest = sarek.call @digits(%m) : (i32) -> i32
+  %kept = memref.load %tile[%t] : !tile
+  %shifted = arith.muli %rest, %i10 : i32
+  %r = arith.addi %shifted, %kept : i32
+  sarek.return %r : i32
+}
+sarek.kernel @run(%out: !ints) {
+  %t = sarek.thread_id x
+  %n = sarek.thread_id x : i32
+  %r = sarek.call @digits(%n) : (i32) -> i32
+  memref.store %r, %out[%t] : !ints
+})";
+  for (const char *make :
+       {"%fixed = sarek.shared : memref<6xi32, #shared>\n"
+        "%tile = memref.cast %fixed : memref<6xi32, #shared> to !tile",
+        "%size = sarek.block_dim x\n%tile = sarek.shared(%size) : !tile",
+        "%tile = sarek.call @make() : () -> !tile"}) {
+    Array<int> out = output<int>(6);
+    launch(substitute(kSource, {{"MAKE", make}}), {1, 6}, {out});
+    expectEqual(out, {0, 1, 12, 123, 1234, 12345});
+  }
+}
+
 } // namespace
 } // namespace sarek::test

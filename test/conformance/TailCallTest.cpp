@@ -288,5 +288,60 @@ sarek.kernel @k() {
               {locate(kSource, "sarek.barrier"), "error", "barrier"});
 }
 
+// Each call fills a new pair from the last one: (a, b) becomes (b, a + b).
+SAREK_TEST(TailCall, ThatPassesItsOwnArrayNeedsAFrame) {
+  constexpr const char *kSource = R"(
+!pair = memref<4x2xi32$SPACE>
+sarek.func @make() -> memref<4x2xi32, #shared> {
+  %new = sarek.shared : memref<4x2xi32, #shared>
+  sarek.return %new : memref<4x2xi32, #shared>
+}
+sarek.func @step(%old: !pair, %n: i32) -> i32 $DEPTH {
+  %t = sarek.thread_id x
+  %done = arith.cmpi eq, %n, %i0 : i32
+  scf.if %done {
+    %r = memref.load %old[%t, %c0] : !pair
+    sarek.return %r : i32
+  }
+  %new = $MAKE !pair
+  %b = memref.load %old[%t, %c1] : !pair
+  memref.store %b, %new[%t, %c0] : !pair
+  %a = memref.load %old[%t, %c0] : !pair
+  %sum = arith.addi %a, %b : i32
+  memref.store %sum, %new[%t, %c1] : !pair
+  %m = arith.subi %n, %i1 : i32
+  %r = sarek.call @$NEXT(%new, %m) : (!pair, i32) -> i32
+  sarek.return %r : i32
+}
+sarek.func @relay(%pair: !pair, %n: i32) -> i32 {
+  %r = sarek.call @step(%pair, %n) : (!pair, i32) -> i32
+  sarek.return %r : i32
+}
+sarek.kernel @fibonacci(%out: !ints) {
+  %t = sarek.thread_id x
+  %id = sarek.thread_id x : i32
+  %n = arith.addi %id, %i5 : i32
+  %first = $MAKE !pair
+  memref.store %i0, %first[%t, %c0] : !pair
+  memref.store %i1, %first[%t, %c1] : !pair
+  %r = sarek.call @step(%first, %n) : (!pair, i32) -> i32
+  memref.store %r, %out[%t] : !ints
+})";
+  for (auto [make, space, next] :
+       {std::array{"sarek.local :", "", "step"},
+        {"memref.alloca() :", "", "relay"},
+        {"sarek.shared :", ", #shared", "step"},
+        {"sarek.call @make() : () ->", ", #shared", "relay"}}) {
+    std::string source =
+        substitute(kSource, {{"MAKE", make}, {"SPACE", space}, {"NEXT", next}});
+    Array<int> out = output<int>(4);
+    expectError(substitute(source, {{"DEPTH", ""}}), {1, 4}, {out},
+                {SAREK_ERROR_COMPILE},
+                {"is not a tail call", "it passes this array on"});
+    launch(substitute(source, {{"DEPTH", "max_depth 9"}}), {1, 4}, {out});
+    expectEqual(out, {5, 8, 13, 21});
+  }
+}
+
 } // namespace
 } // namespace sarek::test

@@ -99,7 +99,7 @@ def Sarek_MatchOp : Sarek_Op<"match",
   let description = [{
     Each case of the type needs an arm, unless a `default` arm comes last. An
     arm receives its case's payload. A tag in memory that names no case takes
-    the last arm.
+    the last arm. Several result types stand in parentheses: `-> (f32, i1)`.
 
     ```mlir
     %area = sarek.match %shape : !Shape -> f32

@@ -42,6 +42,7 @@ def Sarek_Dialect : Dialect {
 
   private:
     void registerAttributes();
+    void registerBytecodeVersion();
     void registerTypes();
 
   public:

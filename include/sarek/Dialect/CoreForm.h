@@ -12,7 +12,17 @@
 
 namespace sarek {
 
+/// Core form also has wide accesses: loads and stores of 2 or 4 values in at
+/// most 16 bytes, with `vector.extract` and `vector.from_elements`.
 LogicalResult verifyCoreForm(KernelOp kernel);
+
+// Guards for passes, whose errors tell what to run first.
+
+LogicalResult requireCoreForm(KernelOp kernel);
+/// Core form, but for arithmetic that is not defined yet.
+LogicalResult requireFlatForm(KernelOp kernel);
+/// What `--convert-sarek-to-gpu` makes of core form.
+LogicalResult requireCoreForm(gpu::GPUModuleOp module);
 
 /// Whether `kernel` has been flattened, and has arguments that tell so.
 bool hasSlots(KernelOp kernel);

@@ -9,7 +9,8 @@ def Sarek_LoadOp : Sarek_Op<"load"> {
 
     After vectorization the result may be a vector: of consecutive values if the
     index is a scalar, else one for each index. Lanes outside the mask touch no
-    memory, and give zero.
+    memory, and give zero. For a GPU, a vector has 2 or 4 consecutive values in
+    at most 16 bytes, is aligned to its size, and has no mask.
 
     `x_stride` promises that the values of neighbouring threads in x differ by
     that much, and that the load is not under a branch on the x id.

@@ -64,8 +64,9 @@ def Sarek_FuncOp : Sarek_FunctionOp<"func"> {
 
     `intrinsic` gives the function a convergence class, which the convergence
     check takes on trust. The body is then the portable implementation, and
-    `native` may hold others by back end: under `cuda`, inline PTX in which
-    `$0`, `$1`, ... are the results and then the arguments.
+    `native` may hold others by back end: inline PTX under `cuda`, and OpenCL C
+    statements under `opencl`. In both, `$0`, `$1`, ... are the results and then
+    the arguments.
 
     ```mlir
     sarek.func @twice<T: number>(%x: !sarek.var<T>) -> !sarek.var<T> {

@@ -4,7 +4,8 @@ def Sarek_SharedOp : Sarek_Op<"shared"> {
   let summary = "an array that the threads of a block share";
   let description = [{
     The contents start undefined. The op stands for one array however often it
-    runs; in a function, each call has an array of its own.
+    runs; in a function, each call has an array of its own. In recursion,
+    the calls at one depth share an array.
 
     Each dynamic size takes an operand, which must follow from constants, the
     block's size and integer arguments of the kernel.

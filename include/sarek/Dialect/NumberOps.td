@@ -12,7 +12,8 @@ def Sarek_LiteralOp : Sarek_Op<"literal", [Pure]> {
   let arguments = (ins AnyAttrOf<[I64Attr, F64Attr]>:$value, TypeAttr:$type);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{
-    $value `as` custom<NumberType>($type, type($result)) attr-dict
+    custom<Literal>($value) `as` custom<NumberType>($type, type($result))
+    attr-dict
   }];
   let hasVerifier = 1;
 }

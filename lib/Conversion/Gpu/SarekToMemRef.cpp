@@ -145,6 +145,10 @@ namespace {
 struct ConvertSarekToMemRefPass
     : impl::ConvertSarekToMemRefPassBase<ConvertSarekToMemRefPass> {
   void runOnOperation() override {
+    if (!getOperation().getName().starts_with("sarek_kernels"))
+      return;
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
     for (gpu::GPUFuncOp function : collectOps<gpu::GPUFuncOp>(getOperation())) {
       if (function.getNumArguments() != 0 && getSlot(function, 0))
         function.removeArgAttrsAttr();
