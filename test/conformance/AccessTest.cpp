@@ -326,6 +326,58 @@ sarek.kernel @copy(%out: !ints, %in: !ints) {
   }
 }
 
+// Neighbouring accesses, which the optimizer combines into wide ones for a GPU:
+// in buffers, and in a shared array that is also accessed one value at a time.
+SAREK_TEST(Access, RunsOfNeighbours) {
+  constexpr const char *kSource = R"(
+!tile = memref<128x$T, #shared>
+sarek.kernel @runs(%out: memref<?x$T>, %in: memref<?x$T>) block [32, 1, 1] {
+  %tile = sarek.shared : !tile
+  %t = sarek.thread_id x
+  %g = sarek.global_id x
+  %global = arith.muli %g, %c4 : index
+  %own = arith.muli %t, %c4 : index
+  %mirror = arith.subi %c124, %own : index
+  $LOADS
+  $STORES
+  sarek.barrier
+  %one = memref.load %tile[%t] : !tile
+  $READS
+  $WRITES
+})";
+  auto check = [&]<typename T>(T) {
+    auto repeat = [](const std::string &text) {
+      std::string all;
+      for (const char *k : {"0", "1", "2", "3"})
+        all += substitute(text + "\n", {{"K", k}});
+      return all;
+    };
+    std::string source = substitute(
+        kSource,
+        {{"T", valueType<T>()},
+         {"LOADS", repeat("%g$K = arith.addi %global, %c$K : index\n"
+                          "%v$K = memref.load %in[%g$K] : memref<?x$T>")},
+         {"STORES", repeat("%o$K = arith.addi %own, %c$K : index\n"
+                           "memref.store %v$K, %tile[%o$K] : !tile")},
+         {"READS", repeat("%m$K = arith.addi %mirror, %c$K : index\n"
+                          "%w$K = memref.load %tile[%m$K] : !tile")},
+         {"WRITES", repeat("%s$K = sarek.binary add %w$K, %one : $T\n"
+                           "memref.store %s$K, %out[%g$K] : memref<?x$T>")}});
+    auto in = convert<T>(randomInts(256, -60, 60));
+    Array<T> out = output<T>(256);
+    launch(source, {2}, {out, upload(in)});
+    expectEqual(out, tabulate(256, [&](int i) {
+                  const T *tile = &in[i / 128 * 128];
+                  int t = i % 128 / 4;
+                  return T(tile[124 - 4 * t + i % 4] + tile[t]);
+                }));
+  };
+  check(int8_t());
+  check(Half());
+  check(float());
+  check(int64_t());
+}
+
 SAREK_TEST(Access, BufferPast2To31Elements) {
   constexpr const char *kSource = R"(
 sarek.kernel @far(%flat: memref<?xi8>, %rows: memref<?x?xi8>, %row: i32) {
@@ -347,6 +399,8 @@ sarek.kernel @far(%flat: memref<?xi8>, %rows: memref<?x?xi8>, %row: i32) {
   constexpr int64_t kWidth = 1 << 16;
   for (int height : {1, (1 << 15) + 1}) {
     int64_t count = height * kWidth;
+    if (refusesToAllocate(count))
+      return;
     Array<int8_t> data = allocate<int8_t>(count);
     auto end = convert<int8_t>(randomInts(512, -60, 60));
     data.write(count - 512, end);

@@ -208,14 +208,20 @@ sarek.kernel @extremes<T: number>(%out: memref<?x!T>, %in: memref<?x!T>) {
   %inBlock = sarek.block_reduce max %v : !T
   %inWarp = sarek.warp_reduce min %v : !T
   memref.store %inBlock, %out[%c1] : memref<?x!T>
-  memref.store %inWarp, %out[%c2] : memref<?x!T>
+  %first = arith.cmpi eq, %t, %c0 : index
+  scf.if %first {
+    memref.store %inWarp, %out[%c2] : memref<?x!T>
+  }
 })";
   auto check = [&]<typename T>(T zero) {
     auto in = convert<T>(randomInts(32));
     Array<T> out = upload(std::vector(3, zero));
     launch(kSource, {1, 32}, {out, upload(in)});
-    auto [least, most] = std::ranges::minmax(in);
-    expectEqual(out, {most, most, least});
+    int warp = getDevice() ? sarekDeviceInfo(getDevice())->warp_size : 32;
+    T most = std::ranges::max(in);
+    expectEqual(
+        out, {most, most,
+              *std::min_element(in.begin(), in.begin() + std::min(warp, 32))});
   };
   check(0);
   check(0U);

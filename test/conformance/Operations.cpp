@@ -182,6 +182,17 @@ private:
   int rows = 0;
 };
 
+/// Whether `value` is a denormal that the device may take for zero, or the
+/// least normal number, which a denormal may have been rounded to. An f16 is
+/// computed as an f32.
+static bool mayFlush(const SarekDevice *device, const Scalar &type,
+                     Bits value) {
+  if (!type.isFloat() || keepsDenormals(device, std::max(type.width, 32)))
+    return false;
+  double size = std::fabs(type.toDouble(value));
+  return size != 0 && size <= (type.width == 64 ? 0x1p-1022 : 0x1p-126);
+}
+
 void OperationTest::check(const Table &table, int blocks) {
   auto uploadBits = [&](const Scalar &type, const std::vector<Bits> &values) {
     std::vector<uint8_t> bytes;
@@ -215,6 +226,11 @@ void OperationTest::check(const Table &table, int blocks) {
       offset += getByteSize(type);
       auto [a, b] = operands;
       std::optional<Bits> expected = operation->reference(a, b);
+      if (expected &&
+          (mayFlush(getDevice(), table.type, a) ||
+           (isBinary(*operation) && mayFlush(getDevice(), table.type, b)) ||
+           mayFlush(getDevice(), type, *expected)))
+        continue;
       if (!expected || actual == type.wrap(*expected) ||
           (type.isFloat() &&
            isSame(type.toDouble(actual), type.toDouble(*expected))) ||

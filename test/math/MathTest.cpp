@@ -116,9 +116,17 @@ void MathTest::checkAccuracy(const Function &function, const Format &format) {
   std::vector<double> results = evaluate({function}, format, operands);
   if (!hasResults())
     return;
+  // An f16 is computed as an f32, where it is normal.
+  bool isWide = format.digits == kF64.digits;
+  bool flushes = !keepsDenormals(getDevice(), isWide ? 64 : 32);
+  auto mayFlush = [&](long double x) {
+    return flushes && x != 0 && std::fabs(x) < (isWide ? 0x1p-1022 : 0x1p-126);
+  };
   double worst = 0;
   size_t worstAt = 0;
   for (size_t i = 0; i < results.size(); ++i) {
+    if (mayFlush(exact[i]) || std::ranges::any_of(operands[i], mayFlush))
+      continue;
     double error = format.error(results[i], exact[i]);
     if (function.limit == 0 || isSpecial(function, operands[i]))
       error = isSame(results[i], format.round(exact[i])) ? 0 : INFINITY;

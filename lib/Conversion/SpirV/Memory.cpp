@@ -3,6 +3,7 @@
 #include "Memory.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/WideAccess.h"
 
 namespace sarek {
 using spirv::Capability;
@@ -98,10 +99,11 @@ void MemoryConverter::decorateBuffers() {
 
 Value MemoryConverter::getPointer(BlockArgument buffer, Value index,
                                   Type type) {
-  if (getBitWidth(type) == 8)
+  unsigned width = getBitWidth(getElementTypeOrSelf(type));
+  if (width == 8)
     b.require(Capability::StorageBuffer8BitAccess, VulkanFeature::Storage8,
               "8-bit values in buffers");
-  else if (getBitWidth(type) == 16)
+  else if (width == 16)
     b.require(Capability::StorageBuffer16BitAccess, VulkanFeature::Storage16,
               "16-bit values in buffers");
   Value offset = b.values.lookup(index);
@@ -139,11 +141,12 @@ int64_t MemoryConverter::getAlignment(BlockArgument buffer, Value index,
                                       Type type) {
   auto base = kernel.getArgAttrOfType<IntegerAttr>(buffer.getArgNumber(),
                                                    SarekDialect::kAlign);
+  int64_t own = countLanes(type) * getByteSize(getElementTypeOrSelf(type));
   if (!base)
-    return getByteSize(type);
+    return own;
   int64_t ofOffset = getByteSize(getElementTypeOrSelf(buffer))
                      << std::min(countLowZeros(index), 16U);
-  return std::max(getByteSize(type), std::min(base.getInt(), ofOffset));
+  return std::max(own, std::min(base.getInt(), ofOffset));
 }
 
 /// The bytes in a cell: those of every access, or else a word's.
@@ -153,6 +156,35 @@ static int64_t getCellBytes(Value array) {
   for (Operation *access : array.getUsers())
     sizes.insert(getAccessUnit(access) * element);
   return sizes.size() == 1 ? *sizes.begin() : 4;
+}
+
+/// The most cells that one access takes as a vector. Local arrays and tables
+/// gain nothing by that.
+static int64_t getGroupLanes(Value array) {
+  int64_t lanes = 1, cellBytes = getCellBytes(array);
+  if (array.getDefiningOp<SharedOp>())
+    for (Operation *access : array.getUsers())
+      if (Type type = getAccessedType(access);
+          getByteSize(getElementTypeOrSelf(type)) == cellBytes)
+        lanes = std::max(lanes, countLanes(type));
+  return lanes;
+}
+
+void fitWideAccesses(gpu::GPUFuncOp kernel) {
+  simplifyWideValues(kernel);
+  SmallVector<Operation *> misfits;
+  kernel.walk([&](Operation *op) {
+    if (!isa<SharedOp, LocalOp, TableOp>(op))
+      return;
+    Value array = op->getResult(0);
+    int64_t lanes = getGroupLanes(array), cellBytes = getCellBytes(array);
+    for (Operation *access : array.getUsers())
+      if (auto type = dyn_cast<VectorType>(getAccessedType(access));
+          type && (type.getNumElements() != lanes ||
+                   getByteSize(type.getElementType()) != cellBytes))
+        misfits.push_back(access);
+  });
+  llvm::for_each(misfits, splitWideAccess);
 }
 
 /// The table's bytes, regrouped into `count` cells.
@@ -180,6 +212,9 @@ Value MemoryConverter::declareArray(Operation *array) {
   int64_t count = std::max<int64_t>(llvm::divideCeil(bytes, cellBytes), 1);
   IntegerType cell = b.getIntegerType(8 * cellBytes);
   Type type = spirv::ArrayType::get(cell, count);
+  if (int64_t lanes = getGroupLanes(buffer); lanes > 1)
+    type = spirv::ArrayType::get(VectorType::get(lanes, cell),
+                                 llvm::divideCeil(count, lanes));
   if (isa<SharedOp>(array))
     return b.global("shared", type, StorageClass::Workgroup);
   auto table = dyn_cast<TableOp>(array);
@@ -213,21 +248,32 @@ MemoryConverter::Place MemoryConverter::locate(Value buffer, Value index,
                                                Type type) {
   Value array = b.values.lookup(buffer), at = narrowIndex(index);
   Type cells = cast<spirv::PointerType>(array.getType()).getPointeeType();
-  Place place{array, cast<spirv::ArrayType>(cells).getElementType(), at};
+  Type group = cast<spirv::ArrayType>(cells).getElementType();
+  Place place{array, getElementTypeOrSelf(group), countLanes(group), at};
   int64_t size = getByteSize(place.cell);
   if (size == getByteSize(getElementTypeOrSelf(buffer)))
     return place;
   place.index = b.op("ShiftRightLogical", {at, b.i32(llvm::Log2_64(size))});
-  if (getByteSize(type) < size)
+  if (getByteSize(getElementTypeOrSelf(type)) < size)
     place.shift =
         b.op("IMul", {b.op("BitwiseAnd", {at, b.i32(size - 1)}), b.i32(8)});
   return place;
 }
 
 Value MemoryConverter::getCell(const Place &place, int64_t step) {
-  return b.member(place.array, place.cell,
-                  step ? b.op("IAdd", {place.index, b.i32(step)})
-                       : place.index);
+  Value index = step ? b.op("IAdd", {place.index, b.i32(step)}) : place.index;
+  if (place.lanes == 1)
+    return b.member(place.array, place.cell, index);
+  return b.member(
+      place.array, place.cell,
+      {b.op("ShiftRightLogical", {index, b.i32(llvm::Log2_64(place.lanes))}),
+       b.op("BitwiseAnd", {index, b.i32(place.lanes - 1)})});
+}
+
+Value MemoryConverter::getGroup(const Place &place) {
+  return b.member(place.array, VectorType::get(place.lanes, place.cell),
+                  b.op("ShiftRightLogical",
+                       {place.index, b.i32(llvm::Log2_64(place.lanes))}));
 }
 
 Value MemoryConverter::convert(LoadOp op) {
@@ -236,6 +282,8 @@ Value MemoryConverter::convert(LoadOp op) {
     return b.load(getPointer(buffer, op.getIndex(), type),
                   getAlignment(buffer, op.getIndex(), type));
   Place place = locate(op.getBuffer(), op.getIndex(), type);
+  if (isa<VectorType>(type))
+    return b.bitcast(b.load(getGroup(place)), type);
   Type integer = b.getIntegerType(getBitWidth(type));
   Value bits = b.load(getCell(place));
   if (place.shift)
@@ -274,6 +322,10 @@ void MemoryConverter::convert(StoreOp op) {
     return b.store(getPointer(buffer, op.getIndex(), type), value,
                    getAlignment(buffer, op.getIndex(), type));
   Place place = locate(op.getBuffer(), op.getIndex(), type);
+  if (auto wide = dyn_cast<VectorType>(type)) {
+    Value cells = b.bitcast(value, wide.clone(place.cell));
+    return b.store(getGroup(place), cells);
+  }
   Value bits = b.bitcast(value, b.getIntegerType(getBitWidth(type)));
   if (place.shift)
     return storePart(place, bits,

@@ -7,8 +7,12 @@
 
 namespace sarek {
 
+/// Splits the wide accesses that do not match the cells of their array.
+void fitWideAccesses(gpu::GPUFuncOp kernel);
+
 /// An argument buffer is a device address. Any other is an array of integers,
-/// since SPIR-V cannot cast a pointer into one.
+/// since SPIR-V cannot cast a pointer into one. In a shared array with wide
+/// accesses, these cells are grouped into vectors.
 class MemoryConverter {
 public:
   /// Loads the arguments of `kernel`.
@@ -25,6 +29,8 @@ private:
   struct Place {
     Value array;
     Type cell;
+    /// The cells in each vector of the array; one if it has none.
+    int64_t lanes;
     Value index;
     /// In bits, for a value that is narrower than a cell; else null.
     Value shift;
@@ -39,6 +45,7 @@ private:
   Value narrowIndex(Value index, unsigned depth = 0);
   Place locate(Value buffer, Value index, Type type);
   Value getCell(const Place &place, int64_t step = 0);
+  Value getGroup(const Place &place);
   void storePart(const Place &place, Value bits, bool isShared);
   Value atomic(StringRef name, Value pointer, ValueRange operands);
 

@@ -3,8 +3,10 @@
 #include "Legalize.h"
 #include "Memory.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOSPIRVPASS
@@ -81,6 +83,17 @@ private:
           auto block =
               *op->getParentOfType<gpu::GPUFuncOp>().getKnownBlockSize();
           return b.i32(block[static_cast<size_t>(id.getDimension())]);
+        })
+        .Case([&](vector::ExtractOp part) {
+          return b.extract(b.values.lookup(part.getSource()),
+                           static_cast<int32_t>(part.getStaticPosition()[0]));
+        })
+        .Case([&](vector::FromElementsOp whole) {
+          Values lanes;
+          for (Value lane : whole.getElements())
+            lanes.push_back(b.values.lookup(lane));
+          return b.op("CompositeConstruct", b.convertType(whole.getType()),
+                      lanes);
         })
         .Case([&](VoteOp poll) { return vote(poll); })
         .Case([&](BallotOp poll) { return ballot(poll); })
@@ -251,8 +264,9 @@ private:
 
 static void dropUnusedArguments(gpu::GPUFuncOp kernel) {
   llvm::BitVector unused;
-  for (Value argument : kernel.getArguments())
-    unused.push_back(argument.use_empty());
+  for (auto [i, argument] : llvm::enumerate(kernel.getArguments()))
+    unused.push_back(argument.use_empty() &&
+                     !kernel.getArgAttr(i, kAssumedAttribute));
   // Only a type that cannot lose arguments makes this fail.
   (void)kernel.eraseArguments(unused);
 }
@@ -267,6 +281,7 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
     return;
   }
   dropUnusedArguments(kernel);
+  fitWideAccesses(kernel);
   legalizeForVulkan(kernel, b.arch);
   avoidDriverBugs(kernel, b.arch);
   b.startKernel(kernel.getName());
@@ -289,6 +304,8 @@ struct ConvertSarekToSpirVPass
          collectOps<gpu::GPUModuleOp>(getOperation())) {
       if (!module.getName().starts_with("sarek_kernels"))
         continue;
+      if (failed(requireCoreForm(module)))
+        return signalPassFailure();
       SpirVBuilder b(module, *target);
       for (gpu::GPUFuncOp kernel : module.getOps<gpu::GPUFuncOp>())
         convertKernel(b, kernel);

@@ -115,6 +115,7 @@ void SpirVBuilder::require(Capability capability, VulkanFeature feature,
 }
 
 void SpirVBuilder::requireType(Type type) {
+  type = getElementTypeOrSelf(type);
   if (!usedTypes.insert(type).second)
     return;
   if (type.isF64())
@@ -129,6 +130,8 @@ void SpirVBuilder::requireType(Type type) {
 }
 
 Type SpirVBuilder::convertType(Type type) {
+  if (auto wide = dyn_cast<VectorType>(type))
+    return wide.clone(convertType(wide.getElementType()));
   if (type.isIndex())
     return getI32Type();
   return type.isF16() || type.isBF16() ? getI16Type() : type;
@@ -214,10 +217,11 @@ Value SpirVBuilder::loadBuiltIn(spirv::BuiltIn builtIn, Type type) {
   return load(pointer);
 }
 
-Value SpirVBuilder::member(Value pointer, Type type, Value position) {
+Value SpirVBuilder::member(Value pointer, Type type, ValueRange path) {
+  Values operands{pointer};
+  llvm::append_range(operands, path);
   auto storage = cast<spirv::PointerType>(pointer.getType()).getStorageClass();
-  return op("AccessChain", spirv::PointerType::get(type, storage),
-            {pointer, position});
+  return op("AccessChain", spirv::PointerType::get(type, storage), operands);
 }
 
 SmallVector<NamedAttribute> SpirVBuilder::describeAccess(int64_t alignment) {

@@ -44,7 +44,7 @@ public:
   /// A variable of the module, as seen from the current kernel.
   Value global(StringRef name, Type type, spirv::StorageClass storage);
   Value loadBuiltIn(spirv::BuiltIn builtIn, Type type);
-  Value member(Value pointer, Type type, Value position);
+  Value member(Value pointer, Type type, ValueRange path);
   /// An alignment is needed for, and only for, a device address.
   Value load(Value pointer, int64_t alignment = 0);
   void store(Value pointer, Value value, int64_t alignment = 0);
@@ -65,7 +65,7 @@ public:
   /// Starts an error at the current location, unless there has been one.
   InFlightDiagnostic refuse(Refusal refusal);
 
-  /// SPIR-V's type for a scalar. Narrow floats are only moved, as integers.
+  /// SPIR-V's type for a value. Narrow floats are only moved, as integers.
   Type convertType(Type type);
   /// The SPIR-V value of each value of the kernel.
   IRMapping values;

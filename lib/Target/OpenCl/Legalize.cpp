@@ -6,6 +6,7 @@
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Refusal.h"
+#include "sarek/Dialect/WideAccess.h"
 
 namespace sarek::opencl {
 
@@ -131,6 +132,19 @@ static void flattenBlock(KernelOp kernel, std::array<int32_t, 3> block) {
   kernel.setBlock(ArrayRef<int32_t>{block[0] * block[1] * block[2], 1, 1});
 }
 
+/// PoCL 3 may let a block's first thread decide a branch for all, if a barrier
+/// that not every path meets comes next. It does not once the paths rejoin at
+/// one. docs/opencl.md has a reproducer.
+static void rejoinAtBarriers(KernelOp kernel) {
+  for (scf::IfOp branch : collectOps<scf::IfOp>(kernel)) {
+    if (!containsOp<BarrierOp>(branch))
+      continue;
+    Emitter b(branch);
+    b.setInsertionPointAfter(branch);
+    BarrierOp::create(b);
+  }
+}
+
 /// Backwards, so that what only dead ops use goes too.
 static void eraseDeadOps(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
@@ -181,6 +195,7 @@ bool usesSubgroups(KernelOp kernel, const OpenClArch &arch) {
 }
 
 LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
+  simplifyWideValues(kernel);
   kernel.walk([&](Operation *op) {
     Emitter b(op);
     std::optional<Values> results;
@@ -196,6 +211,8 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
   if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
       block && (*block)[1] * (*block)[2] != 1 && usesSubgroups(kernel, arch))
     flattenBlock(kernel, *block);
+  if (arch.cpu)
+    rejoinAtBarriers(kernel);
   eraseDeadOps(*kernel.getBody());
   if (arch.cpu && failed(checkCpuStack(kernel)))
     return failure();

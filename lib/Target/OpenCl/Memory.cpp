@@ -1,6 +1,7 @@
 // Prints buffers, arrays and tables, and the accesses to them.
 
 #include "Printer.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 
@@ -167,6 +168,16 @@ bool KernelPrinter::printAccess(Operation *op) {
                use(store.getValue())));
   else if (auto atomic = dyn_cast<AtomicOp>(op))
     printAtomic(atomic);
+  else if (auto part = dyn_cast<vector::ExtractOp>(op))
+    define(part, spell("$0.s$1", use(part.getSource()),
+                       part.getStaticPosition().front()));
+  else if (auto whole = dyn_cast<vector::FromElementsOp>(op))
+    define(
+        whole,
+        spell("($0)($1)", spellType(whole.getType()),
+              llvm::join(llvm::map_range(whole.getElements(),
+                                         [&](Value lane) { return use(lane); }),
+                         ", ")));
   else
     return isa<SharedOp, LocalOp, TableOp>(op);
   return true;

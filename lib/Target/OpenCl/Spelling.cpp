@@ -28,6 +28,9 @@ std::string spellInteger(unsigned width, bool isSigned) {
 }
 
 std::string spellType(Type scalar) {
+  if (auto wide = dyn_cast<VectorType>(scalar))
+    return spell("$0$1", spellType(wide.getElementType()),
+                 wide.getNumElements());
   if (scalar.isInteger(1))
     return "bool";
   if (scalar.isF32() || scalar.isF64())

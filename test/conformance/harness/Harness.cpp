@@ -163,12 +163,23 @@ DeviceTest::Error DeviceTest::execute(const Kernel &kernel, Size size,
 
 bool DeviceTest::acceptRefusal(const SarekError *error) {
   std::string message = sarekErrorMessage(error);
+  SarekErrorCode code = sarekErrorCode(error);
   if (!exemption || exemption->kind != Exemption::Unsupported ||
-      sarekErrorCode(error) != SAREK_ERROR_UNSUPPORTED ||
+      (code != SAREK_ERROR_UNSUPPORTED && code != SAREK_ERROR_LIMIT &&
+       code != SAREK_ERROR_OUT_OF_MEMORY) ||
       message.find(exemption->reason) == std::string::npos)
     return false;
   refusal = message;
   return true;
+}
+
+bool DeviceTest::refusesToAllocate(size_t bytes) {
+  if (!device || !exemption)
+    return false;
+  SarekBuffer *buffer = nullptr;
+  Error error(sarekBufferCreate(device, bytes, &buffer), sarekErrorFree);
+  sarekBufferFree(buffer);
+  return error && acceptRefusal(error.get());
 }
 
 void DeviceTest::launch(const Kernel &kernel, Size size,

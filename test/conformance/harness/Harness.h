@@ -77,6 +77,9 @@ protected:
     return upload(std::vector<T>(count, unwritten<T>()));
   }
 
+  /// Whether the device is exempt from the test for lack of so large a buffer.
+  bool refusesToAllocate(size_t bytes);
+
   /// Launches, waits, and checks the guard zones of the arguments.
   void launch(const Kernel &kernel, Size size, const Arguments &arguments);
   /// The same, but loading, launching or waiting must give an error of one of

@@ -54,6 +54,16 @@ std::vector<Exemption> getExemptions(const Target &target,
   return target.exemptions;
 }
 
+bool hasFeature(const SarekDevice *device, const std::string &feature) {
+  return device && (sarekDeviceInfo(device)->arch + std::string("+"))
+                           .find("+" + feature + "+") != std::string::npos;
+}
+
+bool keepsDenormals(const SarekDevice *device, int width) {
+  return !device || sarekDeviceInfo(device)->backend != std::string("vulkan") ||
+         hasFeature(device, "denorm" + std::to_string(width));
+}
+
 bool isRequired(const Target &target) {
   const char *list = std::getenv("SAREK_TEST_REQUIRE");
   return list &&

@@ -35,6 +35,12 @@ const std::vector<Target> &getTargets();
 /// Returns null, and says why, if this machine cannot run the target.
 SarekDevice *findDevice(const Target &target, std::string &reason);
 
+/// Whether `device`, which may be null, has "+feature" in its architecture.
+bool hasFeature(const SarekDevice *device, const std::string &feature);
+
+/// False for a Vulkan device that is free to flush floats of `width` bits.
+bool keepsDenormals(const SarekDevice *device, int width);
+
 /// Whether SAREK_TEST_REQUIRE, a list such as "cpu,cuda", names the target.
 bool isRequired(const Target &target);
 

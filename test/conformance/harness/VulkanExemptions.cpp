@@ -4,8 +4,18 @@
 
 namespace sarek::test {
 
-std::vector<Exemption> getVulkanExemptions(const SarekDeviceInfo &) {
-  return {};
+std::vector<Exemption> getVulkanExemptions(const SarekDeviceInfo &device) {
+  std::vector<Exemption> list;
+  if (device.is_cpu)
+    list.push_back({"Access.BufferPast2To31Elements", Exemption::Unsupported,
+                    "has at most"});
+  if (device.shared_mem_per_block < 48 << 10)
+    list.push_back({"Arrays.SharedArrayOf48Kilobytes", Exemption::Unsupported,
+                    "bytes of shared memory"});
+  if (device.warp_size != 32)
+    list.push_back(
+        {"Warp.TwoLevelReduction", Exemption::Unsupported, "warp size"});
+  return list;
 }
 
 } // namespace sarek::test
