@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
+# Under pip, prefer MLIR's own Clang: it uses the precompiled header far better.
+if(SKBUILD AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(SAREK_CLANG clang-22 HINTS /usr/lib/llvm-22/bin)
+  if(SAREK_CLANG)
+    cmake_path(REPLACE_FILENAME SAREK_CLANG clang++ OUTPUT_VARIABLE CMAKE_CXX_COMPILER)
+    set(CMAKE_C_COMPILER "${SAREK_CLANG}")
+  endif()
+endif()
 project(Sarek VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SAREK_BUILD_TESTS "Build the test suites and the benchmark" ON)

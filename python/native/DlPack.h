@@ -1,0 +1,28 @@
+// Takes other libraries' arrays by DLPack.
+
+#ifndef SAREK_PYTHON_DLPACK_H
+#define SAREK_PYTHON_DLPACK_H
+
+#include "Operand.h"
+
+#include <optional>
+
+namespace sarek::python {
+
+/// A library that has arrays; see foreign.py.
+struct Producer {
+  /// From an array to its capsule.
+  nb::object toCapsule;
+  /// From a CUDA ordinal to the handle of the library's current stream. If it
+  /// is None, capsules are ready on CUDA's legacy default stream.
+  nb::object getStream;
+  bool immutable = false;
+};
+
+void importTensor(Operand &operand, const Producer &producer);
+std::optional<nb::dlpack::dtype> toDlPackType(const SarekType *type);
+bool isCuda(const SarekDevice *device);
+
+} // namespace sarek::python
+
+#endif // SAREK_PYTHON_DLPACK_H

@@ -1,0 +1,236 @@
+// Finds the specialization for a launch's arguments, and checks that it is not
+// stale.
+
+#include "Kernel.h"
+#include "Vector.h"
+
+#include <algorithm>
+#include <bit>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace sarek::python {
+
+/// Bounds the memory of a kernel whose constants keep changing.
+static constexpr Py_ssize_t kMaxSpecializations = 512;
+
+/// A number that was computed again is a new object, but the same constant.
+static bool isSame(PyObject *found, PyObject *expected) {
+  if (found == expected)
+    return true;
+  if (Py_TYPE(found) != Py_TYPE(expected))
+    return false;
+  if (PyFloat_CheckExact(found))
+    return std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(found)) ==
+           std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(expected));
+  return PyLong_CheckExact(found) &&
+         PyObject_RichCompareBool(found, expected, Py_EQ) == 1;
+}
+
+static bool holds(nb::handle guard) {
+  static PyObject *missing = importFrom("interface", "Missing").release().ptr();
+  if (!PyTuple_CheckExact(guard.ptr()))
+    return static_cast<bool>(nb::bool_(guard()));
+  PyObject *holder = PyTuple_GET_ITEM(guard.ptr(), 0);
+  PyObject *key = PyTuple_GET_ITEM(guard.ptr(), 1);
+  nb::object found;
+  if (PyDict_Check(holder))
+    found = nb::borrow(PyDict_GetItem(holder, key));
+  else if (PyCell_Check(holder))
+    found = nb::borrow(PyCell_GET(holder));
+  else
+    found = nb::getattr(holder, key, missing);
+  return isSame(found.is_valid() ? found.ptr() : missing,
+                PyTuple_GET_ITEM(guard.ptr(), 2));
+}
+
+bool Specialization::isCurrent() const {
+  for (nb::handle guard : nb::borrow<nb::tuple>(guards))
+    if (!holds(guard))
+      return false;
+  return true;
+}
+
+const SarekKernelDescription &
+Specialization::describe(std::span<const Operand> operands) {
+  if (description)
+    return *description;
+  // Only types matter here, so any buffer and value will do.
+  SarekVector *empty = nullptr;
+  check(sarekVectorCreate(getScalars().u8, 0, &empty));
+  Owned<SarekVector, sarekVectorFree> owned(empty);
+  std::vector<SarekArgument> arguments;
+  for (auto [position, type] : parameters) {
+    const Operand &operand = operands[position];
+    if (type)
+      arguments.push_back({.type = type, .value = &operand});
+    else
+      arguments.push_back(
+          {.type = operand.type,
+           .buffer = sarekVectorArgument(empty).buffer,
+           .rank = static_cast<int32_t>(operand.layout.shape.size()),
+           .shape = operand.layout.shape.data()});
+  }
+  const SarekKernelDescription *found = nullptr;
+  {
+    Unlocked unlocked;
+    check(sarekKernelDescribe(kernel, arguments.data(), arguments.size(),
+                              &found));
+  }
+  description = found;
+  return *found;
+}
+
+void Kernel::refuseArgument(size_t position, const std::string &problem) const {
+  std::string which = position < parameterNames.size()
+                          ? parameterNames[position]
+                          : std::to_string(position);
+  refuse("kernel '" + name + "', argument " + which + ": " + problem);
+}
+
+nb::tuple Kernel::bind(nb::tuple arguments, const nb::dict &keywords) {
+  if (!hasParameters) {
+    nb::object answer = nb::find(this).attr("_describe_parameters")();
+    if (!hasParameters) {
+      name = nb::cast<std::string>(answer[0]);
+      parameterNames = nb::cast<std::vector<std::string>>(answer[1]);
+      isConstant = nb::cast<std::vector<bool>>(answer[2]);
+      takesPositions = nb::cast<bool>(answer[3]);
+      hasParameters = true;
+    }
+  }
+  if (takesPositions && keywords.size() == 0 &&
+      arguments.size() == parameterNames.size())
+    return arguments;
+  return nb::cast<nb::tuple>(nb::find(this).attr("_bind")(arguments, keywords));
+}
+
+std::vector<Operand> Kernel::read(const nb::tuple &arguments) {
+  std::vector<Operand> operands;
+  operands.reserve(arguments.size());
+  for (nb::handle argument : arguments) {
+    size_t position = operands.size();
+    forArgument(position, [&] {
+      operands.emplace_back(argument, position < isConstant.size() &&
+                                          isConstant[position]);
+    });
+  }
+  return operands;
+}
+
+/// Holds all that `describeKind` tells Python, and nothing more.
+static nb::object makeKey(std::span<const Operand> operands) {
+  constexpr size_t kWords = 2;
+  nb::object key = nb::steal(PyBytes_FromStringAndSize(
+      nullptr, operands.size() * kWords * sizeof(uint64_t)));
+  if (!key.is_valid())
+    throw nb::python_error();
+  char *next = PyBytes_AS_STRING(key.ptr());
+  for (const Operand &operand : operands) {
+    uint64_t words[kWords] = {reinterpret_cast<uintptr_t>(operand.type),
+                              static_cast<uint64_t>(operand.kind) |
+                                  operand.layout.isDense() << 8 |
+                                  operand.getWidth() << 16 |
+                                  operand.layout.shape.size() << 24};
+    next = std::copy_n(reinterpret_cast<char *>(words), sizeof(words), next);
+  }
+  for (const Operand &operand : operands)
+    if (operand.key.is_valid())
+      key = nb::make_tuple(key, operand.key);
+  return key;
+}
+
+/// The fields of `Seen` in arguments.py.
+static nb::tuple describeKind(const Operand &operand) {
+  static constexpr const char *kNames[] = {"array", "number", "float", "other"};
+  return nb::make_tuple(kNames[static_cast<int>(operand.kind)],
+                        operand.type ? sarekTypeText(operand.type) : "",
+                        nb::tuple(nb::cast(operand.layout.shape)),
+                        operand.layout.isDense(), operand.getWidth(),
+                        operand.device ? sarekDeviceInfo(operand.device)->id
+                                       : "",
+                        operand.given);
+}
+
+nb::object Kernel::specialize(std::span<const Operand> operands) {
+  nb::object key = makeKey(operands);
+  PyObject *table = specializations.ptr();
+  nb::object found = nb::borrow(PyDict_GetItemWithError(table, key.ptr()));
+  if (found.is_valid() && nb::inst_ptr<Specialization>(found)->isCurrent())
+    return found;
+  if (PyErr_Occurred())
+    throw nb::python_error();
+
+  nb::list kinds;
+  for (const Operand &operand : operands)
+    kinds.append(describeKind(operand));
+  found = nb::find(this).attr("_specialize")(kinds);
+  for (auto [position, type] : nb::cast<Specialization &>(found).parameters)
+    if (position >= operands.size() ||
+        (operands[position].kind == Kind::Array) != (type == nullptr))
+      throw Failure(SAREK_ERROR_INTERNAL,
+                    "kernel '" + name + "' was specialized to other arguments");
+  if (PyDict_Size(table) >= kMaxSpecializations)
+    nb::del(specializations[nb::borrow(*nb::iter(specializations))]);
+  specializations[key] = found;
+  return found;
+}
+
+static void createSpecialization(Specialization *self, const Module &module,
+                                 size_t index, const nb::list &parameters,
+                                 nb::tuple guards, bool signless) {
+  Specialization made{module.handle,
+                      sarekModuleKernelAt(module.handle.get(), index)};
+  if (!made.kernel)
+    throw nb::index_error("the module has no such kernel");
+  for (nb::handle parameter : parameters) {
+    nb::object type = parameter[1];
+    made.parameters.push_back(
+        {nb::cast<size_t>(parameter[0]),
+         type.is_none() ? nullptr : parseType(nb::str(type).c_str())});
+  }
+  for (nb::handle guard : guards)
+    if (PyTuple_CheckExact(guard.ptr()) && nb::len(guard) != 3)
+      throw nb::value_error("a guard needs a holder, a key and a value");
+  made.guards = std::move(guards);
+  made.signless = signless;
+  new (self) Specialization(std::move(made));
+}
+
+static nb::bytes makeBundle(const std::vector<Specialization *> &specializations,
+                            const std::string &arch) {
+  std::vector<SarekKernel *> kernels;
+  for (Specialization *specialization : specializations)
+    if (std::ranges::find(kernels, specialization->kernel) == kernels.end())
+      kernels.push_back(specialization->kernel);
+  SarekTranslation translation{.format = SAREK_FORMAT_BUNDLE,
+                               .arch = arch.empty() ? nullptr : arch.c_str(),
+                               .launched = true};
+  SarekOutput *output = nullptr;
+  {
+    Unlocked unlocked;
+    check(sarekKernelsToBundle(kernels.data(), kernels.size(), &translation,
+                               &output));
+  }
+  return takeOutput(output);
+}
+
+void bindKernels(nb::module_ &module) {
+  nb::class_<Specialization>(
+      module, "Specialization",
+      collectedThrough<Specialization, &Specialization::guards>())
+      .def("__init__", createSpecialization)
+      .def("is_current", &Specialization::isCurrent)
+      .def("_statistics", [](Specialization &self) {
+        SarekKernelStatistics counts = sarekKernelStatistics(self.kernel);
+        return nb::make_tuple(counts.launches, counts.variants, counts.compiles,
+                              counts.cache_loads, counts.trials);
+      });
+  module.def("make_bundle", makeBundle);
+  module.def(
+      "describe_argument",
+      [](nb::handle argument) { return describeKind(Operand(argument, false)); },
+      nb::arg().none());
+}
+
+} // namespace sarek::python

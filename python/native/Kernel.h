@@ -1,0 +1,85 @@
+// A kernel as Python sees it: one specialization for each kind of arguments.
+
+#ifndef SAREK_PYTHON_KERNEL_H
+#define SAREK_PYTHON_KERNEL_H
+
+#include "Operand.h"
+#include "sarek-c/Engine.h"
+
+#include <span>
+
+namespace sarek::python {
+
+struct Module {
+  std::shared_ptr<SarekModule> handle;
+};
+
+/// The engine's kernel for one kind of arguments.
+struct Specialization {
+  struct Parameter {
+    /// Which of the launch's arguments it takes.
+    size_t position;
+    /// What a value is converted to. Null for an array.
+    const SarekType *type;
+  };
+
+  /// Whether all that the code took for constant still has its value.
+  bool isCurrent() const;
+  /// Asks the engine, the first time.
+  const SarekKernelDescription &describe(std::span<const Operand> operands);
+
+  std::shared_ptr<SarekModule> module;
+  SarekKernel *kernel = nullptr;
+  std::vector<Parameter> parameters;
+  /// Whether its integers are MLIR's, which have no sign.
+  bool signless = false;
+  /// A tuple; see interface.py.
+  nb::object guards;
+  const SarekKernelDescription *description = nullptr;
+};
+
+/// The base of the Python classes in kernel.py, which do the slow work.
+struct Kernel {
+  /// Applies keywords and defaults.
+  nb::tuple bind(nb::tuple arguments, const nb::dict &keywords);
+  std::vector<Operand> read(const nb::tuple &arguments);
+  /// A Specialization.
+  nb::object specialize(std::span<const Operand> operands);
+
+  [[noreturn]] void refuseArgument(size_t position,
+                                   const std::string &problem) const;
+
+  /// Makes the LaunchErrors of `work` name the argument.
+  template <typename Work>
+  void forArgument(size_t position, Work work) const {
+    try {
+      work();
+    } catch (const Failure &failure) {
+      if (failure.code != SAREK_ERROR_ARGUMENT)
+        throw;
+      refuseArgument(position, failure.what());
+    } catch (nb::python_error &error) {
+      if (!error.matches(importFrom("errors", "LaunchError")))
+        throw;
+      refuseArgument(position, nb::str(error.value()).c_str());
+    }
+  }
+
+  /// The parameters are asked for at the first launch, since annotations may
+  /// name what is defined later.
+  bool hasParameters = false;
+  std::string name;
+  std::vector<std::string> parameterNames;
+  std::vector<bool> isConstant;
+  /// Whether a launch may pass just the parameters, in order.
+  bool takesPositions = true;
+  /// A dictionary from keys to Specializations, the oldest first.
+  nb::object specializations = nb::dict();
+};
+
+/// Copies the text or binary, and frees the output.
+nb::bytes takeOutput(SarekOutput *output);
+
+} // namespace sarek::python
+
+#endif // SAREK_PYTHON_KERNEL_H

@@ -1,0 +1,67 @@
+// Binds the engine's modules.
+
+#include "Kernel.h"
+#include "Scope.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace sarek::python {
+
+nb::bytes takeOutput(SarekOutput *output) {
+  Owned<SarekOutput, sarekOutputFree> owned(output);
+  return nb::bytes(sarekOutputData(output), sarekOutputSize(output));
+}
+
+static void load(Module *self, const nb::bytes &name,
+                 const nb::bytes &text, bool checked,
+                 const std::vector<std::string> &defines, int64_t sharedBytes) {
+  SarekSource source{name.c_str(), text.c_str(), text.size()};
+  std::vector<const char *> macros;
+  macros.reserve(defines.size());
+  for (const std::string &define : defines)
+    macros.push_back(define.c_str());
+  auto scope = getScope();
+  SarekModuleOptions options{.checked = checked,
+                             .device = scope ? scope->device : nullptr,
+                             .defines = macros.data(),
+                             .define_count = macros.size(),
+                             .shared_bytes = sharedBytes};
+  SarekModule *module = nullptr;
+  {
+    ActiveScope active;
+    Unlocked unlocked;
+    check(sarekModuleLoad(&source, 1, &options, &module));
+  }
+  new (self) Module{share(module, sarekModuleFree)};
+}
+
+static nb::list getKernelNames(Module &self) {
+  nb::list names;
+  for (size_t i = 0; i < sarekModuleKernelCount(self.handle.get()); ++i)
+    names.append(sarekKernelName(sarekModuleKernelAt(self.handle.get(), i)));
+  return names;
+}
+
+static nb::list getParameters(Module &self, size_t index) {
+  SarekKernel *kernel = sarekModuleKernelAt(self.handle.get(), index);
+  if (!kernel)
+    throw nb::index_error("the module has no such kernel");
+  nb::list parameters;
+  for (size_t i = 0; i < sarekKernelParameterCount(kernel); ++i) {
+    SarekParameter parameter = sarekKernelParameter(kernel, i);
+    parameters.append(nb::make_tuple(
+        parameter.type ? sarekTypeText(parameter.type) : "",
+        parameter.variable ? parameter.variable : "", parameter.rank));
+  }
+  return parameters;
+}
+
+void bindModules(nb::module_ &module) {
+  nb::class_<Module>(module, "Module")
+      .def("__init__", load)
+      .def("kernel_names", getKernelNames)
+      .def("parameters", getParameters);
+}
+
+} // namespace sarek::python

@@ -1,0 +1,191 @@
+// Tells what a Python object is as an argument. The common cases stay in C++;
+// arguments.py handles the others.
+
+#include "Operand.h"
+#include "DlPack.h"
+#include "Vector.h"
+
+#include <nanobind/stl/vector.h>
+#include <unordered_map>
+
+// Only the accessors of arrays are used, which need no table of functions.
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/ndarraytypes.h>
+
+namespace sarek::python {
+
+namespace {
+/// How to read the objects of one Python class.
+struct Reader {
+  enum { NumPy, Vector, Scalar, Foreign, Other } how = Other;
+  const SarekType *scalar = nullptr;
+  Producer producer;
+};
+
+/// How kernels see the elements of a NumPy dtype.
+struct Element {
+  nb::object dtype;
+  const SarekType *type;
+  int64_t alignment;
+  /// Whether the bytes must be rearranged first.
+  bool irregular;
+};
+} // namespace
+
+static const Reader &getReader(nb::handle object) {
+  // Operands point into the map, so it keeps its classes and entries for good.
+  static auto &readers = *new std::unordered_map<PyObject *, Reader>;
+  static const Reader other;
+  nb::handle type = object.type();
+  if (auto found = readers.find(type.ptr()); found != readers.end())
+    return found->second;
+
+  nb::object answer = importFrom("arguments", "reader_for")(type);
+  std::string how = nb::str(answer[0]).c_str();
+  Reader reader;
+  if (how == "numpy") {
+    reader.how = Reader::NumPy;
+  } else if (how == "vector") {
+    reader.how = Reader::Vector;
+  } else if (how == "scalar") {
+    reader.how = Reader::Scalar;
+    reader.scalar = parseType(nb::str(answer[1]).c_str());
+  } else if (how == "foreign") {
+    reader.how = Reader::Foreign;
+    nb::object producer = answer[1];
+    reader.producer = {producer.attr("export"), producer.attr("current_stream"),
+                       nb::cast<bool>(producer.attr("immutable"))};
+  } else if (PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE)) {
+    // A program may define any number of records.
+    return other;
+  }
+  return readers.emplace(type.inc_ref().ptr(), std::move(reader)).first->second;
+}
+
+static Element getElement(nb::handle dtype) {
+  static auto &elements = *new std::unordered_map<PyObject *, Element>;
+  if (auto found = elements.find(dtype.ptr()); found != elements.end())
+    return found->second;
+  nb::object answer = importFrom("arguments", "describe_element")(dtype);
+  Element element{nb::borrow(dtype), parseType(nb::str(answer[0]).c_str()),
+                  nb::cast<int64_t>(answer[1]), nb::cast<bool>(answer[2])};
+  // Each structured array may have a dtype object of its own.
+  if (elements.size() >= 256)
+    elements.clear();
+  elements.emplace(dtype.ptr(), element);
+  return element;
+}
+
+/// False if no kernel can use the array's bytes as they lie.
+static bool viewNumPy(Operand &operand, nb::handle object) {
+  auto *array = reinterpret_cast<PyArrayObject *>(object.ptr());
+  Element element =
+      getElement(reinterpret_cast<PyObject *>(PyArray_DESCR(array)));
+  int rank = PyArray_NDIM(array);
+  int64_t bytes = sarekTypeSize(element.type);
+  operand.kind = Kind::Array;
+  operand.type = element.type;
+  operand.array = nb::borrow(object);
+  operand.data = static_cast<std::byte *>(PyArray_DATA(array));
+  Layout &layout = operand.layout;
+  layout.shape.assign(PyArray_DIMS(array), PyArray_DIMS(array) + rank);
+  layout.strides.resize(rank);
+  bool usable = !element.irregular &&
+                reinterpret_cast<uintptr_t>(operand.data) % element.alignment == 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    int64_t stride = PyArray_STRIDES(array)[axis];
+    layout.strides[axis] = stride / bytes;
+    usable &= layout.shape[axis] <= 1 || stride % bytes == 0;
+  }
+  layout.normalize();
+  return usable;
+}
+
+static void readNumPy(Operand &operand, nb::handle object) {
+  operand.readOnly =
+      !(PyArray_FLAGS(reinterpret_cast<PyArrayObject *>(object.ptr())) &
+        NPY_ARRAY_WRITEABLE);
+  if (viewNumPy(operand, object))
+    return;
+  operand.original = nb::borrow(object);
+  if (!viewNumPy(operand, importFrom("arguments", "regular_copy")(object)))
+    refuse("the array's elements cannot be laid out for a kernel");
+}
+
+static void readInteger(Operand &operand) {
+  const Scalars &types = getScalars();
+  int overflow = 0;
+  long long value = PyLong_AsLongLongAndOverflow(operand.given.ptr(), &overflow);
+  operand.kind = Kind::Number;
+  if (overflow != 0)
+    operand.type = overflow > 0 ? types.u64 : types.i64;
+  else
+    operand.type = value == static_cast<int32_t>(value) ? types.i32 : types.i64;
+}
+
+static void readOther(Operand &operand) {
+  static nb::handle classify = importFrom("arguments", "classify").release();
+  nb::object answer = classify(operand.given);
+  std::string_view how = nb::cast<const char *>(answer[0]);
+  if (how == "key") {
+    operand.key = answer[1];
+  } else if (how == "numpy") {
+    readNumPy(operand, nb::object(answer[1]));
+  } else {
+    operand.kind = Kind::Array;
+    operand.place = Place::Nowhere;
+    operand.type = parseType(nb::str(answer[1]).c_str());
+    operand.layout =
+        Layout{nb::cast<std::vector<int64_t>>(answer[2])}.getDense();
+  }
+}
+
+Operand::Operand(nb::handle given, bool isConstant) : given(given) {
+  PyObject *object = given.ptr();
+  if (isConstant) {
+    static nb::handle getKey = importFrom("arguments", "constant_key").release();
+    key = PyLong_CheckExact(object) ? nb::borrow(given) : getKey(given);
+    return;
+  }
+  if (PyLong_CheckExact(object)) {
+    readInteger(*this);
+    return;
+  }
+  if (PyFloat_CheckExact(object)) {
+    kind = Kind::Float;
+    return;
+  }
+  const Reader &reader = getReader(given);
+  switch (reader.how) {
+  case Reader::NumPy:
+    readNumPy(*this, given);
+    break;
+  case Reader::Vector:
+    vector = nb::cast<Vector *>(given);
+    kind = Kind::Array;
+    place = Place::Vector;
+    type = sarekVectorType(vector->storage->handle.get());
+    layout = vector->layout;
+    device = vector->storage->device;
+    break;
+  case Reader::Scalar:
+    kind = Kind::Number;
+    type = reader.scalar;
+    break;
+  case Reader::Foreign:
+    importTensor(*this, reader.producer);
+    break;
+  case Reader::Other:
+    readOther(*this);
+    break;
+  }
+}
+
+uint8_t Operand::getWidth() const {
+  for (int64_t size : layout.shape)
+    if (size > INT32_MAX)
+      return 2;
+  return layout.getCount() > INT32_MAX;
+}
+
+} // namespace sarek::python

@@ -1,0 +1,79 @@
+// One argument of a launch, as the launch path sees it.
+
+#ifndef SAREK_PYTHON_OPERAND_H
+#define SAREK_PYTHON_OPERAND_H
+
+#include "Layout.h"
+#include "Support.h"
+
+#include <nanobind/ndarray.h>
+
+namespace sarek::python {
+
+struct Producer;
+struct Vector;
+
+enum class Kind : uint8_t {
+  Array,
+  /// A bool, a Python int or a NumPy scalar.
+  Number,
+  /// A Python float, which takes its type from the kernel.
+  Float,
+  /// A constant or an aggregate, which only Python understands.
+  Other
+};
+
+enum class Place : uint8_t {
+  Host,
+  Vector,
+  Cuda,
+  /// A pipeline's temporary, which has a type and a shape but no memory.
+  Nowhere
+};
+
+struct Operand {
+  /// Raises a LaunchError, which does not name the argument.
+  Operand(nb::handle given, bool isConstant);
+
+  /// 2 if an axis is past the range of i32, 1 if only the count is, else 0.
+  uint8_t getWidth() const;
+
+  nb::handle given;
+  Kind kind = Kind::Other;
+  /// Of a number, or of an array's elements.
+  const SarekType *type = nullptr;
+  /// What stands for a Kind::Other in the key of a specialization.
+  nb::object key;
+
+  // The rest describes an array.
+  Place place = Place::Host;
+  Layout layout;
+  /// Of the element whose indices are all zero; not for a vector.
+  std::byte *data = nullptr;
+  bool readOnly = false;
+  Vector *vector = nullptr;
+  /// The device of a vector, or of a CUDA array.
+  SarekDevice *device = nullptr;
+  /// The NumPy array that holds the elements.
+  nb::object array;
+  /// If valid, the array is a copy of this one, whose bytes no kernel can use.
+  nb::object original;
+  const Producer *producer = nullptr;
+  nb::ndarray<nb::ro> tensor;
+};
+
+/// The bytes of a value, converted to `type`. A `signless` integer type also
+/// takes the unsigned values of its width.
+std::string packValue(const Operand &operand, const SarekType *type,
+                      bool signless);
+
+/// The runtime's scalar types.
+struct Scalars {
+  const SarekType *boolean, *i8, *i16, *i32, *i64, *u8, *u16, *u32, *u64, *f16,
+      *bf16, *f32, *f64, *c64;
+};
+const Scalars &getScalars();
+
+} // namespace sarek::python
+
+#endif // SAREK_PYTHON_OPERAND_H

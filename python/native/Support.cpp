@@ -1,0 +1,84 @@
+// The extension's entry point, and its errors.
+
+#include "Support.h"
+#include "sarek-c/Engine.h"
+
+#include <cstring>
+#include <unistd.h>
+
+namespace sarek::python {
+
+void raise(SarekError *error) {
+  Owned<SarekError, sarekErrorFree> owned(error);
+  Failure failure(sarekErrorCode(error), sarekErrorMessage(error));
+  const char *expected = sarekErrorExpected(error);
+  const char *found = sarekErrorFound(error);
+  if (expected && found) {
+    failure.argument = sarekErrorArgument(error);
+    failure.problem = std::string("expected ") + expected + ", found " + found;
+  }
+  throw Failure(std::move(failure));
+}
+
+nb::object importFrom(const char *module, const char *name) {
+  return nb::module_::import_(("sarek." + std::string(module)).c_str())
+      .attr(name);
+}
+
+std::string spell(nb::handle object) {
+  nb::object brief = nb::module_::import_("reprlib").attr("repr")(object);
+  return nb::str(brief).c_str();
+}
+
+const SarekType *parseType(const char *text) {
+  const SarekType *type = nullptr;
+  check(sarekTypeParse(text, &type));
+  return type;
+}
+
+Unlocked::~Unlocked() {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    // Python is exiting, and unwinds this daemon thread. That would abort the
+    // process here, so the thread sleeps instead, as it does from Python 3.14.
+    while (true)
+      pause();
+  }
+}
+
+static void translate(const std::exception_ptr &thrown, void *) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Failure &failure) {
+    const char *name = "LaunchError";
+    if (failure.code == SAREK_ERROR_COMPILE ||
+        failure.code == SAREK_ERROR_UNSUPPORTED)
+      name = "CompileError";
+    else if (failure.code == SAREK_ERROR_FAULT)
+      name = "KernelError";
+    else if (failure.code == SAREK_ERROR_DRIVER ||
+             failure.code == SAREK_ERROR_INTERNAL)
+      name = "Error";
+    // Messages quote files, which may be in any encoding.
+    nb::object message = nb::steal(PyUnicode_DecodeUTF8(
+        failure.what(), std::strlen(failure.what()), "replace"));
+    PyErr_SetObject(importFrom("errors", name).ptr(),
+                    importFrom("errors", "with_carets")(message).ptr());
+  }
+}
+
+} // namespace sarek::python
+
+NB_MODULE(_native, module) {
+  using namespace sarek::python;
+  // Caches of types and devices last as long as the process.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  module.attr("version") = sarekVersion();
+  bindDevices(module);
+  bindVectors(module);
+  bindModules(module);
+  bindKernels(module);
+  bindLaunches(module);
+}

@@ -1,0 +1,99 @@
+// Errors, ownership and the GIL: what every file of the extension needs.
+
+#ifndef SAREK_PYTHON_SUPPORT_H
+#define SAREK_PYTHON_SUPPORT_H
+
+#include "sarek-runtime/Runtime.h"
+
+#include <memory>
+#include <nanobind/nanobind.h>
+#include <stdexcept>
+#include <string>
+
+namespace sarek::python {
+
+namespace nb = nanobind;
+
+/// Becomes one of Sarek's Python exceptions. It may be thrown without the GIL.
+struct Failure : std::runtime_error {
+  Failure(SarekErrorCode code, const std::string &message)
+      : runtime_error(message), code(code) {}
+
+  SarekErrorCode code;
+  /// The argument at fault, or -1, and what is wrong with it.
+  int32_t argument = -1;
+  std::string problem;
+};
+
+[[noreturn]] void raise(SarekError *error);
+inline void check(SarekError *error) {
+  if (error)
+    raise(error);
+}
+
+/// Raises a LaunchError.
+[[noreturn]] inline void refuse(const std::string &message) {
+  throw Failure(SAREK_ERROR_ARGUMENT, message);
+}
+
+/// An attribute of the module `sarek.MODULE`.
+nb::object importFrom(const char *module, const char *name);
+/// Python's `repr`, cut to fit in a message.
+std::string spell(nb::handle object);
+const SarekType *parseType(const char *text);
+
+/// Lets other Python threads run while it exists.
+class Unlocked {
+public:
+  Unlocked() : state(PyEval_SaveThread()) {}
+  Unlocked(const Unlocked &) = delete;
+  ~Unlocked();
+
+private:
+  PyThreadState *state;
+};
+
+template <auto Free>
+struct Deleter {
+  template <typename T>
+  void operator()(T *pointer) const {
+    Free(pointer);
+  }
+};
+
+template <typename T, auto Free>
+using Owned = std::unique_ptr<T, Deleter<Free>>;
+
+/// For objects that wait for a device when they are freed. The last reference
+/// must be dropped with the GIL.
+template <typename T>
+std::shared_ptr<T> share(T *pointer, void (*free)(T *)) {
+  return {pointer, [free](T *last) {
+            Unlocked unlocked;
+            free(last);
+          }};
+}
+
+/// Shows Python's collector the one member through which `T` can be in a cycle.
+template <typename T, nb::object T::*Member>
+nb::type_slots collectedThrough() {
+  traverseproc traverse = [](PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (nb::inst_ready(self))
+      Py_VISIT((nb::inst_ptr<T>(self)->*Member).ptr());
+    return 0;
+  };
+  static PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};
+  return nb::type_slots(slots);
+}
+
+void bindDevices(nb::module_ &module);
+void bindKernels(nb::module_ &module);
+void bindLaunches(nb::module_ &module);
+void bindModules(nb::module_ &module);
+void bindVectors(nb::module_ &module);
+
+} // namespace sarek::python
+
+#endif // SAREK_PYTHON_SUPPORT_H

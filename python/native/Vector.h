@@ -1,0 +1,36 @@
+// Sarek's own arrays: strided views of the runtime's vectors.
+
+#ifndef SAREK_PYTHON_VECTOR_H
+#define SAREK_PYTHON_VECTOR_H
+
+#include "Layout.h"
+#include "Support.h"
+#include "sarek-runtime/Vector.h"
+
+namespace sarek::python {
+
+/// What a vector shares with its slices.
+struct Storage {
+  Owned<SarekVector, sarekVectorFree> handle;
+  /// Where it was made or last used in a launch.
+  SarekDevice *device = nullptr;
+  /// How many arrays of other libraries show its memory, and on which device.
+  /// Null is the host.
+  size_t exports = 0;
+  SarekDevice *exportedOn = nullptr;
+
+  /// Other libraries read and write exported memory unseen. So after each use,
+  /// this makes that memory the only current copy again.
+  void restoreExports();
+};
+
+struct Vector {
+  std::shared_ptr<Storage> storage;
+  /// In elements.
+  int64_t offset = 0;
+  Layout layout;
+};
+
+} // namespace sarek::python
+
+#endif // SAREK_PYTHON_VECTOR_H

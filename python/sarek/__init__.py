@@ -1,0 +1,21 @@
+"""Sarek: GPU-style kernels, written once, for CUDA, Vulkan, OpenCL and the CPU."""
+
+from . import _native, language
+from .algorithms import map, reduce, scan
+from .errors import CompileError, Error, KernelError, LaunchError
+from .kernels import Kernel, kernel, save
+from .language import *  # noqa: F403
+from .modules import Module, load
+from .profiling import Profile, cache_statistics, clear_cache, profile
+from .scopes import Device, Event, Stream, device, devices, synchronize
+from .vectors import Vector, empty, to_device, zeros
+
+__version__: str = _native.version
+
+__all__ = [
+    "CompileError", "Device", "Error", "Event", "Kernel", "KernelError", "LaunchError",
+    "Module", "Profile", "Stream", "Vector", "cache_statistics", "clear_cache",
+    "device", "devices", "empty", "kernel", "load", "map", "profile", "reduce", "save",
+    "scan", "synchronize", "to_device", "zeros",
+]  # fmt: skip
+__all__ += language.__all__

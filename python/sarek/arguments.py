@@ -1,0 +1,153 @@
+"""The launch path's slow cases: `native/Operand.cpp` calls these functions."""
+
+import array
+import mmap
+from collections.abc import Hashable
+from types import FunctionType
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from .errors import LaunchError
+from .foreign import find_producer
+from .frontend import dtypes, types
+from .spellings import parse_type
+
+
+class Seen(NamedTuple):
+    """One argument, as the launch path has read it."""
+
+    what: Literal["array", "number", "float", "other"]
+    #: The spelling of a number's type, or of an array's elements.
+    text: str
+    shape: tuple[int, ...]
+    dense: bool
+    wide: int
+    #: The id of a vector's or a CUDA array's device.
+    device: str
+    value: Any
+
+    @property
+    def is_array(self) -> bool:
+        return self.what == "array"
+
+    @property
+    def element(self) -> types.Type:
+        return parse_type(self.text)
+
+    @property
+    def kind(self) -> types.Kind:
+        if self.is_array:
+            return types.ArrayType(self.element, len(self.shape), self.dense, self.wide)
+        if self.what == "other":
+            return dtypes.type_of_value(self.value)
+        return self.element if self.text else types.PY_FLOAT
+
+
+def see(value: Any) -> Seen:
+    return Seen(*_native.describe_argument(value))
+
+
+def reader_for(cls: type) -> tuple[str, Any]:
+    """Asked once for each class of argument."""
+    if cls is np.ndarray:
+        return "numpy", None
+    if issubclass(cls, _native.Vector):
+        return "vector", None
+    if cls is bool or issubclass(cls, np.generic):
+        scalar = types.SCALARS_BY_NUMPY_NAME.get(np.dtype(cls).name)
+        return ("scalar", scalar.text) if scalar else ("other", None)
+    if hasattr(cls, "__dlpack__") and not issubclass(cls, np.ndarray):
+        return "foreign", find_producer(cls)
+    return "other", None
+
+
+def _regular(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The dtype of the same values, in C's layout and this machine's byte order."""
+    if dtype.subdtype:
+        return np.dtype((_regular(dtype.base), dtype.shape))
+    if not dtype.names:
+        return dtype if dtype.isnative else dtype.newbyteorder()
+    try:
+        dtypes.type_of_dtype(dtype)
+    except TypeError:
+        fields = [(name, _regular(dtype[name])) for name in dtype.names]
+        return np.dtype(fields, align=True)
+    return dtype
+
+
+def element_of(dtype: Any) -> types.Type:
+    """The type in which kernels see a dtype, a Sarek type or a record class."""
+    try:
+        is_numpy = isinstance(dtype, np.dtype)
+        element = dtypes.type_of_dtype(_regular(dtype) if is_numpy else dtype)
+    except (TypeError, ValueError) as error:
+        raise LaunchError(str(error)) from None
+    if element.size == 0:
+        raise LaunchError(f"the elements of {dtype} have no bytes")
+    return element
+
+
+def describe_element(dtype: np.dtype[Any]) -> tuple[str, int, bool]:
+    element = element_of(dtype)
+    return element.text, element.alignment, _regular(dtype) is not dtype
+
+
+def regular_copy(original: NDArray[Any]) -> NDArray[Any]:
+    return original.astype(_regular(original.dtype), order="C")
+
+
+def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
+    try:
+        overlaps = np.shares_memory(original, other, max_work=100_000)
+    except np.exceptions.TooHardError:
+        overlaps = True
+    if overlaps:
+        raise LaunchError(
+            "the array is packed, unaligned or byte-swapped, so the kernel gets a "
+            "copy, which cannot overlap another argument as the array does; use "
+            "np.dtype(..., align=True), in this machine's byte order"
+        )
+
+
+def constant_key(value: Any) -> Hashable:
+    """Equal for constants that give the same code."""
+    if not isinstance(value, FunctionType) or vars(value):
+        return types.Constant(value)
+    # A lambda in a loop is a new object each time, and is translated only once.
+    try:
+        cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
+    except ValueError:
+        return types.Constant(value)
+    keywords = tuple((value.__kwdefaults__ or {}).items())
+    scope = value.__code__, value.__globals__
+    return "function", types.Constant((*scope, cells, value.__defaults__, keywords))
+
+
+def classify(value: Any) -> tuple[Any, ...]:
+    """Reads an argument that is none of the classes that `reader_for` knows."""
+    if isinstance(value, np.ndarray):
+        if hasattr(value, "_mask"):
+            raise LaunchError("a kernel would ignore the mask; pass .filled() or .data")
+        return "numpy", np.asarray(value)
+    if hasattr(type(value), "__sarek_array__"):
+        return "shape", *value.__sarek_array__()
+    if isinstance(value, bytes | bytearray | memoryview | array.array | mmap.mmap):
+        return "numpy", np.asarray(memoryview(value))
+    try:
+        kind = dtypes.type_of_value(value)
+    except (TypeError, OverflowError) as error:
+        is_sequence = isinstance(value, list | range) or hasattr(value, "__array__")
+        hint = "; convert it with np.asarray" if is_sequence else ""
+        raise LaunchError(f"{error}{hint}") from None
+    return "key", constant_key(value) if isinstance(kind, types.Constant) else kind
+
+
+def pack(value: Any, text: str) -> bytes:
+    """The bytes of a value of the type that is spelled `text`."""
+    try:
+        return dtypes.to_bytes(value, parse_type(text))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise LaunchError(str(error)) from None

@@ -1,0 +1,233 @@
+"""`sk.kernel`. Its launch path is in C++, which calls here for what is slow."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, overload
+
+from . import _native
+from .arguments import Seen
+from .errors import CompileError, LaunchError
+from .frontend import ArrayType, Constant, Definition
+
+
+class KernelStatistics(NamedTuple):
+    launches: int
+    #: Programs that are loaded: one for each device, block and kind of arguments.
+    variants: int
+    compiles: int
+    cache_loads: int
+    #: Launches that the tuner timed.
+    trials: int
+
+
+class Specialization(_native.Specialization):
+    """A kernel for one kind of arguments."""
+
+    def __init__(
+        self,
+        module: _native.Module,
+        index: int,
+        parameters: list[tuple[int, str | None]],
+        *,
+        name: str,
+        text: str | None,
+        guards: Sequence[Any] = (),
+        signless: bool = False,
+    ) -> None:
+        super().__init__(module, index, parameters, tuple(guards), signless)
+        self.identity = module, index
+        #: The position of each argument that is passed, and its type if a value.
+        self.parameters = parameters
+        #: The kernel's symbol, and the MLIR that holds it if there is any.
+        self.name, self.text = name, text
+
+
+class Launchable(_native.Kernel):
+    """What Python's kernels share with those that `sk.load` gives."""
+
+    __name__: str
+
+    def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
+        """Its name, its parameters', which are constants, and if all are positional."""
+        raise NotImplementedError
+
+    def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
+        raise NotImplementedError
+
+    def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
+        raise NotImplementedError
+
+    def _list_current(self) -> list[Specialization]:
+        found = list(self._specializations.values())
+        return list({one.identity: one for one in found if one.is_current()}.values())
+
+    def _show(
+        self, launch: _native.Launch, format: str, arguments: Any, keywords: Any
+    ) -> str | bytes:
+        if format == "mlir":
+            text: str | None = self.specialize(*arguments, **keywords).text
+            if text is None:
+                raise LaunchError(f"kernel '{self.__name__}' was not loaded from MLIR")
+            return text
+        if not isinstance(format, str) or format not in _native.formats:
+            known = ", ".join(["mlir", *_native.formats])
+            raise LaunchError(f"unknown format {format!r}; the formats are {known}")
+        code = launch._show(_native.formats[format], arguments, keywords)
+        return code if format == "spirv" else code.decode(errors="replace")
+
+    def show(self, format: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """The code for these arguments, as text, or for "spirv" as bytes.
+
+        The formats are "mlir", "core", "ptx", "spirv", "glsl", "msl", "opencl",
+        "llvm", "assembly", "remarks", and "native" for the device's own.
+        `kernel[grid, block].show` gives the code of one exact launch.
+        """
+        return self._show(self.over(1 << 20), format, arguments, keywords)
+
+    def save(
+        self, path: str | os.PathLike[str], /, *arguments: Any, arch: str = ""
+    ) -> None:
+        """Writes a bundle, for these kinds of arguments or else all launched so far."""
+        if arguments:
+            _write_bundle(path, [self.specialize(*arguments)], arch)
+        else:
+            save(path, self, arch=arch)
+
+    def statistics(self) -> KernelStatistics:
+        rows = [one._statistics() for one in self._list_current()]
+        return KernelStatistics(*(sum(row[i] for row in rows) for i in range(5)))
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> None:
+        name = self.__name__
+        raise LaunchError(
+            f"kernel '{name}' needs a size: write {name}[grid, block](...) "
+            f"or {name}.over(threads)(...)"
+        )
+
+    # Without this, Python would iterate by subscripts, for ever.
+    __iter__ = None
+
+    def __repr__(self) -> str:
+        return f"<sarek kernel {self.__name__}>"
+
+
+def _write_bundle(
+    path: str | os.PathLike[str], chosen: list[Specialization], arch: str
+) -> None:
+    bundle = _native.make_bundle(chosen, arch)
+    with open(path, "wb") as file:
+        file.write(bundle)
+
+
+def save(path: str | os.PathLike[str], /, *kernels: Launchable, arch: str = "") -> None:
+    """Writes one bundle of these kernels, for the arguments that they have met.
+
+    It has code for every back end, unless `arch` lists some, as "sm_90,x86-64-v3".
+    """
+    chosen = []
+    for one in kernels:
+        if not (current := one._list_current()):
+            raise LaunchError(
+                f"kernel '{one.__name__}' has met no arguments yet: launch it, or "
+                f"call {one.__name__}.specialize(...) with some, before saving it"
+            )
+        chosen += current
+    _write_bundle(path, chosen, arch)
+
+
+@functools.lru_cache(maxsize=128)
+def _load(name: str, text: str, checked: bool, settings: object) -> _native.Module:
+    """A closure that is made again, or unpickled again, shares its compiled code."""
+    source = text.encode(errors="surrogateescape")
+    return _native.Module(f"<{name}>".encode(), source, checked, [], 0)
+
+
+class Kernel(Launchable):
+    """A Python function that runs on a grid: `kernel[grid, block](*arguments)`."""
+
+    def __init__(self, definition: Definition, checked: bool = False) -> None:
+        super().__init__()
+        self.definition, self.checked = definition, checked
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(self, name, getattr(definition, name))
+
+    @functools.cached_property
+    def __signature__(self) -> inspect.Signature:
+        return self.definition.signature
+
+    def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
+        self._constants = self.definition.constants
+        parameters = self.__signature__.parameters.values()
+        self._is_plain = all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+        self._count = len(parameters)
+        names = [f"'{parameter.name}'" for parameter in parameters]
+        constants = [position in self._constants for position in range(len(names))]
+        return self.__name__, names, constants, self._is_plain
+
+    def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
+        defaults = self.definition.python.__defaults__ or ()
+        missing = self._count - len(arguments)
+        if self._is_plain and not keywords and 0 < missing <= len(defaults):
+            return (*arguments, *defaults[-missing:])
+        try:
+            bound = self.__signature__.bind(*arguments, **keywords)
+        except TypeError as error:
+            names = ", ".join(self.__signature__.parameters)
+            raise LaunchError(f"kernel '{self.__name__}({names})': {error}") from None
+        bound.apply_defaults()
+        return tuple(bound.arguments.values())
+
+    def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
+        kinds = [
+            Constant(argument.value) if position in self._constants else argument.kind
+            for position, argument in enumerate(map(Seen._make, seen))
+        ]
+        try:
+            translation = self.definition.translate(kinds)
+        except RecursionError:
+            raise CompileError(f"kernel '{self.__name__}' nests too deeply") from None
+        parameters = [
+            (position, None if isinstance(wanted, ArrayType) else wanted.text)
+            for position, wanted in enumerate(translation.parameters)
+            if wanted is not None
+        ]
+        name, text = translation.name, translation.text
+        settings = frozenset(x for x in os.environ.items() if x[0].startswith("SAREK_"))
+        module = _load(name, text, self.checked, settings)
+        return Specialization(
+            module, 0, parameters, name=name, text=text, guards=translation.guards
+        )
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if self.definition.is_importable(self):
+            return self.definition.__qualname__
+        return Kernel, (self.definition, self.checked)
+
+
+@overload
+def kernel(function: Callable[..., None], /, **options: Any) -> Kernel: ...
+@overload
+def kernel(
+    *,
+    fma: bool = ...,
+    fast_math: bool = ...,
+    block: int | Sequence[int] | None = ...,
+    warp_size: int | None = ...,
+    checked: bool = ...,
+) -> Callable[[Callable[..., None]], Kernel]: ...
+def kernel(function: Any = None, /, *, checked: bool = False, **options: Any) -> Any:
+    """Marks a function as a kernel: the program of one thread of a grid.
+
+    `fma=False` keeps products and sums apart, and `fast_math` lets floats be
+    reassociated. `block` fixes the block's size, and `warp_size` demands a warp's.
+    `checked` makes a bad index or an integer division by zero a KernelError.
+    """
+
+    def decorate(python: Any) -> Kernel:
+        return Kernel(Definition(python, **options), checked)
+
+    return decorate if function is None else decorate(function)

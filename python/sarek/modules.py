@@ -1,0 +1,182 @@
+"""`sk.load`: kernels from MLIR, from bundles, and from other languages."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from . import _native
+from .arguments import Seen
+from .errors import LaunchError
+from .frontend import Type
+from .kernels import Launchable, Specialization
+from .spellings import parse_type
+
+_RANK_OF_VALUES = -1
+
+
+def _fits(parameter: tuple[str, str, int], argument: Seen) -> bool:
+    text, _, rank = parameter
+    if argument.is_array:
+        return rank == len(argument.shape) and parse_type(text).text == argument.text
+    is_float = text in ("f16", "bf16", "f32", "f64")
+    return rank == _RANK_OF_VALUES and (is_float or argument.what != "float")
+
+
+class LoadedKernel(Launchable):
+    """A kernel of a module. In a bundle, several may share its name."""
+
+    def __init__(self, module: Module, name: str, indices: list[int]) -> None:
+        super().__init__()
+        self.__name__, self._module = name, module
+        self._overloads = {at: module._native.parameters(at) for at in indices}
+
+    def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
+        count = len(next(iter(self._overloads.values())))
+        return self.__name__, [str(at) for at in range(count)], [False] * count, True
+
+    def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
+        counts = sorted({len(parameters) for parameters in self._overloads.values()})
+        if keywords:
+            raise LaunchError(f"kernel '{self.__name__}' takes no keywords")
+        if len(arguments) not in counts:
+            raise LaunchError(
+                f"kernel '{self.__name__}': expected {' or '.join(map(str, counts))} "
+                f"argument{'' if counts == [1] else 's'}, found {len(arguments)}"
+            )
+        return arguments
+
+    def _choose(self, arguments: list[Seen]) -> int:
+        """The closest overload. If it does not fit either, the engine says why."""
+
+        def score(index: int) -> tuple[int, int]:
+            pairs = list(zip(self._overloads[index], arguments, strict=True))
+            exact = sum(parameter[0] == argument.text for parameter, argument in pairs)
+            return sum(_fits(*pair) for pair in pairs), exact
+
+        fitting = [i for i, p in self._overloads.items() if len(p) == len(arguments)]
+        return fitting[0] if len(fitting) == 1 else max(fitting, key=score)
+
+    def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
+        arguments = [Seen(*fields) for fields in seen]
+        index = self._choose(arguments)
+        declared = self._overloads[index]
+        return Specialization(
+            self._module._native,
+            index,
+            list(enumerate(choose_value_types(self.__name__, declared, arguments))),
+            name=self.__name__,
+            text=self._module.text,
+            signless=True,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Module.kernel, (self._module, self.__name__)
+
+
+def choose_value_types(
+    name: str, declared: list[tuple[str, str, int]], arguments: list[Seen]
+) -> list[str | None]:
+    """What each value is converted to, and None for each array."""
+    pairs = list(zip(declared, arguments, strict=True))
+    # A number of a type parameter takes the type that an array gives that.
+    bound = {variable: a.text for (_, variable, _), a in pairs if variable and a.is_array}
+    chosen: list[str | None] = []
+    for position, ((text, variable, rank), argument) in enumerate(pairs):
+        if argument.is_array:
+            chosen.append(None)
+        elif rank == _RANK_OF_VALUES and (text or variable in bound):
+            chosen.append(text or bound[variable])
+        elif isinstance(kind := argument.kind, Type):
+            chosen.append(kind.text)
+        elif isinstance(argument.value, float):
+            chosen.append("f32")
+        else:
+            problem = f"expected a number or an array, found {argument.value!r}"
+            raise LaunchError(f"kernel '{name}', argument {position}: {problem}")
+    return chosen
+
+
+class Module:
+    """The kernels of one source, as `module.name` or `module["name"]`.
+
+    The ending of `name` tells the source's language, which is MLIR by default. A
+    module with one kernel launches it: `module[grid, block](...)`.
+    """
+
+    def __init__(
+        self,
+        source: str | bytes,
+        name: str | os.PathLike[str] = "<module>",
+        *,
+        checked: bool = False,
+        defines: Mapping[str, object] | None = None,
+        shared_bytes: int = 0,
+    ) -> None:
+        data = source.encode() if isinstance(source, str) else bytes(source)
+        macros = [f"{macro}={value}" for macro, value in (defines or {}).items()]
+        self.name = os.fsdecode(name)
+        self._state = data, self.name, checked, defines, shared_bytes
+        self._native = _native.Module(
+            os.fsencode(name), data, checked, macros, shared_bytes
+        )
+        is_mlir = isinstance(source, str) or self.name.lower().endswith(".mlir")
+        self.text = data.decode(errors="replace") if is_mlir else None
+        indices: dict[str, list[int]] = {}
+        for index, symbol in enumerate(self._native.kernel_names()):
+            indices.setdefault(symbol, []).append(index)
+        self.kernels = {n: LoadedKernel(self, n, found) for n, found in indices.items()}
+
+    def kernel(self, name: str | None = None) -> LoadedKernel:
+        """The kernel of this name, or else the only one."""
+        if name is None and len(self.kernels) == 1:
+            (name,) = self.kernels
+        if name not in self.kernels:
+            problem = "needs the name of a" if name is None else f"has no '{name}'"
+            known = ", ".join(self.kernels) or "none"
+            raise LaunchError(f"{self.name} {problem} kernel; it has {known}")
+        return self.kernels[name]
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.kernel(key) if isinstance(key, str) else self.kernel()[key]
+
+    def __getattr__(self, name: str) -> LoadedKernel:
+        kernels: dict[str, LoadedKernel] = vars(self).get("kernels", {})
+        if name not in kernels:
+            known = ", ".join(kernels) or "none"
+            raise AttributeError(f"the module has no '{name}' kernel; it has {known}")
+        return kernels[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernels)
+
+    def __repr__(self) -> str:
+        return f"<sarek module {self.name}: {', '.join(self.kernels)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, self._state
+
+
+def _restore(data: bytes, name: str, checked: bool, defines: Any, shared: int) -> Module:
+    return Module(data, name, checked=checked, defines=defines, shared_bytes=shared)
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    checked: bool = False,
+    defines: Mapping[str, object] | None = None,
+    shared_bytes: int = 0,
+) -> Module:
+    """Reads MLIR, a bundle, CUDA C, PTX, OpenCL C, GLSL or SPIR-V.
+
+    `defines` are macros, and `shared_bytes` sizes a dynamic shared array; both
+    are for the other languages.
+    """
+    try:
+        with open(os.fspath(path), "rb") as file:
+            data = file.read()
+    except OSError as error:
+        raise LaunchError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+    return _restore(data, os.fspath(path), checked, defines, shared_bytes)

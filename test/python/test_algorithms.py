@@ -1,0 +1,130 @@
+"""`sk.map`, `sk.reduce` and `sk.scan`, against NumPy and Python's own folds."""
+
+import functools
+import itertools
+import operator
+
+import numpy as np
+import pytest
+
+import sarek as sk
+
+RANDOM = np.random.default_rng(6)
+PRIME = 10007
+
+
+def compose(first, second):
+    """Composes maps x -> a x + b, each packed in one integer. It does not commute."""
+    a, b, c, d = first >> 16, first & 0xFFFF, second >> 16, second & 0xFFFF
+    return a * c % PRIME << 16 | (b * c + d) % PRIME
+
+
+def make_maps(count):
+    a, b = RANDOM.integers(1, PRIME, (2, count), np.int32)
+    return a << 16 | b
+
+
+def test_map_broadcasts(device):
+    for shapes in [
+        ((1000,), (1000,)),
+        ((5, 70), (5, 70)),
+        ((5, 1), (70,)),
+        ((2, 3, 1, 5), (3, 4, 1)),
+        ((), ()),
+        ((0, 3), (3,)),
+    ]:
+        x, y = (np.array(RANDOM.integers(-99, 99, s), np.int32) for s in shapes)
+        result = sk.map(lambda a, b, c: a * c - b, x, y, 3)
+        np.testing.assert_array_equal(result, np.asarray(x * 3 - y), strict=True)
+
+
+def test_map_results(device):
+    x = np.arange(6, dtype=np.int32)
+    halves = sk.map(lambda a: a / 2, sk.to_device(x))
+    assert isinstance(halves, sk.Vector) and halves.device is device
+    np.testing.assert_array_equal(halves.numpy(), np.float32(x / 2), strict=True)
+    assert sk.map(lambda a: (a, a > 4), x[4:]).tolist() == [(4, False), (5, True)]
+    assert sk.map(abs, -x, dtype=np.uint8).dtype == np.uint8
+    for values in x.copy(), sk.to_device(x):
+        sk.map(lambda a: a + 10, values[:-1], out=values[1:])
+        assert list(values) == [0, 10, 11, 12, 13, 14]
+
+
+def test_map_follows_a_changed_closure(cpu):
+    def scale(a):
+        return a * factor
+
+    x = np.arange(3, dtype=np.int32)
+    for factor, dtype in (2, np.int32), (0.5, np.float32), (3, np.int32):
+        result = sk.map(scale, x)
+        assert result.dtype == dtype and result.tolist() == [0, factor, 2 * factor]
+
+
+def test_reduce(device):
+    for count in 1, 255, 257, 8192, 8193, 20_000:
+        x = make_maps(count)
+        assert sk.reduce(compose, x) == functools.reduce(compose, x.tolist())
+        assert sk.reduce(operator.add, x, dtype=sk.i64) == x.sum()
+    assert sk.reduce(compose, x, 3 << 16) == functools.reduce(compose, x.tolist(), 3 << 16)
+    assert sk.reduce(max, sk.to_device(x.reshape(100, -1)).T) == x.max()
+
+
+def test_float_sums_have_the_same_bits_everywhere(device):
+    x = RANDOM.standard_normal(30_000, np.float32)
+    with sk.device("interpreter"):
+        expected = sk.reduce("add", x)
+    assert sk.reduce("add", x) == expected == pytest.approx(x.sum(dtype="f8"), abs=1e-3)
+
+
+def test_scan(device):
+    for count in 1, 8, 9, 2047, 2048, 2049, 5000:
+        x = make_maps(count)
+        assert sk.scan(compose, x).tolist() == list(itertools.accumulate(x.tolist(), compose))
+    vector = sk.to_device(x)
+    assert sk.scan(compose, vector, 5, exclusive=True, out=vector) is vector
+    assert list(vector) == list(itertools.accumulate(x[:-1].tolist(), compose, initial=5))
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)
+def test_three_levels(device):
+    x = RANDOM.integers(0, 256, 2048 * 2048 + 77, np.uint8)
+    np.testing.assert_array_equal(sk.scan("add", x, dtype=sk.i64), np.cumsum(x))
+    ones = np.broadcast_to(np.uint8(1), 8192 * 8192 + 5)
+    assert sk.reduce("add", ones, dtype=sk.i32) == len(ones)
+
+
+def test_records(device):
+    @sk.record
+    class Best:
+        value: sk.f32
+        index: sk.i32
+
+    x = np.float32(RANDOM.integers(0, 50, 9000))
+    pairs = sk.map(lambda v, i: Best(v, i), x, np.arange(len(x), dtype=np.int32))
+    best = sk.reduce(lambda a, b: b if b.value > a.value else a, pairs)
+    assert (best["value"], best["index"]) == (x.max(), x.argmax())
+
+
+def test_empty_arrays_and_mistakes(cpu):
+    nothing, x = np.empty(0, np.int32), np.ones(4, np.int32)
+    assert sk.reduce("mul", nothing) == 1 and sk.reduce(min, nothing, 9) == 9
+    assert sk.scan("add", nothing).shape == (0,)
+    assert sk.scan("add", x, exclusive=True).tolist() == [0, 1, 2, 3]
+    for mistake, message in [
+        (lambda: sk.reduce(min, nothing), "needs `initial`"),
+        (lambda: sk.scan(min, x, exclusive=True), "needs `initial`"),
+        (lambda: sk.reduce("sum", x), "one of add, mul"),
+        (lambda: sk.reduce(x, "add"), "expected an array"),
+        (lambda: sk.reduce("add", x, 0.5), "integer"),
+        (lambda: sk.reduce("add", x, out=x), "one element"),
+        (lambda: sk.scan("add", x, out=x[1:]), r"shape \(4,\)"),
+        (lambda: sk.map(x, abs), "a function first"),
+        (lambda: sk.map(abs, 3), "needs an array"),
+        (lambda: sk.map(abs, [1]), "np.asarray"),
+        (lambda: sk.map(min, x, x[1:]), "do not broadcast"),
+        (lambda: sk.map(abs, x, out=x[:1]), "do not broadcast"),
+    ]:
+        with pytest.raises(sk.LaunchError, match=message):
+            mistake()
+    with pytest.raises(sk.CompileError, match="test_algorithms.py.*nowhere"):
+        sk.map(lambda a: a + nowhere, x)  # noqa: F821
