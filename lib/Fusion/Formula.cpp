@@ -1,0 +1,344 @@
+// Finds what a producer stores as a function of where it stores it.
+//
+// From `if (i < n) t[i + 1] = x[i] * 2` follows `t[e] = x[e - 1] * 2`. The
+// guard is gone: an element that no thread wrote is undefined, so any value
+// will do for it, as long as computing that value touches no memory out of
+// bounds.
+
+#include "Legality.h"
+#include "Rewrites.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace sarek::fusion {
+
+/// Keeps the recursion over a long chain of ops within a small stack.
+static constexpr int kMaxDepth = 400;
+
+/// Whether `value` follows from the host's values alone.
+static bool isInvariant(Value value, int depth = 6) {
+  Operation *op = value.getDefiningOp();
+  return isHostValue(value) ||
+         (op && depth > 0 && isa<arith::ArithDialect>(op->getDialect()) &&
+          llvm::all_of(op->getOperands(), [&](Value operand) {
+            return isInvariant(operand, depth - 1);
+          }));
+}
+
+namespace {
+
+/// Copies the ops that a value needs into a formula.
+class Slicer {
+public:
+  Slicer(const Stage &writer, Value temp, Host &host, Block &formula)
+      : writer(writer), temp(temp), host(host), formula(formula),
+        b(formula.getTerminator()) {}
+
+  /// Notes that `value` equals `known`, and solves for what it is made from.
+  void solve(Value value, Value known) {
+    if (isInvariant(value) || copies.contains(value))
+      return;
+    copies.map(value, known);
+    Operation *op = value.getDefiningOp();
+    if (auto id = dyn_cast_or_null<GlobalIdOp>(op))
+      globalIds[static_cast<size_t>(id.getAxis())] = known;
+    if (isa_and_nonnull<arith::IndexCastOp, arith::IndexCastUIOp,
+                        arith::ExtSIOp, arith::ExtUIOp>(op)) {
+      Type type = op->getOperand(0).getType();
+      if (getBitWidth(type) <= getBitWidth(value.getType()))
+        solve(op->getOperand(0), b.resize(known, type, /*isSigned=*/true));
+    } else if (isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op)) {
+      Value left = op->getOperand(0), right = op->getOperand(1);
+      bool isSum = isa<arith::AddIOp>(op);
+      if (isInvariant(right))
+        solve(left,
+              isSum ? b.sub(known, copy(right)) : b.add(known, copy(right)));
+      else if (isInvariant(left))
+        solve(right,
+              isSum ? b.sub(known, copy(left)) : b.sub(copy(left), known));
+    }
+  }
+
+  /// After an obstacle, the result only has the right type.
+  Value copy(Value value) {
+    if (isHostValue(value))
+      return value;
+    if (Value known = copies.lookupOrNull(value))
+      return known;
+    llvm::SaveAndRestore deeper(depth, depth + 1);
+    Value result;
+    if (depth > kMaxDepth)
+      refuse(value.getLoc(), "is too long to repeat");
+    else if (!value.getDefiningOp())
+      refuse(value.getLoc(), "depends on a trip of a loop");
+    else if (!obstacle)
+      result = copyResult(cast<OpResult>(value));
+    if (!result)
+      result = b.undef(value.getType());
+    copies.map(value, result);
+    return result;
+  }
+
+  Verdict obstacle;
+
+private:
+  Value refuse(Location loc, const Twine &why) {
+    if (!obstacle)
+      obstacle = Obstacle{("what " + writer.describe() + " stores in " +
+                           describeArray(temp) + " " + why)
+                              .str(),
+                          {{loc, "it does so here"}}};
+    return {};
+  }
+
+  Value copyResult(OpResult result) {
+    Operation *op = result.getOwner();
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      return copyChoice(branch, result.getResultNumber());
+    if (isa<ThreadIdOp, BlockIdOp, GlobalIdOp, GridDimOp>(op))
+      return copyId(op);
+    op->walk([&](Operation *inner) { check(inner, /*inLoop=*/inner != op); });
+    llvm::SetVector<Value> needed(llvm::from_range, op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), needed);
+    for (Value operand : needed)
+      copies.map(operand, copy(operand));
+    if (obstacle)
+      return {};
+    if (op->getNumRegions() != 0)
+      return copyLoop(op)[result.getResultNumber()];
+    Operation *twin = makeSafe(b.clone(*op, copies));
+    copies.map(op->getResults(), twin->getResults());
+    return twin->getResult(result.getResultNumber());
+  }
+
+  void check(Operation *op, bool inLoop) {
+    Location loc = op->getLoc();
+    std::optional<Element> element = Element::of(op);
+    if (element && !element->writes && !isa<AtomicOp>(op)) {
+      Value array = element->array->get();
+      if (writer.writes(array))
+        refuse(loc,
+               "depends on " + describeArray(array) + ", which it also writes");
+      else if (!isHostValue(array) && !array.getDefiningOp<TableOp>())
+        refuse(loc, "passes through a view, or a shared or local array");
+    } else if (isa<LaneIdOp, WarpIdOp>(op) ||
+               (inLoop && isa<ThreadIdOp, BlockIdOp, GlobalIdOp>(op))) {
+      refuse(loc, "depends on the thread, and not just on the subscripts");
+    } else if (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
+               !isa<scf::ConditionOp>(op)) {
+      refuse(loc, "depends on other threads, or on memory that it changes");
+    }
+    llvm::TypeSwitch<Operation *>(op).Case<GetOp, SetOp, LoadMemberOp>(
+        [&](auto member) {
+          if (!member.getPositions().empty())
+            refuse(loc, "indexes an aggregate at run time");
+        });
+  }
+
+  /// Both sides are computed, which `makeSafe` allows.
+  Value copyChoice(scf::IfOp branch, unsigned i) {
+    Value first = branch.thenYield().getOperand(i);
+    Value second = branch.elseYield().getOperand(i);
+    if (first.getDefiningOp<UndefOp>())
+      return copy(second);
+    if (second.getDefiningOp<UndefOp>())
+      return copy(first);
+    if (isa<MemRefType>(first.getType()))
+      return refuse(branch.getLoc(), "comes from a choice of arrays");
+    Value condition = copy(branch.getCondition());
+    Value whenTrue = copy(first);
+    return b.select(condition, whenTrue, copy(second));
+  }
+
+  Value copyId(Operation *id) {
+    auto axis =
+        static_cast<size_t>(id->getAttrOfType<IntegerAttr>("axis").getInt());
+    if (isa<GridDimOp>(id))
+      return b.resize(writer.shape.grid[axis], b.getI32Type(), true);
+    Value global = globalIds[axis];
+    if (!global && writer.shape.hasOneThread(axis))
+      return b.i32(0);
+    if (!global)
+      return refuse(id->getLoc(),
+                    "depends on the thread, and not just on the subscripts");
+    Value size = b.i32(writer.shape.block[axis]);
+    if (isa<ThreadIdOp>(id))
+      return arith::RemUIOp::create(b, global, size);
+    return isa<BlockIdOp>(id) ? arith::DivUIOp::create(b, global, size)
+                              : global;
+  }
+
+  /// A loop might not end for a thread that never reached it, so it keeps all
+  /// its guards.
+  Values copyLoop(Operation *loop) {
+    Value reached = b.i1(true);
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (globalIds[axis])
+        reached = b.bitAnd(
+            reached, b.compare(Predicate::ult, globalIds[axis],
+                               b.resize(writer.shape.getExtent(host, axis),
+                                        b.getI32Type(), /*isSigned=*/true)));
+      else if (!writer.shape.hasOneThread(axis))
+        refuse(loop->getLoc(), "comes from a loop in an unknown thread");
+    }
+    for (Operation *op = loop; op->getParentOp()->getParentOp();
+         op = op->getParentOp()) {
+      auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+      if (!branch) {
+        refuse(loop->getLoc(), "comes from a loop within a loop");
+        break;
+      }
+      Value taken = copy(branch.getCondition());
+      reached = b.bitAnd(reached, op->getBlock() == branch.thenBlock()
+                                      ? taken
+                                      : b.bitNot(taken));
+    }
+    Values results = b.ifElse(
+        reached,
+        [&] {
+          IRMapping inside = copies;
+          Operation *twin = b.clone(*loop, inside);
+          twin->walk([&](Operation *op) { makeSafe(op); });
+          return Values(twin->getResults());
+        },
+        [&] { return b.undefs(loop->getResultTypes()); });
+    copies.map(loop->getResults(), results);
+    return results;
+  }
+
+  Value getSize(Value array, int64_t axis) {
+    if (isHostValue(array))
+      return host.getSize(array, axis);
+    return host.getIndex(cast<MemRefType>(array.getType()).getDimSize(axis));
+  }
+
+  bool isInBounds(Value subscript, Value size) {
+    std::optional<int64_t> most = getConstant(subscript);
+    if (auto argument = dyn_cast<BlockArgument>(subscript);
+        argument && argument.getOwner() == &formula) {
+      Value own = getSize(temp, argument.getArgNumber());
+      if (own == size)
+        return true;
+      most = getConstant(own).value_or(0) - 1;
+    }
+    return most && *most >= 0 && *most < getConstant(size).value_or(0);
+  }
+
+  /// Lets `op` run without the guards that it had. Returns what stands for it.
+  Operation *makeSafe(Operation *op) {
+    Emitter at(op);
+    if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+            arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op)) {
+      Value divisor = op->getOperand(1);
+      if (getConstant(divisor).value_or(0) == 0)
+        op->setOperand(1, at.select(at.compare(Predicate::eq, divisor, 0),
+                                    at.like(divisor, 1), divisor));
+    }
+    std::optional<Element> load = Element::of(op);
+    if (!load)
+      return op;
+    Value inside = at.i1(true);
+    for (auto [axis, subscript] : llvm::enumerate(load->subscripts))
+      if (Value size = getSize(load->array->get(), static_cast<int64_t>(axis));
+          !isInBounds(subscript, size))
+        inside = at.bitAnd(inside, at.compare(Predicate::ult, subscript, size));
+    if (getConstant(inside) == -1)
+      return op;
+    Value guarded = at.ifElse(
+                          inside, [&] { return at.clone(*op)->getResults(); },
+                          [&] { return at.undefs(op->getResultTypes()); })
+                        .front();
+    op->getResult(0).replaceAllUsesWith(guarded);
+    op->erase();
+    return guarded.getDefiningOp();
+  }
+
+  const Stage &writer;
+  Value temp;
+  Host &host;
+  Block &formula;
+  Emitter b;
+  IRMapping copies;
+  std::array<Value, 3> globalIds;
+  int depth = 0;
+};
+
+} // namespace
+
+/// The innermost block around all of `ops`.
+static Block *findCommonBlock(ArrayRef<Operation *> ops) {
+  Block *block = ops.front()->getBlock();
+  while (!llvm::all_of(
+      ops, [&](Operation *op) { return block->findAncestorOpInBlock(*op); }))
+    block = block->getParentOp()->getBlock();
+  return block;
+}
+
+Verdict Formula::derive(const Stage &writer, Value temp, Host &host) {
+  ArrayRef<Access> stores = writer.arrays.find(temp)->second.accesses;
+  auto refuse = [&](const Access &access, StringRef why) {
+    return Obstacle{writer.describe() + " " + why.str() + describeArray(temp),
+                    {{access.op->getLoc(),
+                      writer.describe() + " " + describeAccess(access)}}};
+  };
+  for (const Access &store : stores) {
+    if (!store.isPlain() || store.reads)
+      return refuse(store, "does more than store to ");
+    if (!llvm::equal(Element::of(store.op)->subscripts,
+                     Element::of(stores.front().op)->subscripts))
+      return refuse(store, "stores at several subscripts of ");
+  }
+  SmallVector<Operation *> ops =
+      llvm::map_to_vector(stores, [](const Access &store) { return store.op; });
+  Block *common = findCommonBlock(ops);
+  for (const Access &store : stores)
+    for (Operation *op = store.op; op->getBlock() != common;)
+      if (op = op->getParentOp(); !isa<scf::IfOp>(op))
+        return refuse(store, "stores both in and around a loop to ");
+
+  // The stores become one value, in a copy of the writer.
+  Location loc = ops.front()->getLoc();
+  Stage scratch(loc);
+  IRMapping mapping;
+  mapping.map(&writer.getBody(), &scratch.getBody());
+  Emitter b(scratch.getBody().getTerminator());
+  for (Operation &op : writer.getBody().without_terminator())
+    b.clone(op, mapping);
+  // This op's operands follow the values through the rewrite.
+  b.setInsertionPoint(mapping.lookup(common)->getTerminator());
+  Values subscripts;
+  for (Value subscript : Element::of(ops.front())->subscripts)
+    subscripts.push_back(mapping.lookupOrDefault(subscript));
+  Operation *keeper =
+      UnrealizedConversionCastOp::create(b, b.getI1Type(), subscripts);
+  Value stored = forwardElement(*mapping.lookup(common), temp);
+
+  holder = std::make_unique<Stage>(loc);
+  Slicer slicer(writer, temp, host, getBlock());
+  for (Value subscript : keeper->getOperands())
+    slicer.solve(subscript, getBlock().addArgument(b.getIndexType(), loc));
+  Value result = slicer.copy(stored);
+  getBlock().back().setOperands(result);
+  eraseDeadCode(getBlock());
+  return slicer.obstacle;
+}
+
+void Formula::replaceLoads(Stage &reader, Value temp) {
+  for (const Access &load : reader.arrays[temp].accesses) {
+    Emitter b(load.op);
+    IRMapping mapping;
+    mapping.map(getBlock().getArguments(), Element::of(load.op)->subscripts);
+    for (Operation &op : getBlock().without_terminator())
+      b.clone(op, mapping);
+    Value value = mapping.lookupOrDefault(getBlock().back().getOperand(0));
+    if (auto member = dyn_cast<LoadMemberOp>(load.op))
+      value = GetOp::create(b, member.getType(), value, member.getPath(),
+                            member.getPositions());
+    load.op->getResult(0).replaceAllUsesWith(value);
+    load.op->erase();
+  }
+}
+
+} // namespace sarek::fusion

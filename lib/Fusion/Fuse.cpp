@@ -1,0 +1,136 @@
+// Replaces each run of launches in a pipeline by its fused form.
+
+#include "Planner.h"
+#include "sarek/Dialect/CoreForm.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_FUSEPASS
+#include "sarek/Fusion/Passes.h.inc"
+
+using namespace fusion;
+
+/// The launches of each block, cut at the branches and loops that hold others.
+static SmallVector<SmallVector<LaunchOp>> findRuns(PipelineOp pipeline) {
+  SmallVector<SmallVector<LaunchOp>> runs;
+  pipeline->walk<WalkOrder::PreOrder>([&](Block *block) {
+    runs.emplace_back();
+    for (Operation &op : *block) {
+      if (auto launch = dyn_cast<LaunchOp>(op))
+        runs.back().push_back(launch);
+      else if (containsOp<LaunchOp>(&op))
+        runs.emplace_back();
+    }
+  });
+  llvm::erase_if(runs, [](ArrayRef<LaunchOp> run) { return run.size() < 2; });
+  return runs;
+}
+
+static std::string describeFusion(const Stage &stage, const Planner &planner,
+                                  Host &host) {
+  llvm::SetVector<Value> gone;
+  for (LaunchOp launch : stage.launches)
+    for (Value input : launch.getInputs())
+      if (Value array = host.getRepresentative(input);
+          host.isPrivate(array) &&
+          llvm::none_of(planner.stages, [&](const auto &other) {
+            return other->arrays.contains(array);
+          }))
+        gone.insert(array);
+  std::string text = stage.launches.size() == 1
+                         ? "kept " + stage.describe() + " for its other outputs"
+                         : "fused " + std::to_string(stage.launches.size()) +
+                               " launches into " + stage.describe();
+  if (gone.size() == 1)
+    text += "; " + describeArray(gone.front()) + " is gone";
+  else if (!gone.empty())
+    text += "; " + std::to_string(gone.size()) + " temporaries are gone";
+  return text;
+}
+
+static void fuseRun(ArrayRef<LaunchOp> launches, const Templates &templates,
+                    const KnownArrays &known, SymbolTable &symbols,
+                    SmallVectorImpl<FusionRemark> &remarks) {
+  Host host(launches, known);
+  Planner planner(host);
+  for (LaunchOp launch : launches)
+    planner.stages.push_back(templates.instantiate(launch, host));
+  planner.run();
+  bool changed = false;
+  for (const std::unique_ptr<Stage> &stage : planner.stages) {
+    if (!stage->changed)
+      continue;
+    changed = true;
+    planner.assumptions.add(stage->assumptions);
+    remarks.push_back({stage->launches.back().getLoc(),
+                       describeFusion(*stage, planner, host)});
+    // Outlining asks for these, and must not compute them inside the branch.
+    for (Value array : stage->arrays.keys())
+      for (int64_t axis : llvm::seq(getParameterType(array).getRank()))
+        host.getSize(array, axis);
+  }
+  planner.explain(remarks);
+  if (!changed)
+    return;
+
+  Emitter &b = host.builder;
+  auto launchFused = [&] {
+    for (const std::unique_ptr<Stage> &stage : planner.stages) {
+      if (stage->changed)
+        outline(*stage, host, symbols);
+      else
+        b.clone(*stage->launches.front());
+    }
+    return Values();
+  };
+  Value holds = host.test(planner.assumptions);
+  if (getConstant(holds) == -1) {
+    launchFused();
+  } else {
+    b.ifElse(holds, launchFused, [&] {
+      for (LaunchOp launch : launches)
+        b.clone(*launch);
+      return Values();
+    });
+  }
+  for (LaunchOp launch : launches)
+    launch.erase();
+}
+
+LogicalResult fusePipeline(PipelineOp pipeline,
+                           SmallVectorImpl<FusionRemark> &remarks,
+                           const KnownArrays &known) {
+  SmallVector<SmallVector<LaunchOp>> runs = findRuns(pipeline);
+  if (pipeline.getUnfused() || runs.empty())
+    return success();
+  SymbolTable symbols(pipeline->getParentOp());
+  Templates templates;
+  if (failed(templates.prepare(pipeline, symbols)))
+    return failure();
+  for (ArrayRef<LaunchOp> run : runs)
+    fuseRun(run, templates, known, symbols, remarks);
+  // What is left stays as it is: fusing the fallback again would be futile.
+  pipeline.setUnfused(true);
+  return success();
+}
+
+namespace {
+struct FusePass : impl::FusePassBase<FusePass> {
+  using FusePassBase::FusePassBase;
+
+  void runOnOperation() override {
+    SmallVector<FusionRemark> found;
+    for (PipelineOp pipeline : getOperation().getOps<PipelineOp>())
+      if (failed(fusePipeline(pipeline, found)))
+        return signalPassFailure();
+    if (!remarks)
+      return;
+    for (const FusionRemark &remark : found) {
+      InFlightDiagnostic diagnostic = emitRemark(remark.loc, remark.text);
+      for (const auto &[loc, text] : remark.notes)
+        diagnostic.attachNote(loc) << text;
+    }
+  }
+};
+} // namespace
+
+} // namespace sarek

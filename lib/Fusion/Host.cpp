@@ -1,0 +1,191 @@
+// Numbers the values of a pipeline, and tests assumptions about them.
+
+#include "Host.h"
+
+namespace sarek::fusion {
+
+bool isHostValue(Value value) {
+  Operation *parent = value.getParentBlock()->getParentOp();
+  while (parent && !isa<PipelineOp>(parent))
+    parent = parent->getParentOp();
+  return parent != nullptr;
+}
+
+unsigned SameComputation::getHashValue(const Operation *op) {
+  auto *known = const_cast<Operation *>(op);
+  Attribute constant;
+  if (auto number = dyn_cast<arith::ConstantOp>(known))
+    constant = number.getValue();
+  return llvm::hash_combine(known->getName(), constant,
+                            llvm::hash_combine_range(known->getOperands()));
+}
+
+bool SameComputation::isEqual(const Operation *a, const Operation *b) {
+  if (a == b)
+    return true;
+  for (const Operation *op : {a, b})
+    if (op == getEmptyKey() || op == getTombstoneKey())
+      return false;
+  auto *first = const_cast<Operation *>(a),
+       *second = const_cast<Operation *>(b);
+  return first->getName() == second->getName() &&
+         llvm::equal(first->getOperands(), second->getOperands()) &&
+         OperationEquivalence::isEquivalentTo(
+             first, second, OperationEquivalence::IgnoreLocations);
+}
+
+void Assumptions::add(const Assumptions &other) {
+  for (const auto &[array, others] : other.disjoint)
+    disjoint[array].insert_range(others);
+  conditions.insert_range(other.conditions);
+}
+
+static bool isOnlyLaunched(Value array, const DenseSet<Operation *> &launches) {
+  return llvm::all_of(array.getUsers(), [&](Operation *user) {
+    if (auto cast = dyn_cast<memref::CastOp>(user))
+      return isOnlyLaunched(cast, launches);
+    return launches.contains(user) || isa<memref::DimOp>(user);
+  });
+}
+
+Host::Host(ArrayRef<LaunchOp> launches, const KnownArrays &known)
+    : builder(launches.back()), known(known) {
+  builder.setInsertionPointAfter(launches.back());
+  builder.setListener(&listener);
+  DenseSet<Operation *> members(launches.begin(), launches.end());
+  for (TempOp temp : builder.getBlock()->getOps<TempOp>())
+    if (isOnlyLaunched(temp, members))
+      privateTemps.insert(temp);
+}
+
+Host::~Host() {
+  for (Operation *op : llvm::reverse(listener.made))
+    if (op->getNumResults() == 1 && op->use_empty())
+      op->erase();
+}
+
+Value Host::getRepresentative(Value value) {
+  if (Value found = representatives.lookup(value))
+    return found;
+  Value found = findRepresentative(value);
+  return representatives[value] = found;
+}
+
+Value Host::findRepresentative(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return value;
+  if (auto cast = dyn_cast<memref::CastOp>(op))
+    return getRepresentative(cast.getSource());
+  if (auto dim = dyn_cast<memref::DimOp>(op)) {
+    std::optional<int64_t> axis = dim.getConstantIndex();
+    if (axis && *axis >= 0 &&
+        *axis < cast<MemRefType>(dim.getSource().getType()).getRank())
+      return getSize(dim.getSource(), *axis);
+  }
+  if (!isPure(op) || op->getNumRegions() != 0 || op->getNumResults() != 1)
+    return value;
+  // The user's own ops stay as they are: a representative of an operand may be
+  // defined after them.
+  IRMapping mapping;
+  for (Value operand : op->getOperands())
+    if (Value other = getRepresentative(operand);
+        other != operand && !isa<MemRefType>(operand.getType()))
+      mapping.map(operand, other);
+  if (!mapping.getValueMap().empty())
+    op = builder.clone(*op, mapping);
+  return (*computations.insert(op).first)->getResult(0);
+}
+
+Value Host::getIndex(OpFoldResult size) {
+  if (std::optional<int64_t> number = getConstantIntValue(size))
+    return compute<arith::ConstantIndexOp>(*number);
+  return getRepresentative(cast<Value>(size));
+}
+
+Value Host::getSize(Value array, int64_t axis) {
+  array = getRepresentative(array);
+  auto type = cast<MemRefType>(array.getType());
+  if (!type.isDynamicDim(axis))
+    return getIndex(type.getDimSize(axis));
+  if (auto temp = array.getDefiningOp<TempOp>())
+    return getIndex(temp.getSizes()[type.getDynamicDimIndex(axis)]);
+  if (auto view = array.getDefiningOp<memref::SubViewOp>();
+      view && view.getSourceType().getRank() == type.getRank())
+    return getIndex(view.getMixedSizes()[axis]);
+  if (auto facts = known.find(array); facts != known.end())
+    return getIndex(facts->second.sizes[axis]);
+  Value position = getIndex(axis);
+  Value &size = sizes[{array, axis}];
+  if (!size)
+    size = memref::DimOp::create(builder, array, position);
+  return size;
+}
+
+Value Host::isWithin(Value value, int64_t most) {
+  return compute<arith::CmpIOp>(Predicate::ule, value, getIndex(most));
+}
+
+Value Host::test(const Assumptions &assumptions) {
+  Value all = builder.i1(true);
+  for (Value condition : assumptions.conditions)
+    all = builder.bitAnd(all, condition);
+  for (const auto &[array, others] : assumptions.disjoint)
+    if (!others.empty() ||
+        !cast<MemRefType>(array.getType()).getLayout().isIdentity())
+      all = builder.bitAnd(
+          all, DisjointOp::create(builder, array, others.getArrayRef()));
+  return all;
+}
+
+Value Host::getRoot(Value array) const {
+  while (isa_and_nonnull<ViewLikeOpInterface, memref::TransposeOp>(
+      array.getDefiningOp()))
+    array = array.getDefiningOp()->getOperand(0);
+  auto facts = known.find(array);
+  return facts != known.end() && facts->second.root ? facts->second.root
+                                                    : array;
+}
+
+static bool isArgument(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<PipelineOp>(value.getParentBlock()->getParentOp());
+}
+
+Overlap Host::getOverlap(Value a, Value b) const {
+  if (a == b)
+    return Overlap::Same;
+  if (isPrivate(a) || isPrivate(b))
+    return Overlap::Never;
+  a = getRoot(a);
+  b = getRoot(b);
+  if (a == b)
+    return Overlap::Likely;
+  // Any other root is chosen by a branch or a loop, and may be a temporary.
+  auto isTemp = [](Value root) { return bool(root.getDefiningOp<TempOp>()); };
+  if ((isTemp(a) && (isTemp(b) || isArgument(b))) ||
+      (isTemp(b) && isArgument(a)))
+    return Overlap::Never;
+  return Overlap::Unlikely;
+}
+
+std::string describeArray(Value array) {
+  if (auto name = dyn_cast<NameLoc>(array.getLoc()))
+    return name.getName().str();
+  if (isArgument(array))
+    return "argument " +
+           std::to_string(cast<BlockArgument>(array).getArgNumber());
+  auto temp = array.getDefiningOp<TempOp>();
+  if (!temp)
+    return "a view";
+  int position = 0;
+  temp->getParentOfType<PipelineOp>().walk([&](TempOp other) {
+    if (other == temp)
+      return WalkResult::interrupt();
+    ++position;
+    return WalkResult::advance();
+  });
+  return "temporary " + std::to_string(position);
+}
+
+} // namespace sarek::fusion

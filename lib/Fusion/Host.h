@@ -1,0 +1,98 @@
+// The values of a pipeline as fusion sees them, and what it assumes of them.
+
+#ifndef SAREK_LIB_FUSION_HOST_H
+#define SAREK_LIB_FUSION_HOST_H
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Fusion/Fusion.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace sarek::fusion {
+
+/// Whether the pipeline computes `value`, and not a thread.
+bool isHostValue(Value value);
+
+/// Compares ops without regions by what they compute.
+struct SameComputation : llvm::DenseMapInfo<Operation *> {
+  static unsigned getHashValue(const Operation *op);
+  static bool isEqual(const Operation *a, const Operation *b);
+};
+
+/// What must hold at a call for the fused launches to be right.
+struct Assumptions {
+  /// Each array overlaps neither itself nor those listed for it.
+  llvm::MapVector<Value, llvm::SmallSetVector<Value, 4>> disjoint;
+  /// Values of the host that must be true.
+  llvm::SetVector<Value> conditions;
+
+  void add(const Assumptions &other);
+};
+
+enum class Overlap : uint8_t {
+  Never,
+  /// The call decides, and usually there is none.
+  Unlikely,
+  /// Two views of one array.
+  Likely,
+  Same
+};
+
+/// Serves one run of launches in a block. Equal values have one representative,
+/// which is available after the last launch.
+class Host {
+public:
+  Host(ArrayRef<LaunchOp> launches, const KnownArrays &known);
+  /// Erases the ops that were made here and found no use.
+  ~Host();
+
+  Value getRepresentative(Value value);
+  Value getIndex(OpFoldResult size);
+  Value getIndex(int64_t size) { return getIndex(builder.getIndexAttr(size)); }
+  Value getSize(Value array, int64_t axis);
+
+  /// Computes on the host, after the last launch.
+  template <typename Op, typename... Arguments>
+  Value compute(Arguments... arguments) {
+    return getRepresentative(builder.createOrFold<Op>(arguments...));
+  }
+  /// Whether `value`, an index, lies from 0 to `most`.
+  Value isWithin(Value value, int64_t most);
+  /// Whether all of `assumptions` hold.
+  Value test(const Assumptions &assumptions);
+
+  Overlap getOverlap(Value a, Value b) const;
+  /// Whether `array` is a temporary that nothing but these launches sees, and
+  /// only as a whole. Its contents are undefined before the first.
+  bool isPrivate(Value array) const { return privateTemps.contains(array); }
+
+  /// Stands after the last launch and all that has been computed.
+  Emitter builder;
+
+private:
+  struct Listener : OpBuilder::Listener {
+    void notifyOperationInserted(Operation *op,
+                                 OpBuilder::InsertPoint) override {
+      made.push_back(op);
+    }
+    SmallVector<Operation *> made;
+  };
+
+  Value findRepresentative(Value value);
+  Value getRoot(Value array) const;
+
+  const KnownArrays &known;
+  Listener listener;
+  DenseSet<Value> privateTemps;
+  DenseMap<Value, Value> representatives;
+  DenseMap<std::pair<Value, int64_t>, Value> sizes;
+  DenseSet<Operation *, SameComputation> computations;
+};
+
+/// "argument 2", or the name that the array's location holds.
+std::string describeArray(Value array);
+
+} // namespace sarek::fusion
+
+#endif // SAREK_LIB_FUSION_HOST_H

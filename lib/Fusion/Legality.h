@@ -1,0 +1,46 @@
+// Decides whether launches may be reordered, or run by the same threads.
+
+#ifndef SAREK_LIB_FUSION_LEGALITY_H
+#define SAREK_LIB_FUSION_LEGALITY_H
+
+#include "Stage.h"
+
+namespace sarek::fusion {
+
+/// Each verdict holds under the assumptions that it adds.
+class Legality {
+public:
+  Legality(Host &host, Assumptions &assumptions)
+      : host(host), assumptions(assumptions) {}
+
+  /// Whether `writer` leaves `array` alone.
+  bool preserves(const Stage &writer, Value array);
+
+  /// Returns an array that forces an order on the two stages, if there is one.
+  Value findDependence(const Stage &first, const Stage &second);
+
+  /// Whether each thread may go on from `first` to `second` without waiting for
+  /// any other. The threads are matched by their global ids.
+  Verdict checkConcatenation(const Stage &first, const Stage &second);
+
+  /// Whether two accesses of one array can only meet within a thread.
+  bool meetWithinThread(const Access &a, const Shape &shapeOfA, const Access &b,
+                        const Shape &shapeOfB);
+
+  /// Whether all of the stage's accesses of `array` by one thread are of one
+  /// element, which no other thread touches.
+  bool ownsOneElement(const Stage &stage, Value array);
+
+private:
+  bool areSeparate(Value written, Value other);
+
+  Host &host;
+  Assumptions &assumptions;
+};
+
+/// As in "reads argument 1 at [global_id.x + 1]".
+std::string describeAccess(const Access &access);
+
+} // namespace sarek::fusion
+
+#endif // SAREK_LIB_FUSION_LEGALITY_H

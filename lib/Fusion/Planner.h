@@ -1,0 +1,43 @@
+// Chooses which stages of a run of launches to fuse.
+
+#ifndef SAREK_LIB_FUSION_PLANNER_H
+#define SAREK_LIB_FUSION_PLANNER_H
+
+#include "Stage.h"
+
+namespace sarek::fusion {
+
+class Planner {
+public:
+  explicit Planner(Host &host) : host(host) {}
+
+  /// Fuses greedily, until nothing more is legal and pays.
+  void run();
+
+  /// Says what keeps each producer from its consumer.
+  void explain(SmallVectorImpl<FusionRemark> &remarks);
+
+  /// In the order in which they must run.
+  std::vector<std::unique_ptr<Stage>> stages;
+  /// Beyond those of the stages.
+  Assumptions assumptions;
+
+private:
+  bool recomputeAll(bool onlyIfFree);
+  bool concatenateAll();
+
+  /// These change the stages unless they find an obstacle.
+  Verdict recompute(size_t position, Value temp, bool onlyIfFree);
+  Verdict concatenate(size_t first, size_t second);
+
+  Verdict findReaders(size_t position, Value temp,
+                      SmallVectorImpl<Stage *> &readers) const;
+  bool shareMemory(const Stage &first, const Stage &second);
+  void privatizeTemps(Stage &stage);
+
+  Host &host;
+};
+
+} // namespace sarek::fusion
+
+#endif // SAREK_LIB_FUSION_PLANNER_H

@@ -1,0 +1,97 @@
+// Finds the accesses of a stage.
+
+#include "Stage.h"
+#include "Cost.h"
+#include "sarek/Dialect/CoreForm.h"
+
+namespace sarek::fusion {
+
+std::optional<Element> Element::of(Operation *op) {
+  using Result = std::optional<Element>;
+  return llvm::TypeSwitch<Operation *, Result>(op)
+      .Case<memref::LoadOp, LoadMemberOp>([&](auto load) {
+        return Element{&op->getOpOperand(0), load.getIndices(), true, false};
+      })
+      .Case<memref::StoreOp, StoreMemberOp>([&](auto store) {
+        return Element{&op->getOpOperand(1), store.getIndices(), false, true};
+      })
+      .Case([&](AtomicOp atomic) {
+        return Element{&op->getOpOperand(0), atomic.getIndices(),
+                       atomic.getKind() != AtomicKind::Store,
+                       atomic.getKind() != AtomicKind::Load};
+      })
+      .Default(Result());
+}
+
+Stage::Stage(Location loc) {
+  Emitter b(loc, loc.getContext());
+  holder = scf::ExecuteRegionOp::create(b, TypeRange());
+  b.createBlock(&holder->getRegion());
+  scf::YieldOp::create(b);
+}
+
+/// Adds what may happen to an array through `use`.
+static void follow(OpOperand &use, Access &access) {
+  Operation *user = use.getOwner();
+  if (std::optional<Element> element = Element::of(user);
+      element && element->array == &use) {
+    access.reads |= element->reads;
+    access.writes |= element->writes;
+  } else if (isa<ViewLikeOpInterface, memref::TransposeOp, arith::SelectOp>(
+                 user)) {
+    for (OpOperand &next : user->getUses())
+      follow(next, access);
+  } else if (!isa<memref::DimOp, memref::RankOp>(user)) {
+    access.reads = access.writes = true;
+  }
+}
+
+void Stage::update() {
+  simplify(getBody());
+  arrays.clear();
+  needsBlock = false;
+  IndexAnalysis analysis(shape, IndexAnalysis::Exact);
+  getBody().walk([&](Operation *op) {
+    if (isa<SarekDialect>(op->getDialect()))
+      needsBlock |=
+          synchronizesBlock(op) || synchronizesWarp(op) ||
+          isa<SharedOp, FenceOp, AssumeUniformOp, LaneIdOp, WarpIdOp>(op);
+    for (OpOperand &operand : op->getOpOperands()) {
+      Value array = operand.get();
+      if (!isa<MemRefType>(array.getType()) || !isHostValue(array))
+        continue;
+      Access access{op, array};
+      follow(operand, access);
+      if (std::optional<Element> element = Element::of(op);
+          element && element->array == &operand) {
+        access.subscripts.emplace();
+        for (Value subscript : element->subscripts)
+          access.subscripts->push_back(analysis.getIndex(subscript));
+      }
+      ArrayUse &use = arrays[array];
+      use.read |= access.reads;
+      use.written |= access.writes;
+      use.accesses.push_back(std::move(access));
+    }
+  });
+  footprint = measure(getBody());
+}
+
+bool Stage::reads(Value array) const {
+  const auto *found = arrays.find(array);
+  return found != arrays.end() && found->second.read;
+}
+
+bool Stage::writes(Value array) const {
+  const auto *found = arrays.find(array);
+  return found != arrays.end() && found->second.written;
+}
+
+std::string Stage::describe() const {
+  auto name = [&](LaunchOp launch) { return launch.getKernel().str(); };
+  if (launches.size() > 4)
+    return "'" + name(launches.front()) + "+...+" + name(launches.back()) + "'";
+  return "'" + llvm::join(llvm::map_range(launches, name), "+") + "'";
+}
+
+} // namespace sarek::fusion

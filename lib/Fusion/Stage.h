@@ -1,0 +1,128 @@
+// A launch while it is being fused, and the analysis of its accesses.
+
+#ifndef SAREK_LIB_FUSION_STAGE_H
+#define SAREK_LIB_FUSION_STAGE_H
+
+#include "Index.h"
+
+namespace sarek::fusion {
+
+/// Why two launches stay apart.
+struct Obstacle {
+  std::string text;
+  SmallVector<std::pair<Location, std::string>, 2> notes;
+};
+/// Empty if all is well.
+using Verdict = std::optional<Obstacle>;
+
+/// A load, store or atomic of one element, or of a member of it.
+struct Element {
+  OpOperand *array;
+  ValueRange subscripts;
+  bool reads;
+  bool writes;
+
+  static std::optional<Element> of(Operation *op);
+};
+
+/// A use of an array of the pipeline.
+struct Access {
+  Operation *op;
+  Value array;
+  bool reads = false;
+  bool writes = false;
+  /// Absent if the use is a view, whose accesses could land anywhere.
+  std::optional<SmallVector<Index, 2>> subscripts;
+
+  bool isPlain() const { return subscripts && !isa<AtomicOp>(op); }
+};
+
+struct ArrayUse {
+  bool read = false;
+  bool written = false;
+  SmallVector<Access, 2> accesses;
+};
+
+/// What a piece of a kernel takes from the device.
+struct Footprint {
+  int64_t ops = 0;
+  /// An estimate, in words of 32 bits.
+  int64_t registers = 0;
+  int64_t sharedBytes = 0;
+  int64_t localBytes = 0;
+  /// Arrays, sizes and numbers.
+  llvm::SetVector<Value> hostValues;
+};
+
+/// The body is a kernel without calls or early exits, and without arguments: it
+/// uses the pipeline's own values. So two stages name one array, or one size,
+/// by one value, and merging them needs no renaming.
+class Stage {
+public:
+  explicit Stage(Location loc);
+
+  Block &getBody() const { return holder.get().getRegion().front(); }
+  /// Call it after any change of the body.
+  void update();
+
+  bool reads(Value array) const;
+  bool writes(Value array) const;
+  /// The kernels' names, in quotes.
+  std::string describe() const;
+
+  Shape shape;
+  /// Those that the stage does the work of.
+  SmallVector<LaunchOp> launches;
+  /// Whether it differs from its only launch, as that was written.
+  bool changed = false;
+  /// What the body assumes, if it is used in place of the launches.
+  Assumptions assumptions;
+  /// Keeps the stage from fusing with any other.
+  Verdict obstacle;
+
+  llvm::MapVector<Value, ArrayUse> arrays;
+  /// Whether its threads cooperate, which ties it to the block's size.
+  bool needsBlock = false;
+  Footprint footprint;
+
+private:
+  OwningOpRef<scf::ExecuteRegionOp> holder;
+};
+
+/// Keeps kernels in the form that stages start from.
+class Templates {
+public:
+  /// Inlines the kernels that `pipeline` launches, on a copy.
+  LogicalResult prepare(PipelineOp pipeline, SymbolTable &symbols);
+  std::unique_ptr<Stage> instantiate(LaunchOp launch, Host &host) const;
+
+private:
+  OwningOpRef<ModuleOp> module;
+  DenseMap<Operation *, KernelOp> kernelOfLaunch;
+};
+
+/// The type that a fused kernel takes `array` as.
+MemRefType getParameterType(Value array);
+
+/// Folds and merges what fusion has made equal. Unlike upstream's passes, it is
+/// safe before arithmetic has been defined. It takes a written array to overlap
+/// no other.
+void simplify(Block &body);
+
+/// Erases what has no effect and no use.
+void eraseDeadCode(Block &block);
+
+/// Replaces `branch` by one with a result for each operand of its yields, and
+/// each of its old results by the new one at `positions`, unless that is -1.
+scf::IfOp rebuildBranch(scf::IfOp branch, ArrayRef<int> positions);
+
+/// Gives each trip of a loop over the whole grid a thread of its own, if the
+/// stage is nothing but such a loop and the trips are independent.
+void unrollGridLoop(Stage &stage, Host &host);
+
+/// Turns a stage into a kernel of the module, and launches that.
+void outline(Stage &stage, Host &host, SymbolTable &symbols);
+
+} // namespace sarek::fusion
+
+#endif // SAREK_LIB_FUSION_STAGE_H

@@ -1,0 +1,226 @@
+// Makes stages from launches.
+
+#include "Stage.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Transforms/Passes.h"
+
+namespace sarek::fusion {
+
+LogicalResult Templates::prepare(PipelineOp pipeline, SymbolTable &symbols) {
+  module = ModuleOp::create(pipeline.getLoc());
+  SmallVector<LaunchOp> launches = collectOps<LaunchOp>(pipeline);
+  SmallVector<FunctionOpInterface> roots;
+  for (LaunchOp launch : launches)
+    roots.push_back(symbols.lookup<KernelOp>(launch.getKernel()));
+  for (Operation &op : *pipeline->getBlock())
+    if (isa<ConstOp, memref::GlobalOp>(op))
+      module->push_back(op.clone());
+  for (FunctionOpInterface function : getReachableFunctions(roots, symbols))
+    if (!isa<KernelOp>(function))
+      module->push_back(function->clone());
+
+  SymbolTable copies(*module);
+  DenseMap<std::pair<Operation *, Attribute>, KernelOp> instances;
+  for (auto [launch, root] : llvm::zip(launches, roots)) {
+    auto original = cast<KernelOp>(root.getOperation());
+    if (hasSlots(original))
+      return launch.emitError("kernel '")
+             << original.getName()
+             << "' has been lowered already; give it as it was written";
+    FailureOr<SmallVector<Type>> types = launch.getTypeArguments(original);
+    if (failed(types))
+      return failure();
+    KernelOp &kernel =
+        instances[{original, Builder(pipeline).getTypeArrayAttr(*types)}];
+    if (!kernel) {
+      kernel = original.clone();
+      copies.insert(kernel);
+      if (!types->empty() && failed(instantiateKernel(kernel, *types)))
+        return failure();
+    }
+    kernelOfLaunch[launch] = kernel;
+  }
+
+  PassManager passes(module.get()->getName());
+  passes.enableVerifier(false);
+  passes.addPass(createCheckSupportedPass());
+  passes.addPass(createMonomorphizePass());
+  passes.addPass(createTailRecursionToLoopPass());
+  passes.addPass(createStructureExitsPass());
+  passes.addPass(createBoundRecursionPass());
+  passes.addPass(createInlinePass());
+  passes.addNestedPass<KernelOp>(createDesugarPass());
+  return passes.run(*module);
+}
+
+MemRefType getParameterType(Value array) {
+  auto type = cast<MemRefType>(array.getType());
+  MemRefLayoutAttrInterface layout;
+  if (!type.areTrailingDimsContiguous(type.getRank()))
+    layout = StridedLayoutAttr::get(type.getContext(), ShapedType::kDynamic,
+                                    type.getStridesAndOffset().first);
+  return MemRefType::get(type.getShape(), type.getElementType(), layout);
+}
+
+/// Why a kernel with `op` in it fuses with no other.
+static std::optional<StringRef> findObstacle(Operation *op) {
+  // A thread that faults stops, and would skip the other launch's stores.
+  if (isa<CheckOp>(op))
+    return "may fault";
+  if (isa<PrintfOp>(op))
+    return "prints";
+  if (isa<NativeOp>(op))
+    return "calls an intrinsic function";
+  arith::FastMathFlags flags = arith::FastMathFlags::none;
+  if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
+    if (arith::FastMathFlagsAttr given = flagged.getFastMathFlagsAttr())
+      flags = given.getValue();
+  if (bitEnumClear(flags, arith::FastMathFlags::afn) !=
+      arith::FastMathFlags::none)
+    return "has fast-math flags, under which fusion could change bits";
+  if (auto cast = dyn_cast<memref::CastOp>(op))
+    if (isHostValue(cast.getSource()) &&
+        !memref::CastOp::areCastCompatible(getParameterType(cast.getSource()),
+                                           cast.getType()))
+      return "takes a view of an array whose type it does not share";
+  return std::nullopt;
+}
+
+/// A number of the host, as the body sees it. Its casts are repeated in the
+/// body, where they can meet equal ones.
+static Value import(Emitter &b, Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(op))
+    return value;
+  IRMapping mapping;
+  mapping.map(op->getOperand(0), import(b, op->getOperand(0)));
+  return b.clone(*op, mapping)->getResult(0);
+}
+
+static Value getSize(Emitter &b, memref::DimOp dim, Host &host) {
+  Value array = dim.getSource();
+  while (!isHostValue(array) && array.getDefiningOp<memref::CastOp>())
+    array = array.getDefiningOp()->getOperand(0);
+  std::optional<int64_t> axis = dim.getConstantIndex();
+  if (!isHostValue(array) || !axis || *axis < 0 ||
+      *axis >= cast<MemRefType>(array.getType()).getRank())
+    return {};
+  return import(b, host.getSize(array, *axis));
+}
+
+/// Leaves one way to say each size and id.
+static void normalize(Stage &stage, Host &host) {
+  stage.getBody().walk([&](Operation *op) {
+    Emitter b(op);
+    Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
+    Value other;
+    if (auto dim = dyn_cast<memref::DimOp>(op)) {
+      other = getSize(b, dim, host);
+    } else if (auto dim = dyn_cast<BlockDimOp>(op)) {
+      other =
+          b.like(result, stage.shape.block[static_cast<size_t>(dim.getAxis())]);
+    } else if (isa<ThreadIdOp, BlockIdOp, GlobalIdOp, GridDimOp>(op) &&
+               result.getType().isIndex()) {
+      Value narrow = b.clone(*op)->getResult(0);
+      narrow.setType(b.getI32Type());
+      other = b.resize(narrow, result.getType(), /*isSigned=*/true);
+    }
+    if (other) {
+      result.replaceAllUsesWith(other);
+      op->erase();
+    }
+  });
+
+  IndexAnalysis analysis(stage.shape, IndexAnalysis::Exact);
+  SmallVector<std::pair<arith::AddIOp, Axis>> spelledOut;
+  stage.getBody().walk([&](arith::AddIOp sum) {
+    std::optional<Atom> atom = analysis.evaluate(sum).getAtom();
+    if (atom && atom->kind == Atom::GlobalId)
+      spelledOut.emplace_back(sum, static_cast<Axis>(atom->axis));
+  });
+  for (auto [sum, axis] : spelledOut) {
+    Emitter b(sum);
+    sum.replaceAllUsesWith(
+        b.resize(b.id<GlobalIdOp>(axis), sum.getType(), /*isSigned=*/true));
+  }
+}
+
+/// A body is simplified as if its written arrays overlapped no other.
+static Verdict separateArrays(Stage &stage, const Host &host) {
+  for (const auto &[array, use] : stage.arrays) {
+    if (!use.written)
+      continue;
+    auto &others = stage.assumptions.disjoint[array];
+    for (const auto &[other, otherUse] : stage.arrays) {
+      Overlap overlap = host.getOverlap(array, other);
+      if (overlap == Overlap::Unlikely)
+        others.insert(other);
+      if (overlap == Overlap::Likely)
+        return Obstacle{stage.describe() +
+                        " takes two views of one array, and writes to one"};
+    }
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<Stage> Templates::instantiate(LaunchOp launch,
+                                              Host &host) const {
+  KernelOp kernel = kernelOfLaunch.at(launch);
+  auto stage = std::make_unique<Stage>(launch.getLoc());
+  stage->launches = {launch};
+  auto refuse = [&](const Twine &why) {
+    if (!stage->obstacle)
+      stage->obstacle = Obstacle{(stage->describe() + " " + why).str()};
+  };
+
+  SmallVector<OpFoldResult, 3> grid = launch.getGridSizes();
+  SmallVector<OpFoldResult, 3> block = launch.getBlockSizes(kernel);
+  int64_t threads = 1;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    stage->shape.grid[axis] = host.getIndex(grid[axis]);
+    int64_t size = getConstant(host.getIndex(block[axis])).value_or(0);
+    if (size < 1 || size > kMaxBlockThreads / threads ||
+        (kernel.getBlock() && (*kernel.getBlock())[axis] != size)) {
+      refuse("has a block whose size is not a valid constant");
+      continue;
+    }
+    stage->shape.block[axis] = size;
+    threads *= size;
+  }
+  if (kernel.getWarpSize())
+    refuse("demands a warp size");
+
+  Emitter b(stage->getBody().getTerminator());
+  IRMapping mapping;
+  for (auto [argument, input] :
+       llvm::zip(kernel.getArguments(), launch.getInputs())) {
+    Value value = host.getRepresentative(input);
+    mapping.map(argument,
+                isa<MemRefType>(value.getType())
+                    ? memref::CastOp::create(b, argument.getType(), value)
+                    : import(b, value));
+  }
+  for (Operation &op : *kernel.getBody())
+    if (!isa<ReturnOp>(op))
+      b.clone(op, mapping);
+  // With a wrong block, folding could lose an access.
+  if (!stage->obstacle)
+    normalize(*stage, host);
+  stage->update();
+
+  stage->getBody().walk([&](Operation *op) {
+    std::optional<StringRef> why = findObstacle(op);
+    if (why && !stage->obstacle) {
+      refuse(*why);
+      stage->obstacle->notes.emplace_back(op->getLoc(), "it does so here");
+    }
+  });
+  if (!stage->obstacle)
+    stage->obstacle = separateArrays(*stage, host);
+  stage->shape.assumeValid(host, stage->assumptions);
+  if (!stage->obstacle)
+    unrollGridLoop(*stage, host);
+  return stage;
+}
+
+} // namespace sarek::fusion
