@@ -37,7 +37,8 @@ sarek.kernel @everything(%total: memref<f32>, %bodies: memref<?x!Body>, %counts:
   %weights = memref.get_global @weights : memref<64xf32>
   %weight = memref.load %weights[%t] : memref<64xf32>
   sarek.superstep {
-    %root = math.sqrt %weight : f32
+    %before = sarek.atomic exch %total[], %weight : memref<f32>
+    %root = math.sqrt %before : f32
     memref.store %root, %tile[%t] : !tile
   }
   %mine = memref.load %tile[%t] : !tile

@@ -8,12 +8,17 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from generator import COUNTERS, INPUT_SIZE, PLANES, Generator
+from generator import COUNTERS, INPUT_SIZE, PLANES
+from patterns import PatternGenerator
 
 
 def run(folder, kernel, device, flags):
-    """Takes a device such as `cuda`, or `cpu/x86-64-v3` for one kind of CPU."""
-    name, _, arch = device.partition("/")
+    """Takes a device such as `cuda`, or `cpu/x86-64-v3` for one kind of CPU.
+
+    With `+plan` after it, the kernel is specialized, and gets a random plan.
+    """
+    plan = kernel.choose_plan() if device.endswith("+plan") else ""
+    name, _, arch = device.removesuffix("+plan").partition("/")
     command = [
         "sarek-run",
         "kernel.mlir",
@@ -28,7 +33,8 @@ def run(folder, kernel, device, flags):
         "--out=1=counts.npy",
         *flags,
     ]
-    environment = {**os.environ, "SAREK_CPU_ARCH": arch, "SAREK_THREADS": "1"}
+    settings = {"SAREK_CPU_ARCH": arch, "SAREK_PLAN": plan, "SAREK_THREADS": "1"}
+    environment = {**os.environ, **settings, "SAREK_CACHE_SIZE": "0"}
     done = subprocess.run(
         command, cwd=folder, env=environment, capture_output=True, text=True, timeout=60
     )
@@ -38,7 +44,7 @@ def run(folder, kernel, device, flags):
 
 
 def check(seed, devices, folder):
-    kernel = Generator(seed)
+    kernel = PatternGenerator(seed)
     (folder / "kernel.mlir").write_text(kernel.generate())
     numbers = np.random.default_rng(seed).integers(-50, 50, INPUT_SIZE, dtype=np.int32)
     np.save(folder / "in.npy", numbers)

@@ -44,7 +44,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.block = self.random.choice(BLOCKS)
-        self.grid = (self.random.randint(1, 3), self.random.randint(1, 2), 1)
+        self.grid = (self.random.choice([1, 2, 3, 4, 5]), self.random.randint(1, 4), 1)
         self.threads = self.block[0] * self.block[1] * self.block[2]
         self.total = self.threads * self.grid[0] * self.grid[1]
         self.lines = []
@@ -245,6 +245,10 @@ class Generator:
             self.lines.append("sarek.return")
         self.lines.append("}")
 
+    def get_patterns(self, scope):
+        """Statements of further kinds, for a subclass to give."""
+        return []
+
     def statement(self, scope):
         choices = [self.arithmetic, self.arithmetic, self.read, self.record]
         choices += [self.record, self.local, self.atomic, self.guarded_division]
@@ -254,7 +258,7 @@ class Generator:
             choices += [self.exchange, self.exchange, self.collective]
         if scope.may_return or scope.loop:
             choices += [self.leave, self.leave]
-        self.random.choice(choices)(scope)
+        self.random.choice(choices + self.get_patterns(scope))(scope)
 
     def linearize(self, ids, sizes):
         value = ids[-1]
@@ -274,8 +278,9 @@ class Generator:
         self.lines.append(f"%local = sarek.local : {LOCAL}")
         for i in range(LOCAL_SIZE):
             self.store("%n", "%local", LOCAL, self.constant(i))
-        uniform = ["%n", block[0], block[1], self.constant(5)]
-        scope = Scope([*uniform, *self.ids, thread[2]], uniform)
+        # Blocks can be merged only if they reach the same barriers.
+        uniform = ["%n", self.constant(5), *block[: self.random.choice([0, 0, 1, 2])]]
+        scope = Scope([*uniform, *block, *self.ids, thread[2]], uniform)
         for _ in range(self.random.randint(0, 6)):
             self.statement(scope)
         # Threads may return once no barrier follows.
