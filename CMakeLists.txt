@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # Under pip, prefer MLIR's own Clang: it uses the precompiled header far better.
-if(SKBUILD AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+if(SKBUILD AND NOT CMAKE_CXX_COMPILER)
   find_program(SAREK_CLANG clang-22 HINTS /usr/lib/llvm-22/bin)
   if(SAREK_CLANG)
     cmake_path(REPLACE_FILENAME SAREK_CLANG clang++ OUTPUT_VARIABLE CMAKE_CXX_COMPILER)
