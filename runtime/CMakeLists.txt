@@ -8,22 +8,43 @@ add_library(sarek-runtime SHARED
   backends/cpu/Scheduler.cpp
   backends/cuda/CudaBackend.cpp
   backends/cuda/Driver.cpp
+  backends/cuda/Kernel.cpp
   core/ArgumentChecks.cpp
   core/Buffer.cpp
+  core/Cache.cpp
   core/Checks.cpp
+  core/Debug.cpp
   core/Device.cpp
   core/DeviceLog.cpp
   core/Error.cpp
   core/FileCache.cpp
+  core/Graph.cpp
+  core/Hazards.cpp
   core/Host.cpp
+  core/Launch.cpp
+  core/Marker.cpp
+  core/Plugin.cpp
+  core/Pool.cpp
   core/Print.cpp
+  core/Profile.cpp
   core/Program.cpp
   core/Registry.cpp
-  core/Types.cpp)
+  core/Storage.cpp
+  core/Stream.cpp
+  core/StreamTable.cpp
+  core/Trace.cpp
+  core/Transfer.cpp
+  core/Types.cpp
+  core/Vector.cpp
+  core/Worker.cpp)
 add_subdirectory(backends/vulkan)
 target_include_directories(sarek-runtime PUBLIC include
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sarek-runtime PRIVATE SarekAbi TBB::tbb ${CMAKE_DL_LIBS})
+find_package(nlohmann_json 3.11 REQUIRED)
+target_link_libraries(sarek-runtime PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(sarek-runtime PRIVATE
+  SAREK_VERSION="${PROJECT_VERSION}")
 add_subdirectory(backends/opencl)
 add_subdirectory(bundle)
 add_subdirectory(external)

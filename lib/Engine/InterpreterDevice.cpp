@@ -67,7 +67,7 @@ static void print(StringRef text) {
   sarekBackendPrint(text.data(), text.size());
 }
 
-static Error launch(void *handle, void *program,
+static Error launch(void *handle, void *, void *program,
                     const SarekDispatch *dispatch) {
   auto &device = *static_cast<Device *>(handle);
   auto &kernel = *static_cast<InterpretedKernel *>(program);
@@ -98,7 +98,7 @@ static Error launch(void *handle, void *program,
   });
 }
 
-static Error synchronize(void *handle) {
+static Error takeFault(void *handle) {
   auto &device = *static_cast<Device *>(handle);
   std::scoped_lock lock(device.mutex);
   std::optional<std::string> fault = std::exchange(device.fault, std::nullopt);
@@ -118,6 +118,10 @@ static Error open(int32_t, SarekDeviceInfo *info, void **handle) {
   info->warp_size = interpreter::kWarpSize;
   info->multiprocessor_count = 1;
   info->is_cpu = true;
+  info->supports_fp64 = true;
+  info->supports_atomics = true;
+  info->shares_host_memory = true;
+  info->driver = "Sarek";
   return nullptr;
 }
 
@@ -134,13 +138,15 @@ static Error load(void *, const SarekCode *code, void **kernel) {
   static SarekBackend backend{};
   backend.abi_version = SAREK_BACKEND_ABI_VERSION;
   backend.name = kInterpreterBackend.data();
+  backend.version = SAREK_VERSION;
   backend.priority = 30;
+  backend.execution_model = SAREK_EXECUTION_INTERPRETED;
   backend.discover = [](int32_t *count) -> Error {
     *count = 1;
     return nullptr;
   };
   backend.open = open;
-  backend.synchronize = synchronize;
+  backend.take_fault = takeFault;
   backend.load = load;
   backend.unload = [](void *, void *) {};
   backend.launch = launch;

@@ -1,5 +1,6 @@
 // Checks the arguments of a launch against the kernel's parameters.
 
+#include "core/Buffer.h"
 #include "core/Checks.h"
 #include "core/Device.h"
 #include "core/Error.h"
@@ -18,6 +19,26 @@ static std::string describe(bool isArray, const abi::Type &type) {
   return abi::concat(isArray ? "an array of " : "a value of type ", type.text);
 }
 
+bool findReach(const SarekArgument &array, int64_t &begin, int64_t &end) {
+  int64_t bytes = unwrap(array.type)->size;
+  if (__builtin_add_overflow(array.offset, 0, &begin) ||
+      __builtin_add_overflow(begin, bytes, &end))
+    return false;
+  // From the innermost axis, whose overflow shows before a dense stride
+  // wraps.
+  for (int32_t axis = array.rank; axis-- > 0;) {
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(array.shape[axis] - 1, getStride(array, axis),
+                               &reach) ||
+        __builtin_mul_overflow(reach, bytes, &reach))
+      return false;
+    int64_t &edge = reach < 0 ? begin : end;
+    if (__builtin_add_overflow(edge, reach, &edge))
+      return false;
+  }
+  return true;
+}
+
 namespace {
 class ArgumentChecker {
 public:
@@ -33,9 +54,9 @@ public:
         mismatch("a value", "a NULL pointer");
       return;
     }
-    if (&argument.buffer->device != &device)
-      mismatch("a buffer on " + device.id,
-               "one on " + argument.buffer->device.id);
+    if (const SarekDevice *owner = argument.buffer->device;
+        owner && owner != &device)
+      mismatch("a buffer on " + device.id, "one on " + owner->id);
     checkShape();
     // Nothing can be read from an empty array, wherever it claims to lie.
     if (hasZero(getShape()))
@@ -45,10 +66,10 @@ public:
   }
 
 private:
-  [[noreturn]] void mismatch(std::string_view expected,
-                             std::string_view found) const {
-    fail(SAREK_ERROR_ARGUMENT, "kernel '", signature.name, "', argument ",
-         position, ": expected ", expected, ", found ", found);
+  [[noreturn]] void mismatch(std::string expected, std::string found) const {
+    failMismatch(SAREK_ERROR_ARGUMENT, signature.name,
+                 {std::move(expected), std::move(found),
+                  static_cast<int32_t>(position)});
   }
 
   std::span<const int64_t> getShape() const {
@@ -102,37 +123,21 @@ private:
     }
   }
 
-  /// The first byte of the array, and the one after its last, counted from the
-  /// start of the buffer. False if they do not fit in 64 bits.
-  bool findReach(int64_t &begin, int64_t &end) const {
-    int64_t bytes = parameter.type->size;
-    if (__builtin_add_overflow(argument.offset, 0, &begin) ||
-        __builtin_add_overflow(begin, bytes, &end))
-      return false;
-    // From the innermost axis, whose overflow shows before a dense stride
-    // wraps.
-    for (int32_t axis = argument.rank; axis-- > 0;) {
-      int64_t reach = 0;
-      if (__builtin_mul_overflow(argument.shape[axis] - 1,
-                                 getStride(argument, axis), &reach) ||
-          __builtin_mul_overflow(reach, bytes, &reach))
-        return false;
-      int64_t &edge = reach < 0 ? begin : end;
-      if (__builtin_add_overflow(edge, reach, &edge))
-        return false;
-    }
-    return true;
-  }
-
   void checkPlace() const {
-    if (argument.offset % parameter.type->alignment != 0)
+    uint64_t mask = parameter.type->alignment - 1;
+    uint64_t excess = (argument.buffer->address + argument.offset) & mask;
+    if (excess != 0 && (argument.buffer->address & mask) != 0)
+      mismatch(abi::concat("an address that is a multiple of ", mask + 1,
+                           ", the alignment of ", parameter.type->text),
+               "one that is off by " + abi::counted(excess, "byte"));
+    if (excess != 0)
       mismatch(abi::concat("an offset that is a multiple of ",
                            parameter.type->alignment, ", the alignment of ",
                            parameter.type->text),
                abi::concat(argument.offset));
     int64_t begin = 0;
     int64_t end = 0;
-    bool fits = findReach(begin, end);
+    bool fits = findReach(argument, begin, end);
     if (fits && begin >= 0 && static_cast<size_t>(end) <= argument.buffer->size)
       return;
     mismatch(abi::concat("an array inside its buffer of ",
@@ -153,9 +158,9 @@ private:
 void checkArguments(const abi::Signature &signature, const SarekDevice &device,
                     const SarekArgument *arguments, size_t count) {
   if (count != signature.parameters.size())
-    fail(SAREK_ERROR_ARGUMENT, "kernel '", signature.name, "': expected ",
-         abi::counted(signature.parameters.size(), "argument"), ", found ",
-         count);
+    failMismatch(SAREK_ERROR_ARGUMENT, signature.name,
+                 {abi::counted(signature.parameters.size(), "argument"),
+                  abi::concat(count)});
   if (count != 0)
     require(arguments, "arguments");
   for (size_t position = 0; position < count; ++position)

@@ -1,7 +1,7 @@
 // Allocates a device's log, and decodes its fault and prints.
 
 #include "core/DeviceLog.h"
-#include "core/Error.h"
+#include "core/Device.h"
 #include "sarek-abi/Log.h"
 
 #include <algorithm>
@@ -16,38 +16,49 @@ static constexpr size_t kPrintCapacity = abi::kLogWords - abi::kLogPrints;
 /// The kernel id and the site.
 static constexpr size_t kPrintHeaderWords = 2;
 
-void DeviceLog::clear(uint64_t log, size_t words) {
-  std::vector<uint32_t> zeros(words);
-  check(backend.write(device, log, zeros.data(), words * kWordBytes));
+static void clear(SarekStream &stream, uint64_t log, size_t words) {
+  stream.fill(log, 0, words);
+  stream.finish();
 }
 
-void DeviceLog::enrol(const LogWriter &writer) {
+void DeviceLog::enrol(std::span<const LogWriter> launched,
+                      SarekStream &stream) {
   if (address == 0) {
-    uint64_t log = 0;
-    check(backend.allocate(device, abi::kLogWords * kWordBytes, &log));
-    if (SarekError *error = guard([&] { clear(log, abi::kLogWords); })) {
-      backend.release(device, log);
-      check(error);
+    uint64_t log = device.pool.allocateFromDriver(abi::kLogWords * kWordBytes);
+    try {
+      clear(device.streams.getDefault(), log, abi::kLogWords);
+    } catch (...) {
+      device.call(&SarekBackend::release, log);
+      throw;
     }
     address = log;
   }
-  auto place = std::ranges::lower_bound(writers, writer.id, {}, &LogWriter::id);
-  if (place == writers.end() || place->id != writer.id)
-    writers.insert(place, writer);
+  for (const LogWriter &writer : launched) {
+    auto place =
+        std::ranges::lower_bound(writers, writer.id, {}, &LogWriter::id);
+    if (place == writers.end() || place->id != writer.id)
+      writers.insert(place, writer);
+  }
+  if (std::ranges::count(streams, stream.number) == 0)
+    streams.push_back(stream.number);
 }
 
 /// The part of the log that is in use, which is then cleared; nothing if the
 /// log is blank.
-std::vector<uint32_t> DeviceLog::takeWords() {
+std::vector<uint32_t> DeviceLog::takeWords(SarekStream &stream) {
+  auto read = [&](std::span<uint32_t> words) {
+    stream.read(words.data(), address, words.size_bytes());
+    stream.finish();
+  };
   std::array<uint32_t, abi::kLogPrints> header{};
-  check(backend.read(device, header.data(), address, sizeof(header)));
+  read(header);
   if (header[abi::kLogFaultKernel] == 0 && header[abi::kLogCursor] == 0)
     return {};
   std::vector<uint32_t> words(
       header.size() +
       std::min<size_t>(header[abi::kLogCursor], kPrintCapacity));
-  check(backend.read(device, words.data(), address, words.size() * kWordBytes));
-  clear(address, words.size());
+  read(words);
+  clear(stream, address, words.size());
   return words;
 }
 
@@ -117,11 +128,15 @@ static std::string decodePrints(const Writers &writers, Words log) {
                                              {readDetail(0), readDetail(1)}));
 }
 
-void DeviceLog::report() {
+void DeviceLog::report(SarekStream &stream) {
   std::unique_lock lock(mutex);
   if (writers.empty())
     return;
-  std::vector<uint32_t> words = takeWords();
+  for (StreamNumber number : streams)
+    if (number != stream.number)
+      device.streams.finish(number);
+  streams.clear();
+  std::vector<uint32_t> words = takeWords(stream);
   // Copied, not moved, so that the next launch finds the capacity again.
   Writers authors = words.empty() ? Writers() : writers;
   writers.clear();

@@ -3,8 +3,8 @@
 #ifndef SAREK_RUNTIME_CORE_DEVICELOG_H
 #define SAREK_RUNTIME_CORE_DEVICELOG_H
 
+#include "core/Stream.h"
 #include "sarek-abi/Signature.h"
-#include "sarek-runtime/Backend.h"
 
 #include <memory>
 #include <mutex>
@@ -20,33 +20,34 @@ struct LogWriter {
 
 class DeviceLog {
 public:
-  DeviceLog(const SarekBackend &backend, void *device)
-      : backend(backend), device(device) {}
+  explicit DeviceLog(SarekDevice &device) : device(device) {}
 
   /// Calls `launch` with the log's address. No launch can fall between reading
   /// the log and clearing it, so no record is lost.
   template <typename Launch>
-  void launchWith(const LogWriter &writer, Launch launch) {
+  void launchWith(std::span<const LogWriter> launched, SarekStream &stream,
+                  Launch launch) {
     std::scoped_lock lock(mutex);
-    enrol(writer);
+    enrol(launched, stream);
     launch(address);
   }
 
-  /// Empties the log, prints what it held, and throws its fault.
-  void report();
+  /// Waits for the streams that may write the log, empties it, prints what it
+  /// held, and throws its fault.
+  void report(SarekStream &stream);
+
+  std::mutex mutex;
 
 private:
-  void enrol(const LogWriter &writer);
-  void clear(uint64_t log, size_t words);
-  std::vector<uint32_t> takeWords();
+  void enrol(std::span<const LogWriter> launched, SarekStream &stream);
+  std::vector<uint32_t> takeWords(SarekStream &stream);
 
-  const SarekBackend &backend;
-  void *device;
-  std::mutex mutex;
+  SarekDevice &device;
   /// Zero until a program needs the log.
   uint64_t address = 0;
   /// The programs launched since the last report, ordered by id.
   std::vector<LogWriter> writers;
+  std::vector<StreamNumber> streams;
 };
 
 } // namespace sarek::runtime

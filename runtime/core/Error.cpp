@@ -24,6 +24,53 @@ const char *sarekErrorMessage(const SarekError *error) {
   return error->message.c_str();
 }
 
+SarekError *sarekErrorCreateMismatch(SarekErrorCode code, const char *message,
+                                     const char *expected, const char *found,
+                                     int32_t argument) {
+  return sarek::runtime::guard([&] {
+    throw SarekError{
+        code,
+        message ? message : "",
+        {{expected ? expected : "", found ? found : "", argument}}};
+  });
+}
+
+const char *sarekErrorExpected(const SarekError *error) {
+  return error->mismatch ? error->mismatch->expected.c_str() : nullptr;
+}
+
+const char *sarekErrorFound(const SarekError *error) {
+  return error->mismatch ? error->mismatch->found.c_str() : nullptr;
+}
+
+int32_t sarekErrorArgument(const SarekError *error) {
+  return error->mismatch ? error->mismatch->argument : -1;
+}
+
+void sarekErrorAddDiagnostic(SarekError *error,
+                             const SarekDiagnostic *diagnostic) {
+  if (error == getOutOfMemory())
+    return;
+  sarek::runtime::ignoreFailure([&] {
+    auto copy = std::make_shared<SarekError::Diagnostic>();
+    copy->file = diagnostic->file ? diagnostic->file : "";
+    copy->message = diagnostic->message ? diagnostic->message : "";
+    copy->view = {copy->file.c_str(), diagnostic->line, diagnostic->column,
+                  copy->message.c_str()};
+    error->diagnostics.push_back(std::move(copy));
+  });
+}
+
+size_t sarekErrorDiagnosticCount(const SarekError *error) {
+  return error->diagnostics.size();
+}
+
+const SarekDiagnostic *sarekErrorDiagnosticAt(const SarekError *error,
+                                              size_t index) {
+  return index < error->diagnostics.size() ? &error->diagnostics[index]->view
+                                           : nullptr;
+}
+
 void sarekErrorFree(SarekError *error) {
   if (error != getOutOfMemory())
     delete error;
@@ -31,9 +78,17 @@ void sarekErrorFree(SarekError *error) {
 
 namespace sarek::runtime {
 
-void check(SarekError *error) {
-  if (!error)
-    return;
+void failMismatch(SarekErrorCode code, std::string_view kernel,
+                  SarekError::Mismatch mismatch) {
+  std::string message = abi::concat(
+      "kernel '", kernel, "'",
+      mismatch.argument < 0 ? ""
+                            : abi::concat(", argument ", mismatch.argument),
+      ": expected ", mismatch.expected, ", found ", mismatch.found);
+  throw SarekError{code, std::move(message), std::move(mismatch)};
+}
+
+void rethrow(SarekError *error) {
   std::unique_ptr<SarekError, decltype(&sarekErrorFree)> owner(error,
                                                                sarekErrorFree);
   throw SarekError(*error);
@@ -42,8 +97,9 @@ void check(SarekError *error) {
 SarekError *captureException() noexcept {
   try {
     throw;
-  } catch (const SarekError &error) {
-    return sarekErrorCreate(error.code, error.message.c_str());
+  } catch (SarekError &error) {
+    SarekError *moved = new (std::nothrow) SarekError(std::move(error));
+    return moved ? moved : getOutOfMemory();
   } catch (const std::bad_alloc &) {
     return getOutOfMemory();
   } catch (const std::exception &error) {

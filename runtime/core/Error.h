@@ -6,9 +6,25 @@
 #include "sarek-abi/Text.h"
 #include "sarek-runtime/Runtime.h"
 
+#include <memory>
+#include <optional>
+#include <vector>
+
 struct SarekError {
+  struct Mismatch {
+    std::string expected, found;
+    int32_t argument = -1;
+  };
+  /// `view` points into the strings.
+  struct Diagnostic {
+    std::string file, message;
+    SarekDiagnostic view;
+  };
+
   SarekErrorCode code;
   std::string message;
+  std::optional<Mismatch> mismatch;
+  std::vector<std::shared_ptr<const Diagnostic>> diagnostics;
 };
 
 namespace sarek::runtime {
@@ -19,8 +35,18 @@ template <typename... Parts>
   throw SarekError{code, abi::concat(parts...)};
 }
 
-/// Frees and throws what a C function returned, unless that is null.
-void check(SarekError *error);
+/// Throws "kernel 'K', argument N: expected A, found B".
+[[noreturn, gnu::cold]] void failMismatch(SarekErrorCode code,
+                                          std::string_view kernel,
+                                          SarekError::Mismatch mismatch);
+
+/// Frees and throws what a C function returned.
+[[noreturn, gnu::cold]] void rethrow(SarekError *error);
+
+inline void check(SarekError *error) {
+  if (error)
+    rethrow(error);
+}
 
 /// The pointee of a parameter of the C API.
 template <typename T>
@@ -42,6 +68,13 @@ SarekError *guard(Body body) noexcept {
   } catch (...) {
     return captureException();
   }
+}
+
+/// For what cannot report a failure, such as freeing. A broken device repeats
+/// it at the next synchronization.
+template <typename Body>
+void ignoreFailure(Body body) noexcept {
+  sarekErrorFree(guard(body));
 }
 
 } // namespace sarek::runtime

@@ -1,10 +1,11 @@
-// Memory and events for back ends that run on the host.
+// The host's memory, and the memory functions of back ends that work in it.
 
+#include "core/Host.h"
 #include "core/Error.h"
 #include "sarek-runtime/Backend.h"
 
+#include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -19,20 +20,12 @@ struct Origin {
   /// Zero for memory from `malloc`.
   size_t mappedBytes = 0;
 };
-
-using Clock = std::chrono::steady_clock;
-using Event = std::atomic<Clock::time_point>;
 } // namespace
 
-static constexpr size_t kAlignment = 256;
 static constexpr size_t kHugePage = size_t{2} << 20;
 
 static uintptr_t roundUp(uintptr_t value, uintptr_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
-}
-
-static std::byte *toPointer(uint64_t address) {
-  return reinterpret_cast<std::byte *>(address);
 }
 
 static uint64_t label(uint64_t address, Origin origin) {
@@ -41,11 +34,11 @@ static uint64_t label(uint64_t address, Origin origin) {
 }
 
 static uint64_t allocateSmall(size_t size) {
-  void *start = std::malloc(sizeof(Origin) + kAlignment + size);
+  void *start = std::malloc(sizeof(Origin) + kBufferAlignment + size);
   if (!start)
     return 0;
   auto first = reinterpret_cast<uintptr_t>(start) + sizeof(Origin);
-  return label(roundUp(first, kAlignment), {start});
+  return label(roundUp(first, kBufferAlignment), {start});
 }
 
 static uint64_t allocateLarge(size_t size) {
@@ -67,66 +60,79 @@ static uint64_t allocateLarge(size_t size) {
   return label(boundary + stagger, {start, mapped});
 }
 
-static SarekError *allocate(void *, size_t size, uint64_t *address) {
-  return guard([&] {
-    *address = 0;
-    if (size <= std::numeric_limits<size_t>::max() / 2)
-      *address = size < kHugePage ? allocateSmall(size) : allocateLarge(size);
-    if (*address == 0)
-      fail(SAREK_ERROR_OUT_OF_MEMORY, "cannot allocate ", size,
-           " bytes of host memory");
-  });
-}
-
-static void release(void *, uint64_t address) {
+void FreeHostMemory::operator()(std::byte *data) const {
   Origin origin;
-  std::memcpy(&origin, toPointer(address) - sizeof(origin), sizeof(origin));
+  std::memcpy(&origin, data - sizeof(origin), sizeof(origin));
   if (origin.mappedBytes != 0)
     munmap(origin.start, origin.mappedBytes);
   else
     std::free(origin.start);
 }
 
+HostMemory sarek::runtime::allocateHost(size_t size) {
+  uint64_t address = 0;
+  if (size <= std::numeric_limits<size_t>::max() / 2)
+    address = size < kHugePage ? allocateSmall(size) : allocateLarge(size);
+  if (address == 0)
+    fail(SAREK_ERROR_OUT_OF_MEMORY, "cannot allocate ", size,
+         " bytes of host memory");
+  return HostMemory(toPointer(address));
+}
+
+void sarek::runtime::fillHost(std::byte *to, std::span<const std::byte> pattern,
+                              size_t count) {
+  size_t size = pattern.size() * count;
+  if (size == 0)
+    return;
+  if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
+    std::memset(to, std::to_integer<int>(pattern[0]), size);
+    return;
+  }
+  // The source doubles only while it stays in the cache.
+  constexpr size_t kCachedBytes = size_t{16} << 10;
+  std::memmove(to, pattern.data(), pattern.size());
+  for (size_t done = pattern.size(), step = done; done < size; done += step) {
+    step = std::min(done <= kCachedBytes ? done : step, size - done);
+    std::memcpy(to + done, to, step);
+  }
+}
+
+static SarekError *allocate(void *, size_t size, uint64_t *address) {
+  return guard([&] { *address = toAddress(allocateHost(size).release()); });
+}
+
+static void release(void *, uint64_t address) {
+  FreeHostMemory()(toPointer(address));
+}
+
 // A caller can take a buffer's address, so the two sides of a copy may overlap.
-static SarekError *write(void *, uint64_t to, const void *from, size_t size) {
-  std::memmove(toPointer(to), from, size);
+static SarekError *copy(void *, void *, uint64_t to, uint64_t from,
+                        size_t size) {
+  std::memmove(toPointer(to), toPointer(from), size);
   return nullptr;
 }
 
-static SarekError *read(void *, void *to, uint64_t from, size_t size) {
-  std::memmove(to, toPointer(from), size);
-  return nullptr;
+static SarekError *write(void *, void *, uint64_t to, const void *from,
+                         size_t size) {
+  return copy(nullptr, nullptr, to, toAddress(from), size);
 }
 
-static SarekError *createEvent(void *, void **event) {
-  return guard([&] { *event = new Event; });
+static SarekError *read(void *, void *, void *to, uint64_t from, size_t size) {
+  return copy(nullptr, nullptr, toAddress(to), from, size);
 }
 
-static void destroyEvent(void *, void *event) {
-  delete static_cast<Event *>(event);
-}
-
-static SarekError *recordEvent(void *, void *event) {
-  static_cast<Event *>(event)->store(Clock::now());
-  return nullptr;
-}
-
-static SarekError *elapsed(void *, void *start, void *end,
-                           double *milliseconds) {
-  *milliseconds = std::chrono::duration<double, std::milli>(
-                      static_cast<Event *>(end)->load() -
-                      static_cast<Event *>(start)->load())
-                      .count();
+static SarekError *fill(void *, void *, uint64_t to, uint32_t word,
+                        size_t count) {
+  fillHost(toPointer(to), std::as_bytes(std::span(&word, 1)), count);
   return nullptr;
 }
 
 void sarekBackendUseHost(SarekBackend *backend) {
+  backend->synchronous = true;
   backend->allocate = allocate;
   backend->release = release;
   backend->write = write;
   backend->read = read;
-  backend->create_event = createEvent;
-  backend->destroy_event = destroyEvent;
-  backend->record_event = recordEvent;
-  backend->elapsed = elapsed;
+  backend->copy = copy;
+  backend->fill = fill;
 }

@@ -1,9 +1,10 @@
 // Loads compiled code, packs a launch's arguments into its slots, and splits a
 // grid that is too large for the device.
 
+#include "core/Program.h"
 #include "core/Checks.h"
+#include "core/Debug.h"
 #include "core/Device.h"
-#include "core/Error.h"
 #include "core/StackArray.h"
 
 #include <algorithm>
@@ -14,123 +15,75 @@
 using namespace sarek;
 using namespace sarek::runtime;
 
-struct SarekProgram {
-  SarekDevice &device;
-  const LogWriter writer;
-  const bool usesLog;
-  void *kernel = nullptr;
-};
-
 static_assert(std::endian::native == std::endian::little,
               "a slot's low bytes must be its first ones");
 
-namespace {
-class Launch {
-public:
-  /// The size and the arguments have been checked.
-  Launch(const SarekProgram &program, const SarekLaunchSize &size,
-         const SarekArgument *arguments, uint64_t log)
-      : program(program), signature(*program.writer.signature), size(size),
-        arguments(arguments), log(log) {}
+Parts::Parts(const SarekProgram &program, const SarekLaunchSize &size,
+             const abi::Operand *operands, uint64_t log)
+    : program(program), signature(program.getSignature()), size(size),
+      operands(operands), log(log) {
+  for (size_t axis = 0; axis < 3; ++axis)
+    grid[axis] = countDispatched(signature, size.grid[axis], axis);
+}
 
-  void run() {
-    SarekDevice &device = program.device;
-    if (device.backend.launch_parts &&
-        !std::ranges::equal(size.grid, device.info.max_grid_dims,
-                            std::less_equal()))
-      return runPartsTogether();
-    StackArray<uint64_t> slots(signature.slots.size());
-    forEachPart([&] {
-      SarekDispatch part = describePart(slots.data());
-      check(device.backend.launch(device.handle, program.kernel, &part));
-    });
+uint64_t Parts::fill(const abi::Slot &slot) const {
+  switch (slot.kind) {
+  case abi::SlotKind::GridSize:
+    return size.grid[slot.detail];
+  case abi::SlotKind::GridBase:
+    return base[slot.detail];
+  case abi::SlotKind::Log:
+    return log;
+  case abi::SlotKind::KernelId:
+    return program.writer.id;
+  case abi::SlotKind::Data:
+    return operands[slot.parameter].address;
+  case abi::SlotKind::Size:
+    return operands[slot.parameter].shape[slot.detail];
+  default:
+    // What the code is passed is then, by construction, what facts speak of.
+    return *abi::observe(signature, slot,
+                         {operands, signature.parameters.size()})
+                .value;
   }
+}
 
-private:
-  template <typename Visit>
-  void forEachPart(Visit visit) {
-    const int32_t *most = program.device.info.max_grid_dims;
-    for (base[2] = 0; base[2] < size.grid[2]; base[2] += most[2])
-      for (base[1] = 0; base[1] < size.grid[1]; base[1] += most[1])
-        for (base[0] = 0; base[0] < size.grid[0]; base[0] += most[0])
-          visit();
+SarekDispatch Parts::take(uint64_t *slots) {
+  for (size_t i = 0; i < signature.slots.size(); ++i)
+    slots[i] = fill(signature.slots[i]);
+  SarekDispatch part{.slots = slots, .slot_count = signature.slots.size()};
+  const int32_t *most = program.device.info.max_grid_dims;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    part.grid[axis] = static_cast<int32_t>(
+        std::min<int64_t>(grid[axis] - base[axis], most[axis]));
+    part.block[axis] = signature.dispatchBlock
+                           ? (*signature.dispatchBlock)[axis]
+                           : static_cast<int32_t>(size.block[axis]);
   }
+  for (size_t axis = 0; (base[axis] += most[axis]) >= grid[axis] && axis < 2;
+       ++axis)
+    base[axis] = 0;
+  return part;
+}
 
-  void runPartsTogether() {
-    constexpr size_t kMostParts = 32;
-    size_t width = signature.slots.size(), count = 0;
-    std::array<SarekDispatch, kMostParts> parts;
-    std::vector<uint64_t> slots(kMostParts * width);
-    SarekDevice &device = program.device;
-    auto flush = [&] {
-      check(device.backend.launch_parts(device.handle, program.kernel,
-                                        parts.data(), count));
-      count = 0;
-    };
-    forEachPart([&] {
-      if (count == kMostParts)
-        flush();
-      parts[count] = describePart(slots.data() + count * width);
-      ++count;
-    });
-    flush();
+void Parts::launch(SarekStream &stream) {
+  size_t width = signature.slots.size();
+  if (std::ranges::equal(grid, program.device.info.max_grid_dims,
+                         std::less_equal())) {
+    StackArray<uint64_t> slots(width);
+    SarekDispatch whole = take(slots.data());
+    return stream.launch(program.kernel, {&whole, 1});
   }
-
-  /// Fills `slots` for the part at `base`.
-  SarekDispatch describePart(uint64_t *slots) const {
-    for (size_t i = 0; i < signature.slots.size(); ++i)
-      slots[i] = fill(signature.slots[i]);
-    SarekDispatch part{.slots = slots, .slot_count = signature.slots.size()};
-    for (size_t axis = 0; axis < 3; ++axis) {
-      part.grid[axis] = static_cast<int32_t>(
-          std::min<int64_t>(size.grid[axis] - base[axis],
-                            program.device.info.max_grid_dims[axis]));
-      part.block[axis] = static_cast<int32_t>(size.block[axis]);
-    }
-    return part;
+  constexpr size_t kMostParts = 32;
+  std::array<SarekDispatch, kMostParts> parts;
+  std::vector<uint64_t> slots(kMostParts * width);
+  while (!empty()) {
+    size_t count = 0;
+    for (; count < kMostParts && !empty(); ++count)
+      parts[count] = take(slots.data() + count * width);
+    stream.launch(program.kernel, {parts.data(), count});
   }
-
-  uint64_t fill(const abi::Slot &slot) const {
-    switch (slot.kind) {
-    case abi::SlotKind::GridSize:
-      return size.grid[slot.detail];
-    case abi::SlotKind::GridBase:
-      return base[slot.detail];
-    case abi::SlotKind::Log:
-      return log;
-    case abi::SlotKind::KernelId:
-      return program.writer.id;
-    default:
-      return fillFrom(slot, arguments[slot.parameter]);
-    }
-  }
-
-  uint64_t fillFrom(const abi::Slot &slot,
-                    const SarekArgument &argument) const {
-    auto axis = static_cast<int32_t>(slot.detail);
-    if (slot.kind == abi::SlotKind::Data)
-      return argument.buffer->address + argument.offset;
-    if (slot.kind == abi::SlotKind::Size)
-      return argument.shape[axis];
-    if (slot.kind == abi::SlotKind::Stride)
-      return signature.parameters[slot.parameter].strides
-                 ? getStride(argument, axis)
-                 : getDenseStride(argument, axis);
-    uint64_t word = 0;
-    std::memcpy(&word, static_cast<const char *>(argument.value) + slot.detail,
-                slot.bytes);
-    return word;
-  }
-
-  const SarekProgram &program;
-  const abi::Signature &signature;
-  const SarekLaunchSize &size;
-  const SarekArgument *arguments;
-  uint64_t log;
-  /// The first block of the part that is being dispatched.
-  std::array<int64_t, 3> base{};
-};
-} // namespace
+}
 
 /// Never zero, which in a log means no kernel.
 static uint32_t takeProgramId() {
@@ -154,7 +107,7 @@ static SarekSlot describe(const abi::Slot &slot) {
 }
 
 static void loadKernel(SarekProgram &program, const void *code, size_t size) {
-  const abi::Signature &signature = *program.writer.signature;
+  const abi::Signature &signature = program.getSignature();
   std::vector<SarekSlot> slots(signature.slots.size());
   std::ranges::transform(signature.slots, slots.begin(), describe);
   SarekCode image{.entry = signature.entry.c_str(),
@@ -165,8 +118,17 @@ static void loadKernel(SarekProgram &program, const void *code, size_t size) {
                   .slot_count = slots.size()};
   if (signature.block)
     std::ranges::copy(*signature.block, image.block);
-  SarekDevice &device = program.device;
-  check(device.backend.load(device.handle, &image, &program.kernel));
+  if (const auto &block = signature.dispatchBlock) {
+    checkBlockLimits(
+        signature, program.device,
+        std::array<int64_t, 3>{(*block)[0], (*block)[1], (*block)[2]});
+    std::ranges::copy(*block, image.block);
+  }
+  double start = sarekProfileNow();
+  program.device.call(&SarekBackend::load, &image, &program.kernel);
+  sarekProfileAddSpan(("load " + signature.name).c_str(), start);
+  debug(SAREK_DEBUG_KERNEL, program.device.id, ": loaded '", signature.name,
+        "', ", size, " bytes of code");
 }
 
 SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
@@ -187,27 +149,9 @@ SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
 }
 
 void sarekProgramFree(SarekProgram *program) {
-  if (program)
-    program->device.backend.unload(program->device.handle, program->kernel);
+  if (!program)
+    return;
+  ignoreFailure([&] { program->device.streams.finishAll(); });
+  program->device.call(&SarekBackend::unload, program->kernel);
   delete program;
-}
-
-SarekError *sarekProgramLaunch(SarekProgram *program,
-                               const SarekLaunchSize *size,
-                               const SarekArgument *arguments, size_t count) {
-  return guard([&] {
-    SarekDevice &device = require(program, "program").device;
-    SarekLaunchSize resolved = require(size, "size");
-    checkArguments(*program->writer.signature, device, arguments, count);
-    checkSize(*program->writer.signature, device, resolved);
-    if (hasZero(resolved.grid))
-      return;
-    auto launch = [&](uint64_t log) {
-      Launch(*program, resolved, arguments, log).run();
-    };
-    if (program->usesLog)
-      device.log.launchWith(program->writer, launch);
-    else
-      launch(0);
-  });
 }

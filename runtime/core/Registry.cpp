@@ -1,12 +1,13 @@
 // The list of back ends, and their devices, which are discovered on first need.
 
 #include "core/Registry.h"
+#include "core/Debug.h"
 #include "core/Device.h"
-#include "core/Error.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <deque>
+#include <pthread.h>
 #include <utility>
 
 using namespace sarek;
@@ -19,8 +20,42 @@ public:
   explicit BackendEntry(const SarekBackend &table) : table(table) {}
 
   std::deque<SarekDevice> &getDevices() {
-    std::call_once(discovered, [&] { discover(); });
-    return devices;
+    if (state != State::Ready) {
+      std::scoped_lock lock(mutex);
+      if (state == State::Untouched) {
+        state = State::Discovering;
+        discover();
+        state = State::Ready;
+      }
+    }
+    return isInherited ? noDevices : devices;
+  }
+
+  /// Holds locks, so that a child finds nothing half changed. A driver may fork
+  /// while it starts, so its discovery is not waited for.
+  void beforeFork() {
+    if (table.synchronous)
+      mutex.lock();
+    isHeldForFork = state == State::Ready;
+    if (isHeldForFork)
+      for (SarekDevice &device : devices)
+        device.beforeFork();
+  }
+
+  void afterFork(bool isChild) {
+    if (isHeldForFork)
+      for (SarekDevice &device : devices)
+        device.afterFork(isChild);
+    if (table.synchronous)
+      return mutex.unlock();
+    if (!isChild)
+      return;
+    std::construct_at(&mutex);
+    if (isHeldForFork ? !devices.empty() : state != State::Untouched) {
+      isInherited = true;
+      problem = makeForkError(table.name);
+      state = State::Ready;
+    }
   }
 
   /// Why there is no device, or null if there is one.
@@ -34,8 +69,11 @@ private:
   void discover() {
     int32_t count = 0;
     problem = table.discover(&count);
-    if (problem)
+    if (problem) {
+      debug(SAREK_DEBUG_FRAMEWORK, table.name,
+            " is unavailable: ", problem->message);
       return;
+    }
     problem = sarekErrorCreate(SAREK_ERROR_UNAVAILABLE, "it found no device");
     // One broken device does not hide the others.
     for (int32_t index = 0; index < count; ++index)
@@ -49,12 +87,18 @@ private:
     check(table.open(index, &info, &handle));
     if (std::ranges::min(info.max_grid_dims) < 1)
       fail(SAREK_ERROR_INTERNAL, "its device gives no max_grid_dims");
-    devices.emplace_back(table, handle, abi::concat(table.name, ':', index),
-                         info);
+    SarekDevice &device = devices.emplace_back(table, handle, index, info);
+    debug(SAREK_DEBUG_DEVICE, "found ", device.id, ": ", device.info.name, ", ",
+          device.info.arch, ", ", device.info.total_global_mem >> 20, " MiB");
   }
 
-  std::once_flag discovered;
-  std::deque<SarekDevice> devices;
+  std::mutex mutex;
+  enum class State : uint8_t { Untouched, Discovering, Ready };
+  std::atomic<State> state = State::Untouched;
+  bool isHeldForFork = false;
+  /// From the parent of a fork, where its driver had been started.
+  bool isInherited = false;
+  std::deque<SarekDevice> devices, noDevices;
   SarekError *problem = nullptr;
 };
 
@@ -68,10 +112,15 @@ public:
 
   void add(const SarekBackend &table) {
     std::scoped_lock lock(mutex);
-    for (const BackendEntry &entry : entries)
+    for (const BackendEntry &entry : entries) {
+      if (&entry.table == &table)
+        return;
       if (std::string_view(entry.table.name) == table.name)
         fail(SAREK_ERROR_ARGUMENT, "there is already a back end named '",
              table.name, "'");
+    }
+    debug(SAREK_DEBUG_FRAMEWORK, "registered ", table.name, " with priority ",
+          table.priority);
     auto place = std::ranges::find_if(ordered, [&](BackendEntry *entry) {
       return entry->table.priority < table.priority;
     });
@@ -88,9 +137,29 @@ private:
   Registry() {
     for (const SarekBackend *table : getBuiltInBackends())
       add(*table);
+    pthread_atfork([] { get().beforeFork(); }, [] { get().afterFork(false); },
+                   [] { get().afterFork(true); });
   }
 
-  std::mutex mutex;
+  /// The list is locked last, as a back end's discovery may look at it.
+  void beforeFork() {
+    std::vector<BackendEntry *> backends = list();
+    forkMutex.lock();
+    for (BackendEntry *entry : backends)
+      entry->beforeFork();
+    mutex.lock();
+    forking = std::move(backends);
+  }
+
+  void afterFork(bool isChild) {
+    mutex.unlock();
+    for (BackendEntry *entry : forking)
+      entry->afterFork(isChild);
+    forkMutex.unlock();
+  }
+
+  std::mutex mutex, forkMutex;
+  std::vector<BackendEntry *> forking;
   std::deque<BackendEntry> entries;
   std::vector<BackendEntry *> ordered;
 };
@@ -98,11 +167,14 @@ private:
 } // namespace
 
 static std::vector<BackendEntry *> listBackends() {
+  loadListedPlugins();
   return Registry::get().list();
 }
 
+static const char *getName(BackendEntry *entry) { return entry->table.name; }
+
 static int32_t getPriority(const SarekDevice &device) {
-  const SarekBackend &table = device.backend;
+  const SarekBackend &table = *device.backend;
   return device.info.is_cpu && table.cpu_priority != 0
              ? std::min(table.cpu_priority, table.priority)
              : table.priority;
@@ -128,30 +200,23 @@ static std::vector<SarekDevice *> listDevices() {
 template <typename Query>
 static auto queryOrZero(Query query) {
   decltype(query()) result{};
-  sarekErrorFree(guard([&] { result = query(); }));
+  ignoreFailure([&] { result = query(); });
   return result;
-}
-
-static void checkTable(const SarekBackend &table) {
-  if (table.abi_version != SAREK_BACKEND_ABI_VERSION)
-    fail(SAREK_ERROR_ARGUMENT, "the back end has ABI version ",
-         table.abi_version, ", and this runtime needs version ",
-         SAREK_BACKEND_ABI_VERSION);
-  std::string_view name = table.name ? table.name : "";
-  if (name.empty() || name.find(':') != std::string_view::npos)
-    fail(SAREK_ERROR_ARGUMENT, "a back end needs a name without ':'");
-  if (!table.discover || !table.open || !table.synchronize || !table.allocate ||
-      !table.release || !table.write || !table.read || !table.load ||
-      !table.unload || !table.launch || !table.create_event ||
-      !table.destroy_event || !table.record_event || !table.elapsed)
-    fail(SAREK_ERROR_ARGUMENT, "back end '", name,
-         "' must fill in every function of its table");
 }
 
 SarekError *sarekBackendRegister(const SarekBackend *backend) {
   return guard([&] {
     checkTable(require(backend, "backend"));
     Registry::get().add(*backend);
+  });
+}
+
+const SarekBackend *sarekBackendTable(const char *name) {
+  return queryOrZero([&]() -> const SarekBackend * {
+    for (BackendEntry *entry : listBackends())
+      if (std::string_view(&require(name, "name")) == entry->table.name)
+        return &entry->table;
+    return nullptr;
   });
 }
 
@@ -207,7 +272,6 @@ static SarekDevice &findBestDevice() {
 static SarekDevice &findDevice(std::string_view id, std::string_view origin) {
   std::string_view name = id.substr(0, id.find(':'));
   std::vector<BackendEntry *> backends = listBackends();
-  auto getName = [](BackendEntry *entry) { return entry->table.name; };
   auto entry = std::ranges::find(backends, name, getName);
   if (entry == backends.end())
     fail(SAREK_ERROR_NOT_FOUND, "unknown device '", id, "'", origin,
@@ -228,6 +292,7 @@ static SarekDevice &findDevice(std::string_view id, std::string_view origin) {
 SarekError *sarekDeviceFind(const char *id, SarekDevice **device) {
   return guard([&] {
     require(device, "device") = nullptr;
+    checkListedPlugins();
     const char *preferred = std::getenv("SAREK_DEVICE");
     if (id)
       *device = &findDevice(id, "");
@@ -235,5 +300,22 @@ SarekError *sarekDeviceFind(const char *id, SarekDevice **device) {
       *device = &findDevice(preferred, " in SAREK_DEVICE");
     else
       *device = &findBestDevice();
+  });
+}
+
+SarekError *sarekBackendFind(const char *name, SarekBackendInfo *info) {
+  return guard([&] {
+    checkListedPlugins();
+    std::string_view wanted = name ? name : findBestDevice().info.backend;
+    std::vector<BackendEntry *> backends = listBackends();
+    auto entry = std::ranges::find(backends, wanted, getName);
+    if (entry == backends.end())
+      fail(SAREK_ERROR_NOT_FOUND, "unknown back end '", wanted,
+           "'; use one of ", abi::join(backends, getName));
+    const SarekBackend &table = (*entry)->table;
+    const SarekError *problem = (*entry)->getProblem();
+    require(info, "info") = {table.name, table.version ? table.version : "",
+                             table.priority, table.execution_model,
+                             problem ? problem->message.c_str() : nullptr};
   });
 }

@@ -109,7 +109,7 @@ TEST(Grids, GoInGroupsToABackEndThatTakesSeveralParts) {
       *kernel = nullptr;
       return nullptr;
     };
-    table.launch_parts = [](void *, void *, const SarekDispatch *parts,
+    table.launch_parts = [](void *, void *, void *, const SarekDispatch *parts,
                             size_t count) -> SarekError * {
       ++groups;
       for (const SarekDispatch &part : std::span(parts, count)) {
@@ -122,10 +122,54 @@ TEST(Grids, GoInGroupsToABackEndThatTakesSeveralParts) {
     Program program =
         load(getDevice("groups"),
              {.slots = {{GridBase}, {Log}}, .splittable = true}, "");
-    ASSERT_TRUE(succeeds(launch(program, {{6401, 1, 1}, {1, 1, 1}})));
-    EXPECT_EQ(next, 6401);
+    ASSERT_TRUE(succeeds(launch(program, {{6501, 1, 1}, {1, 1, 1}})));
+    EXPECT_EQ(next, 6501);
     EXPECT_EQ(groups, 3);
   });
+}
+
+TEST(Grids, FollowTheCodesOwnBlocks) {
+  std::vector<std::array<uint64_t, 4>> seen;
+  Program program = loadOnMock({.slots = {{GridSize}, {GridBase}},
+                                .block = {{64, 1, 1}},
+                                .dispatchBlock = {{16, 1, 1}},
+                                .mergedBlocks = {4, 1, 1},
+                                .splittable = true},
+                               [&](const SarekDispatch &part) {
+                                 seen.push_back({part.slots[0], part.slots[1],
+                                                 uint64_t(part.grid[0]),
+                                                 uint64_t(part.block[0])});
+                               });
+  ASSERT_TRUE(succeeds(launch(program, {{405, 1, 1}, {64, 1, 1}})));
+  EXPECT_EQ(seen, (decltype(seen){{405, 0, 100, 16}, {405, 100, 2, 16}}));
+}
+
+TEST(Facts, AreHeldAgainstEveryLaunch) {
+  int dispatches = 0;
+  abi::Parameter array{getAbiType("i32"), true, {4}, {}, true, true};
+  Program program =
+      loadOnMock({.name = "k",
+                  .parameters = {array, array},
+                  .slots = {{Data, 0}, {Data, 1}},
+                  .grid = {{2, 1, 1}},
+                  .facts = {{.noAlias = true, .alignment = 16}, {}}},
+                 [&](const SarekDispatch &) { ++dispatches; });
+  Buffer buffer = makeBuffer(getMockDevice(), 64);
+  int64_t length = 4;
+  auto run = [&](int64_t blocks, size_t first, size_t second) {
+    return launch(
+        program, {{blocks, 1, 1}, {1, 1, 1}},
+        {{getType("i32"), nullptr, buffer.get(), first, 1, &length},
+         {getType("i32"), nullptr, buffer.get(), second, 1, &length}});
+  };
+  EXPECT_TRUE(succeeds(run(2, 16, 32)));
+  EXPECT_TRUE(
+      fails(run(3, 16, 32), SAREK_ERROR_ARGUMENT, "the grid (2, 1, 1)"));
+  EXPECT_TRUE(fails(run(2, 4, 32), SAREK_ERROR_ARGUMENT,
+                    "argument 0: expected an array aligned to 16 bytes"));
+  EXPECT_TRUE(
+      fails(run(2, 16, 28), SAREK_ERROR_ARGUMENT, "overlaps argument 1"));
+  EXPECT_EQ(dispatches, 1);
 }
 
 TEST(Grids, RunNothingIfEmptyOrRefused) {

@@ -44,20 +44,20 @@ SarekBackend makeMockTable(const char *name, int32_t priority) {
     return nullptr;
   };
   table.open = open;
-  table.synchronize = [](void *) -> SarekError * { return nullptr; };
   table.allocate = [](void *device, size_t size, uint64_t *address) {
     ++getMockCalls().allocations;
     return getHost().allocate(device, size, address);
   };
-  table.read = [](void *device, void *to, uint64_t from, size_t size) {
+  table.read = [](void *device, void *stream, void *to, uint64_t from,
+                  size_t size) {
     ++getMockCalls().reads;
-    return getHost().read(device, to, from, size);
+    return getHost().read(device, stream, to, from, size);
   };
   table.load = loadKernel;
   table.unload = [](void *, void *kernel) {
     delete static_cast<MockKernel *>(kernel);
   };
-  table.launch = [](void *, void *kernel,
+  table.launch = [](void *, void *, void *kernel,
                     const SarekDispatch *dispatch) -> SarekError * {
     (*static_cast<MockKernel *>(kernel))(*dispatch);
     return nullptr;

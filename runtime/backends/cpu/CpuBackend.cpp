@@ -2,6 +2,7 @@
 
 #include "backends/BuiltIn.h"
 #include "backends/cpu/Scheduler.h"
+#include "bundle/NativeObject.h"
 #include "core/Error.h"
 
 #include <charconv>
@@ -31,14 +32,27 @@ static int getThreadCount() {
   return threads;
 }
 
-static std::string getModelName() {
+/// Empty if the system does not tell.
+static std::string readCpuInfo(std::string_view key) {
   std::ifstream file("/proc/cpuinfo");
   for (std::string line; std::getline(file, line);) {
     size_t colon = line.find(": ");
-    if (line.starts_with("model name") && colon != std::string::npos)
+    if (line.starts_with(key) && colon != std::string::npos)
       return line.substr(colon + 2);
   }
-  return "CPU";
+  return "";
+}
+
+static std::string getModelName() {
+  std::string name = readCpuInfo("model name");
+  return name.empty() ? "CPU" : name;
+}
+
+static int32_t getClockRate() {
+  std::string text = readCpuInfo("cpu MHz");
+  int32_t megahertz = 0;
+  std::from_chars(text.data(), text.data() + text.size(), megahertz);
+  return megahertz * 1000;
 }
 
 static SarekError *discover(int32_t *count) {
@@ -62,15 +76,24 @@ static SarekError *open(int32_t, SarekDeviceInfo *info, void **handle) {
                  sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
              .warp_size = 32,
              .multiprocessor_count = threads,
-             .is_cpu = true};
+             .is_cpu = true,
+             .supports_fp64 = true,
+             .supports_atomics = true,
+             .shares_host_memory = true,
+             .clock_rate_khz = getClockRate(),
+             .driver = "Sarek " SAREK_VERSION};
   });
 }
 
-/// Launches are complete on return.
-static SarekError *synchronize(void *) { return nullptr; }
-
 static SarekError *load(void *, const SarekCode *code, void **kernel) {
   return guard([&] {
+    std::string_view bytes(static_cast<const char *>(code->data), code->size);
+    if (isNativeObject(bytes)) {
+      std::shared_ptr<void> entry = loadNativeObject(bytes, code->entry);
+      *kernel = new Kernel{reinterpret_cast<abi::CpuKernel>(entry.get()),
+                           static_cast<size_t>(code->scratch_bytes), entry};
+      return;
+    }
     abi::CpuKernel function = nullptr;
     if (code->size != sizeof(function))
       fail(SAREK_ERROR_ARGUMENT, "code for the CPU is the ", sizeof(function),
@@ -88,7 +111,7 @@ static void unload(void *, void *kernel) {
   delete static_cast<Kernel *>(kernel);
 }
 
-static SarekError *launch(void *device, void *kernel,
+static SarekError *launch(void *device, void *, void *kernel,
                           const SarekDispatch *dispatch) {
   return guard([&] {
     static_cast<Device *>(device)->scheduler.run(*static_cast<Kernel *>(kernel),
@@ -99,10 +122,11 @@ static SarekError *launch(void *device, void *kernel,
 static SarekBackend makeTable() {
   SarekBackend table{.abi_version = SAREK_BACKEND_ABI_VERSION,
                      .name = "cpu",
+                     .version = SAREK_VERSION,
                      .priority = 50,
+                     .execution_model = SAREK_EXECUTION_NATIVE,
                      .discover = discover,
                      .open = open,
-                     .synchronize = synchronize,
                      .load = load,
                      .unload = unload,
                      .launch = launch};

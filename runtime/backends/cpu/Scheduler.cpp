@@ -8,7 +8,10 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <future>
+#include <pthread.h>
 
 namespace sarek::runtime::cpu {
 namespace {
@@ -91,9 +94,31 @@ private:
 
 } // namespace
 
+/// In the child of a fork, oneTBB's threads are gone and may have left locks.
+static bool isForked = false;
+
+/// Starts threads for this launch alone.
+static void runWithoutTbb(const Pieces &pieces, int64_t threads) {
+  constexpr int64_t kTurnsPerThread = 8;
+  int64_t step =
+      std::max<int64_t>(pieces.size() / (kTurnsPerThread * threads), 1);
+  std::atomic<int64_t> next = 0;
+  auto work = [&] {
+    for (int64_t at = 0; (at = next.fetch_add(step)) < pieces.size();)
+      pieces.run(at, std::min(at + step, pieces.size()));
+  };
+  std::vector<std::future<void>> helpers(std::min(threads, pieces.size()) - 1);
+  for (std::future<void> &helper : helpers)
+    helper = std::async(std::launch::async | std::launch::deferred, work);
+  work();
+  for (std::future<void> &helper : helpers)
+    helper.get();
+}
+
 int Scheduler::getDefaultThreads() { return tbb::info::default_concurrency(); }
 
 Scheduler::Scheduler(int threads) : threads(threads), arena(threads) {
+  pthread_atfork(nullptr, nullptr, [] { isForked = true; });
   if (threads > getDefaultThreads())
     oversubscription.emplace(tbb::global_control::max_allowed_parallelism,
                              threads);
@@ -105,6 +130,8 @@ void Scheduler::run(const Kernel &kernel, const SarekDispatch &dispatch) {
     pieces.run(0, pieces.size());
     return;
   }
+  if (isForked)
+    return runWithoutTbb(pieces, threads);
   using Range = tbb::blocked_range<int64_t>;
   arena.execute([&] {
     // Isolated: a launch from a task that the application cancels still runs

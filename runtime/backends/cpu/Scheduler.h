@@ -16,6 +16,8 @@ namespace sarek::runtime::cpu {
 struct Kernel {
   abi::CpuKernel function = nullptr;
   size_t scratchBytes = 0;
+  /// Keeps the function mapped, if it came from an object file.
+  std::shared_ptr<void> code;
 };
 
 class Scheduler {

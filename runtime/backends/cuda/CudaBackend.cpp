@@ -1,81 +1,10 @@
-// The CUDA back end. All work goes to the default stream of a device's primary
-// context, which orders it with that of other libraries in the process.
+// The CUDA back end's devices, memory, streams and events. Its default stream
+// is CUDA's legacy one, which orders its work with that of other libraries.
 
 #include "backends/BuiltIn.h"
-#include "backends/cuda/Driver.h"
-#include "core/Error.h"
-#include "core/StackArray.h"
-
-#include <memory>
-#include <mutex>
+#include "backends/cuda/Device.h"
 
 namespace sarek::runtime::cuda {
-namespace {
-
-constexpr OpaqueStream *kDefaultStream = nullptr;
-
-struct Device {
-  /// Creating a context takes long and holds memory, so it waits for first use.
-  Context getContext() {
-    std::scoped_lock lock(mutex);
-    if (!context) {
-      Context retained = nullptr;
-      check(getDriver().cuDevicePrimaryCtxRetain(&retained, ordinal),
-            "open the device");
-      context = retained;
-    }
-    return context;
-  }
-
-  Ordinal ordinal = 0;
-  std::array<char, 256> name{};
-  std::string arch;
-  std::mutex mutex;
-  Context context = nullptr;
-};
-
-struct Kernel {
-  std::string entry;
-  Module module = nullptr;
-  Function function = nullptr;
-  /// What the kernel's registers leave room for.
-  int maxThreads = 0;
-};
-
-/// Makes a device's context current, and then restores the caller's.
-class ContextScope {
-public:
-  explicit ContextScope(Device &device) {
-    check(getDriver().cuCtxPushCurrent(device.getContext()),
-          "select the device");
-  }
-  ~ContextScope() {
-    Context popped = nullptr;
-    getDriver().cuCtxPopCurrent(&popped);
-  }
-  ContextScope(const ContextScope &) = delete;
-  ContextScope &operator=(const ContextScope &) = delete;
-};
-
-} // namespace
-
-template <typename Body>
-static SarekError *onDevice(void *device, Body body) {
-  return guard([&] {
-    ContextScope scope(*static_cast<Device *>(device));
-    body(getDriver());
-  });
-}
-
-/// Frees something once no launch can be using it. Failures are dropped: the
-/// driver is shutting down, or will repeat them at the next synchronization.
-template <typename Free>
-static void freeWhenIdle(void *device, Free free) {
-  sarekErrorFree(onDevice(device, [&](const Driver &driver) {
-    driver.cuStreamSynchronize(kDefaultStream);
-    free(driver);
-  }));
-}
 
 static SarekError *discover(int32_t *count) {
   return guard([&] {
@@ -101,6 +30,10 @@ static SarekDeviceInfo queryDevice(Device &device) {
                                device.ordinal),
         "read a device's name");
   device.arch = abi::concat("sm_", query(kMajor), query(kMinor));
+  int version = 0;
+  check(driver.cuDriverGetVersion(&version), "read its version");
+  device.version =
+      abi::concat("CUDA ", version / 1000, '.', version % 1000 / 10);
   return {
       .name = device.name.data(),
       .arch = device.arch.c_str(),
@@ -112,7 +45,12 @@ static SarekDeviceInfo queryDevice(Device &device) {
       .total_global_mem = static_cast<int64_t>(memory),
       .warp_size = query(kWarpSize),
       .multiprocessor_count = query(kMultiprocessors),
-      .is_cpu = false};
+      .supports_fp64 = true,
+      .supports_atomics = true,
+      .compute_capability = {query(kMajor), query(kMinor)},
+      .max_registers_per_block = query(kMaxRegisters),
+      .clock_rate_khz = query(kClockRate),
+      .driver = device.version.c_str()};
 }
 
 static SarekError *open(int32_t index, SarekDeviceInfo *info, void **handle) {
@@ -124,11 +62,8 @@ static SarekError *open(int32_t index, SarekDeviceInfo *info, void **handle) {
   });
 }
 
-static SarekError *synchronize(void *device) {
-  return onDevice(device, [](const Driver &driver) {
-    check(driver.cuStreamSynchronize(kDefaultStream), "finish its work");
-  });
-}
+static Stream toStream(void *stream) { return static_cast<Stream>(stream); }
+static Event toEvent(void *event) { return static_cast<Event>(event); }
 
 static SarekError *allocate(void *device, size_t size, uint64_t *address) {
   return onDevice(device, [&](const Driver &driver) {
@@ -138,152 +73,160 @@ static SarekError *allocate(void *device, size_t size, uint64_t *address) {
 }
 
 static void release(void *device, uint64_t address) {
-  freeWhenIdle(device,
-               [&](const Driver &driver) { driver.cuMemFree(address); });
+  destroy(device, &Driver::cuMemFree, address);
 }
 
-static SarekError *write(void *device, uint64_t to, const void *from,
-                         size_t size) {
+static SarekError *allocatePinned(void *device, size_t size, void **data) {
   return onDevice(device, [&](const Driver &driver) {
-    check(driver.cuMemcpyHtoD(to, from, size), "copy to the device");
-    // The driver returns as soon as pageable memory has been staged.
-    check(driver.cuStreamSynchronize(kDefaultStream), "copy to the device");
+    check(driver.cuMemHostAlloc(data, size, kPortableMemory),
+          abi::concat("pin ", size, " bytes"));
   });
 }
 
-static SarekError *read(void *device, void *to, uint64_t from, size_t size) {
+static void releasePinned(void *device, void *data) {
+  destroy(device, &Driver::cuMemFreeHost, data);
+}
+
+/// A kernel that touched a foreign address would end CUDA for the process.
+static SarekError *wrap(void *device, uint64_t address, size_t) {
   return onDevice(device, [&](const Driver &driver) {
-    check(driver.cuMemcpyDtoH(to, from, size), "copy from the device");
+    unsigned type = 0;
+    if (driver.cuPointerGetAttribute(&type, kPointerMemoryType, address) !=
+        kSuccess)
+      fail(SAREK_ERROR_ARGUMENT, "address ", address,
+           " is not of memory that CUDA knows; wrap the host's in a vector");
   });
 }
 
-static Module loadModule(const Driver &driver, const SarekCode &code) {
-  // The driver takes no size: PTX must end in a zero byte.
-  std::string image(static_cast<const char *>(code.data), code.size);
-  std::string log(size_t{16} << 10, '\0');
-  std::array options{kJitErrorLog, kJitErrorLogSize};
-  std::array<void *, 2> values{log.data(),
-                               reinterpret_cast<void *>(log.size())};
-  Module module = nullptr;
-  Result result = driver.cuModuleLoadDataEx(
-      &module, image.c_str(), options.size(), options.data(), values.data());
-  log = log.substr(0, log.find('\0'));
-  if (result != kSuccess && !log.empty())
-    fail(SAREK_ERROR_DRIVER, "CUDA could not compile '", code.entry,
-         "': ", describe(result), "\n", log);
-  check(result, abi::concat("load '", code.entry, "'"));
-  return module;
+static SarekError *write(void *device, void *stream, uint64_t to,
+                         const void *from, size_t size) {
+  return call(device, "copy to the device", &Driver::cuMemcpyHtoDAsync, to,
+              from, size, toStream(stream));
 }
 
-static void findFunction(const Driver &driver, Kernel &kernel) {
-  Result result = driver.cuModuleGetFunction(&kernel.function, kernel.module,
-                                             kernel.entry.c_str());
-  if (result == kNotFound)
-    fail(SAREK_ERROR_NOT_FOUND, "the code has no entry named '", kernel.entry,
-         "'");
-  check(result, abi::concat("load '", kernel.entry, "'"));
-  check(driver.cuFuncGetAttribute(&kernel.maxThreads, kFunctionMaxThreads,
-                                  kernel.function),
-        "read a kernel's limits");
+static SarekError *read(void *device, void *stream, void *to, uint64_t from,
+                        size_t size) {
+  return call(device, "copy from the device", &Driver::cuMemcpyDtoHAsync, to,
+              from, size, toStream(stream));
 }
 
-static SarekError *load(void *device, const SarekCode *code, void **handle) {
+static SarekError *copy(void *device, void *stream, uint64_t to, uint64_t from,
+                        size_t size) {
+  return call(device, "copy within the device", &Driver::cuMemcpyDtoDAsync, to,
+              from, size, toStream(stream));
+}
+
+static SarekError *fill(void *device, void *stream, uint64_t to, uint32_t word,
+                        size_t count) {
+  return call(device, "fill a buffer", &Driver::cuMemsetD32Async, to, word,
+              count, toStream(stream));
+}
+
+static SarekError *createStream(void *device, void **handle) {
+  Stream stream = nullptr;
+  SarekError *error = call(device, "create a stream", &Driver::cuStreamCreate,
+                           &stream, kNonBlockingStream);
+  *handle = stream;
+  return error;
+}
+
+static void destroyStream(void *device, void *stream) {
+  destroy(device, &Driver::cuStreamDestroy, toStream(stream));
+}
+
+static SarekError *wrapStream(void *device, void *native) {
   return onDevice(device, [&](const Driver &driver) {
-    auto kernel = std::make_unique<Kernel>();
-    kernel->entry = code->entry;
-    kernel->module = loadModule(driver, *code);
-    if (SarekError *error = guard([&] { findFunction(driver, *kernel); })) {
-      driver.cuModuleUnload(kernel->module);
-      runtime::check(error);
-    }
-    *handle = kernel.release();
+    Context context = nullptr;
+    check(driver.cuStreamGetCtx(toStream(native), &context), "use the stream");
+    if (context != static_cast<Device *>(device)->getContext())
+      fail(SAREK_ERROR_ARGUMENT,
+           "the stream does not belong to the device's primary context");
   });
 }
 
-static void unload(void *device, void *handle) {
-  std::unique_ptr<Kernel> kernel(static_cast<Kernel *>(handle));
-  freeWhenIdle(device, [&](const Driver &driver) {
-    driver.cuModuleUnload(kernel->module);
-  });
-}
-
-static SarekError *launch(void *device, void *handle,
-                          const SarekDispatch *dispatch) {
-  return onDevice(device, [&](const Driver &driver) {
-    const Kernel &kernel = *static_cast<Kernel *>(handle);
-    const int32_t *grid = dispatch->grid;
-    const int32_t *block = dispatch->block;
-    if (int threads = block[0] * block[1] * block[2];
-        threads > kernel.maxThreads)
-      fail(SAREK_ERROR_LIMIT, "kernel '", kernel.entry, "': a block of ",
-           threads, " threads is too large; its registers leave room for ",
-           kernel.maxThreads);
-    // The driver knows each parameter's size, and only reads that many bytes.
-    StackArray<void *> parameters(dispatch->slot_count);
-    for (size_t i = 0; i < dispatch->slot_count; ++i)
-      parameters[i] = const_cast<uint64_t *>(&dispatch->slots[i]);
-    Result result = driver.cuLaunchKernel(
-        kernel.function, grid[0], grid[1], grid[2], block[0], block[1],
-        block[2], 0, kDefaultStream,
-        dispatch->slot_count != 0 ? parameters.data() : nullptr, nullptr);
-    if (result != kSuccess)
-      check(result, abi::concat("launch '", kernel.entry, "'"));
-  });
+static SarekError *synchronize(void *device, void *stream) {
+  return call(device, "finish its work", &Driver::cuStreamSynchronize,
+              toStream(stream));
 }
 
 static SarekError *createEvent(void *device, void **handle) {
-  return onDevice(device, [&](const Driver &driver) {
-    Event event = nullptr;
-    check(driver.cuEventCreate(&event, kDefaultEvent), "create an event");
-    *handle = event;
-  });
+  Event event = nullptr;
+  SarekError *error = call(device, "create an event", &Driver::cuEventCreate,
+                           &event, kDefaultEvent);
+  *handle = event;
+  return error;
 }
 
 static void destroyEvent(void *device, void *event) {
-  sarekErrorFree(onDevice(device, [&](const Driver &driver) {
-    driver.cuEventDestroy(static_cast<Event>(event));
-  }));
+  destroy(device, &Driver::cuEventDestroy, toEvent(event));
 }
 
-static SarekError *recordEvent(void *device, void *event) {
+static SarekError *recordEvent(void *device, void *stream, void *event) {
+  return call(device, "record an event", &Driver::cuEventRecord, toEvent(event),
+              toStream(stream));
+}
+
+static SarekError *waitEvent(void *device, void *stream, void *event) {
+  return call(device, "wait for an event", &Driver::cuStreamWaitEvent,
+              toStream(stream), toEvent(event), 0);
+}
+
+static SarekError *queryEvent(void *device, void *event, bool wait,
+                              bool *done) {
   return onDevice(device, [&](const Driver &driver) {
-    check(driver.cuEventRecord(static_cast<Event>(event), kDefaultStream),
-          "record an event");
+    Result result = wait ? driver.cuEventSynchronize(toEvent(event))
+                         : driver.cuEventQuery(toEvent(event));
+    *done = result == kSuccess;
+    if (result != kNotReady)
+      check(result, "wait for an event");
   });
 }
 
 static SarekError *elapsed(void *device, void *start, void *end,
                            double *milliseconds) {
-  return onDevice(device, [&](const Driver &driver) {
-    for (void *event : {start, end})
-      check(driver.cuEventSynchronize(static_cast<Event>(event)),
-            "wait for an event");
-    float time = 0;
-    check(driver.cuEventElapsedTime(&time, static_cast<Event>(start),
-                                    static_cast<Event>(end)),
-          "time the events");
-    *milliseconds = time;
-  });
+  float time = 0;
+  SarekError *error =
+      call(device, "time the events", &Driver::cuEventElapsedTime, &time,
+           toEvent(start), toEvent(end));
+  *milliseconds = time;
+  return error;
 }
 
-static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
-                                     .name = "cuda",
-                                     .priority = 100,
-                                     .discover = discover,
-                                     .open = open,
-                                     .synchronize = synchronize,
-                                     .allocate = allocate,
-                                     .release = release,
-                                     .write = write,
-                                     .read = read,
-                                     .load = load,
-                                     .unload = unload,
-                                     .launch = launch,
-                                     .create_event = createEvent,
-                                     .destroy_event = destroyEvent,
-                                     .record_event = recordEvent,
-                                     .elapsed = elapsed};
+static SarekBackend makeTable() {
+  SarekBackend table{.abi_version = SAREK_BACKEND_ABI_VERSION,
+                     .name = "cuda",
+                     .version = SAREK_VERSION,
+                     .priority = 100,
+                     .execution_model = SAREK_EXECUTION_JIT,
+                     .discover = discover,
+                     .open = open,
+                     .allocate = allocate,
+                     .release = release,
+                     .write = write,
+                     .read = read,
+                     .copy = copy,
+                     .fill = fill,
+                     .synchronize = synchronize,
+                     .create_event = createEvent,
+                     .destroy_event = destroyEvent,
+                     .record_event = recordEvent,
+                     .query_event = queryEvent,
+                     .elapsed = elapsed,
+                     .create_stream = createStream,
+                     .destroy_stream = destroyStream,
+                     .wait_event = waitEvent,
+                     .wrap_stream = wrapStream,
+                     .wrap = wrap,
+                     .unwrap = [](void *, uint64_t, size_t) {},
+                     .allocate_pinned = allocatePinned,
+                     .release_pinned = releasePinned};
+  addKernelFunctions(table);
+  return table;
+}
 
 } // namespace sarek::runtime::cuda
 
-const SarekBackend &sarek::runtime::getCudaBackend() { return cuda::kTable; }
+const SarekBackend &sarek::runtime::getCudaBackend() {
+  static const SarekBackend table = cuda::makeTable();
+  return table;
+}

@@ -19,11 +19,14 @@ using Module = struct OpaqueModule *;
 using Function = struct OpaqueFunction *;
 using Event = struct OpaqueEvent *;
 using Stream = struct OpaqueStream *;
+using Graph = struct OpaqueGraph *;
+using GraphExec = struct OpaqueGraphExec *;
 
 // X(our name, value, the name in cuda.h)
 #define SAREK_CUDA_CONSTANTS(X)                                                \
   X(kSuccess, 0, CUDA_SUCCESS)                                                 \
   X(kOutOfMemory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                 \
+  X(kNotReady, 600, CUDA_ERROR_NOT_READY)                                      \
   X(kNotFound, 500, CUDA_ERROR_NOT_FOUND)                                      \
   X(kIllegalAddress, 700, CUDA_ERROR_ILLEGAL_ADDRESS)                          \
   X(kMisalignedAddress, 716, CUDA_ERROR_MISALIGNED_ADDRESS)                    \
@@ -36,17 +39,24 @@ using Stream = struct OpaqueStream *;
   X(kMaxGridZ, 7, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)                          \
   X(kMaxSharedBytes, 8, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)       \
   X(kWarpSize, 10, CU_DEVICE_ATTRIBUTE_WARP_SIZE)                              \
+  X(kMaxRegisters, 12, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK)            \
+  X(kClockRate, 13, CU_DEVICE_ATTRIBUTE_CLOCK_RATE)                            \
   X(kMultiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)            \
   X(kMajor, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)                  \
   X(kMinor, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)                  \
   X(kFunctionMaxThreads, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)           \
   X(kJitErrorLog, 5, CU_JIT_ERROR_LOG_BUFFER)                                  \
   X(kJitErrorLogSize, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)                   \
+  X(kPointerMemoryType, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)                   \
+  X(kPortableMemory, 1, CU_MEMHOSTALLOC_PORTABLE)                              \
+  X(kNonBlockingStream, 1, CU_STREAM_NON_BLOCKING)                             \
+  X(kRelaxedCapture, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                        \
   X(kDefaultEvent, 0, CU_EVENT_DEFAULT)
 
 // X(the name in cuda.h, the suffix of its symbol, parameters...)
 #define SAREK_CUDA_FUNCTIONS(X)                                                \
   X(cuInit, "", unsigned)                                                      \
+  X(cuDriverGetVersion, "", int *)                                             \
   X(cuGetErrorName, "", Result, const char **)                                 \
   X(cuGetErrorString, "", Result, const char **)                               \
   X(cuDeviceGetCount, "", int *)                                               \
@@ -57,11 +67,28 @@ using Stream = struct OpaqueStream *;
   X(cuDevicePrimaryCtxRetain, "", Context *, Ordinal)                          \
   X(cuCtxPushCurrent, "_v2", Context)                                          \
   X(cuCtxPopCurrent, "_v2", Context *)                                         \
+  X(cuCtxGetCurrent, "", Context *)                                            \
+  X(cuCtxSetCurrent, "", Context)                                              \
+  X(cuStreamCreate, "", Stream *, unsigned)                                    \
+  X(cuStreamDestroy, "_v2", Stream)                                            \
+  X(cuStreamGetCtx, "", Stream, Context *)                                     \
+  X(cuStreamWaitEvent, "", Stream, Event, unsigned)                            \
+  X(cuStreamBeginCapture, "_v2", Stream, int)                                  \
+  X(cuStreamEndCapture, "", Stream, Graph *)                                   \
+  X(cuGraphInstantiateWithFlags, "", GraphExec *, Graph, unsigned long long)   \
+  X(cuGraphLaunch, "", GraphExec, Stream)                                      \
+  X(cuGraphExecDestroy, "", GraphExec)                                         \
+  X(cuGraphDestroy, "", Graph)                                                 \
   X(cuStreamSynchronize, "", Stream)                                           \
   X(cuMemAlloc, "_v2", Address *, size_t)                                      \
   X(cuMemFree, "_v2", Address)                                                 \
-  X(cuMemcpyHtoD, "_v2", Address, const void *, size_t)                        \
-  X(cuMemcpyDtoH, "_v2", void *, Address, size_t)                              \
+  X(cuMemHostAlloc, "", void **, size_t, unsigned)                             \
+  X(cuMemFreeHost, "", void *)                                                 \
+  X(cuPointerGetAttribute, "", void *, int, Address)                           \
+  X(cuMemcpyHtoDAsync, "_v2", Address, const void *, size_t, Stream)           \
+  X(cuMemcpyDtoHAsync, "_v2", void *, Address, size_t, Stream)                 \
+  X(cuMemcpyDtoDAsync, "_v2", Address, Address, size_t, Stream)                \
+  X(cuMemsetD32Async, "", Address, unsigned, size_t, Stream)                   \
   X(cuModuleLoadDataEx, "", Module *, const void *, unsigned, int *, void **)  \
   X(cuModuleUnload, "", Module)                                                \
   X(cuModuleGetFunction, "", Function *, Module, const char *)                 \
@@ -71,6 +98,7 @@ using Stream = struct OpaqueStream *;
   X(cuEventCreate, "", Event *, unsigned)                                      \
   X(cuEventDestroy, "_v2", Event)                                              \
   X(cuEventRecord, "", Event, Stream)                                          \
+  X(cuEventQuery, "", Event)                                                   \
   X(cuEventSynchronize, "", Event)                                             \
   X(cuEventElapsedTime, "", float *, Event, Event)
 

@@ -15,7 +15,7 @@ static constexpr size_t kMaxBlockThreads = 1024;
 static constexpr int32_t kMaxGridX = std::numeric_limits<int32_t>::max();
 static constexpr int32_t kMaxGridYZ = 65535;
 /// The first with `shfl.sync`.
-static constexpr cl_uint kOldestPtxMajor = 3;
+static constexpr int32_t kOldestPtxMajor = 3;
 
 /// Calls `clGetPlatformIDs` or `clGetDeviceIDs`; a failure gives none.
 template <typename Id, typename Query, typename... Subject>
@@ -61,6 +61,9 @@ Device::Device(cl_device_id id)
   readFeatures();
   info.name = name.c_str();
   info.arch = arch.c_str();
+  driver = abi::concat(queryString(CL_DEVICE_VERSION), ", driver ",
+                       queryString(CL_DRIVER_VERSION));
+  info.driver = driver.c_str();
   buildOptions = "-cl-std=CL1.2 -w";
   if (query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
       CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
@@ -116,15 +119,16 @@ int32_t Device::chooseSubgroupSize() const {
 
 void Device::readFeatures() {
   arch = "opencl1.2";
-  if (has("cl_khr_fp64"))
+  info.supports_atomics = true;
+  info.supports_fp64 = has("cl_khr_fp64");
+  if (info.supports_fp64)
     arch += "+fp64";
   if (has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"))
     arch += "+int64_atomics";
   if (info.is_cpu)
     arch += "+cpu";
-  if (has("cl_nv_compiler_options") && has("cl_nv_device_attribute_query") &&
-      query<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >=
-          kOldestPtxMajor) {
+  if (has("cl_nv_compiler_options") &&
+      info.compute_capability[0] >= kOldestPtxMajor) {
     arch += "+ptx";
     info.warp_size = 32;
     return;
@@ -148,12 +152,34 @@ void Device::readLimits() {
   info.shared_mem_per_block = query<int64_t>(CL_DEVICE_LOCAL_MEM_SIZE);
   info.total_global_mem = query<int64_t>(CL_DEVICE_GLOBAL_MEM_SIZE);
   info.multiprocessor_count = query<int32_t>(CL_DEVICE_MAX_COMPUTE_UNITS);
+  info.clock_rate_khz = query<int32_t>(CL_DEVICE_MAX_CLOCK_FREQUENCY) * 1000;
   info.is_cpu = isCpu(id);
+  // OpenCL lets a driver keep a copy of the host's memory. PoCL is known not
+  // to.
+  info.shares_host_memory = info.is_cpu && isPocl;
+  if (!has("cl_nv_device_attribute_query"))
+    return;
+  info.compute_capability[0] =
+      query<int32_t>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+  info.compute_capability[1] =
+      query<int32_t>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+  info.max_registers_per_block =
+      query<int32_t>(CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+}
+
+Owned<cl_command_queue> Device::makeQueue() const {
+  cl_int status = CL_SUCCESS;
+  Owned<cl_command_queue> queue(cl().clCreateCommandQueue(
+      context.get(), id, CL_QUEUE_PROFILING_ENABLE, &status));
+  checkStatus(status, "create a queue");
+  return queue;
 }
 
 void Device::start() {
+  if (isStarted)
+    return;
   std::scoped_lock lock(mutex);
-  if (queue)
+  if (isStarted)
     return;
   std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform)};
@@ -161,9 +187,9 @@ void Device::start() {
   context.reset(cl().clCreateContext(properties.data(), 1, &id, nullptr,
                                      nullptr, &status));
   checkStatus(status, "open the device");
-  queue = cl().clCreateCommandQueue(context.get(), id,
-                                    CL_QUEUE_PROFILING_ENABLE, &status);
-  checkStatus(status, "open the device");
+  defaultQueue = makeQueue();
+  serviceQueue = makeQueue();
+  isStarted = true;
 }
 
 cl_context Device::getContext() {
@@ -171,9 +197,19 @@ cl_context Device::getContext() {
   return context.get();
 }
 
-cl_command_queue Device::getQueue() {
+cl_command_queue Device::getQueue(void *stream) {
   start();
-  return queue;
+  return stream ? static_cast<cl_command_queue>(stream) : defaultQueue.get();
+}
+
+cl_command_queue Device::getServiceQueue() {
+  start();
+  return serviceQueue.get();
+}
+
+Owned<cl_command_queue> Device::createQueue() {
+  start();
+  return makeQueue();
 }
 
 } // namespace sarek::runtime::opencl

@@ -1,4 +1,4 @@
-// An OpenCL device: what it offers, and its one in-order queue.
+// An OpenCL device: what it offers, and its in-order queues.
 
 #ifndef SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H
 #define SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H
@@ -6,6 +6,7 @@
 #include "backends/opencl/Loader.h"
 #include "sarek-runtime/Runtime.h"
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -30,7 +31,11 @@ public:
 
   /// A context takes long to make and holds memory, so it waits for first use.
   cl_context getContext();
-  cl_command_queue getQueue();
+  /// The queue of one of the back end's streams.
+  cl_command_queue getQueue(void *stream);
+  /// For commands that must not wait for a stream's work.
+  cl_command_queue getServiceQueue();
+  Owned<cl_command_queue> createQueue();
 
   template <typename T>
   T query(cl_device_info what) const {
@@ -48,15 +53,17 @@ private:
   void readFeatures();
   void readLimits();
   void start();
+  Owned<cl_command_queue> makeQueue() const;
 
   cl_device_id id;
   cl_platform_id platform;
-  std::string name, extensions, arch, identity, buildOptions;
+  std::string name, extensions, arch, driver, identity, buildOptions;
   bool isPocl = false;
   SarekDeviceInfo info{};
   std::mutex mutex;
   Owned<cl_context> context;
-  cl_command_queue queue = nullptr;
+  Owned<cl_command_queue> defaultQueue, serviceQueue;
+  std::atomic<bool> isStarted = false;
 };
 
 } // namespace sarek::runtime::opencl

@@ -111,12 +111,14 @@ void Kernel::setArguments(Memory &memory, const uint64_t *values) {
       continue;
     }
     Memory::Place place = memory.find(values[i]);
-    set(sizeof(cl_mem), static_cast<const void *>(&place.object));
+    cl_mem object = objects.emplace_back(std::move(place.object)).get();
+    set(sizeof(cl_mem), static_cast<const void *>(&object));
     set(sizeof place.offset, &place.offset);
   }
 }
 
-void Kernel::launch(Memory &memory, const SarekDispatch &dispatch) {
+void Kernel::launch(Memory &memory, cl_command_queue queue,
+                    const SarekDispatch &dispatch) {
   std::array<size_t, 3> local{}, global{};
   std::ranges::copy(dispatch.block, local.begin());
   size_t threads = local[0] * local[1] * local[2];
@@ -126,12 +128,12 @@ void Kernel::launch(Memory &memory, const SarekDispatch &dispatch) {
   for (size_t axis = 0; axis < 3; ++axis)
     global[axis] = local[axis] * dispatch.grid[axis];
 
-  cl_command_queue queue = device.getQueue();
   std::scoped_lock lock(mutex);
   setArguments(memory, dispatch.slots);
   cl_int status = cl().clEnqueueNDRangeKernel(queue, kernel.get(), 3, nullptr,
                                               global.data(), local.data(), 0,
                                               nullptr, nullptr);
+  objects.clear();
   // Asked only now, since NVIDIA's driver names a lower limit than it has.
   if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES)
     if (auto most =

@@ -16,7 +16,8 @@ public:
   /// for an address: a pointer to the buffer's start, and a `ulong` of bytes.
   Kernel(Device &device, const SarekCode &code);
 
-  void launch(Memory &memory, const SarekDispatch &dispatch);
+  void launch(Memory &memory, cl_command_queue queue,
+              const SarekDispatch &dispatch);
 
 private:
   void checkParameters() const;
@@ -29,6 +30,8 @@ private:
   Owned<cl_kernel> kernel;
   /// The code's own `reqd_work_group_size`, or zeros.
   std::array<size_t, 3> requiredSize{};
+  /// The objects among the arguments, until the launch has been queued.
+  std::vector<Memory::Object> objects;
   /// The arguments are state of the kernel object.
   std::mutex mutex;
 };

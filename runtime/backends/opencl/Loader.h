@@ -20,6 +20,7 @@ namespace sarek::runtime::opencl {
   X(clCreateContext)                                                           \
   X(clReleaseContext)                                                          \
   X(clCreateCommandQueue)                                                      \
+  X(clReleaseCommandQueue)                                                     \
   X(clFlush)                                                                   \
   X(clFinish)                                                                  \
   X(clCreateBuffer)                                                            \
@@ -27,6 +28,10 @@ namespace sarek::runtime::opencl {
   X(clEnqueueMigrateMemObjects)                                                \
   X(clEnqueueReadBuffer)                                                       \
   X(clEnqueueWriteBuffer)                                                      \
+  X(clEnqueueCopyBuffer)                                                       \
+  X(clEnqueueFillBuffer)                                                       \
+  X(clEnqueueMapBuffer)                                                        \
+  X(clEnqueueUnmapMemObject)                                                   \
   X(clCreateProgramWithSource)                                                 \
   X(clCreateProgramWithBinary)                                                 \
   X(clBuildProgram)                                                            \
@@ -40,6 +45,8 @@ namespace sarek::runtime::opencl {
   X(clReleaseKernel)                                                           \
   X(clEnqueueNDRangeKernel)                                                    \
   X(clEnqueueMarkerWithWaitList)                                               \
+  X(clEnqueueBarrierWithWaitList)                                              \
+  X(clGetEventInfo)                                                            \
   X(clWaitForEvents)                                                           \
   X(clGetEventProfilingInfo)                                                   \
   X(clReleaseEvent)
@@ -56,6 +63,9 @@ const Loader &cl();
 
 struct Release {
   void operator()(cl_context context) const { cl().clReleaseContext(context); }
+  void operator()(cl_command_queue queue) const {
+    cl().clReleaseCommandQueue(queue);
+  }
   void operator()(cl_mem memory) const { cl().clReleaseMemObject(memory); }
   void operator()(cl_program program) const { cl().clReleaseProgram(program); }
   void operator()(cl_kernel kernel) const { cl().clReleaseKernel(kernel); }

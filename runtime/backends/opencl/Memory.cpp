@@ -2,81 +2,135 @@
 
 #include "backends/opencl/Memory.h"
 #include "core/Error.h"
-#include "sarek-runtime/Backend.h"
+#include "core/Host.h"
+
+#include <algorithm>
 
 namespace sarek::runtime::opencl {
 
 static constexpr uint64_t kPage = 4096;
 
-static SarekBackend getHost() {
-  SarekBackend host{};
-  sarekBackendUseHost(&host);
-  return host;
-}
-
-Owned<cl_mem> Memory::createObject(size_t size, uint64_t host) {
+Memory::Object Memory::createObject(size_t size, cl_mem_flags flags,
+                                    uint64_t host) {
   cl_int status = CL_SUCCESS;
-  Owned<cl_mem> object(cl().clCreateBuffer(
-      device.getContext(), CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0),
-      size, reinterpret_cast<void *>(host), &status));
+  Owned<cl_mem> object(cl().clCreateBuffer(device.getContext(),
+                                           CL_MEM_READ_WRITE | flags, size,
+                                           toPointer(host), &status));
   if (status == CL_INVALID_BUFFER_SIZE)
     fail(SAREK_ERROR_OUT_OF_MEMORY, "OpenCL could not allocate ", size,
          " bytes: a buffer of this device holds at most ",
          device.query<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-  // Drivers put off the allocation, and its failure, until the first use.
-  if (cl_mem created = object.get(); created && !host)
-    status = cl().clEnqueueMigrateMemObjects(
-        device.getQueue(), 1, &created, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
-        0, nullptr, nullptr);
   if (status != CL_SUCCESS)
     checkStatus(status, abi::concat("allocate ", size, " bytes"));
   return object;
 }
 
+/// Drivers put off an allocation, and its failure, until the first use.
+void Memory::makeResident(cl_mem object, size_t size) {
+  cl_command_queue queue = device.getServiceQueue();
+  cl_int status = cl().clEnqueueMigrateMemObjects(
+      queue, 1, &object, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr,
+      nullptr);
+  if (status == CL_SUCCESS)
+    status = cl().clFinish(queue);
+  checkStatus(status, abi::concat("allocate ", size, " bytes"));
+}
+
 uint64_t Memory::allocate(size_t size) {
-  uint64_t address = 0;
-  if (device.getInfo().is_cpu)
-    check(getHost().allocate(nullptr, size, &address));
-  Owned<cl_mem> object;
-  if (SarekError *error =
-          guard([&] { object = createObject(size, address); })) {
-    if (address != 0)
-      getHost().release(nullptr, address);
-    check(error);
-  }
+  HostMemory host = device.getInfo().is_cpu ? allocateHost(size) : nullptr;
+  uint64_t address = toAddress(host.get());
+  Object object = createObject(size, host ? CL_MEM_USE_HOST_PTR : 0, address);
+  if (!host)
+    makeResident(object.get(), size);
   std::scoped_lock lock(mutex);
-  if (address == 0) {
+  if (!host) {
     address = pagesUsed * kPage;
     // An empty view may begin just past the end, which is no other's start.
     pagesUsed += size / kPage + 1;
   }
   ranges.emplace(address, Range{size, std::move(object)});
-  return address;
+  return host ? toAddress(host.release()) : address;
 }
 
 void Memory::release(uint64_t address) {
-  // The driver keeps an object for the launches that use it, but cannot keep
-  // the host's memory.
-  bool isHosts = device.getInfo().is_cpu;
-  if (isHosts)
-    cl().clFinish(device.getQueue());
   std::scoped_lock lock(mutex);
   ranges.erase(address);
-  if (isHosts)
-    getHost().release(nullptr, address);
+  if (device.getInfo().is_cpu)
+    FreeHostMemory()(toPointer(address));
+}
+
+void Memory::wrap(uint64_t address, size_t size) {
+  if (!device.getInfo().shares_host_memory)
+    fail(SAREK_ERROR_UNSUPPORTED, device.getInfo().name,
+         " cannot work in the caller's memory; wrap it in a vector");
+  // The driver wants an aligned start. The bytes before are never touched.
+  size_t offset = address % kBufferAlignment;
+  Object object =
+      createObject(offset + size, CL_MEM_USE_HOST_PTR, address - offset);
+  std::scoped_lock lock(mutex);
+  wrapped.emplace(address, Range{size, std::move(object), offset});
+}
+
+void Memory::unwrap(uint64_t address, size_t size) {
+  std::scoped_lock lock(mutex);
+  auto [first, last] = wrapped.equal_range(address);
+  wrapped.erase(std::find_if(
+      first, last, [&](const auto &each) { return each.second.size == size; }));
+}
+
+/// OpenCL pins the memory that it maps for such an object.
+void *Memory::allocatePinned(size_t size) {
+  if (device.getInfo().is_cpu)
+    return allocateHost(size).release();
+  size_t padded = std::max(size, size + kBufferAlignment);
+  Object object = createObject(padded, CL_MEM_ALLOC_HOST_PTR);
+  cl_int status = CL_SUCCESS;
+  uint64_t mapped = toAddress(cl().clEnqueueMapBuffer(
+      device.getServiceQueue(), object.get(), CL_TRUE,
+      CL_MAP_READ | CL_MAP_WRITE, 0, padded, 0, nullptr, nullptr, &status));
+  checkStatus(status, abi::concat("pin ", size, " bytes"));
+  size_t offset = -mapped % kBufferAlignment;
+  std::scoped_lock lock(mutex);
+  pinned.emplace(mapped + offset, Range{size, std::move(object), offset});
+  return toPointer(mapped + offset);
+}
+
+void Memory::releasePinned(void *data) {
+  if (device.getInfo().is_cpu)
+    return FreeHostMemory()(static_cast<std::byte *>(data));
+  std::unique_lock lock(mutex);
+  auto entry = pinned.extract(toAddress(data));
+  lock.unlock();
+  if (!entry)
+    return;
+  cl().clEnqueueUnmapMemObject(
+      device.getServiceQueue(), entry.mapped().object.get(),
+      toPointer(entry.key() - entry.mapped().offset), 0, nullptr, nullptr);
+  cl().clFinish(device.getServiceQueue());
 }
 
 Memory::Place Memory::find(uint64_t address) {
   if (address == 0)
     return {};
+  // Of those that hold the address, the one that reaches furthest holds all
+  // that any of them does from there on.
+  Place place;
+  uint64_t furthest = address;
+  auto consider = [&](const std::pair<const uint64_t, Range> &entry) {
+    const auto &[start, range] = entry;
+    if (start + range.size < furthest)
+      return;
+    furthest = start + range.size;
+    place = {range.object, address - start + range.offset};
+  };
   std::scoped_lock lock(mutex);
-  auto range = ranges.upper_bound(address);
-  if (range == ranges.begin() ||
-      address - std::prev(range)->first > std::prev(range)->second.size)
+  if (auto next = ranges.upper_bound(address); next != ranges.begin())
+    consider(*std::prev(next));
+  std::for_each(wrapped.begin(), wrapped.upper_bound(address), consider);
+  if (!place.object)
     fail(SAREK_ERROR_ARGUMENT, "address ", address,
          " lies in no buffer of this OpenCL device");
-  --range;
-  return {range->second.object.get(), address - range->first};
+  return place;
 }
 
 } // namespace sarek::runtime::opencl

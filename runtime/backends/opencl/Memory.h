@@ -13,8 +13,9 @@ namespace sarek::runtime::opencl {
 /// Elsewhere they are made up, and never used twice.
 class Memory {
 public:
+  using Object = std::shared_ptr<std::remove_pointer_t<cl_mem>>;
   struct Place {
-    cl_mem object = nullptr;
+    Object object;
     cl_ulong offset = 0;
   };
 
@@ -22,20 +23,29 @@ public:
 
   uint64_t allocate(size_t size);
   void release(uint64_t address);
+  void wrap(uint64_t address, size_t size);
+  void unwrap(uint64_t address, size_t size);
+  void *allocatePinned(size_t size);
+  void releasePinned(void *data);
   /// Zero, the address of an empty buffer, has no object.
   Place find(uint64_t address);
 
 private:
   struct Range {
     size_t size;
-    Owned<cl_mem> object;
+    Object object;
+    /// How far into the object it begins.
+    size_t offset = 0;
   };
 
-  Owned<cl_mem> createObject(size_t size, uint64_t host);
+  Object createObject(size_t size, cl_mem_flags flags, uint64_t host = 0);
+  void makeResident(cl_mem object, size_t size);
 
   Device &device;
   std::mutex mutex;
-  std::map<uint64_t, Range> ranges;
+  /// By address. Only the wrapped ones may overlap.
+  std::map<uint64_t, Range> ranges, pinned;
+  std::multimap<uint64_t, Range> wrapped;
   uint64_t pagesUsed = 1;
 };
 

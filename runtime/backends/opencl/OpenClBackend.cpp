@@ -15,28 +15,7 @@ struct OpenDevice {
 };
 
 /// An OpenCL event marks one command, so each recording makes a new one.
-class Event {
-public:
-  void record(cl_command_queue queue) {
-    cl_event next = nullptr;
-    checkStatus(cl().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &next),
-                "record an event");
-    std::scoped_lock lock(mutex);
-    marker.reset(next);
-  }
-
-  cl_ulong getNanoseconds() {
-    std::scoped_lock lock(mutex);
-    cl_event last = marker.get();
-    checkStatus(cl().clWaitForEvents(1, &last), "wait for an event");
-    return queryValue<cl_ulong>(cl().clGetEventProfilingInfo, last,
-                                CL_PROFILING_COMMAND_END);
-  }
-
-private:
-  std::mutex mutex;
-  Owned<cl_event> marker;
-};
+using Event = Owned<cl_event>;
 
 } // namespace
 
@@ -64,9 +43,31 @@ static SarekError *open(int32_t index, SarekDeviceInfo *info, void **handle) {
   });
 }
 
-static SarekError *synchronize(void *device) {
+/// Queues a command, and sends it off.
+template <typename Enqueue>
+static SarekError *submit(void *device, void *stream, std::string_view action,
+                          Enqueue enqueue) {
   return guard([&] {
-    checkStatus(cl().clFinish(getDevice(device).getQueue()), "finish its work");
+    cl_command_queue queue = getDevice(device).getQueue(stream);
+    checkStatus(enqueue(queue), action);
+    checkStatus(cl().clFlush(queue), action);
+  });
+}
+
+/// OpenCL has no status for a kernel's crash. These are what drivers give.
+static void checkCompletion(cl_int status, std::string_view action) {
+  constexpr cl_int kNvidiaIllegalAccess = -9999;
+  if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_COMMAND_QUEUE ||
+      status == kNvidiaIllegalAccess)
+    fail(SAREK_ERROR_FAULT, "a kernel probably crashed: ", describe(status),
+         "; SAREK_CHECK=1 finds accesses outside an array");
+  checkStatus(status, action);
+}
+
+static SarekError *synchronize(void *device, void *stream) {
+  return guard([&] {
+    checkCompletion(cl().clFinish(getDevice(device).getQueue(stream)),
+                    "finish its work");
   });
 }
 
@@ -75,27 +76,61 @@ static SarekError *allocate(void *device, size_t size, uint64_t *address) {
 }
 
 static void release(void *device, uint64_t address) {
-  sarekErrorFree(guard([&] { getMemory(device).release(address); }));
+  getMemory(device).release(address);
 }
 
-static SarekError *write(void *device, uint64_t to, const void *from,
-                         size_t size) {
-  return guard([&] {
+static SarekError *wrap(void *device, uint64_t address, size_t size) {
+  return guard([&] { getMemory(device).wrap(address, size); });
+}
+
+static void unwrap(void *device, uint64_t address, size_t size) {
+  getMemory(device).unwrap(address, size);
+}
+
+static SarekError *allocatePinned(void *device, size_t size, void **data) {
+  return guard([&] { *data = getMemory(device).allocatePinned(size); });
+}
+
+static void releasePinned(void *device, void *data) {
+  ignoreFailure([&] { getMemory(device).releasePinned(data); });
+}
+
+static SarekError *write(void *device, void *stream, uint64_t to,
+                         const void *from, size_t size) {
+  return submit(device, stream, "copy to the device", [&](auto queue) {
     auto [object, offset] = getMemory(device).find(to);
-    checkStatus(cl().clEnqueueWriteBuffer(getDevice(device).getQueue(), object,
-                                          CL_TRUE, offset, size, from, 0,
-                                          nullptr, nullptr),
-                "copy to the device");
+    return cl().clEnqueueWriteBuffer(queue, object.get(), CL_FALSE, offset,
+                                     size, from, 0, nullptr, nullptr);
   });
 }
 
-static SarekError *read(void *device, void *to, uint64_t from, size_t size) {
-  return guard([&] {
+static SarekError *read(void *device, void *stream, void *to, uint64_t from,
+                        size_t size) {
+  return submit(device, stream, "copy from the device", [&](auto queue) {
     auto [object, offset] = getMemory(device).find(from);
-    checkStatus(cl().clEnqueueReadBuffer(getDevice(device).getQueue(), object,
-                                         CL_TRUE, offset, size, to, 0, nullptr,
-                                         nullptr),
-                "copy from the device");
+    return cl().clEnqueueReadBuffer(queue, object.get(), CL_FALSE, offset, size,
+                                    to, 0, nullptr, nullptr);
+  });
+}
+
+static SarekError *copy(void *device, void *stream, uint64_t to, uint64_t from,
+                        size_t size) {
+  return submit(device, stream, "copy within the device", [&](auto queue) {
+    Memory::Place source = getMemory(device).find(from);
+    Memory::Place target = getMemory(device).find(to);
+    return cl().clEnqueueCopyBuffer(queue, source.object.get(),
+                                    target.object.get(), source.offset,
+                                    target.offset, size, 0, nullptr, nullptr);
+  });
+}
+
+static SarekError *fill(void *device, void *stream, uint64_t to, uint32_t word,
+                        size_t count) {
+  return submit(device, stream, "fill a buffer", [&](auto queue) {
+    auto [object, offset] = getMemory(device).find(to);
+    return cl().clEnqueueFillBuffer(queue, object.get(), &word, sizeof word,
+                                    offset, count * sizeof word, 0, nullptr,
+                                    nullptr);
   });
 }
 
@@ -103,19 +138,24 @@ static SarekError *load(void *device, const SarekCode *code, void **kernel) {
   return guard([&] { *kernel = new Kernel(getDevice(device), *code); });
 }
 
-/// Waits, since a driver may still be compiling the kernel on a thread of its
-/// own, which the end of the process would crash. A failure comes again at the
-/// next synchronization.
-static void unload(void *device, void *kernel) {
-  sarekErrorFree(synchronize(device));
+static void unload(void *, void *kernel) {
   delete static_cast<Kernel *>(kernel);
 }
 
-static SarekError *launch(void *device, void *kernel,
+static SarekError *launch(void *device, void *stream, void *kernel,
                           const SarekDispatch *dispatch) {
   return guard([&] {
-    static_cast<Kernel *>(kernel)->launch(getMemory(device), *dispatch);
+    static_cast<Kernel *>(kernel)->launch(
+        getMemory(device), getDevice(device).getQueue(stream), *dispatch);
   });
+}
+
+static SarekError *createStream(void *device, void **stream) {
+  return guard([&] { *stream = getDevice(device).createQueue().release(); });
+}
+
+static void destroyStream(void *, void *stream) {
+  Release()(static_cast<cl_command_queue>(stream));
 }
 
 static SarekError *createEvent(void *, void **event) {
@@ -126,40 +166,82 @@ static void destroyEvent(void *, void *event) {
   delete static_cast<Event *>(event);
 }
 
-static SarekError *recordEvent(void *device, void *event) {
+static cl_event getMarker(void *event) {
+  return static_cast<Event *>(event)->get();
+}
+
+static SarekError *recordEvent(void *device, void *stream, void *event) {
+  return submit(device, stream, "record an event", [&](auto queue) {
+    cl_event marker = nullptr;
+    cl_int status =
+        cl().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker);
+    static_cast<Event *>(event)->reset(marker);
+    return status;
+  });
+}
+
+static SarekError *waitEvent(void *device, void *stream, void *event) {
+  return submit(device, stream, "wait for an event", [&](auto queue) {
+    cl_event marker = getMarker(event);
+    return cl().clEnqueueBarrierWithWaitList(queue, 1, &marker, nullptr);
+  });
+}
+
+static SarekError *queryEvent(void *, void *event, bool wait, bool *done) {
   return guard([&] {
-    static_cast<Event *>(event)->record(getDevice(device).getQueue());
+    cl_event marker = getMarker(event);
+    // A state above CL_COMPLETE is on the way there, and one below an error.
+    cl_int state = wait ? cl().clWaitForEvents(1, &marker)
+                        : queryValue<cl_int>(cl().clGetEventInfo, marker,
+                                             CL_EVENT_COMMAND_EXECUTION_STATUS);
+    checkCompletion(std::min(state, CL_SUCCESS), "wait for an event");
+    *done = state == CL_COMPLETE;
   });
 }
 
 static SarekError *elapsed(void *, void *start, void *end,
                            double *milliseconds) {
   return guard([&] {
-    cl_ulong first = static_cast<Event *>(start)->getNanoseconds();
-    cl_ulong last = static_cast<Event *>(end)->getNanoseconds();
-    *milliseconds =
-        static_cast<double>(static_cast<int64_t>(last - first)) * 1e-6;
+    auto getNanoseconds = [](void *event) {
+      return queryValue<cl_ulong>(cl().clGetEventProfilingInfo,
+                                  getMarker(event), CL_PROFILING_COMMAND_END);
+    };
+    auto time =
+        static_cast<int64_t>(getNanoseconds(end) - getNanoseconds(start));
+    *milliseconds = static_cast<double>(time) * 1e-6;
   });
 }
 
 static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .name = "opencl",
+                                     .version = SAREK_VERSION,
                                      .priority = 80,
                                      .cpu_priority = 45,
+                                     .execution_model = SAREK_EXECUTION_JIT,
                                      .discover = discover,
                                      .open = open,
-                                     .synchronize = synchronize,
                                      .allocate = allocate,
                                      .release = release,
                                      .write = write,
                                      .read = read,
+                                     .copy = copy,
+                                     .fill = fill,
                                      .load = load,
                                      .unload = unload,
                                      .launch = launch,
+                                     .synchronize = synchronize,
                                      .create_event = createEvent,
                                      .destroy_event = destroyEvent,
                                      .record_event = recordEvent,
-                                     .elapsed = elapsed};
+                                     .query_event = queryEvent,
+                                     .elapsed = elapsed,
+                                     .create_stream = createStream,
+                                     .destroy_stream = destroyStream,
+                                     .wait_event = waitEvent,
+                                     .wrap = wrap,
+                                     .unwrap = unwrap,
+                                     .allocate_pinned = allocatePinned,
+                                     .release_pinned = releasePinned};
 
 } // namespace sarek::runtime::opencl
 

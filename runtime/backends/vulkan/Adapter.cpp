@@ -11,8 +11,6 @@
 
 namespace sarek::runtime::vulkan {
 
-/// What every device allows. Some that state it do not enforce it.
-static constexpr uint32_t kMostBlocks = 65535;
 /// The first major version of Mesa whose lavapipe is known to finish loops.
 static constexpr int kFirstSoundMesa = 26;
 
@@ -71,6 +69,7 @@ Adapter::Adapter(VkPhysicalDevice handle) : handle(handle) {
          " lacks the feature bufferDeviceAddress");
   chooseQueueFamily();
 
+  driver = abi::concat(core12.driverName, ' ', core12.driverInfo);
   arch = "vulkan1.2";
   for (const Feature &feature : getFeatures())
     if (feature.isPresent)
@@ -166,7 +165,8 @@ std::vector<Feature> Adapter::getFeatures() const {
       {"inf_nan32", has(core12.shaderSignedZeroInfNanPreserveFloat32)},
       {"inf_nan64", has(core12.shaderSignedZeroInfNanPreserveFloat64)},
       {"fused_fma", isNvidia},
-      {"approx", isNvidia}};
+      {"approx", isNvidia},
+      {"lavapipe", core12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE}};
 }
 
 bool Adapter::mustRequireSubgroupSize() const {
@@ -202,19 +202,22 @@ SarekDeviceInfo Adapter::describe() const {
   if (mustRequireSubgroupSize())
     threads = std::min(threads, uint64_t{core11.subgroupSize} *
                                     sizeControl.maxComputeWorkgroupSubgroups);
-  SarekDeviceInfo info{.name = core.deviceName,
-                       .arch = arch.c_str(),
-                       .max_threads_per_block = static_cast<int32_t>(threads),
-                       .shared_mem_per_block =
-                           limits.maxComputeSharedMemorySize,
-                       .warp_size = static_cast<int32_t>(core11.subgroupSize),
-                       .multiprocessor_count = countMultiprocessors(),
-                       .is_cpu = isCpu()};
+  SarekDeviceInfo info{
+      .name = core.deviceName,
+      .arch = arch.c_str(),
+      .max_threads_per_block = static_cast<int32_t>(threads),
+      .shared_mem_per_block = limits.maxComputeSharedMemorySize,
+      .warp_size = static_cast<int32_t>(core11.subgroupSize),
+      .multiprocessor_count = countMultiprocessors(),
+      .is_cpu = isCpu(),
+      .supports_fp64 = features.features.shaderFloat64 != VK_FALSE,
+      .supports_atomics = true,
+      .driver = driver.c_str()};
   for (size_t axis = 0; axis < 3; ++axis) {
     info.max_block_dims[axis] =
         std::min<uint64_t>(limits.maxComputeWorkGroupSize[axis], threads);
     info.max_grid_dims[axis] =
-        std::min(limits.maxComputeWorkGroupCount[axis], kMostBlocks);
+        std::min<uint32_t>(limits.maxComputeWorkGroupCount[axis], INT32_MAX);
   }
   for (uint32_t i = 0; i < memory.memoryHeapCount; ++i)
     if (memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
@@ -240,6 +243,7 @@ OwnedDevice Adapter::createDevice() const {
       .shaderInt8 = features12.shaderInt8,
       .scalarBlockLayout = features12.scalarBlockLayout,
       .shaderSubgroupExtendedTypes = features12.shaderSubgroupExtendedTypes,
+      .timelineSemaphore = VK_TRUE,
       .bufferDeviceAddress = VK_TRUE};
   auto wantedAtomics = floatAtomics;
   auto wantedSizeControl = sizeControlFeatures;

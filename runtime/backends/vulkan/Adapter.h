@@ -61,7 +61,7 @@ private:
 
   VkPhysicalDevice handle;
   std::vector<VkExtensionProperties> extensions;
-  std::string arch;
+  std::string arch, driver;
 
   // Those of an extension stay zero where it is absent.
   VkPhysicalDeviceFeatures2 features{

@@ -19,6 +19,7 @@
   X(vkCmdBindPipeline)                                                         \
   X(vkCmdCopyBuffer)                                                           \
   X(vkCmdDispatch)                                                             \
+  X(vkCmdFillBuffer)                                                           \
   X(vkCmdPipelineBarrier)                                                      \
   X(vkCmdPushConstants)                                                        \
   X(vkCmdResetQueryPool)                                                       \
@@ -28,19 +29,19 @@
   X(vkCreateCommandPool)                                                       \
   X(vkCreateComputePipelines)                                                  \
   X(vkCreateDevice)                                                            \
-  X(vkCreateFence)                                                             \
   X(vkCreatePipelineCache)                                                     \
   X(vkCreatePipelineLayout)                                                    \
   X(vkCreateQueryPool)                                                         \
+  X(vkCreateSemaphore)                                                         \
   X(vkCreateShaderModule)                                                      \
   X(vkDestroyBuffer)                                                           \
   X(vkDestroyCommandPool)                                                      \
   X(vkDestroyDevice)                                                           \
-  X(vkDestroyFence)                                                            \
   X(vkDestroyPipeline)                                                         \
   X(vkDestroyPipelineCache)                                                    \
   X(vkDestroyPipelineLayout)                                                   \
   X(vkDestroyQueryPool)                                                        \
+  X(vkDestroySemaphore)                                                        \
   X(vkDestroyShaderModule)                                                     \
   X(vkEndCommandBuffer)                                                        \
   X(vkEnumerateDeviceExtensionProperties)                                      \
@@ -49,7 +50,6 @@
   X(vkGetBufferDeviceAddress)                                                  \
   X(vkGetBufferMemoryRequirements)                                             \
   X(vkGetDeviceQueue)                                                          \
-  X(vkGetFenceStatus)                                                          \
   X(vkGetPhysicalDeviceFeatures2)                                              \
   X(vkGetPhysicalDeviceMemoryProperties)                                       \
   X(vkGetPhysicalDeviceProperties)                                             \
@@ -57,11 +57,11 @@
   X(vkGetPhysicalDeviceQueueFamilyProperties)                                  \
   X(vkGetPipelineCacheData)                                                    \
   X(vkGetQueryPoolResults)                                                     \
+  X(vkGetSemaphoreCounterValue)                                                \
   X(vkMapMemory)                                                               \
   X(vkQueueSubmit)                                                             \
   X(vkResetCommandBuffer)                                                      \
-  X(vkResetFences)                                                             \
-  X(vkWaitForFences)
+  X(vkWaitSemaphores)
 
 namespace sarek::runtime::vulkan {
 
@@ -101,7 +101,7 @@ struct Destroyer {
   Function destroy = nullptr;
 };
 
-/// Owns an object of a device, such as a `VkFence`.
+/// Owns an object of a device, such as a `VkBuffer`.
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>,
                               Destroyer<std::remove_pointer_t<Handle>>>;

@@ -3,6 +3,7 @@
 
 #include "backends/vulkan/Memory.h"
 #include "core/Error.h"
+#include "core/Host.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -186,10 +187,50 @@ Serial Memory::copy(Place to, Place from, VkDeviceSize size, Reader reader) {
   });
 }
 
+void Memory::copy(uint64_t to, uint64_t from, size_t size) {
+  copy(locate(to), locate(from), size, getReader());
+}
+
+void Memory::fill(uint64_t to, uint32_t word, size_t count) {
+  Place place = locate(to);
+  queue.submit(getReader(), [&](VkCommandBuffer commands) {
+    vk.vkCmdFillBuffer(commands, place.allocation.buffer.get(), place.offset,
+                       count * sizeof(word), word);
+  });
+}
+
+void *Memory::allocatePinned(size_t size) {
+  if (size > adapter.core11.maxMemoryAllocationSize - kAlignment)
+    check(VK_ERROR_OUT_OF_HOST_MEMORY, abi::concat("pin ", size, " bytes"));
+  Allocation made = makeAllocation(size + kAlignment, kCached, kMappable);
+  std::byte *data = toPointer(align(toAddress(made.mapped)));
+  pinned.emplace(data + size, std::move(made));
+  return data;
+}
+
+void Memory::releasePinned(void *data) {
+  auto found = pinned.upper_bound(static_cast<std::byte *>(data));
+  if (found != pinned.end() && found->second.mapped <= data)
+    pinned.erase(found);
+}
+
+std::optional<Place>
+Memory::findPinned(std::span<const std::byte> bytes) const {
+  auto found = pinned.lower_bound(bytes.data() + bytes.size());
+  if (found == pinned.end() || found->second.mapped > bytes.data())
+    return std::nullopt;
+  return Place{found->second,
+               static_cast<VkDeviceSize>(bytes.data() - found->second.mapped)};
+}
+
 /// Where the piece that starts `done` bytes into a copy is staged.
 static size_t getHalf(size_t done) { return done % (2 * kStagingHalf); }
 
 void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
+  if (std::optional<Place> source = findPinned(bytes)) {
+    copy(locate(to), *source, bytes.size(), getReader());
+    return;
+  }
   if (Place place = locate(to); place.allocation.mapped) {
     queue.finish();
     std::memmove(place.allocation.mapped + place.offset, bytes.data(),
@@ -209,6 +250,10 @@ void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
 }
 
 void Memory::read(std::span<std::byte> bytes, uint64_t from) {
+  if (std::optional<Place> target = findPinned(bytes)) {
+    copy(*target, locate(from), bytes.size(), Reader::Host);
+    return;
+  }
   if (Place place = locate(from); place.allocation.mapped) {
     queue.finish();
     std::memmove(bytes.data(), place.allocation.mapped + place.offset,

@@ -35,6 +35,12 @@ public:
   void release(uint64_t address);
   void write(uint64_t to, std::span<const std::byte> bytes);
   void read(std::span<std::byte> bytes, uint64_t from);
+  void copy(uint64_t to, uint64_t from, size_t size);
+  void fill(uint64_t to, uint32_t word, size_t count);
+
+  /// Copies to and from it are queued, where others wait for the queue.
+  void *allocatePinned(size_t size);
+  void releasePinned(void *data);
 
   Place locate(uint64_t address) const;
   /// Of what a dispatch writes.
@@ -58,6 +64,7 @@ private:
   Slab &addSlabFor(uint64_t size);
   void dropEmptySlabs(size_t spares);
   const Allocation &getStaging();
+  std::optional<Place> findPinned(std::span<const std::byte> bytes) const;
   Serial copy(Place to, Place from, VkDeviceSize size, Reader reader);
 
   const Loader &vk = getLoader();
@@ -66,6 +73,8 @@ private:
   Queue &queue;
   bool isUnified;
   Slabs slabs;
+  /// By the end of what the host may use.
+  std::map<const std::byte *, Allocation> pinned;
   /// Two halves: the host works on one while the device copies the other.
   Allocation staging;
 };

@@ -43,16 +43,20 @@ Queue::Queue(const Adapter &adapter, VkDevice device) : device(device) {
       .commandPool = pool.get(),
       .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
       .commandBufferCount = 1};
-  for (Batch &batch : batches) {
+  for (Batch &batch : batches)
     check(vk.vkAllocateCommandBuffers(device, &one, &batch.commands), kAction);
-    batch.fence = create(device, vk.vkCreateFence, vk.vkDestroyFence,
-                         {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, kAction);
-  }
+  VkSemaphoreTypeCreateInfo timeline{
+      .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+      .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+  progress = create(
+      device, vk.vkCreateSemaphore, vk.vkDestroySemaphore,
+      {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &timeline},
+      kAction);
 }
 
 VkCommandBuffer Queue::begin() {
   if (submitted - retired == kBatches)
-    retireOldest();
+    wait(retired + 1);
   uint32_t index = (submitted + 1) % kBatches;
   VkCommandBuffer commands = batches[index].commands;
   VkCommandBufferBeginInfo info{
@@ -73,25 +77,46 @@ Serial Queue::end(Reader reader, std::shared_ptr<const void> used) {
     vk.vkCmdWriteTimestamp(batch.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                            timestamps.get(), index);
   check(vk.vkEndCommandBuffer(batch.commands), "record commands");
-  VkFence fence = batch.fence.get();
+  VkSemaphore semaphore = progress.get();
+  Serial serial = submitted + 1;
+  VkTimelineSemaphoreSubmitInfo signal{
+      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+      .signalSemaphoreValueCount = 1,
+      .pSignalSemaphoreValues = &serial};
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                    .pNext = &signal,
                     .commandBufferCount = 1,
-                    .pCommandBuffers = &batch.commands};
-  check(vk.vkResetFences(device, 1, &fence), "submit commands");
-  check(vk.vkQueueSubmit(queue, 1, &info, fence), "submit commands");
+                    .pCommandBuffers = &batch.commands,
+                    .signalSemaphoreCount = 1,
+                    .pSignalSemaphores = &semaphore};
+  check(vk.vkQueueSubmit(queue, 1, &info, nullptr), "submit commands");
   batch.used = std::move(used);
-  return ++submitted;
+  return submitted = serial;
+}
+
+void Queue::await(Serial serial) const {
+  VkSemaphore semaphore = progress.get();
+  VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                           .semaphoreCount = 1,
+                           .pSemaphores = &semaphore,
+                           .pValues = &serial};
+  VkResult result = VK_TIMEOUT;
+  while (result == VK_TIMEOUT)
+    result = vk.vkWaitSemaphores(device, &info, UINT64_MAX);
+  check(result, "finish its work");
+}
+
+bool Queue::isDone(Serial serial) const {
+  Serial reached = 0;
+  check(vk.vkGetSemaphoreCounterValue(device, progress.get(), &reached),
+        "follow its work");
+  return reached >= serial;
 }
 
 void Queue::retireOldest() {
   uint32_t index = (retired + 1) % kBatches;
   Batch &batch = batches[index];
-  VkFence fence = batch.fence.get();
-  VkResult result = VK_TIMEOUT;
-  while (result == VK_TIMEOUT)
-    result = vk.vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX);
-  check(result, "finish its work");
-  if (batch.moment)
+  if (batch.moment && timestamps)
     check(vk.vkGetQueryPoolResults(
               device, timestamps.get(), index, 1, sizeof(uint64_t),
               &batch.moment->ticks, sizeof(uint64_t),
@@ -103,14 +128,14 @@ void Queue::retireOldest() {
 }
 
 void Queue::wait(Serial serial) {
+  if (retired < serial)
+    await(serial);
   while (retired < serial)
     retireOldest();
 }
 
 std::shared_ptr<const Moment> Queue::mark() {
-  if (retired == submitted ||
-      vk.vkGetFenceStatus(device, batches[submitted % kBatches].fence.get()) !=
-          VK_NOT_READY)
+  if (retired == submitted || isDone(submitted))
     submit(Reader::Device, [](VkCommandBuffer) {});
   std::shared_ptr<Moment> &moment = batches[submitted % kBatches].moment;
   if (!moment)

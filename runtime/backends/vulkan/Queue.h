@@ -26,7 +26,7 @@ enum class Reader : uint8_t { Device, Host };
 /// Makes what dispatches and copies wrote visible to those that follow.
 void recordBarrier(VkCommandBuffer commands, Reader reader);
 
-/// Not thread-safe.
+/// Only `await` and `isDone` are thread-safe.
 class Queue {
 public:
   Queue(const Adapter &adapter, VkDevice device);
@@ -39,6 +39,10 @@ public:
     return end(reader, std::move(used));
   }
 
+  void await(Serial serial) const;
+  bool isDone(Serial serial) const;
+  Serial getLast() const { return submitted; }
+  /// Also lets go of what the submissions used, and reads their times.
   void wait(Serial serial);
   void finish() { wait(submitted); }
 
@@ -49,7 +53,6 @@ private:
   /// What one submission needs. They are reused in turn.
   struct Batch {
     VkCommandBuffer commands = nullptr;
-    Owned<VkFence> fence;
     std::shared_ptr<const void> used;
     std::shared_ptr<Moment> moment;
   };
@@ -64,6 +67,8 @@ private:
   VkDevice device;
   VkQueue queue = nullptr;
   Owned<VkCommandPool> pool;
+  /// Its value is the serial of the last submission that is done.
+  Owned<VkSemaphore> progress;
   /// One for each batch; null if the device has none.
   Owned<VkQueryPool> timestamps;
   /// A submission has the batch at its serial modulo their count.

@@ -1,5 +1,6 @@
 // The Vulkan back end. A kernel's slots are its push constants; if there are
-// too many, the one push constant is their address.
+// too many, the one push constant is their address. All streams are the one
+// queue.
 
 #include "backends/BuiltIn.h"
 #include "backends/vulkan/Memory.h"
@@ -39,13 +40,15 @@ private:
 };
 
 struct Kernel {
-  /// Shared with the submissions that run it.
-  std::shared_ptr<Shader> shader;
+  std::unique_ptr<Shader> shader;
   /// The address of the slots, or zero if they are pushed.
   uint64_t slots = 0;
 };
 
 using Event = std::shared_ptr<const Moment>;
+
+/// Recorded anew at each launch: next to a submission, that costs nothing.
+using Graph = std::span<const SarekStep>;
 
 } // namespace
 
@@ -65,8 +68,14 @@ static SarekError *onDevice(void *device, Body body) {
   return guard([&] { withLock(device, body); });
 }
 
-static SarekError *synchronize(void *device) {
-  return onDevice(device, [](Context &context) { context.queue.finish(); });
+/// Leaves the device to other threads while it waits.
+static SarekError *synchronize(void *device, void *) {
+  return guard([&] {
+    Serial last = 0;
+    withLock(device, [&](Context &context) { last = context.queue.getLast(); });
+    getDevice(device).getContext().queue.await(last);
+    withLock(device, [&](Context &context) { context.queue.wait(last); });
+  });
 }
 
 /// A driver for the CPU works in threads of this process, which would crash if
@@ -76,7 +85,7 @@ static void finishBeforeExit(Device &device) {
     ~Finisher() {
       if (getpid() == process)
         for (Device *each : devices)
-          sarekErrorFree(synchronize(each));
+          sarekErrorFree(synchronize(each, nullptr));
     }
     pid_t process = getpid();
     std::mutex mutex;
@@ -127,24 +136,48 @@ static void release(void *device, uint64_t address) {
       device, [&](Context &context) { context.memory.release(address); }));
 }
 
-static SarekError *write(void *device, uint64_t to, const void *from,
+static SarekError *write(void *device, void *, uint64_t to, const void *from,
                          size_t size) {
   return onDevice(device, [&](Context &context) {
     context.memory.write(to, {static_cast<const std::byte *>(from), size});
   });
 }
 
-static SarekError *read(void *device, void *to, uint64_t from, size_t size) {
+static SarekError *read(void *device, void *, void *to, uint64_t from,
+                        size_t size) {
   return onDevice(device, [&](Context &context) {
     context.memory.read({static_cast<std::byte *>(to), size}, from);
   });
+}
+
+static SarekError *copy(void *device, void *, uint64_t to, uint64_t from,
+                        size_t size) {
+  return onDevice(
+      device, [&](Context &context) { context.memory.copy(to, from, size); });
+}
+
+static SarekError *fill(void *device, void *, uint64_t to, uint32_t word,
+                        size_t count) {
+  return onDevice(
+      device, [&](Context &context) { context.memory.fill(to, word, count); });
+}
+
+static SarekError *allocatePinned(void *device, size_t size, void **data) {
+  return onDevice(device, [&](Context &context) {
+    *data = context.memory.allocatePinned(size);
+  });
+}
+
+static void releasePinned(void *device, void *data) {
+  sarekErrorFree(onDevice(
+      device, [&](Context &context) { context.memory.releasePinned(data); }));
 }
 
 static SarekError *load(void *device, const SarekCode *code, void **handle) {
   return guard([&] {
     Device &owner = getDevice(device);
     auto kernel = std::make_unique<Kernel>();
-    kernel->shader = std::make_shared<Shader>(
+    kernel->shader = std::make_unique<Shader>(
         owner.adapter, owner.getContext().handle.get(), *code);
     if (code->slot_count > kMostPushedSlots)
       runtime::check(allocate(device, code->slot_count * sizeof(uint64_t),
@@ -195,7 +228,7 @@ static void recordParts(VkCommandBuffer commands, const Memory &memory,
   }
 }
 
-static SarekError *launchParts(void *device, void *handle,
+static SarekError *launchParts(void *device, void *, void *handle,
                                const SarekDispatch *parts, size_t count) {
   return guard([&] {
     const Kernel &kernel = *static_cast<Kernel *>(handle);
@@ -207,33 +240,72 @@ static SarekError *launchParts(void *device, void *handle,
                                       pipeline);
         recordParts(commands, context.memory, kernel, {parts, count});
       };
-      context.queue.submit(context.memory.getReader(), record, kernel.shader);
+      context.queue.submit(context.memory.getReader(), record);
     });
   });
 }
 
-static SarekError *launch(void *device, void *kernel,
+static SarekError *launch(void *device, void *, void *kernel,
                           const SarekDispatch *dispatch) {
-  return launchParts(device, kernel, dispatch, 1);
+  return launchParts(device, nullptr, kernel, dispatch, 1);
 }
 
-static SarekError *createEvent(void *device, void **event) {
+static SarekError *createGraph(void *, const SarekStep *steps, size_t count,
+                               void **graph) {
+  return guard([&] { *graph = new Graph(steps, count); });
+}
+
+static void destroyGraph(void *, void *graph) {
+  delete static_cast<Graph *>(graph);
+}
+
+static SarekError *launchGraph(void *device, void *, void *graph) {
   return guard([&] {
-    const Adapter &adapter = getDevice(device).adapter;
-    if (adapter.timestampBits == 0)
-      fail(SAREK_ERROR_UNSUPPORTED, adapter.core.deviceName,
-           " has no timestamps, which events need");
-    *event = new Event;
+    Graph steps = *static_cast<Graph *>(graph);
+    auto getKernel = [&](size_t i) -> const Kernel & {
+      return *static_cast<Kernel *>(steps[i].kernel);
+    };
+    std::vector<VkPipeline> pipelines(steps.size());
+    for (size_t i = 0; i < steps.size(); ++i)
+      pipelines[i] = getKernel(i).shader->getPipeline(steps[i].dispatch.block);
+    withLock(device, [&](Context &context) {
+      auto record = [&](VkCommandBuffer commands) {
+        for (size_t i = 0; i < steps.size(); ++i) {
+          if (i != 0)
+            recordBarrier(commands, Reader::Device);
+          getLoader().vkCmdBindPipeline(
+              commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines[i]);
+          recordParts(commands, context.memory, getKernel(i),
+                      {&steps[i].dispatch, 1});
+        }
+      };
+      context.queue.submit(context.memory.getReader(), record);
+    });
   });
+}
+
+static SarekError *createEvent(void *, void **event) {
+  return guard([&] { *event = new Event; });
 }
 
 static void destroyEvent(void *, void *event) {
   delete static_cast<Event *>(event);
 }
 
-static SarekError *recordEvent(void *device, void *event) {
+static SarekError *recordEvent(void *device, void *, void *event) {
   return onDevice(device, [&](Context &context) {
     *static_cast<Event *>(event) = context.queue.mark();
+  });
+}
+
+static SarekError *queryEvent(void *device, void *event, bool wait,
+                              bool *done) {
+  return guard([&] {
+    const Queue &queue = getDevice(device).getContext().queue;
+    Serial serial = (*static_cast<Event *>(event))->serial;
+    if (wait)
+      queue.await(serial);
+    *done = wait || queue.isDone(serial);
   });
 }
 
@@ -241,6 +313,9 @@ static SarekError *elapsed(void *device, void *start, void *end,
                            double *milliseconds) {
   return onDevice(device, [&](Context &context) {
     const Adapter &adapter = getDevice(device).adapter;
+    if (adapter.timestampBits == 0)
+      fail(SAREK_ERROR_UNSUPPORTED, adapter.core.deviceName,
+           " has no timestamps, which timing needs");
     const Moment &first = **static_cast<Event *>(start);
     const Moment &last = **static_cast<Event *>(end);
     context.queue.wait(std::max(first.serial, last.serial));
@@ -255,23 +330,33 @@ static SarekError *elapsed(void *device, void *start, void *end,
 
 static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .name = "vulkan",
+                                     .version = SAREK_VERSION,
                                      .priority = 70,
                                      .cpu_priority = 40,
+                                     .execution_model = SAREK_EXECUTION_JIT,
                                      .discover = discover,
                                      .open = open,
-                                     .synchronize = synchronize,
                                      .allocate = allocate,
                                      .release = release,
                                      .write = write,
                                      .read = read,
+                                     .copy = copy,
+                                     .fill = fill,
                                      .load = load,
                                      .unload = unload,
                                      .launch = launch,
+                                     .synchronize = synchronize,
                                      .create_event = createEvent,
                                      .destroy_event = destroyEvent,
                                      .record_event = recordEvent,
+                                     .query_event = queryEvent,
                                      .elapsed = elapsed,
-                                     .launch_parts = launchParts};
+                                     .allocate_pinned = allocatePinned,
+                                     .release_pinned = releasePinned,
+                                     .launch_parts = launchParts,
+                                     .create_graph = createGraph,
+                                     .destroy_graph = destroyGraph,
+                                     .launch_graph = launchGraph};
 
 } // namespace sarek::runtime::vulkan
 

@@ -24,10 +24,17 @@ typedef struct SarekGraphLaunch {
 SAREK_API SarekError *sarekGraphCreate(SarekDevice *device,
                                        const SarekGraphLaunch *launches,
                                        size_t count, SarekGraph **graph);
-/* Replays that are under way are not affected. */
+/* Replays that are under way are not affected. Programs and buffers may be
+ * gone. */
 SAREK_API void sarekGraphFree(SarekGraph *graph);
 /* Starts the launches in order, on the current stream. A profile sees each. */
 SAREK_API SarekError *sarekGraphReplay(SarekGraph *graph);
+/* The same, but from now on with the buffers and offsets of `launches`, which
+ * are those of the creation in all else. The former buffers may be gone. It is
+ * cheap while the addresses stay the same. */
+SAREK_API SarekError *sarekGraphReplayWith(SarekGraph *graph,
+                                           const SarekGraphLaunch *launches,
+                                           size_t count);
 
 #ifdef __cplusplus
 }

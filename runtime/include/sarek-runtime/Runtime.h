@@ -206,8 +206,8 @@ typedef struct SarekProgram SarekProgram;
 
 /* `signature` is the JSON that the compiler writes. The back end decides what
  * `code` is: for CUDA, PTX or a cubin; for Vulkan, SPIR-V; for OpenCL, OpenCL
- * C; for the CPU, the bytes of a pointer to a function in this process, which
- * must outlast the program. */
+ * C; for the CPU, an object file of the compiler's, or the bytes of a pointer
+ * to a function in this process, which must outlast the program. */
 SAREK_API SarekError *sarekProgramLoad(SarekDevice *device,
                                        const char *signature, const void *code,
                                        size_t size, SarekProgram **program);

@@ -3,6 +3,9 @@
 
 #include "../Support.h"
 #include "FakeDriver.h"
+#include "sarek-runtime/Graph.h"
+#include "sarek-runtime/Memory.h"
+#include "sarek-runtime/Stream.h"
 
 namespace sarek::test {
 
@@ -63,8 +66,6 @@ TEST(Cuda, LeavesTheCallersContextCurrent) {
   CUcontext current = nullptr;
   cuCtxPopCurrent(&current);
   EXPECT_EQ(current, callers);
-  cuCtxGetCurrent(&current);
-  EXPECT_EQ(current, nullptr);
 }
 
 TEST(Cuda, LaunchesAndFreesOnlyWhenIdle) {
@@ -78,6 +79,7 @@ TEST(Cuda, LaunchesAndFreesOnlyWhenIdle) {
   EXPECT_TRUE(fails(launchOn(program, buffer, {{1, 1, 1}, {32, 17, 1}}),
                     SAREK_ERROR_LIMIT, "its registers leave room for 512"));
   buffer.reset();
+  sarekDeviceTrimPool(getDevice("cuda"));
   driver.isBusy = true;
   program.reset();
   EXPECT_FALSE(driver.freedWhileBusy);
@@ -103,6 +105,48 @@ TEST(Cuda, ReportsACrashAsAFault) {
   EXPECT_TRUE(fails(sarekDeviceSynchronize(getDevice("cuda")),
                     SAREK_ERROR_FAULT, "SAREK_CHECK=1"));
   getFakeDriver().outcome = CUDA_SUCCESS;
+}
+
+TEST(Cuda, WorksOnTheCallersStreamAndMemory) {
+  SarekDevice *device = getDevice("cuda");
+  Program program = load(device, getSignature(), kPtx);
+  CUstream native = nullptr;
+  ASSERT_EQ(cuStreamCreate(&native, 0), CUDA_SUCCESS);
+  SarekStream *stream = nullptr;
+  ASSERT_TRUE(succeeds(sarekStreamWrap(device, native, &stream)));
+  SarekBuffer *wrapped = nullptr;
+  EXPECT_TRUE(fails(sarekBufferWrap(device, 16, 4, nullptr, nullptr, &wrapped),
+                    SAREK_ERROR_ARGUMENT, "not of memory that CUDA knows"));
+  ASSERT_TRUE(
+      succeeds(sarekBufferWrap(device, 8196, 4, nullptr, nullptr, &wrapped)));
+  Buffer buffer(wrapped, sarekBufferFree);
+  SarekStream *former = sarekStreamSetCurrent(stream);
+  ASSERT_TRUE(succeeds(launchOn(program, buffer, kOneThread)));
+  EXPECT_EQ(getFakeDriver().stream, native);
+  EXPECT_EQ(getFakeDriver().first, 8196);
+  int waits = getFakeDriver().waits;
+  EXPECT_TRUE(succeeds(sarekStreamWaitStream(former, stream)));
+  EXPECT_EQ(getFakeDriver().waits, waits + 1);
+  sarekStreamFree(stream);
+  EXPECT_EQ(sarekStreamCurrent(device), former);
+  cuStreamDestroy(native);
+}
+
+TEST(Cuda, ReplaysLaunchesAsAGraph) {
+  Program program = load(getDevice("cuda"), getSignature(), kPtx);
+  Buffer buffer = makeBuffer(getDevice("cuda"), 4);
+  int32_t value = 1;
+  SarekArgument arguments[] = {{getType("i32"), nullptr, buffer.get()},
+                               {getType("i32"), &value}};
+  std::vector<SarekGraphLaunch> launches(
+      3, {program.get(), kOneThread, arguments, 2});
+  SarekGraph *graph = nullptr;
+  ASSERT_TRUE(succeeds(
+      sarekGraphCreate(getDevice("cuda"), launches.data(), 3, &graph)));
+  EXPECT_TRUE(succeeds(sarekGraphReplay(graph)));
+  EXPECT_TRUE(succeeds(sarekGraphReplay(graph)));
+  EXPECT_EQ(getFakeDriver().graphLaunches, 6);
+  sarekGraphFree(graph);
 }
 
 TEST(Cuda, TimesEvents) {

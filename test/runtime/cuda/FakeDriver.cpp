@@ -3,10 +3,12 @@
 
 #include "FakeDriver.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <utility>
 #include <vector>
 
 struct CUctx_st {};
@@ -14,6 +16,13 @@ struct CUmod_st {
   std::string text;
 };
 struct CUevent_st {};
+struct CUgraph_st {
+  int launches = 0;
+};
+struct CUstream_st {
+  /// While it is being captured.
+  CUgraph graph = nullptr;
+};
 
 static FakeDriver state;
 static CUctx_st primary;
@@ -39,6 +48,7 @@ CUresult cuInit(unsigned) {
   ++state.initializations;
   return CUDA_SUCCESS;
 }
+CUresult cuDriverGetVersion(int *version) { return give(version, 12080); }
 CUresult cuGetErrorName(CUresult, const char **name) {
   return give(name, "CUDA_ERROR_FAKE");
 }
@@ -79,6 +89,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) {
 CUresult cuCtxGetCurrent(CUcontext *context) {
   return give(context, contextStack.empty() ? nullptr : contextStack.back());
 }
+CUresult cuCtxSetCurrent(CUcontext context) {
+  contextStack.resize(std::max<size_t>(contextStack.size(), 1));
+  contextStack.back() = context;
+  return CUDA_SUCCESS;
+}
 CUresult cuCtxPushCurrent(CUcontext context) {
   contextStack.push_back(context);
   return CUDA_SUCCESS;
@@ -88,28 +103,85 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
   contextStack.pop_back();
   return CUDA_SUCCESS;
 }
+
+CUresult cuStreamCreate(CUstream *stream, unsigned) {
+  return inContext([&] { *stream = new CUstream_st; });
+}
+CUresult cuStreamDestroy(CUstream stream) {
+  return inContext([&] { delete stream; });
+}
+CUresult cuStreamGetCtx(CUstream, CUcontext *context) {
+  return give(context, &primary);
+}
+CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) {
+  return inContext([] { ++state.waits; });
+}
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+  return inContext([&] { stream->graph = new CUgraph_st; });
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+  return give(graph, std::exchange(stream->graph, nullptr));
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                     unsigned long long) {
+  return give(executable, reinterpret_cast<CUgraphExec>(new auto(*graph)));
+}
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream) {
+  return inContext([&] {
+    state.graphLaunches += reinterpret_cast<CUgraph>(executable)->launches;
+  });
+}
+CUresult cuGraphDestroy(CUgraph graph) {
+  return inContext([&] { delete graph; });
+}
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  return cuGraphDestroy(reinterpret_cast<CUgraph>(executable));
+}
 CUresult cuStreamSynchronize(CUstream) {
   CUresult result = inContext([] { state.isBusy = false; });
   return result != CUDA_SUCCESS ? result : state.outcome;
 }
 
-CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
+CUresult cuMemHostAlloc(void **data, size_t size, unsigned) {
   CUresult result = inContext(
-      [&] { *address = reinterpret_cast<CUdeviceptr>(std::malloc(size)); });
-  return result == CUDA_SUCCESS && !*address ? CUDA_ERROR_OUT_OF_MEMORY
-                                             : result;
+      [&] { *data = std::aligned_alloc(256, size / 256 * 256 + 256); });
+  return result == CUDA_SUCCESS && !*data ? CUDA_ERROR_OUT_OF_MEMORY : result;
+}
+CUresult cuMemFreeHost(void *data) {
+  state.freedWhileBusy |= state.isBusy;
+  return inContext([&] { std::free(data); });
+}
+CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
+  void *data = nullptr;
+  CUresult result = cuMemHostAlloc(&data, size, 0);
+  *address = reinterpret_cast<CUdeviceptr>(data);
+  return result;
 }
 CUresult cuMemFree(CUdeviceptr address) {
-  state.freedWhileBusy |= state.isBusy;
-  return inContext([&] { std::free(reinterpret_cast<void *>(address)); });
+  return cuMemFreeHost(reinterpret_cast<void *>(address));
 }
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size) {
+/// Knows every address but those of the first page.
+CUresult cuPointerGetAttribute(void *, CUpointer_attribute,
+                               CUdeviceptr address) {
+  return address < 4096 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size,
+                           CUstream) {
   return inContext(
       [&] { std::memcpy(reinterpret_cast<void *>(to), from, size); });
 }
-CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size) {
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream) {
   return inContext(
       [&] { std::memcpy(to, reinterpret_cast<void *>(from), size); });
+}
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size,
+                           CUstream stream) {
+  return cuMemcpyDtoHAsync(reinterpret_cast<void *>(to), from, size, stream);
+}
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned word, size_t count,
+                          CUstream) {
+  return inContext(
+      [&] { std::fill_n(reinterpret_cast<unsigned *>(to), count, word); });
 }
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
@@ -150,10 +222,15 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute, CUfunction) {
 
 CUresult cuLaunchKernel(CUfunction, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
-                        unsigned blockZ, unsigned, CUstream, void **parameters,
-                        void **) {
+                        unsigned blockZ, unsigned, CUstream stream,
+                        void **parameters, void **) {
   return inContext([&] {
+    if (stream && stream->graph) {
+      ++stream->graph->launches;
+      return;
+    }
     state.isBusy = true;
+    state.stream = stream;
     state.size = {gridX, gridY, gridZ, blockX, blockY, blockZ};
     std::memcpy(&state.first, parameters[0], sizeof(state.first));
     std::memcpy(&state.second, parameters[1], sizeof(state.second));
@@ -168,6 +245,9 @@ CUresult cuEventDestroy(CUevent event) {
 }
 CUresult cuEventRecord(CUevent, CUstream) {
   return inContext([] {});
+}
+CUresult cuEventQuery(CUevent) {
+  return state.isBusy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 CUresult cuEventSynchronize(CUevent) {
   return inContext([] {});

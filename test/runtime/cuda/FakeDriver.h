@@ -13,12 +13,16 @@ struct FakeDriver {
   int initializations = 0;
   int contexts = 0;
   int modules = 0;
+  int waits = 0;
+  /// The kernels that graphs have run.
+  int graphLaunches = 0;
   /// Whether something was launched after the last synchronization.
   bool isBusy = false;
   bool freedWhileBusy = false;
   /// What the next synchronization returns.
   CUresult outcome = CUDA_SUCCESS;
-  /// The last launch: its grid and block, and its kernel's two parameters.
+  /// The last launch: its stream, grid and block, and its two parameters.
+  CUstream stream = nullptr;
   std::array<unsigned, 6> size{};
   uint64_t first = 0;
   uint32_t second = 0;

@@ -1,0 +1,91 @@
+// A CUDA device, and the way that the back end's functions enter its context.
+
+#ifndef SAREK_RUNTIME_BACKENDS_CUDA_DEVICE_H
+#define SAREK_RUNTIME_BACKENDS_CUDA_DEVICE_H
+
+#include "backends/cuda/Driver.h"
+#include "core/Error.h"
+#include "sarek-runtime/Backend.h"
+
+#include <array>
+#include <atomic>
+
+namespace sarek::runtime::cuda {
+
+struct Device {
+  /// The primary one, which other libraries in the process share. Creating it
+  /// takes long and holds memory, so it waits for first use.
+  Context getContext() {
+    if (!context) {
+      Context retained = nullptr;
+      check(driver.cuDevicePrimaryCtxRetain(&retained, ordinal),
+            "open the device");
+      context = retained;
+    }
+    return context;
+  }
+
+  const Driver &driver = getDriver();
+  Ordinal ordinal = 0;
+  std::array<char, 256> name{};
+  std::string arch, version;
+  std::atomic<Context> context = nullptr;
+};
+
+/// Makes a device's context current, and then restores the caller's. A thread
+/// that has none keeps it, as with CUDA's runtime, and pays less next time.
+class ContextScope {
+public:
+  explicit ContextScope(Device &device) : driver(device.driver) {
+    Context wanted = device.getContext(), found = nullptr;
+    driver.cuCtxGetCurrent(&found);
+    if (found == wanted)
+      return;
+    check(found ? driver.cuCtxPushCurrent(wanted)
+                : driver.cuCtxSetCurrent(wanted),
+          "select the device");
+    isPushed = found != nullptr;
+  }
+  ~ContextScope() {
+    if (Context popped = nullptr; isPushed)
+      driver.cuCtxPopCurrent(&popped);
+  }
+  ContextScope(const ContextScope &) = delete;
+  ContextScope &operator=(const ContextScope &) = delete;
+
+private:
+  const Driver &driver;
+  bool isPushed = false;
+};
+
+template <typename Body>
+SarekError *onDevice(void *handle, Body body) {
+  return guard([&] {
+    Device &device = *static_cast<Device *>(handle);
+    ContextScope scope(device);
+    body(device.driver);
+  });
+}
+
+/// Calls one function of the driver.
+template <typename Function, typename... Arguments>
+SarekError *call(void *device, std::string_view action,
+                 Function Driver::*function, Arguments... arguments) {
+  return onDevice(device, [&](const Driver &driver) {
+    check((driver.*function)(arguments...), action);
+  });
+}
+
+/// Failures are dropped: the driver is shutting down, or will repeat them at
+/// the next synchronization.
+template <typename Function, typename Object>
+void destroy(void *device, Function Driver::*function, Object object) {
+  sarekErrorFree(call(device, "free an object", function, object));
+}
+
+/// Fills in the table's functions for code, launches and graphs.
+void addKernelFunctions(SarekBackend &table);
+
+} // namespace sarek::runtime::cuda
+
+#endif // SAREK_RUNTIME_BACKENDS_CUDA_DEVICE_H

@@ -1,0 +1,141 @@
+// Loads code on a CUDA device, and launches it, singly or as a graph.
+
+#include "backends/cuda/Device.h"
+#include "core/StackArray.h"
+
+#include <span>
+
+namespace sarek::runtime::cuda {
+namespace {
+struct Kernel {
+  std::string entry;
+  Module module = nullptr;
+  Function function = nullptr;
+  /// What the kernel's registers leave room for.
+  int maxThreads = 0;
+};
+} // namespace
+
+static Module loadModule(const Driver &driver, const SarekCode &code) {
+  // The driver takes no size: PTX must end in a zero byte.
+  std::string image(static_cast<const char *>(code.data), code.size);
+  std::string log(size_t{16} << 10, '\0');
+  std::array options{kJitErrorLog, kJitErrorLogSize};
+  std::array<void *, 2> values{log.data(),
+                               reinterpret_cast<void *>(log.size())};
+  Module module = nullptr;
+  Result result = driver.cuModuleLoadDataEx(
+      &module, image.c_str(), options.size(), options.data(), values.data());
+  log = log.substr(0, log.find('\0'));
+  if (result != kSuccess && !log.empty())
+    fail(SAREK_ERROR_DRIVER, "CUDA could not compile '", code.entry,
+         "': ", describe(result), "\n", log);
+  check(result, abi::concat("load '", code.entry, "'"));
+  return module;
+}
+
+static void findFunction(const Driver &driver, Kernel &kernel) {
+  Result result = driver.cuModuleGetFunction(&kernel.function, kernel.module,
+                                             kernel.entry.c_str());
+  if (result == kNotFound)
+    fail(SAREK_ERROR_NOT_FOUND, "the code has no entry named '", kernel.entry,
+         "'");
+  check(result, abi::concat("load '", kernel.entry, "'"));
+  check(driver.cuFuncGetAttribute(&kernel.maxThreads, kFunctionMaxThreads,
+                                  kernel.function),
+        "read a kernel's limits");
+}
+
+static SarekError *load(void *device, const SarekCode *code, void **handle) {
+  return onDevice(device, [&](const Driver &driver) {
+    auto kernel = std::make_unique<Kernel>();
+    kernel->entry = code->entry;
+    kernel->module = loadModule(driver, *code);
+    if (SarekError *error = guard([&] { findFunction(driver, *kernel); })) {
+      driver.cuModuleUnload(kernel->module);
+      runtime::check(error);
+    }
+    *handle = kernel.release();
+  });
+}
+
+static void unload(void *device, void *handle) {
+  std::unique_ptr<Kernel> kernel(static_cast<Kernel *>(handle));
+  destroy(device, &Driver::cuModuleUnload, kernel->module);
+}
+
+static void start(const Driver &driver, Stream stream, const Kernel &kernel,
+                  const SarekDispatch &dispatch) {
+  const int32_t *grid = dispatch.grid;
+  const int32_t *block = dispatch.block;
+  if (int threads = block[0] * block[1] * block[2]; threads > kernel.maxThreads)
+    fail(SAREK_ERROR_LIMIT, "kernel '", kernel.entry, "': a block of ", threads,
+         " threads is too large; its registers leave room for ",
+         kernel.maxThreads);
+  // The driver knows each parameter's size, and only reads that many bytes.
+  StackArray<void *> parameters(dispatch.slot_count);
+  for (size_t i = 0; i < dispatch.slot_count; ++i)
+    parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
+  Result result = driver.cuLaunchKernel(
+      kernel.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+      0, stream, dispatch.slot_count != 0 ? parameters.data() : nullptr,
+      nullptr);
+  if (result != kSuccess)
+    check(result, abi::concat("launch '", kernel.entry, "'"));
+}
+
+static SarekError *launch(void *device, void *stream, void *kernel,
+                          const SarekDispatch *dispatch) {
+  return onDevice(device, [&](const Driver &driver) {
+    start(driver, static_cast<Stream>(stream), *static_cast<Kernel *>(kernel),
+          *dispatch);
+  });
+}
+
+/// Captures the steps on a stream of its own, which disturbs no other thread.
+static SarekError *createGraph(void *device, const SarekStep *steps,
+                               size_t count, void **handle) {
+  return onDevice(device, [&](const Driver &driver) {
+    constexpr std::string_view kAction = "record a graph";
+    Stream stream = nullptr;
+    check(driver.cuStreamCreate(&stream, kNonBlockingStream), kAction);
+    std::unique_ptr<OpaqueStream, Result (*)(Stream)> ownedStream(
+        stream, driver.cuStreamDestroy);
+    check(driver.cuStreamBeginCapture(stream, kRelaxedCapture), kAction);
+    SarekError *error = guard([&] {
+      for (const SarekStep &step : std::span(steps, count))
+        start(driver, stream, *static_cast<Kernel *>(step.kernel),
+              step.dispatch);
+    });
+    Graph graph = nullptr;
+    Result ended = driver.cuStreamEndCapture(stream, &graph);
+    std::unique_ptr<OpaqueGraph, Result (*)(Graph)> ownedGraph(
+        graph, driver.cuGraphDestroy);
+    runtime::check(error);
+    check(ended, kAction);
+    GraphExec executable = nullptr;
+    check(driver.cuGraphInstantiateWithFlags(&executable, graph, 0), kAction);
+    *handle = executable;
+  });
+}
+
+/// The driver puts it off until the graph's launches are done.
+static void destroyGraph(void *device, void *graph) {
+  destroy(device, &Driver::cuGraphExecDestroy, static_cast<GraphExec>(graph));
+}
+
+static SarekError *launchGraph(void *device, void *stream, void *graph) {
+  return call(device, "launch a graph", &Driver::cuGraphLaunch,
+              static_cast<GraphExec>(graph), static_cast<Stream>(stream));
+}
+
+void addKernelFunctions(SarekBackend &table) {
+  table.load = load;
+  table.unload = unload;
+  table.launch = launch;
+  table.create_graph = createGraph;
+  table.destroy_graph = destroyGraph;
+  table.launch_graph = launchGraph;
+}
+
+} // namespace sarek::runtime::cuda

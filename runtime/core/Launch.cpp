@@ -1,0 +1,206 @@
+// Launches: brings their vectors, holds them to their facts, and starts them.
+
+#include "core/Launch.h"
+#include "core/Checks.h"
+#include "core/Debug.h"
+#include "core/Device.h"
+#include "core/Profile.h"
+
+using namespace sarek;
+using namespace sarek::runtime;
+
+static_assert(sizeof(SarekOperand) == sizeof(abi::Operand) &&
+              offsetof(SarekOperand, address) ==
+                  offsetof(abi::Operand, address) &&
+              offsetof(SarekOperand, strides) ==
+                  offsetof(abi::Operand, strides));
+
+void Launch::checkFacts() const {
+  const abi::Signature &signature = program->getSignature();
+  if (signature.facts.empty() && !signature.grid)
+    return;
+  std::span given(operands, signature.parameters.size());
+  if (abi::holds(signature, size.grid, size.block, given))
+    return;
+  abi::Breach breach =
+      *abi::findBreach(signature, size.grid, size.block, given);
+  failMismatch(
+      SAREK_ERROR_ARGUMENT, signature.name,
+      {breach.expected, breach.found,
+       breach.parameter ? static_cast<int32_t>(*breach.parameter) : -1});
+}
+
+void Launch::start(SarekStream &stream) const {
+  const std::string &name = program->getSignature().name;
+  if (isDebugged(SAREK_DEBUG_EXECUTE)) [[unlikely]]
+    debug(SAREK_DEBUG_EXECUTE, stream.device.id, ": launch '", name,
+          "', grid (", abi::join(size.grid), "), block (",
+          abi::join(size.block), "), stream ", stream.number);
+  auto dispatch = [&](uint64_t log) {
+    profile(
+        stream,
+        {.activity = SAREK_ACTIVITY_KERNEL, .name = name.c_str(), .size = size},
+        [&] { Parts(*program, size, operands, log).launch(stream); });
+  };
+  if (program->usesLog)
+    stream.device.log.launchWith({&program->writer, 1}, stream, dispatch);
+  else
+    dispatch(0);
+}
+
+void sarek::runtime::describeOperands(SarekDevice &device,
+                                      std::span<const SarekArgument> arguments,
+                                      abi::Operand *operands) {
+  for (const SarekArgument &argument : arguments) {
+    uint64_t address = 0;
+    if (const SarekBuffer *buffer = argument.buffer)
+      address = argument.offset +
+                (buffer->storage ? buffer->storage->getVisibleAddress(device) +
+                                       buffer->start
+                                 : buffer->address);
+    *operands++ = {argument.value, address, argument.shape, argument.strides};
+  }
+}
+
+static size_t countArguments(std::span<const Launch> launches) {
+  size_t count = 0;
+  for (const Launch &launch : launches)
+    count += launch.getArguments().size();
+  return count;
+}
+
+static bool isEmpty(const SarekArgument &array) {
+  return hasZero({array.shape, static_cast<size_t>(array.rank)});
+}
+
+void Residency::collect(const Launch &launch) {
+  const abi::Parameter *parameter =
+      launch.program->getSignature().parameters.data();
+  for (const SarekArgument &argument : launch.getArguments()) {
+    bool isWritten = parameter++->written;
+    const SarekBuffer *buffer = argument.buffer;
+    int64_t begin = 0, end = 0;
+    if (buffer && !buffer->storage)
+      buffer->use(stream);
+    // A kernel may write only part of an array, so the rest must be there.
+    else if (buffer && !isEmpty(argument) && findReach(argument, begin, end) &&
+             begin < end)
+      accesses[count++] = {buffer->storage.get(), buffer->start + begin,
+                           buffer->start + end,
+                           isWritten ? SAREK_ACCESS_WRITE : SAREK_ACCESS_READ};
+  }
+}
+
+void Residency::lockAndPrepare() {
+  std::span all(accesses.data(), count);
+  std::ranges::sort(all, {}, &Access::storage);
+  for (; locked < count; ++locked)
+    if (locked == 0 || all[locked].storage != all[locked - 1].storage)
+      all[locked].storage->mutex.lock();
+  for (const Access &each : all)
+    each.storage->prepare(&stream, {each.begin, each.end}, each.kind);
+}
+
+void Residency::unlock() {
+  for (; locked != 0; --locked)
+    if (Storage *last = accesses[locked - 1].storage;
+        locked == 1 || last != accesses[locked - 2].storage)
+      last->mutex.unlock();
+}
+
+Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
+    : stream(stream), accesses(countArguments(launches)) {
+  for (const Launch &launch : launches)
+    collect(launch);
+  try {
+    lockAndPrepare();
+  } catch (...) {
+    unlock();
+    throw;
+  }
+  for (const Launch &launch : launches) {
+    abi::Operand *operand = launch.operands;
+    for (const SarekArgument &argument : launch.getArguments()) {
+      const SarekBuffer *buffer = argument.buffer;
+      // An empty array lies in no copy, and every back end takes a zero.
+      if (buffer && buffer->storage)
+        operand->address = isEmpty(argument) || buffer->size == 0
+                               ? 0
+                               : buffer->storage->getAddress(&stream.device) +
+                                     buffer->start + argument.offset;
+      ++operand;
+    }
+  }
+}
+
+void Residency::commit() {
+  for (const Access &each : std::span(accesses.data(), count))
+    each.storage->commit(&stream, {each.begin, each.end}, each.kind);
+}
+
+SarekError *sarekProgramLaunch(SarekProgram *program,
+                               const SarekLaunchSize *size,
+                               const SarekArgument *arguments, size_t count) {
+  return guard([&] {
+    SarekDevice &device = require(program, "program").device;
+    checkArguments(program->getSignature(), device, arguments, count);
+    StackArray<abi::Operand> operands(count);
+    Launch launch{program, require(size, "size"), arguments, operands.data()};
+    checkSize(program->getSignature(), device, launch.size);
+    if (hasZero(launch.size.grid))
+      return;
+    describeOperands(device, {arguments, count}, launch.operands);
+    SarekStream &stream = device.streams.getCurrent();
+    Residency residency(stream, {&launch, 1});
+    launch.checkFacts();
+    launch.start(stream);
+    residency.commit();
+  });
+}
+
+static void checkChoice(const SarekChoice &choice, const SarekDevice &device,
+                        size_t count) {
+  auto isForeign = [&](const auto *part) {
+    return part && &part->device != &device;
+  };
+  if (isForeign(choice.program) || isForeign(choice.start) ||
+      isForeign(choice.end) ||
+      choice.program->getSignature().parameters.size() != count)
+    fail(SAREK_ERROR_ARGUMENT, "kernel '", choice.program->getSignature().name,
+         "': the choice must be of ", device.id, ", and take ",
+         abi::counted(count, "argument"));
+}
+
+SarekError *sarekLaunchChosen(const SarekSignature *general,
+                              SarekDevice *device, const SarekLaunchSize *size,
+                              const SarekArgument *arguments, size_t count,
+                              SarekChooser choose, void *user) {
+  return guard([&] {
+    const abi::Signature &signature = require(general, "general").value;
+    checkSharedMemory(signature, require(device, "device"));
+    checkArguments(signature, *device, arguments, count);
+    StackArray<abi::Operand> operands(count);
+    Launch launch{nullptr, require(size, "size"), arguments, operands.data()};
+    checkSize(signature, *device, launch.size);
+    describeOperands(*device, {arguments, count}, launch.operands);
+    SarekChoice choice{};
+    check(require(choose, "choose")(
+        user, &launch.size, reinterpret_cast<SarekOperand *>(launch.operands),
+        &choice));
+    if (!choice.program)
+      return;
+    checkChoice(choice, *device, count);
+    launch.program = choice.program;
+
+    SarekStream &stream = device->streams.getCurrent();
+    size_t launches = hasZero(launch.size.grid) ? 0 : 1;
+    Residency residency(stream, {&launch, launches});
+    if (choice.start)
+      choice.start->set(stream.mark());
+    if (launches != 0)
+      launch.start(stream);
+    residency.commit();
+    if (choice.end)
+      choice.end->set(stream.mark());
+  });
+}

@@ -1,0 +1,68 @@
+// Keeps a device's freed memory, and gives it out again in stream order.
+
+#ifndef SAREK_RUNTIME_CORE_POOL_H
+#define SAREK_RUNTIME_CORE_POOL_H
+
+#include "core/Stream.h"
+#include "sarek-runtime/Memory.h"
+
+#include <optional>
+
+namespace sarek::runtime {
+
+/// An allocation of the back end's.
+struct Block {
+  uint64_t address = 0;
+  size_t size = 0;
+  /// The streams on which work that uses it may be under way.
+  std::vector<StreamNumber> users;
+};
+
+class Pool {
+public:
+  explicit Pool(SarekDevice &device);
+
+  /// At least `size` bytes. Any earlier use is ordered before the later work of
+  /// `stream`, which is then its one user.
+  Block take(size_t size, SarekStream &stream);
+  void give(Block block) noexcept;
+
+  /// Empties the pool before it gives up.
+  uint64_t allocateFromDriver(size_t size);
+
+  /// A count that `noteIdle` takes once all work from before it is done.
+  uint64_t countReturns() const { return returns; }
+  void noteIdle(uint64_t count) {
+    idle.store(count, std::memory_order_release);
+  }
+
+  uint64_t setLimit(uint64_t bytes);
+  /// Returns whether it freed anything.
+  bool trim(uint64_t keep);
+  SarekMemoryStats getStats();
+  /// Forgets its memory. The caller holds the lock.
+  void abandon();
+
+  std::mutex mutex;
+
+private:
+  struct Entry {
+    Block block;
+    /// The count of returns, with this one.
+    uint64_t serial;
+  };
+
+  std::optional<Block> takePooled(size_t size, StreamNumber stream);
+  void releaseToDriver(const Block &block) noexcept;
+
+  SarekDevice &device;
+  /// By size.
+  std::multimap<size_t, Entry> entries;
+  uint64_t limit;
+  SarekMemoryStats stats{};
+  std::atomic<uint64_t> returns = 0, idle = 0;
+};
+
+} // namespace sarek::runtime
+
+#endif // SAREK_RUNTIME_CORE_POOL_H

@@ -1,0 +1,50 @@
+// What stands behind the handle of a program, and how its launches are cut into
+// dispatches.
+
+#ifndef SAREK_RUNTIME_CORE_PROGRAM_H
+#define SAREK_RUNTIME_CORE_PROGRAM_H
+
+#include "core/DeviceLog.h"
+#include "sarek-abi/Facts.h"
+
+struct SarekProgram {
+  const sarek::abi::Signature &getSignature() const {
+    return *writer.signature;
+  }
+
+  SarekDevice &device;
+  const sarek::runtime::LogWriter writer;
+  const bool usesLog;
+  void *kernel = nullptr;
+};
+
+namespace sarek::runtime {
+
+/// The parts of a launch whose size and arguments have been checked.
+class Parts {
+public:
+  /// The grid is not empty.
+  Parts(const SarekProgram &program, const SarekLaunchSize &size,
+        const abi::Operand *operands, uint64_t log);
+
+  bool empty() const { return base[2] >= grid[2]; }
+  /// The next part, whose slots it puts in `slots`.
+  SarekDispatch take(uint64_t *slots);
+  /// Starts all that are left.
+  void launch(SarekStream &stream);
+
+private:
+  uint64_t fill(const abi::Slot &slot) const;
+
+  const SarekProgram &program;
+  const abi::Signature &signature;
+  const SarekLaunchSize &size;
+  const abi::Operand *operands;
+  uint64_t log;
+  /// In dispatched blocks: the whole grid, and where the next part begins.
+  std::array<int64_t, 3> grid{}, base{};
+};
+
+} // namespace sarek::runtime
+
+#endif // SAREK_RUNTIME_CORE_PROGRAM_H

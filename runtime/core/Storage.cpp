@@ -1,0 +1,304 @@
+// Keeps the copies of a vector coherent. A stretch becomes stale somewhere only
+// after it has become current elsewhere, so no failure loses a value.
+
+#include "core/Storage.h"
+#include "core/Device.h"
+#include "core/Transfer.h"
+
+#include <cstring>
+
+namespace sarek::runtime {
+
+/// A transfer costs about as much as this many more bytes in it.
+static constexpr size_t kTransferGrain = size_t{64} << 10;
+
+static SarekDevice *getDevice(SarekStream *stream) {
+  return stream ? &stream->device : nullptr;
+}
+
+static SarekStream *getStream(SarekDevice *device) {
+  return device ? &device->streams.getCurrent() : nullptr;
+}
+
+static bool usesHostCopy(SarekDevice *device) {
+  return !device || device->info.shares_host_memory;
+}
+
+/// From a stretch of the address space that no hardware has. Should it wrap,
+/// two vectors merely seem to overlap.
+static uint64_t takeNominalAddress(size_t size) {
+  constexpr uint64_t kStart = uint64_t{1} << 62;
+  static std::atomic<uint64_t> used = 0;
+  uint64_t padded = (size / kBufferAlignment + 1) * kBufferAlignment;
+  return kStart + used.fetch_add(padded) % kStart;
+}
+
+Storage::Storage(size_t size) : size(size), nominal(takeNominalAddress(size)) {}
+
+Storage::Storage(size_t size, void *data)
+    : size(size), nominal(toAddress(data)) {
+  host.extent = getWhole();
+  host.address = nominal;
+  if (size != 0)
+    host.current.add(getWhole());
+}
+
+Storage::~Storage() {
+  if (!host.extent.empty()) {
+    ignoreFailure([&] { host.hazards.resolve(nullptr, getWhole(), true); });
+    if (!hostMemory)
+      ignoreFailure([&] { bringToHost(getWhole()); });
+  }
+  views.clear();
+  if (release)
+    release(user);
+}
+
+Storage::Copy *Storage::find(SarekDevice *device) {
+  if (usesHostCopy(device))
+    return &host;
+  auto found = std::ranges::find(copies, device, &Copy::device);
+  return found == copies.end() ? nullptr : &*found;
+}
+
+void Storage::reserveHost() {
+  if (!host.extent.empty())
+    return;
+  hostMemory = allocateHost(size);
+  host.address = toAddress(hostMemory.get());
+  host.extent = getWhole();
+}
+
+/// Gives a device's copy new memory, and keeps what is current in it.
+void Storage::grow(Copy &copy, Range extent) {
+  size_t padding = (nominal + extent.begin) % kBufferAlignment;
+  auto buffer = SarekBuffer::create(*copy.device, padding + extent.size());
+  uint64_t address = buffer->address + padding - extent.begin;
+  if (copy.buffer) {
+    SarekStream &stream = *getStream(copy.device);
+    copy.hazards.resolve(&stream, copy.extent, true);
+    copy.buffer->use(stream);
+    buffer->use(stream);
+    for (Range part : copy.current.findInside(copy.extent))
+      copyWithin(stream, address + part.begin, copy.address + part.begin,
+                 part.size());
+    copy.hazards.add(stream, copy.extent, true);
+  }
+  copy.buffer = std::move(buffer);
+  copy.address = address;
+  copy.extent = extent;
+}
+
+Storage::Copy &Storage::reserve(SarekDevice *device, Range range,
+                                Purpose purpose) {
+  Copy *copy = find(device);
+  if (copy == &host) {
+    reserveHost();
+    auto isOwn = [&](const auto &view) { return view->device == device; };
+    if (device && device->backend->wrap && std::ranges::none_of(views, isOwn))
+      views.push_back(SarekBuffer::wrap(*device, host.address, size));
+    return host;
+  }
+  if (!copy)
+    copy = &*copies.insert(copies.end(), Copy{device});
+  // Only a partition makes less than the whole, so a copy rarely grows twice.
+  if (!copy->extent.covers(purpose == Purpose::Map ? getWhole() : range))
+    grow(*copy,
+         purpose == Purpose::Partition ? copy->extent.join(range) : getWhole());
+  return *copy;
+}
+
+void Storage::bringToHost(Range range) {
+  for (Copy &copy : copies) {
+    if (host.current.covers(range))
+      return;
+    for (Range gap : host.current.findOutside(range)) {
+      for (Range part : copy.current.findInside(gap)) {
+        reserveHost();
+        SarekStream &stream = *getStream(copy.device);
+        host.hazards.resolve(nullptr, part, true);
+        copy.hazards.resolve(&stream, part, false);
+        copy.buffer->use(stream);
+        download(stream, toPointer(host.address + part.begin),
+                 copy.address + part.begin, part.size());
+        stream.finish();
+        host.current.add(part);
+      }
+    }
+  }
+}
+
+void Storage::bringToDevice(Copy &copy, SarekStream &stream, Range range) {
+  // Scattered writes by the host leave many small gaps, which go as one.
+  std::vector<Range> parts;
+  for (Range gap : copy.current.findOutside(range)) {
+    bringToHost(gap);
+    for (Range part : host.current.findInside(gap)) {
+      Range between{parts.empty() ? 0 : parts.back().end, part.begin};
+      if (!parts.empty() && between.size() < kTransferGrain &&
+          host.current.covers(between))
+        parts.back().end = part.end;
+      else
+        parts.push_back(part);
+    }
+  }
+  for (Range part : parts) {
+    host.hazards.resolve(nullptr, part, false);
+    copy.hazards.resolve(&stream, part, true);
+    upload(stream, copy.address + part.begin,
+           toPointer(host.address + part.begin), part.size());
+    // The host's copy is then free to change, and other streams to read.
+    stream.finish();
+    copy.current.add(part);
+  }
+}
+
+void Storage::prepare(SarekStream *stream, Range range, SarekAccess access) {
+  Copy &copy = reserve(getDevice(stream), range, Purpose::Use);
+  if (copy.buffer)
+    copy.buffer->use(*stream);
+  if (access != SAREK_ACCESS_DISCARD && !copy.current.covers(range)) {
+    if (&copy == &host)
+      bringToHost(range);
+    else
+      bringToDevice(copy, *stream, range);
+  }
+  copy.hazards.resolve(stream, range, access != SAREK_ACCESS_READ);
+}
+
+uint64_t Storage::getAddress(SarekDevice *device) {
+  Copy *copy = find(device);
+  return copy && !copy->extent.empty() ? copy->address : nominal;
+}
+
+void Storage::commit(SarekStream *stream, Range range, SarekAccess access) {
+  Copy &copy = *find(getDevice(stream));
+  bool writes = access != SAREK_ACCESS_READ;
+  if (stream) {
+    copy.hazards.add(*stream, range, writes);
+    home = &stream->device;
+  }
+  if (!writes)
+    return;
+  copy.current.add(range);
+  if (&copy != &host)
+    host.current.remove(range);
+  for (Copy &other : copies)
+    if (&other != &copy)
+      other.current.remove(range);
+}
+
+uint64_t Storage::getVisibleAddress(SarekDevice &device) {
+  if (!hasMappedCopy)
+    return nominal;
+  std::scoped_lock lock(mutex);
+  Copy *copy = find(&device);
+  return copy && copy->isMapped ? copy->address : nominal;
+}
+
+/// Whether some of the range is current elsewhere, and not in `copy`.
+bool Storage::lacks(Copy *copy, Range range) {
+  auto holdsSome = [](const Copy &other, Range gap) {
+    return !other.current.findInside(gap).empty();
+  };
+  for (Range gap : copy ? copy->current.findOutside(range) : std::vector{range})
+    if (holdsSome(host, gap) ||
+        std::ranges::any_of(
+            copies, [&](const Copy &other) { return holdsSome(other, gap); }))
+      return true;
+  return false;
+}
+
+/// Where the range is best overwritten.
+SarekDevice *Storage::findHome(Range range) {
+  Copy *copy = find(home);
+  bool isUsable = home && !home->isInherited() && copy;
+  return isUsable && copy->extent.covers(range) ? home : nullptr;
+}
+
+void Storage::read(Range range, void *data) {
+  std::scoped_lock lock(mutex);
+  // Whoever reads one element is about to read its neighbours.
+  if (range.size() < kTransferGrain && !host.current.covers(range))
+    bringToHost(getWhole().clip(
+        {range.begin / kTransferGrain * kTransferGrain,
+         (range.end + kTransferGrain - 1) / kTransferGrain * kTransferGrain}));
+  prepare(nullptr, range, SAREK_ACCESS_READ);
+  std::memmove(data, toPointer(host.address + range.begin), range.size());
+}
+
+void Storage::write(Range range, const void *data) {
+  std::scoped_lock lock(mutex);
+  prepare(nullptr, range, SAREK_ACCESS_DISCARD);
+  std::memmove(toPointer(host.address + range.begin), data, range.size());
+  commit(nullptr, range, SAREK_ACCESS_DISCARD);
+}
+
+void Storage::fill(Range range, std::span<const std::byte> pattern) {
+  std::scoped_lock lock(mutex);
+  SarekDevice *device = findHome(range);
+  SarekStream *stream = usesHostCopy(device) ? nullptr : getStream(device);
+  prepare(stream, range, SAREK_ACCESS_DISCARD);
+  uint64_t address = getAddress(getDevice(stream)) + range.begin;
+  size_t count = range.size() / pattern.size();
+  if (stream)
+    fillWith(*stream, address, pattern, count);
+  else
+    fillHost(toPointer(address), pattern, count);
+  commit(stream, range, SAREK_ACCESS_DISCARD);
+}
+
+void Storage::copyFrom(Range range, Storage &source, Range sourceRange) {
+  std::unique_lock own(mutex, std::defer_lock);
+  std::unique_lock theirs(source.mutex, std::defer_lock);
+  if (&source == this)
+    own.lock();
+  else
+    std::lock(own, theirs);
+
+  // On a device that has the source already, and else on the host.
+  SarekStream *stream = nullptr;
+  for (SarekDevice *device : {source.findHome(sourceRange), findHome(range)})
+    if (Copy *copy = source.find(device);
+        copy && copy != &source.host && copy->current.covers(sourceRange))
+      stream = getStream(device);
+  source.prepare(stream, sourceRange, SAREK_ACCESS_READ);
+  prepare(stream, range, SAREK_ACCESS_DISCARD);
+  uint64_t to = getAddress(getDevice(stream)) + range.begin;
+  uint64_t from = source.getAddress(getDevice(stream)) + sourceRange.begin;
+  if (stream)
+    copyWithin(*stream, to, from, range.size());
+  else
+    std::memmove(toPointer(to), toPointer(from), range.size());
+  source.commit(stream, sourceRange, SAREK_ACCESS_READ);
+  commit(stream, range, SAREK_ACCESS_DISCARD);
+}
+
+uint64_t Storage::move(Range range, SarekDevice *device, SarekAccess access,
+                       Purpose purpose) {
+  std::scoped_lock lock(mutex);
+  Copy &copy = reserve(device, range, purpose);
+  SarekStream *stream = getStream(device);
+  prepare(stream, range, access);
+  commit(stream, range, access);
+  if (purpose == Purpose::Map)
+    hasMappedCopy = copy.isMapped = true;
+  return copy.address + range.begin;
+}
+
+bool Storage::isCurrent(Range range, SarekDevice *device) {
+  std::scoped_lock lock(mutex);
+  return !lacks(find(device), range);
+}
+
+void Storage::evict(SarekDevice &device) {
+  std::scoped_lock lock(mutex);
+  Copy *copy = find(&device);
+  if (!copy || copy == &host)
+    return;
+  for (Range part : copy->current.findInside(getWhole()))
+    bringToHost(part);
+  std::erase_if(copies, [&](const Copy &each) { return &each == copy; });
+}
+
+} // namespace sarek::runtime

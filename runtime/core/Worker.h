@@ -1,0 +1,37 @@
+// A thread that runs tasks in order: a stream of a synchronous back end.
+
+#ifndef SAREK_RUNTIME_CORE_WORKER_H
+#define SAREK_RUNTIME_CORE_WORKER_H
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace sarek::runtime {
+
+class Worker {
+public:
+  /// Finishes its tasks.
+  ~Worker();
+
+  /// The first starts the thread. A task must not throw.
+  void post(std::function<void()> task);
+  /// Waits for the tasks that have been posted so far.
+  void finish();
+
+private:
+  void serve();
+
+  std::mutex mutex;
+  std::condition_variable arrived, progressed;
+  std::deque<std::function<void()>> tasks;
+  uint64_t posted = 0, done = 0;
+  bool isStopping = false;
+  std::thread thread;
+};
+
+} // namespace sarek::runtime
+
+#endif // SAREK_RUNTIME_CORE_WORKER_H
