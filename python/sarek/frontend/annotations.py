@@ -1,0 +1,143 @@
+"""What annotations say: `Array`, `FixedArray`, `Const`, types and Python's numbers."""
+
+from __future__ import annotations
+
+import operator
+import sys
+import typing
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .dtypes import type_of_dtype, type_of_field
+from .types import C64, FixedArrayType, Type
+
+
+class ArrayAnnotation(NamedTuple):
+    element: Type | None = None
+    rank: int | None = None
+
+    def __str__(self) -> str:
+        parts = [str(part) for part in self if part is not None]
+        return f"Array[{', '.join(parts)}]" if parts else "Array"
+
+
+class ConstAnnotation(NamedTuple):
+    #: A class that the value must belong to.
+    of: Any = None
+
+
+class Array:
+    """Annotates an array: `Array`, `Array[sk.f32]`, or `Array[sk.f32, rank]`."""
+
+    def __class_getitem__(cls, item: Any) -> Any:
+        element, *rest = item if isinstance(item, tuple) else (item,)
+        if len(rest) > 1:
+            raise TypeError("Array takes an element type and perhaps a rank")
+        rank = operator.index(rest[0]) if rest else None
+        is_open = element is Any or isinstance(element, typing.TypeVar)
+        return ArrayAnnotation(None if is_open else type_of_field(element), rank)
+
+
+class FixedArray:
+    """A field that holds a fixed number of values: `FixedArray[sk.f32, 3]`."""
+
+    def __class_getitem__(cls, item: Any) -> Any:
+        if not isinstance(item, tuple) or len(item) < 2:
+            raise TypeError("FixedArray takes an element type and a length")
+        made = type_of_field(item[0])
+        for length in reversed(item[1:]):
+            if operator.index(length) < 1:
+                raise TypeError(f"a FixedArray cannot have the length {length}")
+            made = FixedArrayType(made, operator.index(length))
+        return made
+
+
+class Const:
+    """Annotates an argument that is known at compile time: `Const[int]`."""
+
+    def __class_getitem__(cls, item: Any) -> Any:
+        return ConstAnnotation(item)
+
+
+#: `int` and `float` ask for a kind of number and leave its width open.
+Annotation = Type | ArrayAnnotation | ConstAnnotation | type[int] | type[float] | None
+
+
+def understand(value: Any) -> Annotation:
+    """What an annotation asks for; None if it means nothing to a kernel."""
+    if typing.get_origin(value) is typing.Annotated:
+        return understand(typing.get_args(value)[0])
+    if isinstance(value, Type | ArrayAnnotation | ConstAnnotation):
+        return value
+    if value is int or value is float:
+        return typing.cast(Annotation, value)
+    if value is complex:
+        return C64
+    if value is Const:
+        return ConstAnnotation()
+    if value is Array or (typing.get_origin(value) or value) is np.ndarray:
+        return ArrayAnnotation()
+    if typing.get_origin(value) is tuple:
+        members = map(understand, typing.get_args(value))
+        is_fixed = all(isinstance(member, Type) for member in members)
+        return type_of_dtype(value) if is_fixed else None
+    if isinstance(value, np.dtype | type) and is_type(value):
+        return type_of_dtype(value)
+    return None
+
+
+def is_type(value: Any) -> bool:
+    """Whether a value names a type of the language."""
+    if isinstance(value, type):
+        is_numpy = issubclass(value, np.generic) and value in np.sctypeDict.values()
+        return is_numpy or value is bool or hasattr(value, "_sarek_type")
+    return isinstance(value, Type | np.dtype)
+
+
+_NAMEABLE = (Type, type, np.dtype, ArrayAnnotation, ConstAnnotation, ModuleType, int)
+
+
+def find_enclosing_names(code: CodeType) -> dict[str, Any]:
+    """The types that are local to the running functions around `code`.
+
+    A postponed annotation may name them, though no closure holds them.
+    """
+    names: dict[str, Any] = {}
+    frame: Any = sys._getframe(1)
+    while frame is not None:
+        if any(constant is code for constant in frame.f_code.co_consts):
+            if frame.f_locals is frame.f_globals:
+                break
+            for name, value in frame.f_locals.items():
+                if isinstance(value, _NAMEABLE) or typing.get_origin(value):
+                    names.setdefault(name, value)
+            code = frame.f_code
+        frame = frame.f_back
+    return names
+
+
+def evaluate(annotation: Any, scope: dict[str, Any], names: dict[str, Any]) -> Any:
+    """The value of an annotation that may be postponed, quoted, or both."""
+    for _ in range(2):
+        if isinstance(annotation, str):
+            annotation = eval(annotation, scope, names)
+    return annotation
+
+
+def read_annotations(
+    function: FunctionType, names: dict[str, Any]
+) -> dict[str, Annotation]:
+    """Those that have a value already. The translator evaluates the others."""
+    try:
+        written = function.__annotations__
+    except NameError:
+        return {}
+    found = {}
+    for name, annotation in written.items():
+        try:
+            found[name] = understand(evaluate(annotation, function.__globals__, names))
+        except (NameError, AttributeError, SyntaxError, TypeError):
+            continue
+    return found

@@ -1,0 +1,258 @@
+"""Python's operators on numbers."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .builder import Builder
+from .conversions import apply, cast, constant, convert, defer
+from .problems import Problem
+from .promotion import Target, common, has_sign_clash
+from .types import BOOL, C64, F32, I32, Scalar
+from .values import Literal, Operand, Value, describe, kind_of, known_integer
+
+_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+}
+_NAMES = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "div",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+}
+_BITWISE = ("&", "|", "^", "<<", ">>")
+
+#: Constant powers up to this one become products.
+_MAX_EXPANDED_POWER = 8
+#: No type holds more, and Python would take long to compute such an integer.
+_MAX_FOLDED_BITS = 1 << 16
+
+
+def fold(function: Callable[..., Any], *operands: Literal) -> Literal:
+    """Computes on literals as Python does."""
+    try:
+        result = function(*(operand.value for operand in operands))
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise Problem(f"this constant cannot be computed: {error}") from None
+    made = Literal(result.item() if hasattr(result, "item") else result)
+    made.at_least_32 = any(o.at_least_32 and o.kind == made.kind for o in operands)
+    return made
+
+
+def math_op(b: Builder, name: str, *operands: Value, fast: bool = False) -> Value:
+    listed = ", ".join(map(str, operands)) + (" fastmath<afn>" if fast else "")
+    type = operands[0].type
+    return b.op(f"sarek.math {name} {listed} : {b.spell(type)}", type, pure=False)
+
+
+def _ring(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    """`+ - * / & | ^`, which are one op each."""
+    name, scalar = _NAMES[symbol], x.scalar
+    if scalar is C64:
+        return b.simple(f"complex.{name}", x, y)
+    if scalar.kind == "f":
+        return b.simple(f"arith.{name}f", x, y, pure=symbol != "/")
+    made = b.simple(f"arith.{name}i", x, y)
+    if symbol in "+-*":
+        corners = [_FOLDS[symbol](p, q) for p in x.range for q in y.range]
+        made.within(min(corners), max(corners))
+        axis = x.origin[-1:]
+        if symbol == "*" and {x.origin, y.origin} == {
+            f"block_dim {axis}",
+            f"grid_dim {axis}",
+        }:
+            made.within(1, I32.high)  # a launch has no more threads on an axis
+    elif symbol == "&" and scalar is not BOOL:
+        highs = [high for low, high in (x.range, y.range) if low >= 0]
+        made.within(0, min(highs, default=-1))
+    return made
+
+
+def _divide_integers(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    """`//` and `%`, which round down."""
+    scalar, divisor = x.scalar, known_integer(y) or 0
+    (low, high), is_remainder = x.range, symbol == "%"
+    sign = "u" if scalar.kind == "u" else "s"
+    if divisor > 0 and divisor & divisor - 1 == 0:
+        operand = divisor - 1 if is_remainder else divisor.bit_length() - 1
+        name = "arith.andi" if is_remainder else f"arith.shr{sign}i"
+        made = b.simple(name, x, constant(b, operand, scalar))
+    elif low >= 0 and y.range[0] >= 0:
+        name = f"arith.{'rem' if is_remainder else 'div'}{sign}i"
+        made = b.simple(name, x, y, pure=divisor > 0)
+    elif not is_remainder:
+        made = b.simple("arith.floordivsi", x, y, pure=False)
+    else:
+        rest, zero = b.simple("arith.remsi", x, y, pure=False), constant(b, 0, scalar)
+        signs = rest if y.range[0] >= 0 else b.simple("arith.xori", rest, y)
+        is_off = b.compare("slt", signs, zero)
+        if signs is not rest:
+            is_off = b.simple("arith.andi", is_off, b.compare("ne", rest, zero))
+        made = b.select(is_off, b.simple("arith.addi", rest, y), rest)
+    if divisor > 0:
+        exact = low == high or not is_remainder
+        ends = [_FOLDS[symbol](end, divisor) for end in (low, high)]
+        made.within(*(ends if exact else (0, divisor - 1)))
+    return made
+
+
+def _divide_floats(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    """`//` and `%`, step for step as CPython and NumPy compute them."""
+    if x.scalar.bits < 32:
+        wide = _divide_floats(symbol, b, cast(b, x, F32), cast(b, y, F32))
+        return cast(b, wide, x.scalar)
+    zero, half, one = (constant(b, number, x.scalar) for number in (0, 0.5, 1))
+    rest = math_op(b, "fmod", x, y)
+    has_rest = b.compare("une", rest, zero)
+    negatives = b.compare("olt", y, zero), b.compare("olt", rest, zero)
+    is_off = b.simple("arith.andi", has_rest, b.simple("arith.xori", *negatives))
+    if symbol == "%":
+        moved = b.select(is_off, b.simple("arith.addf", rest, y), rest)
+        return b.select(has_rest, moved, math_op(b, "copysign", zero, y))
+    near = b.simple("arith.divf", b.simple("arith.subf", x, rest), y)
+    near = b.select(is_off, b.simple("arith.subf", near, one), near)
+    whole = math_op(b, "floor", near)
+    is_low = b.compare("ogt", b.simple("arith.subf", near, whole), half)
+    whole = b.select(is_low, b.simple("arith.addf", whole, one), whole)
+    quotient = b.simple("arith.divf", x, y)
+    signed_zero = math_op(b, "copysign", zero, quotient)
+    whole = b.select(b.compare("une", near, zero), whole, signed_zero)
+    return b.select(b.compare("oeq", y, zero), quotient, whole)
+
+
+def _compute(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    scalar = x.scalar
+    if symbol in _NAMES:
+        return _ring(symbol, b, x, y)
+    if symbol in ("<<", ">>"):
+        right = "arith.shrui" if scalar.kind == "u" else "arith.shrsi"
+        return b.simple("arith.shli" if symbol == "<<" else right, x, y)
+    if scalar is C64:
+        raise Problem(f"complex numbers have no '{symbol}' with this operand")
+    if symbol == "**":
+        text = f"sarek.binary pow {x}, {y} : {b.spell(scalar, signed=True)}"
+        return b.op(text, scalar, pure=False)
+    return (_divide_floats if scalar.kind == "f" else _divide_integers)(symbol, b, x, y)
+
+
+def _expand_power(exponent: int, b: Builder, base: Value) -> Value:
+    if exponent < 0:
+        one = constant(b, 1, base.scalar)
+        return _ring("/", b, one, _expand_power(-exponent, b, base))
+    if exponent <= 1:
+        return base if exponent else constant(b, 1, base.scalar)
+    root = _expand_power(exponent // 2, b, base)
+    square = _ring("*", b, root, root)
+    return _ring("*", b, square, base) if exponent % 2 else square
+
+
+def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
+    kinds = {kind_of(left), kind_of(right)}
+    if None in kinds or (symbol in _BITWISE and kinds & {"f", "c"}):
+        raise Problem(
+            f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
+        )
+    if kinds <= {"b", "i", "u"}:
+        if symbol == "/" or (symbol == "**" and (known_integer(right) or 0) < 0):
+            return "f"
+        if clash := has_sign_clash([left, right]):
+            if symbol not in ("<<", ">>"):
+                raise clash
+            return common([left])
+    target = common([left, right])
+    # Python counts with bools, where NumPy would refuse or give a bool.
+    return "i" if target is BOOL and symbol not in ("&", "|", "^") else target
+
+
+def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
+    target = _find_target(symbol, left, right)
+    count = known_integer(right)
+    if isinstance(left, Literal) and isinstance(right, Literal):
+        if (
+            symbol in ("<<", "**")
+            and left.kind == "i"
+            and (count or 0) > _MAX_FOLDED_BITS
+        ):
+            raise Problem("this constant is too large")
+        return fold(_FOLDS[symbol], left, right)
+    if symbol in ("<<", ">>") and count is not None and count < 0:
+        raise Problem("a shift count cannot be negative")
+    if symbol == "**" and count is not None:
+        is_short = -1 <= count <= _MAX_EXPANDED_POWER
+        if is_short or target is C64:
+            return apply(b, target, [left], functools.partial(_expand_power, count))
+    return apply(b, target, [left, right], functools.partial(_compute, symbol))
+
+
+def unary(b: Builder, symbol: str, value: Operand) -> Operand:
+    kind = kind_of(value)
+    if kind is None or (symbol == "~" and kind not in "iu"):
+        hint = "write 'not'" if kind == "b" else ""
+        raise Problem(f"'{symbol}' does not apply to {describe(value)}", hint)
+    if isinstance(value, Literal):
+        return fold(
+            {"-": operator.neg, "+": operator.pos, "~": operator.inv}[symbol], value
+        )
+
+    def compute(b: Builder, x: Value) -> Value:
+        scalar = x.scalar
+        if symbol == "+":
+            return x
+        if symbol == "~":
+            ones = constant(b, scalar.high if scalar.kind == "u" else -1, scalar)
+            return b.simple("arith.xori", x, ones)
+        if scalar.is_integer:
+            return _ring("-", b, constant(b, 0, scalar), x)
+        return b.simple("complex.neg" if scalar is C64 else "arith.negf", x)
+
+    return apply(b, "i" if kind == "b" else common([value]), [value], compute)
+
+
+class Product(NamedTuple):
+    """A product of floats that waits to learn whether it becomes an fma."""
+
+    left: Operand
+    right: Operand
+
+
+def is_float_product(left: Operand, right: Operand) -> bool:
+    kinds = {kind_of(left), kind_of(right)}
+    is_constant = isinstance(left, Literal) and isinstance(right, Literal)
+    return "f" in kinds and not kinds & {None, "c"} and not is_constant
+
+
+def fuse(b: Builder, product: Product, addend: Operand, signs: str) -> Operand:
+    """`signs` holds "+" or "-" for the product, and then for the addend."""
+    own = common(product)
+    typed: list[Operand] = [Value(own, "")] if isinstance(own, Scalar) else []
+    weak = [factor for factor in product if kind_of(factor) == "f"]
+    target = common([*(typed or weak), addend])
+
+    def run(b: Builder, scalar: Scalar) -> Value:
+        # A weak product has at least 32 bits, whatever it is added to.
+        wide = F32 if scalar.bits < 32 and not isinstance(own, Scalar) else scalar
+        first = own if isinstance(own, Scalar) else wide
+        x, y = (cast(b, convert(b, factor, first), wide) for factor in product)
+        z = convert(b, addend, wide)
+        x = b.simple("arith.negf", x) if signs[0] == "-" else x
+        z = b.simple("arith.negf", z) if signs[1] == "-" else z
+        return cast(b, b.simple("math.fma", x, y, z), scalar)
+
+    return defer(b, target, [*product, addend], run)

@@ -1,0 +1,223 @@
+"""Python's built-in functions in a kernel."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import arrays
+from .arithmetic import binary, fold, math_op
+from .attributes import find_member
+from .builder import Builder
+from .calls import call
+from .conversions import apply, as_operand, cast, combine, convert, settle, truth
+from .expressions import operate
+from .frame import Frame, implements
+from .host_values import as_type
+from .iteration import as_sequence, list_items
+from .problems import Problem
+from .promotion import common
+from .types import C64, F32, F64, I32, I64
+from .values import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Value,
+    describe,
+    is_array,
+    kind_of,
+)
+
+
+def need_real(name: str, *values: Operand) -> None:
+    for value in values:
+        if kind_of(value) in (None, "c"):
+            raise Problem(f"{name}() takes real numbers, not {describe(value)}")
+
+
+@implements(len)
+def _len(f: Frame, value: Operand, /) -> Operand:
+    if isinstance(value, Value) and is_array(value) and value.array.rank:
+        return arrays.extent(f, value, 0)
+    if isinstance(value, Static) and isinstance(value.value, str):
+        return Literal(len(value.value))
+    if kind_of(value) or isinstance(value, Static) or is_array(value):
+        raise Problem(f"{describe(value)} has no length")
+    return as_sequence(f, value).length
+
+
+@implements(bool)
+def _bool(f: Frame, value: Operand, /) -> Operand:
+    return as_operand(truth(f, value))
+
+
+@implements(tuple)
+def _tuple(f: Frame, value: Operand, /) -> Operand:
+    return Composite(tuple, list_items(f, value))
+
+
+def to_integer(
+    f: Frame, host: Callable[[Any], int], name: str, value: Operand
+) -> Operand:
+    """`int`, `round` and their kin: an i64 for an f64, and else an i32."""
+    need_real(host.__name__, value)
+    if isinstance(value, Literal):
+        return fold(host, value)
+    if kind_of(value) != "f":
+        return convert(f, value, I32) if kind_of(value) == "b" else value
+    real = settle(f, value)
+    whole = real if name == "trunc" else math_op(f, name, real)
+    made = cast(f, whole, I64 if real.type is F64 else I32)
+    made.source = whole
+    return made
+
+
+@implements(int)
+def _int(f: Frame, value: Operand, /) -> Operand:
+    return to_integer(f, int, "trunc", value)
+
+
+@implements(round)
+def _round(f: Frame, value: Operand, /) -> Operand:
+    return to_integer(f, round, "rint", value)
+
+
+@implements(float)
+def _float(f: Frame, value: Operand, /) -> Operand:
+    if isinstance(value, Static) and isinstance(value.value, str):
+        text = value.value
+        return fold(lambda: float(text))
+    need_real("float", value)
+    if isinstance(value, Literal):
+        return fold(float, value)
+    if isinstance(value, Value) and value.scalar.kind == "f":
+        return cast(f, value, F32) if value.scalar.bits < 32 else value
+    return value if kind_of(value) == "f" else apply(f, "f", [value], lambda _, x: x)
+
+
+@implements(complex)
+def _complex(f: Frame, real: Operand, imag: Operand | None = None) -> Operand:
+    if imag is None:
+        return convert(f, real, C64)
+    need_real("complex", real, imag)
+    parts = convert(f, real, F32), convert(f, imag, F32)
+    return f.op(f"complex.create {parts[0]}, {parts[1]} : complex<f32>", C64)
+
+
+@implements(abs, np.abs)
+def _abs(f: Frame, value: Operand, /) -> Operand:
+    if method := find_member(f, value, "__abs__"):
+        return call(f, method, [], {})
+    if isinstance(value, Literal):
+        return fold(abs, value)
+    if kind_of(value) == "c":
+        return f.op(f"complex.abs {value} : complex<f32>", F32, pure=False)
+    need_real("abs", value)
+
+    def compute(b: Builder, x: Value) -> Value:
+        kind = x.scalar.kind
+        return b.simple(f"math.abs{kind}", x) if kind in "if" else x
+
+    return apply(f, common([value]), [value], compute)
+
+
+def _fold_extreme(name: str, x: Any, y: Any) -> Any:
+    """As on a device: NaN is ignored, and -0 is below +0."""
+    if x != x or y != y:
+        return y if x != x else x
+    pick = min if name == "min" else max
+    chosen = pick(x, y, key=lambda n: (n, math.copysign(1, n) if n == 0 else 0))
+    return float(chosen) if isinstance(x + y, float) else chosen
+
+
+def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operand:
+    values = [first, *others] if others else list_items(f, first)
+    if not values:
+        raise Problem(f"{name}() needs at least one value")
+    need_real(name, *values)
+    literals = [value for value in values if isinstance(value, Literal)]
+    if len(literals) == len(values):
+        pair = functools.partial(_fold_extreme, name)
+        return fold(lambda *numbers: functools.reduce(pair, numbers), *literals)
+
+    def pick(b: Builder, x: Value, y: Value) -> Value:
+        suffix = {"f": "numf", "i": "si"}.get(x.scalar.kind, "ui")
+        made = b.simple(f"arith.{name}{suffix}", x, y)
+        choose = min if name == "min" else max
+        return (
+            made.within(*map(choose, x.range, y.range)) if x.scalar.is_integer else made
+        )
+
+    def compute(b: Builder, *operands: Value) -> Value:
+        return functools.reduce(functools.partial(pick, b), operands)
+
+    return apply(f, common(values), values, compute)
+
+
+implements(min, np.fmin)(functools.partial(_extreme, "min"))
+implements(max, np.fmax)(functools.partial(_extreme, "max"))
+
+
+@implements(divmod)
+def _divmod(f: Frame, x: Operand, y: Operand, /) -> Operand:
+    return Composite(tuple, [binary(f, "//", x, y), binary(f, "%", x, y)])
+
+
+@implements(sum)
+def _sum(f: Frame, items: Operand, /, start: Operand | None = None) -> Operand:
+    total = start or Literal(0)
+    for item in list_items(f, items):
+        total = operate(f, ast.Add(), total, item)
+    return total
+
+
+def _quantify(name: str, f: Frame, items: Operand, /) -> Operand:
+    return as_operand(
+        combine(f, name, [truth(f, item) for item in list_items(f, items)])
+    )
+
+
+implements(all)(functools.partial(_quantify, "and"))
+implements(any)(functools.partial(_quantify, "or"))
+
+
+def _operate(node: ast.operator, f: Frame, x: Operand, y: Operand, /) -> Operand:
+    return operate(f, node, x, y)
+
+
+for _functions, _node in [
+    ((operator.add, np.add), ast.Add),
+    ((operator.sub, np.subtract), ast.Sub),
+    ((operator.mul, np.multiply), ast.Mult),
+    ((operator.truediv, np.divide), ast.Div),
+    ((operator.floordiv, np.floor_divide), ast.FloorDiv),
+    ((operator.mod, np.mod), ast.Mod),
+    ((operator.pow, np.power, pow), ast.Pow),
+    ((operator.and_, np.bitwise_and), ast.BitAnd),
+    ((operator.or_, np.bitwise_or), ast.BitOr),
+    ((operator.xor, np.bitwise_xor), ast.BitXor),
+]:
+    implements(*_functions)(functools.partial(_operate, _node()))
+
+
+@implements(np.dtype)
+def _dtype(f: Frame, dtype: Operand, /) -> Operand:
+    return Static(as_type(dtype))
+
+
+def _describe_type(info: Any, f: Frame, dtype: Operand, /) -> Operand:
+    try:
+        return Static(info(as_type(dtype).dtype))
+    except (TypeError, ValueError) as error:
+        raise Problem(str(error)) from None
+
+
+for _info in (np.finfo, np.iinfo):
+    implements(_info)(functools.partial(_describe_type, _info))

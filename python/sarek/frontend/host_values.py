@@ -1,0 +1,239 @@
+"""Globals, closures and their contents as constants, with guards against change."""
+
+from __future__ import annotations
+
+import builtins
+import enum
+import operator
+from collections.abc import Callable, Hashable
+from types import CellType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .. import language
+from ..interface import Guard, Missing
+from .annotations import is_type
+from .builder import Builder
+from .classes import Instance
+from .conversions import constant, convert, spell_number, unpack
+from .dtypes import decode, type_of_dtype
+from .function import Function
+from .problems import Problem
+from .records import construct
+from .types import (
+    BOOL,
+    C64,
+    I32,
+    ArrayType,
+    Scalar,
+    Type,
+    identify,
+)
+from .values import Composite, Literal, Operand, Static, Value, is_none
+
+#: Each launch compares a table with the copy that was compiled.
+_MAX_TABLE_BYTES = 256 << 10
+
+#: Nobody rebinds the names of these, so they need no guards.
+_FIXED_MODULES = ("sarek", "math", "cmath", "numpy", "builtins", "operator")
+
+#: The tag of a Composite of a function and the arguments that it was given early.
+BOUND = ("bound",)
+
+
+_MOST_THREADS = 1024
+_ID_BOUNDS = {
+    "thread_id": (0, _MOST_THREADS - 1),
+    "block_dim": (1, _MOST_THREADS),
+    "block_id": (0, I32.high - 1),
+    "global_id": (0, I32.high - 1),
+    "grid_dim": (1, I32.high),
+    "lane_id": (0, _MOST_THREADS - 1),
+    "warp_id": (0, _MOST_THREADS - 1),
+    "warp_size": (1, _MOST_THREADS),
+}
+
+
+def read_id(b: Builder, name: str, axis: str = "") -> Value:
+    origin = f"{name} {axis}".strip()
+    made = b.op(f"sarek.{origin} : i32", I32).within(*_ID_BOUNDS[name])
+    made.origin = origin
+    return made
+
+
+class Dependencies:
+    """All that a translation has read from the host."""
+
+    def __init__(self) -> None:
+        self.guards: dict[Hashable, Guard] = {}
+
+    def item(self, holder: dict[Any, Any], key: Hashable) -> Any:
+        value = holder.get(key, Missing)
+        self.guards[id(holder), "item", key] = holder, key, value
+        return value
+
+    def cell(self, cell: CellType) -> Any:
+        value = cell.cell_contents
+        self.guards[id(cell)] = cell, None, value
+        return value
+
+    def attribute(self, holder: Any, name: str) -> Any:
+        """Raises AttributeError."""
+        value = getattr(holder, name)
+        if isinstance(holder, ModuleType):
+            if holder.__name__ in _FIXED_MODULES:
+                return value
+            if name in vars(holder):
+                return self.item(vars(holder), name)
+        if isinstance(holder, np.dtype | np.finfo | np.iinfo | enum.Enum | str):
+            return value
+        key = id(holder), "attribute", name
+        if getattr(holder, name) is value and not isinstance(holder, dict | CellType):
+            self.guards[key] = holder, name, value
+        else:
+            # A property or a method gives a new object each time.
+            self.watch(key, lambda: _fingerprint(getattr(holder, name, Missing)))
+        return value
+
+    def watch(self, key: Hashable, read: Callable[[], object]) -> None:
+        first = read()
+        self.guards[key] = lambda: read() == first
+
+    def lookup(self, function: Function, name: str, is_annotation: bool) -> Any:
+        """A name that is no variable of the kernel's own."""
+        python = function.python
+        if name in python.__code__.co_freevars:
+            assert python.__closure__
+            try:
+                return self.cell(
+                    python.__closure__[python.__code__.co_freevars.index(name)]
+                )
+            except ValueError:
+                raise Problem(f"the closure's variable '{name}' has no value") from None
+        if is_annotation and name in function.enclosing:
+            return function.enclosing[name]
+        value = self.item(python.__globals__, name)
+        if value is Missing:
+            value = getattr(builtins, name, Missing)
+        if value is Missing:
+            raise Problem(f"name '{name}' is not defined")
+        return value
+
+
+def _fingerprint(value: Any) -> object:
+    """Equal for values that would be lifted to the same constant."""
+    if isinstance(value, np.ndarray | np.void):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, Instance):
+        return type(value), _fingerprint(value._values())
+    if isinstance(value, list | tuple):
+        return [_fingerprint(item) for item in value]
+    if isinstance(value, MethodType):
+        return value
+    key = identify(value)
+    # Holding the object keeps another from taking its address.
+    return (key, value) if isinstance(key, int) else key
+
+
+def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
+    """A host object as a compile-time constant."""
+    if isinstance(value, np.ndarray | np.void | Instance):
+        lifted = _lift_data(b, dependencies, value)
+        dependencies.watch(id(value), lambda: _fingerprint(value))
+        return lifted
+    if isinstance(value, np.generic) and not isinstance(value, str):
+        return constant(b, value.item(), _scalar_of(value.dtype))
+    for number in (bool, int, float, complex):
+        if isinstance(value, number):
+            return Literal(number(value))  # type: ignore[call-overload]
+    if isinstance(value, list):
+        copy = list(value)
+        dependencies.guards[id(value)] = lambda: (
+            len(value) == len(copy) and all(map(operator.is_, value, copy))
+        )
+        value = tuple(value)
+    if type(value) is tuple or (isinstance(value, tuple) and _is_named_tuple(value)):
+        return Composite(type(value), [lift(b, dependencies, item) for item in value])
+    if type(value) is language.Id:
+        return read_id(b, value.name)
+    if isinstance(value, range):
+        bounds = [Literal(number) for number in (value.start, value.stop, value.step)]
+        return Composite("range", bounds)
+    if isinstance(value, MethodType) and not isinstance(value.__self__, ModuleType):
+        parts = value.__func__, value.__self__
+        return Composite(BOUND, [lift(b, dependencies, part) for part in parts])
+    return Static(value)
+
+
+def _is_named_tuple(value: tuple[Any, ...]) -> bool:
+    return hasattr(value, "_make")
+
+
+def _scalar_of(dtype: np.dtype[Any]) -> Scalar:
+    found = _type_of(dtype)
+    if not isinstance(found, Scalar):
+        raise Problem(f"a constant array cannot hold {found}", "pass it as an argument")
+    return found
+
+
+def _type_of(dtype: Any) -> Type:
+    try:
+        return type_of_dtype(dtype)
+    except TypeError as error:
+        raise Problem(str(error)) from None
+
+
+def _lift_data(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
+    if isinstance(value, Instance):
+        fields = [lift(b, Dependencies(), field) for field in value._values()]
+        return construct(b, type(value), fields)
+    if isinstance(value, np.void):
+        found = _type_of(value.dtype)
+        members = lift(b, Dependencies(), decode(value, found))
+        return unpack(b, convert(b, members, found))
+    scalar = _scalar_of(value.dtype)
+    if value.ndim == 0:
+        return constant(b, value.item(), scalar)
+    if value.nbytes > _MAX_TABLE_BYTES or value.size == 0 or scalar is C64:
+        raise Problem(
+            f"a global array must hold 1 to {_MAX_TABLE_BYTES} bytes of real numbers",
+            "pass it as an argument",
+        )
+    elements = f'"0x{value.tobytes().hex()}"'
+    if scalar is BOOL:
+        elements = str(value.tolist()).lower()
+    return _get_table(b, scalar, value.shape, elements)
+
+
+def _get_table(
+    b: Builder, scalar: Scalar, shape: tuple[int, ...], elements: str
+) -> Value:
+    array = ArrayType(scalar, len(shape), shape=shape, constant=True)
+    name = b.module.add_table(array, elements)
+    return b.op(f"memref.get_global @{name} : {b.spell(array)}", array)
+
+
+def make_table(b: Builder, numbers: list[Any], scalar: Scalar) -> Value:
+    elements = ", ".join(spell_number(number, scalar) for number in numbers)
+    return _get_table(b, scalar, (len(numbers),), f"[{elements}]")
+
+
+def lower(value: Operand) -> Any:
+    """The host object for a compile-time constant. Raises Problem for other values."""
+    if isinstance(value, Literal | Static):
+        return value.value
+    if isinstance(value, Composite) and value.is_tuple:
+        return tuple(lower(item) for item in value.items)
+    if isinstance(value, Value) and value.bounds and len(set(value.bounds)) == 1:
+        return value.bounds[0]
+    raise Problem("this must be known at compile time")
+
+
+def as_type(value: Operand) -> Type:
+    """The type that a `dtype` argument names."""
+    if isinstance(value, Static) and not is_none(value):
+        named = value.value
+        if is_type(named) or isinstance(named, str) or hasattr(named, "__origin__"):
+            return _type_of(named)
+    raise Problem("expected a type, such as sk.f32 or x.dtype")

@@ -1,0 +1,327 @@
+"""`for` and `while`, with `break`, `continue` and `else`.
+
+A loop without early exits becomes `scf.for` or `scf.while`, and any other a
+`sarek.loop`.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .assignments import assign_target
+from .branches import Merge, branch
+from .builder import Block
+from .comparisons import Condition
+from .conversions import constant
+from .expressions import evaluate_collection, test
+from .frame import Env, Frame, translates
+from .iteration import Counter, count, is_written_out, try_list_items
+from .problems import Place, Problem
+from .scopes import Variable, bound_names, walk
+from .types import BOOL
+from .values import Unusable, Value, form, is_array, leaves, rebuild
+
+
+class Edge(NamedTuple):
+    """An exit from the body, which is written once its operands are known."""
+
+    gap: Block
+    env: Env
+    place: Place
+
+
+def _has_exits(body: Sequence[ast.stmt]) -> bool:
+    """Whether a `break` or `continue` belongs to the loop with this body."""
+    for node in body:
+        if isinstance(node, ast.Break | ast.Continue):
+            return True
+        if isinstance(node, ast.For | ast.While):
+            inner = node.orelse
+        else:
+            inner = [
+                part
+                for part in ast.iter_child_nodes(node)
+                if isinstance(part, ast.stmt)
+            ]
+            inner += [part for case in getattr(node, "cases", ()) for part in case.body]
+        if _has_exits(inner):
+            return True
+    return False
+
+
+class Loop:
+    """The variables that a loop carries from trip to trip, and its exits."""
+
+    def __init__(self, f: Frame, node: ast.For | ast.While) -> None:
+        self.f, self.node, self.outer = f, node, f.env
+        self.breaks: list[Edge] = []
+        self.continues: list[Edge] = []
+        head = [node.target] if isinstance(node, ast.For) else [node.test]
+        parts = [*head, *node.body]
+        rebound = bound_names(parts)
+        self._changing = [
+            variable
+            for name in bound_names(parts, members=True)
+            if (variable := f.scope.variables.get(name))
+            and (name in rebound or not is_array(f.env.get(variable, Unusable())))
+        ]
+        #: The variables at the start of a trip.
+        self.head: Env = {v: x for v, x in f.env.items() if v not in self._changing}
+        self.carried: list[Variable] = []
+        self.initial: list[Value] = []
+        self.arguments: list[Value] = []
+        for variable in self._list_live():
+            if (node, variable) in f.instance.unsteady:
+                self.head[variable] = Unusable("changes its type from trip to trip")
+            elif variable in f.env:
+                self._carry(variable, f.env, leaves(f.env[variable]))
+
+    def _list_live(self) -> list[Variable]:
+        live = self.f.liveness.at_head[self.node]
+        return [
+            variable for variable in self._changing if self.f.is_live(variable, live)
+        ]
+
+    def _carry(self, variable: Variable, env: Env, initial: list[Value]) -> None:
+        fresh = [self.f.new_value(leaf.type, variable.name) for leaf in initial]
+        self.head[variable] = rebuild(env[variable], iter(fresh))
+        self.carried.append(variable)
+        self.initial += initial
+        self.arguments += fresh
+
+    def run_body(self, block: Block, prologue: Callable[[], None]) -> None:
+        """Starts from the frame's variables. Reaching the end counts as `continue`."""
+        f = self.f
+        f.loops.append(self)
+        with f.inside(block):
+            prologue()
+            f.run(self.node.body)
+            if f.is_reachable:
+                self.continues.append(Edge(f.leave_gap(), f.env, f.place))
+        f.loops.pop()
+
+    def close(self, has_trips: bool) -> None:
+        """Checks that every trip hands on what the next expects."""
+        f, envs = self.f, [edge.env for edge in self.continues]
+        for variable in self.carried:
+            expected = form(self.head[variable])
+            if any(form(env.get(variable, Unusable())) != expected for env in envs):
+                if not f.session.progress.is_stale and not f.session.has_failed:
+                    f.instance.unsteady.add((self.node, variable))
+                    f.session.progress.is_stale = True
+                for env in envs:
+                    env[variable] = self.head[variable]
+        # After a loop that certainly runs, what every trip assigns is assigned.
+        for variable in self._list_live() if has_trips and envs else ():
+            forms = {form(env[variable]) if variable in env else None for env in envs}
+            if variable not in self.carried and len(forms) == 1 and None not in forms:
+                self._carry(variable, envs[0], f.undefined(leaves(envs[0][variable])))
+
+    def operands(self, env: Env) -> list[Value]:
+        return [leaf for variable in self.carried for leaf in leaves(env[variable])]
+
+    def bindings(self, arguments: Sequence[Value], initial: Sequence[Value]) -> str:
+        return ", ".join(f"{a} = {b}" for a, b in zip(arguments, initial, strict=True))
+
+    def on(self, values: Sequence[Value]) -> Env:
+        """The variables of the head, carried by other values."""
+        carriers = iter(values)
+        return self.head | {v: rebuild(self.head[v], carriers) for v in self.carried}
+
+    def copy_arguments(self) -> list[Value]:
+        return [self.f.new_value(argument.type) for argument in self.arguments]
+
+    def yield_from(self, body: Block) -> None:
+        """Ends the body of an `scf` loop."""
+        f = self.f
+        with f.inside(body):
+            values = (
+                self.operands(self.continues[0].env)
+                if self.continues
+                else self.arguments
+            )
+            f.emit("scf.yield" + f.typed(values))
+
+
+def _emit_for(f: Frame, node: ast.For, counter: Counter) -> None:
+    loop, body = Loop(f, node), Block()
+    index = f.new_value(counter.step.type, getattr(node.target, "id", ""))
+    f.env = dict(loop.head)
+    loop.run_body(
+        body, lambda: assign_target(f, node.target, counter.item(index), varies=True)
+    )
+    loop.close(counter.has_trips)
+    loop.yield_from(body)
+    results = loop.copy_arguments()
+    head = f"scf.for {index} = {counter.start} to {counter.stop} step {counter.step}"
+    if results:
+        head += f" iter_args({loop.bindings(loop.arguments, loop.initial)})"
+        head += f" -> ({f.types(results)})"
+    tail = f"}} {{sarek.unroll = {counter.unroll}}}" if counter.unroll else "}"
+    f.nest(results, f"{head} : {f.spell(index.type)} {{", body, tail)
+    f.env = loop.on(results)
+    f.is_reachable = bool(loop.continues) or not counter.has_trips
+    f.run(node.orelse)
+
+
+def _emit_while(f: Frame, loop: Loop, before: Block, condition: Value) -> None:
+    with f.inside(before):
+        f.emit(f"scf.condition({condition}){f.typed(loop.arguments)}")
+    body, passed = Block(), loop.copy_arguments()
+    f.env = loop.on(passed)
+    loop.run_body(body, lambda: None)
+    loop.close(has_trips=False)
+    before_arguments, loop.arguments = loop.arguments, passed
+    loop.yield_from(body)
+    results, types = loop.copy_arguments(), f"({f.types(passed)})"
+    head = f"scf.while ({loop.bindings(before_arguments, loop.initial)}) : {types} -> {types} {{"
+    label = (
+        f"^body({', '.join(f'{value}: {f.spell(value.type)}' for value in passed)}):"
+    )
+    f.nest(results, head, before, "} do {", label, body, "}")
+    f.env, f.is_reachable = loop.on(results), True
+    f.run(loop.node.orelse)
+
+
+def _exit_unless(f: Frame, condition: Condition) -> list[Edge]:
+    """The loop's own end, at the start of a trip."""
+    if isinstance(condition, bool):
+        return []
+    edge = Edge(Block(), dict(f.env), f.place)
+    f.nest([], f"scf.if {condition} {{", "} else {", edge.gap, "}")
+    return [edge]
+
+
+def _finish_loop(
+    f: Frame, loop: Loop, body: Block, ends: list[Edge], counter: Sequence[Value] = ()
+) -> None:
+    """Writes a `sarek.loop`. `counter` is its argument, first value and next value."""
+    node = loop.node
+    for edge in loop.continues:
+        with f.inside(edge.gap, edge.place):
+            f.exit("continue", [*counter[2:], *loop.operands(edge.env)])
+    arguments = [*counter[:1], *loop.arguments]
+    if not body.has_exited and not any(
+        edge.gap in body.lines for edge in loop.continues
+    ):
+        with f.inside(body):
+            f.exit("continue", arguments)
+
+    # With an `else`, the two ways out may leave different variables assigned.
+    is_split = bool(node.orelse and ends and loop.breaks)
+    groups = [ends, loop.breaks] if is_split else [ends + loop.breaks]
+    live = f.liveness.after[node] | (
+        f.liveness.at_head[node] if node.orelse else frozenset()
+    )
+    merges = [
+        Merge(f, loop.outer, [edge.env for edge in group], live) for group in groups
+    ]
+    flag = [f.new_value(BOOL)] if is_split else []
+    for group, own in zip(groups, merges, strict=True):
+        for edge in group:
+            with f.inside(edge.gap, edge.place):
+                values = [constant(f, group is ends, BOOL) for _ in flag]
+                for merge in merges:
+                    values += (
+                        merge.operands(edge.env)
+                        if merge is own
+                        else f.undefined(merge.results)
+                    )
+                f.exit("break", values)
+    results = flag + [result for merge in merges for result in merge.results]
+    bindings = loop.bindings(arguments, [*counter[1:2], *loop.initial])
+    types = f"({f.types(arguments)}) -> ({f.types(results)})"
+    f.nest(results, f"sarek.loop ({bindings}) : {types} {{", body, "}")
+
+    def resume(merge: Merge, statements: Sequence[ast.stmt]) -> None:
+        f.env = dict(merge.env)
+        f.run(statements)
+
+    f.is_reachable = bool(ends or loop.breaks)
+    if is_split:
+        f.env = loop.outer
+        paths = (
+            (lambda: resume(merges[0], node.orelse)),
+            (lambda: resume(merges[1], [])),
+        )
+        branch(f, flag[0], *paths, live=f.liveness.after[node])
+    else:
+        resume(merges[0], node.orelse if ends else [])
+
+
+def _emit_counted_loop(f: Frame, node: ast.For, counter: Counter) -> None:
+    loop, body = Loop(f, node), Block()
+    index = f.new_value(counter.step.type, getattr(node.target, "id", ""))
+    f.env = dict(loop.head)
+    with f.inside(body):
+        ends = _exit_unless(f, f.compare("slt", index, counter.stop))
+        following = f.simple("arith.addi", index, counter.step)
+        if counter.step.range[1] + counter.stop.range[1] - 1 > index.scalar.high:
+            room = f.simple("arith.subi", counter.stop, index)
+            following = f.select(
+                f.compare("ugt", room, counter.step), following, counter.stop
+            )
+    loop.run_body(
+        body, lambda: assign_target(f, node.target, counter.item(index), varies=True)
+    )
+    loop.close(counter.has_trips)
+    ends[0].env.update(loop.head)
+    _finish_loop(f, loop, body, ends, [index, counter.start, following])
+
+
+@translates(ast.For)
+def _for(f: Frame, node: ast.For) -> None:
+    iterable = (
+        evaluate_collection(f, node.iter)
+        if isinstance(node.iter, ast.List)
+        else f.evaluate(node.iter)
+    )
+    has_exits = _has_exits(node.body)
+    with f.at(node.iter):
+        is_listed = not has_exits and is_written_out(iterable)
+        items = try_list_items(f, iterable) if is_listed else None
+        counter = count(f, iterable) if items is None else None
+    if counter:
+        (_emit_counted_loop if has_exits else _emit_for)(f, node, counter)
+        return
+    for item in items or ():
+        if f.is_reachable:
+            assign_target(f, node.target, item)
+            f.run(node.body)
+    f.run(node.orelse)
+
+
+@translates(ast.While)
+def _while(f: Frame, node: ast.While) -> None:
+    loop = Loop(f, node)
+    f.env = dict(loop.head)
+    with f.inside(Block()) as start:
+        condition = test(f, node.test)
+    assigns = any(isinstance(part, ast.NamedExpr) for part in walk([node.test]))
+    if isinstance(condition, Value) and not assigns and not _has_exits(node.body):
+        _emit_while(f, loop, start, condition)
+    elif condition is False:
+        f.env = loop.outer
+        test(f, node.test)
+        f.run(node.orelse)
+    else:
+        with f.inside(start):
+            ends = _exit_unless(f, condition)
+        loop.run_body(start, lambda: None)
+        loop.close(has_trips=False)
+        _finish_loop(f, loop, start, ends)
+
+
+@translates(ast.Break, ast.Continue)
+def _leave(f: Frame, node: ast.Break | ast.Continue) -> None:
+    loop, is_break = f.loops[-1], isinstance(node, ast.Break)
+    if loop is None:
+        raise Problem(
+            f"'{'break' if is_break else 'continue'}' cannot leave a superstep"
+        )
+    (loop.breaks if is_break else loop.continues).append(
+        Edge(f.leave_gap(), f.env, f.place)
+    )
+    f.block.has_exited, f.is_reachable = True, False

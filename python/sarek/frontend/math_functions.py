@@ -1,0 +1,220 @@
+"""The `math` module, and NumPy's functions of the same meaning, in a kernel."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import language
+from . import formulas
+from .arithmetic import binary, fold, math_op
+from .builder import Builder
+from .builtin_functions import need_real, to_integer
+from .calls import call
+from .conversions import apply, cast, constant, convert, defer, settle
+from .frame import Frame, implements
+from .problems import Problem
+from .promotion import Target, common
+from .types import BOOL, F32, I32, I64, Scalar
+from .values import Composite, Literal, Operand, Value, describe, kind_of
+
+#: The dialect's functions, with their names in `math` and in NumPy.
+_UNARY = {
+    name: (name, name)
+    for name in "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p".split()
+} | {name: (name, f"arc{name[1:]}") for name in ("asin", "acos", "atan")}
+_BINARY = {"atan2": "arctan2", "fmod": "fmod", "copysign": "copysign"}
+
+
+def _float_target(values: list[Operand]) -> Target:
+    """Integers give a float whose width comes from its use."""
+    has_float = any(kind_of(value) == "f" for value in values)
+    return common(values) if has_float else "f"
+
+
+def _evaluate(
+    f: Frame, host: Any, values: list[Operand], compute: Callable[..., Value]
+) -> Operand:
+    need_real(host.__name__, *values)
+    literals = [value for value in values if isinstance(value, Literal)]
+    if len(literals) == len(values) and not isinstance(host, np.ufunc):
+        return fold(host, *literals)
+    return apply(f, _float_target(values), values, compute)
+
+
+def _call(name: str, host: Any, f: Frame, *values: Operand) -> Operand:
+    def compute(b: Builder, *operands: Value) -> Value:
+        return math_op(b, name, *operands, fast=f.session.fast_math)
+
+    return _evaluate(f, host, list(values), compute)
+
+
+def _define_unary(name: str, host: Any) -> None:
+    implements(host)(lambda f, x, /: _call(name, host, f, x))
+
+
+def _define_binary(name: str, host: Any) -> None:
+    implements(host)(lambda f, x, y, /: _call(name, host, f, x, y))
+
+
+for _name, (_in_math, _in_numpy) in _UNARY.items():
+    _define_unary(_name, getattr(math, _in_math))
+    _define_unary(_name, getattr(np, _in_numpy))
+for _name, _in_numpy in _BINARY.items():
+    _define_binary(_name, getattr(math, _name))
+    _define_binary(_name, getattr(np, _in_numpy))
+for _name in ("floor", "ceil", "trunc", "rint", "log"):
+    _define_unary(_name, getattr(np, _name))
+for _name, _host in [
+    ("erf", math.erf),
+    ("abs", math.fabs),
+    ("abs", np.fabs),
+    ("rsqrt", language.rsqrt),
+    ("exp10", language.exp10),
+]:
+    _define_unary(_name, _host)
+_define_binary("pow", math.pow)
+_define_binary("hypot", np.hypot)
+
+
+def _round(host: Any, f: Frame, x: Operand, /) -> Operand:
+    return to_integer(f, host, host.__name__, x)
+
+
+for _host in (math.floor, math.ceil, math.trunc):
+    implements(_host)(functools.partial(_round, _host))
+
+
+@implements(math.log)
+def _log(f: Frame, x: Operand, base: Operand | None = None, /) -> Operand:
+    if base is None:
+        return _call("log", math.log, f, x)
+    return binary(f, "/", _log(f, x), _log(f, base))
+
+
+@implements(math.hypot)
+def _hypot(f: Frame, x: Operand, y: Operand, /, *others: Operand) -> Operand:
+    length = _call("hypot", math.hypot, f, x, y)
+    return _hypot(f, length, *others) if others else length
+
+
+@implements(language.fma, *([math.fma] if hasattr(math, "fma") else []))
+def _fma(f: Frame, a: Operand, b: Operand, c: Operand) -> Operand:
+    need_real("fma", a, b, c)
+    return apply(
+        f, _float_target([a, b, c]), [a, b, c], lambda b, *x: b.simple("math.fma", *x)
+    )
+
+
+@implements(math.degrees, np.degrees)
+def _degrees(f: Frame, x: Operand, /) -> Operand:
+    return binary(f, "*", x, Literal(180 / math.pi))
+
+
+@implements(math.radians, np.radians)
+def _radians(f: Frame, x: Operand, /) -> Operand:
+    return binary(f, "*", x, Literal(math.pi / 180))
+
+
+def _classify(name: str, f: Frame, x: Operand, /) -> Operand:
+    need_real(name, x)
+    if isinstance(x, Literal):
+        return fold(getattr(math, name), x)
+    if kind_of(x) != "f":
+        return Literal(name == "isfinite")
+    real = settle(f, x)
+    return f.op(f"math.{name} {real} : {real.type}", BOOL)
+
+
+for _name in ("isnan", "isinf", "isfinite"):
+    implements(getattr(math, _name), getattr(np, _name))(
+        functools.partial(_classify, _name)
+    )
+
+
+@implements(math.ldexp, np.ldexp)
+def _ldexp(f: Frame, x: Operand, exponent: Operand, /) -> Operand:
+    need_real("ldexp", x)
+    if kind_of(exponent) not in ("i", "u"):
+        raise Problem(f"the exponent must be an integer, not {describe(exponent)}")
+    count = settle(f, exponent)
+    if count.range[1] > I32.high:
+        limits = [
+            constant(f, limit, count.scalar)
+            for limit in (I32.high, max(I32.low, count.scalar.low))
+        ]
+        sign = "s" if count.scalar is I64 else "u"
+        count = f.simple(
+            f"arith.max{sign}i",
+            f.simple(f"arith.min{sign}i", count, limits[0]),
+            limits[1],
+        )
+    count = cast(f, count, I32)
+    return apply(
+        f, _float_target([x]), [x], lambda b, real: math_op(b, "ldexp", real, count)
+    )
+
+
+def _settle_float(f: Frame, name: str, x: Operand) -> Value:
+    need_real(name, x)
+    return settle(f, x) if kind_of(x) == "f" else convert(f, x, F32)
+
+
+@implements(math.frexp, np.frexp)
+def _frexp(f: Frame, x: Operand, /) -> Operand:
+    real = _settle_float(f, "frexp", x)
+    results = [f.new_value(real.type), f.new_value(I32)]
+    f.emit(f"sarek.math frexp {real} : {real.type}", results)
+    return Composite(tuple, results)
+
+
+@implements(math.modf, np.modf)
+def _modf(f: Frame, x: Operand, /) -> Operand:
+    real = _settle_float(f, "modf", x)
+    whole = math_op(f, "trunc", real)
+    is_whole = f.compare("oeq", real, whole)
+    rest = f.select(
+        is_whole, constant(f, 0, real.scalar), f.simple("arith.subf", real, whole)
+    )
+    return Composite(tuple, [math_op(f, "copysign", rest, real), whole])
+
+
+def _by_formula(host: Any, formula: Any, f: Frame, x: Operand, /) -> Operand:
+    need_real(host.__name__, x)
+    if isinstance(x, Literal):
+        return fold(host, x)
+
+    def run(b: Builder, scalar: Scalar) -> Value:
+        wide = F32 if scalar.bits < 32 else scalar
+        result = call(f, f.lift(formula), [convert(f, x, wide)], {})
+        return convert(f, result, scalar)
+
+    return defer(f, _float_target([x]), [x], run)
+
+
+for _name in ("asinh", "acosh", "atanh"):
+    _hosts = getattr(math, _name), getattr(np, f"arc{_name[1:]}")
+    implements(*_hosts)(
+        functools.partial(_by_formula, _hosts[0], getattr(formulas, _name))
+    )
+implements(math.erfc)(functools.partial(_by_formula, math.erfc, formulas.erfc))
+
+
+def _by_integer_formula(host: Any, formula: Any, f: Frame, *values: Operand) -> Operand:
+    if not all(kind_of(value) in ("i", "u") for value in values):
+        raise Problem(f"{host.__name__}() takes integers")
+    literals = [value for value in values if isinstance(value, Literal)]
+    if len(literals) == len(values):
+        return fold(host, *literals)
+    if formula is None:
+        raise Problem(f"{host.__name__}() takes only constants in a kernel")
+    return call(f, f.lift(formula), list(values), {})
+
+
+for _host in (math.gcd, math.isqrt, math.lcm, math.factorial, math.comb, math.perm):
+    _formula = getattr(formulas, _host.__name__, None)
+    implements(_host)(functools.partial(_by_integer_formula, _host, _formula))

@@ -1,0 +1,221 @@
+"""Subscripts and attributes, both as values and as the targets of assignments."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, NamedTuple
+
+from . import arrays
+from .attributes import get_attribute
+from .builder import Builder
+from .conversions import convert, pack, settle, spell_step, unpack
+from .frame import Frame, translates
+from .host_values import lower, make_table
+from .problems import Problem
+from .promotion import common, default_type
+from .scopes import Variable
+from .types import ArrayType, FixedArrayType, RecordType, Scalar, Type
+from .values import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Value,
+    Weak,
+    describe,
+    kind_of,
+    known_integer,
+)
+
+
+class Reference(NamedTuple):
+    """An element of an array or a member of an aggregate, not read yet."""
+
+    root: Value
+    #: The element's indices, if the root is an array.
+    indices: str | None
+    path: tuple[str, ...]
+    type: Type
+    #: The variable that holds a root that is an aggregate.
+    variable: Variable | None = None
+
+    def step(self, step: str, type: Type) -> Reference:
+        return self._replace(path=(*self.path, step), type=type)
+
+    def spell(self, b: Builder, root: Value) -> str:
+        indices = "" if self.indices is None else f"[{self.indices}]"
+        path = f"[{', '.join(self.path)}]" if self.path else ""
+        return f"{root}{indices}{path} : {b.spell(root.type)}"
+
+
+def load(b: Builder, place: Reference | Operand) -> Operand:
+    if not isinstance(place, Reference):
+        return place
+    if place.indices is None and not place.path:
+        return place.root
+    name = "sarek.get"
+    if place.indices is not None:
+        name = "sarek.load_member" if place.path else "memref.load"
+    is_pure = place.indices is None and not any(step[0] == "%" for step in place.path)
+    return unpack(b, b.op(f"{name} {place.spell(b, place.root)}", place.type, is_pure))
+
+
+def store(f: Frame, place: Reference | Operand, value: Operand) -> None:
+    if not isinstance(place, Reference) or not (
+        place.indices is not None or place.variable
+    ):
+        is_view = isinstance(place, Value) and isinstance(place.type, ArrayType)
+        if is_view:
+            raise Problem("a row or a slice cannot be assigned at once", "write a loop")
+        raise Problem(
+            "only variables, elements of arrays and their fields can be assigned"
+        )
+    stored = convert(f, value, place.type)
+    if place.variable:
+        root = f.env[place.variable]
+        assert isinstance(root, Value)
+        text = f"sarek.set {stored}, {place.spell(f, root)}"
+        f.env[place.variable] = f.op(text, root.type, pure=False)
+        return
+    arrays.check_writable(place.root)
+    name = "sarek.store_member" if place.path else "memref.store"
+    f.emit(f"{name} {stored}, {place.spell(f, place.root)}")
+
+
+def _refer(value: Reference | Operand) -> Reference | Operand:
+    if isinstance(value, Value) and isinstance(value.type, RecordType | FixedArrayType):
+        return Reference(value, None, (), value.type)
+    return value
+
+
+def locate(f: Frame, node: ast.expr) -> Reference | Operand:
+    """Evaluates all of an expression but its last load."""
+    if not isinstance(node, ast.Subscript | ast.Attribute):
+        place = _refer(f.evaluate(node))
+        if isinstance(place, Reference) and isinstance(node, ast.Name):
+            return place._replace(variable=f.scope.variables.get(node.id))
+        return place
+    base = _refer(locate(f, node.value))
+    if isinstance(node, ast.Subscript):
+        index = f.evaluate(node.slice)
+        with f.at(node):
+            return subscript(f, base, index)
+    with f.at(node):
+        return _find_field(base, node.attr) or get_attribute(
+            f, load(f, base), node.attr
+        )
+
+
+@translates(ast.Subscript, ast.Attribute)
+def _read(f: Frame, node: ast.expr) -> Operand:
+    return load(f, locate(f, node))
+
+
+def _find_field(base: Reference | Operand, name: str) -> Reference | None:
+    if not isinstance(base, Reference) or not isinstance(base.type, RecordType):
+        return None
+    if name not in base.type.names:
+        return None
+    position = base.type.names.index(name)
+    return base.step(spell_step(base.type, position), base.type.members[position])
+
+
+def subscript(
+    f: Frame, base: Reference | Operand, index: Operand
+) -> Reference | Operand:
+    base = _refer(base)
+    if isinstance(base, Reference):
+        if member := _find_member(f, base, index):
+            return member
+        base = load(f, base)
+    if isinstance(base, Value) and isinstance(base.type, ArrayType):
+        subscripts = arrays.list_subscripts(base.type, index)
+        if any(map(arrays.is_slice, subscripts)):
+            return arrays.view(f, base, subscripts)
+        indices = arrays.to_indices(f, base, subscripts)
+        return Reference(base, indices, (), base.type.element)
+    if isinstance(base, Composite) and base.is_tuple:
+        return _index_tuple(f, base, index)
+    if isinstance(base, Static):
+        return _index_static(f, base.value, lower(index))
+    raise Problem(f"{describe(base)} cannot be indexed by {describe(index)}")
+
+
+def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
+    type = base.type
+    if isinstance(type, FixedArrayType):
+        if isinstance(index, Composite) and index.is_tuple:
+            found: Reference | None = base
+            for item in index.items:
+                found = found and _find_member(f, found, item)
+            return found
+        step, known = arrays.to_index(f, index, type.length), known_integer(index)
+        return base.step(step if known is None else str(known), type.element)
+    if isinstance(type, RecordType):
+        if isinstance(index, Static) and isinstance(index.value, str):
+            if index.value not in type.names:
+                raise Problem(f"{type} has no field '{index.value}'")
+            return _find_field(base, index.value)
+        if type.is_tuple and known_integer(index) in range(len(type.names)):
+            return _find_field(base, f"f{known_integer(index)}")
+    return None
+
+
+def _index_static(f: Frame, holder: Any, key: Any) -> Operand:
+    try:
+        found = holder[key]
+    except (LookupError, TypeError, ValueError) as error:
+        what = "no key" if isinstance(error, KeyError) else "this index fails:"
+        raise Problem(f"{what} {error}") from None
+    if type(holder) is dict:
+        f.session.dependencies.item(holder, key)
+    elif not isinstance(holder, type | str | bytes):
+        f.session.dependencies.watch((id(holder), repr(key)), lambda: holder[key])
+    return f.lift(found)
+
+
+def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
+    items, known = base.items, known_integer(index)
+    if isinstance(index, Composite) and arrays.is_slice(index):
+        try:
+            return Composite(tuple, items[slice(*map(lower, index.items))])
+        except (TypeError, ValueError) as error:
+            raise Problem(str(error)) from None
+    if known is not None:
+        if not -len(items) <= known < len(items):
+            raise Problem(f"the index {known} is outside a tuple of {len(items)}")
+        return items[known]
+    return choose(f, list(items), arrays.to_index(f, index))
+
+
+def choose(f: Frame, items: list[Operand], position: str) -> Operand:
+    """One of a tuple's items, by an index that is known only at run time."""
+    tuples = [item for item in items if isinstance(item, Composite) and item.is_tuple]
+    if items and len(tuples) == len(items) and len({len(t.items) for t in tuples}) == 1:
+        columns = zip(*(item.items for item in tuples), strict=True)
+        return Composite(tuples[0].tag, [choose(f, list(c), position) for c in columns])
+    numbers = [item.value for item in items if isinstance(item, Literal)]
+
+    def pick(b: Builder, element: Type) -> Value:
+        if (
+            len(numbers) == len(items)
+            and isinstance(element, Scalar)
+            and element.kind != "c"
+        ):
+            root, indices, path = make_table(b, numbers, element), position, ()
+            return settle(b, load(b, Reference(root, indices, path, element)))
+        members = [convert(b, item, element) for item in items]
+        packed = pack(b, members, FixedArrayType(element, len(items)))
+        return settle(b, load(b, Reference(packed, None, (position,), element)))
+
+    if items and all(map(kind_of, items)):
+        target = common(items)
+        if isinstance(target, str) and len(numbers) == len(items):
+            # Like its literals, it takes its type from its use.
+            f.block.is_pure = False
+            return Weak(target, pick, items)
+        return pick(f, default_type(items))
+    first = items[0] if items else None
+    if isinstance(first, Value) and isinstance(first.type, Type):
+        return pick(f, first.type)
+    raise Problem("only a tuple of numbers or records can take a run-time index")

@@ -1,0 +1,175 @@
+"""Finds the source of a function, and keeps the text that the function came from."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import linecache
+import os
+import time
+import tokenize
+import warnings
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+Syntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+_LOADED_AT = time.time()
+
+
+class SourceError(Exception):
+    """The text of a function is lost."""
+
+
+def _parse(text: str) -> ast.Module:
+    # Python has warned of this text once, when it ran it.
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def _walk_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _walk_code(constant)
+
+
+def _first_line(node: Syntax) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def _holds(node: ast.Lambda, code: CodeType) -> bool:
+    """Whether the lambda's body spans all of the code's instructions."""
+    body = node.body
+    start = body.lineno, body.col_offset
+    end = body.end_lineno or 0, body.end_col_offset or 0
+    spans = [
+        ((line or 0, column or 0), (last_line or 0, last_column))
+        for line, last_line, column, last_column in code.co_positions()
+        if last_column
+    ]
+    own = (node.lineno, node.col_offset)
+    return all(start <= low and high <= end for low, high in spans if low != own)
+
+
+class Source:
+    """The lines of a function's file, as they were when it was captured."""
+
+    def __init__(self, function: FunctionType, *, is_fresh: bool = False) -> None:
+        """`is_fresh` says that the file's own top level has just defined it."""
+        self.code = function.__code__
+        self.file = self.code.co_filename
+        linecache.checkcache(self.file)
+        self.lines = linecache.getlines(self.file, function.__globals__)
+        if not self.lines:
+            try:
+                self.lines = inspect.findsource(function)[0]
+            except (OSError, TypeError):
+                self.lines = []
+        self._may_be_edited = not is_fresh and self._is_newer_than_process()
+        self._tree: Syntax | None = None
+
+    def _is_newer_than_process(self) -> bool:
+        try:
+            return os.stat(self.file).st_mtime > _LOADED_AT
+        except (OSError, ValueError):
+            return False
+
+    @property
+    def tree(self) -> Syntax:
+        if self._tree is None:
+            self._tree = self._find()
+        return self._tree
+
+    def _find(self) -> Syntax:
+        name = self.code.co_name
+        if not self.lines:
+            raise SourceError(
+                f"the source of '{name}' cannot be found; define it in a file or a "
+                "notebook cell, not at the plain prompt or in a string given to exec"
+            )
+        found = None
+        try:
+            if not self._may_be_edited or self._gives_the_code():
+                found = self._find_lambda() if name == "<lambda>" else self._find_def()
+        except (SyntaxError, tokenize.TokenError):
+            pass
+        if found is None:
+            raise SourceError(
+                f"the file has changed since '{name}' was defined; "
+                "reload its module, or start again"
+            )
+        return found
+
+    def _gives_the_code(self) -> bool:
+        # pytest rewrites the assertions of the files that it collects.
+        if any("@pytest_ar" in code.co_names for code in _walk_code(self.code)):
+            return True
+        with warnings.catch_warnings(action="ignore"):
+            text = "".join(self.lines)
+            module = compile(text, self.file, "exec", dont_inherit=True)
+        return any(
+            code.co_firstlineno == self.code.co_firstlineno
+            and _outline(code) == _outline(self.code)
+            for code in _walk_code(module)
+        )
+
+    def _find_def(self) -> Syntax | None:
+        first = self.code.co_firstlineno
+        block = "".join(inspect.getblock(self.lines[first - 1 :]))
+        head = "if 1:" if block[:1].isspace() and first > 1 else ""
+        for node in ast.walk(_parse(head + "\n" * (first - 1) + block)):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                is_same = node.name == self.code.co_name and _first_line(node) == first
+                return node if is_same else None
+        return None
+
+    def _find_lambda(self) -> Syntax | None:
+        candidates = [
+            node
+            for node in ast.walk(_parse("".join(self.lines)))
+            if isinstance(node, ast.Lambda) and node.lineno == self.code.co_firstlineno
+        ]
+        if len(candidates) > 1:
+            candidates = [node for node in candidates if _holds(node, self.code)]
+        # The walk goes inwards, so the last is the innermost.
+        return candidates[-1] if candidates else None
+
+    def column(self, line: int, offset: int) -> int:
+        """The column, counted in characters from 1, of a byte offset."""
+        text = self.lines[line - 1] if line <= len(self.lines) else ""
+        if text.isascii():
+            return offset + 1
+        return len(text.encode()[:offset].decode(errors="ignore")) + 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The function's own lines travel, and no others."""
+        try:
+            tree = self.tree
+        except SourceError:
+            return {"file": self.file, "lines": [], "_tree": None}
+        start = _first_line(tree) - 1
+        lines = ["\n"] * start + self.lines[start : tree.end_lineno]
+        return {"file": self.file, "lines": lines, "_tree": tree}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if os.path.exists(self.file):
+            return
+        # Messages quote lines from linecache, which never drops an undated entry.
+        known = list(linecache.getlines(self.file))
+        known += ["\n"] * (len(self.lines) - len(known))
+        for at, line in enumerate(self.lines):
+            known[at] = line if line.strip() else known[at]
+        linecache.cache[self.file] = (0, None, known, self.file)
+
+
+def _outline(code: CodeType) -> tuple[Any, ...]:
+    """What a function does, without the flags that a notebook's compiler adds."""
+    constants = [
+        _outline(item) if isinstance(item, CodeType) else repr(item)
+        for item in code.co_consts
+        if not isinstance(item, frozenset)
+    ]
+    return code.co_code, code.co_names, code.co_varnames, constants

@@ -1,0 +1,272 @@
+"""The types of the kernel language, and the kinds of arguments that a launch has."""
+
+from __future__ import annotations
+
+import enum
+import importlib
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Type:
+    """The type of a value, or of an array's elements."""
+
+    #: What messages call it.
+    name: str
+    #: The runtime's spelling. Types with one text have one layout, and mix freely.
+    text: str
+    size: int
+    alignment: int
+    #: The `sk.record` or `sk.variant` class, where that is known.
+    cls: type | None = None
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return self._make_dtype()
+
+    def _make_dtype(self) -> np.dtype[Any]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Scalar(Type):
+    """A number type. Calling it casts."""
+
+    def __init__(self, name: str, kind: str, bits: int, numpy_name: str) -> None:
+        self.name = self.text = name
+        #: As in NumPy: "b", "i", "u", "f" or "c".
+        self.kind = kind
+        self.bits = bits
+        self.size = (bits + 7) // 8
+        self.alignment = 4 if kind == "c" else self.size
+        self.is_integer = kind in "iu"
+        #: The range of an integer or a bool.
+        self.low = -(1 << bits - 1) if kind == "i" else 0
+        self.high = self.low + (1 << bits) - 1
+        self._numpy_name = numpy_name
+
+    def _make_dtype(self) -> np.dtype[Any]:
+        if self is BF16:
+            try:
+                importlib.import_module("ml_dtypes")
+            except ImportError:
+                raise TypeError("NumPy has bf16 only with ml_dtypes") from None
+        return np.dtype(self._numpy_name)
+
+    def __call__(self, value: Any) -> Any:
+        """On the host, gives the NumPy scalar that the cast in a kernel would."""
+        if self.is_integer and isinstance(value, float | np.floating):
+            real = float(value)
+            value = int(max(self.low, min(self.high, real))) if real == real else 0
+        elif isinstance(value, np.generic):
+            return value.astype(self.dtype)
+        return self.dtype.type(value)
+
+    def __reduce__(self) -> str:
+        return self.name.upper()
+
+
+BOOL = Scalar("bool", "b", 1, "bool")
+I8, I16, I32, I64 = (Scalar(f"i{n}", "i", n, f"int{n}") for n in (8, 16, 32, 64))
+U8, U16, U32, U64 = (Scalar(f"u{n}", "u", n, f"uint{n}") for n in (8, 16, 32, 64))
+F16, F32, F64 = (Scalar(f"f{n}", "f", n, f"float{n}") for n in (16, 32, 64))
+BF16 = Scalar("bf16", "f", 16, "bfloat16")
+C64 = Scalar("c64", "c", 64, "complex64")
+SCALARS = {
+    scalar.name: scalar
+    for scalar in (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, C64)
+}
+SCALARS_BY_NUMPY_NAME = {scalar._numpy_name: scalar for scalar in SCALARS.values()}
+
+
+class Aggregate(Type):
+    """A type with members. It is rebuilt from `_parts`, and compared by them."""
+
+    _parts: tuple[Hashable, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Aggregate)
+            and type(other) is type(self)
+            and other._parts == self._parts
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._parts
+
+
+def _align(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment
+
+
+def _spell_name(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return name
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def positional_names(count: int) -> tuple[str, ...]:
+    """What NumPy calls fields that have no names."""
+    return tuple(f"f{position}" for position in range(count))
+
+
+class RecordType(Aggregate):
+    """Fields in C's layout. Without a class, f0, f1, ... are those of a tuple."""
+
+    def __init__(
+        self, names: Sequence[str], members: Sequence[Type], cls: type | None = None
+    ) -> None:
+        self.names, self.members, self.cls = tuple(names), tuple(members), cls
+        self._parts = (self.names, self.members, cls)
+        self.is_positional = self.names == positional_names(len(names))
+        self.is_tuple = self.is_positional and cls is None
+        self.alignment = max((member.alignment for member in members), default=1)
+        self.offsets: list[int] = []
+        end = 0
+        for member in members:
+            self.offsets.append(_align(end, member.alignment))
+            end = self.offsets[-1] + member.size
+        self.size = _align(end, self.alignment)
+        fields = list(zip(names, members, strict=True))
+        if self.is_positional:
+            self.text = "(" + ",".join(member.text for member in members) + ")"
+            self.name = "(" + ", ".join(member.name for member in members) + ")"
+        else:
+            texts = (f"{_spell_name(name)}:{member.text}" for name, member in fields)
+            self.text = "{" + ",".join(texts) + "}"
+            self.name = "{" + ", ".join(f"{n}: {m}" for n, m in fields) + "}"
+        if cls:
+            self.name = cls.__name__
+
+    def _make_dtype(self) -> np.dtype[Any]:
+        formats = [member.dtype for member in self.members]
+        return np.dtype(list(zip(self.names, formats, strict=True)), align=True)
+
+
+def tuple_type(members: Iterable[Type]) -> RecordType:
+    listed = tuple(members)
+    return RecordType(positional_names(len(listed)), listed)
+
+
+class FixedArrayType(Aggregate):
+    """An array that is a value, as a field of a record is."""
+
+    def __init__(self, element: Type, length: int) -> None:
+        self.element, self.length = element, length
+        self._parts = (element, length)
+        self.name = f"FixedArray[{element}, {length}]"
+        self.text = f"[{length}]{element.text}"
+        self.size, self.alignment = element.size * length, element.alignment
+
+    def _make_dtype(self) -> np.dtype[Any]:
+        inner = self.element.dtype
+        return np.dtype((inner.base, (self.length, *inner.shape)))
+
+
+class VariantType(Aggregate):
+    """An i32 tag, and then a union of the payloads of the cases that have one."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        payloads: Sequence[Type | None],
+        cls: type | None = None,
+    ) -> None:
+        self.names, self.payloads, self.cls = tuple(names), tuple(payloads), cls
+        self._parts = (self.names, self.payloads, cls)
+        present = [payload for payload in payloads if payload]
+        self.alignment = max([4, *(payload.alignment for payload in present)])
+        self.offset = self.alignment
+        widest = max((payload.size for payload in present), default=0)
+        self.size = _align(self.offset + widest, self.alignment)
+        cases = (
+            _spell_name(name) + (f":{payload.text}" if payload else "")
+            for name, payload in zip(names, payloads, strict=True)
+        )
+        self.text = "<" + ",".join(cases) + ">"
+        self.name = cls.__name__ if cls else "<" + " | ".join(names) + ">"
+
+    def _make_dtype(self) -> np.dtype[Any]:
+        formats = [case.dtype if case else np.dtype([]) for case in self.payloads]
+        layout: Any = {
+            "names": ["tag", *self.names],
+            "formats": [np.int32, *formats],
+            "offsets": [0] + [self.offset] * len(formats),
+            "itemsize": self.size,
+        }
+        return np.dtype(layout, align=True)
+
+
+class ArrayType(NamedTuple):
+    """The type of an array in memory. A launch gives the first four fields."""
+
+    element: Type
+    rank: int
+    #: Row-major without gaps; otherwise the strides may be any.
+    dense: bool = True
+    #: 1 if the number of elements is past the range of i32, and 2 if an extent is.
+    wide: int = 0
+    #: The extents, if all are known at compile time.
+    shape: tuple[int, ...] | None = None
+    shared: bool = False
+    constant: bool = False
+
+    def __str__(self) -> str:
+        return f"Array[{self.element}, {self.rank}]"
+
+
+class PythonFloat(enum.Enum):
+    """The kind of a Python float, which takes its width from its use."""
+
+    PY_FLOAT = "float"
+
+    def __str__(self) -> str:
+        return "float"
+
+
+PY_FLOAT = PythonFloat.PY_FLOAT
+
+
+def identify(value: object) -> Hashable:
+    """A key that tells apart what `==` does not, such as 1, 1.0 and True.
+
+    What can change in place is known by its address, so keep it alive.
+    """
+    if isinstance(value, tuple):
+        return type(value), tuple(identify(item) for item in value)
+    if isinstance(value, float | complex | np.number):
+        return type(value), np.asarray(value).tobytes()
+    if isinstance(value, int | str | bytes | range | Type | np.dtype):
+        return type(value), value
+    return id(value)
+
+
+class Constant:
+    """An argument that is known at compile time."""
+
+    __slots__ = ("_key", "value")
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self._key = identify(value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constant) and other._key == self._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+Kind = Type | ArrayType | PythonFloat | Constant

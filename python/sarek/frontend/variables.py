@@ -1,0 +1,174 @@
+"""Reads and assigns variables, and holds values to their annotations."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from .annotations import Annotation, ArrayAnnotation, ConstAnnotation, understand
+from .conversions import apply, convert, retype, unpack
+from .frame import Frame, translates
+from .function import Function
+from .host_values import lower
+from .problems import Pending, Problem
+from .scopes import Scope, Variable
+from .types import ArrayType, Type
+from .values import (
+    Composite,
+    Literal,
+    Operand,
+    Unusable,
+    Value,
+    Weak,
+    describe,
+    is_none,
+    kind_of,
+    known_integer,
+    leaves,
+)
+
+UNASSIGNED = "may be unassigned here"
+
+
+class Closure(NamedTuple):
+    """The tag of a function defined in a kernel. Its items are its default
+    arguments, and then the values of `captured`."""
+
+    function: Function
+    scope: Scope
+    #: None while a variable beside the definition holds it: Python binds late.
+    captured: tuple[Variable, ...] | None = None
+
+
+def count_defaults(scope: Scope) -> int:
+    given = scope.tree.args
+    return len(given.defaults) + sum(
+        default is not None for default in given.kw_defaults
+    )
+
+
+def _list_unbound(value: Operand) -> list[Closure]:
+    if not isinstance(value, Composite):
+        return []
+    own = [value.tag] if isinstance(value.tag, Closure) else []
+    inner = [closure for item in value.items for closure in _list_unbound(item)]
+    return [closure for closure in own if closure.captured is None] + inner
+
+
+def bind(f: Frame, value: Operand) -> Operand:
+    """Gives the closures in a value the present values of what they capture."""
+    if not isinstance(value, Composite) or not _list_unbound(value):
+        return value
+    tag = value.tag
+    if not isinstance(tag, Closure):
+        return Composite(tag, [bind(f, item) for item in value.items])
+    if tag.captured is not None:
+        return value
+    found: dict[Variable, Operand] = {}
+    pending = list(tag.scope.free)
+    while pending:
+        variable = pending.pop()
+        if variable not in found:
+            found[variable] = f.env.get(variable, Unusable(UNASSIGNED))
+            for closure in _list_unbound(found[variable]):
+                pending += closure.scope.free
+    defaults = [bind(f, item) for item in value.items]
+    return Composite(tag._replace(captured=tuple(found)), [*defaults, *found.values()])
+
+
+def _unbind(f: Frame, value: Operand) -> Operand:
+    if not isinstance(value, Composite):
+        return value
+    tag = value.tag
+    if not isinstance(tag, Closure):
+        return Composite(tag, [_unbind(f, item) for item in value.items])
+    if tag.scope.parent is not f.scope:
+        return value
+    return Composite(
+        tag._replace(captured=None), value.items[: count_defaults(tag.scope)]
+    )
+
+
+@translates(ast.Name)
+def read_name(f: Frame, node: ast.Name) -> Operand:
+    variable = f.scope.resolve(node.id)
+    if variable is None:
+        return f.lift(
+            f.session.dependencies.lookup(f.function, node.id, f.in_annotation)
+        )
+    value = f.env.get(variable, Unusable(UNASSIGNED))
+    if isinstance(value, Unusable):
+        if not value.reason:
+            raise Pending
+        is_unassigned = value.reason == UNASSIGNED
+        hint = "give it a value before the branch or loop" if is_unassigned else ""
+        raise Problem(f"variable '{node.id}' {value.reason}", hint)
+    return bind(f, value)
+
+
+def assign(
+    f: Frame, variable: Variable, value: Operand, *, varies: bool = False
+) -> None:
+    what = f"variable '{variable.name}'"
+    value = conform(f, _unbind(f, value), f.instance.declared.get(variable), what)
+    f.env[variable] = f.instance.slot(variable, what).assign(f, value, varies=varies)
+
+
+def read_annotation(f: Frame, node: ast.expr | None) -> Annotation:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        with f.at(node):
+            try:
+                quoted = ast.parse(node.value, mode="eval").body
+            except SyntaxError:
+                return None
+        for part in ast.walk(quoted):
+            ast.copy_location(part, node)
+        node = quoted
+    if node is None:
+        return None
+    f.in_annotation = True
+    try:
+        value = f.evaluate(node)
+        with f.at(node):
+            return understand(lower(value))
+    finally:
+        f.in_annotation = False
+
+
+def fit_array(array: ArrayType, wanted: ArrayAnnotation) -> ArrayType | None:
+    """The array with the annotation's class of element, if the annotation allows it."""
+    element = wanted.element or array.element
+    if element.text != array.element.text or wanted.rank not in (None, array.rank):
+        return None
+    return array._replace(element=element)
+
+
+def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Operand:
+    """Converts a value as a store would, or checks that it is what is asked for."""
+    kind = kind_of(value)
+    if annotation is None or is_none(value):
+        return value
+    if isinstance(annotation, Type):
+        try:
+            return unpack(f, convert(f, value, annotation))
+        except Problem as problem:
+            problem.message = f"{what}: {problem.message}"
+            raise
+    if isinstance(annotation, ConstAnnotation):
+        if (known := known_integer(value)) is not None:
+            return Literal(known)
+        if leaves(value) or isinstance(value, Weak):
+            raise Problem(f"{what} must be known at compile time")
+        return value
+    if isinstance(annotation, ArrayAnnotation):
+        if isinstance(value, Value) and isinstance(value.type, ArrayType):
+            if fitted := fit_array(value.type, annotation):
+                return retype(value, fitted)
+    elif kind in ("b", "i", "u") and annotation is float:
+        if isinstance(value, Literal):
+            return Literal(float(value.value))
+        return apply(f, "f", [value], lambda _, real: real)
+    elif kind in ("b", "i", "u") or (kind == "f" and annotation is float):
+        return value
+    name = getattr(annotation, "__name__", annotation)
+    raise Problem(f"{what} must be {name}, not {describe(value)}")
