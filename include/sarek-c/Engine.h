@@ -5,7 +5,7 @@
 #ifndef SAREK_C_ENGINE_H
 #define SAREK_C_ENGINE_H
 
-#include "sarek-runtime/Runtime.h"
+#include "sarek-runtime/Stream.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -74,7 +74,6 @@ SAREK_API SarekDevice *sarekModuleDevice(const SarekModule *module);
 /* Kernels. They belong to their module. */
 
 typedef struct SarekKernel SarekKernel;
-typedef struct SarekStream SarekStream;
 
 SAREK_API size_t sarekModuleKernelCount(const SarekModule *module);
 SAREK_API SarekKernel *sarekModuleKernelAt(SarekModule *module, size_t index);
@@ -137,7 +136,7 @@ SAREK_API SarekError *sarekKernelLaunchOn(SarekKernel *kernel,
 /* Does nothing, and clears `launched`, if the launch would have to compile or
  * to wait for a compiler. For callers that hold a lock of their own. */
 SAREK_API SarekError *sarekKernelTryLaunch(SarekKernel *kernel,
-                                           SarekStream *stream,
+                                           SarekDevice *device,
                                            const SarekLaunchSize *size,
                                            const SarekArgument *arguments,
                                            size_t count, bool *launched);
@@ -156,6 +155,10 @@ typedef struct SarekKernelStatistics {
   uint64_t compiles;    /* those that the compiler made */
   uint64_t cache_loads; /* those that came from the cache */
   uint64_t trials;      /* launches that the tuner timed */
+  /* The plan of the latest launch, or NULL. It lasts as long as the kernel. */
+  const char *plan;
+  /* Such launches have been specialized, and tuning is done with them. */
+  bool settled;
 } SarekKernelStatistics;
 
 SAREK_API SarekKernelStatistics sarekKernelStatistics(SarekKernel *kernel);

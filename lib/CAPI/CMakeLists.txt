@@ -9,7 +9,8 @@ add_library(sarek SHARED)
 target_link_libraries(sarek PRIVATE SarekEngineCAPI SarekEngine
   PUBLIC sarek-runtime)
 target_include_directories(sarek INTERFACE "${PROJECT_SOURCE_DIR}/include")
-target_link_options(sarek PRIVATE -Wl,--no-undefined
+# The build id tells one compiler from another in the cache.
+target_link_options(sarek PRIVATE -Wl,--no-undefined -Wl,--build-id
   "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Engine.map")
 install(TARGETS sarek LIBRARY DESTINATION lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/sarek-c" DESTINATION include)

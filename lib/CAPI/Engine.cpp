@@ -54,6 +54,10 @@ Error sarekModuleLoad(const SarekSource *sources, size_t count,
 
 void sarekModuleFree(SarekModule *module) { delete unwrap(module); }
 
+SarekDevice *sarekModuleDevice(const SarekModule *module) {
+  return unwrap(module)->getExternalDevice();
+}
+
 size_t sarekModuleKernelCount(const SarekModule *module) {
   return unwrap(module)->getKernels().size();
 }
@@ -86,41 +90,76 @@ SarekParameter sarekKernelParameter(const SarekKernel *kernel, size_t index) {
   return index < parameters.size() ? parameters[index] : SarekParameter{};
 }
 
-static Error prepare(const char *function, SarekKernel *kernel,
-                     SarekDevice *device, const SarekLaunchSize *size,
-                     const SarekArgument *arguments, size_t count,
-                     bool starts) {
-  bool valid = kernel && device && size && (arguments || count == 0);
-  return guard(function, valid, [&]() -> Error {
-    SarekLaunchSize complete = *size;
-    SarekProgram *program = nullptr;
-    if (Error error = unwrap(kernel)->prepare(device, complete,
-                                              {arguments, count}, program))
-      return error;
-    return starts ? sarekProgramLaunch(program, &complete, arguments, count)
-                  : nullptr;
+Error sarekKernelDescribe(SarekKernel *kernel, const SarekArgument *arguments,
+                          size_t count,
+                          const SarekKernelDescription **description) {
+  return guard(
+      __func__, kernel && (arguments || count == 0) && description, [&] {
+        *description = nullptr;
+        return unwrap(kernel)->describe({arguments, count}, *description);
+      });
+}
+
+SarekKernelStatistics sarekKernelStatistics(SarekKernel *kernel) {
+  return unwrap(kernel)->getStatistics();
+}
+
+static Error dispatch(const char *function, engine::Intent intent,
+                      SarekKernel *kernel, SarekDevice *device,
+                      const SarekLaunchSize *size,
+                      const SarekArgument *arguments, size_t count,
+                      bool *launched = nullptr) {
+  bool valid = kernel && device && size && (arguments || count == 0) &&
+               (launched || intent != engine::Intent::TryLaunch);
+  return guard(function, valid, [&] {
+    engine::Request request{intent, device, *size, {arguments, count}};
+    Error error = unwrap(kernel)->dispatch(request);
+    if (launched)
+      *launched = !error && !request.declined;
+    return error;
   });
 }
 
 Error sarekKernelLaunch(SarekKernel *kernel, SarekDevice *device,
                         const SarekLaunchSize *size,
                         const SarekArgument *arguments, size_t count) {
-  return prepare(__func__, kernel, device, size, arguments, count, true);
+  return dispatch(__func__, engine::Intent::Launch, kernel, device, size,
+                  arguments, count);
+}
+
+Error sarekKernelLaunchOn(SarekKernel *kernel, SarekStream *stream,
+                          const SarekLaunchSize *size,
+                          const SarekArgument *arguments, size_t count) {
+  return guard(__func__, stream != nullptr, [&] {
+    SarekStream *before = sarekStreamSetCurrent(stream);
+    Error error = sarekKernelLaunch(kernel, sarekStreamDevice(stream), size,
+                                    arguments, count);
+    sarekStreamSetCurrent(before);
+    return error;
+  });
+}
+
+Error sarekKernelTryLaunch(SarekKernel *kernel, SarekDevice *device,
+                           const SarekLaunchSize *size,
+                           const SarekArgument *arguments, size_t count,
+                           bool *launched) {
+  return dispatch(__func__, engine::Intent::TryLaunch, kernel, device, size,
+                  arguments, count, launched);
 }
 
 Error sarekKernelPrepare(SarekKernel *kernel, SarekDevice *device,
                          const SarekLaunchSize *size,
                          const SarekArgument *arguments, size_t count) {
-  return prepare(__func__, kernel, device, size, arguments, count, false);
+  return dispatch(__func__, engine::Intent::Prepare, kernel, device, size,
+                  arguments, count);
 }
 
-Error sarekModuleTranslate(SarekModule *module,
-                           const SarekTranslation *translation,
-                           SarekOutput **output) {
-  return guard(__func__, module && translation && output, [&]() -> Error {
+static Error produce(const char *function, bool valid, SarekOutput **output,
+                     function_ref<Error(Binary &)> work) {
+  return guard(function, valid && output, [&]() -> Error {
     *output = nullptr;
     Binary binary;
-    if (Error error = unwrap(module)->translate(*translation, binary))
+    if (Error error = work(binary))
       return error;
     auto made =
         std::make_unique<SarekOutput>(SarekOutput{std::move(binary.code)});
@@ -128,6 +167,42 @@ Error sarekModuleTranslate(SarekModule *module,
       made->signatures.push_back(toJson(signature));
     *output = made.release();
     return nullptr;
+  });
+}
+
+Error sarekModuleTranslate(SarekModule *module,
+                           const SarekTranslation *translation,
+                           SarekOutput **output) {
+  return produce(__func__, module && translation, output, [&](Binary &binary) {
+    return unwrap(module)->translate(*translation, binary);
+  });
+}
+
+Error sarekKernelsToBundle(SarekKernel *const *kernels, size_t count,
+                           const SarekTranslation *translation,
+                           SarekOutput **output) {
+  ArrayRef list(reinterpret_cast<engine::Kernel *const *>(kernels),
+                kernels ? count : 0);
+  bool valid =
+      translation && list.size() == count && !llvm::is_contained(list, nullptr);
+  return produce(__func__, valid, output, [&](Binary &binary) {
+    auto items = llvm::map_to_vector(list, [](engine::Kernel *kernel) {
+      return engine::BundleItem{kernel};
+    });
+    return engine::makeBundle(items, *translation, {}, binary);
+  });
+}
+
+Error sarekKernelShow(SarekKernel *kernel, SarekDevice *device,
+                      const SarekLaunchSize *size,
+                      const SarekArgument *arguments, size_t count,
+                      SarekFormat format, SarekOutput **output) {
+  bool valid = kernel && device && size && (arguments || count == 0);
+  return produce(__func__, valid, output, [&](Binary &binary) {
+    return engine::show(
+        *unwrap(kernel),
+        {engine::Intent::Prepare, device, *size, {arguments, count}}, format,
+        binary);
   });
 }
 

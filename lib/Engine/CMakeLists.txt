@@ -1,12 +1,26 @@
 # An object library, so that the interpreter's device registers itself.
 add_library(SarekEngine OBJECT
+  Assumptions.cpp
+  BundledKernel.cpp
+  Bundles.cpp
+  CHeader.cpp
+  CTypes.cpp
+  CodeCache.cpp
   Diagnostics.cpp
+  Dispatcher.cpp
+  ExternalKernel.cpp
+  Group.cpp
+  Instance.cpp
   InterpreterDevice.cpp
   Kernel.cpp
-  LaunchFacts.cpp
   Module.cpp
-  NativeCode.cpp
-  Translate.cpp)
+  SourceKernel.cpp
+  Stopwatch.cpp
+  Translate.cpp
+  Tuner.cpp
+  Variants.cpp)
 target_link_libraries(SarekEngine PUBLIC
   SarekCompiler SarekInterpreter MLIRParser sarek-runtime)
 sarek_use_precompiled_header(SarekEngine)
+set_source_files_properties(InterpreterDevice.cpp PROPERTIES
+  COMPILE_DEFINITIONS SAREK_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,8 @@
-// Renders diagnostics as text.
+// Turns diagnostics into errors and lines of text.
 
 #include "Diagnostics.h"
 #include "sarek/Dialect/Locations.h"
+#include "sarek/Dialect/Refusal.h"
 
 namespace sarek::engine {
 
@@ -33,34 +34,63 @@ static void quote(raw_ostream &out, FileLineColLoc loc,
   }
 }
 
-static void print(raw_ostream &out, Location loc, StringRef kind,
-                  StringRef message, const llvm::SourceMgr &texts) {
-  auto file = loc->findInstanceOf<FileLineColLoc>();
-  if (file)
-    out << describeLocation(loc) << ": ";
-  out << kind << ": " << message;
-  if (file)
-    quote(out, file, texts);
-}
+namespace {
+struct Part {
+  Location loc;
+  std::string message;
+};
+} // namespace
 
-static void printCallers(raw_ostream &out, Location loc,
-                         const llvm::SourceMgr &texts) {
+static void addCallers(Location loc, SmallVectorImpl<Part> &parts) {
   auto call = loc->findInstanceOf<CallSiteLoc>();
   if (!call)
     return;
-  printCallers(out, call.getCallee(), texts);
-  print(out << '\n', call.getCaller(), "note", "called from here", texts);
-  printCallers(out, call.getCaller(), texts);
+  addCallers(call.getCallee(), parts);
+  parts.push_back({call.getCaller(), "called from here"});
+  addCallers(call.getCaller(), parts);
 }
 
-std::string render(const Diagnostic &error, const llvm::SourceMgr &texts) {
+static SarekErrorCode getErrorCode(Diagnostic &diagnostic) {
+  std::optional<Refusal> refusal = getRefusal(diagnostic);
+  if (!refusal)
+    return SAREK_ERROR_COMPILE;
+  if (refusal == Refusal::Argument)
+    return SAREK_ERROR_ARGUMENT;
+  return refusal == Refusal::Limit ? SAREK_ERROR_LIMIT
+                                   : SAREK_ERROR_UNSUPPORTED;
+}
+
+SarekError *toError(Diagnostic &error, const llvm::SourceMgr &texts) {
+  SmallVector<Part> parts{{error.getLocation(), error.str()}};
+  addCallers(error.getLocation(), parts);
+  for (const Diagnostic &note : error.getNotes())
+    parts.push_back({note.getLocation(), note.str()});
+
   std::string text;
   llvm::raw_string_ostream out(text);
-  print(out, error.getLocation(), "error", error.str(), texts);
-  printCallers(out, error.getLocation(), texts);
-  for (const Diagnostic &note : error.getNotes())
-    print(out << '\n', note.getLocation(), "note", note.str(), texts);
-  return text;
+  for (auto [i, part] : llvm::enumerate(parts)) {
+    auto file = part.loc->findInstanceOf<FileLineColLoc>();
+    out << (i == 0 ? "" : "\n")
+        << (file ? describeLocation(part.loc) + ": " : "")
+        << (i == 0 ? "error: " : "note: ") << part.message;
+    if (file)
+      quote(out, file, texts);
+  }
+  SarekError *result = sarekErrorCreate(getErrorCode(error), text.c_str());
+  for (auto &[loc, message] : parts) {
+    SarekDiagnostic diagnostic{.file = "", .message = message.c_str()};
+    if (auto file = loc->findInstanceOf<FileLineColLoc>()) {
+      diagnostic.file = file.getFilename().data();
+      diagnostic.line = static_cast<int32_t>(file.getLine());
+      diagnostic.column = static_cast<int32_t>(file.getColumn());
+    }
+    sarekErrorAddDiagnostic(result, &diagnostic);
+  }
+  return result;
+}
+
+std::string toRemark(const Diagnostic &remark) {
+  return describeLocation(remark.getLocation()) + ": remark: " + remark.str();
 }
 
 } // namespace sarek::engine

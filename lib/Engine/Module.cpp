@@ -1,11 +1,13 @@
 // Loads modules.
 
+#include "BundledKernel.h"
 #include "Diagnostics.h"
+#include "ExternalKernel.h"
+#include "SourceKernel.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "sarek-runtime/Profile.h"
 #include "sarek/Compiler/Source.h"
-#include "sarek/Dialect/Refusal.h"
-#include "sarek/Engine/Kernel.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek::engine {
@@ -23,6 +25,7 @@ Module::Module(const SarekModuleOptions &options)
     : checked(options.checked),
       cpuArch(options.cpu_arch ? options.cpu_arch
                                : getVariable("SAREK_CPU_ARCH")),
+      tuning(options.tuning), options(options),
       context(MLIRContext::Threading::DISABLED) {
   if (options.trace) {
     traced.emplace();
@@ -39,34 +42,38 @@ Module::Module(const SarekModuleOptions &options)
 
 Module::~Module() = default;
 
-static SarekErrorCode getErrorCode(Diagnostic &diagnostic) {
-  std::optional<Refusal> refusal = getRefusal(diagnostic);
-  if (!refusal)
-    return SAREK_ERROR_COMPILE;
-  if (refusal == Refusal::Argument)
-    return SAREK_ERROR_ARGUMENT;
-  return refusal == Refusal::Limit ? SAREK_ERROR_LIMIT
-                                   : SAREK_ERROR_UNSUPPORTED;
-}
-
-Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work) {
+Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
+                          Remarks *remarks) {
   std::scoped_lock lock(mutex);
-  std::string message;
-  SarekErrorCode code = SAREK_ERROR_INTERNAL;
+  std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
+                                                            sarekErrorFree);
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
-        !message.empty())
-      return;
-    message = render(diagnostic, texts);
-    code = getErrorCode(diagnostic);
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error && !first)
+      first.reset(toError(diagnostic, texts));
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Remark && remarks)
+      remarks->push_back(toRemark(diagnostic));
   });
   if (succeeded(work(context)))
     return nullptr;
-  return makeError(
-      code, message.empty() ? "the compiler failed without a reason" : message);
+  return first ? first.release()
+               : makeError(SAREK_ERROR_INTERNAL,
+                           "the compiler failed without a reason");
 }
 
-Error Module::parse(const SarekSource &source) {
+bool Module::wantsRemarks() const {
+  return options.remark_handler || sarekDebugEnabled(SAREK_DEBUG_KERNEL);
+}
+
+void Module::remark(const Twine &line) const {
+  if (!wantsRemarks())
+    return;
+  std::string text = line.str();
+  sarekDebugLog(SAREK_DEBUG_KERNEL, text.c_str());
+  if (options.remark_handler)
+    options.remark_handler(options.remark_user, text.c_str());
+}
+
+Error Module::loadSource(const SarekSource &source, bool isAlone) {
   StringRef name = source.name ? source.name : "<source>";
   std::unique_ptr<llvm::MemoryBuffer> file;
   if (!source.text) {
@@ -76,8 +83,41 @@ Error Module::parse(const SarekSource &source) {
                                                   opened.getError().message());
     file = std::move(*opened);
   }
-  auto text = prepareSource(
-      {file ? file->getBuffer() : StringRef(source.text, source.size), name});
+  StringRef bytes =
+      file ? file->getBuffer() : StringRef(source.text, source.size);
+  bool isBundle = abi::isBundle(bytes) || name.ends_with_insensitive(".sarek");
+  if (!isBundle && sarekExternalKindOf(name.data()) == SAREK_EXTERNAL_NONE) {
+    if (options.define_count != 0 || options.shared_bytes != 0)
+      return makeError(SAREK_ERROR_ARGUMENT,
+                       "'" + name +
+                           "' is MLIR, which takes neither macros nor "
+                           "a size of shared memory");
+    return parse(name, bytes);
+  }
+  if (!isAlone)
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "'" + name +
+                         "' is not MLIR, so it cannot be linked with "
+                         "other sources");
+  if (options.checked)
+    return makeError(SAREK_ERROR_UNSUPPORTED,
+                     "'" + name +
+                         "' is not MLIR, so no checks can be added to it");
+  if (!isBundle) {
+    external = std::make_unique<ExternalSource>(name, bytes, options);
+    return external->load(kernels);
+  }
+  SarekBundle *loaded = nullptr;
+  if (Error error =
+          sarekBundleLoad(name.data(), bytes.data(), bytes.size(), &loaded))
+    return error;
+  bundle.reset(loaded);
+  kernels = getBundledKernels(loaded, bytes);
+  return nullptr;
+}
+
+Error Module::parse(StringRef name, StringRef bytes) {
+  auto text = prepareSource({bytes, name});
   if (!text)
     return makeError(SAREK_ERROR_COMPILE, llvm::toString(text.takeError()));
 
@@ -96,21 +136,74 @@ Error Module::parse(const SarekSource &source) {
   });
 }
 
-Error Module::load(ArrayRef<SarekSource> sources) {
+Error Module::readSettings() {
   StringRef check = getVariable("SAREK_CHECK");
   if (!llvm::is_contained({"", "0", "1"}, check))
     return makeError(SAREK_ERROR_ARGUMENT,
                      "SAREK_CHECK must be 0 or 1, not '" + check + "'");
   checked |= check == "1";
+
+  StringRef mode = getVariable("SAREK_TUNE");
+  if (tuning == SAREK_TUNING_DEFAULT)
+    tuning = llvm::StringSwitch<SarekTuning>(mode)
+                 .Case("off", SAREK_TUNING_OFF)
+                 .Cases({"", "auto"}, SAREK_TUNING_AUTO)
+                 .Case("eager", SAREK_TUNING_EAGER)
+                 .Default(SAREK_TUNING_DEFAULT);
+  if (tuning == SAREK_TUNING_DEFAULT)
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "SAREK_TUNE must be off, auto or eager, not '" + mode +
+                         "'");
+
+  StringRef text = options.plan ? options.plan : getVariable("SAREK_PLAN");
+  if (text.empty())
+    return nullptr;
+  llvm::Expected<Plan> plan = Plan::parse(text);
+  if (!plan)
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     (options.plan ? "" : "SAREK_PLAN: ") +
+                         toString(plan.takeError()));
+  forcedPlan = *plan;
+  return nullptr;
+}
+
+/// Adds the definitions of the back ends' own intrinsics that are declared.
+Error Module::linkIntrinsics() {
+  SmallVector<std::string> declared;
+  for (auto function : root->getOps<FunctionOpInterface>())
+    if (function.isExternal())
+      declared.push_back(function.getName().str());
+  for (const std::string &name : declared)
+    if (const char *definition = sarekBackendFindIntrinsic(name.c_str()))
+      if (Error error = parse("<" + name + ">", definition))
+        return error;
+  return nullptr;
+}
+
+Error Module::load(ArrayRef<SarekSource> sources) {
+  if (Error error = readSettings())
+    return error;
   if (sources.empty())
     return makeError(SAREK_ERROR_ARGUMENT,
                      "a module needs at least one source");
   for (const SarekSource &source : sources)
-    if (Error error = parse(source))
+    if (Error error = loadSource(source, sources.size() == 1))
       return error;
+  if (!root)
+    return nullptr;
+  if (Error error = linkIntrinsics())
+    return error;
   for (KernelOp kernel : root->getOps<KernelOp>())
-    kernels.push_back(std::make_unique<Kernel>(*this, kernel));
+    kernels.push_back(std::make_unique<SourceKernel>(*this, kernel));
   return nullptr;
+}
+
+Kernel *Module::adopt(KernelOp op) {
+  return adopted.emplace_back(std::make_unique<SourceKernel>(*this, op)).get();
+}
+
+SarekDevice *Module::getExternalDevice() const {
+  return external ? external->getDevice() : nullptr;
 }
 
 Error Module::findKernel(const char *name, Kernel *&kernel) const {
@@ -122,6 +215,8 @@ Error Module::findKernel(const char *name, Kernel *&kernel) const {
     }
     names.push_back("'" + candidate->getName() + "'");
   }
+  if (external)
+    return external->getKernel(name, kernel);
   if (kernels.empty())
     return makeError(SAREK_ERROR_NOT_FOUND,
                      "the module has no 'sarek.kernel' at its top level");

@@ -1,12 +1,13 @@
-// Compiles a module's kernels for use elsewhere.
+// Compiles a module's kernels for use elsewhere, or for people to read.
 
-#include "sarek/Engine/Kernel.h"
+#include "Translate.h"
+#include "Variants.h"
 
 namespace sarek::engine {
 
-static Error fixValues(const CoreKernel &core, ArrayRef<SarekFixedValue> values,
+static Error fixValues(const abi::Signature &signature,
+                       ArrayRef<SarekFixedValue> values,
                        SmallVectorImpl<SlotFact> &facts) {
-  const abi::Signature &signature = core.signature;
   facts.resize(signature.slots.size());
   for (auto [position, value] : values) {
     auto refuse = [&, position = position](const Twine &problem) {
@@ -26,22 +27,59 @@ static Error fixValues(const CoreKernel &core, ArrayRef<SarekFixedValue> values,
                     Twine(value));
     for (auto [slot, fact] : llvm::zip(signature.slots, facts))
       if (slot.parameter == position)
-        fact.value = value;
+        fact.value = value & llvm::maskTrailingOnes<uint64_t>(bits);
   }
   return nullptr;
 }
 
-static TargetOrError createTarget(const SarekTranslation &translation,
+Error resolveTranslation(SourceKernel &kernel,
+                         const SarekTranslation &translation, bool several,
+                         Instance *&instance, Assumptions &assumptions) {
+  ArrayRef types(reinterpret_cast<const abi::Type *const *>(translation.types),
+                 several && !kernel.isGeneric() ? 0 : translation.type_count);
+  if (Error error = kernel.getInstance(types, instance))
+    return error;
+  if (llvm::any_of(translation.block, [](int32_t size) { return size != 0; }))
+    assumptions.block = std::to_array(translation.block);
+  return fixValues(instance->signature,
+                   {translation.values, translation.value_count},
+                   assumptions.facts);
+}
+
+namespace {
+/// Stops where a code generator would start.
+struct CoreTarget : Target {
+  explicit CoreTarget(const Target &real) { device = real.device; }
+
+  FailureOr<std::string>
+  generate(ModuleOp module, MutableArrayRef<abi::Signature>) const override {
+    std::string text;
+    llvm::raw_string_ostream(text) << module << '\n';
+    return text;
+  }
+};
+} // namespace
+
+/// The text of the back end that an architecture belongs to.
+static SarekFormat getTextFormat(StringRef arch) {
+  if (arch.starts_with("sm_"))
+    return SAREK_FORMAT_PTX;
+  if (arch.starts_with("opencl"))
+    return SAREK_FORMAT_OPENCL;
+  return arch.starts_with("vulkan") ? SAREK_FORMAT_GLSL : SAREK_FORMAT_ASSEMBLY;
+}
+
+static TargetOrError createTarget(SarekFormat format, StringRef arch,
                                   StringRef cpuArch) {
-  StringRef arch = translation.arch ? translation.arch : "";
   StringRef cpu = arch.empty() ? cpuArch : arch;
-  switch (translation.format) {
+  switch (format) {
   case SAREK_FORMAT_PTX:
     return createCudaTarget(arch, CodeFormat::Assembly);
   case SAREK_FORMAT_LLVM_IR:
     return arch.starts_with("sm_") ? createCudaTarget(arch, CodeFormat::LlvmIr)
                                    : createCpuTarget(cpu, CodeFormat::LlvmIr);
   case SAREK_FORMAT_OBJECT:
+  case SAREK_FORMAT_HEADER:
     return createCpuTarget(cpu, CodeFormat::Object);
   case SAREK_FORMAT_ASSEMBLY:
     return createCpuTarget(cpu, CodeFormat::Assembly);
@@ -53,15 +91,32 @@ static TargetOrError createTarget(const SarekTranslation &translation,
     return createVulkanTarget(arch, ShaderFormat::Glsl);
   case SAREK_FORMAT_MSL:
     return createVulkanTarget(arch, ShaderFormat::Msl);
+  case SAREK_FORMAT_REMARKS:
+    return getTextFormat(arch) == SAREK_FORMAT_GLSL
+               ? createVulkanTarget(arch, ShaderFormat::SpirV)
+               : createTarget(getTextFormat(arch), arch, cpuArch);
+  case SAREK_FORMAT_CORE: {
+    TargetOrError real = createTarget(getTextFormat(arch), arch, cpuArch);
+    if (!real)
+      return real;
+    return std::make_unique<CoreTarget>(**real);
   }
-  return llvm::createStringError("the translation has no valid format");
+  default:
+    return llvm::createStringError("the translation has no valid format");
+  }
+}
+
+/// Makes the formats that are derived from a compilation.
+static void finish(SarekFormat format, const Remarks &remarks, Binary &binary) {
+  if (format == SAREK_FORMAT_OBJECT)
+    addHeaderSymbols(binary);
+  else if (format == SAREK_FORMAT_HEADER)
+    binary.code = writeCHeader(binary.signatures);
+  else if (format == SAREK_FORMAT_REMARKS)
+    binary.code = llvm::join(remarks, "\n") + (remarks.empty() ? "" : "\n");
 }
 
 Error Module::translate(const SarekTranslation &translation, Binary &binary) {
-  TargetOrError target = createTarget(translation, cpuArch);
-  if (!target)
-    return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
-
   SmallVector<Kernel *> chosen;
   if (translation.kernel || kernels.empty()) {
     if (Error error = findKernel(translation.kernel, chosen.emplace_back()))
@@ -70,33 +125,117 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     for (const std::unique_ptr<Kernel> &kernel : kernels)
       chosen.push_back(kernel.get());
   }
-
-  ArrayRef types(reinterpret_cast<const abi::Type *const *>(translation.types),
-                 translation.type_count);
-  SmallVector<SmallVector<SlotFact>> facts(chosen.size());
-  SmallVector<Specialization> specializations;
-  for (auto [kernel, known] : llvm::zip(chosen, facts)) {
-    const CoreKernel *core = nullptr;
-    // Type arguments are for the generic ones among several kernels.
-    bool takesTypes = chosen.size() == 1 || kernel->isGeneric();
-    if (Error error =
-            kernel->getCore(takesTypes ? types : types.take_front(0), core))
-      return error;
-    if (Error error = fixValues(
-            *core, {translation.values, translation.value_count}, known))
-      return error;
-    specializations.push_back({core, known});
+  if (translation.format == SAREK_FORMAT_BUNDLE) {
+    abi::Bundle extras;
+    SmallVector<BundleItem> items;
+    for (Kernel *kernel : chosen)
+      items.push_back({kernel});
+    Error error =
+        bundleExtras ? bundleExtras(translation, items, extras) : nullptr;
+    return error ? error : makeBundle(items, translation, extras, binary);
   }
 
-  if (llvm::any_of(translation.block, [](int32_t size) { return size != 0; }))
-    (*target)->device.block.assign(std::begin(translation.block),
-                                   std::end(translation.block));
-  return withContext([&](MLIRContext &) {
+  TargetOrError target = createTarget(
+      translation.format, translation.arch ? translation.arch : "", cpuArch);
+  if (!target)
+    return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
+  // Whoever launches this code expects it to have the grid of the source, so no
+  // plan is chosen for it.
+  Specialization common{.plan = forcedPlan.value_or(Plan()), .remarks = true};
+  SmallVector<Specialization> specializations(chosen.size(), common);
+  std::vector<Assumptions> assumptions(chosen.size());
+  for (auto [kernel, wanted, known] :
+       llvm::zip(chosen, specializations, assumptions)) {
+    SourceKernel *source = nullptr;
+    Instance *instance = nullptr;
+    if (Error error = kernel->getSource(source))
+      return error;
+    if (Error error = resolveTranslation(*source, translation,
+                                         chosen.size() > 1, instance, known))
+      return error;
+    if (Error error = instance->getCore(wanted.kernel))
+      return error;
+    wanted.facts = known.facts;
+  }
+  if (const auto &block = assumptions.front().block)
+    (*target)->device.block.assign(block->begin(), block->end());
+
+  Remarks remarks;
+  auto work = [&](MLIRContext &) {
     FailureOr<Binary> compiled = compile(specializations, **target);
     if (succeeded(compiled))
       binary = std::move(*compiled);
     return LogicalResult(compiled);
-  });
+  };
+  if (Error error = withContext(work, &remarks))
+    return error;
+  for (const std::string &line : remarks)
+    remark(line);
+  finish(translation.format, remarks, binary);
+  return nullptr;
+}
+
+/// Whether the format shows the code of the back end whose text is `own`.
+static bool belongsTo(SarekFormat format, SarekFormat own) {
+  switch (format) {
+  case SAREK_FORMAT_CORE:
+  case SAREK_FORMAT_REMARKS:
+    return true;
+  case SAREK_FORMAT_LLVM_IR:
+    return own == SAREK_FORMAT_PTX || own == SAREK_FORMAT_ASSEMBLY;
+  case SAREK_FORMAT_OBJECT:
+  case SAREK_FORMAT_HEADER:
+    return own == SAREK_FORMAT_ASSEMBLY;
+  case SAREK_FORMAT_SPIRV:
+    return own == SAREK_FORMAT_GLSL;
+  default:
+    return format == own;
+  }
+}
+
+Error show(Kernel &kernel, Request request, SarekFormat format,
+           Binary &binary) {
+  SourceKernel *source = nullptr;
+  const Variant *variant = nullptr;
+  Instance *instance = nullptr;
+  if (Error error = kernel.getSource(source))
+    return error;
+  if (Error error = source->dispatch(request, variant))
+    return error;
+  if (Error error = source->inferInstance(request.arguments, instance))
+    return error;
+
+  const SarekDeviceInfo &info = *sarekDeviceInfo(request.device);
+  StringRef kind = info.target;
+  std::string arch;
+  if (kind == "cuda")
+    arch = CodeGenerator::getNearestCudaArch(info.arch);
+  else if (kind == "opencl" || kind == "vulkan")
+    arch = info.arch;
+  SarekFormat own = getTextFormat(arch);
+  if (format == 0)
+    format = variant->interpreted ? SAREK_FORMAT_CORE : own;
+  bool isOwn = belongsTo(format, own);
+  TargetOrError target =
+      createTarget(format, isOwn ? arch : "", source->module.cpuArch);
+  if (!target)
+    return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
+
+  SmallVector<Plan> plans{variant->plan};
+  if (isOwn)
+    fitToDevice((*target)->device, info);
+  else if (Error error = instance->proposePlans(variant->assumptions,
+                                                (*target)->device, plans))
+    return error;
+  Remarks remarks;
+  if (Error error = instance->compile(variant->assumptions, plans.front(),
+                                      **target, binary, &remarks))
+    return error;
+  remarks.insert(remarks.begin(),
+                 "plan " + plans.front().str() + ", for " +
+                     variant->assumptions.describe(instance->signature));
+  finish(format, remarks, binary);
+  return nullptr;
 }
 
 } // namespace sarek::engine

@@ -3,7 +3,9 @@
 #include "sarek-abi/Log.h"
 #include "sarek-abi/Text.h"
 
+#include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdio>
 
@@ -29,7 +31,7 @@ static size_t measureConversion(std::string_view format) {
   };
   if (!skip("%", 1))
     return 0;
-  skip("-+ #0", format.size());
+  skip("-+ #0!", format.size());
   skip("0123456789", 3);
   if (skip(".", 1))
     skip("0123456789", 3);
@@ -59,7 +61,53 @@ static std::string print(const std::string &conversion, Value value) {
   return {text.data(), static_cast<size_t>(std::max(size, 0))};
 }
 
+/// The fewest digits that tell `value` from the other floats with a significand
+/// of `bits` bits, laid out as Python's `repr` does.
+static std::string toShortest(double value, int bits) {
+  if (std::isnan(value))
+    return "nan";
+  std::array<char, 32> text;
+  char *first = text.data(), *last = first + text.size(), *end = first;
+  double read = value;
+  for (int digits = 0; digits < 17; ++digits) {
+    end =
+        std::to_chars(first, last, value, std::chars_format::scientific, digits)
+            .ptr;
+    if (std::from_chars(first, end, read).ec != std::errc())
+      continue;
+    int exponent = 0;
+    double significand =
+        std::rint(std::ldexp(std::frexp(read, &exponent), bits));
+    if (std::ldexp(significand, exponent - bits) == value)
+      break;
+  }
+  if (read != 0 && (std::fabs(read) < 1e-4 || std::fabs(read) >= 1e16))
+    return {first, end};
+  end = std::to_chars(first, last, read, std::chars_format::fixed).ptr;
+  return std::string(first, end) + (read == std::trunc(read) ? ".0" : "");
+}
+
+/// The flag '!' writes a float or a bool as Python does.
+static std::string convertAsPython(std::string_view conversion, uint64_t bits) {
+  std::string text = bits != 0 ? "True" : "False";
+  size_t flags = conversion.find_first_not_of("%-+ #0!");
+  const char *end = conversion.data() + conversion.size();
+  int width = 0, precision = 53;
+  const char *rest = std::from_chars(conversion.data() + flags, end, width).ptr;
+  if (*rest == '.')
+    std::from_chars(rest + 1, end, precision);
+  if (isAmong(conversion.back(), kFloatLetters))
+    text = toShortest(std::bit_cast<double>(bits), std::min(precision, 53));
+  if (isAmong('+', conversion) && text.front() != '-')
+    text.insert(0, "+");
+  std::string padding(std::max<int>(width - static_cast<int>(text.size()), 0),
+                      ' ');
+  return isAmong('-', conversion) ? text + padding : padding + text;
+}
+
 static std::string convert(std::string conversion, uint64_t bits) {
+  if (isAmong('!', conversion))
+    return convertAsPython(conversion, bits);
   if (isAmong(conversion.back(), kFloatLetters)) {
     // Devices disagree on the sign of a NaN that they make.
     auto value = std::bit_cast<double>(bits);

@@ -1,0 +1,2 @@
+target_sources(sarek-runtime PRIVATE
+  Arch.cpp Bundle.cpp Loading.cpp NativeObject.cpp Relocations.cpp)

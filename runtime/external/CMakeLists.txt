@@ -1,0 +1,1 @@
+target_sources(sarek-runtime PRIVATE External.cpp)

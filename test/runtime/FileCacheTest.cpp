@@ -62,7 +62,7 @@ TEST(FileCache, IsPrivateToItsUser) {
 
 TEST(FileCache, MissesWhereItCannotMakeItsFolder) {
   TemporaryCache cache;
-  std::ofstream(cache.root / "drivers") << "in the way";
+  std::ofstream(cache.root / "code") << "in the way";
   writeCache("key", "value");
   EXPECT_EQ(readCache("key"), std::nullopt);
 }
@@ -100,10 +100,10 @@ TEST(FileCache, FollowsXdg) {
     setenv("HOME", cache.root.c_str(), 1);
     setenv("XDG_CACHE_HOME", (cache.root / "xdg").c_str(), 1);
     writeCache("key", "value");
-    EXPECT_FALSE(is_empty(cache.root / "xdg/sarek/drivers"));
+    EXPECT_FALSE(is_empty(cache.root / "xdg/sarek/code"));
     unsetenv("XDG_CACHE_HOME");
     writeCache("key", "value");
-    EXPECT_FALSE(is_empty(cache.root / ".cache/sarek/drivers"));
+    EXPECT_FALSE(is_empty(cache.root / ".cache/sarek/code"));
   });
 }
 

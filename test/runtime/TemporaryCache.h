@@ -29,7 +29,7 @@ struct TemporaryCache {
 
   std::filesystem::path getOnlyEntry() const {
     std::vector<std::filesystem::path> entries(
-        std::filesystem::directory_iterator(root / "drivers"), {});
+        std::filesystem::directory_iterator(root / "code"), {});
     EXPECT_EQ(entries.size(), 1);
     return entries.at(0);
   }

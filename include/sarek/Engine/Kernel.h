@@ -1,4 +1,5 @@
-// A kernel of a module, with the code that has been compiled from it.
+// A kernel of a module: one that is compiled from MLIR as it is launched, one
+// of a bundle, or one in another language.
 
 #ifndef SAREK_ENGINE_KERNEL_H
 #define SAREK_ENGINE_KERNEL_H
@@ -7,39 +8,85 @@
 
 namespace sarek::engine {
 
+class SourceKernel;
+
+enum class Intent : uint8_t {
+  Launch,
+  /// Launch, unless that means compiling or waiting.
+  TryLaunch,
+  /// Only find the program.
+  Prepare,
+  /// Find the best program for a launch that will be repeated as it is.
+  Repeat,
+  /// Only check the sizes and the arguments.
+  Check
+};
+
+struct Request {
+  bool launches() const { return intent <= Intent::TryLaunch; }
+
+  Intent intent;
+  SarekDevice *device;
+  /// A block of zeros is replaced by the kernel's own.
+  SarekLaunchSize size;
+  ArrayRef<SarekArgument> arguments;
+
+  /// Set if the intent is not to launch. It belongs to the kernel, and is null
+  /// for a kernel in another language.
+  SarekProgram *program = nullptr;
+  /// Set if later launches like this one will run the same program.
+  bool settled = false;
+  /// Set if a TryLaunch did nothing.
+  bool declined = false;
+};
+
 class Kernel {
 public:
-  Kernel(Module &module, KernelOp op);
-  ~Kernel();
+  virtual ~Kernel() = default;
 
   const std::string &getName() const { return name; }
-  bool isGeneric() const { return generic; }
   ArrayRef<SarekParameter> getParameters() const { return parameters; }
+  bool isGeneric() const { return generic; }
 
-  /// Checks a launch, and finds or compiles the program that suits it. The
-  /// program belongs to the kernel. Completes the block of `size`.
-  Error prepare(SarekDevice *device, SarekLaunchSize &size,
-                ArrayRef<SarekArgument> arguments, SarekProgram *&program);
+  /// Checks a launch, finds or compiles the program that suits it, and does
+  /// what is intended.
+  virtual Error dispatch(Request &request) = 0;
+  virtual Error describe(ArrayRef<SarekArgument> arguments,
+                         const SarekKernelDescription *&description) = 0;
+  virtual SarekKernelStatistics getStatistics() { return {}; }
 
+  /// Null unless the kernel is MLIR. Use it only in its module's context.
+  virtual KernelOp getOp() const { return {}; }
+  /// The type arguments that these arguments, which need not be valid, give.
+  virtual Error inferTypes(ArrayRef<SarekArgument> arguments,
+                           SmallVectorImpl<const abi::Type *> &types) const {
+    return nullptr;
+  }
+  /// Fails unless the kernel is MLIR.
+  virtual Error getSource(SourceKernel *&source);
   /// The kernel in core form, for some type arguments.
   Error getCore(ArrayRef<const abi::Type *> types, const CoreKernel *&core);
 
-private:
-  struct Instance;
-  struct Variant;
+  /// Dispatches without launching. Completes the block of `size`.
+  Error prepare(SarekDevice *device, SarekLaunchSize &size,
+                ArrayRef<SarekArgument> arguments, SarekProgram *&program,
+                Intent intent = Intent::Prepare);
 
-  Error getInstance(ArrayRef<const abi::Type *> types, Instance *&instance);
-  Error load(const Instance &instance, Variant &variant);
+protected:
+  explicit Kernel(StringRef name) : name(name) {}
 
-  Module &module;
-  KernelOp op;
   std::string name;
-  bool generic;
   std::vector<SarekParameter> parameters;
-  /// Held while compiling, so that threads that want one variant make it once.
-  std::mutex mutex;
-  std::vector<std::unique_ptr<Instance>> instances;
+  bool generic = false;
 };
+
+/// Adds kernels from any modules to `bundle`, and writes it.
+Error makeBundle(ArrayRef<BundleItem> items,
+                 const SarekTranslation &translation, abi::Bundle bundle,
+                 Binary &binary);
+
+/// The code that a launch would run. `format` may be zero.
+Error show(Kernel &kernel, Request request, SarekFormat format, Binary &binary);
 
 } // namespace sarek::engine
 

@@ -1,9 +1,12 @@
-// A parsed module, from which kernels are compiled as they are launched.
+// A module: MLIR, from which kernels are compiled as they are launched; or a
+// bundle; or a source in another language.
 
 #ifndef SAREK_ENGINE_MODULE_H
 #define SAREK_ENGINE_MODULE_H
 
+#include "sarek-abi/Bundle.h"
 #include "sarek-c/Engine.h"
+#include "sarek-runtime/Bundle.h"
 #include "sarek/Compiler/Compiler.h"
 #include "sarek/Interpreter/Interpreter.h"
 #include "llvm/Support/SourceMgr.h"
@@ -17,7 +20,19 @@ using Error = SarekError *;
 
 Error makeError(SarekErrorCode code, const Twine &message);
 
+class ExternalSource;
 class Kernel;
+
+using Remarks = SmallVector<std::string, 0>;
+
+/// A kernel that is to go into a bundle.
+struct BundleItem {
+  Kernel *kernel;
+  /// These, if present, replace the type arguments and the block of the
+  /// translation, and drop its values.
+  std::optional<SmallVector<const abi::Type *>> types;
+  std::optional<std::array<int32_t, 3>> block;
+};
 
 class Module {
 public:
@@ -30,25 +45,55 @@ public:
   /// A null name means the only kernel.
   Error findKernel(const char *name, Kernel *&kernel) const;
 
+  /// Null unless the module is MLIR. Use it only in its context.
+  ModuleOp getRoot() const { return root.get(); }
+  /// Null unless the module is a bundle.
+  SarekBundle *getBundle() const { return bundle.get(); }
+  /// Null unless the module is in another language.
+  SarekDevice *getExternalDevice() const;
+  /// Makes a kernel that has been added to the root launchable, without listing
+  /// it. Call it in the module's context.
+  Kernel *adopt(KernelOp op);
+
   Error translate(const SarekTranslation &translation, Binary &binary);
 
   /// Runs `work` alone in the module's context. If it fails, the error holds
   /// the first diagnostic that it gave.
-  Error withContext(function_ref<LogicalResult(MLIRContext &)> work);
+  Error withContext(function_ref<LogicalResult(MLIRContext &)> work,
+                    Remarks *remarks = nullptr);
+
+  bool wantsRemarks() const;
+  /// Passes a line to the remark handler, and to SAREK_DEBUG=kernel.
+  void remark(const Twine &line) const;
 
   bool checked;
   std::string cpuArch;
   std::optional<interpreter::ThreadId> traced;
+  SarekTuning tuning;
+  std::optional<Plan> forcedPlan;
+  /// May add kernels and sections to a bundle that is about to be made.
+  std::function<Error(const SarekTranslation &, SmallVector<BundleItem> &,
+                      abi::Bundle &)>
+      bundleExtras;
 
 private:
-  Error parse(const SarekSource &source);
+  Error readSettings();
+  Error linkIntrinsics();
+  Error loadSource(const SarekSource &source, bool isAlone);
+  Error parse(StringRef name, StringRef bytes);
+
+  /// What it points to is valid only while the module loads.
+  SarekModuleOptions options;
 
   std::mutex mutex;
   MLIRContext context;
   /// Keeps the sources' text, for messages.
   llvm::SourceMgr texts;
   OwningOpRef<ModuleOp> root;
-  std::vector<std::unique_ptr<Kernel>> kernels;
+  std::unique_ptr<SarekBundle, void (*)(SarekBundle *)> bundle{nullptr,
+                                                               sarekBundleFree};
+  std::unique_ptr<ExternalSource> external;
+  std::vector<std::unique_ptr<Kernel>> kernels, adopted;
 };
 
 } // namespace sarek::engine

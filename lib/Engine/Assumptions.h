@@ -1,0 +1,63 @@
+// What a launch shows, and what a variant of a kernel takes for granted.
+
+#ifndef SAREK_LIB_ENGINE_ASSUMPTIONS_H
+#define SAREK_LIB_ENGINE_ASSUMPTIONS_H
+
+#include "sarek-abi/Facts.h"
+#include "sarek-runtime/Runtime.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace sarek::engine {
+
+/// What the compiler can gain from knowing a slot.
+enum class SlotRole : char {
+  Ignored,
+  Array,
+  Size,
+  Stride,
+  /// An integer.
+  Scalar,
+  /// An integer that sizes a shared array, so that it must be known.
+  Sizing
+};
+
+struct Assumptions {
+  using Triple = std::array<int32_t, 3>;
+  using Roles = llvm::ArrayRef<SlotRole>;
+
+  /// All that is worth knowing of a launch that has been checked.
+  static Assumptions observe(const abi::Signature &signature, Roles roles,
+                             const SarekLaunchSize &size,
+                             std::span<const abi::Operand> operands,
+                             bool isCpu);
+
+  /// The part that code assumes from the first launch on: the block, overlaps,
+  /// alignment to 16, unit strides, 32-bit addresses and sizing values.
+  Assumptions getLayout(Roles roles) const;
+  /// Only the block and the sizing values.
+  Assumptions getGeneral(Roles roles) const;
+
+  /// Whether the grid, the sizes and the strides are the same.
+  bool hasShapeOf(const Assumptions &other, Roles roles) const;
+  /// Whether code that assumes this is right where `observed` is true.
+  bool holdFor(const Assumptions &observed) const;
+  /// Drops what is not true of `observed`, which has the same block.
+  void weaken(const Assumptions &observed);
+
+  int64_t countBlocks() const;
+  /// A key for the cache.
+  std::string str() const;
+  /// For remarks: "block (256, 1, 1), grid (4, 1, 1), argument 2 = 7".
+  std::string describe(const abi::Signature &signature) const;
+
+  bool operator==(const Assumptions &) const = default;
+
+  std::optional<Triple> block, grid;
+  /// For each slot of the core form.
+  llvm::SmallVector<abi::SlotFact, 16> facts;
+};
+
+} // namespace sarek::engine
+
+#endif // SAREK_LIB_ENGINE_ASSUMPTIONS_H

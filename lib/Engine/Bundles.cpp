@@ -1,0 +1,359 @@
+// Compiles kernels for every back end, into a bundle.
+
+#include "Dispatcher.h"
+#include "Translate.h"
+#include "sarek/Dialect/Generics.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
+
+namespace sarek::engine {
+
+namespace {
+struct Profile {
+  std::string target, arch;
+  /// It differs from an earlier one only in its warp size.
+  bool isForWarps = false;
+};
+} // namespace
+
+/// The runtime takes the first code that a device can run, so within a back end
+/// the most demanding comes first.
+static std::vector<Profile> getDefaultProfiles() {
+  const std::string openCl = "opencl1.2+fp64+int64_atomics";
+  const std::string vulkan =
+      "vulkan1.2+float64+int64+int16+int8+storage8+storage16+int64_atomics"
+      "+shared_int64_atomics+subgroup_vote+subgroup_ballot+subgroup_shuffle"
+      "+rte32+rte64+inf_nan32+inf_nan64";
+  std::vector<Profile> profiles = {
+      {"cuda", "sm_70"},
+      {"opencl", openCl + "+ptx"},
+      {"opencl", openCl + "+cpu"},
+      {"opencl", openCl},
+      {"opencl", "opencl1.2"},
+      {"vulkan", vulkan + "+fused_fma+subgroup=32"},
+      {"vulkan", vulkan + "+fused_fma+subgroup=64", true},
+      {"vulkan", vulkan + "+lavapipe+subgroup=8"},
+      {"vulkan", "vulkan1.2+int64+subgroup=32"}};
+  if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64())
+    profiles.push_back({"cpu", "aarch64"});
+  else
+    for (const char *level : {"x86-64-v4", "x86-64-v3", "x86-64"})
+      profiles.push_back({"cpu", level});
+  return profiles;
+}
+
+/// Higher for the more demanding of two architectures of one back end.
+static int getDemand(const Profile &profile) {
+  StringRef arch = profile.arch;
+  int number = 0;
+  if (arch.consume_front("sm_") || arch.consume_front("x86-64-v"))
+    return arch.consumeInteger(10, number) ? 0 : number;
+  return static_cast<int>(arch.count('+'));
+}
+
+/// Takes architectures, and the names of back ends for all of theirs.
+static Error parseProfiles(StringRef list, std::vector<Profile> &profiles) {
+  std::vector<Profile> defaults = getDefaultProfiles();
+  for (StringRef item : llvm::split(list, ',')) {
+    item = item.trim();
+    size_t before = profiles.size();
+    llvm::copy_if(defaults, std::back_inserter(profiles),
+                  [&](const Profile &each) { return each.target == item; });
+    if (profiles.size() != before)
+      continue;
+    StringRef target =
+        llvm::StringSwitch<StringRef>(item)
+            .StartsWith("sm_", "cuda")
+            .StartsWith("opencl", "opencl")
+            .StartsWith("vulkan", "vulkan")
+            .Cases({"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"},
+                   "cpu")
+            .Default("");
+    if (target.empty())
+      return makeError(
+          SAREK_ERROR_ARGUMENT,
+          "a bundle cannot hold code for '" + item +
+              "'; name a back end (cpu, cuda, opencl, vulkan), a CPU level "
+              "(x86-64, x86-64-v2 to -v4, aarch64), or an architecture such as "
+              "sm_90");
+    profiles.push_back({target.str(), item.str()});
+  }
+  llvm::sort(profiles, [](const Profile &a, const Profile &b) {
+    return getDemand(a) > getDemand(b);
+  });
+  return nullptr;
+}
+
+static TargetOrError createTarget(const Profile &profile) {
+  if (profile.target == "cpu")
+    return createCpuTarget(profile.arch, CodeFormat::Object);
+  if (profile.target == "cuda")
+    return createCudaTarget(profile.arch, CodeFormat::Assembly);
+  return createDeviceTarget(profile.target, profile.arch);
+}
+
+/// The most demanding profile of a bundle that the device can run.
+static Profile getProfile(const SarekDeviceInfo &device) {
+  StringRef target = device.target;
+  if (target == "cuda")
+    return {"cuda", CodeGenerator::getNearestCudaArch(device.arch)};
+  if (target != "cpu")
+    return {target.str(), device.arch};
+  std::vector<Profile> profiles = getDefaultProfiles();
+  auto found = llvm::find_if(profiles, [](const Profile &each) {
+    return each.target == "cpu" &&
+           cantFail(CodeGenerator::forCpu(each.arch)).runsOnHost();
+  });
+  return found == profiles.end() ? profiles.back() : *found;
+}
+
+static bool dependsOnWarps(const CoreKernel &core) {
+  auto kernel = cast<KernelOp>(core.module.get().getBody()->front());
+  return kernel.getWarpSize() ||
+         kernel
+             .walk([](Operation *op) {
+               return WalkResult(
+                   failure(isa<LaneIdOp, WarpIdOp, WarpSizeOp, WarpBarrierOp,
+                               ShuffleOp, VoteOp, BallotOp, WarpReduceOp>(op)));
+             })
+             .wasInterrupted();
+}
+
+static std::vector<int32_t> markVariables(const SourceKernel &kernel) {
+  if (!kernel.isGeneric())
+    return {};
+  std::vector<int32_t> marks;
+  SmallVector<StringRef> names;
+  for (const SarekParameter &parameter : kernel.getParameters()) {
+    if (!parameter.variable) {
+      marks.push_back(parameter.type ? abi::kNotGeneric : abi::kHoldsVariable);
+      continue;
+    }
+    if (!llvm::is_contained(names, parameter.variable))
+      names.push_back(parameter.variable);
+    marks.push_back(llvm::find(names, parameter.variable) - names.begin() + 1);
+  }
+  return marks;
+}
+
+namespace {
+/// Fills the bundle's entry for one instance.
+class Bundler {
+public:
+  Bundler(Instance &instance, abi::BundleKernel &entry)
+      : instance(instance), entry(entry) {}
+
+  Error addProven(ArrayRef<Profile> profiles) {
+    for (size_t i = 0; i < sarekDeviceCount(); ++i) {
+      const SarekDeviceInfo &info = *sarekDeviceInfo(sarekDeviceAt(i));
+      if (llvm::none_of(profiles, [&](const Profile &each) {
+            return each.target == info.target;
+          }))
+        continue;
+      for (const Winner &proven :
+           instance.getDispatcher(sarekDeviceAt(i)).listProven())
+        if (Error error =
+                add(getProfile(info), proven.assumptions, &proven.plan, &info))
+          return error;
+    }
+    return nullptr;
+  }
+
+  /// Unless `strict`, a device's refusal only leaves that device out.
+  Error addGeneral(ArrayRef<Profile> profiles, const Assumptions &assumptions,
+                   bool strict) {
+    bool hasProven = llvm::any_of(entry.codes, [](const abi::BundleCode &code) {
+      return !code.plan.empty();
+    });
+    std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
+                                                              sarekErrorFree);
+    for (const Profile &profile : profiles) {
+      Error error = add(profile, assumptions, nullptr, nullptr);
+      if (!error)
+        continue;
+      bool isRefusal = llvm::is_contained(
+          {SAREK_ERROR_UNSUPPORTED, SAREK_ERROR_LIMIT}, sarekErrorCode(error));
+      // Launches may have given the sizes that general code would need.
+      if (!hasProven && !isRefusal)
+        return error;
+      if (strict && !hasProven && !has(profile.target) &&
+          llvm::none_of(ArrayRef(&profile + 1, profiles.end()),
+                        [&](const Profile &later) {
+                          return later.target == profile.target;
+                        }))
+        return error;
+      if (!llvm::is_contained(llvm::make_first_range(entry.refusals),
+                              profile.target))
+        entry.refusals.emplace_back(profile.target, sarekErrorMessage(error));
+      first ? sarekErrorFree(error) : first.reset(error);
+    }
+    return entry.codes.empty() ? first.release() : nullptr;
+  }
+
+private:
+  bool has(const std::string &target) const {
+    return llvm::any_of(entry.codes, [&](const abi::BundleCode &code) {
+      return code.target == target;
+    });
+  }
+
+  Error add(const Profile &profile, const Assumptions &assumptions,
+            const Plan *plan, const SarekDeviceInfo *device) {
+    const CoreKernel *core = nullptr;
+    if (Error error = instance.getCore(core))
+      return error;
+    bool usesWarps = dependsOnWarps(*core);
+    if (profile.isForWarps && !usesWarps)
+      return nullptr;
+    TargetOrError target = createTarget(profile);
+    if (!target)
+      return makeError(SAREK_ERROR_ARGUMENT, toString(target.takeError()));
+    DeviceOptions &options = (*target)->device;
+    if (device)
+      fitToDevice(options, *device);
+    SmallVector<Plan> plans;
+    if (plan)
+      plans.push_back(*plan);
+    else if (Error error = instance.proposePlans(assumptions, options, plans))
+      return error;
+    Binary binary;
+    if (Error error =
+            instance.compile(assumptions, plans.front(), **target, binary))
+      return error;
+    entry.codes.push_back(
+        {profile.target, profile.arch, usesWarps ? options.warpSize : 0,
+         plan ? plan->str() : "", std::move(binary.signatures.front()),
+         std::move(binary.code)});
+    return nullptr;
+  }
+
+  Instance &instance;
+  abi::BundleKernel &entry;
+};
+} // namespace
+
+static Error checkDistinct(const abi::Bundle &bundle) {
+  const abi::Signature &added = bundle.kernels.back().signature;
+  auto agree = [](const abi::Parameter &a, const abi::Parameter &b) {
+    return a.type == b.type && a.isBuffer == b.isBuffer &&
+           a.shape.size() == b.shape.size();
+  };
+  for (const abi::BundleKernel &other : llvm::drop_end(bundle.kernels))
+    if (other.signature.name == added.name &&
+        std::ranges::equal(other.signature.parameters, added.parameters, agree))
+      return makeError(SAREK_ERROR_ARGUMENT,
+                       "a bundle cannot hold two kernels named '" + added.name +
+                           "' that take the same types");
+  return nullptr;
+}
+
+/// The place of each instance in the bundle, and its general variants there.
+using Added =
+    llvm::DenseMap<Instance *, std::pair<size_t, std::vector<Assumptions>>>;
+
+static Error addKernel(SourceKernel &kernel, SarekTranslation translation,
+                       ArrayRef<Profile> profiles, bool several,
+                       abi::Bundle &bundle, Added &added) {
+  SmallVector<TypeArguments> typeLists;
+  if (kernel.isGeneric() && translation.launched)
+    kernel.getInstances().forEach(
+        [&](const Instance &instance) { typeLists.push_back(instance.types); });
+  TypeArguments given(
+      ArrayRef(reinterpret_cast<const abi::Type *const *>(translation.types),
+               translation.type_count));
+  if (typeLists.empty() ||
+      (!given.empty() && !llvm::is_contained(typeLists, given)))
+    typeLists.push_back(given);
+
+  for (const TypeArguments &types : typeLists) {
+    translation.types =
+        reinterpret_cast<const SarekType *const *>(types.data());
+    translation.type_count = types.size();
+    Instance *instance = nullptr;
+    Assumptions general;
+    if (Error error =
+            resolveTranslation(kernel, translation, several, instance, general))
+      return error;
+    auto &[place, generals] = added[instance];
+    if (llvm::is_contained(generals, general))
+      continue;
+    bool isNew = generals.empty();
+    generals.push_back(general);
+    if (isNew) {
+      place = bundle.kernels.size();
+      bundle.kernels.push_back({instance->signature, markVariables(kernel)});
+      if (Error error = checkDistinct(bundle))
+        return error;
+    }
+    abi::BundleKernel &entry = bundle.kernels[place];
+    // Each code has a size of its own, which loading it checks.
+    entry.signature.sharedBytes = 0;
+    entry.signature.block =
+        isNew && general.block ? general.block : instance->signature.block;
+    Bundler bundler(*instance, entry);
+    if (Error error = isNew && translation.launched
+                          ? bundler.addProven(profiles)
+                          : nullptr)
+      return error;
+    if (Error error =
+            bundler.addGeneral(profiles, general, translation.arch != nullptr))
+      return error;
+  }
+  return nullptr;
+}
+
+/// Kernels that share a name are instances of one, so the sign of an integer
+/// must choose between them.
+static void markOverloads(abi::Bundle &bundle) {
+  for (abi::BundleKernel &kernel : bundle.kernels) {
+    const std::vector<abi::Parameter> &own = kernel.signature.parameters;
+    for (const abi::BundleKernel &other : bundle.kernels) {
+      if (other.signature.name != kernel.signature.name)
+        continue;
+      for (auto [i, pair] :
+           llvm::enumerate(llvm::zip(own, other.signature.parameters))) {
+        if (std::get<0>(pair).type == std::get<1>(pair).type)
+          continue;
+        kernel.variables.resize(own.size(), abi::kNotGeneric);
+        if (kernel.variables[i] == abi::kNotGeneric)
+          kernel.variables[i] = abi::kHoldsVariable;
+      }
+    }
+  }
+}
+
+Error makeBundle(ArrayRef<BundleItem> items,
+                 const SarekTranslation &translation, abi::Bundle bundle,
+                 Binary &binary) {
+  std::vector<Profile> profiles;
+  if (!translation.arch)
+    profiles = getDefaultProfiles();
+  else if (Error error = parseProfiles(translation.arch, profiles))
+    return error;
+  bundle.producer = std::string("Sarek ") + sarekVersion();
+  Added added;
+  for (const auto &[kernel, types, block] : items) {
+    SarekTranslation own = translation;
+    if (types) {
+      own.types = reinterpret_cast<const SarekType *const *>(types->data());
+      own.type_count = types->size();
+    }
+    if (block)
+      llvm::copy(*block, own.block);
+    if (types || block)
+      own.value_count = 0;
+    SourceKernel *source = nullptr;
+    if (Error error = kernel->getSource(source))
+      return error;
+    if (Error error =
+            addKernel(*source, own, profiles, items.size() > 1, bundle, added))
+      return error;
+  }
+  markOverloads(bundle);
+  binary.code = abi::writeBundle(bundle);
+  for (abi::BundleKernel &kernel : bundle.kernels)
+    binary.signatures.push_back(std::move(kernel.signature));
+  return nullptr;
+}
+
+} // namespace sarek::engine

@@ -1,0 +1,69 @@
+// A kernel for one set of type arguments.
+
+#ifndef SAREK_LIB_ENGINE_INSTANCE_H
+#define SAREK_LIB_ENGINE_INSTANCE_H
+
+#include "AppendOnlyList.h"
+#include "Assumptions.h"
+#include "Description.h"
+#include "sarek-runtime/Checks.h"
+
+namespace sarek::engine {
+
+class Dispatcher;
+
+using TypeArguments = SmallVector<const abi::Type *, 2>;
+
+class Instance {
+public:
+  Instance(Module &module, KernelOp op, ArrayRef<const abi::Type *> types);
+  ~Instance();
+
+  /// Fills in the members below, from the cache if it can.
+  Error initialize();
+
+  /// Lowers the kernel, the first time. A launch whose code is in the cache
+  /// never asks.
+  Error getCore(const CoreKernel *&core);
+
+  /// Compiles for a target whose block is that of `assumptions`.
+  Error compile(const Assumptions &assumptions, const Plan &plan,
+                Target &target, Binary &binary, Remarks *remarks = nullptr);
+  Error proposePlans(const Assumptions &assumptions, DeviceOptions device,
+                     SmallVector<Plan> &plans);
+  /// Refuses what `compile` would.
+  Error check(const Assumptions &assumptions, DeviceOptions device);
+
+  Dispatcher &getDispatcher(SarekDevice *device);
+  const AppendOnlyList<Dispatcher> &getDispatchers() const {
+    return dispatchers;
+  }
+
+  Module &module;
+  KernelOp op;
+  const TypeArguments types;
+
+  SmallVector<Type> boundTypes;
+  /// Stands for the IR, the options and the compiler in the cache's keys.
+  std::string key;
+  /// That of the core form.
+  abi::Signature signature;
+  SmallVector<SlotRole> roles;
+  SarekSignature *checks = nullptr;
+  Description description;
+
+private:
+  Error summarize();
+  Error withCore(const Assumptions &assumptions, DeviceOptions &device,
+                 function_ref<LogicalResult(Specialization)> work,
+                 Remarks *remarks = nullptr);
+
+  /// Guarded by the module's context.
+  std::optional<CoreKernel> lowered;
+  std::mutex dispatchersMutex;
+  AppendOnlyList<Dispatcher> dispatchers;
+};
+
+} // namespace sarek::engine
+
+#endif // SAREK_LIB_ENGINE_INSTANCE_H

@@ -1,0 +1,21 @@
+// What loading a bundle and loading a foreign source have in common.
+
+#ifndef SAREK_RUNTIME_BUNDLE_LOADING_H
+#define SAREK_RUNTIME_BUNDLE_LOADING_H
+
+#include <span>
+#include <string>
+
+namespace sarek::runtime {
+
+/// Throws SAREK_ERROR_NOT_FOUND, with the system's reason.
+std::string readFile(const char *path);
+
+/// The position of `name`, or of the only kernel if that is null. `owner` is
+/// what an error calls the thing that holds them.
+size_t findKernelName(std::span<const std::string> names, const char *name,
+                      std::string_view owner);
+
+} // namespace sarek::runtime
+
+#endif // SAREK_RUNTIME_BUNDLE_LOADING_H
