@@ -15,6 +15,17 @@ sarek_add_test(sarek-runtime-tests
 target_include_directories(sarek-runtime-tests-objects PRIVATE
   "${PROJECT_SOURCE_DIR}/runtime")
 
+sarek_add_test(sarek-runtime-conformance
+  conformance/Fixture.cpp
+  conformance/MemoryTest.cpp
+  conformance/RandomTest.cpp
+  conformance/StreamTest.cpp
+  plugin/Plugin.c
+  LINK sarek sarek-runtime)
+target_include_directories(sarek-runtime-conformance-objects PRIVATE
+  "${PROJECT_SOURCE_DIR}/include")
+install(TARGETS sarek-runtime-conformance)
+
 add_subdirectory(vulkan)
 
 find_path(SAREK_CUDA_INCLUDE_DIR cuda.h
