@@ -22,7 +22,7 @@ getConversions(StringRef format, function_ref<InFlightDiagnostic()> error) {
            ++digits)
         format = format.drop_front();
     };
-    format = format.ltrim("-+ #0");
+    format = format.ltrim("-+ #0!");
     skipNumber();
     if (format.consume_front("."))
       skipNumber();

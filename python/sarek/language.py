@@ -1,16 +1,24 @@
 """The names of the kernel language. `frontend/intrinsics.py` translates them."""
 
 import builtins
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import numpy as np
 
 from .errors import Error
 from .frontend import types as _types
-from .frontend.annotations import Array, Const, FixedArray
 from .frontend.classes import record, variant
 from .frontend.dtypes import decode, encode
 from .frontend.function import func
+
+if TYPE_CHECKING:
+    # To a type checker, `Const[int]` is an int, and an array is anything.
+    _Value = TypeVar("_Value")
+    Const = Annotated[_Value, None]
+    Array: Any
+    FixedArray: Any
+else:
+    from .frontend.annotations import Array, Const, FixedArray
 
 # These are `Any` so that type checkers take them both as annotations and as casts.
 bool: Any = _types.BOOL

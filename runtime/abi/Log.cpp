@@ -92,7 +92,8 @@ static std::string convertAsPython(std::string_view conversion, uint64_t bits) {
   std::string text = bits != 0 ? "True" : "False";
   size_t flags = conversion.find_first_not_of("%-+ #0!");
   const char *end = conversion.data() + conversion.size();
-  int width = 0, precision = 53;
+  size_t width = 0;
+  int precision = 53;
   const char *rest = std::from_chars(conversion.data() + flags, end, width).ptr;
   if (*rest == '.')
     std::from_chars(rest + 1, end, precision);
@@ -100,8 +101,7 @@ static std::string convertAsPython(std::string_view conversion, uint64_t bits) {
     text = toShortest(std::bit_cast<double>(bits), std::min(precision, 53));
   if (isAmong('+', conversion) && text.front() != '-')
     text.insert(0, "+");
-  std::string padding(std::max<int>(width - static_cast<int>(text.size()), 0),
-                      ' ');
+  std::string padding(std::max(width, text.size()) - text.size(), ' ');
   return isAmong('-', conversion) ? text + padding : padding + text;
 }
 

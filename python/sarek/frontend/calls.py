@@ -167,5 +167,5 @@ def _call_closure(
 ) -> Operand:
     count = count_defaults(tag.scope)
     values = _bind(tag.scope, arguments, keywords, callee.items[:count])
-    captured = dict(zip(tag.captured or (), callee.items[count:], strict=True))
+    captured = dict(zip(tag.captured, callee.items[count:], strict=True))
     return call_helper(f, tag.function, tag.scope, values, captured)

@@ -8,7 +8,7 @@ import os
 import sys
 import weakref
 from types import FunctionType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from .annotations import evaluate
 from .dtypes import encode, type_of_field
 from .function import Function, adopt
 from .types import RecordType, Type, VariantType
+
+_Class = TypeVar("_Class", bound=type)
 
 _RESERVED = ("dtype", "_values", "_fields", "_defaults", "_tag", "_is_bare", "_token")
 
@@ -159,7 +161,8 @@ def _make_class(
     return made
 
 
-def record(cls: Any, /) -> Any:
+@dataclass_transform()
+def record(cls: _Class, /) -> _Class:
     """Makes a class of annotated fields a record, with C's layout and a `.dtype`."""
     declaration = _Declaration(cls, sys._getframe(1))
     fields = declaration.read_fields()
@@ -167,7 +170,7 @@ def record(cls: Any, /) -> Any:
         raise declaration.error(f"the record '{cls.__name__}' needs an annotated field")
     made = declaration.make(Instance, fields)
     made._sarek_type = RecordType(list(fields), list(fields.values()), made)
-    return made
+    return cast(_Class, made)
 
 
 def variant(cls: Any, /) -> Any:

@@ -278,7 +278,8 @@ def _walrus(f: Frame, node: ast.NamedExpr) -> Operand:
 
 def define_closure(f: Frame, node: Syntax) -> Operand:
     defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-    tag = Closure(f.function, f.scope.children[node])
+    scope = f.scope.children[node]
+    tag = Closure(f.function, scope, tuple(scope.free))
     return Composite(tag, [f.evaluate(default) for default in defaults])
 
 

@@ -15,6 +15,7 @@ from .scopes import EMPTY_SCOPE, Scope, Variable, root_of, walk
 from .types import RecordType, Type
 from .values import (
     NONE,
+    Composite,
     Operand,
     Value,
     describe,
@@ -22,7 +23,7 @@ from .values import (
     leaves,
     rebuild,
 )
-from .variables import assign, conform, read_annotation
+from .variables import assign, conform, list_closures, read_annotation
 
 #: Calls within calls. Recursion on constants that does not end is stopped here.
 _MAX_NESTING = 32
@@ -133,6 +134,9 @@ def run_body(
         if isinstance(node, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal):
             with f.at(node):
                 raise unsupported(node)
+    for closure in list_closures(Composite(tuple, list(inputs.values()))):
+        if any(scope.variables.get(v.name) is v for v in closure.captured):
+            raise Problem("a function cannot pass itself a closure over its variables")
     f.env = dict(inputs)
     f.result_annotation = declared.get("return")
     session.stack.append(f.instance)

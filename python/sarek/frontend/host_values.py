@@ -152,7 +152,7 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
         dependencies.guards[id(value)] = lambda: (
             len(value) == len(copy) and all(map(operator.is_, value, copy))
         )
-        value = tuple(value)
+        return lift(b, dependencies, tuple(value))
     if type(value) is tuple or (isinstance(value, tuple) and _is_named_tuple(value)):
         return Composite(type(value), [lift(b, dependencies, item) for item in value])
     if type(value) is language.Id:

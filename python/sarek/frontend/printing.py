@@ -23,6 +23,7 @@ from .values import (
     kind_of,
 )
 
+_SIGNIFICAND_BITS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 _SPECIFICATION = re.compile(
     r"(?P<align>[<>]?)(?P<flags>[+ ]?#?0?)(?P<width>\d{0,3})"
     r"(?P<precision>\.\d{1,3})?(?P<letter>[dxXoceEfFgG]?)"
@@ -108,7 +109,7 @@ class _Line:
     def show_number(self, value: Value, specification: str) -> None:
         f, scalar = self.f, value.scalar
         if scalar is C64:
-            self.format += "(%#!g%+#!gj)".replace("#", "")
+            self.format += "(%!.24g%+!.24gj)"
             self.values += [
                 f.op(f"complex.{p} {value} : complex<f32>", F32) for p in ("re", "im")
             ]
@@ -125,16 +126,17 @@ class _Line:
             raise Problem(
                 f"{scalar} cannot take the format '{specification}' in a kernel"
             )
+        flags = "-" * (found["align"] == "<") + found["flags"]
+        precision = found["precision"] or ""
         if is_real and scalar.kind != "f":
             value = cast(f, value, F64 if scalar.bits > 16 else F32)
-        elif scalar.kind == "f" and not letter:
-            letter = "g" if found["precision"] else f".{scalar.bits}!g"
+        elif scalar.kind == "f" and not letter and not precision:
+            flags, precision = f"{flags}!", f".{_SIGNIFICAND_BITS[scalar.name]}"
         elif scalar.kind == "b" and not specification:
-            letter = "b"
-        elif letter in ("", "d"):
-            letter = "u" if scalar.kind == "u" else "d"
-        flags = "-" * (found["align"] == "<") + found["flags"]
-        self.format += f"%{flags}{found['width']}{found['precision'] or ''}{letter}"
+            flags = "!"
+        if letter in ("", "d"):
+            letter = {"u": "u", "f": "g"}.get(scalar.kind, "d")
+        self.format += f"%{flags}{found['width']}{precision}{letter}"
         self.values.append(value)
 
 

@@ -48,7 +48,7 @@ def take_apart(
         b.emit("sarek.yield" + b.typed([constant(b, False, BOOL), *b.undefined(bound)]))
     results = [b.new_value(BOOL), *(b.new_value(item.type) for item in bound)]
     label = spell_name(variant.names[cls._tag]) + (f"({bound[0]})" if bound else "")
-    head = f"sarek.match {value} : {b.spell(variant)} -> {b.types(results)}"
+    head = f"sarek.match {value} : {b.spell(variant)} -> ({b.types(results)})"
     b.nest(results, head, f"case {label} {{", taken, "} default {", other, "}")
     if not payload:
         return results[0], []

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .annotations import Annotation, ArrayAnnotation, ConstAnnotation, understand
 from .conversions import apply, convert, retype, unpack
-from .frame import Frame, translates
+from .frame import Env, Frame, translates
 from .function import Function
 from .host_values import lower
 from .problems import Pending, Problem
@@ -31,62 +32,69 @@ UNASSIGNED = "may be unassigned here"
 
 
 class Closure(NamedTuple):
-    """The tag of a function defined in a kernel. Its items are its default
-    arguments, and then the values of `captured`."""
+    """The tag of a function that is defined in a kernel.
+
+    Its items are its default arguments, and then the values of `captured`.
+    """
 
     function: Function
     scope: Scope
-    #: None while a variable beside the definition holds it: Python binds late.
-    captured: tuple[Variable, ...] | None = None
+    #: What it captures of the function that holds it in a variable. Python binds
+    #: late, so these are read only when the closure is.
+    late: tuple[Variable, ...]
+    captured: tuple[Variable, ...] = ()
 
 
 def count_defaults(scope: Scope) -> int:
     given = scope.tree.args
-    return len(given.defaults) + sum(
-        default is not None for default in given.kw_defaults
-    )
+    return len(given.defaults) + sum(item is not None for item in given.kw_defaults)
 
 
-def _list_unbound(value: Operand) -> list[Closure]:
+def list_closures(value: Operand) -> list[Closure]:
     if not isinstance(value, Composite):
         return []
     own = [value.tag] if isinstance(value.tag, Closure) else []
-    inner = [closure for item in value.items for closure in _list_unbound(item)]
-    return [closure for closure in own if closure.captured is None] + inner
+    return own + [closure for item in value.items for closure in list_closures(item)]
+
+
+def _rebind(value: Operand, change: Callable[[Closure, Env], Closure]) -> Operand:
+    """Lets `change` edit what each closure in a value has captured."""
+    if not isinstance(value, Composite):
+        return value
+    tag = value.tag
+    count = count_defaults(tag.scope) if isinstance(tag, Closure) else len(value.items)
+    items = [_rebind(item, change) for item in value.items[:count]]
+    if not isinstance(tag, Closure):
+        return Composite(tag, items)
+    captured = dict(zip(tag.captured, value.items[count:], strict=True))
+    tag = change(tag, captured)._replace(captured=tuple(captured))
+    return Composite(tag, [*items, *captured.values()])
 
 
 def bind(f: Frame, value: Operand) -> Operand:
     """Gives the closures in a value the present values of what they capture."""
-    if not isinstance(value, Composite) or not _list_unbound(value):
-        return value
-    tag = value.tag
-    if not isinstance(tag, Closure):
-        return Composite(tag, [bind(f, item) for item in value.items])
-    if tag.captured is not None:
-        return value
-    found: dict[Variable, Operand] = {}
-    pending = list(tag.scope.free)
-    while pending:
-        variable = pending.pop()
-        if variable not in found:
-            found[variable] = f.env.get(variable, Unusable(UNASSIGNED))
-            for closure in _list_unbound(found[variable]):
-                pending += closure.scope.free
-    defaults = [bind(f, item) for item in value.items]
-    return Composite(tag._replace(captured=tuple(found)), [*defaults, *found.values()])
+
+    def capture(closure: Closure, captured: Env) -> Closure:
+        pending = list(closure.late)
+        while pending:
+            variable = pending.pop()
+            if variable not in captured:
+                captured[variable] = f.env.get(variable, Unusable(UNASSIGNED))
+                for inner in list_closures(captured[variable]):
+                    pending += inner.late
+        return closure._replace(late=())
+
+    return _rebind(value, capture)
 
 
 def _unbind(f: Frame, value: Operand) -> Operand:
-    if not isinstance(value, Composite):
-        return value
-    tag = value.tag
-    if not isinstance(tag, Closure):
-        return Composite(tag, [_unbind(f, item) for item in value.items])
-    if tag.scope.parent is not f.scope:
-        return value
-    return Composite(
-        tag._replace(captured=None), value.items[: count_defaults(tag.scope)]
-    )
+    def release(closure: Closure, captured: Env) -> Closure:
+        own = [v for v in captured if f.scope.variables.get(v.name) is v]
+        for variable in own:
+            del captured[variable]
+        return closure._replace(late=(*closure.late, *own))
+
+    return _rebind(value, release)
 
 
 @translates(ast.Name)
