@@ -1,5 +1,8 @@
 """The 16 kernels of peers.h in Python, line for line."""
 
+# Their types are inferred, which is part of what is measured.
+# mypy: allow-untyped-defs
+
 import math
 
 import sarek as sk
