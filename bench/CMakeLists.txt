@@ -7,16 +7,20 @@ if(NOT SAREK_OPENCL_HEADERS)
 endif()
 
 add_executable(sarek-bench
+  Builder.cpp
   Contender.cpp
   CpuPeers.cpp
+  Limits.cpp
   Main.cpp
   Match.cpp
   Nvcc.cpp
   OpenCl.cpp
+  Others.cpp
   Report.cpp
   Sarek.cpp
   System.cpp
-  Workloads.cpp)
+  Workloads.cpp
+  Yardstick.cpp)
 target_include_directories(sarek-bench SYSTEM PRIVATE "${SAREK_OPENCL_HEADERS}")
 target_link_libraries(sarek-bench PRIVATE
   SarekToolSupport sarek nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
@@ -27,12 +31,12 @@ install(TARGETS sarek-bench RUNTIME DESTINATION bin)
 # The program finds its files from its own place, in a build as in a package.
 set(data share/sarek/bench)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${data}")
-foreach(name kernels peers.h)
+foreach(name kernels others.h peers.h)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${name}"
     "${PROJECT_BINARY_DIR}/${data}/${name}" SYMBOLIC)
 endforeach()
 install(DIRECTORY kernels DESTINATION ${data})
-install(FILES peers.h README.md DESTINATION ${data})
+install(FILES others.h peers.h README.md DESTINATION ${data})
 
 # The peer for machines that have a GPU but no nvcc.
 find_program(SAREK_NVCC nvcc)
@@ -41,8 +45,9 @@ if(SAREK_NVCC)
   add_custom_command(OUTPUT "${fatbin}"
     COMMAND "${SAREK_NVCC}" -O3 -arch=all-major -fatbin
             -Wno-deprecated-gpu-targets -x cu
-            "${CMAKE_CURRENT_SOURCE_DIR}/peers.h" -o "${fatbin}"
-    DEPENDS peers.h)
+            -include "${CMAKE_CURRENT_SOURCE_DIR}/peers.h"
+            "${CMAKE_CURRENT_SOURCE_DIR}/others.h" -o "${fatbin}"
+    DEPENDS others.h peers.h)
   target_sources(sarek-bench PRIVATE "${fatbin}")
   install(FILES "${fatbin}" DESTINATION ${data})
 endif()

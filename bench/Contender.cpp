@@ -39,6 +39,11 @@ void RuntimeContender::bind(const Workload &workload) {
   }
 }
 
+void RuntimeContender::restoreResult(const Workload &workload) {
+  std::span<const Word> words = workload.arguments.front().words;
+  check(sarekBufferWrite(buffers.front().get(), 0, words.data(), words.size_bytes()));
+}
+
 double RuntimeContender::time(int ahead) {
   for (int i = 0; i < ahead; ++i)
     launch();

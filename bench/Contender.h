@@ -47,6 +47,8 @@ protected:
 
   /// The arguments point into `workload`, which must outlast the launches.
   void bind(const Workload &workload);
+  /// Undoes the launches since then.
+  void restoreResult(const Workload &workload);
   virtual void launch() = 0;
 
   SarekDevice *device;

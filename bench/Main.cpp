@@ -21,6 +21,7 @@ static constexpr Option kOptions[] = {
      true},
     {"--rounds", "N", "the default is 8 on a CPU and 11 on a GPU"},
     {"--quick", "", "small sizes and one round, to check the results"},
+    {"--plan", "PLAN,...", "also time each kernel under these plans", true},
     {"--json", "FILE", "write the results and the hardware there too"},
     {"--intel-opencl", "PREFIX",
      "Intel's conda environment; or set SAREK_INTEL_OPENCL"},
@@ -75,6 +76,9 @@ static Rules chooseRules(const CommandLine &line, const SarekDeviceInfo &info) {
            "'");
     rules.rounds = static_cast<int>(rounds);
   }
+  for (const std::string &list : line.getAll("--plan"))
+    for (std::string_view plan : splitOutsideBrackets(list, ','))
+      rules.plans.emplace_back(plan);
   return rules;
 }
 
@@ -124,6 +128,8 @@ static void runBenchmark(const CommandLine &line) {
     fail("unexpected '", line.getInputs().front(),
          "'; choose kernels with --kernel");
   std::vector<size_t> kernels = selectKernels(line);
+  // Compile times and tuning must owe nothing to an earlier run.
+  setenv("SAREK_CACHE_SIZE", "0", /*overwrite=*/1);
   nlohmann::ordered_json results;
   size_t failures = 0;
   for (SarekDevice *device : selectDevices(line)) {
@@ -138,8 +144,9 @@ static void runBenchmark(const CommandLine &line) {
     }
     Match match(device, std::move(peers), rules, getVariants(info));
     std::vector<Row> rows = play(match, kernels);
-    printTable(match, rows);
-    results.push_back(toJson(match, rows));
+    Limits limits = measureLimits(device, rules.scale);
+    printTable(match, rows, limits);
+    results.push_back(toJson(match, rows, limits));
     for (size_t kernel : kernels) {
       if (!hasPort(getKernelNames()[kernel], "recursive"))
         continue;

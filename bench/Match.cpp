@@ -4,8 +4,8 @@
 #include "Match.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <cstring>
 #include <sstream>
 #include <thread>
 
@@ -17,9 +17,10 @@ static constexpr float kFloatTolerance = 1e-5F;
 static constexpr std::chrono::milliseconds kPause(10);
 
 Match::Match(SarekDevice *device, Peers found, Rules rules, Variants variants)
-    : device(*sarekDeviceInfo(device)), rules(rules),
-      variants(std::move(variants)), sarek(device), peers(std::move(found)),
-      contenders{&sarek} {
+    : device(*sarekDeviceInfo(device)), rules(std::move(rules)),
+      variants(std::move(variants)), sarek(device, SAREK_TUNING_EAGER),
+      untuned(device, SAREK_TUNING_OFF), peers(std::move(found)),
+      contenders{&sarek, &untuned} {
   for (const auto &peer : peers)
     contenders.push_back(peer.get());
 }
@@ -29,42 +30,56 @@ double getMedian(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+template <typename Number>
+static Number getNumber(std::span<const Word> words, size_t i) {
+  Number number;
+  std::memcpy(&number, &words[i * sizeof number / sizeof(Word)], sizeof number);
+  return number;
+}
+
 template <typename Number, typename Agree>
 static std::string findDifferences(std::span<const Word> actual,
                                    std::span<const Word> expected,
                                    size_t allowed, Agree agree) {
-  size_t count = 0, first = 0;
-  for (size_t i = 0; i < actual.size(); ++i)
-    if (!agree(std::bit_cast<Number>(actual[i]),
-               std::bit_cast<Number>(expected[i])) &&
+  size_t count = 0, first = 0, size = actual.size_bytes() / sizeof(Number);
+  for (size_t i = 0; i < size; ++i)
+    if (!agree(getNumber<Number>(actual, i), getNumber<Number>(expected, i)) &&
         count++ == 0)
       first = i;
   if (count <= allowed)
     return "";
   std::ostringstream text;
-  text.precision(9);
-  text << count << " of " << actual.size() << " numbers differ; number "
-       << first << " is " << std::bit_cast<Number>(actual[first]) << ", not "
-       << std::bit_cast<Number>(expected[first]);
+  text.precision(std::numeric_limits<Number>::max_digits10);
+  text << count << " of " << size << " numbers differ; number " << first
+       << " is " << getNumber<Number>(actual, first) << ", not "
+       << getNumber<Number>(expected, first);
   return text.str();
+}
+
+template <typename Float>
+static std::string compareFloats(std::span<const Word> actual,
+                                 std::span<const Word> expected) {
+  Float scale = 0;
+  for (size_t i = 0; i < expected.size_bytes() / sizeof(Float); ++i)
+    if (auto value = getNumber<Float>(expected, i); std::isfinite(value))
+      scale = std::max(scale, std::fabs(value));
+  return findDifferences<Float>(actual, expected, 0, [&](Float a, Float b) {
+    return std::fabs(a - b) <= kFloatTolerance * scale;
+  });
 }
 
 /// Says how `actual` is wrong, if it is. A NaN or infinity on either side is.
 static std::string compareResults(const Workload &workload,
                                   std::span<const Word> actual,
                                   std::span<const Word> expected) {
-  if (workload.arguments.front().type == "i32")
+  const std::string &type = workload.arguments.front().type;
+  if (type == "i32")
     return findDifferences<int32_t>(
         actual, expected,
         static_cast<size_t>(workload.mayDiffer * double(actual.size())),
         std::equal_to());
-  float scale = 0;
-  for (Word word : expected)
-    if (float value = std::bit_cast<float>(word); std::isfinite(value))
-      scale = std::max(scale, std::fabs(value));
-  return findDifferences<float>(actual, expected, 0, [&](float a, float b) {
-    return std::fabs(a - b) <= kFloatTolerance * scale;
-  });
+  return type == "f64" ? compareFloats<double>(actual, expected)
+                       : compareFloats<float>(actual, expected);
 }
 
 /// Some kernels update their result, so it is compared after the first launch.
@@ -75,7 +90,11 @@ std::string Match::checkResults(const Workload &workload) {
     contender.read(result);
   };
   run(sarek, actual);
+  run(untuned, actualUntuned);
   std::string problem;
+  if (actual != actualUntuned)
+    problem = "tuning has changed the result: " +
+              findDifferences<Word>(actual, actualUntuned, 0, std::equal_to());
   for (const auto &peer : peers) {
     run(*peer, expected);
     std::string difference = compareResults(workload, actual, expected);
@@ -120,7 +139,7 @@ std::string Match::prepare(const Workload &workload) {
   for (const std::string &variant : variants) {
     if (!problem.empty() && !hasPort(workload.name, variant))
       continue;
-    sarek.variant = variant;
+    sarek.variant = untuned.variant = variant;
     for (Contender *contender : contenders)
       contender->load(workload);
     problem = checkResults(workload);
@@ -132,12 +151,14 @@ std::string Match::prepare(const Workload &workload) {
 
 Row Match::play(size_t kernel) {
   Workload workload = makeWorkload(kernel, rules.scale);
-  Row row{workload.name};
+  Row row{workload.name, workload.isYardstick, workload.bytes, workload.operations};
   try {
     row.problem = prepare(workload);
     row.compileMilliseconds = sarek.getCompileMilliseconds();
-    if (row.problem.empty())
-      row.milliseconds = measure();
+    if (!row.problem.empty())
+      return row;
+    row.milliseconds = measure();
+    row.planMilliseconds = sarek.sweep(workload, rules.plans);
   } catch (const std::runtime_error &error) {
     row.problem = error.what();
   }
@@ -145,10 +166,11 @@ Row Match::play(size_t kernel) {
 }
 
 Row playRecursion(SarekDevice *device, Rules rules, size_t kernel) {
+  rules.plans.clear();
   Peers loop;
-  loop.push_back(std::make_unique<Sarek>(device));
+  loop.push_back(std::make_unique<Sarek>(device, SAREK_TUNING_EAGER));
   loop.front()->name = "the loop";
-  return Match(device, std::move(loop), rules, {"recursive"}).play(kernel);
+  return Match(device, std::move(loop), std::move(rules), {"recursive"}).play(kernel);
 }
 
 } // namespace sarek::bench

@@ -4,6 +4,7 @@
 #ifndef SAREK_BENCH_MATCH_H
 #define SAREK_BENCH_MATCH_H
 
+#include "Limits.h"
 #include "Peers.h"
 #include "Sarek.h"
 
@@ -11,12 +12,19 @@ namespace sarek::bench {
 
 struct Row {
   std::string kernel;
+  bool isYardstick = false;
+  double bytes = 0, operations = 0;
   /// An error or a wrong result, in which case there are no times.
   std::string problem;
-  /// Sarek's, and then each peer's.
+  /// Sarek's, tuned and untuned, and then each peer's.
   std::vector<double> milliseconds;
   double compileMilliseconds = 0;
+  /// Under each of the rules' plans.
+  std::vector<double> planMilliseconds;
 };
+
+/// The contenders before the peers.
+constexpr size_t kOwnContenders = 2;
 
 struct Rules {
   Scale scale;
@@ -24,6 +32,7 @@ struct Rules {
   /// Other processes can only slow a CPU down, so its least time counts. A
   /// GPU's median does.
   bool isGpu;
+  std::vector<std::string> plans;
 };
 
 /// Of a kernel's ports, the first whose result is the peers' is timed.
@@ -48,11 +57,11 @@ private:
   const SarekDeviceInfo &device;
   Rules rules;
   Variants variants;
-  Sarek sarek;
+  Sarek sarek, untuned;
   Peers peers;
   std::vector<Contender *> contenders;
   /// Kept from kernel to kernel, since new memory is slow to touch.
-  std::vector<Word> actual, expected;
+  std::vector<Word> actual, actualUntuned, expected;
 };
 
 /// Times the kernel's tail-recursive port, with its loop as the only peer.

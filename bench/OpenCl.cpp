@@ -105,7 +105,8 @@ OpenCl::OpenCl(cl_platform_id platform, cl_device_id device, Rival rival)
   context = CL_CREATE(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
   queue = CL_CREATE(clCreateCommandQueue, context, device,
                     CL_QUEUE_PROFILING_ENABLE);
-  std::string source = tools::readFile(getDataFolder() / "peers.h");
+  std::string source = tools::readFile(getDataFolder() / "peers.h") +
+                       tools::readFile(getDataFolder() / "others.h");
   const char *text = source.c_str();
   program = CL_CREATE(clCreateProgramWithSource, context, 1, &text, nullptr);
   CL_CALL(clBuildProgram, program, 1, &device, "", nullptr, nullptr);
@@ -155,6 +156,8 @@ void OpenCl::load(const Workload &workload) {
     ++position;
   }
   axes = workload.size.block[1] > 1 ? 2 : 1;
+  if (workload.size.grid[2] > 1)
+    axes = 3;
   for (cl_uint axis = 0; axis < axes; ++axis) {
     local[axis] = workload.size.block[axis];
     global[axis] = workload.size.grid[axis] * local[axis];

@@ -12,9 +12,9 @@ namespace sarek::bench {
 /// The faster peer's time over Sarek's. The row must have no problem.
 double getSpeedup(const Row &row);
 
-void printTable(const Match &match, std::span<const Row> rows);
+void printTable(const Match &match, std::span<const Row> rows, Limits limits);
 
-nlohmann::ordered_json toJson(const Match &match, std::span<const Row> rows);
+nlohmann::ordered_json toJson(const Match &match, std::span<const Row> rows, Limits limits);
 
 /// These take a row of `playRecursion`.
 void printRecursion(const Row &row);

@@ -12,7 +12,7 @@
 
 namespace sarek::bench {
 
-/// All data is made of 32-bit integers and floats.
+/// All data is held as 32-bit words.
 using Word = uint32_t;
 
 enum class Scale : uint8_t { Quick, Cpu, Gpu };
@@ -32,10 +32,13 @@ struct Workload {
   size_t kernel = 0;
   Scale scale = Scale::Quick;
   std::string name;
+  bool isYardstick = false;
   SarekLaunchSize size{};
   std::vector<Argument> arguments;
   /// The share of an integer result that rounding may change.
   double mayDiffer = 0;
+  /// The least that any code must move and compute.
+  double bytes = 0, operations = 0;
 };
 
 std::vector<std::string> getKernelNames();

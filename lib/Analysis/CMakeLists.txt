@@ -1,1 +1,1 @@
-sarek_add_library(SarekAnalysis Ranges.cpp Sums.cpp Uniformity.cpp LINK SarekDialect)
+sarek_add_library(SarekAnalysis Buffers.cpp Ranges.cpp Sums.cpp Uniformity.cpp LINK SarekDialect)

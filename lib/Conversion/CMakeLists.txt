@@ -5,10 +5,12 @@ sarek_add_library(SarekConversion
   Cpu/Prefetch.cpp
   Cpu/SarekToCpuLLVM.cpp
   Cpu/SarekToVector.cpp
+  Cpu/Shapes.cpp
   Cpu/SplitAtBarriers.cpp
   Cpu/ThreadRange.cpp
   Cpu/VectorizeControl.cpp
   Cpu/VectorizeMemory.cpp
+  Cpu/VectorizeShuffles.cpp
   Cpu/VectorizeWarps.cpp
   Cpu/Vectorizer.cpp
   Gpu/SarekToGpu.cpp

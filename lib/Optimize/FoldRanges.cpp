@@ -38,6 +38,23 @@ static void gatherIds(KernelOp kernel) {
       id->moveBefore(&kernel.getBody()->front());
 }
 
+/// Whether the loop reads a few neighbouring elements, which the next thread's
+/// follow. Unrolled, they are the fields of a record.
+static bool walksRecord(Operation *op, int64_t trips) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  Sums sums;
+  return loop && llvm::any_of(loop.getOps<LoadOp>(), [&](LoadOp load) {
+    int64_t counter = 0, thread = 0;
+    for (auto [value, factor] : sums.getTerms(sums.get(load.getIndex()).base)) {
+      if (value == loop.getInductionVar())
+        counter = factor;
+      else if (isIdInX(value))
+        thread += factor;
+    }
+    return counter == 1 && thread == trips;
+  });
+}
+
 namespace {
 
 class Folder {
@@ -179,7 +196,7 @@ private:
       return true;
     if (trips > kMaxTrips || isCold(loop) ||
         loop->hasAttr(SarekDialect::kUnroll) ||
-        (!unrollAll && !containsOp<BarrierOp>(loop)))
+        !(unrollAll || containsOp<BarrierOp>(loop) || walksRecord(loop, trips)))
       return false;
     int64_t limit = unrollAll ? kMaxLoopOps : kMaxBarrierLoopOps;
     int64_t added = trips * countOps(loop);

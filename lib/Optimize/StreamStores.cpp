@@ -24,10 +24,7 @@ bool fillsLines(StoreOp store, Sums &sums) {
   Sums::Sum index = sums.get(store.getIndex());
   int64_t stride = 0;
   for (auto [value, factor] : sums.getTerms(index.base)) {
-    auto thread = value.getDefiningOp<ThreadIdOp>();
-    auto global = value.getDefiningOp<GlobalIdOp>();
-    if ((thread && thread.getAxis() == Axis::X) ||
-        (global && global.getAxis() == Axis::X))
+    if (isIdInX(value))
       stride += factor;
     else if (factor * bytes % kLineBytes != 0)
       return false;

@@ -1,7 +1,6 @@
-// Questions about buffers and ops that several optimizations ask.
+// What several optimizations use.
 
 #include "Support.h"
-#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 
@@ -19,79 +18,18 @@ int64_t countOps(Operation *root) {
   return count;
 }
 
+bool isIdInX(Value value) {
+  auto thread = value.getDefiningOp<ThreadIdOp>();
+  auto global = value.getDefiningOp<GlobalIdOp>();
+  return (thread && thread.getAxis() == Axis::X) ||
+         (global && global.getAxis() == Axis::X);
+}
+
 bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
 
 bool containsLoop(Region &region) {
   return llvm::any_of(region.getOps(),
                       [](Operation &op) { return containsOp(&op, isLoop); });
-}
-
-OpOperand *getBufferOperand(Operation *op) {
-  if (!isa<LoadOp, StoreOp, AtomicOp>(op))
-    return nullptr;
-  return &op->getOpOperand(isa<StoreOp>(op) ? 1 : 0);
-}
-
-Value getBuffer(Operation *op) {
-  OpOperand *buffer = getBufferOperand(op);
-  return buffer ? buffer->get() : Value();
-}
-
-OpOperand &getIndexOperand(Operation *access) {
-  return access->getOpOperand(getBufferOperand(access)->getOperandNumber() + 1);
-}
-
-static Attribute getFact(Value buffer, StringRef name) {
-  auto argument = cast<BlockArgument>(buffer);
-  return cast<KernelOp>(argument.getOwner()->getParentOp())
-      .getArgAttr(argument.getArgNumber(), name);
-}
-
-static bool standsAlone(Value buffer) {
-  return !isa<BlockArgument>(buffer) || getFact(buffer, SarekDialect::kNoAlias);
-}
-
-bool mayAlias(Value a, Value b) {
-  return a == b || (!standsAlone(a) && !standsAlone(b));
-}
-
-bool isInvariant(Value buffer) {
-  return buffer.getDefiningOp<TableOp>() ||
-         (isa<BlockArgument>(buffer) && standsAlone(buffer) &&
-          !getBufferUse(buffer).written);
-}
-
-bool isSmall(Value buffer) {
-  return !isa<BlockArgument>(buffer) || getFact(buffer, kSmallAttribute);
-}
-
-int64_t getElementBytes(Value buffer) {
-  return getByteSize(getElementTypeOrSelf(buffer));
-}
-
-int64_t getAlignment(Value buffer) {
-  if (!isa<BlockArgument>(buffer))
-    return buffer.getDefiningOp<SharedOp>() ? kArrayAlignment : 1;
-  auto known = cast_or_null<IntegerAttr>(getFact(buffer, SarekDialect::kAlign));
-  return known ? known.getInt() : 1;
-}
-
-bool ordersMemory(Operation *op) {
-  return isa<BarrierOp, FenceOp, NativeOp>(op) || synchronizesWarp(op);
-}
-
-Type getAccessType(Operation *access) {
-  return (isa<StoreOp>(access) ? access->getOperand(0) : access->getResult(0))
-      .getType();
-}
-
-std::optional<Place> findPlace(Operation *access, Sums &sums) {
-  if (!isa<LoadOp, StoreOp>(access) || !isSmall(getBuffer(access)) ||
-      isa<VectorType>(getAccessType(access)))
-    return std::nullopt;
-  Sums::Sum index = sums.get(getIndexOperand(access).get());
-  return Place{getBuffer(access), index.base, index.constant,
-               index.constant + getAccessUnit(access)};
 }
 
 } // namespace sarek

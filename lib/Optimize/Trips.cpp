@@ -18,6 +18,16 @@ std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges) {
   auto count = [&](const APInt &from, const APInt &to) -> uint64_t {
     return from.slt(to) ? ((to - from).getZExtValue() - 1) / step + 1 : 0;
   };
+  // Bounds that differ by a constant do so exactly, unless the sum may wrap.
+  Sums sums;
+  Sums::Sum first = sums.get(loop.getLowerBound()), last = sums.get(loop.getUpperBound());
+  int64_t span = int64_t{last.constant} - first.constant;
+  if (first.base == last.base && span > 0 && llvm::isInt<32>(span) &&
+      begin.getMinSignedBits() <= 32 && end.getMinSignedBits() <= 32 &&
+      llvm::isInt<32>(begin.getSignedMax().getSExtValue() + span)) {
+    int64_t trips = (span - 1) / step + 1;
+    return Trips{trips, trips};
+  }
   uint64_t most = count(begin.getSignedMin(), end.getSignedMax());
   if (!llvm::isUInt<31>(most))
     return std::nullopt;

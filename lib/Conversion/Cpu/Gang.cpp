@@ -3,17 +3,22 @@
 #include "Gang.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 
 std::optional<VectorIsa> VectorIsa::find(StringRef name) {
   return llvm::StringSwitch<std::optional<VectorIsa>>(name)
-      .Case("avx512", VectorIsa{16, 32, "llvm.x86.avx512.permvar.si.512"})
+      .Case("avx512", VectorIsa{16, 32, "llvm.x86.avx512.permvar.si.512", true})
       .Case("avx2", VectorIsa{8, 16, "llvm.x86.avx2.permd"})
       .Case("neon", VectorIsa{4, 32, ""})
       .Case("sse", VectorIsa{4, 16, ""})
       .Case("none", VectorIsa{1, 16, ""})
       .Default(std::nullopt);
+}
+
+bool canPermute(const VectorIsa &isa, int lanes, Type element) {
+  return getBitWidth(element) <= 32 && lanes == isa.lanes && !isa.permute.empty();
 }
 
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity) {
@@ -47,8 +52,8 @@ namespace {
 /// costs as SIMD code and as scalar code.
 class Estimate {
 public:
-  Estimate(ThreadsOp threads, const Uniformity &uniformity, int lanes)
-      : uniformity(uniformity), lanes(lanes) {
+  Estimate(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes, const VectorIsa &isa, int lanes)
+      : uniformity(uniformity), shapes(shapes), target(isa), lanes(lanes) {
     visit(threads, 1, 1);
   }
 
@@ -60,6 +65,7 @@ public:
 
 private:
   static constexpr double kGatheredLane = 1.5;
+  static constexpr double kWindow = 4;
   static constexpr double kScalarArithmetic = 0.35;
   static constexpr double kTrips = 16;
   /// Lanes idle while the others finish a varying loop.
@@ -76,13 +82,21 @@ private:
     return *stride != 0 && std::abs(*stride) != getAccessUnit(op);
   }
 
+  double estimateAccess(Operation *op) const {
+    auto load = dyn_cast<LoadOp>(op);
+    if (const Record *record = shapes.findRecord(op))
+      return 1 + static_cast<double>(record->fields.size()) / 2;
+    if (load && shapes.findWindow(load) && canPermute(target, lanes, load.getType()))
+      return kWindow;
+    return isa<AtomicOp>(op) || isGathered(op, getBuffer(op), getIndexOperand(op).get())
+               ? kGatheredLane * lanes
+               : 1;
+  }
+
   void visit(Operation *op, double weight, double waste) {
     ++ops;
     if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
-      unsigned buffer = isa<StoreOp>(op) ? 1 : 0;
-      bool serial = isa<AtomicOp>(op) || isGathered(op, op->getOperand(buffer),
-                                                    op->getOperand(buffer + 1));
-      simd += weight * waste * (serial ? kGatheredLane * lanes : 1);
+      simd += weight * waste * estimateAccess(op);
       scalar += weight * lanes;
     } else if (op->getNumRegions() == 0 &&
                llvm::any_of(op->getResults(),
@@ -106,6 +120,8 @@ private:
   }
 
   const Uniformity &uniformity;
+  const Shapes &shapes;
+  const VectorIsa &target;
   int lanes;
 };
 
@@ -121,7 +137,7 @@ int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
   return std::min(isa.lanes, static_cast<int>(llvm::PowerOf2Ceil((*block)[0])));
 }
 
-Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
+Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes,
                 const VectorIsa &isa, const Plan &plan) {
   auto kernel = threads->getParentOfType<KernelOp>();
   int lanes = chooseLanes(kernel, isa);
@@ -129,7 +145,7 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
     lanes = std::max(lanes, 2);
     return {lanes, static_cast<int>(*kernel.getWarpSize()) / lanes, Axis::X};
   }
-  Estimate estimate(threads, uniformity, lanes);
+  Estimate estimate(threads, uniformity, shapes, isa, lanes);
   bool isChosen = plan.vectors != 0;
   if (lanes == 1 || plan.scalar || (!isChosen && estimate.scalar < estimate.simd))
     return {};

@@ -3,7 +3,7 @@
 #ifndef SAREK_LIB_CONVERSION_CPU_GANG_H
 #define SAREK_LIB_CONVERSION_CPU_GANG_H
 
-#include "sarek/Analysis/Uniformity.h"
+#include "Shapes.h"
 #include "sarek/Optimize/Plan.h"
 
 namespace sarek {
@@ -14,9 +14,13 @@ struct VectorIsa {
   int registers;
   /// An LLVM intrinsic that permutes such a register by run-time indices.
   StringRef permute;
+  bool hasMaskRegisters = false;
 
   static std::optional<VectorIsa> find(StringRef name);
 };
+
+/// Whether one instruction permutes such a vector by run-time indices.
+bool canPermute(const VectorIsa &isa, int lanes, Type element);
 
 /// The threads that run together: `parts` vectors of `lanes` neighbours in x.
 /// The parts follow one another along `axis`. Several parts hide the latency of
@@ -35,7 +39,7 @@ struct Gang {
 /// The lanes of each vector in a block of this kernel.
 int chooseLanes(KernelOp kernel, const VectorIsa &isa);
 
-Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
+Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes,
                 const VectorIsa &isa, const Plan &plan);
 
 /// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.

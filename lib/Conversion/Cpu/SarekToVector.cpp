@@ -50,8 +50,9 @@ public:
                });
     prepare(loops);
     Uniformity uniformity(kernel);
+    Shapes shapes(kernel, uniformity, hasWholeVectors());
     for (ThreadsOp threads : loops)
-      lower(threads, uniformity);
+      lower(threads, uniformity, shapes);
     for (ThreadsOp threads : loops)
       threads.erase();
     if (!rowByRow)
@@ -66,6 +67,10 @@ private:
     return block ? b.i32((*block)[position]) : range[kBlockSize + position];
   }
 
+  bool hasWholeVectors() const {
+    return block && (*block)[0] % chooseLanes(kernel, target) == 0;
+  }
+
   void prepare(ArrayRef<ThreadsOp> loops) {
     Uniformity uniformity(kernel);
     SmallVector<scf::ForOp> varying = collectOps<scf::ForOp>(kernel);
@@ -74,7 +79,7 @@ private:
     });
     for (scf::ForOp loop : varying)
       convertToWhile(loop);
-    if (!block || (*block)[0] % chooseLanes(kernel, target) != 0)
+    if (!hasWholeVectors())
       for (ThreadsOp threads : loops)
         guardLastVector(threads);
   }
@@ -92,8 +97,8 @@ private:
     });
   }
 
-  void lower(ThreadsOp threads, const Uniformity &uniformity) {
-    Gang gang = chooseGang(threads, uniformity, target, plan);
+  void lower(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes) {
+    Gang gang = chooseGang(threads, uniformity, shapes, target, plan);
     if (remarks && gang.lanes == 1)
       emitRemark(threads.getLoc(),
                  "threads run one by one, as SIMD would not pay");
@@ -112,7 +117,7 @@ private:
                 if (gang.lanes == 1)
                   emitScalar(threads, {x, y, z});
                 else
-                  Vectorizer(b, uniformity, target, gang, {x, y, z})
+                  Vectorizer(b, uniformity, shapes, target, gang, {x, y, z})
                       .emit(*threads.getBody());
               });
     };

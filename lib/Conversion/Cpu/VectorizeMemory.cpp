@@ -1,5 +1,6 @@
 // The loads, stores and atomics of a gang.
 
+#include "../Llvm/Lowering.h"
 #include "Vectorizer.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -80,7 +81,7 @@ std::optional<Vectorizer::Run> Vectorizer::findRun(Operation *access,
 Value Vectorizer::permute(Value vector, Value indices) {
   auto type = cast<VectorType>(vector.getType());
   unsigned width = getBitWidth(type.getElementType());
-  if (width <= 32 && gang.lanes == target.lanes && !target.permute.empty()) {
+  if (canPermute(target, gang.lanes, type.getElementType())) {
     VectorType bits = getVectorType(b.getIntegerType(width));
     Value words = b.resize(b.bitcast(vector, bits), indices.getType(), true);
     Value moved = LLVM::CallIntrinsicOp::create(b, indices.getType(),
@@ -159,7 +160,7 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
   for (int part = 0; part < count; ++part) {
     if (run) {
       Value key = getKey(run->keys, part);
-      Value active = flip(mask[part], key);
+      Value active = shapes.isInside(op) ? Value() : flip(mask[part], key);
       if (mask.isFull() && !key)
         prefetch(op, part);
       result.parts.push_back(flip(
@@ -172,6 +173,9 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
             loadScalar(getLane(index, part, b.getIndexAttr(lane))));
       result.parts.push_back(
           vector::FromElementsOp::create(b, vector, elements));
+    } else if (Value varying = shapes.findWindow(op);
+               varying && mask.isFull() && canPermute(target, gang.lanes, type)) {
+      result.parts.push_back(emitWindow(op, varying, part));
     } else {
       result.parts.push_back(LoadOp::create(
           b, vector, buffer, getVector(index, part), mask[part]));
@@ -194,8 +198,14 @@ void Vectorizer::emitStore(StoreOp op, const Mask &mask) {
     if (run) {
       Value key = getKey(run->keys, part);
       Value ordered = flip(getVector(value, part), key);
-      auto store = StoreOp::create(b, ordered, buffer, run->bases[part],
-                                   flip(mask[part], key));
+      Value active = flip(mask[part], key);
+      // No other thread runs this block, so none can see the old value return.
+      if (active && shapes.isInside(op) && !target.hasMaskRegisters) {
+        auto old = LoadOp::create(b, ordered.getType(), buffer, run->bases[part]);
+        old->setAttr(kOpaqueAttribute, b.getUnitAttr());
+        ordered = b.select(std::exchange(active, nullptr), ordered, old);
+      }
+      auto store = StoreOp::create(b, ordered, buffer, run->bases[part], active);
       if (mask.isFull() && !key && op->hasAttr(kStreamingAttribute))
         store->setAttr(kStreamingAttribute, b.getUnitAttr());
     } else if (toOnePlace && !value.isVector() && value.stride == 0) {

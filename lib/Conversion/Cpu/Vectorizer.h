@@ -34,9 +34,9 @@ struct Mask {
 class Vectorizer {
 public:
   /// `first` holds the ids of the gang's first thread.
-  Vectorizer(Emitter &b, const Uniformity &uniformity, const VectorIsa &isa,
+  Vectorizer(Emitter &b, const Uniformity &uniformity, const Shapes &shapes, const VectorIsa &isa,
              Gang gang, std::array<Value, 3> first)
-      : b(b), uniformity(uniformity), target(isa), gang(gang), first(first) {}
+      : b(b), uniformity(uniformity), shapes(shapes), target(isa), gang(gang), first(first) {}
 
   void emit(Block &body) { emitBlock(body, {}); }
 
@@ -92,9 +92,13 @@ private:
   void emitAtomic(AtomicOp op, const Mask &mask);
   bool emitCombinedAtomic(AtomicOp op, const Lanes &index, const Mask &mask);
 
+  // VectorizeShuffles.cpp
+  void emitRecord(const Record &record);
+  Value emitWindow(LoadOp op, Value varying, int part);
+
   // Prefetch.cpp
   void prefetch(LoadOp op, int part);
-  Value getValueAhead(Value value, scf::WhileOp loop, int part);
+  Value getStepOf(Value value, Operation *loop, int part);
 
   // VectorizeWarps.cpp
   void emitShuffle(ShuffleOp op);
@@ -102,6 +106,7 @@ private:
 
   Emitter &b;
   const Uniformity &uniformity;
+  const Shapes &shapes;
   VectorIsa target;
   Gang gang;
   std::array<Value, 3> first;

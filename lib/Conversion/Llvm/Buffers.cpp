@@ -58,7 +58,8 @@ public:
     if (op.getMask())
       return LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
                                         b.constant(type, 0), align(type));
-    return LLVM::LoadOp::create(b, type, at, align(type));
+    return LLVM::LoadOp::create(b, type, at, align(type),
+ /*isVolatile=*/op->hasAttr(kOpaqueAttribute));
   }
 
   void lower(StoreOp op) {

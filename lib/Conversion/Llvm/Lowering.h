@@ -9,6 +9,10 @@
 
 namespace sarek {
 
+/// On a load that LLVM must not see through. It would turn a blend with the old
+/// value back into a masked store, which is slow without mask registers.
+constexpr StringLiteral kOpaqueAttribute = "opaque";
+
 struct MemoryModel {
   /// The address space of buffers that are arguments, and of tables.
   unsigned globalSpace = 0;

@@ -1,0 +1,78 @@
+// What is known of the buffers of a kernel in core form, and of their accesses.
+
+#include "sarek/Analysis/Buffers.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+OpOperand *getBufferOperand(Operation *op) {
+  if (!isa<LoadOp, StoreOp, AtomicOp>(op))
+    return nullptr;
+  return &op->getOpOperand(isa<StoreOp>(op) ? 1 : 0);
+}
+
+Value getBuffer(Operation *op) {
+  OpOperand *buffer = getBufferOperand(op);
+  return buffer ? buffer->get() : Value();
+}
+
+OpOperand &getIndexOperand(Operation *access) {
+  return access->getOpOperand(getBufferOperand(access)->getOperandNumber() + 1);
+}
+
+static Attribute getFact(Value buffer, StringRef name) {
+  auto argument = cast<BlockArgument>(buffer);
+  return cast<KernelOp>(argument.getOwner()->getParentOp())
+      .getArgAttr(argument.getArgNumber(), name);
+}
+
+static bool standsAlone(Value buffer) {
+  return !isa<BlockArgument>(buffer) || getFact(buffer, SarekDialect::kNoAlias);
+}
+
+bool mayAlias(Value a, Value b) {
+  return a == b || (!standsAlone(a) && !standsAlone(b));
+}
+
+bool isInvariant(Value buffer) {
+  return buffer.getDefiningOp<TableOp>() ||
+         (isa<BlockArgument>(buffer) && standsAlone(buffer) &&
+          !getBufferUse(buffer).written);
+}
+
+bool isSmall(Value buffer) {
+  return !isa<BlockArgument>(buffer) || getFact(buffer, kSmallAttribute);
+}
+
+int64_t getElementBytes(Value buffer) {
+  return getByteSize(getElementTypeOrSelf(buffer));
+}
+
+int64_t getAlignment(Value buffer) {
+  if (!isa<BlockArgument>(buffer))
+    return buffer.getDefiningOp<SharedOp>() ? kArrayAlignment : 1;
+  auto known = cast_or_null<IntegerAttr>(getFact(buffer, SarekDialect::kAlign));
+  return known ? known.getInt() : 1;
+}
+
+bool ordersMemory(Operation *op) {
+  return isa<BarrierOp, FenceOp, NativeOp>(op) || synchronizesWarp(op);
+}
+
+Type getAccessType(Operation *access) {
+  return (isa<StoreOp>(access) ? access->getOperand(0) : access->getResult(0))
+      .getType();
+}
+
+std::optional<Place> findPlace(Operation *access, Sums &sums) {
+  if (!isa<LoadOp, StoreOp>(access) || !isSmall(getBuffer(access)) ||
+      isa<VectorType>(getAccessType(access)))
+    return std::nullopt;
+  Sums::Sum index = sums.get(getIndexOperand(access).get());
+  return Place{getBuffer(access), index.base, index.constant,
+               index.constant + getAccessUnit(access)};
+}
+
+} // namespace sarek
