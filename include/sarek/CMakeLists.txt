@@ -31,4 +31,6 @@ endforeach()
 add_custom_target(SarekGenerated DEPENDS ${TABLEGEN_OUTPUT})
 
 add_subdirectory(Fusion)
+add_subdirectory(Host)
+add_subdirectory(Import)
 add_subdirectory(Optimize)

@@ -1,5 +1,5 @@
-add_library(SarekEngineCAPI OBJECT Engine.cpp)
-target_link_libraries(SarekEngineCAPI PUBLIC SarekEngine)
+add_library(SarekEngineCAPI OBJECT Call.cpp Engine.cpp)
+target_link_libraries(SarekEngineCAPI PUBLIC SarekEngine SarekPlans)
 set_source_files_properties(Engine.cpp PROPERTIES
   COMPILE_DEFINITIONS SAREK_VERSION="${PROJECT_VERSION}")
 sarek_use_precompiled_header(SarekEngineCAPI)

@@ -4,8 +4,9 @@ sarek_add_library(SarekCompiler
   LlvmTargets.cpp
   OpenClTarget.cpp
   Pipelines.cpp
+  Registration.cpp
   Signatures.cpp
   Source.cpp
   VulkanTarget.cpp
-  LINK SarekAbi SarekConversion SarekOptimize SarekOpenCl SarekSpirVConversion SarekSpirVTarget
-       SarekTarget SarekTransforms MLIRTransforms)
+  LINK SarekAbi SarekConversion SarekFusion SarekOptimize SarekOpenCl SarekSpirVConversion SarekSpirVTarget
+       SarekHost SarekImport SarekTarget SarekTransforms MLIRTransforms)

@@ -5,6 +5,9 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
 #include "sarek/Conversion/Passes.h"
+#include "sarek/Fusion/Fusion.h"
+#include "sarek/Host/Passes.h"
+#include "sarek/Import/Import.h"
 #include "sarek/Optimize/Passes.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -119,6 +122,7 @@ static DeviceOptions getVulkanDevice(StringRef name) {
 
 static void addLowering(OpPassManager &passes, const LoweringOptions &options,
                         Goal goal) {
+  passes.addPass(createLowerHostPass({"", /*keepKernels=*/true}));
   addCorePasses(passes, options.checked);
   if (goal == Goal::Core)
     return;
@@ -148,6 +152,9 @@ static void addLowering(OpPassManager &passes, const LoweringOptions &options,
 
 void registerPassesAndPipelines() {
   registerSarekTransformsPasses();
+  registerSarekFusionPasses();
+  registerSarekHostPasses();
+  registerSarekImportPasses();
   registerSarekOptimizePasses();
   registerSarekConversionPasses();
   auto add = [](StringRef name, StringRef description, Goal goal) {

@@ -99,9 +99,18 @@ static LogicalResult hideMisreadOperand(scf::ForOp loop,
   return success();
 }
 
+static LogicalResult dropPassingCheck(CheckOp check,
+                                      PatternRewriter &rewriter) {
+  if (!matchPattern(check.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(check);
+  return success();
+}
+
 void SarekDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
   patterns.add(dropUndefinedChoice);
+  patterns.add(dropPassingCheck);
   patterns.add(undoWidening);
   patterns.add(hideMisreadOperand, /*benefit=*/100);
   patterns.add(narrowComparison);

@@ -204,7 +204,8 @@ static LogicalResult verifyHostArguments(FunctionOpInterface function) {
         dyn_cast_or_null<gpu::AddressSpaceAttr>(buffer.getMemorySpace());
     if (buffer.getMemorySpace() &&
         (!space || space.getValue() != gpu::AddressSpace::Global))
-      return function.emitError("argument ") << i << " must lie in global memory";
+      return function.emitError("argument ")
+             << i << " must lie in global memory";
   }
   return success();
 }
@@ -327,7 +328,12 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (isa_and_nonnull<KernelOp>(callee))
     return emitError("'") << getCallee()
                           << "' is a kernel and cannot be called";
-  if (!isa_and_nonnull<FuncOp, func::FuncOp>(callee))
+  if (isa_and_nonnull<PipelineOp>(callee) &&
+      !(*this)->getParentOfType<func::FuncOp>())
+    return emitError("'") << getCallee()
+                          << "' is a pipeline, which only a 'func.func' of the "
+                             "host can call";
+  if (!isa_and_nonnull<FuncOp, func::FuncOp, PipelineOp>(callee))
     return emitError("there is no function named '") << getCallee() << "'";
   return getTypeArguments(*this, cast<FunctionOpInterface>(callee));
 }

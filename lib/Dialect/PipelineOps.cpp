@@ -1,7 +1,9 @@
 // Verifiers of pipelines, launches and temporaries.
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
+#include "sarek/Dialect/HostOps.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -24,6 +26,13 @@ static bool isHostFloatOp(Operation *op) {
              TruncFOp>(op);
 }
 
+bool isPipelineOp(Operation *op) {
+  auto isNarrow = [](Type type) { return type.isF16() || type.isBF16(); };
+  return isHostOp(op) ||
+         (isHostFloatOp(op) && llvm::none_of(op->getOperandTypes(), isNarrow) &&
+          llvm::none_of(op->getResultTypes(), isNarrow));
+}
+
 static LogicalResult verifyHostOp(Operation *op) {
   if (isa<ReturnOp>(op)) {
     if (!isa<PipelineOp>(op->getParentOp()) || op->getNextNode())
@@ -31,11 +40,11 @@ static LogicalResult verifyHostOp(Operation *op) {
     return success();
   }
   if (!isHostOp(op) && !isHostFloatOp(op)) {
-    InFlightDiagnostic error = op->emitError("'")
-                               << op->getName()
-                               << "' cannot be used in a pipeline";
+    InFlightDiagnostic error =
+        op->emitError("'") << op->getName() << "' cannot be used in a pipeline";
     if (isa<memref::LoadOp, memref::StoreOp>(op))
-      error.attachNote() << "only kernels read and write the contents of arrays";
+      error.attachNote()
+          << "only kernels read and write the contents of arrays";
     if (isa<memref::AllocOp, memref::AllocaOp>(op))
       error.attachNote() << "use 'sarek.temp'";
     return error;
@@ -55,11 +64,11 @@ static LogicalResult verifyHostOp(Operation *op) {
 }
 
 LogicalResult PipelineOp::verifyRegions() {
-  return failure(
-      getRegion()
-          .walk<WalkOrder::PreOrder>(
-              [](Operation *op) { return WalkResult(verifyHostOp(op)); })
-          .wasInterrupted());
+  return failure(getRegion()
+                     .walk<WalkOrder::PreOrder>([](Operation *op) {
+                       return WalkResult(verifyHostOp(op));
+                     })
+                     .wasInterrupted());
 }
 
 static LogicalResult verifyInPipeline(Operation *op) {
@@ -80,9 +89,8 @@ LogicalResult TempOp::verify() {
                      "no layout or memory space; it cannot be a ")
            << type;
   if (getSizes().size() != type.getNumDynamicDims())
-    return emitError("expected ")
-           << type.getNumDynamicDims() << " sizes for " << type << ", but got "
-           << getSizes().size();
+    return emitError("expected ") << type.getNumDynamicDims() << " sizes for "
+                                  << type << ", but got " << getSizes().size();
   return verifyInPipeline(*this);
 }
 
@@ -193,8 +201,7 @@ FailureOr<SmallVector<Type>> LaunchOp::getTypeArguments(KernelOp callee) {
     Type variable = VarType::get(getContext(), param.getName());
     for (auto [input, declared] :
          llvm::zip(getInputs(), callee.getArgumentTypes()))
-      if (getElementTypeOrSelf(declared) == variable &&
-          isMarkedUnsigned(input))
+      if (getElementTypeOrSelf(declared) == variable && isMarkedUnsigned(input))
         type = IntegerType::get(getContext(), getBitWidth(type),
                                 IntegerType::Unsigned);
   }
@@ -206,6 +213,9 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
       symbols.lookupNearestSymbolFrom<KernelOp>(*this, getKernelAttr());
   if (!callee)
     return emitError("there is no kernel named '") << getKernel() << "'";
+  // Its parameters are slots by now.
+  if (hasSlots(callee))
+    return success();
   std::optional<std::array<int32_t, 3>> fixed = getFixedBlock(callee);
   if (!fixed && !getStaticBlock())
     return emitError("kernel '")

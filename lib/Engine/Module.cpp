@@ -8,6 +8,7 @@
 #include "mlir/Parser/Parser.h"
 #include "sarek-runtime/Profile.h"
 #include "sarek/Compiler/Source.h"
+#include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek::engine {
@@ -33,7 +34,7 @@ Module::Module(const SarekModuleOptions &options)
     llvm::copy(options.trace_thread, traced->thread.begin());
   }
   DialectRegistry registry;
-  registerInputDialects(registry);
+  registerImportDialects(registry);
   registerTranslations(registry);
   context.appendDialectRegistry(registry);
   context.loadDialect<SarekDialect>();
@@ -126,7 +127,7 @@ Error Module::parse(StringRef name, StringRef bytes) {
   texts.AddNewSourceBuffer(std::move(*text), SMLoc());
   return withContext([&](MLIRContext &context) {
     OwningOpRef<ModuleOp> parsed = parseSourceFile<ModuleOp>(input, &context);
-    if (!parsed)
+    if (!parsed || failed(importGpuDialect(*parsed)))
       return failure();
     if (root)
       return success(succeeded(linkModules(*root, std::move(parsed))) &&

@@ -1,0 +1,4 @@
+sarek_add_library(SarekHost
+  Calls.cpp
+  LowerHost.cpp
+  LINK SarekTransforms MLIRBytecodeWriter MLIRControlFlowDialect MLIRLLVMDialect)

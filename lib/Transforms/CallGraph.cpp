@@ -2,6 +2,7 @@
 
 #include "Control.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "sarek/Transforms/Helpers.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -39,6 +40,38 @@ getReachableFunctions(ArrayRef<FunctionOpInterface> roots,
     }
   }
   return order;
+}
+
+static bool usesDialect(Type type) {
+  return type
+      .walk([](Type part) {
+        return WalkResult(failure(isa<SarekDialect>(part.getDialect())));
+      })
+      .wasInterrupted();
+}
+
+void eraseHelpers(ModuleOp module) {
+  SymbolTable symbols(module);
+  SetVector<Operation *> helpers;
+  DenseMap<Operation *, SmallVector<Operation *>> callers;
+  for (Operation &op : *module.getBody()) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    if (isa<FuncOp, ConstOp>(op) ||
+        (function && usesDialect(function.getFunctionType())))
+      helpers.insert(&op);
+    if (!function)
+      continue;
+    function.walk([&](Operation *inner) {
+      if (FunctionOpInterface callee = getCallee(inner, symbols))
+        callers[callee].push_back(function);
+      else if (isa_and_nonnull<SarekDialect>(inner->getDialect()))
+        helpers.insert(function);
+    });
+  }
+  for (size_t i = 0; i < helpers.size(); ++i)
+    helpers.insert_range(callers.lookup(helpers[i]));
+  for (Operation *helper : helpers)
+    helper->erase();
 }
 
 } // namespace sarek

@@ -170,6 +170,9 @@ struct CheckConvergencePass
   void runOnOperation() override {
     // A pipeline can only run on ops inside the pass's own.
     OwningOpRef<ModuleOp> copy = getOperation().clone();
+    // A launch would no longer fit its kernel.
+    for (PipelineOp pipeline : copy->getOps<PipelineOp>())
+      pipeline.getBody()->clear();
     getOperation().push_back(*copy);
     OpPassManager passes(ModuleOp::getOperationName());
     addFlatteningPasses(passes, /*checked=*/false);

@@ -97,10 +97,10 @@ static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
     if (symbols.lookup<ConstOp>(constant.getName()).isDeclaration())
       return op->emitError("constant '")
              << constant.getName() << "' is declared, but no module defines it";
-  if (FunctionOpInterface callee = getCallee(op, symbols))
-    if (callee.isExternal())
-      return op->emitError("function '")
-             << callee.getName() << "' is declared, but no module defines it";
+  FunctionOpInterface callee = getCallee(op, symbols);
+  if (callee && callee.isExternal())
+    return op->emitError("function '")
+           << callee.getName() << "' is declared, but no module defines it";
   return success();
 }
 
@@ -108,6 +108,9 @@ static LogicalResult checkFunction(FunctionOpInterface function,
                                    SymbolTable &symbols) {
   if (function.isExternal())
     return success();
+  if (isa<PipelineOp>(function))
+    return function.emitError("a kernel cannot call the pipeline '")
+           << function.getName() << "', not even through a helper";
   for (Type type : function.getArgumentTypes())
     if (!isSupportedType(type))
       return function.emitError("a kernel cannot have a value of type ")

@@ -4,6 +4,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
+#include "sarek/Transforms/Helpers.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -119,9 +120,7 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
         tables.insert(inlineTable(use, symbols));
       });
     }
-    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-      if (isa<FuncOp, ConstOp>(op))
-        op.erase();
+    eraseHelpers(module);
     for (Operation *table : tables)
       if (cast<memref::GlobalOp>(table).isPrivate() &&
           SymbolTable::symbolKnownUseEmpty(table, module))

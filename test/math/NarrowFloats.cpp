@@ -65,8 +65,12 @@ std::vector<Integer> getIntegersAroundTies(const Format &format) {
 class ConversionTest : public DeviceTest {
 protected:
   template <typename To, typename From>
-  void check(const char *op, const std::vector<From> &values,
-             const Format &format) {
+  void check(const char *op, std::vector<From> values, const Format &format) {
+    // Between f64 and a narrow float, a number passes through f32.
+    if ((std::is_same_v<From, double> || std::is_same_v<To, double>) &&
+        !keepsDenormals(getDevice(), 32))
+      std::erase_if(values,
+                    [](double x) { return x != 0 && std::fabs(x) < 0x1p-126; });
     std::string from = typeName<From>();
     bool isUnsigned = from[0] == 'u';
     if (isUnsigned)

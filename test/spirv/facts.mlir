@@ -3,7 +3,7 @@
 // RUN: sarek-opt --convert-sarek-to-gpu --convert-sarek-to-spirv %s | FileCheck %s
 
 // CHECK-LABEL: spirv.func @pairs
-// CHECK:       spirv.ConvertUToPtr {{.*}}(f32 [0, NonWritable, Restrict])
+// CHECK:       spirv.ConvertUToPtr {{.*}}(f32 [0, {{Restrict, NonWritable|NonWritable, Restrict}}])
 // CHECK:       spirv.Load "PhysicalStorageBuffer" {{.*}} ["Aligned", 8] : f32
 // CHECK:       spirv.ConvertUToPtr {{.*}}(f32 [0])
 // CHECK:       spirv.Store "PhysicalStorageBuffer" {{.*}} ["Aligned", 4] : f32

@@ -57,7 +57,7 @@ sarek.kernel @shuffles(%a: memref<i32>, %n: i32) {
 
 // -----
 
-// CHECK: Int64, GroupNonUniformBallot, GroupNonUniform]
+// CHECK: Int64, Int8, GroupNonUniformBallot, GroupNonUniform]
 sarek.kernel @ballots(%a: memref<i64>, %c: i1) {
   // expected-error @+1 {{ballots need the feature 'subgroup_ballot'}}
   %lanes = sarek.ballot %c
@@ -67,7 +67,7 @@ sarek.kernel @ballots(%a: memref<i64>, %c: i1) {
 
 // -----
 
-// CHECK: Int64, GroupNonUniformVote, GroupNonUniform]
+// CHECK: Int64, Int8, GroupNonUniformVote, GroupNonUniform]
 sarek.kernel @votes(%a: memref<i32>, %c: i1) {
   // expected-error @+1 {{votes need the feature 'subgroup_vote'}}
   %any = sarek.vote any %c

@@ -1,14 +1,10 @@
 // Runs Sarek's passes, and upstream's general ones, on a module.
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
-#include "sarek/Compiler/Pipelines.h"
+#include "sarek/Compiler/Registration.h"
 #include "sarek/Compiler/Source.h"
 #include "sarek/Dialect/Ops.h"
 #include "llvm/Support/InitLLVM.h"
@@ -24,11 +20,9 @@ static int fail(const Twine &message) {
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   DialectRegistry registry;
-  sarek::registerInputDialects(registry);
-  registry.insert<cf::ControlFlowDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
-                  spirv::SPIRVDialect, vector::VectorDialect>();
+  sarek::registerAllDialects(registry);
   registerTransformsPasses();
-  sarek::registerPassesAndPipelines();
+  sarek::registerAllPasses();
   // An error names its place in the source, and needs no dump of the op.
   registry.addExtension(+[](MLIRContext *context, BuiltinDialect *) {
     context->printOpOnDiagnostic(false);

@@ -106,7 +106,7 @@ std::string KernelPrinter::spellExtremum(Operation *op, bool isMinimum,
   if (arch.ptx && ignoresNaN)
     prelude.addFunction(name, kSignature,
                         "$1 result;\n"
-                        "asm(\"$2.f$3 %0, %1, %2;\" : \"=$4\"(result) : "
+                        "__asm__(\"$2.f$3 %0, %1, %2;\" : \"=$4\"(result) : "
                         "\"$4\"(a), \"$4\"(b));\n"
                         "return result;",
                         {spellType(type), which, std::to_string(width),

@@ -10,7 +10,7 @@ std::string KernelPrinter::spellShuffle(ShuffleOp op) {
     function = prelude.addFunction(
         "warp_shuffle", "uint $0(uint value, uint lane)",
         "uint result;\n"
-        "asm volatile(\"shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;\"\n"
+        "__asm__ volatile(\"shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;\"\n"
         "             : \"=r\"(result) : \"r\"(value), \"r\"(lane));\n"
         "return result;");
   return spell("$0($1, $2)", function, use(op.getValue()), use(op.getLane()));
@@ -23,7 +23,7 @@ std::string KernelPrinter::spellBallot(BallotOp op) {
   std::string function = prelude.addFunction(
       "warp_ballot", "uint $0(uint holds)",
       "uint lanes;\n"
-      "asm volatile(\"{ .reg .pred holds; setp.ne.u32 holds, %1, 0;\"\n"
+      "__asm__ volatile(\"{ .reg .pred holds; setp.ne.u32 holds, %1, 0;\"\n"
       "             \" vote.sync.ballot.b32 %0, holds, 0xffffffff; }\"\n"
       "             : \"=r\"(lanes) : \"r\"(holds));\n"
       "return lanes;");
@@ -38,7 +38,7 @@ std::string KernelPrinter::spellApproximation(ApproxOp op) {
       spell("approx_$0$1", instruction, op.getFlush() ? "_ftz" : ""),
       "float $0(float x)",
       "float result;\n"
-      "asm(\"$1.approx$2.f32 %0, %1;\" : \"=f\"(result) : \"f\"(x));\n"
+      "__asm__(\"$1.approx$2.f32 %0, %1;\" : \"=f\"(result) : \"f\"(x));\n"
       "return result;",
       {instruction.str(), op.getFlush() ? ".ftz" : ""});
   return spell("$0($1)", function, use(op.getValue()));
@@ -49,10 +49,10 @@ StringRef KernelPrinter::spellSynchronization(Operation *op) const {
     return "barrier($0);";
   if (isa<WarpBarrierOp>(op))
     return arch.ptx
-               ? R"(asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");)"
+               ? R"(__asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");)"
                : "sub_group_barrier($0);";
   if (arch.ptx && cast<FenceOp>(op).getScope() == Scope::Device)
-    return R"(asm volatile("membar.gl;" ::: "memory");)";
+    return R"(__asm__ volatile("membar.gl;" ::: "memory");)";
   return "mem_fence($0);";
 }
 

@@ -1,0 +1,152 @@
+// Builds the functions through which host code runs pipelines.
+
+#include "Calls.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+bool isHostType(Type type) {
+  auto array = dyn_cast<MemRefType>(type);
+  Type element = array ? array.getElementType() : type;
+  return isScalar(element) || isa<ComplexType>(element);
+}
+
+/// As `sarekTypeParse` takes it.
+static std::string spell(Type type, bool isUnsigned) {
+  if (isa<ComplexType>(type))
+    return "c64";
+  if (type.isInteger(1))
+    return "bool";
+  StringRef kind = type.isBF16()                            ? "bf"
+                   : isa<FloatType>(type)                   ? "f"
+                   : isUnsigned || type.isUnsignedInteger() ? "u"
+                                                            : "i";
+  return (kind + Twine(getBitWidth(type))).str();
+}
+
+CallBuilder::CallBuilder(ModuleOp module, SymbolTable &symbols, StringRef bytes,
+                         bool isBundle)
+    : module(module), symbols(symbols),
+      pointer(LLVM::LLVMPointerType::get(module.getContext())),
+      imageSize(std::ssize(bytes)) {
+  Emitter b = atStart();
+  Type size = b.getI64Type();
+  image = addBytes("sarek_image", bytes);
+  state = LLVM::GlobalOp::create(b, size, /*isConstant=*/false,
+                                 LLVM::Linkage::Internal, "sarek_state",
+                                 b.getI64IntegerAttr(0));
+  symbols.insert(state);
+  call = declare(isBundle ? "sarekCallBundle" : "sarekCallSource", pointer,
+                 {pointer, pointer, size, pointer, pointer, size});
+  report = declare("sarekCallReport", b.getI32Type(), pointer);
+}
+
+Emitter CallBuilder::atStart() {
+  Emitter b(module.getLoc(), module.getContext());
+  b.setInsertionPointToStart(module.getBody());
+  return b;
+}
+
+LLVM::GlobalOp CallBuilder::addBytes(StringRef name, StringRef bytes) {
+  Emitter b = atStart();
+  auto global = LLVM::GlobalOp::create(
+      b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size()),
+      /*isConstant=*/true, LLVM::Linkage::Internal, name,
+      b.getStringAttr(bytes));
+  symbols.insert(global);
+  return global;
+}
+
+LLVM::LLVMFuncOp CallBuilder::declare(StringRef name, Type result,
+                                      ArrayRef<Type> inputs) {
+  if (auto known = symbols.lookup<LLVM::LLVMFuncOp>(name))
+    return known;
+  Emitter b = atStart();
+  auto function = LLVM::LLVMFuncOp::create(
+      b, name, LLVM::LLVMFunctionType::get(result, inputs));
+  symbols.insert(function);
+  return function;
+}
+
+Value CallBuilder::getText(Emitter &b, StringRef text) {
+  LLVM::GlobalOp &global = texts[text];
+  if (!global)
+    global = addBytes("sarek_text", text.str() + '\0');
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+/// Each of `words` takes eight bytes.
+Value CallBuilder::putOnStack(Emitter &b, ValueRange words) {
+  Type word = b.getI64Type();
+  Value start =
+      LLVM::AllocaOp::create(b, pointer, word, b.i64(std::ssize(words) + 1));
+  for (auto [i, value] : llvm::enumerate(words)) {
+    Value place =
+        LLVM::GEPOp::create(b, pointer, word, start,
+                            ArrayRef{LLVM::GEPArg(static_cast<int32_t>(i))});
+    LLVM::StoreOp::create(
+        b, value.getType().isIndex() ? b.resize(value, word, true) : value,
+        place);
+  }
+  return start;
+}
+
+/// The members of a `SarekCallArgument`.
+Values CallBuilder::describe(Emitter &b, Value argument, bool isUnsigned) {
+  auto array = dyn_cast<MemRefType>(argument.getType());
+  Type element = array ? array.getElementType() : argument.getType();
+  Value type = getText(b, spell(element, isUnsigned));
+  if (!array) {
+    if (element.isInteger(1))
+      argument = b.resize(argument, b.getI8Type(), /*isSigned=*/false);
+    if (auto pair = dyn_cast<ComplexType>(element)) {
+      auto toWord = [&](Value part) {
+        return b.resize(b.bitcast(part, b.getI32Type()), b.getI64Type(), false);
+      };
+      Value low =
+          toWord(complex::ReOp::create(b, pair.getElementType(), argument));
+      Value high =
+          toWord(complex::ImOp::create(b, pair.getElementType(), argument));
+      argument = b.bitOr(low, arith::ShLIOp::create(b, high, b.i64(32)));
+    }
+    Value none = b.i64(0);
+    return {type, putOnStack(b, argument), b.i64(-1), none, none};
+  }
+  auto layout = memref::ExtractStridedMetadataOp::create(b, argument);
+  Value base = memref::ExtractAlignedPointerAsIndexOp::create(b, argument);
+  Value first = b.add(base, b.mul(layout.getOffset(), getByteSize(element)));
+  return {type, first, b.i64(array.getRank()), putOnStack(b, layout.getSizes()),
+          putOnStack(b, layout.getStrides())};
+}
+
+void CallBuilder::replace(PipelineOp pipeline) {
+  Emitter b(pipeline);
+  auto function =
+      func::FuncOp::create(b, pipeline.getName(), pipeline.getFunctionType());
+  function.setVisibility(pipeline.getVisibility());
+  function->setDiscardableAttrs(pipeline->getDiscardableAttrDictionary());
+  b.setInsertionPointToStart(function.addEntryBlock());
+  Values words;
+  for (BlockArgument argument : function.getArguments())
+    words.append(
+        describe(b, argument,
+                 pipeline.getArgAttr(argument.getArgNumber(),
+                                     SarekDialect::kUnsigned) != nullptr));
+  Values inputs{LLVM::AddressOfOp::create(b, state),
+                LLVM::AddressOfOp::create(b, image),
+                b.i64(imageSize),
+                getText(b, pipeline.getName()),
+                putOnStack(b, words),
+                b.i64(function.getNumArguments())};
+  Value error = LLVM::CallOp::create(b, call, inputs).getResult();
+  Value code = LLVM::CallOp::create(b, report, error).getResult();
+  cf::AssertOp::create(b, b.compare(Predicate::eq, code, 0),
+                       ("pipeline '" + pipeline.getName() + "' failed").str());
+  func::ReturnOp::create(b);
+  symbols.erase(pipeline);
+  symbols.insert(function);
+}
+
+} // namespace sarek
