@@ -1,18 +1,12 @@
 // The engine's C API.
 
-#include "sarek/Engine/Kernel.h"
+#include "Support.h"
+#include "sarek/Pipeline/Plans.h"
 
 using namespace sarek;
+using capi::guard;
+using capi::unwrap;
 using engine::Error;
-
-struct SarekOutput {
-  std::string code;
-  std::vector<std::string> signatures;
-};
-
-static engine::Module *unwrap(const SarekModule *module) {
-  return reinterpret_cast<engine::Module *>(const_cast<SarekModule *>(module));
-}
 
 static engine::Kernel *unwrap(const SarekKernel *kernel) {
   return reinterpret_cast<engine::Kernel *>(const_cast<SarekKernel *>(kernel));
@@ -20,21 +14,6 @@ static engine::Kernel *unwrap(const SarekKernel *kernel) {
 
 static SarekKernel *wrap(engine::Kernel *kernel) {
   return reinterpret_cast<SarekKernel *>(kernel);
-}
-
-/// Runs `work` unless `valid` is false, and lets no exception out.
-static Error guard(const char *function, bool valid,
-                   function_ref<Error()> work) {
-  try {
-    if (valid)
-      return work();
-    return engine::makeError(SAREK_ERROR_ARGUMENT,
-                             Twine(function) + " was given a null pointer");
-  } catch (const std::bad_alloc &) {
-    return sarekErrorCreate(SAREK_ERROR_OUT_OF_MEMORY, "out of host memory");
-  } catch (const std::exception &exception) {
-    return sarekErrorCreate(SAREK_ERROR_INTERNAL, exception.what());
-  }
 }
 
 const char *sarekVersion() { return SAREK_VERSION; }
@@ -45,6 +24,8 @@ Error sarekModuleLoad(const SarekSource *sources, size_t count,
     *module = nullptr;
     auto loaded = std::make_unique<engine::Module>(
         options ? *options : SarekModuleOptions{});
+    loaded->bundleExtras =
+        std::bind_front(engine::bundlePipelines, loaded.get());
     if (Error error = loaded->load({sources, count}))
       return error;
     *module = reinterpret_cast<SarekModule *>(loaded.release());

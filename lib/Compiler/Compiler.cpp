@@ -21,8 +21,7 @@ LogicalResult runPasses(ModuleOp module,
   return success(succeeded(passes.run(module)) && succeeded(verify(module)));
 }
 
-/// Copies `kernel`, and what it may need, into a new module.
-static OwningOpRef<ModuleOp> isolate(KernelOp kernel) {
+OwningOpRef<ModuleOp> isolate(KernelOp kernel) {
   auto source = cast<ModuleOp>(kernel->getParentOp());
   OwningOpRef<ModuleOp> module = ModuleOp::create(kernel.getLoc());
   SymbolTable symbols(source);

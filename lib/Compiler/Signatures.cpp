@@ -14,7 +14,7 @@ static_assert(static_cast<int>(abi::SlotKind::KernelId) ==
 static_assert(static_cast<int>(abi::SiteKind::Depth) ==
               static_cast<int>(FaultKind::Depth));
 
-abi::Signature describeParameters(KernelOp kernel) {
+abi::Signature describeParameters(FunctionOpInterface kernel) {
   abi::Signature signature;
   signature.name = kernel.getName();
   signature.entry = getGpuEntry(signature.name);

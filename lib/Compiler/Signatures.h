@@ -7,8 +7,11 @@
 
 namespace sarek {
 
-/// The name and parameters of a kernel as it was written.
-abi::Signature describeParameters(KernelOp kernel);
+/// Copies `kernel`, and what it may need, into a new module.
+OwningOpRef<ModuleOp> isolate(KernelOp kernel);
+
+/// The name and parameters of a kernel as it was written, or of a pipeline.
+abi::Signature describeParameters(FunctionOpInterface kernel);
 
 /// Adds what a kernel in core form tells: slots, accesses, block and sites.
 void describeCoreKernel(KernelOp kernel, abi::Signature &signature);

@@ -1,0 +1,111 @@
+// The C API of pipelines and traces.
+
+#include "CAPI/Support.h"
+#include "Pipeline.h"
+#include "TraceRunner.h"
+
+using namespace sarek;
+using namespace sarek::capi;
+using engine::Error;
+
+struct SarekPipeline : engine::Pipeline {
+  using Pipeline::Pipeline;
+};
+
+struct SarekTraceRunner : engine::TraceRunner {
+  using TraceRunner::TraceRunner;
+};
+
+static Error explain(const char *function, bool valid, SarekOutput **output,
+                     function_ref<Error(std::string &)> write) {
+  return guard(function, valid && output, [&] {
+    auto made = std::make_unique<SarekOutput>();
+    Error error = write(made->code);
+    *output = error ? nullptr : made.release();
+    return error;
+  });
+}
+
+size_t sarekModulePipelineCount(SarekModule *module) {
+  return listPipelineNames(*unwrap(module)).size();
+}
+
+const char *sarekModulePipelineName(SarekModule *module, size_t index) {
+  SmallVector<const char *> names = listPipelineNames(*unwrap(module));
+  return index < names.size() ? names[index] : nullptr;
+}
+
+Error sarekPipelineOpen(SarekModule *module, const char *name,
+                        SarekFusion fusion, SarekPipeline **pipeline) {
+  return guard(__func__, module && pipeline, [&] {
+    *pipeline = nullptr;
+    if (Error error = engine::applyEnvironment(fusion))
+      return error;
+    auto opened = std::make_unique<SarekPipeline>(*unwrap(module), fusion);
+    Error error = opened->open(name);
+    *pipeline = error ? nullptr : opened.release();
+    return error;
+  });
+}
+
+void sarekPipelineFree(SarekPipeline *pipeline) { delete pipeline; }
+
+const char *sarekPipelineName(const SarekPipeline *pipeline) {
+  return pipeline->getName().c_str();
+}
+
+const SarekKernelDescription *
+sarekPipelineDescription(const SarekPipeline *pipeline) {
+  return &pipeline->description.view;
+}
+
+Error sarekPipelineRun(SarekPipeline *pipeline, SarekDevice *device,
+                       const SarekArgument *arguments, size_t count) {
+  return guard(__func__, pipeline && device && (arguments || count == 0),
+               [&] { return pipeline->run(device, {arguments, count}); });
+}
+
+Error sarekPipelineExplain(SarekPipeline *pipeline, SarekDevice *device,
+                           const SarekArgument *arguments, size_t count,
+                           SarekOutput **output) {
+  return explain(__func__, pipeline && device && (arguments || count == 0),
+                 output, [&](std::string &text) {
+                   return pipeline->explain(device, {arguments, count}, text);
+                 });
+}
+
+SarekPipelineStatistics sarekPipelineStatistics(const SarekPipeline *pipeline) {
+  return pipeline->runner.getStatistics();
+}
+
+Error sarekTraceRunnerCreate(SarekFusion fusion, SarekTraceRunner **runner) {
+  return guard(__func__, runner != nullptr, [&] {
+    Error error = engine::applyEnvironment(fusion);
+    *runner = error ? nullptr : new SarekTraceRunner(fusion);
+    return error;
+  });
+}
+
+void sarekTraceRunnerFree(SarekTraceRunner *runner) { delete runner; }
+
+static bool isValid(const SarekTrace *trace) {
+  return trace && (trace->launches || trace->launch_count == 0) &&
+         (trace->temps || trace->temp_count == 0);
+}
+
+Error sarekTraceRun(SarekTraceRunner *runner, SarekDevice *device,
+                    const SarekTrace *trace) {
+  return guard(__func__, runner && device && isValid(trace),
+               [&] { return runner->run(device, *trace); });
+}
+
+Error sarekTraceExplain(SarekTraceRunner *runner, SarekDevice *device,
+                        const SarekTrace *trace, SarekOutput **output) {
+  return explain(
+      __func__, runner && device && isValid(trace), output,
+      [&](std::string &text) { return runner->explain(device, *trace, text); });
+}
+
+SarekPipelineStatistics sarekTraceStatistics(const SarekTraceRunner *runner) {
+  return runner->runner.getStatistics();
+}

@@ -1,0 +1,121 @@
+// Finds the form of a trace. This runs at every call.
+
+#include "Form.h"
+#include "sarek-runtime/Memory.h"
+#include "llvm/Support/Endian.h"
+
+#include <map>
+
+namespace sarek::engine {
+
+using pipeline::Operand;
+
+static std::optional<int64_t> readInteger(const Operand &operand) {
+  abi::TypeKind kind = reinterpret_cast<const abi::Type *>(operand.type)->kind;
+  if (kind == abi::TypeKind::I32)
+    return llvm::support::endian::read<int32_t>(operand.value.data(),
+                                                llvm::endianness::native);
+  if (kind == abi::TypeKind::I64)
+    return llvm::support::endian::read<int64_t>(operand.value.data(),
+                                                llvm::endianness::native);
+  return std::nullopt;
+}
+
+/// Two handles may wrap the same memory.
+static bool isSameArray(const Operand &a, const Operand &b) {
+  if (a.temp != b.temp || a.type != b.type || a.shape != b.shape ||
+      a.strides != b.strides)
+    return false;
+  if (a.buffer == b.buffer)
+    return a.offset == b.offset;
+  return sarekBufferDevice(a.buffer) && sarekBufferDevice(b.buffer) &&
+         sarekBufferAddress(a.buffer) + a.offset ==
+             sarekBufferAddress(b.buffer) + b.offset;
+}
+
+namespace {
+class FormFinder {
+public:
+  explicit FormFinder(std::vector<Operand> &arguments) : arguments(arguments) {}
+
+  void add(const pipeline::Step &step) {
+    Form::Launch &launch =
+        form.launches.emplace_back(static_cast<Kernel *>(step.kernel));
+    for (size_t axis = 0; axis < 3; ++axis) {
+      int64_t blocks = step.size.grid[axis];
+      launch.grid[axis] = blocks == 1 ? Form::kOne : number(blocks, true);
+      launch.block[axis] = step.size.block[axis];
+    }
+    launch.inputs.reserve(step.operands.size());
+    for (const Operand &operand : step.operands)
+      launch.inputs.push_back(read(operand));
+  }
+
+  Form finish(function_ref<bool(int64_t)> isShared) {
+    for (auto [array, operand] : llvm::zip(form.arrays, arrays)) {
+      array.isPrivate &= operand->temp >= 0 && !isShared(operand->temp);
+      if (!array.isPrivate)
+        arguments.push_back(*operand);
+    }
+    for (const Operand *value : values)
+      arguments.push_back(*value);
+    return std::move(form);
+  }
+
+private:
+  /// Grids are numbered apart, as they equal other numbers only by chance.
+  uint32_t number(int64_t value, bool isGrid) {
+    auto [entry, isNew] = numbers.try_emplace({value, isGrid}, form.numbers);
+    if (isNew) {
+      ++form.numbers;
+      arguments.emplace_back().value.assign(
+          reinterpret_cast<const char *>(&value), sizeof value);
+    }
+    return entry->second;
+  }
+
+  Form::Input read(const Operand &operand) {
+    if (operand.isArray())
+      return {Form::Input::Array, findArray(operand), operand.type};
+    if (std::optional<int64_t> integer = readInteger(operand))
+      return {Form::Input::Number, number(*integer, false), operand.type};
+    values.push_back(&operand);
+    return {Form::Input::Value, form.values++, operand.type};
+  }
+
+  uint32_t findArray(const Operand &operand) {
+    auto position = static_cast<uint32_t>(arrays.size());
+    Form::Array array{operand.type, {}, operand.isDense(), false, position};
+    for (uint32_t i = position; i-- > 0;) {
+      if (isSameArray(*arrays[i], operand))
+        return i;
+      if (operand.temp >= 0 && arrays[i]->temp == operand.temp)
+        array.root = i;
+    }
+    array.isPrivate = array.isDense && array.root == position;
+    if (array.root != position)
+      form.arrays[array.root].isPrivate = false;
+    for (int64_t size : operand.shape)
+      array.sizes.push_back(number(size, false));
+    form.arrays.push_back(std::move(array));
+    arrays.push_back(&operand);
+    return position;
+  }
+
+  std::vector<Operand> &arguments;
+  Form form;
+  std::map<std::pair<int64_t, bool>, uint32_t> numbers;
+  SmallVector<const Operand *> arrays, values;
+};
+} // namespace
+
+Form findForm(ArrayRef<pipeline::Step> steps,
+              function_ref<bool(int64_t)> isShared,
+              std::vector<Operand> &arguments) {
+  FormFinder finder(arguments);
+  for (const pipeline::Step &step : steps)
+    finder.add(step);
+  return finder.finish(isShared);
+}
+
+} // namespace sarek::engine

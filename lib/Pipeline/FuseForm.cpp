@@ -1,0 +1,199 @@
+// Writes the form of a trace as a pipeline, in a module of its own, and fuses
+// it.
+
+#include "Compiler/Signatures.h"
+#include "Engine/SourceKernel.h"
+#include "Form.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Layout.h"
+#include "sarek/Transforms/Passes.h"
+
+#include <map>
+
+namespace sarek::engine {
+
+/// A kernel, and its type arguments.
+using InstanceKey = std::pair<Kernel *, std::vector<const abi::Type *>>;
+
+static Error findInstance(const Form::Launch &launch, InstanceKey &instance) {
+  SmallVector<SarekArgument> arguments;
+  for (const Form::Input &input : launch.inputs)
+    arguments.push_back({.type = input.type});
+  SmallVector<const abi::Type *> types;
+  Error error = launch.kernel->inferTypes(arguments, types);
+  instance = {launch.kernel, {types.begin(), types.end()}};
+  return error;
+}
+
+/// Each module has a context of its own, so a kernel travels as text.
+static Error print(const InstanceKey &instance, std::string &text) {
+  SourceKernel *source = nullptr;
+  if (Error error = instance.first->getSource(source))
+    return error;
+  return source->module.withContext([&](MLIRContext &context) {
+    OwningOpRef<ModuleOp> alone = isolate(source->op);
+    SmallVector<Type> types;
+    for (const abi::Type *type : instance.second)
+      types.push_back(fromAbiType(type, &context));
+    if (!types.empty() &&
+        failed(instantiateKernel(*alone->getOps<KernelOp>().begin(), types)))
+      return failure();
+    // Private symbols are renamed where they clash.
+    for (auto symbol : alone->getOps<SymbolOpInterface>())
+      symbol.setPrivate();
+    llvm::raw_string_ostream out(text);
+    alone->print(out, OpPrintingFlags().enableDebugInfo().assumeVerified());
+    return success();
+  });
+}
+
+namespace {
+class PipelineWriter {
+public:
+  PipelineWriter(const Form &form, ArrayRef<KernelOp> kernels, ModuleOp root)
+      : form(form), kernels(kernels), root(root),
+        b(UnknownLoc::get(root.getContext()), root.getContext()) {}
+
+  PipelineOp write(ArrayRef<std::string> names) {
+    OperationState state(b.getLoc(), PipelineOp::getOperationName());
+    Block &body = state.addRegion()->emplaceBlock();
+    auto pipeline = cast<PipelineOp>(Operation::create(state));
+    b.setInsertionPointToEnd(&body);
+    for (uint32_t i = 0; i < form.numbers; ++i)
+      numbers.push_back(body.addArgument(b.getIndexType(), b.getLoc()));
+
+    // Each takes the type of the first parameter that it is passed for.
+    SmallVector<Type> elements(form.arrays.size()), valueTypes;
+    for (auto [launch, kernel] : llvm::zip(form.launches, kernels)) {
+      for (auto [input, type] :
+           llvm::zip(launch.inputs, KernelOp(kernel).getArgumentTypes())) {
+        if (input.kind == Form::Input::Value)
+          valueTypes.push_back(type);
+        else if (input.kind == Form::Input::Array && !elements[input.position])
+          elements[input.position] = getElementTypeOrSelf(type);
+      }
+    }
+    for (auto [i, array] : llvm::enumerate(form.arrays))
+      addArray(array, elements[i],
+               names.empty() ? b.getLoc()
+                             : NameLoc::get(b.getStringAttr(names[i])));
+    for (Type type : valueTypes)
+      values.push_back(body.addArgument(type, b.getLoc()));
+    for (auto [launch, kernel] : llvm::zip(form.launches, kernels))
+      addLaunch(launch, kernel);
+
+    pipeline.setSymName("trace");
+    pipeline.setFunctionType(b.getFunctionType(body.getArgumentTypes(), {}));
+    SymbolTable(root).insert(pipeline);
+    return pipeline;
+  }
+
+  KnownArrays known;
+
+private:
+  void addArray(const Form::Array &array, Type element, Location loc) {
+    SmallVector<int64_t> unknown(array.sizes.size(), ShapedType::kDynamic);
+    MemRefLayoutAttrInterface layout;
+    if (!array.isDense)
+      layout =
+          StridedLayoutAttr::get(b.getContext(), ShapedType::kDynamic, unknown);
+    auto type = MemRefType::get(unknown, element, layout);
+    SmallVector<Value, 2> sizes;
+    for (uint32_t size : array.sizes)
+      sizes.push_back(numbers[size]);
+    if (array.isPrivate) {
+      arrays.push_back(TempOp::create(b, loc, type, sizes));
+      return;
+    }
+    arrays.push_back(b.getBlock()->addArgument(type, loc));
+    known[arrays.back()] = {sizes, arrays[array.root]};
+  }
+
+  Value getInput(const Form::Input &input, Type wanted) {
+    if (input.kind == Form::Input::Value)
+      return values[input.position];
+    if (input.kind == Form::Input::Number)
+      return b.resize(numbers[input.position], wanted, /*isSigned=*/true);
+    Value array = arrays[input.position];
+    wanted = MemRefType(
+        MemRefType::Builder(cast<MemRefType>(wanted)).setMemorySpace({}));
+    if (array.getType() == wanted ||
+        !memref::CastOp::areCastCompatible(array.getType(), wanted))
+      return array;
+    return memref::CastOp::create(b, wanted, array);
+  }
+
+  void addLaunch(const Form::Launch &launch, KernelOp kernel) {
+    SmallVector<OpFoldResult> grid, block;
+    for (auto [blocks, threads] : llvm::zip(launch.grid, launch.block)) {
+      grid.push_back(blocks == Form::kOne ? OpFoldResult(b.getIndexAttr(1))
+                                          : numbers[blocks]);
+      block.push_back(b.getIndexAttr(threads));
+    }
+    Values inputs;
+    for (auto [input, type] :
+         llvm::zip(launch.inputs, kernel.getArgumentTypes()))
+      inputs.push_back(getInput(input, type));
+    LaunchOp::create(b, kernel.getName(), grid, block, inputs);
+  }
+
+  const Form &form;
+  ArrayRef<KernelOp> kernels;
+  ModuleOp root;
+  Emitter b;
+  Values numbers, arrays, values;
+};
+} // namespace
+
+Error fuseForm(const Form &form, ArrayRef<std::string> names,
+               FusedForm &fused) {
+  std::map<InstanceKey, size_t> positions;
+  SmallVector<std::pair<Kernel *, std::string>> texts;
+  SmallVector<size_t> textOfLaunch;
+  for (const Form::Launch &launch : form.launches) {
+    InstanceKey instance;
+    if (Error error = findInstance(launch, instance))
+      return error;
+    auto [entry, isNew] = positions.try_emplace(instance, texts.size());
+    textOfLaunch.push_back(entry->second);
+    if (isNew)
+      if (Error error =
+              print(instance, texts.emplace_back(launch.kernel, "").second))
+        return error;
+  }
+
+  SourceKernel *first = nullptr;
+  if (Error error = form.launches.front().kernel->getSource(first))
+    return error;
+  fused.module = std::make_unique<Module>(
+      SarekModuleOptions{.cpu_arch = first->module.cpuArch.c_str(),
+                         .tuning = first->module.tuning});
+  Module &module = *fused.module;
+  if (Error error = module.load(SarekSource{"<trace>", "", 0}))
+    return error;
+  return module.withContext([&](MLIRContext &context) {
+    SmallVector<KernelOp> imported;
+    llvm::StringMap<Kernel *> originals;
+    for (const auto &[original, text] : texts) {
+      OwningOpRef<ModuleOp> parsed =
+          parseSourceString<ModuleOp>(text, &context);
+      if (!parsed)
+        return failure();
+      imported.push_back(*parsed->getOps<KernelOp>().begin());
+      if (failed(linkModules(module.getRoot(), std::move(parsed))))
+        return failure();
+      originals[imported.back().getName()] = original;
+    }
+    SmallVector<KernelOp> kernels = llvm::map_to_vector(
+        textOfLaunch, [&](size_t position) { return imported[position]; });
+    PipelineWriter writer(form, kernels, module.getRoot());
+    PipelineOp pipeline = writer.write(names);
+    return success(succeeded(verify(module.getRoot())) &&
+                   succeeded(compileFusedPlan(module, pipeline, fused.compiled,
+                                              writer.known, originals)));
+  });
+}
+
+} // namespace sarek::engine

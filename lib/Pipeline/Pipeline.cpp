@@ -1,0 +1,136 @@
+// Opens and runs the pipelines of modules and bundles.
+
+#include "Pipeline.h"
+
+namespace sarek::engine {
+
+using pipeline::Operand;
+using pipeline::Schedule;
+
+static SmallVector<SarekBundleSection> listSections(const Module &module) {
+  SmallVector<SarekBundleSection> sections;
+  SarekBundle *bundle = module.getBundle();
+  for (size_t i = 0; bundle && i < sarekBundleSectionCount(bundle); ++i)
+    if (SarekBundleSection section = sarekBundleSectionAt(bundle, i);
+        StringRef(section.kind) == pipeline::kSectionKind)
+      sections.push_back(section);
+  return sections;
+}
+
+SmallVector<const char *> listPipelineNames(Module &module) {
+  SmallVector<const char *> names;
+  for (PipelineOp pipeline : listPipelines(module))
+    names.push_back(pipeline.getName().data());
+  for (const SarekBundleSection &section : listSections(module))
+    names.push_back(section.name);
+  return names;
+}
+
+static Error chooseName(Module &module, const char *&name) {
+  SmallVector<const char *> names = listPipelineNames(module);
+  if (!name && names.size() == 1)
+    name = names.front();
+  if (name && llvm::is_contained(names, StringRef(name)))
+    return nullptr;
+  if (names.empty())
+    return makeError(SAREK_ERROR_NOT_FOUND,
+                     "the module has no 'sarek.pipeline' at its top level");
+  std::string list =
+      "'" +
+      llvm::join(SmallVector<StringRef>(names.begin(), names.end()), "', '") +
+      "'";
+  if (!name)
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "the module has several pipelines; name one of " + list);
+  return makeError(SAREK_ERROR_NOT_FOUND, "there is no pipeline named '" +
+                                              Twine(name) +
+                                              "'; the module has " + list);
+}
+
+Error Pipeline::openSection(StringRef name) {
+  SarekBundleSection section =
+      *llvm::find_if(listSections(module), [&](const SarekBundleSection &each) {
+        return each.name == name;
+      });
+  std::string problem;
+  std::optional<pipeline::Plan> plan = pipeline::parsePlan(
+      {static_cast<const char *>(section.data), section.size}, problem);
+  if (!plan)
+    return makeError(SAREK_ERROR_ARGUMENT,
+                     "cannot read pipeline '" + name + "': " + problem);
+  written.plan = std::move(*plan);
+  for (const std::string &wanted : written.plan.kernels) {
+    Kernel *kernel = nullptr;
+    if (Error error = module.findKernel(wanted.c_str(), kernel))
+      return error;
+    written.kernels.push_back(kernel);
+  }
+  return nullptr;
+}
+
+Error Pipeline::open(const char *name) {
+  if (Error error = chooseName(module, name))
+    return error;
+  for (PipelineOp each : listPipelines(module))
+    if (each.getName() == name)
+      op = each;
+  Error error = op ? module.withContext([&](MLIRContext &) {
+    return compilePlan(module, op, written);
+  })
+                   : openSection(name);
+  if (!error && op)
+    error = describeUses(module, op, written);
+  if (error)
+    return error;
+  description.add(written.plan.signature);
+  return parameters.load(written.plan.signature);
+}
+
+const char *Pipeline::findVeto(const SarekDevice *device) const {
+  if (!op)
+    return "the pipeline runs as it was bundled";
+  if (PipelineOp(op).getUnfused())
+    return "the pipeline is marked 'unfused'";
+  if (module.checked)
+    return "in checked mode any access may fault, so nothing is fused";
+  return runner.findVeto(device);
+}
+
+Error Pipeline::schedule(bool fuses, std::vector<Operand> operands,
+                         Schedule &result) {
+  if (std::unique_lock lock(mutex); fuses && !fused) {
+    CompiledPlan made;
+    if (Error error = module.withContext(
+            [&](MLIRContext &) { return compileFusedCopy(module, op, made); }))
+      return error;
+    fused = std::move(made);
+    ++runner.plans;
+  }
+  const CompiledPlan &chosen = fuses ? *fused : written;
+  return evaluate(chosen.plan, chosen.kernels, std::move(operands), result);
+}
+
+Error Pipeline::run(SarekDevice *device, pipeline::Arguments arguments) {
+  return runner.run(
+      device, !findVeto(device), [&](bool fuses, Schedule &result) {
+        std::vector<Operand> operands;
+        Error error = parameters.read(device, arguments, operands);
+        return error ? error : schedule(fuses, std::move(operands), result);
+      });
+}
+
+Error Pipeline::explain(SarekDevice *device, pipeline::Arguments arguments,
+                        std::string &text) {
+  const char *veto = findVeto(device);
+  std::vector<Operand> operands;
+  Schedule result;
+  if (Error error = parameters.read(device, arguments, operands))
+    return error;
+  if (Error error = schedule(!veto, std::move(operands), result))
+    return error;
+  text = (veto ? veto + std::string("\n") : explainPlan(*fused, result.steps)) +
+         Runner::describe(result);
+  return nullptr;
+}
+
+} // namespace sarek::engine

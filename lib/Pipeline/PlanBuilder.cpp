@@ -1,0 +1,288 @@
+// Translates the host code of a pipeline into instructions.
+
+#include "PlanBuilder.h"
+#include "Compiler/Signatures.h"
+#include "Engine/Description.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Generics.h"
+#include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Locations.h"
+
+namespace sarek::engine {
+
+using pipeline::Body;
+using pipeline::Instruction;
+using pipeline::Opcode;
+
+static std::optional<Opcode> getArithmeticOpcode(Operation *op) {
+  static const llvm::StringMap<Opcode> opcodes = {
+      {"addi", Opcode::Add},           {"subi", Opcode::Sub},
+      {"muli", Opcode::Mul},           {"divsi", Opcode::DivS},
+      {"divui", Opcode::DivU},         {"remsi", Opcode::RemS},
+      {"remui", Opcode::RemU},         {"ceildivsi", Opcode::CeilDivS},
+      {"ceildivui", Opcode::CeilDivU}, {"floordivsi", Opcode::FloorDivS},
+      {"minsi", Opcode::MinS},         {"minui", Opcode::MinU},
+      {"maxsi", Opcode::MaxS},         {"maxui", Opcode::MaxU},
+      {"andi", Opcode::And},           {"ori", Opcode::Or},
+      {"xori", Opcode::Xor},           {"shli", Opcode::Shl},
+      {"shrsi", Opcode::ShrS},         {"shrui", Opcode::ShrU},
+      {"index_cast", Opcode::ResizeS}, {"extsi", Opcode::ResizeS},
+      {"trunci", Opcode::ResizeS},     {"index_castui", Opcode::ResizeU},
+      {"extui", Opcode::ResizeU},      {"addf", Opcode::AddF},
+      {"subf", Opcode::SubF},          {"mulf", Opcode::MulF},
+      {"divf", Opcode::DivF},          {"extf", Opcode::ResizeF},
+      {"truncf", Opcode::ResizeF},     {"sitofp", Opcode::IntToFloat}};
+  auto found = opcodes.find(op->getName().stripDialect());
+  return found == opcodes.end() ? std::nullopt : std::optional(found->second);
+}
+
+static int64_t getBits(Attribute constant) {
+  APInt bits = isa<FloatAttr>(constant)
+                   ? cast<FloatAttr>(constant).getValue().bitcastToAPInt()
+                   : cast<IntegerAttr>(constant).getValue();
+  return static_cast<int64_t>(bits.getZExtValue());
+}
+
+static int32_t getWidth(Value value) {
+  return static_cast<int32_t>(getBitWidth(value.getType()));
+}
+
+namespace {
+class PlanBuilder {
+public:
+  PlanBuilder(PipelineOp pipeline, CompiledPlan &compiled,
+              SmallVectorImpl<size_t> &kernelOfItem)
+      : symbols(pipeline->getParentOp()), compiled(compiled),
+        plan(compiled.plan), kernelOfItem(kernelOfItem) {}
+
+  LogicalResult run(PipelineOp pipeline) {
+    plan.signature = describeParameters(pipeline);
+    for (Value argument : pipeline.getArguments())
+      define(argument);
+    plan.body = build(*pipeline.getBody());
+    return failure(refused);
+  }
+
+private:
+  uint32_t define(Value value) { return registers[value] = plan.registers++; }
+
+  /// Its result is a new register.
+  uint32_t add(Instruction instruction) {
+    instruction.results = {plan.registers++};
+    return body->instructions.emplace_back(std::move(instruction)).results[0];
+  }
+
+  uint32_t addConstant(int64_t bits) { return add({.numbers = {bits}}); }
+
+  std::vector<uint32_t> get(ValueRange values) const {
+    std::vector<uint32_t> found;
+    for (Value value : values)
+      found.push_back(registers.at(value));
+    return found;
+  }
+
+  void append(Instruction &instruction, ArrayRef<OpFoldResult> sizes) {
+    for (OpFoldResult size : sizes)
+      instruction.operands.push_back(
+          isa<Value>(size) ? registers.at(cast<Value>(size))
+                           : addConstant(*getConstantIntValue(size)));
+  }
+
+  Body build(Block &block) {
+    Body built;
+    Body *outer = std::exchange(body, &built);
+    for (Operation &op : block) {
+      if (isa<scf::YieldOp, ReturnOp>(op))
+        built.yields = get(op.getOperands());
+      else
+        build(&op);
+    }
+    body = outer;
+    return built;
+  }
+
+  void build(Operation *op) {
+    Instruction instruction{.operands = get(op->getOperands()),
+                            .location = describeLocation(op->getLoc())};
+    if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
+      registers[compare] = buildComparison(compare, std::move(instruction));
+      return;
+    }
+    if (!describeNumber(op, instruction) && !describeArray(op, instruction))
+      describeControl(op, instruction);
+    if (!isa<scf::ForOp>(op))
+      for (Value result : op->getResults())
+        instruction.results.push_back(define(result));
+    body->instructions.push_back(std::move(instruction));
+  }
+
+  uint32_t buildComparison(arith::CmpIOp compare, Instruction instruction) {
+    using enum arith::CmpIPredicate;
+    auto is = [&](auto... predicates) {
+      return ((compare.getPredicate() == predicates) || ...);
+    };
+    instruction.width = getWidth(compare.getLhs());
+    instruction.opcode = is(slt, sle, sgt, sge) ? Opcode::LessS : Opcode::LessU;
+    if (is(eq, ne))
+      instruction.opcode = Opcode::Equal;
+    if (is(sgt, ugt, sle, ule))
+      std::swap(instruction.operands[0], instruction.operands[1]);
+    uint32_t result = add(std::move(instruction));
+    if (!is(ne, sle, ule, sge, uge))
+      return result;
+    return add({Opcode::Xor, {result, addConstant(1)}, {}, 1});
+  }
+
+  bool describeNumber(Operation *op, Instruction &instruction) {
+    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      instruction.numbers = {getBits(constant.getValue())};
+    } else if (auto named = dyn_cast<GetConstOp>(op)) {
+      auto value = symbols.lookup<ConstOp>(named.getName()).getValue();
+      refused |= !value;
+      if (value)
+        instruction.numbers = {getBits(*value)};
+      else
+        op->emitError("constant '")
+            << named.getName() << "' is declared, but no module defines it";
+    } else if (isa<arith::SelectOp>(op)) {
+      instruction.opcode = Opcode::Select;
+    } else if (isa<arith::NegFOp>(op)) {
+      instruction.opcode = Opcode::Xor;
+      instruction.width = getWidth(op->getResult(0));
+      instruction.operands.push_back(addConstant(
+          static_cast<int64_t>(uint64_t{1} << (instruction.width - 1))));
+    } else if (std::optional<Opcode> opcode = getArithmeticOpcode(op)) {
+      instruction.opcode = *opcode;
+      instruction.width = getWidth(op->getOperand(0));
+      instruction.numbers = {getWidth(op->getResult(0))};
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool describeArray(Operation *op, Instruction &instruction) {
+    std::vector<int64_t> &numbers = instruction.numbers;
+    Builder builder(op);
+    auto addGroups = [&](auto reshape) {
+      for (const ReassociationIndices &group :
+           reshape.getReassociationIndices())
+        numbers.push_back(std::ssize(group));
+    };
+    if (auto temp = dyn_cast<TempOp>(op)) {
+      instruction.opcode = Opcode::Temp;
+      instruction.operands.clear();
+      append(instruction, getMixedValues(temp.getType().getShape(),
+                                         temp.getSizes(), builder));
+      numbers = {getByteSize(temp.getType().getElementType())};
+    } else if (isa<memref::CastOp>(op)) {
+      auto type = cast<MemRefType>(op->getResult(0).getType());
+      instruction.opcode = Opcode::Cast;
+      numbers = type.getShape();
+      if (!type.getLayout().isIdentity())
+        llvm::append_range(numbers, type.getStridesAndOffset().first);
+    } else if (auto view = dyn_cast<memref::SubViewOp>(op)) {
+      instruction.opcode = Opcode::Slice;
+      instruction.operands.resize(1);
+      append(instruction, view.getMixedOffsets());
+      append(instruction, view.getMixedSizes());
+      append(instruction, view.getMixedStrides());
+      llvm::SmallBitVector dropped = view.getDroppedDims();
+      for (size_t axis = 0; axis < dropped.size(); ++axis)
+        numbers.push_back(dropped.test(axis) ? 1 : 0);
+    } else if (auto transpose = dyn_cast<memref::TransposeOp>(op)) {
+      instruction.opcode = Opcode::Transpose;
+      for (unsigned axis :
+           llvm::seq(transpose.getPermutation().getNumResults()))
+        numbers.push_back(transpose.getPermutation().getDimPosition(axis));
+    } else if (auto collapse = dyn_cast<memref::CollapseShapeOp>(op)) {
+      instruction.opcode = Opcode::Collapse;
+      addGroups(collapse);
+    } else if (auto expand = dyn_cast<memref::ExpandShapeOp>(op)) {
+      instruction.opcode = Opcode::Expand;
+      instruction.operands.resize(1);
+      append(instruction, getMixedValues(expand.getStaticOutputShape(),
+                                         expand.getOutputShape(), builder));
+      addGroups(expand);
+    } else if (isa<memref::DimOp, DisjointOp>(op)) {
+      instruction.opcode =
+          isa<DisjointOp>(op) ? Opcode::Disjoint : Opcode::Size;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void describeControl(Operation *op, Instruction &instruction) {
+    if (auto launch = dyn_cast<LaunchOp>(op))
+      return describeLaunch(launch, instruction);
+    instruction.opcode = Opcode::If;
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      instruction.opcode = loop.getUnsignedCmp() ? Opcode::ForU : Opcode::ForS;
+      instruction.width = getWidth(loop.getInductionVar());
+      for (Value argument : loop.getBody()->getArguments())
+        instruction.results.push_back(define(argument));
+      for (auto [result, carried] :
+           llvm::zip(loop.getResults(), llvm::drop_begin(instruction.results)))
+        registers[result] = carried;
+    }
+    for (Region &region : op->getRegions())
+      instruction.bodies.push_back(region.empty() ? Body()
+                                                  : build(region.front()));
+  }
+
+  void describeLaunch(LaunchOp launch, Instruction &instruction) {
+    auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
+    if (hasSlots(kernel)) {
+      launch.emitError("kernel '")
+          << kernel.getName()
+          << "' has been lowered already; give it as it was written";
+      refused = true;
+      return;
+    }
+    SmallVector<Type> types = *launch.getTypeArguments(kernel);
+    SmallVector<OpFoldResult, 3> block = launch.getBlockSizes(kernel);
+    instruction.opcode = Opcode::Launch;
+    instruction.operands.clear();
+    append(instruction, launch.getGridSizes());
+    append(instruction, block);
+    llvm::append_range(instruction.operands, get(launch.getInputs()));
+    TypeBindings bindings(getTypeParams(kernel), types);
+    for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes()))
+      instruction.types.push_back(toRuntimeType(
+          toAbiType(bindings.applyToDeclared(getElementTypeOrSelf(type)),
+                    kernel.getArgAttr(i, SarekDialect::kUnsigned) != nullptr)));
+
+    auto [entry, isNew] = positions.try_emplace(kernel, plan.kernels.size());
+    if (isNew)
+      plan.kernels.push_back(kernel.getName().str());
+    instruction.numbers = {static_cast<int64_t>(entry->second)};
+    kernelOfItem.push_back(entry->second);
+    BundleItem &item = compiled.items.emplace_back();
+    item.types.emplace();
+    for (Type type : types)
+      item.types->push_back(toAbiType(type));
+    item.block.emplace();
+    if (auto sizes = getConstantIntValues(block);
+        sizes && *llvm::max_element(*sizes) <= kMaxBlockThreads)
+      llvm::copy(*sizes, item.block->begin());
+  }
+
+  SymbolTable symbols;
+  CompiledPlan &compiled;
+  pipeline::Plan &plan;
+  SmallVectorImpl<size_t> &kernelOfItem;
+  DenseMap<Value, uint32_t> registers;
+  DenseMap<Operation *, size_t> positions;
+  Body *body = nullptr;
+  bool refused = false;
+};
+} // namespace
+
+LogicalResult buildPlan(PipelineOp pipeline, CompiledPlan &compiled,
+                        SmallVectorImpl<size_t> &kernelOfItem) {
+  return PlanBuilder(pipeline, compiled, kernelOfItem).run(pipeline);
+}
+
+} // namespace sarek::engine

@@ -1,0 +1,97 @@
+// The C API of the pipelines in a bundle.
+
+#include "core/Error.h"
+#include "sarek-pipeline/Executor.h"
+#include "sarek-runtime/Pipeline.h"
+
+using namespace sarek;
+using namespace sarek::runtime;
+using pipeline::Arguments;
+
+static SarekError *prepare(void *kernel, SarekDevice *device,
+                           SarekLaunchSize &size, Arguments arguments,
+                           SarekProgram *&program) {
+  return sarekBundlePrepare(static_cast<SarekBundleKernel *>(kernel), device,
+                            &size, arguments.data(), arguments.size(),
+                            &program);
+}
+
+static SarekError *launch(void *kernel, SarekDevice *device,
+                          const SarekLaunchSize &size, Arguments arguments) {
+  return sarekBundleLaunch(static_cast<SarekBundleKernel *>(kernel), device,
+                           &size, arguments.data(), arguments.size());
+}
+
+struct SarekBundlePipeline {
+  pipeline::Plan plan;
+  pipeline::Parameters parameters;
+  std::vector<void *> kernels;
+  pipeline::Executor executor{{prepare, launch}};
+};
+
+static SarekBundleSection findSection(const SarekBundle &bundle,
+                                      const char *name) {
+  std::vector<SarekBundleSection> sections;
+  for (size_t i = 0; i < sarekBundleSectionCount(&bundle); ++i) {
+    SarekBundleSection section = sarekBundleSectionAt(&bundle, i);
+    if (section.kind != std::string_view(pipeline::kSectionKind))
+      continue;
+    if (name && section.name == std::string_view(name))
+      return section;
+    sections.push_back(section);
+  }
+  if (!name && sections.size() == 1)
+    return sections.front();
+  if (sections.empty())
+    fail(SAREK_ERROR_NOT_FOUND, "the bundle has no pipeline");
+  std::string names =
+      abi::join(sections, [](const SarekBundleSection &section) {
+        return abi::concat('\'', section.name, '\'');
+      });
+  if (!name)
+    fail(SAREK_ERROR_ARGUMENT, "the bundle has several pipelines; name one of ",
+         names);
+  fail(SAREK_ERROR_NOT_FOUND, "there is no pipeline named '", name,
+       "'; the bundle has ", names);
+}
+
+SarekError *sarekBundlePipelineOpen(SarekBundle *bundle, const char *name,
+                                    SarekBundlePipeline **pipeline) {
+  return guard([&] {
+    require(pipeline, "pipeline") = nullptr;
+    SarekBundleSection section = findSection(require(bundle, "bundle"), name);
+    std::string problem;
+    std::optional<pipeline::Plan> plan = pipeline::parsePlan(
+        {static_cast<const char *>(section.data), section.size}, problem);
+    if (!plan)
+      fail(SAREK_ERROR_ARGUMENT, "cannot read pipeline '", section.name,
+           "': ", problem);
+    auto opened = std::make_unique<SarekBundlePipeline>();
+    opened->plan = std::move(*plan);
+    check(opened->parameters.load(opened->plan.signature));
+    for (const std::string &wanted : opened->plan.kernels) {
+      SarekBundleKernel *kernel = nullptr;
+      check(sarekBundleFindKernel(bundle, wanted.c_str(), &kernel));
+      opened->kernels.push_back(kernel);
+    }
+    *pipeline = opened.release();
+  });
+}
+
+void sarekBundlePipelineFree(SarekBundlePipeline *pipeline) { delete pipeline; }
+
+SarekError *sarekBundlePipelineRun(SarekBundlePipeline *pipeline,
+                                   SarekDevice *device,
+                                   const SarekArgument *arguments,
+                                   size_t count) {
+  return guard([&] {
+    std::vector<pipeline::Operand> operands;
+    check(require(pipeline, "pipeline")
+              .parameters.read(device, {arguments, count}, operands));
+    pipeline::Schedule schedule;
+    check(evaluate(pipeline->plan, pipeline->kernels, std::move(operands),
+                   schedule));
+    bool started = false;
+    check(pipeline->executor.run(device, schedule, started));
+  });
+}

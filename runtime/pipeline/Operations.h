@@ -1,0 +1,57 @@
+// What the instructions of a plan compute. Each function throws on failure.
+
+#ifndef SAREK_RUNTIME_PIPELINE_OPERATIONS_H
+#define SAREK_RUNTIME_PIPELINE_OPERATIONS_H
+
+#include "sarek-abi/Text.h"
+#include "sarek-pipeline/Schedule.h"
+
+#include <stdexcept>
+
+namespace sarek::pipeline {
+
+struct Failure : std::runtime_error {
+  Failure(SarekErrorCode code, const std::string &message)
+      : runtime_error(message), code(code) {}
+
+  SarekErrorCode code;
+};
+
+template <typename... Parts>
+[[noreturn]] void refuse(const Parts &...parts) {
+  throw Failure(SAREK_ERROR_ARGUMENT, abi::concat(parts...));
+}
+
+/// Takes the low `width` bits of each operand, and leaves the result's upper
+/// bits to the caller.
+uint64_t computeNumber(const Instruction &instruction, uint64_t a, uint64_t b);
+
+inline uint64_t truncate(uint64_t bits, int64_t width) {
+  return width >= 64 ? bits : bits & ((uint64_t{1} << width) - 1);
+}
+
+inline int64_t extend(uint64_t bits, int64_t width) {
+  return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
+}
+
+using Numbers = std::vector<int64_t>;
+
+/// Gives `array` the strides of its shape, and returns its bytes.
+int64_t makeDense(Operand &array);
+
+void checkCast(const Operand &array, const Numbers &wanted);
+/// `numbers` holds the offsets, the sizes and the steps.
+Operand slice(const Operand &array, const Numbers &numbers,
+              const Numbers &dropped);
+Operand transpose(const Operand &array, const Numbers &permutation);
+Operand collapse(const Operand &array, const Numbers &groups);
+Operand expand(const Operand &array, const Numbers &groups,
+               const Numbers &sizes);
+
+/// These may err towards true.
+bool overlapsItself(const Operand &array);
+bool overlap(const Operand &a, const Operand &b);
+
+} // namespace sarek::pipeline
+
+#endif // SAREK_RUNTIME_PIPELINE_OPERATIONS_H

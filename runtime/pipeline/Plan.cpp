@@ -1,0 +1,111 @@
+// Writes and reads plans as JSON.
+
+#include "sarek-pipeline/Plan.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace sarek::pipeline {
+
+using Json = nlohmann::json;
+
+static constexpr int kVersion = 1;
+/// As deep as the brackets of a source may nest.
+static constexpr int kMaxDepth = 256;
+
+// In the order of the enumerators.
+static constexpr std::string_view kOpcodes[] = {
+    "constant",    "add",          "sub",       "mul",        "div_s",
+    "div_u",       "rem_s",        "rem_u",     "ceil_div_s", "ceil_div_u",
+    "floor_div_s", "min_s",        "min_u",     "max_s",      "max_u",
+    "and",         "or",           "xor",       "shl",        "shr_s",
+    "shr_u",       "equal",        "less_s",    "less_u",     "resize_s",
+    "resize_u",    "add_f",        "sub_f",     "mul_f",      "div_f",
+    "resize_f",    "int_to_float", "select",    "size",       "temp",
+    "cast",        "slice",        "transpose", "collapse",   "expand",
+    "disjoint",    "launch",       "if",        "for_s",      "for_u"};
+static_assert(std::size(kOpcodes) == static_cast<size_t>(Opcode::ForU) + 1);
+
+static Json write(const Body &body) {
+  Json list = Json::array();
+  for (const Instruction &instruction : body.instructions) {
+    Json json = {{"op", kOpcodes[static_cast<size_t>(instruction.opcode)]},
+                 {"in", instruction.operands},
+                 {"out", instruction.results},
+                 {"width", instruction.width},
+                 {"numbers", instruction.numbers},
+                 {"at", instruction.location}};
+    for (const SarekType *type : instruction.types)
+      json["types"].push_back(sarekTypeText(type));
+    for (const Body &inner : instruction.bodies)
+      json["bodies"].push_back(write(inner));
+    list.push_back(std::move(json));
+  }
+  return {{"do", std::move(list)}, {"yield", body.yields}};
+}
+
+std::string toJson(const Plan &plan) {
+  return Json{{"version", kVersion},
+              {"signature", abi::toJson(plan.signature)},
+              {"kernels", plan.kernels},
+              {"registers", plan.registers},
+              {"body", write(plan.body)}}
+      .dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// What an instruction needs of its operands is checked when it runs.
+static Body read(const Json &json, int depth, size_t &results) {
+  if (depth > kMaxDepth)
+    throw std::runtime_error("it nests too deeply");
+  Body body{{}, json.at("yield")};
+  for (const Json &entry : json.at("do")) {
+    const auto *name =
+        std::ranges::find(kOpcodes, entry.at("op").get<std::string>());
+    if (name == std::end(kOpcodes))
+      throw std::runtime_error("it has the unknown op " +
+                               entry.at("op").dump());
+    Instruction instruction{.opcode = static_cast<Opcode>(name - kOpcodes),
+                            .operands = entry.at("in"),
+                            .results = entry.at("out"),
+                            .width = entry.at("width"),
+                            .numbers = entry.at("numbers"),
+                            .location = entry.at("at")};
+    results += instruction.results.size();
+    for (const Json &text : entry.value("types", Json::array())) {
+      if (SarekError *error =
+              sarekTypeParse(text.get<std::string>().c_str(),
+                             &instruction.types.emplace_back())) {
+        sarekErrorFree(error);
+        throw std::runtime_error("it has the unknown type " + text.dump());
+      }
+    }
+    if (entry.contains("bodies"))
+      for (const Json &inner : entry.at("bodies"))
+        instruction.bodies.push_back(read(inner, depth + 1, results));
+    body.instructions.push_back(std::move(instruction));
+  }
+  return body;
+}
+
+std::optional<Plan> parsePlan(std::string_view text, std::string &problem) {
+  try {
+    Json json = Json::parse(text);
+    if (json.at("version") != kVersion)
+      throw std::runtime_error("it is of another version of Sarek");
+    std::optional<abi::Signature> signature =
+        abi::parseSignature(json.at("signature").get<std::string>(), problem);
+    if (!signature)
+      return std::nullopt;
+    size_t registers = signature->parameters.size();
+    Body body = read(json.at("body"), 0, registers);
+    if (json.at("registers") != registers)
+      throw std::runtime_error("it miscounts its registers");
+    return Plan{std::move(*signature), json.at("kernels"), json.at("registers"),
+                std::move(body)};
+  } catch (const std::exception &exception) {
+    problem = exception.what();
+    return std::nullopt;
+  }
+}
+
+} // namespace sarek::pipeline

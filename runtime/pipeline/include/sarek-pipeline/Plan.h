@@ -1,0 +1,111 @@
+// A pipeline's host code, in a form that runs without a compiler.
+
+#ifndef SAREK_PIPELINE_PLAN_H
+#define SAREK_PIPELINE_PLAN_H
+
+#include "sarek-abi/Signature.h"
+#include "sarek-runtime/Runtime.h"
+
+namespace sarek::pipeline {
+
+enum class Opcode : uint8_t {
+  /// `numbers` holds the value's bits.
+  Constant,
+  // On integers of `width` bits, which wrap. A comparison gives one bit.
+  Add,
+  Sub,
+  Mul,
+  DivS,
+  DivU,
+  RemS,
+  RemU,
+  CeilDivS,
+  CeilDivU,
+  FloorDivS,
+  MinS,
+  MinU,
+  MaxS,
+  MaxU,
+  And,
+  Or,
+  Xor,
+  Shl,
+  ShrS,
+  ShrU,
+  Equal,
+  LessS,
+  LessU,
+  /// From `width` bits to the number in `numbers`, which may be fewer.
+  ResizeS,
+  ResizeU,
+  // On floats of `width` bits; the last two give the width in `numbers`.
+  AddF,
+  SubF,
+  MulF,
+  DivF,
+  ResizeF,
+  IntToFloat,
+  Select,
+  /// An array and an axis.
+  Size,
+  /// Takes the sizes; `numbers` holds the bytes of an element.
+  Temp,
+  /// Faults unless the array has the sizes in `numbers`, and the strides after
+  /// them, or else is dense.
+  Cast,
+  /// Takes an array, offsets, sizes and steps; `numbers` marks dropped axes.
+  Slice,
+  /// `numbers` holds the permutation, or the axes in each group. An expansion
+  /// also takes the new sizes.
+  Transpose,
+  Collapse,
+  Expand,
+  Disjoint,
+  /// Takes the grid, the block and the arguments; `numbers` holds the kernel.
+  Launch,
+  /// These have bodies, whose `yields` become the results. A loop takes its
+  /// bounds, step and initial values, and its first result is the counter.
+  If,
+  ForS,
+  ForU
+};
+
+struct Instruction;
+
+struct Body {
+  std::vector<Instruction> instructions;
+  std::vector<uint32_t> yields;
+};
+
+struct Instruction {
+  Opcode opcode = Opcode::Constant;
+  /// Registers.
+  std::vector<uint32_t> operands, results;
+  int32_t width = 0;
+  std::vector<int64_t> numbers;
+  /// What a launch passes its arguments as.
+  std::vector<const SarekType *> types;
+  std::vector<Body> bodies;
+  /// "file:line:column", if it can fail.
+  std::string location;
+};
+
+struct Plan {
+  /// The name and the parameters, which take the first registers.
+  abi::Signature signature;
+  std::vector<std::string> kernels;
+  uint32_t registers = 0;
+  Body body;
+};
+
+/// The kind of a bundle's sections that hold plans.
+constexpr const char *kSectionKind = "pipeline";
+
+std::string toJson(const Plan &plan);
+
+/// Returns nothing, and says why, if `json` is not a plan.
+std::optional<Plan> parsePlan(std::string_view json, std::string &problem);
+
+} // namespace sarek::pipeline
+
+#endif // SAREK_PIPELINE_PLAN_H
