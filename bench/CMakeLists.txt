@@ -52,5 +52,4 @@ if(SAREK_NVCC)
   install(FILES "${fatbin}" DESTINATION ${data})
 endif()
 
-add_subdirectory(fusion)
 add_subdirectory(runtime)

@@ -1,0 +1,222 @@
+"""What a pipeline's function sees of its arrays: their shapes, but no contents."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import _native, algorithms
+from .arguments import pack, see
+from .errors import LaunchError
+from .frontend import types
+from .vectors import Shape, Vector, check_index, empty
+
+
+class TracedArray:
+    """An array argument of a pipeline, or a temporary, while the pipeline is traced."""
+
+    __slots__ = ("_base", "_is_valid", "_name", "_view")
+    #: The launch path takes `_array` in its place.
+    __sarek_proxy__ = True
+
+    def __init__(self, view: Any, name: str, base: TracedArray | None = None) -> None:
+        self._view, self._name, self._base, self._is_valid = view, name, base, True
+
+    @property
+    def _root(self) -> TracedArray:
+        return self if self._base is None else self._base
+
+    @property
+    def _array(self) -> Any:
+        if not self._root._is_valid:
+            raise LaunchError(
+                "a temporary ends with its pipeline; return it from there to keep it"
+            )
+        return self._view
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._view.shape)
+
+    @property
+    def dtype(self) -> Any:
+        if isinstance(self._view, np.ndarray | Vector):
+            return self._view.dtype
+        element = see(self._view).element
+        return element if element is types.BF16 else element.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._view.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._view.shape)
+
+    @property
+    def T(self) -> TracedArray:
+        return TracedArray(self._view.T, self._name, self._root)
+
+    def __len__(self) -> int:
+        return len(self._view)
+
+    def reshape(self, *shape: Any) -> TracedArray:
+        """A view of an array without gaps, and else a copy, as in NumPy."""
+        source = self if see(self._view).dense else self.copy()
+        return TracedArray(source._view.reshape(*shape), source._name, source._root)
+
+    def _select(self, index: Any) -> tuple[TracedArray, bool]:
+        items = check_index(index)
+        view = self._view[items if ... in items else (*items, ...)]
+        is_element = not view.shape and ... not in items
+        return TracedArray(view, self._name, self._root), is_element
+
+    def __getitem__(self, index: Any) -> TracedArray:
+        view, is_element = self._select(index)
+        return self._refuse() if is_element else view
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        view = self._select(index)[0]
+        if see(value).is_array:
+            view.copy_from(value)
+        else:
+            view.fill(value)
+
+    def fill(self, value: Any) -> TracedArray:
+        """Sets every element, by a launch."""
+        element = see(self._view).element
+        if element is not types.BF16:
+            value = np.frombuffer(pack(value, element.text), element.dtype)[0]
+        return self.copy_from(value)
+
+    def copy_from(self, source: Any) -> TracedArray:
+        """Copies an array, by a launch."""
+        from .collectives import identity
+
+        algorithms.map(identity, source, out=self)
+        return self
+
+    def copy(self) -> TracedArray:
+        return temp(self.shape, see(self._view).element).copy_from(self)
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise LaunchError(
+            f"a pipeline may not read the contents of {self._name}: its launches "
+            "start only once its function has returned"
+        )
+
+    __array__ = __bool__ = __float__ = __int__ = __index__ = _refuse
+    numpy = item = tolist = sum = min = max = mean = any = all = _refuse
+
+    def __repr__(self) -> str:
+        return f"<{self._name} of a pipeline, of shape {self.shape}>"
+
+
+def replace_arrays(value: Any, replace: Callable[[Any], Any]) -> Any:
+    """Applies `replace` to a value, or throughout a tuple, list or dictionary.
+
+    A container in which nothing is replaced stays the same object.
+    """
+    kind = type(value)
+    if kind is dict:
+        old = list(value.values())
+    elif kind is list or (
+        isinstance(value, tuple) and (kind is tuple or _is_named(kind))
+    ):
+        old = value
+    else:
+        return replace(value)
+    new = [replace_arrays(item, replace) for item in old]
+    if all(a is b for a, b in zip(old, new, strict=True)):
+        return value
+    if kind is dict:
+        return dict(zip(value, new, strict=True))
+    return kind._make(new) if _is_named(kind) else kind(new)
+
+
+def _is_named(kind: type) -> bool:
+    return hasattr(kind, "_make")
+
+
+class Tracer(_native.Trace):
+    """Takes the launches of one call of a pipeline, in place of the device."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.temps: list[TracedArray] = []
+        self._arguments: list[TracedArray] = []
+
+    def hide(self, value: Any, name: str) -> Any:
+        """Gives an argument as the pipeline's function is to see it."""
+
+        def replace(item: Any) -> Any:
+            if not hasattr(type(item), "__dlpack__"):
+                return item
+            self._arguments.append(TracedArray(item, name))
+            return self._arguments[-1]
+
+        return replace_arrays(value, replace)
+
+    def temp(self, shape: Shape, dtype: Any) -> TracedArray:
+        # A vector takes no memory until it is used, and this one seldom is.
+        made = TracedArray(empty(shape, dtype), f"temporary {len(self.temps)}")
+        self.temps.append(made)
+        return made
+
+    def keep(self, result: Any) -> list[TracedArray]:
+        """Makes real arrays of the temporaries in `result`, and returns them."""
+        kept: list[TracedArray] = []
+
+        def note(item: Any) -> Any:
+            if type(item) is TracedArray and any(t is item._root for t in self.temps):
+                kept.append(item._root)
+                self.temps = [t for t in self.temps if t is not item._root]
+            return item
+
+        replace_arrays(result, note)
+        return kept
+
+    def reveal(self, result: Any, kept: list[TracedArray]) -> Any:
+        """As from `sk.map`, new arrays are NumPy's if all arguments are on the host."""
+
+        def replace(item: Any) -> Any:
+            if type(item) is not TracedArray:
+                return item
+            view = item._array
+            is_new = any(one is item._root for one in kept)
+            if is_new and view.dtype is not types.BF16 and self._is_on_host():
+                return view.numpy()
+            return view
+
+        return replace_arrays(result, replace)
+
+    def _is_on_host(self) -> bool:
+        return not any(see(argument).device for argument in self._arguments)
+
+    def finish(self, runner: _native.TraceRunner, *, explains: bool) -> Any:
+        def describe(array: Any) -> str:
+            return array._name if type(array) is TracedArray else "a captured array"
+
+        vectors = [one._view for one in self.temps]
+        return self._finish(runner, vectors, describe if explains else None)
+
+    def close(self) -> None:
+        for one in self.temps:
+            one._is_valid = False
+
+
+def temp(shape: Shape, dtype: Any = types.F32) -> Any:
+    """An array that only the launches of a pipeline see. It starts undefined.
+
+    It has memory from the first launch that takes it to the last, and none if
+    fusion leaves no such launch.
+    """
+    tracer = _native.tracer.get()
+    if tracer is None:
+        raise LaunchError(
+            "sk.temp is for use in an @sk.pipeline; elsewhere use sk.empty"
+        )
+    return tracer.temp(shape, dtype)
