@@ -104,13 +104,17 @@ SarekError *sarekStreamCreate(SarekDevice *device, SarekStream **stream) {
   });
 }
 
+static void checkTakesNativeStreams(const SarekDevice &device) {
+  if (!device.backend->wrap_stream)
+    fail(SAREK_ERROR_UNSUPPORTED, device.id,
+         " cannot use a stream of the caller's; only CUDA can");
+}
+
 SarekError *sarekStreamWrap(SarekDevice *device, void *native,
                             SarekStream **stream) {
   return guard([&] {
     require(stream, "stream") = nullptr;
-    if (!require(device, "device").backend->wrap_stream)
-      fail(SAREK_ERROR_UNSUPPORTED, device->id,
-           " cannot use a stream of the caller's; only CUDA can");
+    checkTakesNativeStreams(require(device, "device"));
     device->call(&SarekBackend::wrap_stream, native);
     *stream =
         &device->streams.add([&](SarekStream &made) { made.handle = native; });
@@ -162,4 +166,26 @@ SarekError *sarekStreamWaitEvent(SarekStream *stream, SarekEvent *event) {
 SarekError *sarekStreamWaitStream(SarekStream *stream, SarekStream *other) {
   return guard(
       [&] { require(stream, "stream").follow(require(other, "other")); });
+}
+
+static SarekError *orderWithNative(SarekStream *stream, void *native,
+                                   bool nativeIsFirst) {
+  return guard([&] {
+    SarekDevice &device = require(stream, "stream").device;
+    checkTakesNativeStreams(device);
+    SarekStream foreign(device, 0);
+    foreign.handle = native;
+    if (nativeIsFirst)
+      stream->follow(foreign);
+    else
+      foreign.follow(*stream);
+  });
+}
+
+SarekError *sarekStreamWaitNative(SarekStream *stream, void *native) {
+  return orderWithNative(stream, native, true);
+}
+
+SarekError *sarekNativeWaitStream(void *native, SarekStream *stream) {
+  return orderWithNative(stream, native, false);
 }

@@ -40,6 +40,10 @@ SAREK_API SarekError *sarekStreamWaitEvent(SarekStream *stream,
 /* The stream's later work waits for all that `other` has been given so far. */
 SAREK_API SarekError *sarekStreamWaitStream(SarekStream *stream,
                                             SarekStream *other);
+/* The same, either way, with a CUstream of the caller's. Nothing is kept, so
+ * the caller may destroy it at any time. */
+SAREK_API SarekError *sarekStreamWaitNative(SarekStream *stream, void *native);
+SAREK_API SarekError *sarekNativeWaitStream(void *native, SarekStream *stream);
 
 /* Like sarekEventRecord, on a stream of the event's device. */
 SAREK_API SarekError *sarekEventRecordOn(SarekEvent *event,
