@@ -50,6 +50,7 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Scope.cpp
   native/Staging.cpp
   native/Support.cpp
+  native/Trace.cpp
   native/Values.cpp
   native/Vector.cpp)
 target_include_directories(sarek-python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
@@ -61,6 +62,12 @@ set_target_properties(sarek-python PROPERTIES
 
 # With this build folder on its path, Python runs the sources where they lie.
 configure_file(in_place.py.in sarek/__init__.py @ONLY)
+# As pip would; without it, a Python that writes no bytecode starts slowly.
+add_custom_target(sarek-python-bytecode
+  COMMAND "${Python_EXECUTABLE}" -m compileall -qq "${CMAKE_CURRENT_SOURCE_DIR}/sarek"
+          || "${CMAKE_COMMAND}" -E true
+  COMMENT "Compiling Python's bytecode")
+add_dependencies(sarek-python sarek-python-bytecode)
 
 # What a wheel holds beside the Python sources.
 if(NOT standalone)

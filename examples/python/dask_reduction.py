@@ -35,7 +35,7 @@ def summarize_chunk(chunk: Any, **_: Any) -> Any:
 
 def summarize(x: Any) -> Any:
     """An array of one Summary, for an array with one axis."""
-    dtype = Summary.dtype
+    dtype = np.dtype(Summary)
     meta = np.empty(0, dtype)
     return da.reduction(
         x, summarize_chunk, combine, keepdims=True, dtype=dtype, meta=meta

@@ -171,9 +171,12 @@ static void bindStream(nb::module_ &module) {
              new (self) Stream{share(stream, sarekStreamFree)};
            })
       .def("__init__",
-           [](Stream *self, const Device &device, uintptr_t handle) {
-             new (self) Stream{{getForeignStream(device.handle, handle),
-                                [](SarekStream *) {}}};
+           [](Stream *self, const Device &device, uintptr_t handle,
+              const nb::object &owner) {
+             SarekStream *stream = nullptr;
+             check(sarekStreamWrap(device.handle, toNativeStream(handle),
+                                   &stream));
+             new (self) Stream{share(stream, sarekStreamFree, owner)};
            })
       .def("_handle",
            [](Stream &self) {
@@ -243,10 +246,7 @@ static void bindProfile(nb::module_ &module) {
              auto parent = scope ? scope->profile : nullptr;
              SarekProfile *profile = nullptr;
              check(sarekProfileCreate(parent.get(), &profile));
-             new (self) Profile{{profile, [parent](SarekProfile *last) {
-                                   Unlocked unlocked;
-                                   sarekProfileFree(last);
-                                 }}};
+             new (self) Profile{share(profile, sarekProfileFree, parent)};
            })
       .def("enter", [](Profile &self) { enterScope(nullptr, {}, self.handle); })
       .def("records", getRecords)

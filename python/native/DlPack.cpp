@@ -57,7 +57,8 @@ static SarekDevice *findCuda(int ordinal) {
   static std::map<int, SarekDevice *> devices;
   SarekDevice *&device = devices[ordinal];
   if (!device)
-    check(sarekDeviceFind(("cuda:" + std::to_string(ordinal)).c_str(), &device));
+    check(
+        sarekDeviceFind(("cuda:" + std::to_string(ordinal)).c_str(), &device));
   return device;
 }
 

@@ -127,11 +127,10 @@ static nb::object makeKey(std::span<const Operand> operands) {
     throw nb::python_error();
   char *next = PyBytes_AS_STRING(key.ptr());
   for (const Operand &operand : operands) {
-    uint64_t words[kWords] = {reinterpret_cast<uintptr_t>(operand.type),
-                              static_cast<uint64_t>(operand.kind) |
-                                  operand.layout.isDense() << 8 |
-                                  operand.getWidth() << 16 |
-                                  operand.layout.shape.size() << 24};
+    uint64_t words[kWords] = {
+        reinterpret_cast<uintptr_t>(operand.type),
+        static_cast<uint64_t>(operand.kind) | operand.layout.isDense() << 8 |
+            operand.getWidth() << 16 | operand.layout.shape.size() << 24};
     next = std::copy_n(reinterpret_cast<char *>(words), sizeof(words), next);
   }
   for (const Operand &operand : operands)
@@ -143,13 +142,12 @@ static nb::object makeKey(std::span<const Operand> operands) {
 /// The fields of `Seen` in arguments.py.
 static nb::tuple describeKind(const Operand &operand) {
   static constexpr const char *kNames[] = {"array", "number", "float", "other"};
-  return nb::make_tuple(kNames[static_cast<int>(operand.kind)],
-                        operand.type ? sarekTypeText(operand.type) : "",
-                        nb::tuple(nb::cast(operand.layout.shape)),
-                        operand.layout.isDense(), operand.getWidth(),
-                        operand.device ? sarekDeviceInfo(operand.device)->id
-                                       : "",
-                        operand.given);
+  return nb::make_tuple(
+      kNames[static_cast<int>(operand.kind)],
+      operand.type ? sarekTypeText(operand.type) : "",
+      nb::tuple(nb::cast(operand.layout.shape)), operand.layout.isDense(),
+      operand.getWidth(),
+      operand.device ? sarekDeviceInfo(operand.device)->id : "", operand.given);
 }
 
 nb::object Kernel::specialize(std::span<const Operand> operands) {
@@ -176,6 +174,29 @@ nb::object Kernel::specialize(std::span<const Operand> operands) {
   return found;
 }
 
+static std::vector<Specialization::Parameter>
+readParameters(const nb::list &given) {
+  std::vector<Specialization::Parameter> parameters;
+  for (nb::handle parameter : given) {
+    nb::object type = parameter[1];
+    parameters.push_back(
+        {nb::cast<size_t>(parameter[0]),
+         type.is_none() ? nullptr : parseType(nb::str(type).c_str())});
+  }
+  return parameters;
+}
+
+static void createForPipeline(Specialization *self, const Pipeline &pipeline,
+                              const nb::list &parameters) {
+  new (self) Specialization{.module = pipeline.module,
+                            .parameters = readParameters(parameters),
+                            .signless = true,
+                            .guards = nb::tuple(),
+                            .description =
+                                sarekPipelineDescription(pipeline.handle.get()),
+                            .pipeline = pipeline.handle};
+}
+
 static void createSpecialization(Specialization *self, const Module &module,
                                  size_t index, const nb::list &parameters,
                                  nb::tuple guards, bool signless) {
@@ -183,12 +204,7 @@ static void createSpecialization(Specialization *self, const Module &module,
                       sarekModuleKernelAt(module.handle.get(), index)};
   if (!made.kernel)
     throw nb::index_error("the module has no such kernel");
-  for (nb::handle parameter : parameters) {
-    nb::object type = parameter[1];
-    made.parameters.push_back(
-        {nb::cast<size_t>(parameter[0]),
-         type.is_none() ? nullptr : parseType(nb::str(type).c_str())});
-  }
+  made.parameters = readParameters(parameters);
   for (nb::handle guard : guards)
     if (PyTuple_CheckExact(guard.ptr()) && nb::len(guard) != 3)
       throw nb::value_error("a guard needs a holder, a key and a value");
@@ -197,8 +213,9 @@ static void createSpecialization(Specialization *self, const Module &module,
   new (self) Specialization(std::move(made));
 }
 
-static nb::bytes makeBundle(const std::vector<Specialization *> &specializations,
-                            const std::string &arch) {
+static nb::bytes
+makeBundle(const std::vector<Specialization *> &specializations,
+           const std::string &arch, const std::vector<int32_t> &block) {
   std::vector<SarekKernel *> kernels;
   for (Specialization *specialization : specializations)
     if (std::ranges::find(kernels, specialization->kernel) == kernels.end())
@@ -206,6 +223,8 @@ static nb::bytes makeBundle(const std::vector<Specialization *> &specializations
   SarekTranslation translation{.format = SAREK_FORMAT_BUNDLE,
                                .arch = arch.empty() ? nullptr : arch.c_str(),
                                .launched = true};
+  std::copy_n(block.begin(), std::min<size_t>(block.size(), 3),
+              translation.block);
   SarekOutput *output = nullptr;
   {
     Unlocked unlocked;
@@ -220,6 +239,7 @@ void bindKernels(nb::module_ &module) {
       module, "Specialization",
       collectedThrough<Specialization, &Specialization::guards>())
       .def("__init__", createSpecialization)
+      .def("__init__", createForPipeline)
       .def("is_current", &Specialization::isCurrent)
       .def("_statistics", [](Specialization &self) {
         SarekKernelStatistics counts = sarekKernelStatistics(self.kernel);
@@ -229,7 +249,9 @@ void bindKernels(nb::module_ &module) {
   module.def("make_bundle", makeBundle);
   module.def(
       "describe_argument",
-      [](nb::handle argument) { return describeKind(Operand(argument, false)); },
+      [](nb::handle argument) {
+        return describeKind(Operand(argument, false));
+      },
       nb::arg().none());
 }
 

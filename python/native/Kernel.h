@@ -4,7 +4,7 @@
 #define SAREK_PYTHON_KERNEL_H
 
 #include "Operand.h"
-#include "sarek-c/Engine.h"
+#include "sarek-c/Pipeline.h"
 
 #include <span>
 
@@ -12,6 +12,12 @@ namespace sarek::python {
 
 struct Module {
   std::shared_ptr<SarekModule> handle;
+};
+
+/// A pipeline of a module.
+struct Pipeline {
+  std::shared_ptr<SarekModule> module;
+  std::shared_ptr<SarekPipeline> handle;
 };
 
 /// The engine's kernel for one kind of arguments.
@@ -36,6 +42,8 @@ struct Specialization {
   /// A tuple; see interface.py.
   nb::object guards;
   const SarekKernelDescription *description = nullptr;
+  /// If there is one, it takes the place of the kernel.
+  std::shared_ptr<SarekPipeline> pipeline;
 };
 
 /// The base of the Python classes in kernel.py, which do the slow work.

@@ -24,20 +24,17 @@ class Call {
 public:
   Call(const Launch &launch, const nb::tuple &bound);
 
+  /// Converts the values, and checks the arrays against what the kernel does.
+  void stage();
   void run();
   void compile();
   nb::bytes show(SarekFormat format);
 
   SarekLaunchSize size;
 
-  /// Converts the values, and checks the arrays against what the kernel does.
-  void stage();
-
 private:
   template <typename Work>
   void withoutGil(Work work);
-  void checkCopies();
-  void finishArrays();
 
   Kernel &kernel;
   std::vector<Operand> operands;
@@ -90,8 +87,8 @@ static SarekLaunchSize cover(const int64_t (&threads)[3],
     auto atMost = [](int64_t count, int64_t limit) -> int64_t {
       return std::bit_ceil<uint64_t>(std::clamp<int64_t>(count, 1, limit));
     };
-    int64_t left = std::bit_floor<uint32_t>(
-        std::min(256, device.max_threads_per_block));
+    int64_t left =
+        std::bit_floor<uint32_t>(std::min(256, device.max_threads_per_block));
     // A warp's worth of x comes first, and x takes whatever y and z leave.
     int64_t x = atMost(threads[0], std::min<int64_t>(32, left));
     size.block[1] = atMost(threads[1], left / x);
@@ -152,28 +149,6 @@ void Call::stage() {
       arguments[i] = {.type = parameter.type, .value = values.back().data()};
     });
   }
-  checkCopies();
-}
-
-/// A converted array has lost its overlaps, so it must have none that matter.
-void Call::checkCopies() {
-  const auto &parameters = specialization.parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Operand &copy = operands[parameters[i].position];
-    if (!copy.original.is_valid())
-      continue;
-    for (size_t j = 0; j < parameters.size(); ++j) {
-      const Operand &other = operands[parameters[j].position];
-      if (i == j || !other.array.is_valid() ||
-          !(description.written[i] || description.written[j]))
-        continue;
-      kernel.forArgument(parameters[i].position, [&] {
-        importFrom("arguments", "check_apart")(
-            copy.original,
-            other.original.is_valid() ? other.original : other.array);
-      });
-    }
-  }
 }
 
 /// The engine counts its own parameters; the user is told Python's names.
@@ -192,35 +167,18 @@ void Call::withoutGil(Work work) {
   }
 }
 
-void Call::finishArrays() {
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    Operand &operand = operands[specialization.parameters[i].position];
-    if (operand.vector) {
-      operand.vector->storage->device = device;
-      operand.vector->storage->restoreExports();
-    } else if (operand.original.is_valid() && description.written[i]) {
-      operand.original[nb::ellipsis()] = operand.array;
-    }
-  }
-}
-
 void Call::run() {
-  markUsed(device);
   Owned<SarekError, sarekErrorFree> fault;
   withoutGil([&] {
-    check(sarekKernelLaunch(specialization.kernel, device, &size,
-                            arguments.data(), arguments.size()));
-    if (staging.mustWait())
-      fault.reset(sarekStreamSynchronize(sarekStreamCurrent(device)));
-    if (fault && sarekErrorCode(fault.get()) != SAREK_ERROR_FAULT)
-      raise(fault.release());
-    staging.handBack();
-    // After a fault too, as on a device that works in place.
-    staging.bringOut();
+    if (SarekPipeline *pipeline = specialization.pipeline.get())
+      check(sarekPipelineRun(pipeline, device, arguments.data(),
+                             arguments.size()));
+    else
+      check(sarekKernelLaunch(specialization.kernel, device, &size,
+                              arguments.data(), arguments.size()));
+    fault.reset(staging.finish());
   });
-  finishArrays();
-  if (staging.mustWait())
-    report(fault.release());
+  staging.settle(fault.release());
 }
 
 void Call::compile() {
@@ -233,8 +191,13 @@ void Call::compile() {
 nb::bytes Call::show(SarekFormat format) {
   SarekOutput *output = nullptr;
   withoutGil([&] {
-    check(sarekKernelShow(specialization.kernel, device, &size,
-                          arguments.data(), arguments.size(), format, &output));
+    if (SarekPipeline *pipeline = specialization.pipeline.get())
+      check(sarekPipelineExplain(pipeline, device, arguments.data(),
+                                 arguments.size(), &output));
+    else
+      check(sarekKernelShow(specialization.kernel, device, &size,
+                            arguments.data(), arguments.size(), format,
+                            &output));
   });
   return takeOutput(output);
 }
@@ -263,6 +226,9 @@ static Kernel &getKernel(const Launch &launch) {
 
 static void trace(nb::handle function, const Launch &launch,
                   const nb::tuple &bound) {
+  if (launch.stream)
+    refuse("a pipeline's launches run on the stream that it is called on, and "
+           "cannot name their own");
   SarekLaunchSize size =
       launch.countsThreads ? Call(launch, bound).size : launch.size;
   function(launch.kernel,
@@ -364,7 +330,8 @@ void bindLaunches(nb::module_ &module) {
   nb::class_<Launch>(module, "Launch",
                      collectedThrough<Launch, &Launch::kernel>())
       .def("__call__", run, "Runs the kernel with these arguments.")
-      .def("compile", compile, "Compiles what the call would, and runs nothing.")
+      .def("compile", compile,
+           "Compiles what the call would, and runs nothing.")
       .def("_show", show)
       .def(
           "show",
@@ -379,8 +346,9 @@ void bindLaunches(nb::module_ &module) {
                      collectedThrough<Kernel, &Kernel::specializations>())
       .def(nb::init<>())
       .def("__getitem__", configure, nb::arg().none())
-      .def("over", configureThreads, nb::arg("threads").none(),
-           "A launch of at least this many threads, in blocks that Sarek picks.")
+      .def(
+          "over", configureThreads, nb::arg("threads").none(),
+          "A launch of at least this many threads, in blocks that Sarek picks.")
       .def("specialize", specialize,
            "The kernel for arguments of these kinds. Nothing is run.")
       .def_ro("_specializations", &Kernel::specializations);

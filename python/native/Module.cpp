@@ -13,9 +13,9 @@ nb::bytes takeOutput(SarekOutput *output) {
   return nb::bytes(sarekOutputData(output), sarekOutputSize(output));
 }
 
-static void load(Module *self, const nb::bytes &name,
-                 const nb::bytes &text, bool checked,
-                 const std::vector<std::string> &defines, int64_t sharedBytes) {
+static void load(Module *self, const nb::bytes &name, const nb::bytes &text,
+                 bool checked, const std::vector<std::string> &defines,
+                 int64_t sharedBytes) {
   SarekSource source{name.c_str(), text.c_str(), text.size()};
   std::vector<const char *> macros;
   macros.reserve(defines.size());
@@ -43,17 +43,46 @@ static nb::list getKernelNames(Module &self) {
   return names;
 }
 
+static nb::tuple describe(const SarekParameter &parameter) {
+  return nb::make_tuple(parameter.type ? sarekTypeText(parameter.type) : "",
+                        parameter.variable ? parameter.variable : "",
+                        parameter.rank);
+}
+
 static nb::list getParameters(Module &self, size_t index) {
   SarekKernel *kernel = sarekModuleKernelAt(self.handle.get(), index);
   if (!kernel)
     throw nb::index_error("the module has no such kernel");
   nb::list parameters;
-  for (size_t i = 0; i < sarekKernelParameterCount(kernel); ++i) {
-    SarekParameter parameter = sarekKernelParameter(kernel, i);
-    parameters.append(nb::make_tuple(
-        parameter.type ? sarekTypeText(parameter.type) : "",
-        parameter.variable ? parameter.variable : "", parameter.rank));
+  for (size_t i = 0; i < sarekKernelParameterCount(kernel); ++i)
+    parameters.append(describe(sarekKernelParameter(kernel, i)));
+  return parameters;
+}
+
+static nb::list getPipelineNames(Module &self) {
+  nb::list names;
+  for (size_t i = 0; i < sarekModulePipelineCount(self.handle.get()); ++i)
+    names.append(sarekModulePipelineName(self.handle.get(), i));
+  return names;
+}
+
+static void openPipeline(Pipeline *self, Module &module, const char *name) {
+  SarekPipeline *pipeline = nullptr;
+  {
+    Unlocked unlocked;
+    check(sarekPipelineOpen(module.handle.get(), name, SAREK_FUSION_DEFAULT,
+                            &pipeline));
   }
+  new (self) Pipeline{module.handle,
+                      share(pipeline, sarekPipelineFree, module.handle)};
+}
+
+static nb::list getPipelineParameters(Pipeline &self) {
+  const SarekKernelDescription &description =
+      *sarekPipelineDescription(self.handle.get());
+  nb::list parameters;
+  for (size_t i = 0; i < description.parameter_count; ++i)
+    parameters.append(describe(description.parameters[i]));
   return parameters;
 }
 
@@ -61,7 +90,11 @@ void bindModules(nb::module_ &module) {
   nb::class_<Module>(module, "Module")
       .def("__init__", load)
       .def("kernel_names", getKernelNames)
+      .def("pipeline_names", getPipelineNames)
       .def("parameters", getParameters);
+  nb::class_<Pipeline>(module, "Pipeline")
+      .def("__init__", openPipeline)
+      .def("parameters", getPipelineParameters);
 }
 
 } // namespace sarek::python

@@ -17,7 +17,7 @@ namespace sarek::python {
 namespace {
 /// How to read the objects of one Python class.
 struct Reader {
-  enum { NumPy, Vector, Scalar, Foreign, Other } how = Other;
+  enum { NumPy, Vector, Scalar, Foreign, Proxy, Other } how = Other;
   const SarekType *scalar = nullptr;
   Producer producer;
 };
@@ -47,6 +47,8 @@ static const Reader &getReader(nb::handle object) {
     reader.how = Reader::NumPy;
   } else if (how == "vector") {
     reader.how = Reader::Vector;
+  } else if (how == "proxy") {
+    reader.how = Reader::Proxy;
   } else if (how == "scalar") {
     reader.how = Reader::Scalar;
     reader.scalar = parseType(nb::str(answer[1]).c_str());
@@ -90,8 +92,9 @@ static bool viewNumPy(Operand &operand, nb::handle object) {
   Layout &layout = operand.layout;
   layout.shape.assign(PyArray_DIMS(array), PyArray_DIMS(array) + rank);
   layout.strides.resize(rank);
-  bool usable = !element.irregular &&
-                reinterpret_cast<uintptr_t>(operand.data) % element.alignment == 0;
+  bool usable =
+      !element.irregular &&
+      reinterpret_cast<uintptr_t>(operand.data) % element.alignment == 0;
   for (int axis = 0; axis < rank; ++axis) {
     int64_t stride = PyArray_STRIDES(array)[axis];
     layout.strides[axis] = stride / bytes;
@@ -115,7 +118,8 @@ static void readNumPy(Operand &operand, nb::handle object) {
 static void readInteger(Operand &operand) {
   const Scalars &types = getScalars();
   int overflow = 0;
-  long long value = PyLong_AsLongLongAndOverflow(operand.given.ptr(), &overflow);
+  long long value =
+      PyLong_AsLongLongAndOverflow(operand.given.ptr(), &overflow);
   operand.kind = Kind::Number;
   if (overflow != 0)
     operand.type = overflow > 0 ? types.u64 : types.i64;
@@ -127,23 +131,17 @@ static void readOther(Operand &operand) {
   static nb::handle classify = importFrom("arguments", "classify").release();
   nb::object answer = classify(operand.given);
   std::string_view how = nb::cast<const char *>(answer[0]);
-  if (how == "key") {
+  if (how == "key")
     operand.key = answer[1];
-  } else if (how == "numpy") {
+  else
     readNumPy(operand, nb::object(answer[1]));
-  } else {
-    operand.kind = Kind::Array;
-    operand.place = Place::Nowhere;
-    operand.type = parseType(nb::str(answer[1]).c_str());
-    operand.layout =
-        Layout{nb::cast<std::vector<int64_t>>(answer[2])}.getDense();
-  }
 }
 
 Operand::Operand(nb::handle given, bool isConstant) : given(given) {
   PyObject *object = given.ptr();
   if (isConstant) {
-    static nb::handle getKey = importFrom("arguments", "constant_key").release();
+    static nb::handle getKey =
+        importFrom("arguments", "constant_key").release();
     key = PyLong_CheckExact(object) ? nb::borrow(given) : getKey(given);
     return;
   }
@@ -174,6 +172,11 @@ Operand::Operand(nb::handle given, bool isConstant) : given(given) {
     break;
   case Reader::Foreign:
     importTensor(*this, reader.producer);
+    break;
+  case Reader::Proxy:
+    // It keeps its array alive.
+    *this = Operand(nb::object(given.attr("_array")), false);
+    this->given = given;
     break;
   case Reader::Other:
     readOther(*this);

@@ -23,13 +23,7 @@ enum class Kind : uint8_t {
   Other
 };
 
-enum class Place : uint8_t {
-  Host,
-  Vector,
-  Cuda,
-  /// A pipeline's temporary, which has a type and a shape but no memory.
-  Nowhere
-};
+enum class Place : uint8_t { Host, Vector, Cuda };
 
 struct Operand {
   /// Raises a LaunchError, which does not name the argument.

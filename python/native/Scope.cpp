@@ -3,7 +3,6 @@
 #include "Scope.h"
 
 #include <algorithm>
-#include <map>
 #include <mutex>
 
 namespace sarek::python {
@@ -139,20 +138,6 @@ void synchronize(SarekStream *stream) {
     error = sarekStreamSynchronize(stream);
   }
   report(error);
-}
-
-SarekStream *getForeignStream(SarekDevice *device, uintptr_t handle) {
-  // CUDA has two names for its legacy default stream, 0 and 1.
-  void *native = handle == 1 ? nullptr : reinterpret_cast<void *>(handle);
-  SarekStream *standard = sarekStreamDefault(device);
-  if (sarekStreamNative(standard) == native)
-    return standard;
-  // These are never freed, since that would wait for the stream.
-  static std::map<std::pair<SarekDevice *, void *>, SarekStream *> streams;
-  SarekStream *&stream = streams[{device, native}];
-  if (!stream)
-    check(sarekStreamWrap(device, native, &stream));
-  return stream;
 }
 
 } // namespace sarek::python

@@ -63,8 +63,11 @@ void report(SarekError *error);
 /// Waits without the GIL, and reports.
 void synchronize(SarekStream *stream);
 
-/// Stands for another library's CUDA stream.
-SarekStream *getForeignStream(SarekDevice *device, uintptr_t handle);
+/// Another library's CUDA stream. The legacy default one has two names, 0
+/// and 1.
+inline void *toNativeStream(uintptr_t handle) {
+  return handle == 1 ? nullptr : reinterpret_cast<void *>(handle);
+}
 
 } // namespace sarek::python
 

@@ -41,10 +41,37 @@ void Staging::followStream(const Producer &producer) {
   else
     handle =
         nb::cast<uintptr_t>(producer.getStream(sarekDeviceInfo(device)->index));
-  SarekStream *stream = getForeignStream(device, handle);
-  if (stream != sarekStreamCurrent(device) &&
+  void *stream = toNativeStream(handle);
+  if (stream != sarekStreamNative(sarekStreamCurrent(device)) &&
       std::ranges::find(foreignStreams, stream) == foreignStreams.end())
     foreignStreams.push_back(stream);
+}
+
+/// A converted array has lost its overlaps, so it must have none that matter.
+void Staging::checkCopies(const Operand &operand, bool written) {
+  auto getGiven = [](const Operand &one) {
+    return one.original.is_valid() ? one.original : one.array;
+  };
+  for (auto [other, otherWritten] : added)
+    if ((operand.original.is_valid() || other->original.is_valid()) &&
+        operand.array.is_valid() && other->array.is_valid() &&
+        (written || otherWritten))
+      importFrom("arguments", "check_apart")(getGiven(operand),
+                                             getGiven(*other));
+}
+
+/// Another argument may be an export of the vector. Only by their real
+/// addresses can the two be seen to overlap.
+void Staging::useExportedMemory(Operand &operand) {
+  Storage &storage = *operand.vector->storage;
+  if (storage.exports == 0 ||
+      (storage.exportedOn && storage.exportedOn != device))
+    return;
+  storage.restoreExports();
+  operand.place = storage.exportedOn ? Place::Cuda : Place::Host;
+  operand.device = storage.exportedOn;
+  operand.data = reinterpret_cast<std::byte *>(storage.exportedAddress) +
+                 operand.vector->offset * sarekTypeSize(operand.type);
 }
 
 void Staging::add(Operand &operand, SarekArgument &argument, bool read,
@@ -54,6 +81,10 @@ void Staging::add(Operand &operand, SarekArgument &argument, bool read,
                ? "the kernel writes to it, but JAX's arrays are immutable; "
                  "write to sk.empty(...), and take that with jnp.from_dlpack"
                : "the kernel writes to it, but the array is read-only");
+  checkCopies(operand, written);
+  added.push_back({&operand, written});
+  if (operand.vector)
+    useExportedMemory(operand);
   const Layout &layout = operand.layout;
   int64_t bytes = sarekTypeSize(operand.type);
   if (operand.place == Place::Vector) {
@@ -68,14 +99,13 @@ void Staging::add(Operand &operand, SarekArgument &argument, bool read,
   switch (operand.place) {
   case Place::Vector:
     return;
-  case Place::Nowhere:
-    refuse("a temporary has memory only inside its pipeline");
   case Place::Cuda:
     if (operand.device != device)
       refuse(std::string("the array is on ") +
              sarekDeviceInfo(operand.device)->id + ", but the launch is on " +
              sarekDeviceInfo(device)->id);
-    followStream(*operand.producer);
+    if (operand.producer)
+      followStream(*operand.producer);
     break;
   case Place::Host:
     waits = true;
@@ -140,13 +170,40 @@ void Staging::bringIn() {
       copyGroup({first, last});
     first = last;
   }
-  for (SarekStream *stream : foreignStreams)
-    check(sarekStreamWaitStream(sarekStreamCurrent(device), stream));
+  for (void *stream : foreignStreams)
+    check(sarekStreamWaitNative(sarekStreamCurrent(device), stream));
+}
+
+SarekError *Staging::finish() {
+  Owned<SarekError, sarekErrorFree> fault;
+  if (waits)
+    fault.reset(sarekStreamSynchronize(sarekStreamCurrent(device)));
+  if (fault && sarekErrorCode(fault.get()) != SAREK_ERROR_FAULT)
+    raise(fault.release());
+  handBack();
+  // After a fault too, as on a device that works in place.
+  bringOut();
+  return fault.release();
+}
+
+void Staging::settle(SarekError *fault) {
+  Owned<SarekError, sarekErrorFree> owned(fault);
+  markUsed(device);
+  for (auto [operand, written] : added) {
+    if (operand->vector) {
+      operand->vector->storage->device = device;
+      operand->vector->storage->restoreExports();
+    } else if (operand->original.is_valid() && written) {
+      operand->original[nb::ellipsis()] = operand->array;
+    }
+  }
+  if (waits)
+    report(owned.release());
 }
 
 void Staging::handBack() {
-  for (SarekStream *stream : foreignStreams)
-    check(sarekStreamWaitStream(stream, sarekStreamCurrent(device)));
+  for (void *stream : foreignStreams)
+    check(sarekNativeWaitStream(stream, sarekStreamCurrent(device)));
 }
 
 void Staging::bringOut() {

@@ -13,22 +13,25 @@ namespace sarek::python {
 
 class Staging {
 public:
-  explicit Staging(SarekDevice *device) : device(device) {}
+  explicit Staging(SarekDevice *device) : device(device) { added.reserve(8); }
 
   /// The argument is complete after `bringIn`. Both must outlast this object.
   void add(Operand &operand, SarekArgument &argument, bool read, bool written);
 
-  /// Whether the launch must be over before Python goes on.
-  bool mustWait() const { return waits; }
-
-  // These three need no GIL.
+  // These two need no GIL.
   void bringIn();
+  /// Once the launch has started. Returns its fault, if it had to be waited
+  /// for.
+  SarekError *finish();
+  /// The last step, with the GIL. Shows prints, and raises the fault.
+  void settle(SarekError *fault);
+
+private:
   /// Makes other libraries' streams wait for the launch.
   void handBack();
   /// Once the launch is over.
   void bringOut();
 
-private:
   /// An array in the host's memory that the device needs a copy of.
   struct Copied {
     Operand *operand;
@@ -40,6 +43,13 @@ private:
     Layout packed;
   };
 
+  struct Added {
+    Operand *operand;
+    bool written;
+  };
+
+  void checkCopies(const Operand &operand, bool written);
+  void useExportedMemory(Operand &operand);
   SarekBuffer *allocate(size_t size);
   void wrap(const Operand &operand, SarekArgument &argument);
   void followStream(const Producer &producer);
@@ -47,11 +57,13 @@ private:
   void copyPacked(Copied &array);
 
   SarekDevice *device;
+  /// Whether the launch must be over before Python goes on.
   bool waits = false;
+  std::vector<Added> added;
   std::vector<Copied> copied;
   std::vector<Owned<SarekBuffer, sarekBufferFree>> buffers;
   const Producer *lastProducer = nullptr;
-  std::vector<SarekStream *> foreignStreams;
+  std::vector<void *> foreignStreams;
 };
 
 } // namespace sarek::python

@@ -81,4 +81,5 @@ NB_MODULE(_native, module) {
   bindModules(module);
   bindKernels(module);
   bindLaunches(module);
+  bindTraces(module);
 }

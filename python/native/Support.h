@@ -65,10 +65,11 @@ template <typename T, auto Free>
 using Owned = std::unique_ptr<T, Deleter<Free>>;
 
 /// For objects that wait for a device when they are freed. The last reference
-/// must be dropped with the GIL.
-template <typename T>
-std::shared_ptr<T> share(T *pointer, void (*free)(T *)) {
-  return {pointer, [free](T *last) {
+/// must be dropped with the GIL. `kept` lives until then.
+template <typename T, typename... Kept>
+std::shared_ptr<T> share(T *pointer, void (*free)(T *), Kept... kept) {
+  return {pointer, [free, kept...](T *last) {
+            (static_cast<void>(kept), ...);
             Unlocked unlocked;
             free(last);
           }};
@@ -92,6 +93,7 @@ void bindDevices(nb::module_ &module);
 void bindKernels(nb::module_ &module);
 void bindLaunches(nb::module_ &module);
 void bindModules(nb::module_ &module);
+void bindTraces(nb::module_ &module);
 void bindVectors(nb::module_ &module);
 
 } // namespace sarek::python

@@ -138,15 +138,14 @@ static nb::object exportVector(Vector &self, intptr_t stream) {
                            "use .numpy() for a copy");
   ActiveScope scope;
   SarekDevice *device = getExportDevice(*self.storage);
-  SarekStream *consumer =
-      device && stream != -1 ? getForeignStream(device, stream) : nullptr;
   uint64_t address = 0;
   {
     Unlocked unlocked;
     check(sarekVectorMap(self.storage->handle.get(), device, SAREK_ACCESS_WRITE,
                          &address));
-    if (consumer && consumer != sarekStreamCurrent(device))
-      check(sarekStreamWaitStream(consumer, sarekStreamCurrent(device)));
+    if (device && stream != -1)
+      check(sarekNativeWaitStream(toNativeStream(stream),
+                                  sarekStreamCurrent(device)));
   }
   if (!device)
     synchronize(sarekStreamCurrent(self.storage->device));
@@ -158,6 +157,7 @@ static nb::object exportVector(Vector &self, intptr_t stream) {
   });
   ++self.storage->exports;
   self.storage->exportedOn = device;
+  self.storage->exportedAddress = address;
   address += self.offset * sarekTypeSize(getType(self));
   std::vector<size_t> shape(self.layout.shape.begin(), self.layout.shape.end());
   auto [kind, ordinal] = toDlPack(device);
@@ -180,11 +180,14 @@ void bindVectors(nb::module_ &module) {
                      Reach reach = self.layout.getReach();
                      return nb::make_tuple(reach.begin, reach.end);
                    })
-      .def_prop_ro(
-          "_device_id",
-          [](Vector &self) { return sarekDeviceInfo(self.storage->device)->id; })
-      .def("_shares", [](Vector &self,
-                         Vector &other) { return self.storage == other.storage; })
+      .def_prop_ro("_device_id",
+                   [](Vector &self) {
+                     return sarekDeviceInfo(self.storage->device)->id;
+                   })
+      .def("_shares",
+           [](Vector &self, Vector &other) {
+             return self.storage == other.storage;
+           })
       .def("_read", read)
       .def("_write", write)
       .def("_fill", fill)

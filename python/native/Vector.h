@@ -18,6 +18,7 @@ struct Storage {
   /// Null is the host.
   size_t exports = 0;
   SarekDevice *exportedOn = nullptr;
+  uint64_t exportedAddress = 0;
 
   /// Other libraries read and write exported memory unseen. So after each use,
   /// this makes that memory the only current copy again.

@@ -6,8 +6,10 @@ from .errors import CompileError, Error, KernelError, LaunchError
 from .kernels import Kernel, kernel, save
 from .language import *  # noqa: F403
 from .modules import Module, load
+from .pipelines import Pipeline, pipeline
 from .profiling import Profile, cache_statistics, clear_cache, profile
 from .scopes import Device, Event, Stream, device, devices, synchronize
+from .tracing import temp
 from .vectors import Vector, empty, to_device, zeros
 
 __version__: str = _native.version
@@ -17,5 +19,6 @@ __all__ = [
     "Module", "Profile", "Stream", "Vector", "cache_statistics", "clear_cache",
     "device", "devices", "empty", "kernel", "load", "map", "profile", "reduce", "save",
     "scan", "synchronize", "to_device", "zeros",
+    "Pipeline", "pipeline", "temp",
 ]  # fmt: skip
 __all__ += language.__all__

@@ -65,14 +65,22 @@ def _allocate(
 
 def _keep_apart(source: Any, out: Any) -> Any:
     """Copies an input that `out` overlaps, unless it does so element for element."""
+    if not _overlaps_partly(*(getattr(one, "_array", one) for one in (source, out))):
+        return source
+    if (tracer := _native.tracer.get()) is not None:
+        return tracer.temp(source.shape, see(source).element).copy_from(source)
+    return source.copy()
+
+
+def _overlaps_partly(source: Any, out: Any) -> bool:
     if isinstance(source, np.ndarray) and isinstance(out, np.ndarray):
         if np.may_share_memory(source, out):
             places = [(a.ctypes.data, a.shape, a.strides) for a in (source, out)]
-            return source if places[0] == places[1] else source.copy()
+            return places[0] != places[1]
     elif isinstance(source, Vector) and isinstance(out, Vector) and source._shares(out):
         views = [(v._offset, v._shape, v._strides) for v in (source, out)]
-        return source if views[0] == views[1] else source.copy()
-    return source
+        return views[0] != views[1]
+    return False
 
 
 def _broadcast(seen: Sequence[Seen], target: Seen | None) -> tuple[int, ...]:
@@ -97,6 +105,7 @@ def _plan_map(
 
     arrays = [argument for argument in (*seen, see(out)) if argument.is_array]
     values = [_keep_apart(argument.value, out) for argument in seen]
+    axes: tuple[tuple[bool, ...] | None, ...]
     if len(shape) > 1 and all(
         a.dense and a.shape == shape and hasattr(a.value, "reshape") for a in arrays
     ):
@@ -114,7 +123,9 @@ def _plan_map(
 
 def _find_stretched(own: tuple[int, ...], whole: tuple[int, ...]) -> tuple[bool, ...]:
     """Whether each axis is stretched."""
-    return tuple(a != b for a, b in zip(own, whole[len(whole) - len(own) :], strict=True))
+    return tuple(
+        a != b for a, b in zip(own, whole[len(whole) - len(own) :], strict=True)
+    )
 
 
 def _infer(function: Any, kinds: Sequence[types.Kind]) -> Type:

@@ -56,6 +56,8 @@ def reader_for(cls: type) -> tuple[str, Any]:
         return "numpy", None
     if issubclass(cls, _native.Vector):
         return "vector", None
+    if hasattr(cls, "__sarek_proxy__"):
+        return "proxy", None
     if cls is bool or issubclass(cls, np.generic):
         scalar = types.SCALARS_BY_NUMPY_NAME.get(np.dtype(cls).name)
         return ("scalar", scalar.text) if scalar else ("other", None)
@@ -100,14 +102,15 @@ def regular_copy(original: NDArray[Any]) -> NDArray[Any]:
 
 
 def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
+    effort: Any = 100_000
     try:
-        overlaps = np.shares_memory(original, other, max_work=100_000)
+        overlaps = np.shares_memory(original, other, max_work=effort)
     except np.exceptions.TooHardError:
         overlaps = True
     if overlaps:
         raise LaunchError(
-            "the array is packed, unaligned or byte-swapped, so the kernel gets a "
-            "copy, which cannot overlap another argument as the array does; use "
+            "it overlaps an earlier argument, and one of the two is packed, "
+            "unaligned or byte-swapped, so that the kernel would get a copy; use "
             "np.dtype(..., align=True), in this machine's byte order"
         )
 
@@ -132,8 +135,6 @@ def classify(value: Any) -> tuple[Any, ...]:
         if hasattr(value, "_mask"):
             raise LaunchError("a kernel would ignore the mask; pass .filled() or .data")
         return "numpy", np.asarray(value)
-    if hasattr(type(value), "__sarek_array__"):
-        return "shape", *value.__sarek_array__()
     if isinstance(value, bytes | bytearray | memoryview | array.array | mmap.mmap):
         return "numpy", np.asarray(memoryview(value))
     try:

@@ -58,12 +58,13 @@ def reduce_tiles(
                 total = combine(total, convert(x[start + at]))
         part[t] = total
     threads = (count + each - 1) // each if in_order else min(count, BLOCK)
-    for level in range(8):
-        distance = 1 << level if in_order else BLOCK // 2 >> level
+    distance = 1 if in_order else BLOCK // 2
+    while 0 < distance < BLOCK:
         leads = t & 2 * distance - 1 == 0 if in_order else t < distance
         sk.barrier()
         if leads and t + distance < threads:
             part[t] = combine(part[t], part[t + distance])
+        distance = distance * 2 if in_order else distance // 2
     if t == 0:
         if initial is None:
             out[sk.block_id.x] = part[0]
@@ -109,14 +110,16 @@ def scan_tiles(
         for k in range(1, each):
             total = combine(total, convert(x[start + first + k]))
         before[t + 1] = total
-    for level in range(8):
-        takes_part = first < count and t - (1 << level) >= lowest
+    distance = 1
+    while distance * each < count:
+        takes_part = first < count and t - distance >= lowest
         sk.barrier()
         if takes_part:
-            spare[t] = combine(before[t - (1 << level)], before[t])
+            spare[t] = combine(before[t - distance], before[t])
         sk.barrier()
         if takes_part:
             before[t] = spare[t]
+        distance *= 2
     if first < count:
         value = convert(x[start + first])
         running = convert(combine(before[t], value)) if t >= lowest else value

@@ -11,7 +11,11 @@ from typing import Any, NamedTuple, overload
 from . import _native
 from .arguments import Seen
 from .errors import CompileError, LaunchError
-from .frontend import ArrayType, Constant, Definition
+from .frontend import ArrayType, Constant, Definition, Kind
+
+
+Path = str | os.PathLike[str]
+Block = int | Sequence[int] | None
 
 
 class KernelStatistics(NamedTuple):
@@ -26,6 +30,9 @@ class KernelStatistics(NamedTuple):
 
 class Specialization(_native.Specialization):
     """A kernel for one kind of arguments."""
+
+    #: What a Python kernel was translated for.
+    kinds: Sequence[Kind] = ()
 
     def __init__(
         self,
@@ -58,7 +65,7 @@ class Launchable(_native.Kernel):
     def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
         raise NotImplementedError
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
+    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
         raise NotImplementedError
 
     def _list_current(self) -> list[Specialization]:
@@ -88,14 +95,17 @@ class Launchable(_native.Kernel):
         """
         return self._show(self.over(1 << 20), format, arguments, keywords)
 
+    def _list_for_bundle(self) -> list[Specialization]:
+        return self._list_current()
+
     def save(
-        self, path: str | os.PathLike[str], /, *arguments: Any, arch: str = ""
+        self, path: Path, /, *arguments: Any, arch: str = "", block: Block = None
     ) -> None:
-        """Writes a bundle, for these kinds of arguments or else all launched so far."""
+        """Writes a bundle, for these kinds of arguments or else all met so far."""
         if arguments:
-            _write_bundle(path, [self.specialize(*arguments)], arch)
+            _write_bundle(path, [self.specialize(*arguments)], arch, block)
         else:
-            save(path, self, arch=arch)
+            save(path, self, arch=arch, block=block)
 
     def statistics(self) -> KernelStatistics:
         rows = [one._statistics() for one in self._list_current()]
@@ -116,27 +126,36 @@ class Launchable(_native.Kernel):
 
 
 def _write_bundle(
-    path: str | os.PathLike[str], chosen: list[Specialization], arch: str
+    path: Path, chosen: list[Specialization], arch: str, block: Block
 ) -> None:
-    bundle = _native.make_bundle(chosen, arch)
+    sizes = [block] if isinstance(block, int) else list(block or ())
+    if block is not None:
+        if not 1 <= len(sizes) <= 3 or not all(1 <= size <= 1024 for size in sizes):
+            raise LaunchError(f"a block is one to three sizes up to 1024, not {block}")
+        sizes += [1] * (3 - len(sizes))
+    bundle = _native.make_bundle(chosen, arch, sizes)
     with open(path, "wb") as file:
         file.write(bundle)
 
 
-def save(path: str | os.PathLike[str], /, *kernels: Launchable, arch: str = "") -> None:
+def save(
+    path: Path, /, *kernels: Launchable, arch: str = "", block: Block = None
+) -> None:
     """Writes one bundle of these kernels, for the arguments that they have met.
 
     It has code for every back end, unless `arch` lists some, as "sm_90,x86-64-v3".
+    With `block` it runs only that size. Vulkan's code is always for fixed sizes:
+    that one, the kernel's own, or those that were launched.
     """
     chosen = []
     for one in kernels:
-        if not (current := one._list_current()):
+        if not (current := one._list_for_bundle()):
             raise LaunchError(
                 f"kernel '{one.__name__}' has met no arguments yet: launch it, or "
                 f"call {one.__name__}.specialize(...) with some, before saving it"
             )
         chosen += current
-    _write_bundle(path, chosen, arch)
+    _write_bundle(path, chosen, arch, block)
 
 
 @functools.lru_cache(maxsize=128)
@@ -144,6 +163,14 @@ def _load(name: str, text: str, checked: bool, settings: object) -> _native.Modu
     """A closure that is made again, or unpickled again, shares its compiled code."""
     source = text.encode(errors="surrogateescape")
     return _native.Module(f"<{name}>".encode(), source, checked, [], 0)
+
+
+def _widen(kinds: Sequence[Kind]) -> Kind:
+    arrays = [kind for kind in kinds if isinstance(kind, ArrayType)]
+    if not arrays:
+        return kinds[0]
+    dense, wide = all(a.dense for a in arrays), max(a.wide for a in arrays)
+    return arrays[0]._replace(dense=dense, wide=wide)
 
 
 class Kernel(Launchable):
@@ -186,6 +213,20 @@ class Kernel(Launchable):
             Constant(argument.value) if position in self._constants else argument.kind
             for position, argument in enumerate(map(Seen._make, seen))
         ]
+        return self._translate(kinds)
+
+    def _list_for_bundle(self) -> list[Specialization]:
+        """A bundle tells arrays apart by type and rank, so one layout serves all."""
+        groups: dict[tuple[object, ...], list[Sequence[Kind]]] = {}
+        for one in self._list_current():
+            key = tuple(k[:2] if isinstance(k, ArrayType) else k for k in one.kinds)
+            groups.setdefault(key, []).append(one.kinds)
+        return [
+            self._translate([_widen(same) for same in zip(*group, strict=True)])
+            for group in groups.values()
+        ]
+
+    def _translate(self, kinds: Sequence[Kind]) -> Specialization:
         try:
             translation = self.definition.translate(kinds)
         except RecursionError:
@@ -198,9 +239,11 @@ class Kernel(Launchable):
         name, text = translation.name, translation.text
         settings = frozenset(x for x in os.environ.items() if x[0].startswith("SAREK_"))
         module = _load(name, text, self.checked, settings)
-        return Specialization(
+        made = Specialization(
             module, 0, parameters, name=name, text=text, guards=translation.guards
         )
+        made.kinds = kinds
+        return made
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if self.definition.is_importable(self):
@@ -215,15 +258,15 @@ def kernel(
     *,
     fma: bool = ...,
     fast_math: bool = ...,
-    block: int | Sequence[int] | None = ...,
+    block: Block = ...,
     warp_size: int | None = ...,
     checked: bool = ...,
 ) -> Callable[[Callable[..., None]], Kernel]: ...
 def kernel(function: Any = None, /, *, checked: bool = False, **options: Any) -> Any:
     """Marks a function as a kernel: the program of one thread of a grid.
 
-    `fma=False` keeps products and sums apart, and `fast_math` lets floats be
-    reassociated. `block` fixes the block's size, and `warp_size` demands a warp's.
+    `fma=False` keeps products and sums apart, and `fast_math` allows a device's
+    coarser math instructions. `block` fixes the block's size, `warp_size` the warp's.
     `checked` makes a bad index or an integer division by zero a KernelError.
     """
 

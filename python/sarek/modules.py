@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,10 +15,12 @@ from .frontend import Type
 from .kernels import Launchable, Specialization
 from .spellings import parse_type
 
+#: The type's spelling, or else the name of a type parameter; and the rank.
+Parameter = tuple[str, str, int]
 _RANK_OF_VALUES = -1
 
 
-def _fits(parameter: tuple[str, str, int], argument: Seen) -> bool:
+def _fits(parameter: Parameter, argument: Seen) -> bool:
     text, _, rank = parameter
     if argument.is_array:
         return rank == len(argument.shape) and parse_type(text).text == argument.text
@@ -27,10 +31,12 @@ def _fits(parameter: tuple[str, str, int], argument: Seen) -> bool:
 class LoadedKernel(Launchable):
     """A kernel of a module. In a bundle, several may share its name."""
 
-    def __init__(self, module: Module, name: str, indices: list[int]) -> None:
+    def __init__(
+        self, module: Module, name: str, overloads: dict[int, list[Parameter]]
+    ) -> None:
+        """`overloads` has the parameters of each, by its index in the module."""
         super().__init__()
-        self.__name__, self._module = name, module
-        self._overloads = {at: module._native.parameters(at) for at in indices}
+        self.__name__, self._module, self._overloads = name, module, overloads
 
     def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
         count = len(next(iter(self._overloads.values())))
@@ -58,7 +64,7 @@ class LoadedKernel(Launchable):
         fitting = [i for i, p in self._overloads.items() if len(p) == len(arguments)]
         return fitting[0] if len(fitting) == 1 else max(fitting, key=score)
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
+    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
         arguments = [Seen(*fields) for fields in seen]
         index = self._choose(arguments)
         declared = self._overloads[index]
@@ -75,13 +81,56 @@ class LoadedKernel(Launchable):
         return Module.kernel, (self._module, self.__name__)
 
 
+class _PipelineLauncher(LoadedKernel):
+    """Lets a pipeline's arguments take the path of a kernel's."""
+
+    def __init__(self, module: Module, name: str) -> None:
+        self._pipeline = _native.Pipeline(module._native, name)
+        super().__init__(module, name, {0: self._pipeline.parameters()})
+
+    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
+        arguments = [Seen(*fields) for fields in seen]
+        types = choose_value_types(self.__name__, self._overloads[0], arguments)
+        return _native.Specialization(self._pipeline, list(enumerate(types)))
+
+
+class LoadedPipeline:
+    """A pipeline of a module. It is called without a grid."""
+
+    def __init__(self, module: Module, name: str) -> None:
+        self.__name__, self._module = name, module
+
+    @functools.cached_property
+    def _launch(self) -> _native.Launch:
+        return _PipelineLauncher(self._module, self.__name__)[1]
+
+    def __call__(self, *arguments: Any) -> None:
+        if _native.tracer.get() is not None:
+            raise LaunchError(
+                f"an sk.pipeline cannot call the loaded '{self.__name__}'"
+            )
+        self._launch(*arguments)
+
+    def explain(self, *arguments: Any) -> str:
+        """What this call would fuse and launch, and why. It runs nothing."""
+        return self._launch._show(0, arguments, {}).decode(errors="replace")
+
+    def __repr__(self) -> str:
+        return f"<sarek pipeline {self.__name__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self._module, self.__name__)
+
+
 def choose_value_types(
-    name: str, declared: list[tuple[str, str, int]], arguments: list[Seen]
+    name: str, declared: list[Parameter], arguments: list[Seen]
 ) -> list[str | None]:
     """What each value is converted to, and None for each array."""
     pairs = list(zip(declared, arguments, strict=True))
     # A number of a type parameter takes the type that an array gives that.
-    bound = {variable: a.text for (_, variable, _), a in pairs if variable and a.is_array}
+    bound = {
+        variable: a.text for (_, variable, _), a in pairs if variable and a.is_array
+    }
     chosen: list[str | None] = []
     for position, ((text, variable, rank), argument) in enumerate(pairs):
         if argument.is_array:
@@ -99,7 +148,7 @@ def choose_value_types(
 
 
 class Module:
-    """The kernels of one source, as `module.name` or `module["name"]`.
+    """The kernels and pipelines of one source, as `module.name` or `module["name"]`.
 
     The ending of `name` tells the source's language, which is MLIR by default. A
     module with one kernel launches it: `module[grid, block](...)`.
@@ -123,10 +172,14 @@ class Module:
         )
         is_mlir = isinstance(source, str) or self.name.lower().endswith(".mlir")
         self.text = data.decode(errors="replace") if is_mlir else None
-        indices: dict[str, list[int]] = {}
+        found: dict[str, dict[int, list[Parameter]]] = {}
         for index, symbol in enumerate(self._native.kernel_names()):
-            indices.setdefault(symbol, []).append(index)
-        self.kernels = {n: LoadedKernel(self, n, found) for n, found in indices.items()}
+            found.setdefault(symbol, {})[index] = self._native.parameters(index)
+        self.kernels = {n: LoadedKernel(self, n, same) for n, same in found.items()}
+        self.pipelines = {
+            n: LoadedPipeline(self, n) for n in self._native.pipeline_names()
+        }
+        self._members: dict[str, Any] = {**self.kernels, **self.pipelines}
 
     def kernel(self, name: str | None = None) -> LoadedKernel:
         """The kernel of this name, or else the only one."""
@@ -139,26 +192,30 @@ class Module:
         return self.kernels[name]
 
     def __getitem__(self, key: Any) -> Any:
-        return self.kernel(key) if isinstance(key, str) else self.kernel()[key]
+        if isinstance(key, str):
+            return self.pipelines.get(key) or self.kernel(key)
+        return self.kernel()[key]
 
-    def __getattr__(self, name: str) -> LoadedKernel:
-        kernels: dict[str, LoadedKernel] = vars(self).get("kernels", {})
-        if name not in kernels:
-            known = ", ".join(kernels) or "none"
-            raise AttributeError(f"the module has no '{name}' kernel; it has {known}")
-        return kernels[name]
+    def __getattr__(self, name: str) -> Any:
+        members = vars(self).get("_members", {})
+        if name not in members:
+            known = ", ".join(members) or "nothing"
+            raise AttributeError(f"the module has no '{name}'; it has {known}")
+        return members[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.kernels)
+        return iter(self._members)
 
     def __repr__(self) -> str:
-        return f"<sarek module {self.name}: {', '.join(self.kernels)}>"
+        return f"<sarek module {self.name}: {', '.join(self)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, self._state
 
 
-def _restore(data: bytes, name: str, checked: bool, defines: Any, shared: int) -> Module:
+def _restore(
+    data: bytes, name: str, checked: bool, defines: Any, shared: int
+) -> Module:
     return Module(data, name, checked=checked, defines=defines, shared_bytes=shared)
 
 

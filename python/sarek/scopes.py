@@ -93,7 +93,9 @@ def device(name: str | Device | None = None) -> Device:
     if name is None:
         name = _native.current_device_id()
     if not isinstance(name, str) or not name.isprintable():
-        raise LaunchError(f"a device has a name such as 'cpu' or 'cuda:1', not {name!r}")
+        raise LaunchError(
+            f"a device has a name such as 'cpu' or 'cuda:1', not {name!r}"
+        )
     if name not in _devices:
         found = Device(name)
         _devices[name] = _devices.setdefault(found.id, found)
@@ -153,8 +155,7 @@ class Stream(_native.Stream):
             handle = wrap.__cuda_stream__()[1]
         if not isinstance(handle, int) or handle < 0 or self.device.backend != "cuda":
             raise LaunchError(f"{wrap!r} is not a CUDA stream of {self.device.id}")
-        self._wrapped = wrap
-        super().__init__(self.device, handle)
+        super().__init__(self.device, handle, wrap)
 
     @property
     def handle(self) -> int:

@@ -24,9 +24,9 @@ def _bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
     return array.reshape(-1).view(np.uint8)
 
 
-def _check_index(index: Any) -> tuple[Any, ...]:
+def check_index(index: Any) -> tuple[Any, ...]:
     """Refuses what NumPy would copy for, so that the result is a view."""
-    checked = []
+    checked: list[Any] = []
     for item in index if isinstance(index, tuple) else (index,):
         if item is None or item is ... or isinstance(item, slice):
             checked.append(item)
@@ -48,7 +48,9 @@ class Vector(_native.Vector):
 
     _element: types.Type
 
-    def _view(self, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Vector:
+    def _view(
+        self, offset: int, shape: Sequence[int], strides: Sequence[int]
+    ) -> Vector:
         view = Vector(self, self._offset + offset, shape, strides)
         view._element = self._element
         return view
@@ -100,8 +102,17 @@ class Vector(_native.Vector):
     def copy(self) -> Vector:
         return empty(self.shape, self._element, self.device).copy_from(self)
 
+    def _check_untraced(self) -> None:
+        tracer = _native.tracer.get()
+        if tracer is not None and tracer._uses(self):
+            raise LaunchError(
+                "a pipeline may not use the contents of a vector that it has launched "
+                "a kernel on: its launches start only once its function has returned"
+            )
+
     def _read_reach(self, dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """All from its lowest element to its highest, and its own view of that."""
+        self._check_untraced()
         begin, end = self._reach
         reach = np.empty(end - begin, dtype)
         self._read(self._offset + begin, _bytes_of(reach))
@@ -126,6 +137,7 @@ class Vector(_native.Vector):
 
     def fill(self, value: Any) -> Self:
         """Sets every element. A value that does not fit is an error."""
+        self._check_untraced()
         element = np.frombuffer(pack(value, self._element.text), np.uint8)
         if self._dense:
             self._fill(self._offset, self.size, element)
@@ -135,7 +147,9 @@ class Vector(_native.Vector):
 
     def copy_from(self, source: Any) -> Self:
         """Copies an array of the same shape, or one of NumPy's `same_kind` casts."""
+        self._check_untraced()
         if isinstance(source, Vector) and source._element.text == self._element.text:
+            source._check_untraced()
             self._check_shape(source.shape)
             if self._dense and source._dense:
                 self._copy(self._offset, source, source._offset, self.size)
@@ -150,7 +164,9 @@ class Vector(_native.Vector):
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
         if shape != self.shape:
-            raise LaunchError(f"cannot copy the shape {shape} to the shape {self.shape}")
+            raise LaunchError(
+                f"cannot copy the shape {shape} to the shape {self.shape}"
+            )
 
     def _convert(self, source: Any) -> NDArray[Any]:
         dtype, values = self._element.dtype, np.asarray(source)
@@ -181,7 +197,7 @@ class Vector(_native.Vector):
 
     def _select(self, index: Any) -> tuple[Vector, bool]:
         """The view for an index, and whether the index names one element."""
-        items = _check_index(index)
+        items = check_index(index)
         # NumPy works out the view, on an array of bytes that is never read.
         outline = as_strided(np.empty(1, np.uint8), self.shape, self._strides)
         part = outline[items if ... in items else (*items, ...)]

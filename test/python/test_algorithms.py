@@ -65,7 +65,9 @@ def test_reduce(device):
         x = make_maps(count)
         assert sk.reduce(compose, x) == functools.reduce(compose, x.tolist())
         assert sk.reduce(operator.add, x, dtype=sk.i64) == x.sum()
-    assert sk.reduce(compose, x, 3 << 16) == functools.reduce(compose, x.tolist(), 3 << 16)
+    assert sk.reduce(compose, x, 3 << 16) == functools.reduce(
+        compose, x.tolist(), 3 << 16
+    )
     assert sk.reduce(max, sk.to_device(x.reshape(100, -1)).T) == x.max()
 
 
@@ -79,10 +81,14 @@ def test_float_sums_have_the_same_bits_everywhere(device):
 def test_scan(device):
     for count in 1, 8, 9, 2047, 2048, 2049, 5000:
         x = make_maps(count)
-        assert sk.scan(compose, x).tolist() == list(itertools.accumulate(x.tolist(), compose))
+        assert sk.scan(compose, x).tolist() == list(
+            itertools.accumulate(x.tolist(), compose)
+        )
     vector = sk.to_device(x)
     assert sk.scan(compose, vector, 5, exclusive=True, out=vector) is vector
-    assert list(vector) == list(itertools.accumulate(x[:-1].tolist(), compose, initial=5))
+    assert list(vector) == list(
+        itertools.accumulate(x[:-1].tolist(), compose, initial=5)
+    )
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)

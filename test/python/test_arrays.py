@@ -147,7 +147,9 @@ def test_structured(device, dtype):
 
 def test_fields_and_unaligned_arrays(device):
     for align in True, False:
-        rows = np.zeros((4, 6), np.dtype([("k", "u1"), ("a", "f4"), ("b", "f4")], align))
+        rows = np.zeros(
+            (4, 6), np.dtype([("k", "u1"), ("a", "f4"), ("b", "f4")], align)
+        )
         rows["k"], rows["b"] = 9, 2
         launch_add(rows["a"], rows["b"])
         assert (rows["a"] == 2).all() and (rows["k"] == 9).all()
@@ -155,7 +157,7 @@ def test_fields_and_unaligned_arrays(device):
     seen = np.zeros(1, np.int32)
     write_then_read[1, 1](seen, odd[:4], odd[4:])
     assert odd.tolist() == [0, 7, 0, 0, 0, 0, 0, 0]
-    with pytest.raises(sk.LaunchError, match="argument 'a'.*cannot overlap"):
+    with pytest.raises(sk.LaunchError, match="argument 'b': it overlaps"):
         write_then_read[1, 1](seen, odd, odd[1:])
 
 

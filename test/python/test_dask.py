@@ -57,7 +57,9 @@ def test_what_main_defines_runs_in_another_process(run_python, tmp_path, cpu):
     assert out.tolist() == [30, 0] and norm(point) == 10
     twice(out, type(point)(3, 4))
     assert out.tolist() == [15, 15]
-    with pytest.raises(sk.KernelError, match=r"out\[at\] = norm\(p\) \* SCALE") as raised:
+    with pytest.raises(
+        sk.KernelError, match=r"out\[at\] = norm\(p\) \* SCALE"
+    ) as raised:
         measure[1, 1](out, point, 2)
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
 
@@ -92,7 +94,7 @@ if __name__ == "__main__":
     np.testing.assert_allclose(one, 0.2 * (start + near), 1e-6)
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         field = simulate(da.from_array(start, chunks=64), 1)
         field = field.map_blocks(die_once, os.path.abspath("killed"), meta=start)

@@ -73,6 +73,18 @@ def test_an_export_stays_in_step(device):
     assert shared.tolist() == [40, 12, 4]
 
 
+def test_a_vector_overlaps_its_export(device):
+    @sk.kernel
+    def swap_in(a, b):
+        a[0] = 1
+        b[0] = 2
+        a[1] = a[0]
+
+    vector = sk.zeros(2, sk.i32, "cpu")
+    swap_in[1, 1](vector, np.from_dlpack(vector))
+    assert list(vector) == [2, 2]
+
+
 def test_a_vector_of_any_device_reaches_the_host(device):
     vector = sk.zeros(3, sk.i32).fill(4)
     assert np.from_dlpack(vector, device="cpu").tolist() == [4, 4, 4]
@@ -88,7 +100,9 @@ def test_pytorch(device):
         assert out[:, 2].tolist() == [2, 8, 14, 20] and not out[:, :2].any()
         vector = sk.to_device(x)
         assert torch.equal(torch.from_dlpack(vector), x)
-        assert torch.equal(torch.from_dlpack(sk.map(lambda a: a + a, vector.T)), 2 * x.T)
+        assert torch.equal(
+            torch.from_dlpack(sk.map(lambda a: a + a, vector.T)), 2 * x.T
+        )
     weights = torch.nn.Parameter(torch.ones(4, device=device.backend))
     assert sk.reduce("add", weights) == 4
     tensor = torch.from_dlpack(vector)

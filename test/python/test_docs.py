@@ -70,7 +70,9 @@ def test_mandelbrot(tmp_path, monkeypatch, capsys):
     assert f"device: {sk.device().id}" in capsys.readouterr().out
     png = (tmp_path / "set.png").read_bytes()
     width, height, *_, size = struct.unpack(">IIB8sI", png[16:37])
-    assert png[41 + size : 45 + size] == struct.pack(">I", zlib.crc32(png[37 : 41 + size]))
+    assert png[41 + size : 45 + size] == struct.pack(
+        ">I", zlib.crc32(png[37 : 41 + size])
+    )
     rows = np.frombuffer(zlib.decompress(png[41 : 41 + size]), "u1").reshape(height, -1)
     black = ~rows[:, 1:].reshape(height, width, 3).any(axis=2)
     # The picture is 3.4 wide, and the set's area is about 1.507.

@@ -43,7 +43,8 @@ def test_sizes(device):
 
 
 @pytest.mark.parametrize(
-    "threads", [(1, 1, 1), (1000, 1, 1), (70, 9, 1), (3, 200, 1), (1, 1, 70), (40, 3, 5)]
+    "threads",
+    [(1, 1, 1), (1000, 1, 1), (70, 9, 1), (3, 200, 1), (1, 1, 70), (40, 3, 5)],
 )
 def test_over_covers_the_threads(cpu, threads):
     grid, block = get_sizes(sizes.over(threads))

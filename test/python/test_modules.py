@@ -41,7 +41,8 @@ EXTERNAL = {
            layout(binding = 0) buffer Y { float y[]; };
            layout(binding = 1) readonly buffer X { float x[]; };
            layout(push_constant) uniform P { float a; };
-           void main() { uint i = gl_GlobalInvocationID.x; y[i] = a * x[i] + OFFSET; }""",
+           void main() {
+             uint i = gl_GlobalInvocationID.x; y[i] = a * x[i] + OFFSET; }""",
     ),
 }
 
@@ -66,6 +67,32 @@ def test_mlir(device, tmp_path):
     assert pair.tolist() == (7, 1.5)
 
 
+PIPELINE = """
+sarek.kernel @add(%out: memref<?xf32>, %x: memref<?xf32>, %a: f32) {
+  %i = sarek.global_id x
+  %v = memref.load %x[%i] : memref<?xf32>
+  %w = arith.addf %v, %a : f32
+  memref.store %w, %out[%i] : memref<?xf32>
+}
+sarek.pipeline @twice(%out: memref<?xf32>, %x: memref<?xf32>, %a: f32) {
+  %n = arith.constant 8 : index
+  %t = sarek.temp(%n) : memref<?xf32>
+  sarek.launch @add grid [2] block [4] (%t, %x, %a) : memref<?xf32>, memref<?xf32>, f32
+  sarek.launch @add grid [2] block [4] (%out, %t, %a) : memref<?xf32>, memref<?xf32>, f32
+}
+"""
+
+
+def test_a_pipeline(device):
+    twice = pickle.loads(pickle.dumps(sk.Module(PIPELINE).twice))
+    out, x = np.zeros(8, np.float32), np.arange(8, dtype=np.float32)
+    assert "add" in twice.explain(out, x, 1.5) and not out.any()
+    twice(out, x, 1.5)
+    assert (out == x + 3).all()
+    with pytest.raises(sk.LaunchError, match="expected 3 arguments"):
+        twice(out, x)
+
+
 def test_mistakes(cpu, tmp_path):
     module, x = sk.Module(MLIR), np.zeros(4, np.uint8)
     for mistake, message in [
@@ -84,7 +111,7 @@ def test_mistakes(cpu, tmp_path):
             mistake()
     with pytest.raises(sk.CompileError, match="bad.mlir:2:3: error"):
         sk.Module("sarek.kernel @k() {\n  nonsense\n}", "bad.mlir")
-    with pytest.raises(sk.CompileError):
+    with pytest.raises(sk.Error, match="noise.sarek"):
         sk.Module(bytes(range(256)), "noise.sarek")
 
 
@@ -124,8 +151,10 @@ def bundle(tmp_path_factory):
     fresh = sk.kernel(axpy.definition.python)
     with pytest.raises(sk.LaunchError, match="has met no arguments"):
         fresh.save(path)
-    fresh.specialize(np.zeros(1, "f4"), np.zeros(1, "f4"), 1.0)
-    fresh.specialize(np.zeros(1, "i4"), np.zeros(1, "i4"), 1)
+    with sk.device("cpu"):
+        fresh[1, 32](np.zeros(1, "f4"), np.zeros(1, "f4"), 1.0)
+        fresh[1, 32](np.zeros(2, "i4"), np.zeros(2, "i4"), 1)
+        fresh[1, 32](np.zeros(2, "i4"), np.zeros(4, "i4")[::2], 1)
     fresh.save(path)
     return path
 
@@ -137,6 +166,8 @@ def test_bundles(device, bundle):
         y = np.ones(40, dtype)
         module.axpy[2, 32](y, np.arange(40, dtype=dtype), 2)
         np.testing.assert_array_equal(y, 1 + 2 * np.arange(40))
+    module.axpy[2, 32](y, y.copy()[::-1], 1)
+    assert (y == 80).all()
 
 
 @pytest.mark.parametrize(
@@ -162,4 +193,6 @@ def test_the_stub_matches_the_extension():
     assert public(names(stub.body)) == public(vars(sk._native))
     for node in stub.body:
         if isinstance(node, ast.ClassDef):
-            assert public(names(node.body)) == public(vars(getattr(sk._native, node.name)))
+            assert public(names(node.body)) == public(
+                vars(getattr(sk._native, node.name))
+            )

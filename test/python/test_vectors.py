@@ -90,7 +90,7 @@ def test_mistakes(cpu):
         (lambda: sk.empty(-1), "negative"),
         (lambda: sk.empty(2.5), "made of integers"),
         (lambda: sk.empty((2**40, 2**40)), "too large"),
-        (lambda: sk.empty(2**60, sk.u8), "allocate|memory"),
+        (lambda: sk.empty(2**50, sk.u8), "allocate|memory"),
         (lambda: sk.empty(1, str), "no type"),
         (lambda: sk.to_device({}), "no type"),
         (lambda: vector.fill(256), "does not fit"),
