@@ -135,7 +135,7 @@ def compare(
                 launches[which](*arguments)
             times[which].append(profile.launches[-1].ms)
     python, mlir = map(pick, times)
-    is_same = bool(np.array_equal(*results))
+    is_same = bool(np.array_equal(results[0], results[1]))
     return {"name": name, "python_ms": python, "mlir_ms": mlir, "same_bits": is_same}
 
 

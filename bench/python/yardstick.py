@@ -1,7 +1,7 @@
 """The 16 kernels of peers.h in Python, line for line."""
 
 # Their types are inferred, which is part of what is measured.
-# mypy: allow-untyped-defs
+# mypy: allow-untyped-defs, allow-incomplete-defs
 
 import math
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 import sys
 import typing
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, FunctionType, ModuleType, UnionType
+from typing import Any
 
 import numpy as np
 
@@ -14,18 +14,23 @@ from .dtypes import type_of_dtype, type_of_field
 from .types import C64, FixedArrayType, Type
 
 
-class ArrayAnnotation(NamedTuple):
-    element: Type | None = None
-    rank: int | None = None
+class ArrayAnnotation:
+    def __init__(self, element: Type | None = None, rank: int | None = None) -> None:
+        self.element, self.rank = element, rank
 
-    def __str__(self) -> str:
-        parts = [str(part) for part in self if part is not None]
+    def __or__(self, other: None) -> ArrayAnnotation:
+        """Any parameter may be None."""
+        return self if other is None else NotImplemented
+
+    def __repr__(self) -> str:
+        parts = [str(part) for part in (self.element, self.rank) if part is not None]
         return f"Array[{', '.join(parts)}]" if parts else "Array"
 
 
-class ConstAnnotation(NamedTuple):
-    #: A class that the value must belong to.
-    of: Any = None
+class ConstAnnotation:
+    def __init__(self, of: Any = None) -> None:
+        #: The class of the value.
+        self.of = of
 
 
 class Array:
@@ -69,6 +74,9 @@ def understand(value: Any) -> Annotation:
     """What an annotation asks for; None if it means nothing to a kernel."""
     if typing.get_origin(value) is typing.Annotated:
         return understand(typing.get_args(value)[0])
+    if typing.get_origin(value) in (typing.Union, UnionType):
+        options = [item for item in typing.get_args(value) if item is not type(None)]
+        return understand(options[0]) if len(options) == 1 else None
     if isinstance(value, Type | ArrayAnnotation | ConstAnnotation):
         return value
     if value is int or value is float:

@@ -12,7 +12,15 @@ from .conversions import apply, cast, constant, convert, defer
 from .problems import Problem
 from .promotion import Target, common, has_sign_clash
 from .types import BOOL, C64, F32, I32, Scalar
-from .values import Literal, Operand, Value, describe, kind_of, known_integer
+from .values import (
+    Literal,
+    Operand,
+    Value,
+    describe,
+    kind_of,
+    known_integer,
+    literal_integer,
+)
 
 _FOLDS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -27,6 +35,11 @@ _FOLDS: dict[str, Callable[[Any, Any], Any]] = {
     "^": operator.xor,
     "<<": operator.lshift,
     ">>": operator.rshift,
+}
+_UNARY_FOLDS: dict[str, Callable[[Any], Any]] = {
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.inv,
 }
 _NAMES = {
     "+": "add",
@@ -170,7 +183,7 @@ def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
             f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
         )
     if kinds <= {"b", "i", "u"}:
-        if symbol == "/" or (symbol == "**" and (known_integer(right) or 0) < 0):
+        if symbol == "/" or (symbol == "**" and (literal_integer(right) or 0) < 0):
             return "f"
         if clash := has_sign_clash([left, right]):
             if symbol not in ("<<", ">>"):
@@ -183,7 +196,7 @@ def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
 
 def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     target = _find_target(symbol, left, right)
-    count = known_integer(right)
+    count = literal_integer(right)
     if isinstance(left, Literal) and isinstance(right, Literal):
         if (
             symbol in ("<<", "**")
@@ -207,9 +220,7 @@ def unary(b: Builder, symbol: str, value: Operand) -> Operand:
         hint = "write 'not'" if kind == "b" else ""
         raise Problem(f"'{symbol}' does not apply to {describe(value)}", hint)
     if isinstance(value, Literal):
-        return fold(
-            {"-": operator.neg, "+": operator.pos, "~": operator.inv}[symbol], value
-        )
+        return fold(_UNARY_FOLDS[symbol], value)
 
     def compute(b: Builder, x: Value) -> Value:
         scalar = x.scalar

@@ -21,6 +21,7 @@ from .values import (
     is_none,
     kind_of,
     known_integer,
+    literal_integer,
 )
 
 
@@ -33,7 +34,7 @@ def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
     if kind_of(value) not in ("i", "u"):
         hint = "convert it with int(...), or divide with //" if kind_of(value) else ""
         raise Problem(f"an index must be an integer, not {describe(value)}", hint)
-    known = known_integer(value)
+    known = literal_integer(value)
     if known is None:
         whole = settle(b, value)
         name = "index_castui" if whole.scalar.kind == "u" else "index_cast"

@@ -165,6 +165,19 @@ implements(min, np.fmin)(functools.partial(_extreme, "min"))
 implements(max, np.fmax)(functools.partial(_extreme, "max"))
 
 
+def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
+    need_real(name, x, y)
+    if "f" not in (kind_of(x), kind_of(y)):
+        return _extreme(name[:3], f, x, y)
+    return apply(
+        f, common([x, y]), [x, y], lambda b, *xy: b.simple(f"arith.{name}f", *xy)
+    )
+
+
+implements(np.minimum)(functools.partial(_propagate_nan, "minimum"))
+implements(np.maximum)(functools.partial(_propagate_nan, "maximum"))
+
+
 @implements(divmod)
 def _divmod(f: Frame, x: Operand, y: Operand, /) -> Operand:
     return Composite(tuple, [binary(f, "//", x, y), binary(f, "%", x, y)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
 from collections.abc import Sequence
@@ -41,8 +42,9 @@ def call(
     if isinstance(callee, Static):
         return _call_static(f, callee.value, arguments, keywords)
     is_id = isinstance(callee, Value) and callee.origin.startswith(("lane", "warp"))
-    hint = "write it without parentheses" if is_id else ""
-    raise Problem(f"{describe(callee)} cannot be called", hint)
+    if is_id and not arguments and not keywords:
+        return callee
+    raise Problem(f"{describe(callee)} cannot be called")
 
 
 def _call_static(
@@ -120,7 +122,7 @@ def _bind(
     ]
     default_of = dict(zip(optional, defaults, strict=False))
     make = inspect.Parameter
-    kinds = dict.fromkeys(given.posonlyargs, make.POSITIONAL_ONLY)
+    kinds: dict[ast.arg, Any] = dict.fromkeys(given.posonlyargs, make.POSITIONAL_ONLY)
     kinds |= dict.fromkeys(given.kwonlyargs, make.KEYWORD_ONLY)
     kinds |= {given.vararg: make.VAR_POSITIONAL} if given.vararg else {}
     signature = inspect.Signature(
@@ -149,7 +151,7 @@ def _call_function(
 ) -> Operand:
     scope = f.session.scope_of(function)
     python, dependencies = function.python, f.session.dependencies
-    defaults = []
+    defaults: list[Any] = []
     if count_defaults(scope):
         defaults += dependencies.attribute(python, "__defaults__") or ()
         named = dependencies.attribute(python, "__kwdefaults__") or {}

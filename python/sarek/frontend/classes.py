@@ -1,4 +1,4 @@
-"""`sk.record` and `sk.variant`: classes whose values live on the host and in kernels."""
+"""`sk.record` and `sk.variant`: classes of values for the host and for kernels."""
 
 from __future__ import annotations
 

@@ -166,16 +166,13 @@ def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition
     if first is not None and second is not None:
         return _sequences(b, symbol, first, second)
     if symbol in ("==", "!="):
-        for side in (left, right):
-            if isinstance(side, Static) and (
-                side.value is None or isinstance(side.value, str)
-            ):
-                return symbol == "!="
-        if isinstance(left, Value) and isinstance(right, Value):
-            types = left.type, right.type
-            if isinstance(types[0], RecordType) and isinstance(types[1], RecordType):
-                if types[0].text == types[1].text:
-                    return _sequences(b, symbol, split(b, left), split(b, right))
+        statics = [side.value for side in (left, right) if isinstance(side, Static)]
+        if statics and isinstance(statics[0], str | None):
+            return symbol == "!="
+        records = [side for side in (left, right) if isinstance(side, Value)]
+        layouts = [r.type.text for r in records if isinstance(r.type, RecordType)]
+        if len(layouts) == 2 and layouts[0] == layouts[1]:
+            return _sequences(b, symbol, split(b, records[0]), split(b, records[1]))
     raise Problem(
         f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
     )

@@ -100,7 +100,7 @@ def type_of_value(value: Any) -> types.Kind:
         return type_of_dtype(type(value))
     if isinstance(value, tuple):
         kinds = [type_of_value(item) for item in value]
-        members = [types.F32 if kind is types.PY_FLOAT else kind for kind in kinds]
+        members = [types.FLOAT if kind is types.PY_FLOAT else kind for kind in kinds]
         if members and all(isinstance(member, Type) for member in members):
             return types.tuple_type(typing.cast(list[Type], members))
         return types.Constant(value)
@@ -149,9 +149,10 @@ def _list_members(value: Any, count: int, wanted: Type) -> list[Any]:
         value = value._values()
     if not isinstance(value, tuple | list | np.ndarray | np.void):
         raise TypeError(f"{value!r} is not a {wanted}")
-    if len(value) != count:
-        raise TypeError(f"{wanted} has {count} members, not {len(value)}")
-    return [value[position] for position in range(count)]
+    members = list(typing.cast(Iterable[Any], value))
+    if len(members) != count:
+        raise TypeError(f"{wanted} has {count} members, not {len(members)}")
+    return members
 
 
 def to_bytes(value: Any, wanted: Type) -> bytes:

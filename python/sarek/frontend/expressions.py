@@ -16,7 +16,16 @@ from .frame import Frame, translates
 from .iteration import list_items
 from .problems import Problem
 from .source import Syntax
-from .values import NONE, Composite, Literal, Operand, Static, describe, kind_of
+from .values import (
+    NONE,
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    describe,
+    is_none,
+    kind_of,
+)
 from .variables import Closure, assign, bind
 
 #: The symbol of each operator, and the method by which a record may define it.
@@ -125,7 +134,7 @@ def operate(
         if symbol == "*" and isinstance(right, Literal) and right.kind == "i":
             return Composite(tuple, left.items * right.value)
     if symbol == "|" and f.in_annotation:
-        return NONE
+        return left if is_none(right) else NONE
     if symbol == "@":
         raise Problem(f"'@' does not apply to {describe(left)} and {describe(right)}")
     return arithmetic.binary(f, symbol, left, right)
@@ -205,14 +214,10 @@ def _contains(f: Frame, value: Operand, collection: Operand) -> Condition:
     if isinstance(collection, Static) and isinstance(
         collection.value, set | frozenset | dict
     ):
-        keys = collection.value
-        f.session.dependencies.watch((id(keys), "keys"), lambda: list(keys))
-        items = [f.lift(key) for key in sorted(keys, key=repr)]
-    elif isinstance(collection, Static) and isinstance(value, Static):
-        try:
-            return value.value in collection.value
-        except TypeError as error:
-            raise Problem(str(error)) from None
+        items = [f.lift(key) for key in sorted(collection.value, key=repr)]
+    elif isinstance(collection, Static) and isinstance(collection.value, str):
+        part = value.value if isinstance(value, Static) else None
+        return isinstance(part, str) and part in collection.value
     elif (
         isinstance(collection, Composite)
         and collection.tag == "range"

@@ -17,7 +17,8 @@ from .problems import Pending, Place, Problem, unsupported
 from .scopes import Scope, Variable, bound_names, walk
 from .slots import Progress, Slot
 from .source import SourceError
-from .values import Operand, Unusable
+from .types import ArrayType
+from .values import Operand, Unusable, leaves
 
 if TYPE_CHECKING:
     from .loops import Loop
@@ -191,6 +192,17 @@ class Frame(Builder):
 
     def lift(self, value: Any) -> Operand:
         return lift(self, self.session.dependencies, value)
+
+    def find_arrays_made_in(self, node: Any, stored: Operand) -> list[ArrayType]:
+        """The arrays in a value that may have been allocated within `node`."""
+        lines = range(node.lineno, node.end_lineno + 1)
+        return [
+            leaf.type
+            for leaf in leaves(stored)
+            if isinstance(leaf.type, ArrayType)
+            for file, line in leaf.type.allocations
+            if file == self.place.file and line in lines
+        ]
 
     def is_live(self, variable: Variable, names: frozenset[str] | None) -> bool:
         return names is None or variable.is_captured or variable.name in names

@@ -69,11 +69,9 @@ def call_helper(
                 f, value, annotation, f"'{parameter.arg}' of '{scope.name}'"
             )
         inputs[scope.variables[parameter.arg]] = value
-        outline.append(
-            form(value, any_number=not isinstance(annotation, ConstAnnotation))
-        )
+        outline.append(form(value, roughly=not isinstance(annotation, ConstAnnotation)))
     inputs |= captured
-    outline += [form(value, any_number=True) for value in captured.values()]
+    outline += [form(value, roughly=True) for value in captured.values()]
     instance = _find_instance(
         session, function, scope, list(inputs.values()), tuple(outline)
     )
@@ -161,8 +159,8 @@ def record_result(f: Frame, stored: Operand, *, is_implicit: bool = False) -> No
     """All of a function's returns must have one form."""
     known, progress = f.instance.result, f.session.progress
     if known is None or form(known) != form(stored):
-        is_wider = known is None or form(known, any_number=True) == form(
-            stored, any_number=True
+        is_wider = known is None or form(known, roughly=True) == form(
+            stored, roughly=True
         )
         if (
             known is not None

@@ -38,6 +38,8 @@ _MAX_TABLE_BYTES = 256 << 10
 #: Nobody rebinds the names of these, so they need no guards.
 _FIXED_MODULES = ("sarek", "math", "cmath", "numpy", "builtins", "operator")
 
+_NUMBERS: tuple[type[Any], ...] = (bool, int, float, complex)
+
 #: The tag of a Composite of a function and the arguments that it was given early.
 BOUND = ("bound",)
 
@@ -93,12 +95,20 @@ class Dependencies:
             self.guards[key] = holder, name, value
         else:
             # A property or a method gives a new object each time.
-            self.watch(key, lambda: _fingerprint(getattr(holder, name, Missing)))
+            self.watch(key, lambda: getattr(holder, name))
         return value
 
     def watch(self, key: Hashable, read: Callable[[], object]) -> None:
-        first = read()
-        self.guards[key] = lambda: read() == first
+        """For what can change in place, or has no identity to compare."""
+        first = _fingerprint(read())
+
+        def holds() -> bool:
+            try:
+                return _fingerprint(read()) == first
+            except (AttributeError, LookupError):
+                return False
+
+        self.guards[key] = holds
 
     def lookup(self, function: Function, name: str, is_annotation: bool) -> Any:
         """A name that is no variable of the kernel's own."""
@@ -140,13 +150,13 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
     """A host object as a compile-time constant."""
     if isinstance(value, np.ndarray | np.void | Instance):
         lifted = _lift_data(b, dependencies, value)
-        dependencies.watch(id(value), lambda: _fingerprint(value))
+        dependencies.watch(id(value), lambda: value)
         return lifted
     if isinstance(value, np.generic) and not isinstance(value, str):
         return constant(b, value.item(), _scalar_of(value.dtype))
-    for number in (bool, int, float, complex):
+    for number in _NUMBERS:
         if isinstance(value, number):
-            return Literal(number(value))  # type: ignore[call-overload]
+            return Literal(number(value))
     if isinstance(value, list):
         copy = list(value)
         dependencies.guards[id(value)] = lambda: (
@@ -163,6 +173,10 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
     if isinstance(value, MethodType) and not isinstance(value.__self__, ModuleType):
         parts = value.__func__, value.__self__
         return Composite(BOUND, [lift(b, dependencies, part) for part in parts])
+    if isinstance(value, dict | set):
+        dependencies.watch((id(value), "keys"), lambda: list(value))
+    elif hasattr(type(value), "__dlpack__"):
+        raise Problem("a vector or tensor must be passed to the kernel as an argument")
     return Static(value)
 
 

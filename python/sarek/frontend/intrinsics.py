@@ -66,6 +66,7 @@ def _allocate(f: Frame, name: str, shape: Operand, dtype: Operand) -> Operand:
         hint = "use a literal, a global, or an argument annotated sk.Const[int]"
         raise Problem("the shape of a local array must be known at compile time", hint)
     array = ArrayType(element, len(extents), shared=name == "shared")
+    array = array._replace(allocations=frozenset([f.place[:2]]))
     if is_static:
         array, sizes = array._replace(shape=tuple(known)), ""
     else:
@@ -220,7 +221,7 @@ implements(language.ballot)(functools.partial(_vote, "ballot", U64))
 
 
 def _combine(name: str, f: Frame, value: Operand, op: Operand | None = None) -> Operand:
-    given = lower(op) if op else "add"
+    given = op.value if isinstance(op, Static) else op or "add"
     combiner = next((known for key, known in _COMBINERS.items() if key == given), None)
     if combiner is None:
         raise Problem('op must be "add", "mul", "min", "max", "and", "or" or "xor"')

@@ -1,4 +1,4 @@
-"""What `for` can go through: ranges, arrays, tuples, and enumerate, zip and reversed."""
+"""What `for` goes through: ranges, arrays, tuples, enumerate, zip and reversed."""
 
 from __future__ import annotations
 
@@ -16,7 +16,16 @@ from .places import choose, load, subscript
 from .problems import Problem
 from .promotion import default_type
 from .types import I32, I64, U64, ArrayType, FixedArrayType, Scalar
-from .values import Composite, Literal, Operand, Value, describe, kind_of, known_integer
+from .values import (
+    Composite,
+    Literal,
+    Operand,
+    Value,
+    describe,
+    kind_of,
+    known_integer,
+    literal_integer,
+)
 
 #: The most trips that are written out one by one.
 _MAX_LISTED = 1024
@@ -36,7 +45,7 @@ def _range(
     for bound in bounds:
         if kind_of(bound) not in ("b", "i", "u"):
             raise Problem(f"range() takes integers, not {describe(bound)}")
-    if known_integer(bounds[2]) == 0:
+    if literal_integer(bounds[2]) == 0:
         raise Problem("the step of a range cannot be zero")
     return Composite("range", bounds)
 
@@ -133,7 +142,7 @@ def _range_type(start: Operand, stop: Operand) -> Scalar:
 
 def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Counter:
     scalar = _range_type(start, stop)
-    known = known_integer(step)
+    known = known_integer(step) or None
     is_wide = scalar is not I32 or (
         isinstance(step, Value) and step.range[1] > I32.high
     )
@@ -156,9 +165,8 @@ def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Coun
             )
             stride = f.simple("math.absi", stride)
         moves = f.compare("sgt", stride, constant(f, 0, counted))
-        f.emit(
-            f"sarek.assert {moves}, {quote('the step of a range is zero, or too large')}"
-        )
+        message = quote("the step of a range is zero, or too large")
+        f.emit(f"sarek.assert {moves}, {message}")
 
     def flip(value: Value) -> Value:
         for mask in masks:
@@ -185,7 +193,7 @@ class _Sequence(NamedTuple):
 def _count_trips(f: Frame, counter: Counter) -> Operand:
     """In 64 bits, which hold the span of any range of fewer."""
     ends = [end for part in counter[:3] if (end := known_integer(part)) is not None]
-    if len(ends) == 3:
+    if len(ends) == 3 and ends[2]:
         return Literal(max(0, -((ends[0] - ends[1]) // ends[2])))
     start, stop, step = (cast(f, part, I64) for part in counter[:3])
     span = f.simple("arith.subi", f.simple("arith.maxsi", start, stop), start)

@@ -26,8 +26,28 @@ from .function import Definition, Function, Translation
 from .helpers import finish_function, read_signature, run_body
 from .module import spell_name
 from .problems import Pending, Place, Problem
-from .types import PY_FLOAT, ArrayType, Constant, Kind, RecordType, Scalar, Type
-from .values import Operand, Value, Weak, is_none, leaves
+from .types import (
+    FLOAT,
+    PY_FLOAT,
+    ArrayType,
+    Constant,
+    Kind,
+    RecordType,
+    Scalar,
+    Type,
+    tuple_type,
+)
+from .values import (
+    NONE,
+    Composite,
+    Held,
+    Operand,
+    Value,
+    Weak,
+    is_none,
+    leaves,
+    rebuild,
+)
 from .variables import fit_array
 
 #: Slots only widen, so passes end by themselves; this guards against a fault in that.
@@ -116,16 +136,35 @@ def _accept(kind: Kind, annotation: Annotation) -> Kind | None:
     )
 
 
+def _list_weak(kind: Kind) -> Operand | None:
+    """The Python floats in an argument, as weak numbers with None between them."""
+    if kind is PY_FLOAT or kind is FLOAT:
+        return Weak("f", lambda b, wanted: b.new_value(wanted))
+    if isinstance(kind, RecordType) and kind.is_tuple:
+        return Composite(tuple, [_list_weak(member) or NONE for member in kind.members])
+    return None
+
+
+def _choose_widths(kind: Kind, floats: Operand) -> Any:
+    if isinstance(floats, Composite) and isinstance(kind, RecordType):
+        return tuple_type(map(_choose_widths, kind.members, floats.items))
+    return floats.value.type if isinstance(floats, Held) else kind
+
+
+def _weaken(value: Operand, floats: Operand) -> Operand:
+    if isinstance(floats, Composite) and isinstance(value, Composite):
+        return Composite(tuple, list(map(_weaken, value.items, floats.items)))
+    return rebuild(floats, iter(leaves(value))) if isinstance(floats, Held) else value
+
+
 def _receive(f: Frame, name: str, kind: Kind) -> tuple[Operand, Value | None]:
     """What a parameter holds, and the kernel's argument that it comes in."""
-    slot = f.instance.slot(("input", name), f"parameter '{name}'")
     if isinstance(kind, Constant):
         return f.lift(kind.value), None
-    if isinstance(kind, Type | ArrayType):
-        argument = f.new_value(kind, name)
-        return unpack(f, argument), argument
-    stored = slot.assign(f, Weak("f", lambda b, wanted: b.new_value(wanted, name)))
-    return stored, leaves(stored)[0]
+    slot = f.instance.slot(("input", name), f"parameter '{name}'")
+    floats = slot.assign(f, _list_weak(kind) or NONE)
+    argument = f.new_value(_choose_widths(kind, floats), name)
+    return _weaken(unpack(f, argument), floats), argument
 
 
 def _spell_argument(f: Frame, argument: Value) -> str:

@@ -106,6 +106,12 @@ class Loop:
         """Checks that every trip hands on what the next expects."""
         f, envs = self.f, [edge.env for edge in self.continues]
         for variable in self.carried:
+            if f.find_arrays_made_in(self.node, self.head[variable]):
+                raise Problem(
+                    f"'{variable.name}' would keep an array from one trip to the next, "
+                    "but each trip reuses its memory",
+                    "make the arrays before the loop, and swap them",
+                )
             expected = form(self.head[variable])
             if any(form(env.get(variable, Unusable())) != expected for env in envs):
                 if not f.session.progress.is_stale and not f.session.has_failed:
@@ -176,7 +182,8 @@ def _emit_while(f: Frame, loop: Loop, before: Block, condition: Value) -> None:
     before_arguments, loop.arguments = loop.arguments, passed
     loop.yield_from(body)
     results, types = loop.copy_arguments(), f"({f.types(passed)})"
-    head = f"scf.while ({loop.bindings(before_arguments, loop.initial)}) : {types} -> {types} {{"
+    bindings = loop.bindings(before_arguments, loop.initial)
+    head = f"scf.while ({bindings}) : {types} -> {types} {{"
     label = (
         f"^body({', '.join(f'{value}: {f.spell(value.type)}' for value in passed)}):"
     )

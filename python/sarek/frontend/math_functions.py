@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import functools
 import math
 from collections.abc import Callable
@@ -15,18 +16,17 @@ from .arithmetic import binary, fold, math_op
 from .builder import Builder
 from .builtin_functions import need_real, to_integer
 from .calls import call
-from .conversions import apply, cast, constant, convert, defer, settle
+from .conversions import apply, cast, constant, convert, settle
 from .frame import Frame, implements
 from .problems import Problem
 from .promotion import Target, common
-from .types import BOOL, F32, I32, I64, Scalar
-from .values import Composite, Literal, Operand, Value, describe, kind_of
+from .types import BOOL, F32, I32, I64, SCALARS
+from .values import Composite, Literal, Operand, Static, Value, describe, kind_of
 
-#: The dialect's functions, with their names in `math` and in NumPy.
-_UNARY = {
-    name: (name, name)
-    for name in "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p".split()
-} | {name: (name, f"arc{name[1:]}") for name in ("asin", "acos", "atan")}
+#: The dialect's functions that `math` has too, and their names in NumPy.
+_SAME = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p"
+_UNARY = {name: name for name in _SAME.split()}
+_UNARY |= {name: f"arc{name[1:]}" for name in ("asin", "acos", "atan")}
 _BINARY = {"atan2": "arctan2", "fmod": "fmod", "copysign": "copysign"}
 
 
@@ -61,8 +61,8 @@ def _define_binary(name: str, host: Any) -> None:
     implements(host)(lambda f, x, y, /: _call(name, host, f, x, y))
 
 
-for _name, (_in_math, _in_numpy) in _UNARY.items():
-    _define_unary(_name, getattr(math, _in_math))
+for _name, _in_numpy in _UNARY.items():
+    _define_unary(_name, getattr(math, _name))
     _define_unary(_name, getattr(np, _in_numpy))
 for _name, _in_numpy in _BINARY.items():
     _define_binary(_name, getattr(math, _name))
@@ -183,38 +183,51 @@ def _modf(f: Frame, x: Operand, /) -> Operand:
     return Composite(tuple, [math_op(f, "copysign", rest, real), whole])
 
 
-def _by_formula(host: Any, formula: Any, f: Frame, x: Operand, /) -> Operand:
-    need_real(host.__name__, x)
-    if isinstance(x, Literal):
-        return fold(host, x)
+def _by_formula(host: Any, formula: Any, f: Frame, *values: Operand) -> Operand:
+    count = formula.python.__code__.co_argcount
+    if len(values) != count:
+        raise Problem(f"{host.__name__}() takes {count} arguments, not {len(values)}")
 
-    def run(b: Builder, scalar: Scalar) -> Value:
-        wide = F32 if scalar.bits < 32 else scalar
-        result = call(f, f.lift(formula), [convert(f, x, wide)], {})
-        return convert(f, result, scalar)
+    def compute(b: Builder, *operands: Value) -> Value:
+        scalar = operands[0].scalar
+        wide = [cast(f, x, F32 if scalar.bits < 32 else scalar) for x in operands]
+        return convert(f, call(f, f.lift(formula), [*wide], {}), scalar)
 
-    return defer(f, _float_target([x]), [x], run)
+    return _evaluate(f, host, list(values), compute)
 
 
-for _name in ("asinh", "acosh", "atanh"):
-    _hosts = getattr(math, _name), getattr(np, f"arc{_name[1:]}")
+for _name in ("asinh", "acosh", "atanh", "erfc", "gamma", "lgamma", "remainder"):
+    _hosts = getattr(math, _name), getattr(np, f"arc{_name[1:]}", getattr(math, _name))
     implements(*_hosts)(
         functools.partial(_by_formula, _hosts[0], getattr(formulas, _name))
     )
-implements(math.erfc)(functools.partial(_by_formula, math.erfc, formulas.erfc))
 
 
-def _by_integer_formula(host: Any, formula: Any, f: Frame, *values: Operand) -> Operand:
+def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
     if not all(kind_of(value) in ("i", "u") for value in values):
         raise Problem(f"{host.__name__}() takes integers")
     literals = [value for value in values if isinstance(value, Literal)]
     if len(literals) == len(values):
         return fold(host, *literals)
-    if formula is None:
-        raise Problem(f"{host.__name__}() takes only constants in a kernel")
-    return call(f, f.lift(formula), list(values), {})
+    return call(f, f.lift(getattr(formulas, host.__name__)), list(values), {})
 
 
 for _host in (math.gcd, math.isqrt, math.lcm, math.factorial, math.comb, math.perm):
-    _formula = getattr(formulas, _host.__name__, None)
-    implements(_host)(functools.partial(_by_integer_formula, _host, _formula))
+    implements(_host)(functools.partial(_by_integer_formula, _host))
+
+
+def _by_helper(helper: Any, f: Frame, /, *values: Operand, **named: Operand) -> Operand:
+    return call(f, f.lift(helper), list(values), named)
+
+
+for _host in (math.isclose, math.prod, math.dist, cmath.exp, cmath.phase, cmath.rect):
+    implements(_host)(functools.partial(_by_helper, getattr(formulas, _host.__name__)))
+
+
+@implements(math.nextafter, np.nextafter)
+def _nextafter(f: Frame, x: Operand, y: Operand, /) -> Operand:
+    def compute(b: Builder, start: Value, goal: Value) -> Value:
+        bits = Static(SCALARS[f"i{start.scalar.bits}"])
+        return settle(f, call(f, f.lift(formulas.nextafter), [start, goal, bits], {}))
+
+    return _evaluate(f, math.nextafter, [x, y], compute)

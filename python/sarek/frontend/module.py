@@ -94,9 +94,8 @@ class Module:
         key = self.spell(array), elements
         if key not in self._tables:
             name = self._tables[key] = self.new_symbol("table")
-            self._definitions.append(
-                f'memref.global "private" constant @{name} : {key[0]} = dense<{elements}>'
-            )
+            head = f'memref.global "private" constant @{name}'
+            self._definitions.append(f"{head} : {key[0]} = dense<{elements}>")
         return self._tables[key]
 
     def render(self) -> str:

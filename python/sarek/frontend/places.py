@@ -25,6 +25,7 @@ from .values import (
     describe,
     kind_of,
     known_integer,
+    literal_integer,
 )
 
 
@@ -149,7 +150,7 @@ def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
             for item in index.items:
                 found = found and _find_member(f, found, item)
             return found
-        step, known = arrays.to_index(f, index, type.length), known_integer(index)
+        step, known = arrays.to_index(f, index, type.length), literal_integer(index)
         return base.step(step if known is None else str(known), type.element)
     if isinstance(type, RecordType):
         if isinstance(index, Static) and isinstance(index.value, str):
@@ -181,10 +182,10 @@ def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
             return Composite(tuple, items[slice(*map(lower, index.items))])
         except (TypeError, ValueError) as error:
             raise Problem(str(error)) from None
-    if known is not None:
-        if not -len(items) <= known < len(items):
-            raise Problem(f"the index {known} is outside a tuple of {len(items)}")
+    if known is not None and -len(items) <= known < len(items):
         return items[known]
+    if literal_integer(index) is not None:
+        raise Problem(f"the index {known} is outside a tuple of {len(items)}")
     return choose(f, list(items), arrays.to_index(f, index))
 
 

@@ -12,7 +12,7 @@ from .builder import Builder
 from .conversions import cast, convert, retype
 from .problems import Problem
 from .promotion import Target, promote, resolve
-from .types import BOOL, F32, F64, I32, ArrayType, Scalar, Type, identify
+from .types import BOOL, F32, F64, I32, U32, U64, ArrayType, Scalar, Type, identify
 from .values import Composite, Held, Literal, Operand, Value, Weak, describe, kind_of
 
 
@@ -20,9 +20,18 @@ class Progress:
     """What one pass has learned."""
 
     def __init__(self) -> None:
+        self.slots: list[Slot] = []
+        #: Slots that began as integer literals and then proved to be u32 or u64.
+        self.unsigned: set[Slot] = set()
+        self.must_restart = False
         self.start_pass()
 
     def start_pass(self) -> None:
+        # What took such a slot for an i32 would now clash with it, so is forgotten.
+        if self.must_restart:
+            for slot in set(self.slots) - self.unsigned:
+                slot.clear()
+        self.must_restart = False
         #: A slot changed after code had been emitted for it.
         self.is_stale = False
         self.has_learned = False
@@ -41,6 +50,7 @@ def _join_arrays(first: ArrayType, second: ArrayType) -> ArrayType | None:
         wide=max(first.wide, second.wide),
         shape=first.shape if first.shape == second.shape else None,
         constant=first.constant or second.constant,
+        allocations=first.allocations | second.allocations,
     )
 
 
@@ -57,6 +67,10 @@ class Slot:
     ) -> None:
         self._progress, self._name, self._is_variable = progress, name, is_variable
         self._children: dict[Hashable, Slot] = {}
+        progress.slots.append(self)
+        self.clear()
+
+    def clear(self) -> None:
         self._is_empty = True
         self._strong: Type | ArrayType | None = None
         self._weak_kinds: set[str] = set()
@@ -94,6 +108,7 @@ class Slot:
         if not isinstance(value, Value | Literal | Weak):
             return
         before = None if self._is_empty else self._state()
+        was_open = not self._is_empty and self._target() == "i"
         if isinstance(value, Value):
             self._accept_type(value.type, value)
         elif isinstance(value, Literal) and value.kind == "b":
@@ -107,6 +122,13 @@ class Slot:
         if before != self._state():
             self._progress.has_learned = True
             self._progress.is_stale |= before is not None
+        if (
+            was_open
+            and self._strong in (U32, U64)
+            and self not in self._progress.unsigned
+        ):
+            self._progress.unsigned.add(self)
+            self._progress.must_restart = True
 
     def _stays_constant(self, value: Operand) -> bool:
         if not isinstance(value, Literal):

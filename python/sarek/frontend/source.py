@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
+import functools
 import inspect
 import linecache
 import os
 import time
 import tokenize
-import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
@@ -22,10 +22,14 @@ class SourceError(Exception):
     """The text of a function is lost."""
 
 
+@functools.lru_cache(maxsize=32)
 def _parse(text: str) -> ast.Module:
-    # Python has warned of this text once, when it ran it.
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
+    return ast.parse(text)
+
+
+@functools.lru_cache(maxsize=4)
+def _compile(text: str, file: str) -> CodeType:
+    return compile(text, file, "exec", dont_inherit=True)
 
 
 def _walk_code(code: CodeType) -> Iterator[CodeType]:
@@ -106,9 +110,7 @@ class Source:
         # pytest rewrites the assertions of the files that it collects.
         if any("@pytest_ar" in code.co_names for code in _walk_code(self.code)):
             return True
-        with warnings.catch_warnings(action="ignore"):
-            text = "".join(self.lines)
-            module = compile(text, self.file, "exec", dont_inherit=True)
+        module = _compile("".join(self.lines), self.file)
         return any(
             code.co_firstlineno == self.code.co_firstlineno
             and _outline(code) == _outline(self.code)

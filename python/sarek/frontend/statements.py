@@ -49,6 +49,9 @@ def _return(f: Frame, node: ast.Return) -> None:
     what = f"the result of '{f.scope.name}'"
     value = conform(f, value, f.result_annotation, what)
     stored = f.instance.slot("result", what).assign(f, value)
+    if not all(array.shared for array in f.find_arrays_made_in(f.scope.tree, stored)):
+        hint = "let the caller make it and pass it in, or return a tuple"
+        raise Problem("a local array ends with the function that made it", hint)
     record_result(f, stored)
     f.exit("return", leaves(stored))
     f.is_reachable = False

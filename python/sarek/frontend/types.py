@@ -31,6 +31,10 @@ class Type:
     def _make_dtype(self) -> np.dtype[Any]:
         raise NotImplementedError
 
+    def __or__(self, other: None) -> Type:
+        """For annotations. Any parameter may be None."""
+        return self if other is None else NotImplemented
+
     def __repr__(self) -> str:
         return self.name
 
@@ -82,6 +86,9 @@ SCALARS = {
     scalar.name: scalar
     for scalar in (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, C64)
 }
+#: A Python float in a tuple: an f32, unless a kernel finds a use for more.
+FLOAT = Scalar("float", "f", 32, "float32")
+FLOAT.text = F32.text
 SCALARS_BY_NUMPY_NAME = {scalar._numpy_name: scalar for scalar in SCALARS.values()}
 
 
@@ -203,7 +210,8 @@ class VariantType(Aggregate):
             "offsets": [0] + [self.offset] * len(formats),
             "itemsize": self.size,
         }
-        return np.dtype(layout, align=True)
+        made: np.dtype[Any] = np.dtype(layout, align=True)
+        return made
 
 
 class ArrayType(NamedTuple):
@@ -219,6 +227,8 @@ class ArrayType(NamedTuple):
     shape: tuple[int, ...] | None = None
     shared: bool = False
     constant: bool = False
+    #: The file and line of each `shared` or `local` that it may come from.
+    allocations: frozenset[tuple[str, int]] = frozenset()
 
     def __str__(self) -> str:
         return f"Array[{self.element}, {self.rank}]"
@@ -236,7 +246,7 @@ class PythonFloat(enum.Enum):
 PY_FLOAT = PythonFloat.PY_FLOAT
 
 
-def identify(value: object) -> Hashable:
+def identify(value: Any) -> object:
     """A key that tells apart what `==` does not, such as 1, 1.0 and True.
 
     What can change in place is known by its address, so keep it alive.

@@ -138,12 +138,16 @@ def kind_of(value: Operand) -> str | None:
     return None
 
 
+def literal_integer(value: Operand) -> int | None:
+    return value.value if isinstance(value, Literal) and value.kind == "i" else None
+
+
 def known_integer(value: Operand) -> int | None:
-    if isinstance(value, Literal) and value.kind == "i":
-        return int(value.value)
+    """Also sees typed values. No error or type may depend on those: conditions on
+    them are not folded, so the code may never run."""
     if isinstance(value, Value) and value.bounds and value.type is not BOOL:
         return value.bounds[0] if value.bounds[0] == value.bounds[1] else None
-    return None
+    return literal_integer(value)
 
 
 def describe(value: Operand) -> str:
@@ -185,13 +189,15 @@ def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
     return next(carriers) if isinstance(stored, Value) else stored
 
 
-def form(value: Operand, *, any_number: bool = False) -> Hashable:
-    """All of a value but its SSA names; with `any_number`, but its numbers' types."""
+def form(value: Operand, *, roughly: bool = False) -> Hashable:
+    """All of a value but its SSA names; `roughly` leaves out what a slot can widen."""
     if isinstance(value, Composite):
-        items = tuple(form(item, any_number=any_number) for item in value.items)
+        items = tuple(form(item, roughly=roughly) for item in value.items)
         return value.tag, items
-    if any_number and kind_of(value):
+    if roughly and kind_of(value):
         return "number"
+    if roughly and isinstance(value, Value) and isinstance(value.type, ArrayType):
+        return value.type.element.text, value.type.rank, value.type.shared
     if isinstance(value, Literal):
         return "literal", identify(value.value), value.at_least_32
     if isinstance(value, Weak):

@@ -22,6 +22,7 @@ from .values import (
     Value,
     Weak,
     describe,
+    is_array,
     is_none,
     kind_of,
     known_integer,
@@ -169,9 +170,9 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
             raise Problem(f"{what} must be known at compile time")
         return value
     if isinstance(annotation, ArrayAnnotation):
-        if isinstance(value, Value) and isinstance(value.type, ArrayType):
-            if fitted := fit_array(value.type, annotation):
-                return retype(value, fitted)
+        array = value if isinstance(value, Value) and is_array(value) else None
+        if array and (fitted := fit_array(array.array, annotation)):
+            return retype(array, fitted)
     elif kind in ("b", "i", "u") and annotation is float:
         if isinstance(value, Literal):
             return Literal(float(value.value))

@@ -191,6 +191,17 @@ def test_loops_over_sequences(device):
     np.testing.assert_array_equal(got, expected)
 
 
+def test_a_guard_excuses_an_index_that_is_known_to_be_negative(device):
+    def guarded(a):
+        total = 0
+        for k in (-1, 0, 2):
+            if 0 <= k < 2:
+                total += (a, 5)[k] + (1 << k) + sum((a, 2**k))
+        return total
+
+    agrees(guarded, *product([3]))
+
+
 def test_tuples(device):
     def shuffle(a, b):
         pair = a, b

@@ -38,6 +38,9 @@ def forever(n):
 def deep(n):
     return 0 if n == 0 else 1 + deep(n - 1)
 
+def scratch():
+    return sk.local(2, sk.i32)[1:]
+
 def unfold(n: sk.Const[int]):
     return unfold(n + 1)
 """
@@ -96,6 +99,8 @@ CASES = [
     ("x[0] = forever(n)", "return 1 +", "never returns"),
     ("x[0] = deep(n)", "deep(n - 1)", "not a tail call"),
     ("unfold(0)", "unfold(n + 1)", "nested more than"),
+    ("scratch()", "return sk.local", "ends with the function"),
+    ("a = x\nwhile n:\n    b = a\n    a = sk.local(2, sk.i32)", "while", "to the next"),
     ("TABLE[0] = 1", "TABLE", "cannot be written"),
     ("x[0] = P(1).y", "P(1).y", "P has no attribute 'y'"),
     ("P(1).grow()", "self.x", "only a copy"),

@@ -152,6 +152,30 @@ def test_recursion_widens_its_parameters(device):
     assert (out[0], x.tolist()) == (0.1 + 0.2 + 1e-12, [0, 1, 2])
 
 
+def test_recursion_on_views_and_through_barriers(device):
+    @sk.func(max_depth=3)
+    def total(a):
+        half = len(a) // 2
+        return total(a[:half]) + total(a[half:]) if half else a[0]
+
+    def fold(part, stride):
+        sk.barrier()
+        if stride == 0:
+            return part[0]
+        if sk.thread_id.x < stride:
+            part[sk.thread_id.x] += part[sk.thread_id.x + stride]
+        return fold(part, stride // 2)
+
+    def use(out, x):
+        part, t = sk.shared(4, x.dtype), sk.thread_id.x
+        part[t] = total(x) + t
+        out[t] = fold(part, 2)
+
+    out = np.zeros(4, np.int32)
+    run(use, out, np.int32([1, 2, 4, 8]), threads=4)
+    assert out.tolist() == [66] * 4
+
+
 def test_max_depth_counts_every_frame(device):
     @sk.func(max_depth=3)
     def depth(n):

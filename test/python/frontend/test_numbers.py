@@ -1,5 +1,6 @@
 """Operators, promotion and casts, against Python and NumPy."""
 
+import cmath
 import itertools
 import math
 
@@ -168,6 +169,7 @@ def test_promotion_is_numpys():
         ("s = 0; s += x; return s", "u8", "i32"),
         ("s = 0; s += x; return s", "f16", "f32"),
         ("h = 2166136261; h = (h ^ x) * 16777619; return h", "u32", "u32"),
+        ("h = 0; low = h & sk.u8(x); h = x; return low", "u64", "u64"),
         ("k = 3; return x * k", "i8", "i32"),
         ("k = 3; return x * k", "f16", "f16"),
         ("m = x; m = 0.0; return m", "f16", "f16"),
@@ -299,8 +301,69 @@ def test_math_module(device, dtype, tolerance):
     np.testing.assert_allclose(out, [f(float(v)) for v in x], rtol=tolerance)
 
 
+@pytest.mark.parametrize("dtype, tolerance", [("f4", 5e-6), ("f8", 2e-14)])
+def test_math_by_formulas(cpu, dtype, tolerance):
+    def special(x):
+        hyperbolic = math.asinh(x * 1e9), math.acosh(abs(x) + 1), math.atanh(x / 32)
+        return math.gamma(x), math.erfc(x / 4), math.lgamma(x), *hyperbolic
+
+    x = np.random.default_rng(0).uniform(-20, 30, 400).astype(dtype)
+    x[:4] = 1, 2, 5, 2**-10
+    out, _ = evaluate(special, x, dtype=dtype)
+    expected = np.array([special(float(v)) for v in x])
+    # Near its zeros, lgamma's error is absolute.
+    scale = np.maximum(abs(expected), [0, 0, 1, 0, 0.1, 0])
+    assert (abs(out - expected) <= tolerance * scale).all()
+
+
+def test_more_of_math(device):
+    def more(x, y):
+        tests = math.isclose(x, y), math.isclose(x, y, abs_tol=0.5), np.maximum(x, NAN)
+        steps = math.remainder(x, y), math.nextafter(x + 0.25, y)
+        return *tests, *steps, math.prod((x, y, 2)), math.dist((x, 4.0), (x - 3, 0))
+
+    agrees(more, *product([-5, -3, 0, 1.5, 2, 7], [-2, 2], dtype="f8"), dtype="f8")
+    turn = np.float32([0.5, -2])
+    out, _ = evaluate(
+        lambda a: (cmath.exp(1 + a * 1j), cmath.phase(a * 1j)), turn, dtype="c8"
+    )
+    np.testing.assert_allclose(
+        out.T, [np.exp(1 + turn * 1j), np.angle(turn * 1j)], 1e-6
+    )
+
+
+def test_bf16(device):
+    x = np.float32([1 + 2**-8, 1 + 3 * 2**-8, 1e38])
+    out = np.zeros(3, np.float32)
+
+    def round_all(out, x):
+        for i, v in enumerate(x):
+            out[i] = sk.bf16(v) * 0.5
+
+    run(round_all, out, x)
+    assert out.tolist() == [0.5, 0.5 + 2**-7, 150 * 2.0**118]
+
+
+def test_floats_in_a_tuple_argument_take_the_type_of_their_use(device):
+    def scale(wide, narrow, factors):
+        first, (count, second) = factors
+        wide[0], narrow[0] = first * count, second
+
+    wide, narrow = np.zeros(1), np.zeros(1, np.float32)
+    run(scale, wide, narrow, (0.1, (3, 0.2)))
+    assert (wide[0], narrow[0]) == (0.1 * 3, np.float32(0.2))
+
+
 def test_integer_math(device):
+    def counts(n, k):
+        return math.comb(n, k), math.comb(n, n // 2), math.perm(9, k), math.factorial(k)
+
     def compute(a, b):
-        return math.gcd(a, b), math.lcm(b, a & 63), math.isqrt(a), math.comb(5, 2)
+        return (
+            math.gcd(a, b),
+            math.lcm(b, a & 63),
+            math.isqrt(a),
+            *counts(a % 34, b % 9),
+        )
 
     agrees(compute, *product([0, 1, 2, 15, 16, 46340**2 - 1, HIGH], [0, -12, 35]))

@@ -143,7 +143,8 @@ def test_the_next_process_sees_an_edited_helper(write_helper, run_python):
 
 def test_files_as_people_save_them(cpu, tmp_path, monkeypatch):
     text = (
-        "# -*- coding: latin-1 -*-\r\nimport sarek as sk\r\nif True:\r\n\t@sk.kernel(\r\n"
+        "# -*- coding: latin-1 -*-\r\nimport sarek as sk\r\nif True:\r\n"
+        "\t@sk.kernel(\r\n"
         '\t\tfma=False)\r\n\tdef k(out):\r\n\t\t"""é\r\nunindented"""\r\n# comment\r\n'
         "\t\tout[0] = 1 + \\\r\n  2"
     )
@@ -186,7 +187,8 @@ def make(offset, T=sk.i32):
         assert n < 5, "too many"
         match maybe:
             case Maybe.some(p):
-                out[0] = add(p.shifted().root) + twice(TABLE[1]) + plain(n) + points[0].x
+                out[0] = add(p.shifted().root) + twice(TABLE[1]) + plain(n)
+        out[0] += points[0].x
     return k
 
 sent = make(100), Point, Maybe.some(Point(13)), other
