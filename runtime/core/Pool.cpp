@@ -13,8 +13,14 @@ namespace sarek::runtime {
 /// Keeps the searches short.
 static constexpr size_t kMostEntries = 256;
 
+/// Other libraries and processes need memory too, on the host most of all.
+static uint64_t chooseLimit(const SarekDeviceInfo &info) {
+  return std::min(info.total_global_mem / 16,
+                  int64_t{info.is_cpu ? 1 : 8} << 30);
+}
+
 Pool::Pool(SarekDevice &device)
-    : device(device), limit(device.info.total_global_mem / 16) {}
+    : device(device), limit(chooseLimit(device.info)) {}
 
 std::optional<Block> Pool::takePooled(size_t size, StreamNumber stream) {
   std::scoped_lock lock(mutex);

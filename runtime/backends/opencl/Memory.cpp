@@ -5,6 +5,7 @@
 #include "core/Host.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sarek::runtime::opencl {
 
@@ -12,6 +13,10 @@ static constexpr uint64_t kPage = 4096;
 
 Memory::Object Memory::createObject(size_t size, cl_mem_flags flags,
                                     uint64_t host) {
+  // NVIDIA's driver does not hold an object to the limit that it states.
+  if (!host && std::cmp_greater(size, device.getInfo().total_global_mem))
+    fail(SAREK_ERROR_OUT_OF_MEMORY, "OpenCL could not allocate ", size,
+         " bytes: the device has ", device.getInfo().total_global_mem);
   cl_int status = CL_SUCCESS;
   Owned<cl_mem> object(cl().clCreateBuffer(device.getContext(),
                                            CL_MEM_READ_WRITE | flags, size,

@@ -13,6 +13,7 @@ void recordBarrier(VkCommandBuffer commands, Reader reader) {
   VkMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                           .srcAccessMask = kWrites,
                           .dstAccessMask = kWrites | VK_ACCESS_SHADER_READ_BIT |
+                                           VK_ACCESS_UNIFORM_READ_BIT |
                                            VK_ACCESS_TRANSFER_READ_BIT};
   VkPipelineStageFlags later = kStages;
   if (reader == Reader::Host) {
@@ -69,7 +70,7 @@ VkCommandBuffer Queue::begin() {
   return commands;
 }
 
-Serial Queue::end(Reader reader, std::shared_ptr<const void> used) {
+Serial Queue::end(Reader reader) {
   uint32_t index = (submitted + 1) % kBatches;
   Batch &batch = batches[index];
   recordBarrier(batch.commands, reader);
@@ -90,7 +91,6 @@ Serial Queue::end(Reader reader, std::shared_ptr<const void> used) {
                     .signalSemaphoreCount = 1,
                     .pSignalSemaphores = &semaphore};
   check(vk.vkQueueSubmit(queue, 1, &info, nullptr), "submit commands");
-  batch.used = std::move(used);
   return submitted = serial;
 }
 
@@ -123,7 +123,6 @@ void Queue::retireOldest() {
               VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
           "read a timestamp");
   batch.moment.reset();
-  batch.used.reset();
   ++retired;
 }
 

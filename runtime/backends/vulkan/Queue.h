@@ -31,18 +31,17 @@ class Queue {
 public:
   Queue(const Adapter &adapter, VkDevice device);
 
-  /// Starts what `record(commands)` records, and keeps `used` until it is done.
+  /// Starts what `record(commands)` records.
   template <typename Record>
-  Serial submit(Reader reader, Record record,
-                std::shared_ptr<const void> used = nullptr) {
+  Serial submit(Reader reader, Record record) {
     record(begin());
-    return end(reader, std::move(used));
+    return end(reader);
   }
 
   void await(Serial serial) const;
   bool isDone(Serial serial) const;
   Serial getLast() const { return submitted; }
-  /// Also lets go of what the submissions used, and reads their times.
+  /// Also frees the submissions' batches, and reads their times.
   void wait(Serial serial);
   void finish() { wait(submitted); }
 
@@ -53,14 +52,13 @@ private:
   /// What one submission needs. They are reused in turn.
   struct Batch {
     VkCommandBuffer commands = nullptr;
-    std::shared_ptr<const void> used;
     std::shared_ptr<Moment> moment;
   };
 
   static constexpr uint32_t kBatches = 64;
 
   VkCommandBuffer begin();
-  Serial end(Reader reader, std::shared_ptr<const void> used);
+  Serial end(Reader reader);
   void retireOldest();
 
   const Loader &vk = getLoader();

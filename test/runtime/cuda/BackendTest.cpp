@@ -127,6 +127,11 @@ TEST(Cuda, WorksOnTheCallersStreamAndMemory) {
   int waits = getFakeDriver().waits;
   EXPECT_TRUE(succeeds(sarekStreamWaitStream(former, stream)));
   EXPECT_EQ(getFakeDriver().waits, waits + 1);
+  EXPECT_TRUE(succeeds(sarekStreamWaitNative(stream, native)));
+  EXPECT_EQ(getFakeDriver().waits, waits + 1);
+  EXPECT_TRUE(succeeds(sarekStreamWaitNative(former, native)));
+  EXPECT_TRUE(succeeds(sarekNativeWaitStream(native, former)));
+  EXPECT_EQ(getFakeDriver().waits, waits + 3);
   sarekStreamFree(stream);
   EXPECT_EQ(sarekStreamCurrent(device), former);
   cuStreamDestroy(native);

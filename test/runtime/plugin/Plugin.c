@@ -24,14 +24,16 @@ static SarekError *openDevice(int32_t index, SarekDeviceInfo *info,
 }
 
 static const SarekIntrinsic intrinsics[] = {
-    {"rotate", "func.func @acme.rotate(%x: i32, %by: i32) -> i32 {\n"
-               "  %width = arith.constant 32 : i32\n"
-               "  %back = arith.subi %width, %by : i32\n"
-               "  %high = arith.shli %x, %by : i32\n"
-               "  %low = arith.shrui %x, %back : i32\n"
-               "  %rotated = arith.ori %high, %low : i32\n"
-               "  return %rotated : i32\n"
-               "}\n"}};
+    {"rotate",
+     "sarek.func @acme.rotate(%x: i32, %by: i32) -> i32 intrinsic uniform\n"
+     "    native {opencl = \"$0 = rotate($1, $2);\"} {\n"
+     "  %width = arith.constant 32 : i32\n"
+     "  %back = arith.subi %width, %by : i32\n"
+     "  %high = arith.shli %x, %by : i32\n"
+     "  %low = arith.shrui %x, %back : i32\n"
+     "  %rotated = arith.ori %high, %low : i32\n"
+     "  sarek.return %rotated : i32\n"
+     "}\n"}};
 
 const SarekBackend *sarekPluginBackend(void) {
   static SarekBackend table;

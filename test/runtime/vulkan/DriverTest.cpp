@@ -31,16 +31,15 @@ TEST_F(Vulkan, CachesAPipelineOnDisk) {
     EXPECT_TRUE(array.isRight());
   };
   run();
+  // An entry is written by a rename, which parts it from its other name.
   std::filesystem::path entry = cache.getOnlyEntry();
-  std::filesystem::file_time_type old =
-      last_write_time(entry) - std::chrono::hours(1);
-  last_write_time(entry, old);
+  std::filesystem::path first = cache.root / "first";
+  create_hard_link(entry, first);
   run();
-  EXPECT_EQ(last_write_time(cache.getOnlyEntry()), old);
+  EXPECT_TRUE(equivalent(cache.getOnlyEntry(), first));
   resize_file(entry, file_size(entry) - 1);
-  last_write_time(entry, old);
   run();
-  EXPECT_GT(last_write_time(cache.getOnlyEntry()), old);
+  EXPECT_FALSE(equivalent(cache.getOnlyEntry(), first));
 }
 
 TEST_F(Vulkan, FinishesALongLoopOrHasWarned) {
