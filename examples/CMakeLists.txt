@@ -9,6 +9,8 @@ set_source_files_properties(mandelbrot/mandelbrot.c PROPERTIES
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/mandelbrot/mandelbrot.mlir")
 
 install(TARGETS sarek-mandelbrot RUNTIME DESTINATION bin)
-install(DIRECTORY mandelbrot DESTINATION share/sarek/examples)
+install(DIRECTORY linalg mandelbrot DESTINATION share/sarek/examples)
 
 add_subdirectory(split)
+add_subdirectory(bundle)
+add_subdirectory(jit)

@@ -1,5 +1,6 @@
 add_subdirectory(support)
 add_subdirectory(sarek-intrinsics)
+add_subdirectory(sarek-lsp-server)
 add_subdirectory(sarek-opt)
 add_subdirectory(sarek-run)
 add_subdirectory(sarek-translate)

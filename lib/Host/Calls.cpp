@@ -1,6 +1,7 @@
 // Builds the functions through which host code runs pipelines.
 
 #include "Calls.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "sarek/Dialect/Layout.h"
@@ -116,9 +117,15 @@ Values CallBuilder::describe(Emitter &b, Value argument, bool isUnsigned) {
   }
   auto layout = memref::ExtractStridedMetadataOp::create(b, argument);
   Value base = memref::ExtractAlignedPointerAsIndexOp::create(b, argument);
-  Value first = b.add(base, b.mul(layout.getOffset(), getByteSize(element)));
-  return {type, first, b.i64(array.getRank()), putOnStack(b, layout.getSizes()),
-          putOnStack(b, layout.getStrides())};
+  // Left to fold, these would make constants that `--convert-to-llvm` misses.
+  auto get = [&](ArrayRef<OpFoldResult> numbers) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), numbers);
+  };
+  Value offset = get(layout.getConstifiedMixedOffset()).front();
+  return {type, b.add(base, b.mul(offset, getByteSize(element))),
+          b.i64(array.getRank()),
+          putOnStack(b, get(layout.getConstifiedMixedSizes())),
+          putOnStack(b, get(layout.getConstifiedMixedStrides()))};
 }
 
 void CallBuilder::replace(PipelineOp pipeline) {

@@ -159,7 +159,8 @@ static LogicalResult declareBlockArrays(KernelOp kernel) {
   }
   SmallVector<Part> parts;
   for (auto memory : collectOps<gpu::DynamicSharedMemoryOp>(kernel)) {
-    for (Operation *user : llvm::to_vector(memory->getUsers()))
+    SmallVector<Operation *> users(memory->getUsers());
+    for (Operation *user : llvm::reverse(users))
       if (failed(replaceView(user, start, parts)))
         return failure();
     memory.erase();

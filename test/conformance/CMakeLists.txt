@@ -19,6 +19,7 @@ sarek_add_test(sarek-conformance
   Groups.cpp
   HarnessTest.cpp
   IdsTest.cpp
+  ImportTest.cpp
   IntegerTest.cpp
   IntrinsicTest.cpp
   LaunchErrorTest.cpp

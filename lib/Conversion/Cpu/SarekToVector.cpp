@@ -32,8 +32,10 @@ namespace {
 
 class KernelVectorizer {
 public:
-  KernelVectorizer(KernelOp kernel, VectorIsa isa, const Plan &plan, bool remarks)
-      : kernel(kernel), b(kernel), target(isa), plan(plan), remarks(remarks || kernel->hasAttr(kRemarksAttribute)),
+  KernelVectorizer(KernelOp kernel, VectorIsa isa, const Plan &plan,
+                   bool remarks)
+      : kernel(kernel), b(kernel), target(isa), plan(plan),
+        remarks(remarks || kernel->hasAttr(kRemarksAttribute)),
         block(getFixedBlock(kernel)) {}
 
   void run() {
@@ -97,7 +99,8 @@ private:
     });
   }
 
-  void lower(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes) {
+  void lower(ThreadsOp threads, const Uniformity &uniformity,
+             const Shapes &shapes) {
     Gang gang = chooseGang(threads, uniformity, shapes, target, plan);
     if (remarks && gang.lanes == 1)
       emitRemark(threads.getLoc(),
@@ -233,6 +236,16 @@ struct ConvertSarekToVectorPass
                     !op->getParentOfType<ThreadsOp>());
           })) {
         kernel.emitError("run --sarek-split-at-barriers before this pass");
+        return signalPassFailure();
+      }
+      if (containsOp(kernel, [&](Operation *op) {
+            return llvm::isa<MathOp, CheckOp, PrintfOp, WarpReduceOp, LaneIdOp,
+                             WarpIdOp, WarpSizeOp>(op) ||
+                   synchronizesBlock(op) ||
+                   (synchronizesWarp(op) && !kernel.getWarpSize());
+          })) {
+        kernel.emitError("this kernel has not been specialized and expanded; "
+                         "use --sarek-lower-to-vector");
         return signalPassFailure();
       }
       FailureOr<Plan> plan = getPlan(kernel);

@@ -2,9 +2,9 @@ add_library(SarekTestHarness STATIC
   Harness.cpp
   Memory.cpp
   OpenClExemptions.cpp
-  Ptx.cpp
   Source.cpp
   Targets.cpp
+  Tools.cpp
   Types.cpp
   VulkanExemptions.cpp)
 target_include_directories(SarekTestHarness PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")

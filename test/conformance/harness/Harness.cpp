@@ -2,7 +2,7 @@
 
 #include "Harness.h"
 #include "Exemptions.h"
-#include "Ptx.h"
+#include "Tools.h"
 
 #include <algorithm>
 #include <gtest/gtest-spi.h>
@@ -132,6 +132,8 @@ SarekError *DeviceTest::start(const Kernel &kernel, Size size,
   std::vector<SarekArgument> converted;
   for (const Argument &argument : arguments)
     converted.push_back(argument.get());
+  if (target->device == "vulkan")
+    validateShader(entry, device, sizes, converted);
   return sarekKernelLaunch(entry, device, &sizes, converted.data(),
                            converted.size());
 }

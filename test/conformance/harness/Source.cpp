@@ -60,7 +60,8 @@ static std::string defineConstants(std::string function) {
 static bool startsFunction(const std::string &line) {
   std::string word;
   std::istringstream(line) >> word;
-  return word == "sarek.kernel" || word == "sarek.func" || word == "func.func";
+  return word == "sarek.kernel" || word == "sarek.func" ||
+         word == "func.func" || word == "gpu.func";
 }
 
 std::string expandShorthands(const std::string &text) {

@@ -1,7 +1,7 @@
-// What can be checked of the CUDA target on a machine without a GPU.
+// Checks generated code with its vendors' tools.
 
-#ifndef SAREK_TEST_PTX_H
-#define SAREK_TEST_PTX_H
+#ifndef SAREK_TEST_TOOLS_H
+#define SAREK_TEST_TOOLS_H
 
 #include "Memory.h"
 #include "sarek-c/Engine.h"
@@ -20,6 +20,12 @@ bool hasPtxas();
 /// Fails the test if ptxas is installed and rejects the code.
 void assemblePtx(const std::string &ptx);
 
+/// If SAREK_TEST_SHADERS is set, fails the test unless spirv-val accepts the
+/// module of this launch, and glslang its GLSL.
+void validateShader(SarekKernel *kernel, SarekDevice *device,
+                    const SarekLaunchSize &size,
+                    const std::vector<SarekArgument> &arguments);
+
 } // namespace sarek::test
 
-#endif // SAREK_TEST_PTX_H
+#endif // SAREK_TEST_TOOLS_H
