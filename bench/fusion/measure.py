@@ -7,6 +7,7 @@ import argparse
 import importlib.util
 import json
 import math
+import os
 import statistics
 import sys
 import time
@@ -154,7 +155,7 @@ def race(
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for call in contenders.values():
         # Until the engine has specialized and tuned each kernel.
-        for _ in range(12 if rounds > 1 else 1):
+        for _ in range(24 if rounds > 1 else 1):
             call()
             wait()
     for _ in range(rounds):
@@ -283,6 +284,8 @@ def main() -> None:
     )
     parser.add_argument("--json", help="write the results to this file too")
     options = parser.parse_args()
+    # So that no contender is timed while its kernels are being tuned.
+    os.environ.setdefault("SAREK_TUNE", "eager")
     use_torch = not options.no_torch and importlib.util.find_spec("torch") is not None
     names = options.device or [
         d.id for d in sk.devices() if d.backend in ("cpu", "cuda")

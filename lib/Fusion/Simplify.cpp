@@ -35,7 +35,8 @@ using Memory = SmallVector<Content>;
 
 class Simplifier {
 public:
-  explicit Simplifier(Block &body) : body(body) {}
+  Simplifier(Block &body, bool mayOverlap)
+      : body(body), mayOverlap(mayOverlap) {}
 
   /// Returns whether another run may find more.
   bool run() {
@@ -196,7 +197,7 @@ private:
       if (!element->writes || array.getDefiningOp<LocalOp>() ||
           array.getDefiningOp<SharedOp>())
         return;
-      if (isHostValue(array)) {
+      if (isHostValue(array) && !mayOverlap) {
         llvm::erase_if(memory, [&](Content &c) { return c.array == array; });
         return;
       }
@@ -204,8 +205,9 @@ private:
                isa<scf::ConditionOp>(op)) {
       return;
     }
-    llvm::erase_if(memory,
-                   [&](Content &c) { return mayChange.contains(c.array); });
+    llvm::erase_if(memory, [&](Content &c) {
+      return mayOverlap || mayChange.contains(c.array);
+    });
   }
 
   void visitEffect(Operation *op, Memory &memory) {
@@ -230,7 +232,7 @@ private:
       op->erase();
     } else {
       for (Content &content : memory)
-        if (content.array == array)
+        if (content.array == array || mayOverlap)
           content.unreadStore = nullptr;
       memory.push_back({array, element->subscripts, op->getResult(0)});
     }
@@ -340,6 +342,7 @@ private:
   }
 
   Block &body;
+  bool mayOverlap;
   Operation *endOfPrologue = nullptr;
   DenseSet<Value> prologue;
   /// The arrays that are written, or that have views.
@@ -353,8 +356,8 @@ private:
 
 } // namespace
 
-void simplify(Block &body) {
-  while (Simplifier(body).run())
+void simplify(Block &body, bool mayOverlap) {
+  while (Simplifier(body, mayOverlap).run())
     ;
 }
 

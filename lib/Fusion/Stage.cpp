@@ -47,7 +47,8 @@ static void follow(OpOperand &use, Access &access) {
 }
 
 void Stage::update() {
-  simplify(getBody());
+  // An unchanged stage runs whether or not its assumptions hold.
+  simplify(getBody(), /*mayOverlap=*/!changed);
   arrays.clear();
   needsBlock = false;
   IndexAnalysis analysis(shape, IndexAnalysis::Exact);

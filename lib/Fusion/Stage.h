@@ -105,9 +105,8 @@ private:
 MemRefType getParameterType(Value array);
 
 /// Folds and merges what fusion has made equal. Unlike upstream's passes, it is
-/// safe before arithmetic has been defined. It takes a written array to overlap
-/// no other.
-void simplify(Block &body);
+/// safe before arithmetic has been defined.
+void simplify(Block &body, bool mayOverlap);
 
 /// Erases what has no effect and no use.
 void eraseDeadCode(Block &block);

@@ -145,7 +145,7 @@ static void normalize(Stage &stage, Host &host) {
   }
 }
 
-/// A body is simplified as if its written arrays overlapped no other.
+/// Once fused, a body is taken to write to no array that overlaps another.
 static Verdict separateArrays(Stage &stage, const Host &host) {
   for (const auto &[array, use] : stage.arrays) {
     if (!use.written)

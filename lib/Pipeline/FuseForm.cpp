@@ -136,7 +136,7 @@ private:
     for (auto [input, type] :
          llvm::zip(launch.inputs, kernel.getArgumentTypes()))
       inputs.push_back(getInput(input, type));
-    LaunchOp::create(b, kernel.getName(), grid, block, inputs);
+    LaunchOp::create(b, kernel.getLoc(), kernel.getName(), grid, block, inputs);
   }
 
   const Form &form;

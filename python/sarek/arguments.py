@@ -80,8 +80,15 @@ def _regular(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype
 
 
+#: Working one out takes longer than a launch, and a pipeline asks at each call.
+_builtin_elements: dict[np.dtype[Any], types.Type] = {}
+
+
 def element_of(dtype: Any) -> types.Type:
     """The type in which kernels see a dtype, a Sarek type or a record class."""
+    is_builtin = isinstance(dtype, np.dtype) and dtype.isbuiltin == 1
+    if is_builtin and (known := _builtin_elements.get(dtype)):
+        return known
     try:
         is_numpy = isinstance(dtype, np.dtype)
         element = dtypes.type_of_dtype(_regular(dtype) if is_numpy else dtype)
@@ -89,6 +96,8 @@ def element_of(dtype: Any) -> types.Type:
         raise LaunchError(str(error)) from None
     if element.size == 0:
         raise LaunchError(f"the elements of {dtype} have no bytes")
+    if is_builtin:
+        _builtin_elements[dtype] = element
     return element
 
 

@@ -64,11 +64,12 @@ class Pipeline:
                 result = self.function(*hidden, **named)
             finally:
                 _native.tracer.reset(token)
-            kept = [] if result is None else tracer.keep(result)
+            if result is not None:
+                tracer.keep(result)
             explanation = tracer.finish(self._runner, explains=explains)
             if explains:
                 return explanation.decode(errors="replace").rstrip()
-            return None if result is None else tracer.reveal(result, kept)
+            return None if result is None else tracer.reveal(result)
         finally:
             tracer.close()
 

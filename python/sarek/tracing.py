@@ -18,59 +18,62 @@ from .vectors import Shape, Vector, check_index, empty
 class TracedArray:
     """An array argument of a pipeline, or a temporary, while the pipeline is traced."""
 
-    __slots__ = ("_base", "_is_valid", "_name", "_view")
+    __slots__ = ("_array", "_base", "_name", "_views", "shape")
     #: The launch path takes `_array` in its place.
     __sarek_proxy__ = True
 
-    def __init__(self, view: Any, name: str, base: TracedArray | None = None) -> None:
-        self._view, self._name, self._base, self._is_valid = view, name, base, True
+    def __init__(self, array: Any, name: str, base: TracedArray | None = None) -> None:
+        self._array, self._name, self._base = array, name, base
+        self.shape: tuple[int, ...] = tuple(array.shape)
+        self._views: list[TracedArray] = []
+        if base is not None:
+            base._views.append(self)
 
     @property
     def _root(self) -> TracedArray:
         return self if self._base is None else self._base
 
-    @property
-    def _array(self) -> Any:
-        if not self._root._is_valid:
+    def _end(self) -> None:
+        for view in (self, *self._views):
+            del view._array
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name == "_array":
             raise LaunchError(
                 "a temporary ends with its pipeline; return it from there to keep it"
             )
-        return self._view
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self._view.shape)
+        raise AttributeError(f"{self!r} has no attribute {name!r}")
 
     @property
     def dtype(self) -> Any:
-        if isinstance(self._view, np.ndarray | Vector):
-            return self._view.dtype
-        element = see(self._view).element
+        if isinstance(self._array, np.ndarray | Vector):
+            return self._array.dtype
+        element = see(self._array).element
         return element if element is types.BF16 else element.dtype
 
     @property
     def ndim(self) -> int:
-        return len(self._view.shape)
+        return len(self.shape)
 
     @property
     def size(self) -> int:
-        return math.prod(self._view.shape)
+        return math.prod(self.shape)
 
     @property
     def T(self) -> TracedArray:
-        return TracedArray(self._view.T, self._name, self._root)
+        return TracedArray(self._array.T, self._name, self._root)
 
     def __len__(self) -> int:
-        return len(self._view)
+        return self.shape[0] if self.shape else len(self._array)
 
     def reshape(self, *shape: Any) -> TracedArray:
         """A view of an array without gaps, and else a copy, as in NumPy."""
-        source = self if see(self._view).dense else self.copy()
-        return TracedArray(source._view.reshape(*shape), source._name, source._root)
+        source = self if see(self._array).dense else self.copy()
+        return TracedArray(source._array.reshape(*shape), source._name, source._root)
 
     def _select(self, index: Any) -> tuple[TracedArray, bool]:
         items = check_index(index)
-        view = self._view[items if ... in items else (*items, ...)]
+        view = self._array[items if ... in items else (*items, ...)]
         is_element = not view.shape and ... not in items
         return TracedArray(view, self._name, self._root), is_element
 
@@ -87,7 +90,7 @@ class TracedArray:
 
     def fill(self, value: Any) -> TracedArray:
         """Sets every element, by a launch."""
-        element = see(self._view).element
+        element = see(self._array).element
         if element is not types.BF16:
             value = np.frombuffer(pack(value, element.text), element.dtype)[0]
         return self.copy_from(value)
@@ -100,7 +103,7 @@ class TracedArray:
         return self
 
     def copy(self) -> TracedArray:
-        return temp(self.shape, see(self._view).element).copy_from(self)
+        return temp(self.shape, see(self._array).element).copy_from(self)
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise LaunchError(
@@ -148,6 +151,7 @@ class Tracer(_native.Trace):
         super().__init__()
         self.temps: list[TracedArray] = []
         self._arguments: list[TracedArray] = []
+        self._kept: list[TracedArray] = []
 
     def hide(self, value: Any, name: str) -> Any:
         """Gives an argument as the pipeline's function is to see it."""
@@ -166,27 +170,25 @@ class Tracer(_native.Trace):
         self.temps.append(made)
         return made
 
-    def keep(self, result: Any) -> list[TracedArray]:
-        """Makes real arrays of the temporaries in `result`, and returns them."""
-        kept: list[TracedArray] = []
+    def keep(self, result: Any) -> None:
+        """Makes real arrays of the temporaries in `result`."""
 
         def note(item: Any) -> Any:
             if type(item) is TracedArray and any(t is item._root for t in self.temps):
-                kept.append(item._root)
+                self._kept.append(item._root)
                 self.temps = [t for t in self.temps if t is not item._root]
             return item
 
         replace_arrays(result, note)
-        return kept
 
-    def reveal(self, result: Any, kept: list[TracedArray]) -> Any:
+    def reveal(self, result: Any) -> Any:
         """As from `sk.map`, new arrays are NumPy's if all arguments are on the host."""
 
         def replace(item: Any) -> Any:
             if type(item) is not TracedArray:
                 return item
             view = item._array
-            is_new = any(one is item._root for one in kept)
+            is_new = any(one is item._root for one in self._kept)
             if is_new and view.dtype is not types.BF16 and self._is_on_host():
                 return view.numpy()
             return view
@@ -200,12 +202,15 @@ class Tracer(_native.Trace):
         def describe(array: Any) -> str:
             return array._name if type(array) is TracedArray else "a captured array"
 
-        vectors = [one._view for one in self.temps]
+        vectors = [one._array for one in self.temps]
         return self._finish(runner, vectors, describe if explains else None)
 
     def close(self) -> None:
         for one in self.temps:
-            one._is_valid = False
+            one._end()
+        # Views point to their base, and would keep arrays alive until a collection.
+        for one in (*self.temps, *self._arguments, *self._kept):
+            one._views.clear()
 
 
 def temp(shape: Shape, dtype: Any = types.F32) -> Any:

@@ -273,7 +273,7 @@ def empty(
 ) -> Vector:
     """A vector whose elements are undefined, by default on the current device."""
     try:
-        given: Any = shape if np.ndim(shape) else [shape]  # type: ignore[arg-type]
+        given: Any = shape if type(shape) is tuple or np.ndim(shape) else [shape]  # type: ignore[arg-type]
         sizes = [operator.index(size) for size in given]
     except (TypeError, ValueError):
         raise LaunchError(f"a shape is made of integers, unlike {shape!r}") from None
