@@ -6,11 +6,12 @@ if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
     "found. On Debian 12, install it and the other build tools with\n"
     "  sudo apt-get install libmlir-22-dev mlir-22-tools llvm-22-dev clang-22 \\\n"
     "    lld-22 g++ libtbb-dev nlohmann-json3-dev libvulkan-dev opencl-c-headers \\\n"
-    "    libspirv-cross-c-shared-dev libzstd-dev zlib1g-dev python3-dev\n"
+    "    libspirv-cross-c-shared-dev libzstd-dev zlib1g-dev python3-dev \\\n"
+    "    glslang-dev glslang-tools spirv-tools\n"
     "and elsewhere from conda-forge with\n"
     "  micromamba install -c conda-forge 'mlir=22.*' 'llvmdev=22.*' 'clangxx=22.*' \\\n"
     "    'lld=22.*' tbb-devel nlohmann_json libvulkan-headers opencl-headers \\\n"
-    "    spirv-cross zstd zlib\n"
+    "    glslang spirv-tools spirv-cross zstd zlib\n"
     "If it is installed, set MLIR_DIR to its folder lib/cmake/mlir. A wheel of "
     "Sarek needs none of this.")
 endif()

@@ -75,7 +75,8 @@ if(NOT standalone)
   add_dependencies(sarek-wheel sarek-python sarek-opt sarek-run sarek-translate)
   set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
   install(TARGETS sarek-python LIBRARY DESTINATION . ${wheel})
-  install(TARGETS sarek sarek-runtime LIBRARY DESTINATION lib ${wheel})
+  install(TARGETS sarek sarek-runtime sarek-shaders
+    LIBRARY DESTINATION lib ${wheel})
   install(TARGETS sarek-opt sarek-run sarek-translate
     RUNTIME DESTINATION bin ${wheel})
 endif()

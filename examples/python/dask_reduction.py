@@ -21,6 +21,11 @@ class Summary:
 
 
 @sk.func
+def single(x: Any) -> Any:
+    return Summary(x, x, x)
+
+
+@sk.func
 def merge(a: Any, b: Any) -> Any:
     return Summary(min(a.low, b.low), max(a.high, b.high), a.total + b.total)
 
@@ -30,7 +35,7 @@ def combine(summaries: Any, **_: Any) -> Any:
 
 
 def summarize_chunk(chunk: Any, **_: Any) -> Any:
-    return combine(sk.map(lambda x: Summary(x, x, x), sk.to_device(chunk)))
+    return combine(sk.map(single, sk.to_device(chunk)))
 
 
 def summarize(x: Any) -> Any:

@@ -2,6 +2,7 @@
 
 #include "Kernel.h"
 #include "Scope.h"
+#include "sarek-runtime/Bundle.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -59,6 +60,23 @@ static nb::list getParameters(Module &self, size_t index) {
   return parameters;
 }
 
+/// For each kernel's name, the JSON signatures of its instances. It is empty
+/// for anything but a bundle.
+static nb::dict getBundleSignatures(const nb::bytes &data) {
+  SarekBundle *bundle = nullptr;
+  sarekErrorFree(sarekBundleLoad(nullptr, data.c_str(), data.size(), &bundle));
+  Owned<SarekBundle, sarekBundleFree> owned(bundle);
+  nb::dict signatures;
+  for (size_t i = 0; bundle && i < sarekBundleKernelCount(bundle); ++i) {
+    SarekBundleKernel *kernel = sarekBundleKernelAt(bundle, i);
+    nb::list instances;
+    while (const char *json = sarekBundleSignature(kernel, instances.size()))
+      instances.append(json);
+    signatures[sarekBundleKernelName(kernel)] = instances;
+  }
+  return signatures;
+}
+
 static nb::list getPipelineNames(Module &self) {
   nb::list names;
   for (size_t i = 0; i < sarekModulePipelineCount(self.handle.get()); ++i)
@@ -87,6 +105,7 @@ static nb::list getPipelineParameters(Pipeline &self) {
 }
 
 void bindModules(nb::module_ &module) {
+  module.def("bundle_signatures", getBundleSignatures);
   nb::class_<Module>(module, "Module")
       .def("__init__", load)
       .def("kernel_names", getKernelNames)

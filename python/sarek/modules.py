@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import operator
 import os
 from collections.abc import Iterator, Mapping
@@ -23,27 +24,27 @@ _RANK_OF_VALUES = -1
 def _fits(parameter: Parameter, argument: Seen) -> bool:
     text, _, rank = parameter
     if argument.is_array:
-        return rank == len(argument.shape) and parse_type(text).text == argument.text
+        return rank == len(argument.shape) and parse_type(text) == argument.element
     is_float = text in ("f16", "bf16", "f32", "f64")
     return rank == _RANK_OF_VALUES and (is_float or argument.what != "float")
 
 
 class LoadedKernel(Launchable):
-    """A kernel of a module. In a bundle, several may share its name."""
+    """A kernel of a module. A bundle may hold it for several lists of types."""
 
     def __init__(
-        self, module: Module, name: str, overloads: dict[int, list[Parameter]]
+        self, module: Module, name: str, index: int, overloads: list[list[Parameter]]
     ) -> None:
-        """`overloads` has the parameters of each, by its index in the module."""
         super().__init__()
-        self.__name__, self._module, self._overloads = name, module, overloads
+        self.__name__, self._module = name, module
+        self._index, self._overloads = index, overloads
 
     def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
-        count = len(next(iter(self._overloads.values())))
+        count = len(self._overloads[0])
         return self.__name__, [str(at) for at in range(count)], [False] * count, True
 
     def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
-        counts = sorted({len(parameters) for parameters in self._overloads.values()})
+        counts = sorted({len(parameters) for parameters in self._overloads})
         if keywords:
             raise LaunchError(f"kernel '{self.__name__}' takes no keywords")
         if len(arguments) not in counts:
@@ -53,25 +54,24 @@ class LoadedKernel(Launchable):
             )
         return arguments
 
-    def _choose(self, arguments: list[Seen]) -> int:
-        """The closest overload. If it does not fit either, the engine says why."""
+    def _convert(self, seen: list[tuple[Any, ...]]) -> list[tuple[int, str | None]]:
+        """Follows the closest overload. If that does not fit, the engine says why."""
+        arguments = [Seen(*fields) for fields in seen]
 
-        def score(index: int) -> tuple[int, int]:
-            pairs = list(zip(self._overloads[index], arguments, strict=True))
+        def score(parameters: list[Parameter]) -> tuple[int, int]:
+            pairs = list(zip(parameters, arguments, strict=True))
             exact = sum(parameter[0] == argument.text for parameter, argument in pairs)
             return sum(_fits(*pair) for pair in pairs), exact
 
-        fitting = [i for i, p in self._overloads.items() if len(p) == len(arguments)]
-        return fitting[0] if len(fitting) == 1 else max(fitting, key=score)
+        fitting = [one for one in self._overloads if len(one) == len(arguments)]
+        declared = fitting[0] if len(fitting) == 1 else max(fitting, key=score)
+        return list(enumerate(_choose_value_types(self.__name__, declared, arguments)))
 
     def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
-        arguments = [Seen(*fields) for fields in seen]
-        index = self._choose(arguments)
-        declared = self._overloads[index]
         return Specialization(
             self._module._native,
-            index,
-            list(enumerate(choose_value_types(self.__name__, declared, arguments))),
+            self._index,
+            self._convert(seen),
             name=self.__name__,
             text=self._module.text,
             signless=True,
@@ -86,12 +86,10 @@ class _PipelineLauncher(LoadedKernel):
 
     def __init__(self, module: Module, name: str) -> None:
         self._pipeline = _native.Pipeline(module._native, name)
-        super().__init__(module, name, {0: self._pipeline.parameters()})
+        super().__init__(module, name, 0, [self._pipeline.parameters()])
 
     def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
-        arguments = [Seen(*fields) for fields in seen]
-        types = choose_value_types(self.__name__, self._overloads[0], arguments)
-        return _native.Specialization(self._pipeline, list(enumerate(types)))
+        return _native.Specialization(self._pipeline, self._convert(seen))
 
 
 class LoadedPipeline:
@@ -122,7 +120,14 @@ class LoadedPipeline:
         return operator.getitem, (self._module, self.__name__)
 
 
-def choose_value_types(
+def _read_signature(text: str) -> list[Parameter]:
+    return [
+        (one["type"], "", len(one["shape"]) if "shape" in one else _RANK_OF_VALUES)
+        for one in json.loads(text).get("parameters", [])
+    ]
+
+
+def _choose_value_types(
     name: str, declared: list[Parameter], arguments: list[Seen]
 ) -> list[str | None]:
     """What each value is converted to, and None for each array."""
@@ -172,10 +177,12 @@ class Module:
         )
         is_mlir = isinstance(source, str) or self.name.lower().endswith(".mlir")
         self.text = data.decode(errors="replace") if is_mlir else None
-        found: dict[str, dict[int, list[Parameter]]] = {}
+        signatures = _native.bundle_signatures(data)
+        self.kernels = {}
         for index, symbol in enumerate(self._native.kernel_names()):
-            found.setdefault(symbol, {})[index] = self._native.parameters(index)
-        self.kernels = {n: LoadedKernel(self, n, same) for n, same in found.items()}
+            overloads = [_read_signature(text) for text in signatures.get(symbol, [])]
+            overloads = overloads or [self._native.parameters(index)]
+            self.kernels[symbol] = LoadedKernel(self, symbol, index, overloads)
         self.pipelines = {
             n: LoadedPipeline(self, n) for n in self._native.pipeline_names()
         }

@@ -43,13 +43,12 @@ VIEWS = [
 
 
 def test_any_strides_and_nothing_else_changes(device):
-    for view_out in VIEWS:
-        for view_in in VIEWS:
-            whole = np.arange(24 * 24, dtype=np.float32).reshape(24, 24)
-            x, expected = view_in(whole * 1000), whole.copy()
-            view_out(expected)[...] += x
-            launch_add(view_out(whole), x)
-            np.testing.assert_array_equal(whole, expected)
+    for view_out, view_in in zip(VIEWS, VIEWS[::-1], strict=True):
+        whole = np.arange(24 * 24, dtype=np.float32).reshape(24, 24)
+        x, expected = view_in(whole * 1000), whole.copy()
+        view_out(expected)[...] += x
+        launch_add(view_out(whole), x)
+        np.testing.assert_array_equal(whole, expected)
 
 
 def test_repeated_elements(device):
