@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -176,6 +177,12 @@ def _expand_power(exponent: int, b: Builder, base: Value) -> Value:
     return _ring("*", b, square, base) if exponent % 2 else square
 
 
+def _square_root(b: Builder, x: Value) -> Value:
+    """`x ** 0.5`, which unlike sqrt has no negative zero, and is infinite at -inf."""
+    is_lowest = b.compare("oeq", x, constant(b, -math.inf, x.scalar))
+    return b.simple("math.absf", b.select(is_lowest, x, math_op(b, "sqrt", x)))
+
+
 def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
     kinds = {kind_of(left), kind_of(right)}
     if None in kinds or (symbol in _BITWISE and kinds & {"f", "c"}):
@@ -207,6 +214,10 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
         return fold(_FOLDS[symbol], left, right)
     if symbol in ("<<", ">>") and count is not None and count < 0:
         raise Problem("a shift count cannot be negative")
+    if symbol == "**" and isinstance(right, Literal) and target is not C64:
+        if right.value == 0.5:
+            return apply(b, target, [left], _square_root)
+        count = int(right.value) if right.value in range(_MAX_EXPANDED_POWER) else count
     if symbol == "**" and count is not None:
         is_short = -1 <= count <= _MAX_EXPANDED_POWER
         if is_short or target is C64:

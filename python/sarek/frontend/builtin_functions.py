@@ -233,4 +233,4 @@ def _describe_type(info: Any, f: Frame, dtype: Operand, /) -> Operand:
 
 
 for _info in (np.finfo, np.iinfo):
-    implements(_info)(functools.partial(_describe_type, _info))
+    implements(_info)(functools.partial(_describe_type, functools.cache(_info)))

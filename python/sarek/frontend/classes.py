@@ -116,7 +116,16 @@ class _Declaration:
         return fields
 
     def make(self, base: type, fields: dict[str, Type], skipped: Any = ()) -> Any:
-        written = vars(self.cls)
+        written = dict(vars(self.cls))
+        if "__dataclass_fields__" in written:
+            for name in (
+                "__init__",
+                "__repr__",
+                "__eq__",
+                "__setattr__",
+                "__delattr__",
+            ):
+                written.pop(name, None)
         for name in ("__init__", "__post_init__", "__new__"):
             if name in written:
                 raise self.error(f"kernels would not run '{name}'; use a staticmethod")

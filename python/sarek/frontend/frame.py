@@ -188,7 +188,8 @@ class Frame(Builder):
             for name in bound_names([statement]):
                 env[self.scope.variables[name]] = Unusable()
             returns = any(isinstance(node, ast.Return) for node in walk([statement]))
-            self.is_reachable = not returns
+            # Without an error it was a recursive call, whose type other paths tell.
+            self.is_reachable = not returns and self.session.problem is not None
 
     def lift(self, value: Any) -> Operand:
         return lift(self, self.session.dependencies, value)

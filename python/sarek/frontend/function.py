@@ -14,7 +14,7 @@ from ..errors import CompileError
 from ..interface import Guard
 from . import pickling
 from .annotations import ConstAnnotation, find_enclosing_names, read_annotations
-from .source import Source
+from .source import Source, is_being_defined
 from .types import ArrayType, Kind, Type
 
 _CONVERGENCE_CLASSES = ("uniform", "divergent", "synchronizing")
@@ -66,7 +66,8 @@ class Function:
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(self, name, getattr(python, name))
         is_local = "<locals>" in python.__qualname__
-        self.source = Source(python, is_fresh=is_decorated and not is_local)
+        is_fresh = is_decorated and not is_local and is_being_defined(python)
+        self.source = Source(python, is_fresh=is_fresh)
         self.enclosing = find_enclosing_names(python.__code__) if is_local else {}
         self.annotations = read_annotations(python, self.enclosing)
 

@@ -159,15 +159,8 @@ def record_result(f: Frame, stored: Operand, *, is_implicit: bool = False) -> No
     """All of a function's returns must have one form."""
     known, progress = f.instance.result, f.session.progress
     if known is None or form(known) != form(stored):
-        is_wider = known is None or form(known, roughly=True) == form(
-            stored, roughly=True
-        )
-        if (
-            known is not None
-            and not is_wider
-            and not progress.is_stale
-            and f.has_returned
-        ):
+        rough = form(stored, roughly=True)
+        if known and f.has_returned and form(known, roughly=True) != rough:
             name = f"'{f.scope.name}' returns {describe(known)}"
             if is_implicit:
                 raise Problem(f"{name}, but may reach its end without a 'return'")

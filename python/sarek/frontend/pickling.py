@@ -123,6 +123,8 @@ def _fill_function(function: Any, parts: tuple[Any, ...]) -> None:
     state, code, scope, cells, defaults, keyword_defaults = parts
     vars(function).update(state)
     scope["__name__"] = state["__module__"]
+    # C code that imports on the function's behalf looks for this in its globals.
+    scope["__builtins__"] = __builtins__
     closure = tuple(CellType(*contents) for contents in cells)
     python = FunctionType(marshal.loads(code), scope, None, defaults, closure)
     python.__kwdefaults__ = keyword_defaults

@@ -7,6 +7,7 @@ import functools
 import inspect
 import linecache
 import os
+import sys
 import time
 import tokenize
 from collections.abc import Iterator
@@ -39,6 +40,15 @@ def _walk_code(code: CodeType) -> Iterator[CodeType]:
             yield from _walk_code(constant)
 
 
+def is_being_defined(function: FunctionType) -> bool:
+    """Whether the top level of a function's own file is running."""
+    top = "<module>", function.__code__.co_filename
+    frame: Any = sys._getframe()
+    while frame and (frame.f_code.co_name, frame.f_code.co_filename) != top:
+        frame = frame.f_back
+    return frame is not None
+
+
 def _first_line(node: Syntax) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
@@ -54,7 +64,12 @@ def _holds(node: ast.Lambda, code: CodeType) -> bool:
         if last_column
     ]
     own = (node.lineno, node.col_offset)
-    return all(start <= low and high <= end for low, high in spans if low != own)
+    inner = sum(isinstance(part, ast.Lambda) for part in ast.walk(body))
+    return (
+        bool(spans)
+        and inner == sum(part.co_name == "<lambda>" for part in _walk_code(code)) - 1
+        and all(start <= low and high <= end for low, high in spans if low != own)
+    )
 
 
 class Source:
@@ -75,6 +90,9 @@ class Source:
         self._tree: Syntax | None = None
 
     def _is_newer_than_process(self) -> bool:
+        entry = linecache.cache.get(self.file, ())
+        if len(entry) > 1 and entry[1] is None:
+            return False  # a notebook's cell
         try:
             return os.stat(self.file).st_mtime > _LOADED_AT
         except (OSError, ValueError):
@@ -88,6 +106,11 @@ class Source:
 
     def _find(self) -> Syntax:
         name = self.code.co_name
+        if not self.lines and self.file == "<dynamic-code>":
+            raise SourceError(
+                f"'{name}' was pickled without its source; define it outside the "
+                "task that uses it, with @sk.kernel or @sk.func"
+            )
         if not self.lines:
             raise SourceError(
                 f"the source of '{name}' cannot be found; define it in a file or a "

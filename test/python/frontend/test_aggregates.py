@@ -1,5 +1,7 @@
 """Records, variants and structured arrays."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from support import run
@@ -31,6 +33,7 @@ class Vec:
 
 
 @sk.record
+@dataclasses.dataclass
 class Body:
     kind: sk.u8
     at: Vec

@@ -95,6 +95,7 @@ CASES = [
     ("t = 1, 2\nt[0] = 3", "t[0]", "can be assigned"),
     ("return n", "return", "cannot return a value"),
     ("x[0] = maybe(n)", "def maybe", "may reach its end"),
+    ("y = 1\ny = 2\nx[0] = maybe(n)", "def maybe", "may reach its end"),
     ("x[0] = maybe(n, 1)", "maybe", "too many positional"),
     ("x[0] = forever(n)", "return 1 +", "never returns"),
     ("x[0] = deep(n)", "deep(n - 1)", "not a tail call"),

@@ -134,6 +134,19 @@ def test_recursion(device):
     agrees(recurse, *product(range(10)))
 
 
+def test_recursion_with_one_return(device):
+    @sk.func(max_depth=5)
+    def nodes(n):
+        total = 1
+        if n > 0:
+            for child in range(2):
+                below = nodes(n - 1)
+                total += below + child
+        return total
+
+    agrees(lambda n: nodes(n), *product([0, 4]))
+
+
 def test_recursion_widens_its_parameters(device):
     def add_up(x, i, total):
         return total if i == len(x) else add_up(x, i + 1, total + x[i])
@@ -258,7 +271,7 @@ def test_lambdas_on_one_line_are_told_apart(cpu):
         (lambda n: lambda x: x - n),
     )
     third = make(2)
-    agrees(lambda x: (first(x), second(x), third(x)), *product([3]))
+    agrees(lambda x: (first(x), second(x), third(x), make(x)(1)), *product([3]))
 
 
 def test_names_stay_text(device):

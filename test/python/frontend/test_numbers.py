@@ -66,6 +66,14 @@ def test_bits_powers_and_bools(device):
     agrees(compute, *product([-9, -1, 0, 1, 13], [-6, 0, 3]))
 
 
+def test_powers_of_floats(device):
+    agrees(
+        lambda x, n: (x**0.5, x**2.0, x**0.0, n**2.0, (n * n) ** 0.5, n**-1),
+        *product([-INF, -0.0, 6.25, INF], [-4], dtype=("f4", "i4")),
+        dtype="f4",
+    )
+
+
 def test_integers_wrap(device):
     @sk.kernel
     def wrap(out, small, big):

@@ -122,6 +122,8 @@ def test_a_plain_function_whose_file_has_changed_is_refused(cpu, write_helper):
 
     with pytest.raises(sk.CompileError, match="changed since 'value' was defined"):
         run(k, np.zeros(1))
+    with pytest.raises(sk.CompileError, match="changed since 'value' was defined"):
+        run(module.value)
 
 
 def test_the_next_process_sees_an_edited_helper(write_helper, run_python):
