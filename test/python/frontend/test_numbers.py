@@ -66,6 +66,25 @@ def test_bits_powers_and_bools(device):
     agrees(compute, *product([-9, -1, 0, 1, 13], [-6, 0, 3]))
 
 
+@pytest.mark.parametrize(
+    "dtypes", [("i1", "i1"), ("u1", "i1"), ("u2", "u1"), ("i8", "i2"), ("u8", "u4")]
+)
+def test_integers_of_other_widths_compute_as_in_numpy(device, dtypes):
+    def compute(a, b):
+        exact = a // b, a % b, a // 64, a % 64, a % 3, (a & 15) // b, (a >> 1) % b
+        return *exact, a + b, a - b, a * b, -a, ~a, abs(a), a**3, a ^ b, max(a, b)
+
+    def samples(info):
+        edges = info.min + 1, -7, -1, 1, 5, info.max // 2 + 1, info.max
+        return [edge for edge in edges if edge >= info.min]
+
+    columns = product(*(samples(np.iinfo(t)) for t in dtypes), dtype=dtypes)
+    out, _ = evaluate(compute, *columns)
+    with np.errstate(over="ignore"):
+        rows = [compute(a, b) for a, b in zip(*columns, strict=True)]
+    assert out.tolist() == [[n.astype(np.int64) for n in row] for row in rows]
+
+
 def test_powers_of_floats(device):
     agrees(
         lambda x, n: (x**0.5, x**2.0, x**0.0, n**2.0, (n * n) ** 0.5, n**-1),
