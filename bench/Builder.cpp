@@ -71,8 +71,9 @@ Builder &Builder::line(int threads) {
 }
 
 Builder &Builder::tiles(int width, int height, int depth) {
-  workload.size = {{(width + kTile - 1) / kTile, (height + kTile - 1) / kTile, depth},
-                   {kTile, kTile, 1}};
+  workload.size = {
+      {(width + kTile - 1) / kTile, (height + kTile - 1) / kTile, depth},
+      {kTile, kTile, 1}};
   return *this;
 }
 
@@ -95,7 +96,9 @@ Builder &Builder::integers(std::vector<Word> words) {
   return add(own("i32", true, std::move(words)));
 }
 
-Builder &Builder::number(int value) { return add(own("i32", false, {Word(value)})); }
+Builder &Builder::number(int value) {
+  return add(own("i32", false, {Word(value)}));
+}
 
 Builder &Builder::number(float value) {
   return add(own("f32", false, {std::bit_cast<Word>(value)}));
@@ -107,7 +110,8 @@ Builder &Builder::operations(double count) {
 }
 
 Builder &Builder::inPlace() {
-  workload.bytes += static_cast<double>(workload.arguments.front().words.size_bytes());
+  workload.bytes +=
+      static_cast<double>(workload.arguments.front().words.size_bytes());
   return *this;
 }
 

@@ -41,7 +41,8 @@ void RuntimeContender::bind(const Workload &workload) {
 
 void RuntimeContender::restoreResult(const Workload &workload) {
   std::span<const Word> words = workload.arguments.front().words;
-  check(sarekBufferWrite(buffers.front().get(), 0, words.data(), words.size_bytes()));
+  check(sarekBufferWrite(buffers.front().get(), 0, words.data(),
+                         words.size_bytes()));
 }
 
 double RuntimeContender::time(int ahead) {

@@ -28,7 +28,8 @@ static double findLeastTime(Contender &contender, const Workload &workload) {
   constexpr int kRounds = 8;
   contender.load(workload);
   double least = contender.time(1);
-  for (int round = 1; round < kRounds && workload.scale != Scale::Quick; ++round)
+  for (int round = 1; round < kRounds && workload.scale != Scale::Quick;
+       ++round)
     least = std::min(least, contender.time(1));
   return least;
 }
@@ -42,13 +43,15 @@ Limits measureLimits(SarekDevice *device, Scale scale) {
   Builder launch(copy);
   int n = launch.choose(kBlock, 1 << 24, 1 << 26);
   launch.line(n).floats(n).floats(n);
-  double copying = std::min(findLeastTime(sarek, copy), findLeastTime(driver, copy));
+  double copying =
+      std::min(findLeastTime(sarek, copy), findLeastTime(driver, copy));
 
   Workload arithmetic{.scale = scale, .name = "multiply_add"};
   n = launch.choose(kBlock, 1 << 16, 1 << 22);
   int trips = launch.choose(32, 4096, 4096);
   Builder(arithmetic).line(n).floats(n).floats(n).number(trips);
-  return {copy.bytes / copying, 1.0 * n * trips / findLeastTime(sarek, arithmetic)};
+  return {copy.bytes / copying,
+          1.0 * n * trips / findLeastTime(sarek, arithmetic)};
 }
 
 } // namespace sarek::bench

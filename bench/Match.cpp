@@ -151,7 +151,8 @@ std::string Match::prepare(const Workload &workload) {
 
 Row Match::play(size_t kernel) {
   Workload workload = makeWorkload(kernel, rules.scale);
-  Row row{workload.name, workload.isYardstick, workload.bytes, workload.operations};
+  Row row{workload.name, workload.isYardstick, workload.bytes,
+          workload.operations};
   try {
     row.problem = prepare(workload);
     row.compileMilliseconds = sarek.getCompileMilliseconds();
@@ -170,7 +171,8 @@ Row playRecursion(SarekDevice *device, Rules rules, size_t kernel) {
   Peers loop;
   loop.push_back(std::make_unique<Sarek>(device, SAREK_TUNING_EAGER));
   loop.front()->name = "the loop";
-  return Match(device, std::move(loop), std::move(rules), {"recursive"}).play(kernel);
+  return Match(device, std::move(loop), std::move(rules), {"recursive"})
+      .play(kernel);
 }
 
 } // namespace sarek::bench

@@ -66,7 +66,8 @@ static std::optional<std::string> compile(std::vector<std::string> command) {
     fail("cannot make the folder ", folder);
   std::string output = folder + "/peers.cubin";
   command.insert(command.end(),
-                 {"-x", "cu", "-include", getDataFolder() / "peers.h", getDataFolder() / "others.h", "-o", output});
+                 {"-x", "cu", "-include", getDataFolder() / "peers.h",
+                  getDataFolder() / "others.h", "-o", output});
   std::optional<pid_t> process = spawn(command);
   std::optional<std::string> cubin;
   if (process && waitFor(*process))

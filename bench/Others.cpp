@@ -12,12 +12,14 @@ static void heat3d(Builder &launch) {
 }
 
 static void pathfinder(Builder &launch) {
-  int cols = launch.choose(768, 1 << 17, 1 << 20), rows = launch.choose(9, 100, 100);
+  int cols = launch.choose(768, 1 << 17, 1 << 20),
+      rows = launch.choose(9, 100, 100);
   launch.line(cols).keys(cols).keys(rows * cols).number(cols).number(rows);
 }
 
 static void kmeans(Builder &launch) {
-  int n = launch.choose(300, 500000, 8000000), dims = 8, k = launch.choose(5, 40, 40);
+  int n = launch.choose(300, 500000, 8000000), dims = 8,
+      k = launch.choose(5, 40, 40);
   launch.line(n).floats(n).floats(n * dims).floats(k * dims);
   launch.number(n).number(dims).number(k).operations(2.0 * n * dims * k);
 }
@@ -53,18 +55,25 @@ static void upscale(Builder &launch) {
 }
 
 static void search(Builder &launch) {
-  int n = launch.choose(1000, 1 << 20, 1 << 24), size = launch.choose(100, 5000, 5000);
+  int n = launch.choose(1000, 1 << 20, 1 << 24),
+      size = launch.choose(100, 5000, 5000);
   std::vector<Word> table(size);
   for (int i = 0; i < size; ++i)
     table[i] = getRandom(n + i) >> 12;
   std::ranges::sort(table);
-  launch.line(n).keys(n).keys(n).integers(std::move(table)).number(n).number(size);
+  launch.line(n)
+      .keys(n)
+      .keys(n)
+      .integers(std::move(table))
+      .number(n)
+      .number(size);
   launch.operations(12.0 * 6 * n);
 }
 
 static constexpr Kernel kKernels[] = {
-    {"heat3d", heat3d}, {"pathfinder", pathfinder}, {"kmeans", kmeans},
-    {"murmur", murmur}, {"spmm", spmm},             {"horner", horner},
+    {"heat3d", heat3d},   {"pathfinder", pathfinder},
+    {"kmeans", kmeans},   {"murmur", murmur},
+    {"spmm", spmm},       {"horner", horner},
     {"upscale", upscale}, {"search", search}};
 
 std::span<const Kernel> getOthers() { return kKernels; }

@@ -22,19 +22,23 @@ static double getPeerTime(const Row &row) {
   return std::ranges::min(std::span(row.milliseconds).subspan(kOwnContenders));
 }
 
-double getSpeedup(const Row &row) { return getPeerTime(row) / row.milliseconds[0]; }
+double getSpeedup(const Row &row) {
+  return getPeerTime(row) / row.milliseconds[0];
+}
 
 /// The share of the nearer limit that the kernel reaches, and which that is.
 static std::pair<double, const char *> getReach(const Row &row, Limits limits) {
-  double moving = row.bytes / limits.bytes, computing = row.operations / limits.operations;
+  double moving = row.bytes / limits.bytes,
+         computing = row.operations / limits.operations;
   return {std::max(moving, computing) / row.milliseconds[0],
           moving > computing ? "bandwidth" : "arithmetic"};
 }
 
 static std::vector<Row> select(std::span<const Row> rows, bool yardstick) {
   std::vector<Row> chosen;
-  std::ranges::copy_if(rows, std::back_inserter(chosen),
-                       [&](const Row &row) { return row.isYardstick == yardstick; });
+  std::ranges::copy_if(rows, std::back_inserter(chosen), [&](const Row &row) {
+    return row.isYardstick == yardstick;
+  });
   return chosen;
 }
 
@@ -49,7 +53,8 @@ static std::optional<Summary> summarize(std::span<const Row> rows) {
     untuned += std::log(getPeerTime(row) / row.milliseconds[1]);
     compileTimes.push_back(row.compileMilliseconds);
   }
-  return Summary{std::exp(logarithms / double(rows.size())), std::exp(untuned / double(rows.size())),
+  return Summary{std::exp(logarithms / double(rows.size())),
+                 std::exp(untuned / double(rows.size())),
                  &*std::ranges::min_element(rows, {}, getSpeedup),
                  getMedian(compileTimes)};
 }
@@ -68,8 +73,9 @@ static void printHeading(const Match &match, Limits limits) {
   for (const Contender *contender : match.getContenders())
     std::printf("%s: %s\n", contender->name.c_str(),
                 contender->description.c_str());
-  std::printf("Limits: a copy moves %.1f GB/s; %.0f billion multiply-adds a second.\n",
-              limits.bytes / 1e6, limits.operations / 1e6);
+  std::printf(
+      "Limits: a copy moves %.1f GB/s; %.0f billion multiply-adds a second.\n",
+      limits.bytes / 1e6, limits.operations / 1e6);
   std::printf("Times in ms, the %s of %s%s.\n\n%-14s", getStatistic(rules),
               tools::counted(rules.rounds, "round").c_str(),
               rules.scale == Scale::Quick ? ", at sizes too small to compare"
@@ -80,7 +86,8 @@ static void printHeading(const Match &match, Limits limits) {
   std::printf("%10s%10s  %s\n", "speed-up", "compile", "of the limit");
 }
 
-static void printRows(const Match &match, std::span<const Row> rows, Limits limits) {
+static void printRows(const Match &match, std::span<const Row> rows,
+                      Limits limits) {
   for (const Row &row : rows) {
     std::printf("%-14s", row.kernel.c_str());
     if (!row.problem.empty()) {
@@ -93,7 +100,8 @@ static void printRows(const Match &match, std::span<const Row> rows, Limits limi
     std::printf("%9.2fx%10.0f  %3.0f%% %s\n", getSpeedup(row),
                 row.compileMilliseconds, 100 * share, limit);
     for (size_t i = 0; i < row.planMilliseconds.size(); ++i)
-      std::printf("%24.3f  %s\n", row.planMilliseconds[i], match.getRules().plans[i].c_str());
+      std::printf("%24.3f  %s\n", row.planMilliseconds[i],
+                  match.getRules().plans[i].c_str());
   }
 }
 
@@ -109,12 +117,14 @@ void printTable(const Match &match, std::span<const Row> all, Limits limits) {
                   "median compile time %.0f ms\n\n",
                   yardstick ? "yardstick" : "others", summary->geometricMean,
                   summary->untunedMean, summary->worst->kernel.c_str(),
-                  getSpeedup(*summary->worst), summary->medianCompileMilliseconds);
+                  getSpeedup(*summary->worst),
+                  summary->medianCompileMilliseconds);
   }
   std::fflush(stdout);
 }
 
-static nlohmann::ordered_json toJson(const Match &match, const Row &row, Limits limits) {
+static nlohmann::ordered_json toJson(const Match &match, const Row &row,
+                                     Limits limits) {
   nlohmann::ordered_json json = {{"name", row.kernel}};
   if (!row.problem.empty()) {
     json["problem"] = row.problem;
@@ -131,8 +141,8 @@ static nlohmann::ordered_json toJson(const Match &match, const Row &row, Limits 
   return json;
 }
 
-static nlohmann::ordered_json groupToJson(const Match &match, std::span<const Row> rows,
-                                          Limits limits) {
+static nlohmann::ordered_json
+groupToJson(const Match &match, std::span<const Row> rows, Limits limits) {
   nlohmann::ordered_json json;
   for (const Row &row : rows)
     json["kernels"].push_back(toJson(match, row, limits));
@@ -146,7 +156,8 @@ static nlohmann::ordered_json groupToJson(const Match &match, std::span<const Ro
   return json;
 }
 
-nlohmann::ordered_json toJson(const Match &match, std::span<const Row> all, Limits limits) {
+nlohmann::ordered_json toJson(const Match &match, std::span<const Row> all,
+                              Limits limits) {
   const SarekDeviceInfo &device = match.getDevice();
   const Rules &rules = match.getRules();
   nlohmann::ordered_json json = {
@@ -165,7 +176,8 @@ nlohmann::ordered_json toJson(const Match &match, std::span<const Row> all, Limi
     json["contenders"][contender->name] = contender->description;
   for (bool yardstick : {true, false})
     if (std::vector<Row> rows = select(all, yardstick); !rows.empty())
-      json[yardstick ? "yardstick" : "others"] = groupToJson(match, rows, limits);
+      json[yardstick ? "yardstick" : "others"] =
+          groupToJson(match, rows, limits);
   return json;
 }
 
@@ -182,10 +194,10 @@ void printRecursion(const Row &row) {
 nlohmann::ordered_json recursionToJson(const Row &row) {
   if (!row.problem.empty())
     return {{"name", row.kernel}, {"problem", row.problem}};
-  return {{"name", row.kernel},
-          {"ms",
-           {{"recursive", row.milliseconds[0]}, {"loop", getPeerTime(row)}}},
-          {"speedup", getSpeedup(row)}};
+  return {
+      {"name", row.kernel},
+      {"ms", {{"recursive", row.milliseconds[0]}, {"loop", getPeerTime(row)}}},
+      {"speedup", getSpeedup(row)}};
 }
 
 } // namespace sarek::bench

@@ -14,7 +14,8 @@ double getSpeedup(const Row &row);
 
 void printTable(const Match &match, std::span<const Row> rows, Limits limits);
 
-nlohmann::ordered_json toJson(const Match &match, std::span<const Row> rows, Limits limits);
+nlohmann::ordered_json toJson(const Match &match, std::span<const Row> rows,
+                              Limits limits);
 
 /// These take a row of `playRecursion`.
 void printRecursion(const Row &row);

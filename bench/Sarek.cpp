@@ -17,7 +17,8 @@ Sarek::Sarek(SarekDevice *device, SarekTuning tuning)
     : RuntimeContender(device), tuning(tuning) {
   bool isTuned = tuning != SAREK_TUNING_OFF;
   name = isTuned ? "Sarek" : "untuned";
-  description = concat(sarekVersion(), ", SAREK_TUNE=", isTuned ? "eager" : "off");
+  description =
+      concat(sarekVersion(), ", SAREK_TUNE=", isTuned ? "eager" : "off");
 }
 
 static std::filesystem::path getPath(const std::string &stem) {
@@ -29,8 +30,9 @@ bool hasPort(const std::string &kernel, const std::string &variant) {
 }
 
 Sarek::Port Sarek::compile(const Workload &workload, const char *plan) const {
-  std::string stem = hasPort(workload.name, variant) ? concat(workload.name, '.', variant)
-                                                     : workload.name;
+  std::string stem = hasPort(workload.name, variant)
+                         ? concat(workload.name, '.', variant)
+                         : workload.name;
   std::string path = getPath(file.empty() ? stem : file);
   SarekSource source{.name = path.c_str()};
   SarekModuleOptions options{.tuning = tuning, .plan = plan};
@@ -52,7 +54,8 @@ void Sarek::load(const Workload &workload) {
   compileMilliseconds = std::chrono::duration<double, std::milli>(
                             std::chrono::steady_clock::now() - begin)
                             .count();
-  compileMilliseconds /= static_cast<double>(std::max<uint64_t>(sarekKernelStatistics(port.kernel).compiles, 1));
+  compileMilliseconds /= static_cast<double>(
+      std::max<uint64_t>(sarekKernelStatistics(port.kernel).compiles, 1));
   if (std::string_view(sarekDeviceInfo(device)->backend) == "interpreter")
     return;
   for (int i = 0; i < kSettlingLaunches; ++i)
@@ -64,8 +67,8 @@ std::vector<double> Sarek::sweep(const Workload &workload,
                                  std::span<const std::string> plans) {
   std::vector<std::future<Port>> ports;
   for (const std::string &plan : plans)
-    ports.push_back(std::async(std::launch::async,
-                               [&] { return compile(workload, plan.c_str()); }));
+    ports.push_back(std::async(
+        std::launch::async, [&] { return compile(workload, plan.c_str()); }));
   for (std::future<Port> &other : ports)
     other.wait();
   std::vector<double> times;

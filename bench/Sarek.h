@@ -20,7 +20,8 @@ public:
 
   /// The milliseconds of the loaded kernel under each plan. They are compiled
   /// side by side.
-  std::vector<double> sweep(const Workload &workload, std::span<const std::string> plans);
+  std::vector<double> sweep(const Workload &workload,
+                            std::span<const std::string> plans);
 
   /// Of the last `load`, from the text to code that is ready on the device,
   /// for each variant that was compiled.

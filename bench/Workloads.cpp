@@ -14,7 +14,8 @@ std::vector<std::string> getKernelNames() {
 
 Workload makeWorkload(size_t kernel, Scale scale) {
   size_t count = getYardstick().size();
-  const Kernel &chosen = kernel < count ? getYardstick()[kernel] : getOthers()[kernel - count];
+  const Kernel &chosen =
+      kernel < count ? getYardstick()[kernel] : getOthers()[kernel - count];
   Workload workload{kernel, scale, chosen.name, kernel < count};
   Builder builder(workload);
   chosen.describe(builder);

@@ -48,7 +48,10 @@ def draw_panel(result: Result, left: float) -> list[str]:
 
     peers = " or ".join(list(result["contenders"])[2:])
     name = f"{result['device'].partition(':')[0]}: {result['hardware']['name']}"
-    parts = [text(left, 22, name[:42], "mean"), text(left, 40, f"against {peers}", "note")]
+    parts = [
+        text(left, 22, name[:42], "mean"),
+        text(left, 40, f"against {peers}", "note"),
+    ]
     for number, (_, speedup, is_mean) in enumerate(rows):
         if speedup is None:
             continue
@@ -57,7 +60,9 @@ def draw_panel(result: Result, left: float) -> list[str]:
         style = "faster" if speedup >= 1 else "slower"
         size = f'width="{end - begin:.1f}" height="{ROW - 5}"'
         parts.append(f'<rect x="{begin:.1f}" y="{y - 10}" {size} class="{style}"/>')
-        parts.append(text(end + 4, y, f"{speedup:.2f}\u00d7", "mean" if is_mean else "note"))
+        parts.append(
+            text(end + 4, y, f"{speedup:.2f}\u00d7", "mean" if is_mean else "note")
+        )
     axis = f"M{place(1):.1f} {TOP - 14}v{len(rows) * ROW + 2}"
     return [*parts, f'<path d="{axis}" stroke="#222"/>']
 
@@ -66,9 +71,14 @@ def draw(results: list[Result]) -> str:
     rows = list_rows(results[0])
     width = LABELS + PANEL * len(results)
     height = TOP + (len(rows) + 1) * ROW
-    parts = [f"<style>{STYLE}</style>", '<rect width="100%" height="100%" fill="#fff"/>']
+    parts = [
+        f"<style>{STYLE}</style>",
+        '<rect width="100%" height="100%" fill="#fff"/>',
+    ]
     for number, (name, _, is_mean) in enumerate(rows):
-        parts.append(text(LABELS, TOP + number * ROW, name, "mean" if is_mean else "", "end"))
+        parts.append(
+            text(LABELS, TOP + number * ROW, name, "mean" if is_mean else "", "end")
+        )
     for number, result in enumerate(results):
         parts += draw_panel(result, LABELS + 10 + number * PANEL)
     legend = "The faster peer's time over Sarek's, on a logarithmic scale"
@@ -82,7 +92,9 @@ def main() -> None:
     parser.add_argument("results", nargs="+", type=Path, help="JSON from sarek-bench")
     parser.add_argument("-o", "--output", type=Path, required=True)
     options = parser.parse_args()
-    results = [each for path in options.results for each in json.loads(path.read_text())]
+    results = [
+        each for path in options.results for each in json.loads(path.read_text())
+    ]
     if len({tuple(row[0] for row in list_rows(result)) for result in results}) != 1:
         parser.error("the results must be of the same kernels")
     options.output.write_text(draw(results), encoding="utf-8")

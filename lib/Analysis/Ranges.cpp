@@ -73,9 +73,9 @@ std::optional<ConstantRange> Ranges::findId(Operation *op) const {
   if (auto id = dyn_cast<BlockIdOp>(op))
     return below(result, blocks(id.getAxis()));
   if (auto id = dyn_cast<GlobalIdOp>(op))
-    return below(result,
-                 std::min(kMaxInt, blocks(id.getAxis()) *
-                                       size(block, id.getAxis(), kMaxBlockThreads)));
+    return below(result, std::min(kMaxInt, blocks(id.getAxis()) *
+                                               size(block, id.getAxis(),
+                                                    kMaxBlockThreads)));
   if (auto dim = dyn_cast<GridDimOp>(op); dim && grid)
     return ConstantRange(APInt(getWidth(result), blocks(dim.getAxis())));
   return std::nullopt;
@@ -95,10 +95,11 @@ ConstantRange Ranges::findArgument(BlockArgument argument) {
 
 static llvm::CmpInst::Predicate toLlvm(Predicate predicate) {
   using Compare = llvm::CmpInst;
-  static constexpr std::array kPredicates{
-      Compare::ICMP_EQ,  Compare::ICMP_NE,  Compare::ICMP_SLT, Compare::ICMP_SLE,
-      Compare::ICMP_SGT, Compare::ICMP_SGE, Compare::ICMP_ULT, Compare::ICMP_ULE,
-      Compare::ICMP_UGT, Compare::ICMP_UGE};
+  static constexpr std::array kPredicates{Compare::ICMP_EQ,  Compare::ICMP_NE,
+                                          Compare::ICMP_SLT, Compare::ICMP_SLE,
+                                          Compare::ICMP_SGT, Compare::ICMP_SGE,
+                                          Compare::ICMP_ULT, Compare::ICMP_ULE,
+                                          Compare::ICMP_UGT, Compare::ICMP_UGE};
   return kPredicates[static_cast<size_t>(predicate)];
 }
 
@@ -158,7 +159,8 @@ ConstantRange Ranges::find(Value value) {
     llvm::CmpInst::Predicate predicate = toLlvm(compare.getPredicate());
     if (operand(0).icmp(predicate, operand(1)))
       return APInt(1, 1);
-    if (operand(0).icmp(llvm::CmpInst::getInversePredicate(predicate), operand(1)))
+    if (operand(0).icmp(llvm::CmpInst::getInversePredicate(predicate),
+                        operand(1)))
       return APInt(1, 0);
   }
   return findId(op).value_or(ConstantRange::getFull(width));

@@ -19,11 +19,13 @@ unsigned Sums::intern(const Terms &terms) {
 
 /// `a + factor * b`.
 std::optional<Sums::Sum> Sums::combine(Sum a, uint32_t factor, Sum b) {
-  auto constant = static_cast<int32_t>(static_cast<uint32_t>(a.constant) +
-                                       factor * static_cast<uint32_t>(b.constant));
+  auto constant =
+      static_cast<int32_t>(static_cast<uint32_t>(a.constant) +
+                           factor * static_cast<uint32_t>(b.constant));
   if (b.base == 0)
     return Sum{a.base, constant};
-  std::map<unsigned, uint32_t> merged(bases[a.base].begin(), bases[a.base].end());
+  std::map<unsigned, uint32_t> merged(bases[a.base].begin(),
+                                      bases[a.base].end());
   for (auto [atom, own] : bases[b.base])
     if ((merged[atom] += factor * own) == 0)
       merged.erase(atom);
@@ -36,17 +38,20 @@ std::optional<Sums::Sum> Sums::find(Value value) {
   if (std::optional<int64_t> constant = getConstant(value))
     return Sum{0, static_cast<int32_t>(*constant)};
   Operation *op = value.getDefiningOp();
-  if (isa_and_nonnull<WidenOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op) &&
+  if (isa_and_nonnull<WidenOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(
+          op) &&
       op->getOperand(0).getType().getIntOrFloatBitWidth() >= 32)
     return get(op->getOperand(0));
-  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp>(op))
+  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                       arith::ShLIOp>(op))
     return std::nullopt;
   Sum a = get(op->getOperand(0)), b = get(op->getOperand(1));
   if (isa<arith::AddIOp, arith::SubIOp>(op))
     return combine(a, isa<arith::AddIOp>(op) ? 1 : -1U, b);
   if (isa<arith::ShLIOp>(op)) {
     int64_t count = getConstant(op->getOperand(1)).value_or(-1);
-    return count >= 0 && count < 32 ? combine({}, 1U << count, a) : std::nullopt;
+    return count >= 0 && count < 32 ? combine({}, 1U << count, a)
+                                    : std::nullopt;
   }
   if (a.base == 0)
     std::swap(a, b);

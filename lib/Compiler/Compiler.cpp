@@ -45,7 +45,8 @@ FailureOr<CoreKernel> lowerToCore(KernelOp original,
       failed(instantiateKernel(kernel, typeArguments)))
     return failure();
   // Only a launch can vouch for these.
-  for (NamedAttribute attribute : llvm::to_vector(kernel->getDiscardableAttrs()))
+  for (NamedAttribute attribute :
+       llvm::to_vector(kernel->getDiscardableAttrs()))
     if (isLaunchAttribute(kernel, attribute))
       kernel->removeAttr(attribute.getName());
   core.signature = describeParameters(kernel);
@@ -124,7 +125,8 @@ SmallVector<Plan> proposePlans(Specialization kernel,
     return {Plan()};
   auto planned = cast<KernelOp>(module->getBody()->front());
   return isCpu ? rankCpuPlans(planned)
-               : rankGpuPlans(planned, device.multiprocessors, device.sharedLimit);
+               : rankGpuPlans(planned, device.multiprocessors,
+                              device.sharedLimit);
 }
 
 TargetOrError createDeviceTarget(StringRef backend, StringRef arch) {

@@ -55,6 +55,11 @@ struct VulkanTarget : Target {
     for (auto [kernel, signature] :
          llvm::zip(module.getOps<KernelOp>(), signatures))
       dropUnusedSlots(kernel, signature);
+    // A module's kernels would share the constants, and Metal sets no size.
+    bool isOpen = format != ShaderFormat::Msl && signatures.size() == 1 &&
+                  !signatures.front().block;
+    if (isOpen)
+      module->setAttr(kOpenBlockAttribute, UnitAttr::get(module.getContext()));
     if (failed(runPasses(module, [&](OpPassManager &passes) {
           addSpirVPasses(passes, arch.str());
         })))
@@ -62,6 +67,8 @@ struct VulkanTarget : Target {
     FailureOr<SpirVWords> words = serializeSpirV(&module.getBody()->front());
     if (failed(words))
       return failure();
+    if (isOpen)
+      openBlockSize(*words);
     if (format == ShaderFormat::SpirV)
       return std::string(reinterpret_cast<const char *>(words->data()),
                          words->size_in_bytes());

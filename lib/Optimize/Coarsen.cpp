@@ -54,8 +54,10 @@ std::string findMisfit(KernelOp kernel, const Plan &plan,
         return isa<BarrierOp>(op) && (dependence.getControl(op) & joined) != 0;
       }))
     return "the joined threads may not reach the same barriers";
-  if (int64_t bytes = getSharedBytes(kernel, plan, dependence); bytes > sharedLimit)
-    return llvm::formatv("it needs {0} bytes of shared memory, of {1}", bytes, sharedLimit);
+  if (int64_t bytes = getSharedBytes(kernel, plan, dependence);
+      bytes > sharedLimit)
+    return llvm::formatv("it needs {0} bytes of shared memory, of {1}", bytes,
+                         sharedLimit);
   if (getLocalBytes(kernel) * plan.getCopies() > kMaxLocalBytes)
     return "the local arrays would be too large";
   if (countOps(kernel) * plan.getCopies() > kMaxOps)
@@ -74,8 +76,9 @@ static std::array<Value, 2> fixGrid(KernelOp kernel, const Plan &plan) {
     int32_t merged = plan.getMergedBlocks(axis);
     if (merged == 1)
       continue;
-    Value size = grid ? b.i32((*grid)[axis])
-                      : addSlot(kernel, b.getI32Type(), SlotKind::GridSize, axis);
+    Value size =
+        grid ? b.i32((*grid)[axis])
+             : addSlot(kernel, b.getI32Type(), SlotKind::GridSize, axis);
     for (GridDimOp dim : collectOps<GridDimOp>(kernel))
       if (dim.getAxis() == static_cast<Axis>(axis))
         dim.replaceAllUsesWith(size);
@@ -88,10 +91,12 @@ static std::array<Value, 2> fixGrid(KernelOp kernel, const Plan &plan) {
 static void describeDispatch(KernelOp kernel, const Plan &plan) {
   Builder b(kernel);
   std::array<int32_t, 3> block = *getFixedBlock(kernel);
-  std::array<int32_t, 3> merged{plan.getMergedBlocks(0), plan.getMergedBlocks(1), 1};
+  std::array<int32_t, 3> merged{plan.getMergedBlocks(0),
+                                plan.getMergedBlocks(1), 1};
   kernel->setAttr(kUserBlockAttribute, b.getDenseI32ArrayAttr(block));
   kernel->setAttr(kMergedAttribute, b.getDenseI32ArrayAttr(merged));
-  kernel.setBlock({{block[0] / plan.threads[0], block[1] / plan.threads[1], block[2]}});
+  kernel.setBlock(
+      {{block[0] / plan.threads[0], block[1] / plan.threads[1], block[2]}});
   if (auto grid = getSizes(kernel, kGridAttribute)) {
     for (auto [size, factor] : llvm::zip(*grid, merged))
       size = llvm::divideCeilSigned(size, factor);
@@ -100,7 +105,8 @@ static void describeDispatch(KernelOp kernel, const Plan &plan) {
 }
 
 /// Says why not, if it cannot, and may have changed the kernel then.
-static std::string coarsen(KernelOp kernel, const Plan &plan, int64_t sharedLimit) {
+static std::string coarsen(KernelOp kernel, const Plan &plan,
+                           int64_t sharedLimit) {
   Dependence dependence(kernel, getIdsOfArrays(plan));
   std::string misfit = findMisfit(kernel, plan, dependence, sharedLimit);
   if (!misfit.empty())
@@ -108,7 +114,8 @@ static std::string coarsen(KernelOp kernel, const Plan &plan, int64_t sharedLimi
   if (std::array<Value, 2> ends = fixGrid(kernel, plan); ends[0] || ends[1]) {
     guardLastBlocks(kernel, ends, plan);
     dependence = Dependence(kernel, getIdsOfArrays(plan));
-    if (misfit = findMisfit(kernel, plan, dependence, sharedLimit); !misfit.empty())
+    if (misfit = findMisfit(kernel, plan, dependence, sharedLimit);
+        !misfit.empty())
       return misfit;
   }
   describeDispatch(kernel, plan);
@@ -130,7 +137,8 @@ struct CoarsenPass : impl::CoarsenPassBase<CoarsenPass> {
     OwningOpRef<KernelOp> copy = kernel.clone();
     std::string misfit = coarsen(*copy, *plan, sharedLimit);
     if (!misfit.empty()) {
-      explain(kernel) << "the plan '" << plan->str() << "' is not followed: " << misfit;
+      explain(kernel) << "the plan '" << plan->str()
+                      << "' is not followed: " << misfit;
       return;
     }
     kernel->setAttrs(copy.get()->getAttrDictionary());

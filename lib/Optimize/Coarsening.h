@@ -10,7 +10,7 @@ namespace sarek {
 /// Blocks that stand side by side have different threads, and share no array.
 inline Ids getIdsOfArrays(const Plan &plan) {
   return (plan.neighbours[0] > 1 ? kBlockX : 0) |
- (plan.neighbours[1] > 1 ? kBlockY : 0);
+         (plan.neighbours[1] > 1 ? kBlockY : 0);
 }
 
 /// Says why `plan` does not fit the kernel; empty if it does.
@@ -33,7 +33,8 @@ void guardLastBlocks(KernelOp kernel, std::array<Value, 2> ends,
 
 /// Rewrites the body, so that each thread does the work of those that `plan`
 /// joins. The kernel's block and grid are the dispatched ones by now.
-void joinThreads(KernelOp kernel, const Plan &plan, const Dependence &dependence);
+void joinThreads(KernelOp kernel, const Plan &plan,
+                 const Dependence &dependence);
 
 /// Whether threads seldom agree on a condition, since it comes from memory.
 bool dependsOnData(Value condition);

@@ -32,7 +32,8 @@ using Batch = SmallVector<Access>;
 
 class AccessCombiner {
 public:
-  explicit AccessCombiner(KernelOp kernel) : kernel(kernel), b(kernel), ranges(kernel) {
+  explicit AccessCombiner(KernelOp kernel)
+      : kernel(kernel), b(kernel), ranges(kernel) {
     for (Value argument : kernel.getArguments())
       if (isa<MemRefType>(argument.getType()) && isInvariant(argument))
         invariant.insert(argument);
@@ -46,7 +47,8 @@ public:
     SmallVector<std::pair<Batch, bool>> batches;
     for (Block *block : blocks)
       for (Batch &batch : findBatches(*block))
-        batches.emplace_back(std::move(batch), !block->getOps<AtomicOp>().empty());
+        batches.emplace_back(std::move(batch),
+                             !block->getOps<AtomicOp>().empty());
     for (auto &[batch, hasAtomics] : batches)
       emit(batch, hasAtomics);
     for (auto [old, value] : loaded)
@@ -66,9 +68,11 @@ private:
   SmallVector<Batch> findBatches(Block &block) {
     SmallVector<Batch> open, closed;
     auto close = [&](function_ref<bool(const Batch &)> ends) {
-      auto first = std::partition(open.begin(), open.end(), [&](const Batch &batch) {
-        return invariant.contains(batch.front().place.buffer) || !ends(batch);
-      });
+      auto first =
+          std::partition(open.begin(), open.end(), [&](const Batch &batch) {
+            return invariant.contains(batch.front().place.buffer) ||
+                   !ends(batch);
+          });
       std::move(first, open.end(), std::back_inserter(closed));
       open.erase(first, open.end());
     };
@@ -77,9 +81,12 @@ private:
       auto admits = [&, op = &op](const Batch &batch) {
         const Access &first = batch.front();
         return place && first.op->getName() == op->getName() &&
-               first.place.buffer == place->buffer && first.place.base == place->base &&
-               (isa<LoadOp>(op) || llvm::none_of(batch, [&](const Access &other) {
-                  return other.place.begin < place->end && place->begin < other.place.end;
+               first.place.buffer == place->buffer &&
+               first.place.base == place->base &&
+               (isa<LoadOp>(op) ||
+                llvm::none_of(batch, [&](const Access &other) {
+                  return other.place.begin < place->end &&
+                         place->begin < other.place.end;
                 }));
       };
       op.walk([&](Operation *inner) {
@@ -95,7 +102,8 @@ private:
       if (!place)
         continue;
       auto batch = llvm::find_if(open, admits);
-      (batch == open.end() ? open.emplace_back() : *batch).push_back({&op, *place, position});
+      (batch == open.end() ? open.emplace_back() : *batch)
+          .push_back({&op, *place, position});
       if (open.size() > kMaxOpenBatches) {
         closed.push_back(std::move(open.front()));
         open.erase(open.begin());
@@ -117,11 +125,12 @@ private:
     return sum;
   }
 
-  /// The constant is added in 64 bits, where it becomes part of the instruction,
-  /// if the base cannot have wrapped without it.
+  /// The constant is added in 64 bits, where it becomes part of the
+  /// instruction, if the base cannot have wrapped without it.
   Value emitIndex(const Place &place) {
     Value base = emitBase(place.base);
-    bool hasRoom = getElementBytes(place.buffer) > 1 || !isa<BlockArgument>(place.buffer);
+    bool hasRoom =
+        getElementBytes(place.buffer) > 1 || !isa<BlockArgument>(place.buffer);
     if ((hasRoom && llvm::isInt<30>(place.begin)) ||
         ranges.get(base).signedAddMayOverflow(APInt(32, place.begin, true)) ==
             llvm::ConstantRange::OverflowResult::NeverOverflows)
@@ -157,9 +166,11 @@ private:
       type = VectorType::get(std::ssize(run), type);
     Value value = LoadOp::create(b, type, place.buffer, emitIndex(place));
     for (auto [i, access] : llvm::enumerate(run))
-      loaded.emplace_back(access.op->getResult(0),
-                          run.size() == 1 ? value
-                                          : vector::ExtractOp::create(b, value, static_cast<int64_t>(i)));
+      loaded.emplace_back(
+          access.op->getResult(0),
+          run.size() == 1
+              ? value
+              : vector::ExtractOp::create(b, value, static_cast<int64_t>(i)));
   }
 
   void emitStore(ArrayRef<Access> run) {
@@ -185,7 +196,8 @@ private:
     };
     size_t count = 0, started = 0;
     const Access *anchor = nullptr;
-    for (ArrayRef<Access> rest = batch; !rest.empty(); rest = rest.drop_front(count)) {
+    for (ArrayRef<Access> rest = batch; !rest.empty();
+         rest = rest.drop_front(count)) {
       count = countJoinable(rest);
       ArrayRef<Access> run = rest.take_front(count);
       const Access *own = loads ? llvm::min_element(run, isEarlier)
@@ -218,7 +230,8 @@ private:
   int64_t wide = 0;
 };
 
-struct CombineAccessesPass : impl::CombineAccessesPassBase<CombineAccessesPass> {
+struct CombineAccessesPass
+    : impl::CombineAccessesPassBase<CombineAccessesPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();

@@ -43,12 +43,14 @@ Ids Dependence::get(Operation *op) const {
   if (isa<AtomicOp, NativeOp>(op))
     return kAllIds;
   Ids ids = 0;
-  for (Value value : op->getNumRegions() != 0 ? Uniformity::getDeciders(op)
-                                              : SmallVector<Value, 3>(op->getOperands()))
+  for (Value value : op->getNumRegions() != 0
+                         ? Uniformity::getDeciders(op)
+                         : SmallVector<Value, 3>(op->getOperands()))
     ids |= get(value);
   if (isa<AssumeUniformOp>(op))
     return ids & kBlockIds;
-  return isa<LaneIdOp, WarpIdOp>(op) || synchronizesWarp(op) ? ids | kThreadIds : ids;
+  return isa<LaneIdOp, WarpIdOp>(op) || synchronizesWarp(op) ? ids | kThreadIds
+                                                             : ids;
 }
 
 Ids Dependence::getControl(Operation *op) const {
@@ -102,7 +104,8 @@ void Dependence::visit(Operation *op, Ids control) {
   if (isa<StoreOp, AtomicOp>(op)) {
     Value buffer = getBuffer(op);
     if (Operation *array = buffer.getDefiningOp())
-      raise(buffer, (own | control) & (isa<LocalOp>(array) ? kAllIds : kBlockIds));
+      raise(buffer,
+            (own | control) & (isa<LocalOp>(array) ? kAllIds : kBlockIds));
   }
 }
 

@@ -18,7 +18,8 @@ struct Phase {
   void add(Operation *root) {
     root->walk([&](Operation *op) {
       isOpen |= isa<FenceOp, NativeOp>(op);
-      if (Value buffer = getBuffer(op); buffer && !buffer.getDefiningOp<LocalOp>())
+      if (Value buffer = getBuffer(op);
+          buffer && !buffer.getDefiningOp<LocalOp>())
         buffers[buffer] |= !isa<LoadOp>(op);
     });
   }

@@ -44,15 +44,16 @@ static bool walksRecord(Operation *op, int64_t trips) {
   auto loop = dyn_cast<scf::ForOp>(op);
   Sums sums;
   return loop && llvm::any_of(loop.getOps<LoadOp>(), [&](LoadOp load) {
-    int64_t counter = 0, thread = 0;
-    for (auto [value, factor] : sums.getTerms(sums.get(load.getIndex()).base)) {
-      if (value == loop.getInductionVar())
-        counter = factor;
-      else if (isIdInX(value))
-        thread += factor;
-    }
-    return counter == 1 && thread == trips;
-  });
+           int64_t counter = 0, thread = 0;
+           for (auto [value, factor] :
+                sums.getTerms(sums.get(load.getIndex()).base)) {
+             if (value == loop.getInductionVar())
+               counter = factor;
+             else if (isIdInX(value))
+               thread += factor;
+           }
+           return counter == 1 && thread == trips;
+         });
 }
 
 namespace {
@@ -163,12 +164,13 @@ private:
   /// then make one more.
   Values countUniformly(scf::ForOp loop, Trips trips) {
     Value step = loop.getStep(), common = b.like(step, trips.fewest);
-    Values results = b.forLoop(b.like(step, 0), common, b.like(step, 1),
-                               loop.getInitArgs(),
-                               [&](Value trip, ValueRange carried) {
-                                 return cloneTrip(loop, trip, carried);
-                               });
-    std::prev(b.getInsertionPoint())->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
+    Values results =
+        b.forLoop(b.like(step, 0), common, b.like(step, 1), loop.getInitArgs(),
+                  [&](Value trip, ValueRange carried) {
+                    return cloneTrip(loop, trip, carried);
+                  });
+    std::prev(b.getInsertionPoint())
+        ->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
     if (trips.most == trips.fewest)
       return results;
     // The distance between the bounds is positive, and may fill the type.

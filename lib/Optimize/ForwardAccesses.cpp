@@ -65,7 +65,8 @@ public:
     for (Operation *op : dead)
       op->erase();
     if (droppedStores != 0)
-      explain(kernel) << droppedStores << " stores change nothing, and are dropped";
+      explain(kernel) << droppedStores
+                      << " stores change nothing, and are dropped";
   }
 
 private:
@@ -127,9 +128,9 @@ private:
   }
 
   /// A thread that has read an element knows that no other writes it before the
-  /// next barrier, so it may store the old value again. That is unseen in shared
-  /// memory, but would be a write to an argument. A value that the thread has
-  /// only stored does not count: others may be storing the same.
+  /// next barrier, so it may store the old value again. That is unseen in
+  /// shared memory, but would be a write to an argument. A value that the
+  /// thread has only stored does not count: others may be storing the same.
   bool unguard(scf::IfOp branch, Contents &contents) {
     if (!branch || !branch.getElseRegion().empty())
       return false;
@@ -139,8 +140,8 @@ private:
       if (!store || !store.getBuffer().getDefiningOp<SharedOp>())
         return false;
       std::optional<Place> place = findPlace(store, sums);
-      Value old = place ? contents.lookup(*place, store.getValue().getType())
-                        : Value();
+      Value old =
+          place ? contents.lookup(*place, store.getValue().getType()) : Value();
       auto load = old ? old.getDefiningOp<LoadOp>() : nullptr;
       if (!load || findPlace(load, sums) != place)
         return false;
@@ -168,7 +169,8 @@ private:
   int64_t droppedStores = 0;
 };
 
-struct ForwardAccessesPass : impl::ForwardAccessesPassBase<ForwardAccessesPass> {
+struct ForwardAccessesPass
+    : impl::ForwardAccessesPassBase<ForwardAccessesPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();

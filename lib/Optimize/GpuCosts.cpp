@@ -21,6 +21,12 @@ static constexpr double kThreadRegisters = 200;
 static constexpr double kSharedBytes = 160 << 10;
 static constexpr int32_t kMultiprocessors = 100;
 
+static constexpr int32_t kMaxWindowCopies = 16;
+static constexpr double kDoublingCost = 0.1;
+/// Measured: copies that loop one after another, or write parts of records, are
+/// slower than as many threads.
+static constexpr double kUnevenCost = 2;
+
 static constexpr double kUnknownTrips = 16;
 static constexpr double kUnknownBlocks = 1 << 14;
 
@@ -34,15 +40,18 @@ GpuCosts::GpuCosts(KernelOp kernel, int32_t multiprocessors)
 
 /// Integer arithmetic is mostly on indices, whose copies differ by constants.
 static bool isAddressing(Operation *op) {
-  return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp, WidenOp,
-             arith::ExtSIOp, arith::TruncIOp>(op) &&
+  return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
+             WidenOp, arith::ExtSIOp, arith::TruncIOp>(op) &&
          !dependsOnData(op->getResult(0));
 }
 
 static double countInstructions(Operation *op) {
   if (isa<MathOp, arith::DivFOp, math::SqrtOp>(op) || mayTrap(op))
     return 10;
-  return isa<arith::ConstantOp, WidenOp>(op) || op->hasTrait<OpTrait::IsTerminator>() ? 0 : 1;
+  return isa<arith::ConstantOp, WidenOp>(op) ||
+                 op->hasTrait<OpTrait::IsTerminator>()
+             ? 0
+             : 1;
 }
 
 void GpuCosts::visit(Block &body, Context context) {
@@ -62,7 +71,8 @@ void GpuCosts::visit(Block &body, Context context) {
       if (isa<LoadOp>(op) && isa<BlockArgument>(buffer)) {
         registers[ids] += 1;
         if (!std::exchange(isWaiting, true))
-          waits[context.apart] += kMemoryWait * context.weight / context.overlap;
+          waits[context.apart] +=
+              kMemoryWait * context.weight / context.overlap;
       }
     } else {
       instructions[isAddressing(&op) ? context.apart : ids] +=
@@ -77,8 +87,10 @@ void GpuCosts::visitRegions(Operation *op, Context context) {
     std::optional<int64_t> trips = countTrips(op, ranges);
     context.weight *= trips ? static_cast<double>(*trips) : kUnknownTrips;
     context.apart |= dependence.get(op);
+    unevenIds |= dependence.get(op);
     if (!containsOp<BarrierOp>(op))
-      context.overlap *= trips ? std::clamp(static_cast<double>(*trips), 1.0, 8.0) : 2;
+      context.overlap *=
+          trips ? std::clamp(static_cast<double>(*trips), 1.0, 8.0) : 2;
     for (Value result : op->getResults())
       registers[dependence.get(result) & ~context.apart] += 1;
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
@@ -100,9 +112,10 @@ std::array<int64_t, 2> GpuCosts::findWindow(Operation *access) {
     auto id = term.value.getDefiningOp<GlobalIdOp>();
     for (const Sums::Term &other : terms)
       if (scf::ForOp loop = scf::getForInductionVarOwner(other.value);
-          loop && id && id.getAxis() != Axis::Z && other.factor == term.factor &&
-          getConstant(loop.getStep()) == 1)
-        window[static_cast<size_t>(id.getAxis())] = countTrips(loop, ranges).value_or(0);
+          loop && id && id.getAxis() != Axis::Z &&
+          other.factor == term.factor && getConstant(loop.getStep()) == 1)
+        window[static_cast<size_t>(id.getAxis())] =
+            countTrips(loop, ranges).value_or(0);
   }
   return window;
 }
@@ -114,11 +127,16 @@ void GpuCosts::visitAccess(Operation *op, const Context &context) {
   int64_t unit = getAccessUnit(op);
   std::optional<int64_t> stride = uniformity.get(index).stride;
   bool isShared = buffer.getDefiningOp<SharedOp>();
+  int64_t spread =
+      isShared ? 1 : std::clamp<int64_t>(stride.value_or(0) / unit, 1, 32);
+  if (isa<StoreOp>(op) && spread > 1)
+    unevenIds |= dependence.get(op);
   accesses.push_back(
       {context.weight, static_cast<Ids>(dependence.get(op) | context.apart),
-       unit * getElementBytes(buffer), isShared,
+       unit * getElementBytes(buffer), spread, isShared,
        stride == 0 || (stride == unit && getAlignment(buffer) >= kWideBytes),
-       isShared && !isa<AtomicOp>(op) && (dependence.get(index) & kBlockIds) == 0,
+       isShared && !isa<AtomicOp>(op) &&
+           (dependence.get(index) & kBlockIds) == 0,
        isa<LoadOp>(op) ? findWindow(op) : std::array<int64_t, 2>{}});
 }
 
@@ -128,9 +146,11 @@ double GpuCosts::estimateAccess(const Access &access, const Plan &plan,
   double copies = countCopies(plan, access.ids);
   for (size_t axis : {0, 1})
     if (auto trips = static_cast<double>(access.window[axis]); trips > 1)
-      copies *= (trips + plan.neighbours[axis] - 1) / trips / plan.neighbours[axis];
+      copies *=
+          (trips + plan.neighbours[axis] - 1) / trips / plan.neighbours[axis];
   double inX = access.ids & kThreadX ? plan.neighbours[0] : 1;
-  double fits = std::max<double>(1, static_cast<double>(kWideBytes) / static_cast<double>(access.bytes));
+  double fits = std::max<double>(1, static_cast<double>(kWideBytes) /
+                                        static_cast<double>(access.bytes));
   double width = 1;
   if (access.isDense && inX > 1)
     width = std::min(inX, fits);
@@ -140,8 +160,11 @@ double GpuCosts::estimateAccess(const Access &access, const Plan &plan,
 
   // A cycle moves 128 bytes, of which threads that ask for the same share one.
   double row = std::min(kWarp, static_cast<double>(block[0]) / plan.threads[0]);
-  double lanes = (access.ids & kThreadX ? row : 1) * (access.ids & kThreadY ? kWarp / row : 1);
-  double cycles = std::max(1.0, lanes * width * static_cast<double>(access.bytes) / 128);
+  double lanes = (access.ids & kThreadX ? row : 1) *
+                 (access.ids & kThreadY ? kWarp / row : 1);
+  double cycles = std::max(
+      1.0,
+      lanes * width * static_cast<double>(access.bytes * access.spread) / 128);
   // Otherwise neighbours in x stand apart, and in global memory so do rows.
   cycles *= inX / (access.isDense ? std::min(inX, fits) : 1);
   if (!access.isShared && (access.ids & kThreadY) != 0)
@@ -157,7 +180,8 @@ static double sumCopies(ArrayRef<double> byIds, const Plan &plan) {
 }
 
 static double countWarps(ArrayRef<int32_t> block, const Plan &plan) {
-  return std::ceil(block[0] * block[1] * block[2] / (kWarp * plan.threads[0] * plan.threads[1]));
+  return std::ceil(block[0] * block[1] * block[2] /
+                   (kWarp * plan.threads[0] * plan.threads[1]));
 }
 
 /// Zero if the registers do not suffice.
@@ -167,19 +191,27 @@ double GpuCosts::estimateResidentWarps(const Plan &plan) const {
   if (perThread > kThreadRegisters && plan.getCopies() > 1)
     return 0;
   double shared = sumCopies(sharedBytes, plan) * plan.getSides();
-  return warps * std::floor(std::min({kMaxBlocks, kMaxWarps / warps,
-                                      kRegisters / (std::min(perThread, kThreadRegisters) * kWarp * warps),
-                                      kSharedBytes / std::max(shared, 1.0)}));
+  return warps * std::floor(std::min(
+                     {kMaxBlocks, kMaxWarps / warps,
+                      kRegisters / (std::min(perThread, kThreadRegisters) *
+                                    kWarp * warps),
+                      kSharedBytes / std::max(shared, 1.0)}));
 }
 
 double GpuCosts::estimate(const Plan &plan) const {
-  double resident = estimateResidentWarps(plan), warps = countWarps(block, plan);
-  if (resident == 0)
+  double resident = estimateResidentWarps(plan),
+         warps = countWarps(block, plan);
+  // Neighbours share a window's loads only if its loops can still be unrolled.
+  bool hasWindow = llvm::any_of(accesses, [](const Access &access) {
+    return access.window != std::array<int64_t, 2>{};
+  });
+  if (resident == 0 || (hasWindow && plan.getCopies() > kMaxWindowCopies))
     return std::numeric_limits<double>::infinity();
   double blocks = grid ? (*grid)[2] : kUnknownBlocks;
   for (size_t axis : {0, 1})
-    blocks *= grid ? llvm::divideCeilSigned((*grid)[axis], plan.getMergedBlocks(axis))
-                   : 1.0 / plan.getMergedBlocks(axis);
+    blocks *=
+        grid ? llvm::divideCeilSigned((*grid)[axis], plan.getMergedBlocks(axis))
+             : 1.0 / plan.getMergedBlocks(axis);
   blocks = std::ceil(blocks / multiprocessors);
   resident = std::min(resident, blocks * warps);
 
@@ -191,7 +223,10 @@ double GpuCosts::estimate(const Plan &plan) const {
   double perWarp = std::hypot(issued * kIssueCycles, served, waiting);
   // Each doubling of the code has to pay for itself.
   double size = sumCopies(code, plan) / sumCopies(code, Plan());
-  return blocks * std::hypot(warps * perWarp, kBlockStart) * (1 + 0.1 * std::log2(size));
+  double risk = 1 + kDoublingCost * std::log2(size);
+  if ((unevenIds & getJoinedIds(plan)) != 0)
+    risk *= kUnevenCost;
+  return blocks * std::hypot(warps * perWarp, kBlockStart) * risk;
 }
 
 } // namespace sarek

@@ -22,6 +22,8 @@ private:
     double weight;
     Ids ids;
     int64_t bytes;
+    /// The distance between neighbours in x, in such accesses.
+    int64_t spread;
     bool isShared;
     /// Neighbours in x touch neighbouring bytes, or the same.
     bool isDense;
@@ -45,7 +47,8 @@ private:
   void visitAccess(Operation *op, const Context &context);
   std::array<int64_t, 2> findWindow(Operation *access);
   double estimateResidentWarps(const Plan &plan) const;
-  double estimateAccess(const Access &access, const Plan &plan, double &issued) const;
+  double estimateAccess(const Access &access, const Plan &plan,
+                        double &issued) const;
 
   KernelOp kernel;
   std::array<int32_t, 3> block;
@@ -60,6 +63,8 @@ private:
   using ByIds = std::array<double, kAllIds + 1>;
   ByIds instructions{}, waits{}, registers{}, sharedBytes{}, code{};
   SmallVector<Access> accesses;
+  /// Those that steer a loop, or a store with gaps.
+  Ids unevenIds = 0;
 };
 
 } // namespace sarek

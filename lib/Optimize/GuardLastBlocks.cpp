@@ -9,7 +9,8 @@ class Guarder {
 public:
   Guarder(KernelOp kernel, std::array<Value, 2> ends, const Plan &plan,
           DenseMap<Operation *, Ids> &guards)
-      : b(kernel), ends(ends), dependence(kernel, getIdsOfArrays(plan)), guards(guards),
+      : b(kernel), ends(ends), dependence(kernel, getIdsOfArrays(plan)),
+        guards(guards),
         ragged((ends[0] ? kBlockX : 0) | (ends[1] ? kBlockY : 0)),
         isOneRun(!containsOp<BarrierOp, SharedOp>(kernel)) {}
 
@@ -34,7 +35,8 @@ public:
         wrap(run, guarded);
         continue;
       }
-      if (needed == 0 && (isMemoryEffectFree(&op) || isa<SharedOp, LocalOp>(op))) {
+      if (needed == 0 &&
+          (isMemoryEffectFree(&op) || isa<SharedOp, LocalOp>(op))) {
         if (uses(&op, run))
           run.insert(&op);
         else if (!run.empty())
@@ -81,7 +83,8 @@ private:
     b.setInsertionPointAfter(run.back());
     b.setLoc(run.front()->getLoc());
     Value exists = b.i1(true);
-    for (auto [id, axis] : {std::pair(kBlockX, Axis::X), std::pair(kBlockY, Axis::Y)})
+    for (auto [id, axis] :
+         {std::pair(kBlockX, Axis::X), std::pair(kBlockY, Axis::Y)})
       if (ids & id)
         exists = b.bitAnd(b.compare(Predicate::ult, b.id<BlockIdOp>(axis),
                                     ends[static_cast<size_t>(axis)]),
@@ -109,7 +112,8 @@ private:
           return live;
         },
         [&] {
-          return llvm::map_to_vector<4>(live, [&](Value value) { return b.like(value, 0); });
+          return llvm::map_to_vector<4>(
+              live, [&](Value value) { return b.like(value, 0); });
         });
     guards[&*std::prev(b.getInsertionPoint())] = ids;
     for (auto [result, own] : llvm::zip(results, uses))

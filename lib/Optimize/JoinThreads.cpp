@@ -22,8 +22,9 @@ bool dependsOnData(Value condition) {
 
 namespace {
 
-/// Some of the joined threads. Each has a number, whose digits, from the lowest,
-/// are its places among the threads in x and y, and the blocks in x and y.
+/// Some of the joined threads. Each has a number, whose digits, from the
+/// lowest, are its places among the threads in x and y, and the blocks in x and
+/// y.
 using Copies = SmallVector<int32_t>;
 
 class Joiner {
@@ -146,8 +147,11 @@ private:
     int32_t size = block[axis] * plan.threads[axis];
     int32_t digit = getDigit(copy, kThreadX << axis);
     int32_t offset = digit / neighbours * block[axis] + digit % neighbours;
-    auto getThread = [&](Value own) { return b.add(b.mul(own, neighbours), offset); };
-    Value base = b.add(first[axis], getDigit(copy, kBlockX << axis) * neighbours);
+    auto getThread = [&](Value own) {
+      return b.add(b.mul(own, neighbours), offset);
+    };
+    Value base =
+        b.add(first[axis], getDigit(copy, kBlockX << axis) * neighbours);
     // Blocks that stand side by side continue each other.
     if (isa<GlobalIdOp>(op) && plan.threads[axis] == 1)
       return b.add(b.mul(base, size), getThread(thread[axis]));
@@ -155,7 +159,8 @@ private:
     if (isa<BlockIdOp>(op))
       return blockId;
     Value threadId = getThread(lane[axis]);
-    return isa<ThreadIdOp>(op) ? threadId : b.add(b.mul(blockId, size), threadId);
+    return isa<ThreadIdOp>(op) ? threadId
+                               : b.add(b.mul(blockId, size), threadId);
   }
 
   void createArray(SharedOp array) {
@@ -163,8 +168,9 @@ private:
     int32_t count = countCopies(plan, dependence.get(array.getResult()));
     b.setLoc(array.getLoc());
     arrays[array] = {
-        SharedOp::create(b, array.getType().clone(length * count * plan.getSides()),
-                         ValueRange()),
+        SharedOp::create(
+            b, array.getType().clone(length * count * plan.getSides()),
+            ValueRange()),
         length, getInterleaving(array, plan, dependence)};
   }
 
@@ -183,8 +189,9 @@ private:
     int32_t key = getKey(group.front(), dependence.get(found->first));
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(copy);
-    Value index = b.add(b.mul(getIndexOperand(copy).get(), width),
-                        key / width * width * plan.getSides() * length + key % width);
+    Value index =
+        b.add(b.mul(getIndexOperand(copy).get(), width),
+              key / width * width * plan.getSides() * length + key % width);
     getIndexOperand(copy).set(b.add(index, b.widen(b.mul(place, length))));
     getBufferOperand(copy)->set(array);
   }
@@ -192,18 +199,20 @@ private:
   /// All of `copies` take the same way.
   void emitWholeBranch(scf::IfOp op, const Copies &copies) {
     ValueRange results = op.getResults();
-    scatter(b.ifElse(
-                get(op.getCondition(), copies.front()),
-                [&] { return emitRegion(op.getThenRegion(), results, copies); },
-                [&] { return emitRegion(op.getElseRegion(), results, copies); }),
-            results, results, copies);
+    scatter(
+        b.ifElse(
+            get(op.getCondition(), copies.front()),
+            [&] { return emitRegion(op.getThenRegion(), results, copies); },
+            [&] { return emitRegion(op.getElseRegion(), results, copies); }),
+        results, results, copies);
   }
 
   void emitBranch(scf::IfOp op, const Copies &copies) {
     // The side with more work gets a version for when all take it.
     auto getWork = [](Region &region) {
       int64_t work = 0;
-      region.walk([&](Operation *inner) { work += getBuffer(inner) || isLoop(inner); });
+      region.walk(
+          [&](Operation *inner) { work += getBuffer(inner) || isLoop(inner); });
       return work;
     };
     bool holds = getWork(op.getThenRegion()) >= getWork(op.getElseRegion());
@@ -263,13 +272,15 @@ private:
       scatter(last, carried, loop.getResults(), copies);
     } else {
       auto open = cast<scf::WhileOp>(op);
-      ValueRange before = open.getBeforeArguments(), after = open.getAfterArguments();
+      ValueRange before = open.getBeforeArguments(),
+                 after = open.getAfterArguments();
       Values last = b.whileLoop(
           gather(open.getInits(), before, copies),
           [&](ValueRange state) {
             scatter(state, before, before, copies);
             Values out = emitRegion(open.getBefore(), after, copies);
-            out.insert(out.begin(), get(open.getConditionOp().getCondition(), any));
+            out.insert(out.begin(),
+                       get(open.getConditionOp().getCondition(), any));
             return out;
           },
           [&](ValueRange state) {
@@ -299,8 +310,8 @@ private:
   std::array<int32_t, 3> block;
   /// The dispatched thread's id, and the first block that its block stands for.
   std::array<Value, 2> thread, first;
-  /// Which of the blocks that stand side by side it serves, and its id among those
-  /// that serve that one. `place` counts the sides of both axes.
+  /// Which of the blocks that stand side by side it serves, and its id among
+  /// those that serve that one. `place` counts the sides of both axes.
   std::array<Value, 2> side, lane;
   Value place;
   DenseMap<Value, Values> values;
@@ -311,7 +322,8 @@ private:
 
 } // namespace
 
-void joinThreads(KernelOp kernel, const Plan &plan, const Dependence &dependence) {
+void joinThreads(KernelOp kernel, const Plan &plan,
+                 const Dependence &dependence) {
   Joiner(kernel, plan, dependence).run();
 }
 

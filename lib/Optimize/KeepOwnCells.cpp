@@ -9,8 +9,8 @@ namespace sarek {
 /// The most elements of one array that a thread keeps.
 static constexpr size_t kMaxCells = 32;
 
-/// Whether `base` depends on the thread's id alone, and no two threads reach one
-/// element from it by the offsets.
+/// Whether `base` depends on the thread's id alone, and no two threads reach
+/// one element from it by the offsets.
 static bool isOwned(KernelOp kernel, const Sums &sums, unsigned base,
                     ArrayRef<int64_t> offsets) {
   std::array<int32_t, 3> block = *getFixedBlock(kernel);
@@ -19,7 +19,8 @@ static bool isOwned(KernelOp kernel, const Sums &sums, unsigned base,
   Ranges outside(kernel);
   DenseSet<int64_t> reached;
   for (int32_t thread = 0; thread < block[0] * block[1] * block[2]; ++thread) {
-    std::array<int32_t, 3> position{thread % block[0], thread / block[0] % block[1],
+    std::array<int32_t, 3> position{thread % block[0],
+                                    thread / block[0] % block[1],
                                     thread / block[0] / block[1]};
     Ranges ranges(outside, kernel);
     for (ThreadIdOp id : ids)
@@ -59,7 +60,8 @@ static void keepCells(KernelOp kernel, SharedOp array, Sums &sums,
     Place place = *findPlace(user, sums);
     return place.base == base && offsets.contains(place.begin);
   };
-  SmallVector<Operation *> own(llvm::make_filter_range(array->getUsers(), isOwn));
+  SmallVector<Operation *> own(
+      llvm::make_filter_range(array->getUsers(), isOwn));
   if (offsets.size() > kMaxCells || llvm::none_of(own, llvm::IsaPred<LoadOp>) ||
       !isOwned(kernel, sums, *base, offsets.getArrayRef()))
     return;
@@ -78,7 +80,8 @@ static void keepCells(KernelOp kernel, SharedOp array, Sums &sums,
     access->getResult(0).replaceAllUsesWith(b.load(cell, b.i64(0)));
     dead.push_back(access);
   }
-  explain(array) << "each thread reads its own elements of this array from registers";
+  explain(array)
+      << "each thread reads its own elements of this array from registers";
 }
 
 namespace {

@@ -14,7 +14,8 @@ std::string Plan::str() const {
   llvm::SmallVector<std::string> fields;
   auto addPair = [&](const char *name, std::array<int32_t, 2> factors) {
     if (factors[1] != 1)
-      fields.push_back(llvm::formatv("{0}={1}x{2}", name, factors[0], factors[1]));
+      fields.push_back(
+          llvm::formatv("{0}={1}x{2}", name, factors[0], factors[1]));
     else if (factors[0] != 1)
       fields.push_back(llvm::formatv("{0}={1}", name, factors[0]));
   };
@@ -58,9 +59,11 @@ llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
   for (llvm::StringRef field : llvm::split(text, '+'))
     if (!parseField(field, plan))
       return llvm::createStringError(
-          "'" + field + "' is not part of a plan; join with '+' any of "
+          "'" + field +
+          "' is not part of a plan; join with '+' any of "
           "blocks=XxY, threads=XxY, neighbours=XxY, vectors=N, scalar and "
-          "stream, with powers of two up to " + llvm::Twine(kMaxFactor));
+          "stream, with powers of two up to " +
+          llvm::Twine(kMaxFactor));
   return plan;
 }
 

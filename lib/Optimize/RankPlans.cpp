@@ -4,6 +4,8 @@
 #include "StreamStores.h"
 
 namespace sarek {
+#define GEN_PASS_DEF_RANKPLANSPASS
+#include "sarek/Optimize/Passes.h.inc"
 
 static constexpr size_t kMaxPlans = 5;
 static constexpr int32_t kMaxCopies = 32;
@@ -21,7 +23,8 @@ static SmallVector<Plan> listGpuPlans(KernelOp kernel) {
   int32_t inY = block[1] > 1 || (grid && (*grid)[1] > 1) ? 8 : 1;
   std::array<int32_t, 6> limits{8, inY, 8, inY, 4, std::min(inY, 4)};
   auto isSensible = [&](const Plan &plan) {
-    int32_t threads = block[0] * block[1] * block[2] / (plan.threads[0] * plan.threads[1]);
+    int32_t threads =
+        block[0] * block[1] * block[2] / (plan.threads[0] * plan.threads[1]);
     return plan.getCopies() <= kMaxCopies &&
            block[0] % (plan.threads[0] * plan.neighbours[0]) == 0 &&
            block[1] % (plan.threads[1] * plan.neighbours[1]) == 0 &&
@@ -60,15 +63,21 @@ SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
   std::map<Ids, Dependence> dependences;
   for (const auto &[cost, plan] : ranked) {
     bool isPlain = plan == Plan();
-    size_t room = kMaxPlans - (isPlain || llvm::is_contained(chosen, Plan()) ? 0 : 1);
+    size_t room =
+        kMaxPlans - (isPlain || llvm::is_contained(chosen, Plan()) ? 0 : 1);
     if (chosen.size() >= room)
       continue;
     Ids ofArrays = getIdsOfArrays(plan);
     if (isPlain ||
         (std::isfinite(cost) &&
-         llvm::all_of(chosen, [&](const Plan &other) { return getDistance(plan, other) > 1; }) &&
-         findMisfit(kernel, plan, dependences.try_emplace(ofArrays, kernel, ofArrays).first->second,
-                    sharedLimit).empty()))
+         llvm::all_of(
+             chosen,
+             [&](const Plan &other) { return getDistance(plan, other) > 1; }) &&
+         findMisfit(
+             kernel, plan,
+             dependences.try_emplace(ofArrays, kernel, ofArrays).first->second,
+             sharedLimit)
+             .empty()))
       chosen.push_back(plan);
   }
   return chosen;
@@ -79,26 +88,53 @@ SmallVector<Plan> rankCpuPlans(KernelOp kernel) {
   if (!block)
     return {Plan()};
   Sums sums;
+  bool canStream = false;
   double streamed = 0;
   kernel.walk([&](StoreOp store) {
-    if (fillsLines(store, sums))
+    if (!fillsLines(store, sums))
+      return;
+    canStream = true;
+    // Under a branch, some lines are written in part, which is slow.
+    if (!store->getParentOfType<scf::IfOp>())
       streamed += static_cast<double>(getElementBytes(store.getBuffer()));
   });
-  SmallVector<Plan> plans(1);
-  if (streamed != 0) {
-    for (auto sizes : {*block, getSizes(kernel, kGridAttribute).value_or(std::array{1, 1, 1})})
-      for (int32_t size : sizes)
-        streamed *= size;
-    plans.insert(streamed >= kStreamingBytes ? plans.begin() : plans.end(), {.stream = true});
-  }
-  bool stream = plans.front().stream;
-  for (int32_t vectors : {2, 4})
-    plans.push_back({.vectors = vectors, .stream = stream});
-  if (containsOp(kernel, isLoop) && plans.size() < kMaxPlans)
-    plans.push_back({.vectors = 8, .stream = stream});
-  if (plans.size() < kMaxPlans)
+  for (auto sizes :
+       {*block, getSizes(kernel, kGridAttribute).value_or(std::array{1, 1, 1})})
+    for (int32_t size : sizes)
+      streamed *= size;
+  bool stream = streamed >= kStreamingBytes;
+  SmallVector<Plan> plans{{.stream = stream}, {.vectors = 1, .stream = stream}};
+  if (canStream)
+    plans.push_back({.stream = !stream});
+  if (containsOp(kernel, isLoop))
+    plans.push_back({.vectors = 4, .stream = stream});
+  // Whether SIMD pays is in doubt only where threads gather.
+  Uniformity uniformity(kernel);
+  if (containsOp(kernel, [&](Operation *op) {
+        return isa<LoadOp>(op) && isa<BlockArgument>(getBuffer(op)) &&
+               std::abs(uniformity.get(getIndexOperand(op).get())
+                            .stride.value_or(INT32_MAX)) > getAccessUnit(op);
+      }))
     plans.push_back({.scalar = true});
   return plans;
 }
+
+namespace {
+struct RankPlansPass : impl::RankPlansPassBase<RankPlansPass> {
+  using RankPlansPassBase::RankPlansPassBase;
+
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    if (failed(requireCoreForm(kernel)))
+      return signalPassFailure();
+    SmallVector<std::string> plans =
+        llvm::map_to_vector(rankGpuPlans(kernel, multiprocessors, sharedLimit),
+                            [](const Plan &plan) { return plan.str(); });
+    kernel->setAttr(kPlanAttribute,
+                    StringAttr::get(&getContext(), plans.front()));
+    explain(kernel) << "worth timing: " << llvm::join(plans, ", ");
+  }
+};
+} // namespace
 
 } // namespace sarek

@@ -6,8 +6,6 @@ namespace sarek {
 #define GEN_PASS_DEF_STREAMSTORESPASS
 #include "sarek/Optimize/Passes.h.inc"
 
-static constexpr int64_t kLineBytes = 64;
-
 bool fillsLines(StoreOp store, Sums &sums) {
   auto kernel = store->getParentOfType<KernelOp>();
   Value buffer = store.getBuffer();

@@ -7,8 +7,8 @@
 
 namespace sarek {
 
-/// Whether a row of threads fills whole, aligned cache lines of an argument that
-/// the kernel never reads.
+/// Whether a row of threads fills whole, aligned cache lines of an argument
+/// that the kernel never reads.
 bool fillsLines(StoreOp store, Sums &sums);
 
 } // namespace sarek

@@ -20,7 +20,8 @@ std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges) {
   };
   // Bounds that differ by a constant do so exactly, unless the sum may wrap.
   Sums sums;
-  Sums::Sum first = sums.get(loop.getLowerBound()), last = sums.get(loop.getUpperBound());
+  Sums::Sum first = sums.get(loop.getLowerBound()),
+            last = sums.get(loop.getUpperBound());
   int64_t span = int64_t{last.constant} - first.constant;
   if (first.base == last.base && span > 0 && llvm::isInt<32>(span) &&
       begin.getMinSignedBits() <= 32 && end.getMinSignedBits() <= 32 &&
@@ -31,8 +32,9 @@ std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges) {
   uint64_t most = count(begin.getSignedMin(), end.getSignedMax());
   if (!llvm::isUInt<31>(most))
     return std::nullopt;
-  return Trips{static_cast<int64_t>(count(begin.getSignedMax(), end.getSignedMin())),
-               static_cast<int64_t>(most)};
+  return Trips{
+      static_cast<int64_t>(count(begin.getSignedMax(), end.getSignedMin())),
+      static_cast<int64_t>(most)};
 }
 
 using State = SmallVector<std::optional<llvm::ConstantRange>>;

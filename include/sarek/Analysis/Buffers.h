@@ -7,7 +7,11 @@
 
 namespace sarek {
 
-/// The buffer of a load, store or atomic, or null. The index is the next operand.
+/// Of a CPU's cache.
+constexpr int64_t kLineBytes = 64;
+
+/// The buffer of a load, store or atomic, or null. The index is the next
+/// operand.
 OpOperand *getBufferOperand(Operation *op);
 Value getBuffer(Operation *op);
 OpOperand &getIndexOperand(Operation *access);

@@ -38,10 +38,11 @@ struct DeviceOptions {
 void addDeviceChecks(mlir::OpPassManager &passes, const DeviceOptions &device);
 
 /// The first of the expansion passes, which come before any that reads a plan.
-void addPlanningPasses(mlir::OpPassManager &passes, const DeviceOptions &device);
+void addPlanningPasses(mlir::OpPassManager &passes,
+                       const DeviceOptions &device);
 
-/// After the checks, optimizes and leaves only the part of core form that code generators lower. No later
-/// pass changes a kernel's slots.
+/// After the checks, optimizes and leaves only the part of core form that code
+/// generators lower. No later pass changes a kernel's slots.
 void addExpansionPasses(mlir::OpPassManager &passes,
                         const DeviceOptions &device);
 

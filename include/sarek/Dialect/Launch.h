@@ -31,7 +31,8 @@ constexpr StringLiteral kStreamingAttribute = "streaming";
 inline std::optional<std::array<int32_t, 3>> getSizes(Operation *kernel,
                                                       StringRef name) {
   auto sizes = kernel->getAttrOfType<DenseI32ArrayAttr>(name);
-  if (!sizes || sizes.size() != 3 || llvm::any_of(sizes.asArrayRef(), [](int32_t size) { return size < 1; }))
+  if (!sizes || sizes.size() != 3 ||
+      llvm::any_of(sizes.asArrayRef(), [](int32_t size) { return size < 1; }))
     return std::nullopt;
   return std::array{sizes[0], sizes[1], sizes[2]};
 }

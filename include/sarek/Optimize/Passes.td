@@ -28,6 +28,18 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
            "Unroll loops without barriers too, as suits a GPU">];
 }
 
+def RankPlansPass : OptimizePass<"sarek-rank-plans"> {
+  let summary = "GPU: give the kernel the cost model's plan";
+  let description = [{
+    Sets `sarek.plan`. A remark names the plans that a tuner would time.
+  }];
+  let options = [
+    Option<"multiprocessors", "multiprocessors", "int32_t", "0",
+           "Of the device, if known">,
+    Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
+           "The bytes of shared memory that a block may use">];
+}
+
 def CoarsenPass : OptimizePass<"sarek-coarsen"> {
   let summary = "GPU: let one thread do the work of several";
   let description = [{

@@ -18,7 +18,8 @@ std::optional<VectorIsa> VectorIsa::find(StringRef name) {
 }
 
 bool canPermute(const VectorIsa &isa, int lanes, Type element) {
-  return getBitWidth(element) <= 32 && lanes == isa.lanes && !isa.permute.empty();
+  return getBitWidth(element) <= 32 && lanes == isa.lanes &&
+         !isa.permute.empty();
 }
 
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity) {
@@ -52,16 +53,19 @@ namespace {
 /// costs as SIMD code and as scalar code.
 class Estimate {
 public:
-  Estimate(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes, const VectorIsa &isa, int lanes)
+  Estimate(ThreadsOp threads, const Uniformity &uniformity,
+           const Shapes &shapes, const VectorIsa &isa, int lanes)
       : uniformity(uniformity), shapes(shapes), target(isa), lanes(lanes) {
     visit(threads, 1, 1);
   }
 
   double simd = 0, scalar = 0;
   int ops = 0;
-  /// The most vectors that one loop carries, or zero without such a loop.
+  /// The most registers that one loop carries, or zero without such a loop.
   int carriedVectors = 0;
   bool hasVaryingLoop = false;
+  /// Whether a loop loads, and whether it loads the same for all rows.
+  bool loopsLoad = false, rowsShareLoads = false;
 
 private:
   static constexpr double kGatheredLane = 1.5;
@@ -86,9 +90,11 @@ private:
     auto load = dyn_cast<LoadOp>(op);
     if (const Record *record = shapes.findRecord(op))
       return 1 + static_cast<double>(record->fields.size()) / 2;
-    if (load && shapes.findWindow(load) && canPermute(target, lanes, load.getType()))
+    if (load && shapes.findWindow(load) &&
+        canPermute(target, lanes, load.getType()))
       return kWindow;
-    return isa<AtomicOp>(op) || isGathered(op, getBuffer(op), getIndexOperand(op).get())
+    return isa<AtomicOp>(op) ||
+                   isGathered(op, getBuffer(op), getIndexOperand(op).get())
                ? kGatheredLane * lanes
                : 1;
   }
@@ -98,6 +104,11 @@ private:
     if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
       simd += weight * waste * estimateAccess(op);
       scalar += weight * lanes;
+      if (weight > 1 && isa<LoadOp>(op)) {
+        loopsLoad = true;
+        rowsShareLoads |=
+            !uniformity.get(op->getResult(0)).variesAlong(Axis::Y);
+      }
     } else if (op->getNumRegions() == 0 &&
                llvm::any_of(op->getResults(),
                             [&](Value result) { return isVector(result); })) {
@@ -106,9 +117,11 @@ private:
     }
     if (isa<scf::ForOp, scf::WhileOp>(op)) {
       weight *= kTrips;
-      auto vectors = llvm::count_if(op->getRegion(0).getArguments(),
-                                    [&](Value v) { return isVector(v); });
-      carriedVectors = std::max({carriedVectors, static_cast<int>(vectors), 1});
+      int vectors = 0;
+      for (Value carried : op->getRegion(0).getArguments())
+        if (isVector(carried))
+          vectors += getBitWidth(carried.getType()) > 32 ? 2 : 1;
+      carriedVectors = std::max({carriedVectors, vectors, 1});
       if (uniformity.getChoice(op).variesAlong(Axis::X)) {
         hasVaryingLoop = true;
         waste = kDivergence;
@@ -128,7 +141,7 @@ private:
 } // namespace
 
 /// Code grows with the parts, and compile time with the code.
-static constexpr int kMaxGangOps = 400;
+static constexpr int kMaxGangOps = 600;
 
 int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
@@ -137,8 +150,8 @@ int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
   return std::min(isa.lanes, static_cast<int>(llvm::PowerOf2Ceil((*block)[0])));
 }
 
-Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes,
-                const VectorIsa &isa, const Plan &plan) {
+Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
+                const Shapes &shapes, const VectorIsa &isa, const Plan &plan) {
   auto kernel = threads->getParentOfType<KernelOp>();
   int lanes = chooseLanes(kernel, isa);
   if (containsOp(threads, synchronizesWarp)) {
@@ -147,19 +160,23 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity, const Shapes &s
   }
   Estimate estimate(threads, uniformity, shapes, isa, lanes);
   bool isChosen = plan.vectors != 0;
-  if (lanes == 1 || plan.scalar || (!isChosen && estimate.scalar < estimate.simd))
+  if (lanes == 1 || plan.scalar ||
+      (!isChosen && estimate.scalar < estimate.simd))
     return {};
 
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  if (!block || (!isChosen && estimate.carriedVectors == 0))
+  if (!block)
     return {lanes};
   int vectorsInRow = llvm::divideCeilSigned((*block)[0], lanes);
-  int most = estimate.hasVaryingLoop ? 4 : 8;
+  // Rows that share nothing would only be more streams for the cache to follow.
+  bool takesRows = estimate.carriedVectors != 0 &&
+                   (estimate.rowsShareLoads || !estimate.loopsLoad);
+  int most = estimate.carriedVectors == 0 || estimate.hasVaryingLoop ? 4 : 8;
   for (int parts = isChosen ? plan.vectors : most; parts > 1; parts /= 2) {
     if ((!isChosen && parts * estimate.carriedVectors > isa.registers / 2) ||
         parts * estimate.ops > kMaxGangOps * (isChosen ? 2 : 1))
       continue;
-    if ((*block)[1] % parts == 0)
+    if (takesRows && (*block)[1] % parts == 0)
       return {lanes, parts, Axis::Y};
     if (vectorsInRow % parts == 0)
       return {lanes, parts, Axis::X};

@@ -39,8 +39,8 @@ struct Gang {
 /// The lanes of each vector in a block of this kernel.
 int chooseLanes(KernelOp kernel, const VectorIsa &isa);
 
-Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity, const Shapes &shapes,
-                const VectorIsa &isa, const Plan &plan);
+Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
+                const Shapes &shapes, const VectorIsa &isa, const Plan &plan);
 
 /// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity);

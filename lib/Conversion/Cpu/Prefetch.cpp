@@ -37,7 +37,8 @@ static Value getStep(BlockArgument counter, Operation *around) {
 /// trips of a kernel are its blocks in x.
 Value Vectorizer::getStepOf(Value value, Operation *loop, int part) {
   auto widened = [&](Value amount) {
-    return b.createOrFold<WidenOp>(b.resize(get(amount)[part], b.getI32Type(), true));
+    return b.createOrFold<WidenOp>(
+        b.resize(get(amount)[part], b.getI32Type(), true));
   };
   if (auto counter = dyn_cast<BlockArgument>(value)) {
     Value step = getStep(counter, loop);
@@ -64,19 +65,22 @@ void Vectorizer::prefetch(LoadOp op, int part) {
     return;
   auto emitAhead = [&](Value step, int64_t trips) {
     Value ahead = b.add(get(op.getIndex())[part], b.mul(step, trips));
-    memref::PrefetchOp::create(b, op.getBuffer(), b.resize(ahead, b.getIndexType(), true),
-                               /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
+    memref::PrefetchOp::create(
+        b, op.getBuffer(), b.resize(ahead, b.getIndexType(), true),
+        /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
   };
   auto threads = op->getParentOfType<ThreadsOp>();
   auto kernel = op->getParentOfType<KernelOp>();
   Operation *loop = op->getParentOfType<LoopLikeOpInterface>();
   // Rows of threads that walk down a column together find it in the cache.
-  if (loop && threads->isAncestor(loop) && gang.parts > 1 && gang.axis != Axis::X)
+  if (loop && threads->isAncestor(loop) && gang.parts > 1 &&
+      gang.axis != Axis::X)
     return;
   Value step = loop ? getStepOf(op.getIndex(), loop, part) : Value();
   if (step && getConstant(step).value_or(kMinFarStep) >= kMinFarStep)
     return emitAhead(step, kTripsAhead);
-  if (containsOp<SharedOp>(kernel) && (step = getStepOf(op.getIndex(), kernel, part)))
+  if (containsOp<SharedOp>(kernel) &&
+      (step = getStepOf(op.getIndex(), kernel, part)))
     emitAhead(step, kBlocksAhead);
 }
 

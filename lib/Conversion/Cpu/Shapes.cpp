@@ -1,4 +1,5 @@
-// Finds the accesses that a vector of threads can make without a gather or mask.
+// Finds the accesses that a vector of threads can make without a gather or
+// mask.
 
 #include "Shapes.h"
 #include "sarek/Dialect/CoreForm.h"
@@ -14,13 +15,15 @@ static constexpr int kMaxDepth = 6;
 static bool isArithmetic(Value value, int depth) {
   Operation *op = value.getDefiningOp();
   return op && depth > 0 &&
-         isa<ThreadIdOp, WidenOp, arith::ConstantOp, arith::AddIOp, arith::SubIOp,
-             arith::MulIOp, arith::XOrIOp>(op) &&
-         llvm::all_of(op->getOperands(),
-                      [&](Value operand) { return isArithmetic(operand, depth - 1); });
+         isa<ThreadIdOp, WidenOp, arith::ConstantOp, arith::AddIOp,
+             arith::SubIOp, arith::MulIOp, arith::XOrIOp>(op) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return isArithmetic(operand, depth - 1);
+         });
 }
 
-Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, bool hasWholeVectors)
+Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity,
+               bool hasWholeVectors)
     : uniformity(uniformity) {
   kernel.walk([&](Block *block) { findRecords(*block); });
   if (!hasWholeVectors)
@@ -29,8 +32,10 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, bool hasWholeVecto
   kernel.walk([&](SharedOp array) {
     for (Operation *access : array->getUsers()) {
       Value index = getIndexOperand(access).get();
-      if (ranges.get(index).getUnsignedMax().ule(array.getType().getNumElements() - getAccessUnit(access)) &&
-          array.getType().getNumElements() >= getAccessUnit(access) && isArithmetic(index, kMaxDepth))
+      if (ranges.get(index).getUnsignedMax().ule(
+              array.getType().getNumElements() - getAccessUnit(access)) &&
+          array.getType().getNumElements() >= getAccessUnit(access) &&
+          isArithmetic(index, kMaxDepth))
         inside.insert(access);
     }
   });
@@ -72,10 +77,13 @@ void Shapes::findRecords(Block &block) {
       continue;
     std::optional<Place> place = findPlace(&op, sums);
     int64_t unit = place ? place->end - place->begin : 1;
-    int64_t stride = place ? uniformity.get(getIndexOperand(&op).get()).stride.value_or(0) : 0;
-    bool isField = stride > unit && stride % unit == 0 && stride / unit <= kMaxFields &&
-                   !place->buffer.getDefiningOp<LocalOp>() &&
-                   (isa<StoreOp>(op) || !uniformity.get(op.getResult(0)).stride);
+    int64_t stride =
+        place ? uniformity.get(getIndexOperand(&op).get()).stride.value_or(0)
+              : 0;
+    bool isField =
+        stride > unit && stride % unit == 0 && stride / unit <= kMaxFields &&
+        !place->buffer.getDefiningOp<LocalOp>() &&
+        (isa<StoreOp>(op) || !uniformity.get(op.getResult(0)).stride);
     Key key = isField ? Key{place->buffer, place->base, unit, stride} : Key();
     // Loads may pass each other. A store passes only the rest of its record.
     if (storing ? !isa<StoreOp>(op) || !open.contains(key) : !isa<LoadOp>(op))
@@ -94,12 +102,14 @@ bool Shapes::risesSlowly(Value value, int depth) const {
   if (!op || depth == 0 || op->getNumOperands() != 2)
     return false;
   Value a = op->getOperand(0), b = op->getOperand(1);
-  bool isShift = isa<arith::AddIOp>(op) &&
-                 (uniformity.get(a).stride == 0 || uniformity.get(b).stride == 0);
-  bool isQuotient = isa<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-                    uniformity.get(b).stride == 0;
+  bool isShift = isa<arith::AddIOp>(op) && (uniformity.get(a).stride == 0 ||
+                                            uniformity.get(b).stride == 0);
+  bool isQuotient =
+      isa<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
+      uniformity.get(b).stride == 0;
   return (isShift || isQuotient ||
-          isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(op)) &&
+          isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(
+              op)) &&
          risesSlowly(a, depth - 1) && risesSlowly(b, depth - 1);
 }
 
@@ -117,7 +127,9 @@ Value Shapes::findWindow(LoadOp load) const {
   }
   if (auto wide = index.getDefiningOp<WidenOp>())
     index = wide.getValue();
-  return !uniformity.get(index).stride && risesSlowly(index, kMaxDepth) ? index : Value();
+  return !uniformity.get(index).stride && risesSlowly(index, kMaxDepth)
+             ? index
+             : Value();
 }
 
 } // namespace sarek

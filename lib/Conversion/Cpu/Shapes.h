@@ -1,4 +1,5 @@
-// Finds the accesses that a vector of threads can make without a gather or mask.
+// Finds the accesses that a vector of threads can make without a gather or
+// mask.
 
 #ifndef SAREK_LIB_CONVERSION_CPU_SHAPES_H
 #define SAREK_LIB_CONVERSION_CPU_SHAPES_H
@@ -23,7 +24,9 @@ class Shapes {
 public:
   Shapes(KernelOp kernel, const Uniformity &uniformity, bool hasWholeVectors);
 
-  const Record *findRecord(Operation *access) const { return records.lookup(access); }
+  const Record *findRecord(Operation *access) const {
+    return records.lookup(access);
+  }
 
   /// Whether every lane, active or not, stays within a shared array.
   bool isInside(Operation *access) const { return inside.contains(access); }

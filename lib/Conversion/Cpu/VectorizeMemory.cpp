@@ -174,7 +174,8 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
       result.parts.push_back(
           vector::FromElementsOp::create(b, vector, elements));
     } else if (Value varying = shapes.findWindow(op);
-               varying && mask.isFull() && canPermute(target, gang.lanes, type)) {
+               varying && mask.isFull() &&
+               canPermute(target, gang.lanes, type)) {
       result.parts.push_back(emitWindow(op, varying, part));
     } else {
       result.parts.push_back(LoadOp::create(
@@ -201,12 +202,17 @@ void Vectorizer::emitStore(StoreOp op, const Mask &mask) {
       Value active = flip(mask[part], key);
       // No other thread runs this block, so none can see the old value return.
       if (active && shapes.isInside(op) && !target.hasMaskRegisters) {
-        auto old = LoadOp::create(b, ordered.getType(), buffer, run->bases[part]);
+        auto old =
+            LoadOp::create(b, ordered.getType(), buffer, run->bases[part]);
         old->setAttr(kOpaqueAttribute, b.getUnitAttr());
         ordered = b.select(std::exchange(active, nullptr), ordered, old);
       }
-      auto store = StoreOp::create(b, ordered, buffer, run->bases[part], active);
-      if (mask.isFull() && !key && op->hasAttr(kStreamingAttribute))
+      auto store =
+          StoreOp::create(b, ordered, buffer, run->bases[part], active);
+      // Rows that take turns would leave lines half written.
+      if (mask.isFull() && !key && op->hasAttr(kStreamingAttribute) &&
+          (gang.axis == Axis::X ||
+           gang.lanes * getElementBytes(buffer) >= kLineBytes))
         store->setAttr(kStreamingAttribute, b.getUnitAttr());
     } else if (toOnePlace && !value.isVector() && value.stride == 0) {
       ifAnyActive(mask, part, Type(), [&] {

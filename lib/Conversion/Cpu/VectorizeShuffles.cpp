@@ -7,7 +7,8 @@
 namespace sarek {
 
 /// Lane `k` of the result is element `source(k)` of all of `vectors` in a row.
-static Value pick(Emitter &b, ValueRange vectors, function_ref<int64_t(int64_t)> source) {
+static Value pick(Emitter &b, ValueRange vectors,
+                  function_ref<int64_t(int64_t)> source) {
   int64_t lanes = cast<VectorType>(vectors.front().getType()).getNumElements();
   Value result = vectors.front();
   for (int64_t next = 1; next < std::ssize(vectors); ++next) {
@@ -28,13 +29,15 @@ static Values separate(Emitter &b, ValueRange memory) {
   Values fields(count);
   if (count % 2 != 0) {
     for (int64_t field = 0; field < count; ++field)
-      fields[field] = pick(b, memory, [&](int64_t lane) { return lane * count + field; });
+      fields[field] =
+          pick(b, memory, [&](int64_t lane) { return lane * count + field; });
     return fields;
   }
   for (int64_t parity : {0, 1}) {
     Values half;
     for (int64_t i = 0; i < count; i += 2)
-      half.push_back(pick(b, memory.slice(i, 2), [&](int64_t lane) { return 2 * lane + parity; }));
+      half.push_back(pick(b, memory.slice(i, 2),
+                          [&](int64_t lane) { return 2 * lane + parity; }));
     for (auto [i, field] : llvm::enumerate(separate(b, half)))
       fields[2 * i + parity] = field;
   }
@@ -57,7 +60,8 @@ void Vectorizer::emitRecord(const Record &record) {
     for (int part = 0; part < gang.parts; ++part) {
       Values fields;
       for (Operation *store : record.fields)
-        fields.push_back(b.bitcast(getVector(get(store->getOperand(0)), part), type));
+        fields.push_back(
+            b.bitcast(getVector(get(store->getOperand(0)), part), type));
       for (int64_t i = 0; i < count; ++i) {
         Value memory = pick(b, fields, [&](int64_t lane) {
           int64_t element = i * gang.lanes + lane;
@@ -78,20 +82,25 @@ void Vectorizer::emitRecord(const Record &record) {
     Values memory;
     for (int64_t i = 0; i < count; ++i) {
       int64_t left = end - i * gang.lanes;
-      Value mask = left < gang.lanes ? b.compare(Predicate::slt, iota(b.getI32Type(), 1), left) : Value();
-      memory.push_back(LoadOp::create(b, type, buffer, getAddress(part, i), mask));
+      Value mask = left < gang.lanes ? b.compare(Predicate::slt,
+                                                 iota(b.getI32Type(), 1), left)
+                                     : Value();
+      memory.push_back(
+          LoadOp::create(b, type, buffer, getAddress(part, i), mask));
     }
-    for (auto [load, field, lanes] : llvm::zip(record.fields, separate(b, memory), results))
+    for (auto [load, field, lanes] :
+         llvm::zip(record.fields, separate(b, memory), results))
       if (load)
-        lanes.parts.push_back(b.bitcast(field, getVectorType(getAccessType(load))));
+        lanes.parts.push_back(
+            b.bitcast(field, getVectorType(getAccessType(load))));
   }
   for (auto [load, lanes] : llvm::zip(record.fields, results))
     if (load)
       values[load->getResult(0)] = lanes;
 }
 
-/// Loads from the first lane's element to the last lane's, if those span no more
-/// than a vector, and hold all the others.
+/// Loads from the first lane's element to the last lane's, if those span no
+/// more than a vector, and hold all the others.
 Value Vectorizer::emitWindow(LoadOp op, Value varying, int part) {
   Lanes index = get(op.getIndex());
   Value lanes = get(varying)[part];
@@ -103,14 +112,20 @@ Value Vectorizer::emitWindow(LoadOp op, Value varying, int part) {
   Value last = b.combine(Combiner::UMin, spread(offsets, gang.lanes - 1),
                          b.like(offsets, gang.lanes - 1));
   auto loadWindow = [&] {
-    Value mask = b.compare(Predicate::sle, iota(getElementTypeOrSelf(last), 1), last);
-    Value window = LoadOp::create(b, type, op.getBuffer(),
-                                  getLane(index, part, b.getIndexAttr(0)), mask);
-    return Values{permute(window, b.resize(offsets, getVectorType(b.getI32Type()), false))};
+    Value mask =
+        b.compare(Predicate::sle, iota(getElementTypeOrSelf(last), 1), last);
+    Value window = LoadOp::create(
+        b, type, op.getBuffer(), getLane(index, part, b.getIndexAttr(0)), mask);
+    return Values{permute(
+        window, b.resize(offsets, getVectorType(b.getI32Type()), false))};
   };
-  return b.ifElse(all(b.compare(Predicate::ule, offsets, last)), loadWindow, [&] {
-    return Values{LoadOp::create(b, type, op.getBuffer(), index[part])};
-  }).front();
+  return b
+      .ifElse(all(b.compare(Predicate::ule, offsets, last)), loadWindow,
+              [&] {
+                return Values{
+                    LoadOp::create(b, type, op.getBuffer(), index[part])};
+              })
+      .front();
 }
 
 } // namespace sarek

@@ -155,7 +155,8 @@ void Vectorizer::emitOp(Operation *op, const Mask &mask) {
     emitFor(loop, mask);
   } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
     emitWhile(loop, mask);
-  } else if (const Record *record = shapes.findRecord(op); record && mask.isFull()) {
+  } else if (const Record *record = shapes.findRecord(op);
+             record && mask.isFull()) {
     if (op == record->leader)
       emitRecord(*record);
   } else if (auto load = dyn_cast<LoadOp>(op)) {

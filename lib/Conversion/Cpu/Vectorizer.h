@@ -34,9 +34,10 @@ struct Mask {
 class Vectorizer {
 public:
   /// `first` holds the ids of the gang's first thread.
-  Vectorizer(Emitter &b, const Uniformity &uniformity, const Shapes &shapes, const VectorIsa &isa,
-             Gang gang, std::array<Value, 3> first)
-      : b(b), uniformity(uniformity), shapes(shapes), target(isa), gang(gang), first(first) {}
+  Vectorizer(Emitter &b, const Uniformity &uniformity, const Shapes &shapes,
+             const VectorIsa &isa, Gang gang, std::array<Value, 3> first)
+      : b(b), uniformity(uniformity), shapes(shapes), target(isa), gang(gang),
+        first(first) {}
 
   void emit(Block &body) { emitBlock(body, {}); }
 

@@ -59,7 +59,7 @@ public:
       return LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
                                         b.constant(type, 0), align(type));
     return LLVM::LoadOp::create(b, type, at, align(type),
- /*isVolatile=*/op->hasAttr(kOpaqueAttribute));
+                                /*isVolatile=*/op->hasAttr(kOpaqueAttribute));
   }
 
   void lower(StoreOp op) {
@@ -254,7 +254,9 @@ void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
   bool synchronizes =
       containsOp<FenceOp, gpu::BarrierOp, WarpBarrierOp, NativeOp>(function);
   // Streaming stores are not ordered with the one that reports the launch done.
-  if (containsOp(function, [](Operation *op) { return op->hasAttr(kStreamingAttribute); })) {
+  if (containsOp(function, [](Operation *op) {
+        return op->hasAttr(kStreamingAttribute);
+      })) {
     Emitter b(entry.getTerminator());
     FenceOp::create(b, Scope::Device);
   }

@@ -39,7 +39,9 @@ class PatternGenerator(Generator):
         total = self.pick(scope)
         for _ in range(self.random.randint(1, 4)):
             at = self.op("addi", centre, self.random.choice([0, 1, 2, 3, 4, 16, 32]))
-            total = self.op("addi", self.op("muli", total, 3), self.load("%in", BUFFER, at))
+            total = self.op(
+                "addi", self.op("muli", total, 3), self.load("%in", BUFFER, at)
+            )
         self.define(scope, total)
 
     def overwrite(self, scope):
@@ -55,7 +57,11 @@ class PatternGenerator(Generator):
         """A comparison at the edge of what the launch can decide."""
         width = self.block[0] * self.grid[0]
         value, end = self.random.choice(
-            [(self.ids[-1], width), (self.own, self.total), (self.ids[0], self.block[0])]
+            [
+                (self.ids[-1], width),
+                (self.own, self.total),
+                (self.ids[0], self.block[0]),
+            ]
         )
         shift = self.random.choice([0, 0, -1, 2**31 - end, 2**31 - end + 1])
         shift = min(shift, 2**31 - 1)
@@ -71,7 +77,9 @@ class PatternGenerator(Generator):
         step = self.random.choice([1, 2, self.block[0]])
         uniform = step != self.block[0]
         begin = self.constant(self.random.randint(-2, 1)) if uniform else self.ids[0]
-        end = self.constant(step * self.random.choice([0, 1, 2, 3, 35]) + self.random.randint(0, 1))
+        end = self.constant(
+            step * self.random.choice([0, 1, 2, 3, 35]) + self.random.randint(0, 1)
+        )
         counter, carried = self.name(), self.name()
         result = self.emit(
             f"scf.for {counter} = {begin} to {end} step {self.constant(step)} "
@@ -90,8 +98,12 @@ class PatternGenerator(Generator):
         cells, stride = self.shared_array(), self.name()
         self.store(self.pick(scope), cells, SHARED, self.linear)
         self.barrier()
-        self.emit(f"scf.while ({stride} = {self.constant(self.threads // 2)}) : (i32) -> i32 {{")
-        self.lines.append(f"scf.condition({self.op('cmpi sgt,', stride, 0)}) {stride} : i32")
+        self.emit(
+            f"scf.while ({stride} = {self.constant(self.threads // 2)}) : (i32) -> i32 {{"
+        )
+        self.lines.append(
+            f"scf.condition({self.op('cmpi sgt,', stride, 0)}) {stride} : i32"
+        )
         self.lines.append(f"}} do {{ ^bb0({stride}: i32):")
         self.lines.append(f"scf.if {self.op('cmpi slt,', self.linear, stride)} {{")
         mine = self.op("muli", self.load(cells, SHARED, self.linear), 5)
@@ -112,7 +124,12 @@ class PatternGenerator(Generator):
         value = self.load("%in", BUFFER, self.op("addi", start, self.linear))
         self.store(self.op("andi", value, 63), tile, SHARED, self.linear)
         if self.random.random() < 0.5:
-            self.store(self.op("addi", self.load(tile, SHARED, self.linear), 1), tile, SHARED, self.linear)
+            self.store(
+                self.op("addi", self.load(tile, SHARED, self.linear), 1),
+                tile,
+                SHARED,
+                self.linear,
+            )
         self.barrier()
         at = self.op("subi", self.constant(self.threads - 1), self.linear)
         self.define(scope, self.load("%in", BUFFER, self.load(tile, SHARED, at)))
