@@ -35,7 +35,8 @@ def branches(n: int) -> str:
 
 def loops(n: int) -> str:
     return f"""
-      %v{n + 1} = scf.for %k{n} = %zero to %n step %one iter_args(%s{n} = %v{n}) -> f32 {{
+      %v{n + 1} = scf.for %k{n} = %zero to %n step %one
+          iter_args(%s{n} = %v{n}) -> f32 {{
         %a{n} = memref.load %in[%k{n}] : {BUFFER}
         %b{n} = math.fma %a{n}, %s{n}, %v0 : f32
         scf.yield %b{n} : f32
@@ -93,9 +94,8 @@ def main() -> None:
                 measure(options.tool, write_kernel(step, size * options.steps), flags)
                 for size in (1, 10)
             )
-            print(
-                f"{step.__name__:10}{target:8}{small:12.0f}{large:12.0f}{large / small:8.1f}x"
-            )
+            figures = f"{small:12.0f}{large:12.0f}{large / small:8.1f}x"
+            print(f"{step.__name__:10}{target:8}{figures}")
 
 
 if __name__ == "__main__":

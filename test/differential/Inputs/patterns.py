@@ -98,9 +98,8 @@ class PatternGenerator(Generator):
         cells, stride = self.shared_array(), self.name()
         self.store(self.pick(scope), cells, SHARED, self.linear)
         self.barrier()
-        self.emit(
-            f"scf.while ({stride} = {self.constant(self.threads // 2)}) : (i32) -> i32 {{"
-        )
+        half = self.constant(self.threads // 2)
+        self.emit(f"scf.while ({stride} = {half}) : (i32) -> i32 {{")
         self.lines.append(
             f"scf.condition({self.op('cmpi sgt,', stride, 0)}) {stride} : i32"
         )
