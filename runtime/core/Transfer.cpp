@@ -186,6 +186,24 @@ static void copyThroughHost(SarekBuffer &to, size_t toOffset,
   }
 }
 
+/// Between a vector and a buffer, on the buffer's device.
+static void copyWithVector(const SarekBuffer &vector, size_t vectorOffset,
+                           const SarekBuffer &buffer, size_t bufferOffset,
+                           size_t size, SarekAccess access) {
+  Storage &storage = *vector.storage;
+  Range range = locate(vector, vectorOffset, size);
+  std::scoped_lock lock(storage.mutex);
+  SarekStream &stream = useOnCurrentStream(buffer);
+  storage.prepare(&stream, range, access);
+  uint64_t own = storage.getAddress(buffer.device) + range.begin;
+  uint64_t other = buffer.address + bufferOffset;
+  if (access == SAREK_ACCESS_READ)
+    copyWithin(stream, other, own, size);
+  else
+    copyWithin(stream, own, other, size);
+  storage.commit(&stream, range, access);
+}
+
 SarekError *sarekBufferCopy(SarekBuffer *to, size_t toOffset,
                             const SarekBuffer *from, size_t fromOffset,
                             size_t size) {
@@ -197,6 +215,13 @@ SarekError *sarekBufferCopy(SarekBuffer *to, size_t toOffset,
     if (to->storage && from->storage)
       return to->storage->copyFrom(locate(*to, toOffset, size), *from->storage,
                                    locate(*from, fromOffset, size));
+    if (to->storage)
+      return copyWithVector(*to, toOffset, *from, fromOffset, size,
+                            SAREK_ACCESS_DISCARD);
+    if (from->storage &&
+        from->storage->isCurrent(locate(*from, fromOffset, size), to->device))
+      return copyWithVector(*from, fromOffset, *to, toOffset, size,
+                            SAREK_ACCESS_READ);
     if (to->device != from->device)
       return copyThroughHost(*to, toOffset, *from, fromOffset, size);
     useOnCurrentStream(*from);

@@ -39,6 +39,8 @@ namespace sarek::runtime::opencl {
   X(clGetProgramInfo)                                                          \
   X(clReleaseProgram)                                                          \
   X(clCreateKernel)                                                            \
+  X(clGetKernelArgInfo)                                                        \
+  X(clCreateSubBuffer)                                                         \
   X(clGetKernelInfo)                                                           \
   X(clGetKernelWorkGroupInfo)                                                  \
   X(clSetKernelArg)                                                            \
@@ -97,7 +99,9 @@ std::string queryText(Query query, Subject... subject) {
 template <typename T, typename Query, typename... Subject>
 T queryValue(Query query, Subject... subject) {
   T value{};
-  checkStatus(query(subject..., sizeof(T), &value, nullptr), "answer a query");
+  checkStatus(
+      query(subject..., sizeof(T), static_cast<void *>(&value), nullptr),
+      "answer a query");
   return value;
 }
 

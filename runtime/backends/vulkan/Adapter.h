@@ -46,6 +46,7 @@ public:
   VkPhysicalDeviceProperties core{};
   VkPhysicalDeviceVulkan11Properties core11{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): until queried
   VkPhysicalDeviceVulkan12Properties core12{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};

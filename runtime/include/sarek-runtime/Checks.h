@@ -48,7 +48,8 @@ typedef SarekError *(*SarekChooser)(void *user, const SarekLaunchSize *size,
 
 /* Checks a launch against a kernel's `general` signature, lets `choose` pick
  * the code, even for an empty grid, and starts that on the current stream with
- * no further check. It must have the same parameters, and its facts must hold. */
+ * no further check. It must have the same parameters, and its facts must hold.
+ */
 SAREK_API SarekError *
 sarekLaunchChosen(const SarekSignature *general, SarekDevice *device,
                   const SarekLaunchSize *size, const SarekArgument *arguments,

@@ -45,10 +45,11 @@ SAREK_API const char *sarekErrorFound(const SarekError *error);
 /* The position of the launch's argument that is at fault, or -1. */
 SAREK_API int32_t sarekErrorArgument(const SarekError *error);
 /* An error with all of these. Copies the strings. */
-SAREK_API SarekError *
-sarekErrorCreateMismatch(SarekErrorCode code, const char *message,
-                         const char *expected, const char *found,
-                         int32_t argument);
+SAREK_API SarekError *sarekErrorCreateMismatch(SarekErrorCode code,
+                                               const char *message,
+                                               const char *expected,
+                                               const char *found,
+                                               int32_t argument);
 
 /* A place in a source that an error points to. */
 typedef struct SarekDiagnostic {
@@ -140,7 +141,8 @@ typedef struct SarekDeviceInfo {
   int32_t max_registers_per_block;
   int32_t clock_rate_khz;
   const char *driver; /* its name and version */
-  /* The built-in back end whose code it loads. Only a plugin's is not its own. */
+  /* The built-in back end whose code it loads. Only a plugin's is not its own.
+   */
   const char *target;
   int32_t index; /* the N of its id, which on CUDA is the ordinal */
 } SarekDeviceInfo;
@@ -213,7 +215,8 @@ SAREK_API SarekError *sarekProgramLoad(SarekDevice *device,
                                        size_t size, SarekProgram **program);
 SAREK_API void sarekProgramFree(SarekProgram *program);
 /* Checks the sizes, the arguments and all that the code assumes of them, and
- * starts the kernel on the current stream. It may still be running on return. */
+ * starts the kernel on the current stream. It may still be running on return.
+ */
 SAREK_API SarekError *sarekProgramLaunch(SarekProgram *program,
                                          const SarekLaunchSize *size,
                                          const SarekArgument *arguments,

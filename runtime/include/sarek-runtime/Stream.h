@@ -1,6 +1,7 @@
 /* Streams: queues of launches and copies. Work on one stream runs in order, and
  * work on two may overlap. Each thread has a current stream for each device,
- * which takes all that the thread starts there. Every function is thread-safe. */
+ * which takes all that the thread starts there. Every function is thread-safe.
+ */
 
 #ifndef SAREK_RUNTIME_STREAM_H
 #define SAREK_RUNTIME_STREAM_H

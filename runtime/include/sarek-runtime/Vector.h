@@ -52,9 +52,9 @@ SAREK_API SarekError *sarekVectorCopy(SarekVector *to, SarekVector *from);
 /* In these, a NULL device is the host. */
 
 typedef enum SarekAccess {
-  SAREK_ACCESS_READ,    /* other copies stay current */
-  SAREK_ACCESS_WRITE,   /* other copies become stale */
-  SAREK_ACCESS_DISCARD  /* likewise, and the old values are not brought */
+  SAREK_ACCESS_READ,   /* other copies stay current */
+  SAREK_ACCESS_WRITE,  /* other copies become stale */
+  SAREK_ACCESS_DISCARD /* likewise, and the old values are not brought */
 } SarekAccess;
 
 /* Makes the vector current on a device, in the order of its current stream. */

@@ -58,9 +58,8 @@ sarek.kernel @advance(%all: memref<?x!particle>) {
 )";
 
 const Module &getModule() {
-  // The tuner's trials would make the tests' counts depend on timing.
-  static const auto *module = new Module(
-      Module::parse("kernels.mlir", kSource, {.tuning = SAREK_TUNING_OFF}));
+  static const auto *module =
+      new Module(Module::parse("kernels.mlir", kSource));
   return *module;
 }
 

@@ -213,6 +213,16 @@ TEST_P(Runtime, MovesAVectorOnlyWhenNeeded) {
   launchStep(device, y, y, 0);
   expectMoved(0, 0);
   EXPECT_EQ(y.read(), Ints(1000, 15));
+  expectMoved(0, 1000);
+
+  Buffer<int32_t> buffer(device, 2);
+  check(sarekBufferCopy(buffer.get(), 0, y.argument().buffer, 40, 8));
+  launchStep(device, buffer, buffer, 0);
+  check(sarekBufferCopy(y.argument().buffer, 4, buffer.get(), 4, 4));
+  expectMoved(0, 0);
+  EXPECT_EQ(y.slice(0, 3).read(), (Ints{15, 45, 15}));
+  check(sarekBufferCopy(buffer.get(), 0, x.argument().buffer, 0, 8));
+  EXPECT_EQ(buffer.read(), x.slice(0, 2).read());
 }
 
 TEST_P(Runtime, PartitionsAndGathersAVector) {
