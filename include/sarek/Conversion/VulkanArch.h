@@ -8,6 +8,10 @@
 
 namespace sarek {
 
+/// On the top module: a kernel without a block may read its size from a
+/// `WorkgroupSize` variable, which `openBlockSize` will make valid.
+constexpr llvm::StringLiteral kOpenBlockAttribute = "vulkan.open_block";
+
 enum class VulkanFeature : uint8_t {
   Float64,
   Int64,

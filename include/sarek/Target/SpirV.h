@@ -14,6 +14,9 @@ mlir::FailureOr<SpirVWords> serializeSpirV(mlir::Operation *module);
 
 // These take a module with one entry point.
 
+/// Turns a `WorkgroupSize` variable into specialization constants 0 to 2.
+void openBlockSize(SpirVWords &words);
+
 llvm::Expected<std::string> translateToGlsl(llvm::ArrayRef<uint32_t> words);
 /// Sets `entry` to the kernel's name in the result, as Metal reserves some.
 llvm::Expected<std::string> translateToMsl(llvm::ArrayRef<uint32_t> words,

@@ -81,8 +81,9 @@ private:
         })
         .Case([&](gpu::BlockDimOp id) {
           auto block =
-              *op->getParentOfType<gpu::GPUFuncOp>().getKnownBlockSize();
-          return b.i32(block[static_cast<size_t>(id.getDimension())]);
+              op->getParentOfType<gpu::GPUFuncOp>().getKnownBlockSize();
+          return block ? b.i32((*block)[static_cast<size_t>(id.getDimension())])
+                       : getId(BuiltIn::WorkgroupSize, id.getDimension());
         })
         .Case([&](vector::ExtractOp part) {
           return b.extract(b.values.lookup(part.getSource()),
@@ -274,7 +275,8 @@ static void dropUnusedArguments(gpu::GPUFuncOp kernel) {
 static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
   b.setLoc(kernel.getLoc());
   std::optional<ArrayRef<int32_t>> block = kernel.getKnownBlockSize();
-  if (!block) {
+  if (!block &&
+      !kernel->getParentOfType<ModuleOp>()->hasAttr(kOpenBlockAttribute)) {
     b.refuse(Refusal::Argument)
         << "a Vulkan shader has a fixed block size; give kernel '"
         << kernel.getName() << "' a 'block [X, Y, Z]', or pass --block=X,Y,Z";
@@ -285,8 +287,11 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
   legalizeForVulkan(kernel, b.arch);
   avoidDriverBugs(kernel, b.arch);
   b.startKernel(kernel.getName());
+  // Declaring it is what lets the launch choose, whether or not it is read.
+  if (!block)
+    b.loadBuiltIn(BuiltIn::WorkgroupSize, VectorType::get(3, b.getI32Type()));
   KernelConverter(b, kernel).convert(kernel.front());
-  b.finishKernel(*block);
+  b.finishKernel(block.value_or(ArrayRef<int32_t>({1, 1, 1})));
 }
 
 namespace {

@@ -8,6 +8,7 @@ foreach(part core glsl msl)
 endforeach()
 
 sarek_add_library(SarekSpirVTarget
+  OpenBlock.cpp
   Serialize.cpp
   ShadingLanguages.cpp
   LINK MLIRSPIRVSerialization spirv-cross-msl)
