@@ -106,16 +106,18 @@ static SarekSlot describe(const abi::Slot &slot) {
   }
 }
 
-static void loadKernel(SarekProgram &program, const void *code, size_t size) {
+static void loadKernel(SarekProgram &program, std::string_view code,
+                       const SarekForeign *foreign) {
   const abi::Signature &signature = program.getSignature();
   std::vector<SarekSlot> slots(signature.slots.size());
   std::ranges::transform(signature.slots, slots.begin(), describe);
   SarekCode image{.entry = signature.entry.c_str(),
-                  .data = code,
-                  .size = size,
+                  .data = code.data(),
+                  .size = code.size(),
                   .scratch_bytes = signature.scratchBytes,
                   .slots = slots.data(),
-                  .slot_count = slots.size()};
+                  .slot_count = slots.size(),
+                  .foreign = foreign};
   if (signature.block)
     std::ranges::copy(*signature.block, image.block);
   if (const auto &block = signature.dispatchBlock) {
@@ -128,7 +130,21 @@ static void loadKernel(SarekProgram &program, const void *code, size_t size) {
   program.device.call(&SarekBackend::load, &image, &program.kernel);
   sarekProfileAddSpan(("load " + signature.name).c_str(), start);
   debug(SAREK_DEBUG_KERNEL, program.device.id, ": loaded '", signature.name,
-        "', ", size, " bytes of code");
+        "', ", code.size(), " bytes of code");
+}
+
+SarekProgram *sarek::runtime::loadProgram(SarekDevice &device,
+                                          abi::Signature signature,
+                                          std::string_view code,
+                                          const SarekForeign *foreign) {
+  auto kernel = std::make_shared<abi::Signature>(std::move(signature));
+  checkSharedMemory(*kernel, device);
+  bool usesLog = std::ranges::count(kernel->slots, abi::SlotKind::Log,
+                                    &abi::Slot::kind) != 0;
+  std::unique_ptr<SarekProgram> made(
+      new SarekProgram{device, {takeProgramId(), kernel}, usesLog});
+  loadKernel(*made, code, foreign);
+  return made.release();
 }
 
 SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
@@ -136,15 +152,11 @@ SarekError *sarekProgramLoad(SarekDevice *device, const char *signature,
                              SarekProgram **program) {
   return guard([&] {
     require(program, "program") = nullptr;
-    require(static_cast<const char *>(code), "code");
-    auto kernel = std::make_shared<abi::Signature>(parseSignature(signature));
-    checkSharedMemory(*kernel, require(device, "device"));
-    bool usesLog = std::ranges::count(kernel->slots, abi::SlotKind::Log,
-                                      &abi::Slot::kind) != 0;
-    std::unique_ptr<SarekProgram> made(
-        new SarekProgram{*device, {takeProgramId(), kernel}, usesLog});
-    loadKernel(*made, code, size);
-    *program = made.release();
+    std::string_view bytes(&require(static_cast<const char *>(code), "code"),
+                           size);
+    abi::Signature kernel = parseSignature(signature);
+    *program = loadProgram(require(device, "device"), std::move(kernel), bytes,
+                           nullptr);
   });
 }
 

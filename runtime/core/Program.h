@@ -20,6 +20,10 @@ struct SarekProgram {
 
 namespace sarek::runtime {
 
+/// The caller owns the program. `foreign` may be null.
+SarekProgram *loadProgram(SarekDevice &device, abi::Signature signature,
+                          std::string_view code, const SarekForeign *foreign);
+
 /// The parts of a launch whose size and arguments have been checked.
 class Parts {
 public:

@@ -13,6 +13,9 @@ struct Kernel {
   Function function = nullptr;
   /// What the kernel's registers leave room for.
   int maxThreads = 0;
+  /// For foreign code: the slot at which each parameter starts.
+  std::vector<uint32_t> starts;
+  unsigned sharedBytes = 0;
 };
 } // namespace
 
@@ -50,6 +53,11 @@ static SarekError *load(void *device, const SarekCode *code, void **handle) {
   return onDevice(device, [&](const Driver &driver) {
     auto kernel = std::make_unique<Kernel>();
     kernel->entry = code->entry;
+    if (const SarekForeign *foreign = code->foreign) {
+      for (size_t i = 0; i < foreign->count; ++i)
+        kernel->starts.push_back(foreign->parameters[i].slot);
+      kernel->sharedBytes = foreign->shared_bytes;
+    }
     kernel->module = loadModule(driver, *code);
     if (SarekError *error = guard([&] { findFunction(driver, *kernel); })) {
       driver.cuModuleUnload(kernel->module);
@@ -76,10 +84,12 @@ static void start(const Driver &driver, Stream stream, const Kernel &kernel,
   StackArray<void *> parameters(dispatch.slot_count);
   for (size_t i = 0; i < dispatch.slot_count; ++i)
     parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
+  for (size_t i = 0; i < kernel.starts.size(); ++i)
+    parameters[i] = parameters[kernel.starts[i]];
   Result result = driver.cuLaunchKernel(
       kernel.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-      0, stream, dispatch.slot_count != 0 ? parameters.data() : nullptr,
-      nullptr);
+      kernel.sharedBytes, stream,
+      dispatch.slot_count != 0 ? parameters.data() : nullptr, nullptr);
   if (result != kSuccess)
     check(result, abi::concat("launch '", kernel.entry, "'"));
 }

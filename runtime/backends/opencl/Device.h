@@ -66,6 +66,9 @@ private:
   std::atomic<bool> isStarted = false;
 };
 
+/// The one behind a handle that the back end has opened.
+Device &getDevice(void *handle);
+
 } // namespace sarek::runtime::opencl
 
 #endif // SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H

@@ -79,7 +79,12 @@ Kernel::Kernel(Device &device, const SarekCode &code)
   if (status == CL_INVALID_KERNEL_NAME)
     fail(SAREK_ERROR_NOT_FOUND, "the code has no entry named '", entry, "'");
   checkStatus(status, abi::concat("load '", entry, "'"));
-  checkParameters();
+  if (const SarekForeign *own = code.foreign) {
+    foreign.emplace(own->parameters, own->parameters + own->count);
+    sharedBytes = own->shared_bytes;
+  } else {
+    checkParameters();
+  }
   requiredSize = queryValue<std::array<size_t, 3>>(
       cl().clGetKernelWorkGroupInfo, kernel.get(), device.getId(),
       CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
@@ -96,14 +101,50 @@ void Kernel::checkParameters() const {
          ": two for each address, and one for each other slot");
 }
 
+void Kernel::setArgument(cl_uint position, size_t size, const void *value) {
+  cl_int status = cl().clSetKernelArg(kernel.get(), position, size, value);
+  if (status == CL_INVALID_ARG_SIZE)
+    fail(SAREK_ERROR_ARGUMENT, "parameter ", position, " of '", entry,
+         "' is not a value of ", abi::counted(size, "byte"));
+  if (status != CL_SUCCESS)
+    checkStatus(status,
+                abi::concat("set parameter ", position, " of '", entry, "'"));
+}
+
+/// Foreign code takes no offset beside a pointer, so that is a sub-buffer.
+void Kernel::setForeignArguments(Memory &memory, const uint64_t *values) {
+  for (cl_uint position = 0; position < foreign->size(); ++position) {
+    const SarekForeignParameter &parameter = (*foreign)[position];
+    const uint64_t *own = values + parameter.slot;
+    if (parameter.kind == SAREK_FOREIGN_VALUE) {
+      setArgument(position, parameter.bytes, own);
+      continue;
+    }
+    if (parameter.kind == SAREK_FOREIGN_SHARED) {
+      setArgument(position, sharedBytes, nullptr);
+      continue;
+    }
+    Memory::Place place = memory.find(own[0]);
+    cl_mem object = objects.emplace_back(std::move(place.object)).get();
+    if (place.offset != 0) {
+      cl_buffer_region region{place.offset, own[1]};
+      cl_int status = CL_SUCCESS;
+      Owned<cl_mem> part(cl().clCreateSubBuffer(
+          object, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
+      checkStatus(status,
+                  abi::concat("pass part of a buffer to '", entry, "'"));
+      object = objects.emplace_back(std::move(part)).get();
+    }
+    setArgument(position, sizeof(cl_mem), static_cast<const void *>(&object));
+  }
+}
+
 void Kernel::setArguments(Memory &memory, const uint64_t *values) {
+  if (foreign)
+    return setForeignArguments(memory, values);
   cl_uint position = 0;
   auto set = [&](size_t size, const void *value) {
-    cl_int status = cl().clSetKernelArg(kernel.get(), position, size, value);
-    if (status != CL_SUCCESS)
-      checkStatus(status,
-                  abi::concat("set parameter ", position, " of '", entry, "'"));
-    ++position;
+    setArgument(position++, size, value);
   };
   for (size_t i = 0; i < slots.size(); ++i) {
     if (!slots[i].is_address) {

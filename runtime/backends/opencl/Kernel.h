@@ -7,6 +7,7 @@
 #include "sarek-runtime/Backend.h"
 
 #include <array>
+#include <optional>
 
 namespace sarek::runtime::opencl {
 
@@ -22,10 +23,14 @@ public:
 private:
   void checkParameters() const;
   void setArguments(Memory &memory, const uint64_t *values);
+  void setArgument(cl_uint position, size_t size, const void *value);
+  void setForeignArguments(Memory &memory, const uint64_t *values);
 
   Device &device;
   std::string entry;
   std::vector<SarekSlot> slots;
+  std::optional<std::vector<SarekForeignParameter>> foreign;
+  size_t sharedBytes = 0;
   Owned<cl_program> program;
   Owned<cl_kernel> kernel;
   /// The code's own `reqd_work_group_size`, or zeros.

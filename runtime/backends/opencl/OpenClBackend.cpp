@@ -19,7 +19,7 @@ using Event = Owned<cl_event>;
 
 } // namespace
 
-static Device &getDevice(void *handle) {
+Device &getDevice(void *handle) {
   return static_cast<OpenDevice *>(handle)->device;
 }
 

@@ -269,6 +269,8 @@ OwnedDevice Adapter::createDevice() const {
     names.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
     chain(info, wantedSizeControl);
   }
+  if (hasExtension(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME))
+    names.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
   info.enabledExtensionCount = names.size();
   info.ppEnabledExtensionNames = names.data();
 

@@ -8,6 +8,7 @@ endif()
 target_include_directories(sarek-runtime SYSTEM PRIVATE "${SAREK_VULKAN_HEADERS}")
 target_sources(sarek-runtime PRIVATE
   Adapter.cpp
+  Bindings.cpp
   Loader.cpp
   Memory.cpp
   Queue.cpp

@@ -28,6 +28,7 @@
   X(vkCreateBuffer)                                                            \
   X(vkCreateCommandPool)                                                       \
   X(vkCreateComputePipelines)                                                  \
+  X(vkCreateDescriptorSetLayout)                                               \
   X(vkCreateDevice)                                                            \
   X(vkCreatePipelineCache)                                                     \
   X(vkCreatePipelineLayout)                                                    \
@@ -36,6 +37,7 @@
   X(vkCreateShaderModule)                                                      \
   X(vkDestroyBuffer)                                                           \
   X(vkDestroyCommandPool)                                                      \
+  X(vkDestroyDescriptorSetLayout)                                              \
   X(vkDestroyDevice)                                                           \
   X(vkDestroyPipeline)                                                         \
   X(vkDestroyPipelineCache)                                                    \
@@ -49,6 +51,7 @@
   X(vkFreeMemory)                                                              \
   X(vkGetBufferDeviceAddress)                                                  \
   X(vkGetBufferMemoryRequirements)                                             \
+  X(vkGetDeviceProcAddr)                                                       \
   X(vkGetDeviceQueue)                                                          \
   X(vkGetPhysicalDeviceFeatures2)                                              \
   X(vkGetPhysicalDeviceMemoryProperties)                                       \

@@ -65,6 +65,7 @@ Allocation Memory::makeAllocation(VkDeviceSize size, VkMemoryPropertyFlags best,
                         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                  VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                 VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                  VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
                         .sharingMode = VK_SHARING_MODE_EXCLUSIVE},
                        action);

@@ -14,8 +14,13 @@ Shader::Shader(const Adapter &adapter, VkDevice device, const SarekCode &code)
       spirv(readSpirv(code, adapter.getFeatures())) {
   VkPushConstantRange slots{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
                             .size = kMostPushedSlots * sizeof(uint64_t)};
+  if (code.foreign)
+    bindings = std::make_unique<Bindings>(adapter, device, code, slots.size);
+  VkDescriptorSetLayout set = bindings ? bindings->getLayout() : nullptr;
   layout = create(device, vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout,
                   {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                   .setLayoutCount = set ? 1U : 0U,
+                   .pSetLayouts = &set,
                    .pushConstantRangeCount = 1,
                    .pPushConstantRanges = &slots},
                   "create a pipeline layout");

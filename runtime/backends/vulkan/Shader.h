@@ -4,6 +4,7 @@
 #define SAREK_RUNTIME_BACKENDS_VULKAN_SHADER_H
 
 #include "backends/vulkan/Adapter.h"
+#include "backends/vulkan/Bindings.h"
 #include "backends/vulkan/Spirv.h"
 
 #include <map>
@@ -23,6 +24,8 @@ public:
   /// Compiles it, the first time.
   VkPipeline getPipeline(const int32_t (&size)[3]);
   VkPipelineLayout getLayout() const { return layout.get(); }
+  /// Null unless the code is foreign.
+  const Bindings *getBindings() const { return bindings.get(); }
 
 private:
   void checkBlock(const BlockSize &block) const;
@@ -36,6 +39,7 @@ private:
   VkDevice device;
   std::string entry;
   Spirv spirv;
+  std::unique_ptr<Bindings> bindings;
   Owned<VkPipelineLayout> layout;
   std::mutex mutex;
   std::map<BlockSize, Owned<VkPipeline>> pipelines;

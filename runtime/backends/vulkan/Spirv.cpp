@@ -108,7 +108,7 @@ Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
       continue;
     if (operands[1] == kSpecIdDecoration && operands[2] < module.block.size())
       module.block[operands[2]] = 0;
-    if (operands[1] == kDescriptorSetDecoration)
+    if (operands[1] == kDescriptorSetDecoration && !code.foreign)
       reject(code, "uses descriptors, but arrays are passed by address");
   }
   return module;

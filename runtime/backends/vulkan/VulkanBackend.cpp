@@ -179,7 +179,7 @@ static SarekError *load(void *device, const SarekCode *code, void **handle) {
     auto kernel = std::make_unique<Kernel>();
     kernel->shader = std::make_unique<Shader>(
         owner.adapter, owner.getContext().handle.get(), *code);
-    if (code->slot_count > kMostPushedSlots)
+    if (code->slot_count > kMostPushedSlots && !code->foreign)
       runtime::check(allocate(device, code->slot_count * sizeof(uint64_t),
                               &kernel->slots));
     *handle = kernel.release();
@@ -205,6 +205,9 @@ static void recordUpdate(VkCommandBuffer commands, Place place,
 
 static void recordSlots(VkCommandBuffer commands, const Memory &memory,
                         const Kernel &kernel, std::span<const uint64_t> slots) {
+  if (const Bindings *bindings = kernel.shader->getBindings())
+    return bindings->record(commands, kernel.shader->getLayout(), memory,
+                            slots);
   std::array<uint64_t, kMostPushedSlots> pushed{kernel.slots};
   if (kernel.slots != 0)
     recordUpdate(commands, memory.locate(kernel.slots), std::as_bytes(slots));
@@ -232,6 +235,8 @@ static SarekError *launchParts(void *device, void *, void *handle,
                                const SarekDispatch *parts, size_t count) {
   return guard([&] {
     const Kernel &kernel = *static_cast<Kernel *>(handle);
+    if (const Bindings *bindings = kernel.shader->getBindings())
+      bindings->check({parts->slots, parts->slot_count});
     // Compiling must not hold up the device's other users.
     VkPipeline pipeline = kernel.shader->getPipeline(parts->block);
     withLock(device, [&](Context &context) {

@@ -18,6 +18,28 @@ typedef struct SarekSlot {
   bool is_address; /* of the device's memory, or zero */
 } SarekSlot;
 
+/* Code in another language has parameters of its own, made from the slots. Only
+ * the built-in back ends are given such code. */
+typedef enum SarekForeignKind {
+  SAREK_FOREIGN_VALUE,   /* `bytes` bytes of consecutive slots */
+  SAREK_FOREIGN_ARRAY,   /* two slots: an address, and a size in bytes */
+  SAREK_FOREIGN_UNIFORM, /* likewise, for a shader's uniform buffer */
+  SAREK_FOREIGN_SHARED   /* no slot: OpenCL's __local pointer */
+} SarekForeignKind;
+
+typedef struct SarekForeignParameter {
+  SarekForeignKind kind;
+  uint32_t slot; /* its first */
+  uint32_t bytes;
+  uint32_t offset; /* of a value among a shader's push constants */
+} SarekForeignParameter;
+
+typedef struct SarekForeign {
+  const SarekForeignParameter *parameters;
+  size_t count;
+  int64_t shared_bytes; /* what the launch must provide */
+} SarekForeign;
+
 /* Valid only during the call that receives it. */
 typedef struct SarekCode {
   const char *entry; /* the kernel's symbol in the code */
@@ -27,6 +49,7 @@ typedef struct SarekCode {
   const SarekSlot *slots;
   size_t slot_count;
   int32_t block[3]; /* the only size that it runs with, or else zeros */
+  const SarekForeign *foreign; /* NULL for Sarek's own code */
 } SarekCode;
 
 /* A grid, or a part of one that fits the device. */
@@ -44,10 +67,10 @@ typedef struct SarekStep {
 } SarekStep;
 
 /* A function that a back end adds to the kernel language. A module declares it
- * as `func.func private @BACKEND.NAME(...)`. */
+ * as `sarek.func private @BACKEND.NAME(...)`. */
 typedef struct SarekIntrinsic {
   const char *name; /* without the back end's */
-  /* MLIR text: a `func.func` with the whole name, and any helpers. */
+  /* MLIR text: a `sarek.func` with the whole name, and any helpers. */
   const char *definition;
 } SarekIntrinsic;
 
