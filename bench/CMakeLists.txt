@@ -52,4 +52,5 @@ if(SAREK_NVCC)
   install(FILES "${fatbin}" DESTINATION ${data})
 endif()
 
+add_subdirectory(cache)
 add_subdirectory(runtime)

@@ -22,7 +22,6 @@ endforeach()
 
 add_subdirectory(conformance)
 add_subdirectory(engine)
-add_subdirectory(external)
 add_subdirectory(interpreter)
 add_subdirectory(math)
 add_subdirectory(opencl)

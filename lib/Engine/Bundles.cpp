@@ -159,24 +159,46 @@ public:
     return nullptr;
   }
 
+  /// A kernel that cannot be compiled without its block, or the sizes of its
+  /// shared arrays, is compiled for those that its launches have had.
+  Error addFallbacks(ArrayRef<Profile> profiles, const Assumptions &general,
+                     const SarekTranslation &translation) {
+    bool strict = translation.arch != nullptr;
+    Error error = addGeneral(profiles, general, strict);
+    if (!error || !translation.launched)
+      return error;
+    std::vector<Assumptions> seen;
+    instance.getDispatchers().forEach([&](Dispatcher &dispatcher) {
+      for (const Winner &proven : dispatcher.listProven())
+        if (Assumptions own = proven.assumptions.getGeneral(instance.roles);
+            !llvm::is_contained(seen, own))
+          seen.push_back(own);
+    });
+    for (const Assumptions &own : seen) {
+      sarekErrorFree(error);
+      error = addGeneral(profiles, own, strict);
+      if (error)
+        break;
+    }
+    return error;
+  }
+
+private:
   /// Unless `strict`, a device's refusal only leaves that device out.
   Error addGeneral(ArrayRef<Profile> profiles, const Assumptions &assumptions,
                    bool strict) {
-    bool hasProven = llvm::any_of(entry.codes, [](const abi::BundleCode &code) {
-      return !code.plan.empty();
-    });
+    size_t before = entry.codes.size();
     std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
                                                               sarekErrorFree);
     for (const Profile &profile : profiles) {
       Error error = add(profile, assumptions, nullptr, nullptr);
       if (!error)
         continue;
-      bool isRefusal = llvm::is_contained(
-          {SAREK_ERROR_UNSUPPORTED, SAREK_ERROR_LIMIT}, sarekErrorCode(error));
-      // Launches may have given the sizes that general code would need.
-      if (!hasProven && !isRefusal)
+      // Even a compile error may be due to the device, as to its warp size.
+      if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL},
+                             sarekErrorCode(error)))
         return error;
-      if (strict && !hasProven && !has(profile.target) &&
+      if (strict && !has(profile.target) &&
           llvm::none_of(ArrayRef(&profile + 1, profiles.end()),
                         [&](const Profile &later) {
                           return later.target == profile.target;
@@ -187,10 +209,9 @@ public:
         entry.refusals.emplace_back(profile.target, sarekErrorMessage(error));
       first ? sarekErrorFree(error) : first.reset(error);
     }
-    return entry.codes.empty() ? first.release() : nullptr;
+    return entry.codes.size() == before ? first.release() : nullptr;
   }
 
-private:
   bool has(const std::string &target) const {
     return llvm::any_of(entry.codes, [&](const abi::BundleCode &code) {
       return code.target == target;
@@ -295,8 +316,7 @@ static Error addKernel(SourceKernel &kernel, SarekTranslation translation,
                           ? bundler.addProven(profiles)
                           : nullptr)
       return error;
-    if (Error error =
-            bundler.addGeneral(profiles, general, translation.arch != nullptr))
+    if (Error error = bundler.addFallbacks(profiles, general, translation))
       return error;
   }
   return nullptr;

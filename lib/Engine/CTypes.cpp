@@ -102,7 +102,7 @@ std::string CTypes::spell(const abi::Type &type) {
       taken);
   definitions += concat("typedef struct {", members, " } ", name,
                         ";\nstatic_assert(sizeof(", name, ") == ", type.size,
-                        ", ", quoteC(type.text), ");\n");
+                        ", \"the kernel's layout\");\n");
   return names[&type] = name;
 }
 

@@ -24,6 +24,9 @@ struct Candidate {
   const abi::BundleCode *code;
   std::unique_ptr<SarekProgram, void (*)(SarekProgram *)> program{
       nullptr, sarekProgramFree};
+  /// Why it could not be loaded.
+  std::unique_ptr<SarekError, void (*)(SarekError *)> failure{nullptr,
+                                                              sarekErrorFree};
 };
 
 /// A kernel for one set of type arguments.
@@ -64,10 +67,20 @@ public:
                        kernel.signature.parameters.size());
     std::scoped_lock lock(mutex);
     std::vector<Candidate> &candidates = getCandidates(device);
-    for (Candidate &candidate : candidates)
-      if (abi::holds(candidate.code->signature, size.grid, size.block,
-                     operands))
-        return load(device, candidate);
+    const SarekError *failure = nullptr;
+    for (Candidate &candidate : candidates) {
+      if (!abi::holds(candidate.code->signature, size.grid, size.block,
+                      operands))
+        continue;
+      if (!candidate.program && !candidate.failure)
+        load(device, candidate);
+      if (candidate.program)
+        return candidate.program.get();
+      // An older driver may still take the plainer code that follows.
+      failure = failure ? failure : candidate.failure.get();
+    }
+    if (failure)
+      throw SarekError(*failure);
     refuse(*candidates.back().code, size, operands);
   }
 
@@ -89,9 +102,7 @@ private:
     return byDevice[&device] = std::move(candidates);
   }
 
-  SarekProgram *load(SarekDevice &device, Candidate &candidate) {
-    if (candidate.program)
-      return candidate.program.get();
+  void load(SarekDevice &device, Candidate &candidate) {
     const abi::BundleCode &code = *candidate.code;
     sarekDebugLog(SAREK_DEBUG_KERNEL,
                   abi::concat(kernel.signature.name, ": loading the bundle's ",
@@ -100,10 +111,13 @@ private:
                               code.plan.empty() ? "" : ", plan ", code.plan)
                       .c_str());
     SarekProgram *program = nullptr;
-    check(sarekProgramLoad(&device, abi::toJson(code.signature).c_str(),
-                           code.bytes.data(), code.bytes.size(), &program));
+    SarekError *error =
+        sarekProgramLoad(&device, abi::toJson(code.signature).c_str(),
+                         code.bytes.data(), code.bytes.size(), &program);
+    if (error && error->code == SAREK_ERROR_OUT_OF_MEMORY)
+      rethrow(error);
     candidate.program.reset(program);
-    return program;
+    candidate.failure.reset(error);
   }
 
   [[noreturn]] void refuse(const SarekDeviceInfo &device) const {

@@ -23,6 +23,8 @@ struct Request {
   const abi::Type *named = nullptr;
   /// The path, the shape or the literal.
   std::string_view text;
+  /// All that is known of the value is that it has 64 bits.
+  bool isWide = false;
 };
 
 } // namespace
@@ -50,7 +52,14 @@ static void takeNamedType(Request &request) {
 
 static void classify(Request &request) {
   constexpr std::string_view kZeros = "zeros:";
-  bool isArray = request.parameter.rank >= 0;
+  int32_t &rank = request.parameter.rank;
+  if (rank == SAREK_RANK_UNKNOWN) {
+    bool looksLikeArray =
+        request.text.starts_with(kZeros) || namesFile(request.text);
+    rank = looksLikeArray ? SAREK_RANK_ANY : SAREK_RANK_VALUE;
+    request.isWide = !looksLikeArray;
+  }
+  bool isArray = rank != SAREK_RANK_VALUE;
   if (request.text.starts_with(kZeros)) {
     if (!isArray)
       fail("expected a value, found an array");
@@ -110,12 +119,17 @@ public:
     }
     if (request.source == Source::Literal) {
       type = type ? type : &inferLiteralType(request.text);
+      if (request.isWide && !request.named)
+        type = abi::getScalarType(type->kind == abi::TypeKind::F32
+                                      ? abi::TypeKind::F64
+                                      : abi::TypeKind::I64);
       return {type, parseLiteral(request.text, *type)};
     }
     if (!type)
-      fail("the kernel is generic, and no other argument gives this array's "
-           "type; name one, as in zeros:f32:",
-           request.text);
+      fail(request.parameter.rank == SAREK_RANK_ANY
+               ? "the source does not tell"
+               : "the kernel is generic, and no other argument gives",
+           " this array's type; name one, as in zeros:f32:", request.text);
     return makeZeros(*type, parseShape(request.text));
   }
 
@@ -137,11 +151,15 @@ private:
 
   Argument load(const Request &request, const abi::Type *wanted) const {
     npy::Array array = npy::parseFile(readFile(std::string(request.text)));
-    wanted = wanted ? wanted : &npy::inferType(array.dtype);
+    // Another language's launch knows which types may stand for its own.
+    bool isForeign = request.parameter.rank == SAREK_RANK_ANY;
+    if (!wanted ||
+        (isForeign && !request.named && wanted->kind != abi::TypeKind::BF16))
+      wanted = &npy::inferType(array.dtype);
     foldTrailingAxes(array, wanted, request.parameter.rank);
     npy::Conversion conversion(array.dtype, *wanted);
     std::string data = conversion.toKernel(std::move(array.data));
-    if (request.parameter.rank < 0) {
+    if (request.parameter.rank == SAREK_RANK_VALUE) {
       if (!array.shape.empty())
         fail("expected a value, found an array of shape ",
              npy::spellPythonShape(array.shape));
@@ -174,18 +192,20 @@ private:
 } // namespace
 
 static std::string describe(const SarekParameter &parameter) {
-  const char *open = parameter.variable ? parameter.variable : "generic";
+  const char *open = parameter.variable ? parameter.variable : "aggregate";
   std::string type = parameter.type ? sarekTypeText(parameter.type) : open;
+  if (parameter.rank == SAREK_RANK_UNKNOWN)
+    return "array or 64-bit value";
+  if (parameter.rank == SAREK_RANK_ANY)
+    return parameter.type ? "array of " + type : "array";
   return parameter.rank < 0 ? type
                             : concat(parameter.rank, "-d array of ", type);
 }
 
 static std::vector<Request>
-makeRequests(const SarekKernel *kernel, const std::vector<std::string> &texts) {
-  std::vector<SarekParameter> parameters(sarekKernelParameterCount(kernel));
-  for (size_t i = 0; i < parameters.size(); ++i)
-    parameters[i] = sarekKernelParameter(kernel, i);
-  std::string name = concat("kernel '", sarekKernelName(kernel), "'");
+makeRequests(const Entry &entry, const std::vector<std::string> &texts) {
+  std::vector<SarekParameter> parameters = entry.getParameters();
+  std::string name = entry.describe();
   if (texts.size() != parameters.size())
     fail(name, ": expected ", counted(parameters.size(), "argument"), " (",
          join(parameters, describe), "), found ", texts.size(),
@@ -203,10 +223,9 @@ makeRequests(const SarekKernel *kernel, const std::vector<std::string> &texts) {
   return requests;
 }
 
-std::vector<Argument> makeArguments(const SarekKernel *kernel,
-                                    SarekDevice *device,
+std::vector<Argument> makeArguments(const Entry &entry, SarekDevice *device,
                                     const std::vector<std::string> &texts) {
-  std::vector<Request> requests = makeRequests(kernel, texts);
+  std::vector<Request> requests = makeRequests(entry, texts);
   std::vector<Argument> arguments(requests.size());
   Builder builder(device);
   auto forEach = [&](Source source, auto body) {
@@ -244,11 +263,15 @@ SarekArgument Argument::view() const {
           .shape = shape.data()};
 }
 
-void Argument::save(OutputFiles &files, const std::string &path) const {
+std::string Argument::read() const {
   std::string data(sarekBufferSize(buffer.get()), '\0');
   check(sarekBufferRead(buffer.get(), 0, data.data(), data.size()));
+  return data;
+}
+
+void Argument::save(OutputFiles &files, const std::string &path) const {
   files.add(path, {npy::makeHeader(dtype, shape),
-                   npy::Conversion(dtype, *type).toFile(std::move(data))});
+                   npy::Conversion(dtype, *type).toFile(read())});
 }
 
 } // namespace sarek::tools

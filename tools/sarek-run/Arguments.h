@@ -3,7 +3,7 @@
 #ifndef SAREK_TOOLS_RUN_ARGUMENTS_H
 #define SAREK_TOOLS_RUN_ARGUMENTS_H
 
-#include "sarek-c/Engine.h"
+#include "sarek-run/Entry.h"
 #include "sarek-run/npy/Dtype.h"
 #include "support/Files.h"
 #include "support/Tool.h"
@@ -13,7 +13,9 @@ namespace sarek::tools {
 struct Argument {
   /// Points into this object.
   SarekArgument view() const;
-  /// Reads an array back from its device, as a .npy file.
+  /// Reads an array back from its device.
+  std::string read() const;
+  /// Likewise, as a .npy file.
   void save(OutputFiles &files, const std::string &path) const;
 
   const abi::Type *type = nullptr;
@@ -27,8 +29,7 @@ struct Argument {
 };
 
 /// Each array gets a buffer of its own on the device.
-std::vector<Argument> makeArguments(const SarekKernel *kernel,
-                                    SarekDevice *device,
+std::vector<Argument> makeArguments(const Entry &entry, SarekDevice *device,
                                     const std::vector<std::string> &texts);
 
 } // namespace sarek::tools

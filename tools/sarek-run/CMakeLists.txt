@@ -1,7 +1,10 @@
 add_executable(sarek-run
   Arguments.cpp
+  Comparison.cpp
+  Devices.cpp Entry.cpp
   Literal.cpp
   Main.cpp
+  Timing.cpp
   npy/Conversion.cpp
   npy/Dtype.cpp
   npy/File.cpp

@@ -3,10 +3,12 @@
 #include "support/Module.h"
 #include "support/Files.h"
 
+#include <cstdio>
+
 namespace sarek::tools {
 
 Owned<SarekModule> loadModule(const CommandLine &line,
-                              const SarekModuleOptions &options) {
+                              SarekModuleOptions options) {
   const std::vector<std::string> &paths = line.getInputs();
   if (paths.empty())
     fail("no input: name a .mlir file, or '-' for standard input; --help "
@@ -20,6 +22,11 @@ Owned<SarekModule> loadModule(const CommandLine &line,
     sources.push_back(
         {path == "-" ? "<stdin>" : path.c_str(), text.c_str(), text.size()});
   }
+  options.plan = line.get("--plan");
+  if (line.has("--remarks"))
+    options.remark_handler = [](void *, const char *remark) {
+      std::fprintf(stderr, "%s\n", remark);
+    };
   SarekModule *module = nullptr;
   check(sarekModuleLoad(sources.data(), sources.size(), &options, &module));
   return {module, sarekModuleFree};

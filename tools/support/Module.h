@@ -9,8 +9,9 @@
 
 namespace sarek::tools {
 
+/// Obeys `--plan` and `--remarks`.
 Owned<SarekModule> loadModule(const CommandLine &line,
-                              const SarekModuleOptions &options);
+                              SarekModuleOptions options);
 
 } // namespace sarek::tools
 

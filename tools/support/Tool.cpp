@@ -7,12 +7,6 @@
 #include <cstring>
 
 namespace sarek::tools {
-namespace {
-/// A message that already starts with its place in a source file.
-struct Diagnostic : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-} // namespace
 
 void check(SarekError *error) {
   if (!error)
@@ -21,10 +15,11 @@ void check(SarekError *error) {
   std::string message = sarekErrorMessage(error);
   while (message.ends_with('\n'))
     message.pop_back();
-  if (message.starts_with("error: ") ||
-      message.find(": error: ") < message.find('\n'))
-    throw Diagnostic(message);
-  fail(message);
+  Failure failure(message);
+  failure.code = sarekErrorCode(error);
+  failure.isLocated = message.starts_with("error: ") ||
+                      message.find(": error: ") < message.find('\n');
+  throw Failure(failure);
 }
 
 int runTool(std::string_view name, const std::function<void()> &body) {
@@ -34,8 +29,9 @@ int runTool(std::string_view name, const std::function<void()> &body) {
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       fail("cannot write to standard output: ", std::strerror(errno));
     return 0;
-  } catch (const Diagnostic &diagnostic) {
-    message = diagnostic.what();
+  } catch (const Failure &failure) {
+    message = failure.isLocated ? failure.what()
+                                : concat(name, ": error: ", failure.what());
   } catch (const std::bad_alloc &) {
     message = concat(name, ": error: out of memory");
   } catch (const std::exception &error) {

@@ -18,6 +18,10 @@ using abi::join;
 
 struct Failure : std::runtime_error {
   using runtime_error::runtime_error;
+
+  SarekErrorCode code = SAREK_ERROR_ARGUMENT;
+  /// The message already starts with its place in a source file.
+  bool isLocated = false;
 };
 
 template <typename... Parts>
@@ -34,6 +38,8 @@ auto within(std::string_view context, Body body) {
   try {
     return body();
   } catch (const Failure &failure) {
+    if (failure.isLocated)
+      throw;
     fail(context, ": ", failure.what());
   }
 }
