@@ -21,8 +21,12 @@ void raise(SarekError *error) {
 }
 
 nb::object importFrom(const char *module, const char *name) {
-  return nb::module_::import_(("sarek." + std::string(module)).c_str())
-      .attr(name);
+  // An import may run hooks and switch threads, which would deadlock while a
+  // static is initialized. The package has imported these modules already.
+  nb::str path(("sarek." + std::string(module)).c_str());
+  nb::object found =
+      nb::borrow(PyDict_GetItem(PyImport_GetModuleDict(), path.ptr()));
+  return (found.is_valid() ? found : nb::module_::import_(path)).attr(name);
 }
 
 std::string spell(nb::handle object) {

@@ -1,5 +1,8 @@
 """Sarek: GPU-style kernels, written once, for CUDA, Vulkan, OpenCL and the CPU."""
 
+# NumPy comes first: in conda it brings the newer libstdc++ that PyTorch will need.
+import numpy as _numpy  # noqa: F401
+
 from . import _native, language
 from .algorithms import map, reduce, scan
 from .errors import CompileError, Error, KernelError, LaunchError

@@ -146,7 +146,7 @@ class Vector(_native.Vector):
         return self
 
     def copy_from(self, source: Any) -> Self:
-        """Copies an array of the same shape, or one of NumPy's `same_kind` casts."""
+        """Copies an array of the same shape. Floats may round; nothing else may change."""
         self._check_untraced()
         if isinstance(source, Vector) and source._element.text == self._element.text:
             source._check_untraced()
@@ -170,12 +170,14 @@ class Vector(_native.Vector):
 
     def _convert(self, source: Any) -> NDArray[Any]:
         dtype, values = self._element.dtype, np.asarray(source)
-        is_list = isinstance(source, list | tuple | range)
         try:
-            if is_list and values.dtype.kind in "iu" and dtype.kind in "iu":
-                return np.array(source, dtype)  # which checks each value's range
             if values.dtype.names != dtype.names:
                 raise TypeError("their fields differ")
+            if values.size == 0 or {values.dtype.kind, dtype.kind} <= {"i", "u"}:
+                if values.size and not np.can_cast(values.dtype, dtype):
+                    # NumPy checks the range of Python's integers, but not its own.
+                    np.array([int(values.min()), int(values.max())], dtype)
+                return values.astype(dtype, copy=False)
             return values.astype(dtype, casting="same_kind", copy=False)
         except (TypeError, OverflowError) as error:
             problem = f"cannot copy {values.dtype} to a vector of {self._element}"

@@ -1,6 +1,7 @@
 """Kernels in other processes: pickling, and the examples on a Dask cluster."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -64,9 +65,9 @@ def test_what_main_defines_runs_in_another_process(run_python, tmp_path, cpu):
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
 
 
-# The examples' own text, less their last two lines, makes their kernels `__main__`'s.
+# It follows the examples' own text, which makes their kernels those of `__main__`.
 CLUSTER = """
-import os, signal
+import os, runpy, signal
 from distributed import LocalCluster
 
 
@@ -102,6 +103,9 @@ if __name__ == "__main__":
         (summary,) = summarize(da.from_array(numbers, chunks=4000)).compute()
         assert summary.tolist() == (numbers.min(), numbers.max(), numbers.sum())
         pids, backends, disk_hits = zip(*client.run(get_counts).values())
+        for example in sys.argv[1:]:
+            sys.argv[1:] = [cluster.scheduler_address]
+            runpy.run_path(example, run_name="__main__")
     assert int(open("killed").read()) not in pids + (os.getpid(),)
     assert set(backends) == {"cpu"} and sum(disk_hits) > 0
 """
@@ -111,4 +115,8 @@ def test_a_cluster_survives_the_death_of_a_worker(run_python):
     pytest.importorskip("distributed")
     examples = [EXAMPLES / "dask_stencil.py", EXAMPLES / "dask_reduction.py"]
     texts = [path.read_text().partition("if __name__ ==")[0] for path in examples]
-    run_python("".join(texts) + CLUSTER)
+    printed = run_python("".join(texts) + CLUSTER, *examples).stdout
+    assert "as one process: True" in printed
+    assert re.search(
+        r"low=-1000, high=999, total=(-?\d+)\); Dask's own sum: \1\n", printed
+    )

@@ -119,6 +119,22 @@ def test_the_next_process_finds_the_cache(run_python, tmp_path):
     assert outputs == ["4 2 1 True\n", "4 2 0 False\n", "5 2 1 True\n"]
 
 
+def test_a_forked_child_can_launch(run_python):
+    done = run_python("""
+        import multiprocessing
+        import numpy as np
+        import sarek as sk
+
+        def total(n):
+            return int(sk.map(lambda a: a * 2, np.ones(n, np.int32)).sum())
+
+        first = total(100_000)
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(first, pool.map(total, [200_000, 300_000]))
+    """)
+    assert done.stdout == "200000 [400000, 600000]\n"
+
+
 OTHER_COMPILERS = """
     import sys
     import numpy as np

@@ -67,6 +67,20 @@ def test_records_and_other_types(device):
     assert sk.zeros((2, 0), np.complex64).numpy().shape == (2, 0)
 
 
+def test_variants(device):
+    @sk.variant
+    class Shape:
+        square: sk.f32
+        nothing: None
+
+    values = [Shape.square(2), Shape.nothing(), Shape.square(3)]
+    vector = sk.to_device(sk.encode(values, Shape)[::-1])
+    vector[::2] = vector[::-2]
+    vector[1] = Shape.square(5)
+    values[1] = Shape.square(5)
+    assert sk.decode(vector.numpy(), Shape) == values
+
+
 def test_vectors_follow_their_launches(device):
     vector = sk.zeros((2, 2), sk.i32, "cpu")
     increment[1, (2, 2)](vector)
@@ -98,6 +112,7 @@ def test_mistakes(cpu):
         (lambda: vector.copy_from(np.zeros(3, np.uint8)), r"shape \(3,\)"),
         (lambda: vector.copy_from(np.zeros(4)), "float64 to a vector of u8"),
         (lambda: vector.copy_from([1, 2, 3, 256]), "256"),
+        (lambda: vector.copy_from(np.arange(-1, 3)), "-1"),
     ]:
         with pytest.raises(sk.LaunchError, match=message):
             mistake()

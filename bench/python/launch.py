@@ -153,7 +153,7 @@ def main() -> None:
     try:
         device = sk.device(options.device)
     except sk.Error as error:
-        sys.exit(f"overhead.py: error: {error}")
+        sys.exit(f"launch.py: error: {error}")
     figures = measure_launches(device.id) | measure_starts(device.id)
     print(f"Python {sys.version.split()[0]} on {device.id} ({device.name})")
     for label, figure in figures.items():
