@@ -144,8 +144,7 @@ def save(
     """Writes one bundle of these kernels, for the arguments that they have met.
 
     It has code for every back end, unless `arch` lists some, as "sm_90,x86-64-v3".
-    With `block` it runs only that size. Vulkan's code is always for fixed sizes:
-    that one, the kernel's own, or those that were launched.
+    With `block` it runs only that size.
     """
     chosen = []
     for one in kernels:

@@ -166,7 +166,7 @@ def test_bundles(device, bundle):
         y = np.ones(40, dtype)
         module.axpy[2, 32](y, np.arange(40, dtype=dtype), 2)
         np.testing.assert_array_equal(y, 1 + 2 * np.arange(40))
-    module.axpy[2, 32](y, y.copy()[::-1], 1)
+    module.axpy[5, 8](y, y.copy()[::-1], 1)
     assert (y == 80).all()
 
 
