@@ -6,6 +6,7 @@ sarek_add_library(SarekConversion
   Cpu/SarekToCpuLLVM.cpp
   Cpu/SarekToVector.cpp
   Cpu/Shapes.cpp
+  Cpu/ShareArrays.cpp
   Cpu/SplitAtBarriers.cpp
   Cpu/ThreadRange.cpp
   Cpu/VectorizeControl.cpp

@@ -6,6 +6,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -14,7 +15,11 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
 namespace sarek {
 
@@ -52,6 +57,25 @@ static void describeMachine(llvm::Module &module,
   }
 }
 
+/// Some of LLVM's passes take time in the square of a function's loops, and
+/// some in that of its accesses.
+static bool isHuge(llvm::Module &module) {
+  constexpr size_t kManyLoops = 80, kManyAccesses = 2000;
+  return llvm::any_of(module, [](llvm::Function &function) {
+    if (function.isDeclaration())
+      return false;
+    llvm::SmallVector<
+        std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>>
+        edges;
+    llvm::FindFunctionBackedges(function, edges);
+    size_t accesses = llvm::count_if(
+        llvm::instructions(function), [](llvm::Instruction &instruction) {
+          return instruction.mayReadOrWriteMemory();
+        });
+    return edges.size() > kManyLoops || accesses > kManyAccesses;
+  });
+}
+
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   // Threads are the SIMD lanes already.
   llvm::PipelineTuningOptions tuning;
@@ -73,6 +97,16 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+  if (isHuge(module)) {
+    llvm::FunctionPassManager passes;
+    passes.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
+    passes.addPass(llvm::EarlyCSEPass());
+    passes.addPass(llvm::InstCombinePass());
+    passes.addPass(llvm::SimplifyCFGPass());
+    llvm::createModuleToFunctionPassAdaptor(std::move(passes))
+        .run(module, modules);
+    return;
+  }
   if (!isGpu)
     builder.registerLoopOptimizerEndEPCallback(
         [](llvm::LoopPassManager &passes, llvm::OptimizationLevel) {

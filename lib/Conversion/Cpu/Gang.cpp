@@ -61,6 +61,8 @@ public:
 
   double simd = 0, scalar = 0;
   int ops = 0;
+  /// About the instructions that the accesses take as SIMD code.
+  double accessCode = 0;
   /// The most registers that one loop carries, or zero without such a loop.
   int carriedVectors = 0;
   bool hasVaryingLoop = false;
@@ -103,6 +105,7 @@ private:
     ++ops;
     if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
       simd += weight * waste * estimateAccess(op);
+      accessCode += estimateAccess(op);
       scalar += weight * lanes;
       if (weight > 1 && isa<LoadOp>(op)) {
         loopsLoad = true;
@@ -142,6 +145,7 @@ private:
 
 /// Code grows with the parts, and compile time with the code.
 static constexpr int kMaxGangOps = 600;
+static constexpr double kMaxAccessCode = 6000;
 
 int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
@@ -160,7 +164,7 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
   }
   Estimate estimate(threads, uniformity, shapes, isa, lanes);
   bool isChosen = plan.vectors != 0;
-  if (lanes == 1 || plan.scalar ||
+  if (lanes == 1 || plan.scalar || estimate.accessCode > kMaxAccessCode ||
       (!isChosen && estimate.scalar < estimate.simd))
     return {};
 

@@ -1,5 +1,6 @@
 // Turns the code between barriers into loops over the block's threads.
 
+#include "ShareArrays.h"
 #include "ThreadRange.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -73,6 +74,7 @@ public:
       if (outlivesOneLoop(array))
         giveEachThreadItsOwn(array);
     kernel.walk(narrowThreadRange);
+    shareArrays(kernel, created);
   }
 
 private:
@@ -98,13 +100,13 @@ private:
   Value createArray(Type element, int64_t perThread) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(kernel.getBody());
-    return SharedOp::create(
+    return created.emplace_back(SharedOp::create(
         b,
         MemRefType::get(perThread * getThreadCapacity(),
                         element.isInteger(1) ? b.getI8Type() : element,
                         MemRefLayoutAttrInterface(),
                         getSharedMemorySpace(b.getContext())),
-        ValueRange());
+        ValueRange()));
   }
 
   void save(Value value, Value array) {
@@ -353,6 +355,7 @@ private:
   /// Varying arguments and results of the control flow around barriers.
   DenseSet<Value> carried;
   DenseMap<Value, Value> arrays;
+  SmallVector<SharedOp> created;
   DenseMap<Operation *, SmallVector<std::pair<OpOperand *, Value>>> handOvers;
   /// That control flow, and its terminators.
   SmallVector<Operation *> blockOps;

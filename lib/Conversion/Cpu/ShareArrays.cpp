@@ -1,0 +1,44 @@
+// Keeps a block's saved values in few arrays, so that they stay in the cache.
+
+#include "ShareArrays.h"
+
+#include <queue>
+
+namespace sarek {
+
+void shareArrays(KernelOp kernel, ArrayRef<SharedOp> arrays) {
+  // An array is in use during all of a loop that uses it.
+  DenseMap<Operation *, size_t> positions;
+  for (auto [position, op] : llvm::enumerate(*kernel.getBody()))
+    positions[&op] = position;
+  // The first and last position, and the array's number.
+  SmallVector<std::array<size_t, 3>> lives;
+  for (auto [number, array] : llvm::enumerate(arrays)) {
+    size_t first = positions.size(), last = 0;
+    for (Operation *user : array->getUsers()) {
+      size_t position =
+          positions[kernel.getBody()->findAncestorOpInBlock(*user)];
+      first = std::min(first, position);
+      last = std::max(last, position);
+    }
+    lives.push_back({first, last, number});
+  }
+  llvm::sort(lives);
+
+  using Taken = std::pair<size_t, size_t>;
+  DenseMap<Type, std::priority_queue<Taken, std::vector<Taken>, std::greater<>>>
+      byType;
+  for (auto [first, last, number] : lives) {
+    SharedOp array = arrays[number];
+    auto &taken = byType[array.getType()];
+    if (!taken.empty() && taken.top().first < first) {
+      number = taken.top().second;
+      taken.pop();
+      array->replaceAllUsesWith(arrays[number]);
+      array.erase();
+    }
+    taken.emplace(last, number);
+  }
+}
+
+} // namespace sarek
