@@ -13,7 +13,6 @@ from .arguments import Seen
 from .errors import CompileError, LaunchError
 from .frontend import ArrayType, Constant, Definition, Kind
 
-
 Path = str | os.PathLike[str]
 Block = int | Sequence[int] | None
 

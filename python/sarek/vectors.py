@@ -146,7 +146,7 @@ class Vector(_native.Vector):
         return self
 
     def copy_from(self, source: Any) -> Self:
-        """Copies an array of the same shape. Floats may round; nothing else may change."""
+        """Copies an array of the same shape. Floats may round; integers must fit."""
         self._check_untraced()
         if isinstance(source, Vector) and source._element.text == self._element.text:
             source._check_untraced()

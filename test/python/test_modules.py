@@ -77,8 +77,10 @@ sarek.kernel @add(%out: memref<?xf32>, %x: memref<?xf32>, %a: f32) {
 sarek.pipeline @twice(%out: memref<?xf32>, %x: memref<?xf32>, %a: f32) {
   %n = arith.constant 8 : index
   %t = sarek.temp(%n) : memref<?xf32>
-  sarek.launch @add grid [2] block [4] (%t, %x, %a) : memref<?xf32>, memref<?xf32>, f32
-  sarek.launch @add grid [2] block [4] (%out, %t, %a) : memref<?xf32>, memref<?xf32>, f32
+  sarek.launch @add grid [2] block [4] (%t, %x, %a)
+      : memref<?xf32>, memref<?xf32>, f32
+  sarek.launch @add grid [2] block [4] (%out, %t, %a)
+      : memref<?xf32>, memref<?xf32>, f32
 }
 """
 
