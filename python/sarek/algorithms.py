@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _native, scopes
 from .arguments import Seen, constant_key, element_of, pack, see
-from .errors import CompileError, LaunchError
+from .errors import CompileError, LaunchError, reported_at_caller
 from .frontend import Constant, Type, result_type, types
 from .vectors import Vector, empty
 
@@ -129,15 +129,13 @@ def _find_stretched(own: tuple[int, ...], whole: tuple[int, ...]) -> tuple[bool,
 
 
 def _infer(function: Any, kinds: Sequence[types.Kind]) -> Type:
-    try:
-        found = result_type(function, kinds)
-    except CompileError as error:
-        raise error.with_traceback(None) from None
+    found = result_type(function, kinds)
     if found is None:
         raise CompileError("the function of sk.map must return a value")
     return found
 
 
+@reported_at_caller
 def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> Any:
     """Applies a function to each element. Inputs broadcast as in NumPy.
 
@@ -233,6 +231,7 @@ class _Fold:
         )
 
 
+@reported_at_caller
 def reduce(
     operation: Operation,
     x: Any,
@@ -266,6 +265,7 @@ def reduce(
         return total if out is not None or _native.tracer.get() else total[0]
 
 
+@reported_at_caller
 def scan(
     operation: Operation,
     x: Any,

@@ -1,7 +1,15 @@
 """Sarek's exceptions, and the source lines that their messages show."""
 
+import functools
 import linecache
+import os
 import re
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import ParamSpec, TypeVar
+
+_Parameters, _Result = ParamSpec("_Parameters"), TypeVar("_Result")
 
 
 class Error(Exception):
@@ -49,3 +57,37 @@ def with_carets(message: str) -> str:
             column = int(place[3]) - 1 - (len(source) - len(code))
             shown += [f"    {code}", f"    {' ' * max(column, 0)}^"]
     return "\n".join(shown)
+
+
+def _move_to_caller(message: str, caller: FrameType) -> str:
+    """An error in Sarek's own kernels is in the call; notes on them are dropped."""
+    own = os.path.dirname(__file__) + os.sep, "<sk."
+    positions = list(caller.f_code.co_positions())
+    column = (positions[caller.f_lasti // 2][2] or 0) + 1
+    here = f"{caller.f_code.co_filename}:{caller.f_lineno}:{column}: "
+    kept = []
+    # An entry is a line, with the indented source and caret that follow it.
+    for entry in re.split(r"\n(?! )", message):
+        line = entry.partition("\n")[0]
+        place = _LOCATED.match(line)
+        if not place or not line.startswith(own):
+            kept.append(entry)
+        elif not line.startswith("note:", place.end()):
+            kept.append(with_carets(here + line[place.end() :]))
+    return "\n".join(kept)
+
+
+def reported_at_caller(
+    function: Callable[_Parameters, _Result],
+) -> Callable[_Parameters, _Result]:
+    """Makes a function's errors show the user's line, and none of Sarek's."""
+
+    @functools.wraps(function)
+    def call(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+        try:
+            return function(*arguments, **keywords)
+        except Error as error:
+            error.args = (_move_to_caller(str(error), sys._getframe(1)),)
+            raise error.with_traceback(None) from None
+
+    return call

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, overload
 
 from . import _native
 from .arguments import Seen
-from .errors import CompileError, LaunchError
+from .errors import CompileError, LaunchError, with_carets
 from .frontend import ArrayType, Constant, Definition, Kind
 
 Path = str | os.PathLike[str]
@@ -117,6 +117,10 @@ class Launchable(_native.Kernel):
             f"or {name}.over(threads)(...)"
         )
 
+    def __deepcopy__(self, memo: object) -> Launchable:
+        """As with a function, a copy is the kernel itself."""
+        return self
+
     # Without this, Python would iterate by subscripts, for ever.
     __iter__ = None
 
@@ -187,6 +191,11 @@ class Kernel(Launchable):
     def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
         self._constants = self.definition.constants
         parameters = self.__signature__.parameters.values()
+        if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
+            code = self.definition.python.__code__
+            place = f"{code.co_filename}:{code.co_firstlineno}:1"
+            problem = "a kernel cannot have '*' or '**' parameters"
+            raise CompileError(with_carets(f"{place}: error: {problem}"))
         self._is_plain = all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
         self._count = len(parameters)
         names = [f"'{parameter.name}'" for parameter in parameters]

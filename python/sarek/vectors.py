@@ -225,6 +225,9 @@ class Vector(_native.Vector):
             raise TypeError("a vector of rank 0 has no length")
         return self._shape[0]
 
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1:
             return iter(self.numpy())

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import operator
+import re
 
 import numpy as np
 import pytest
@@ -132,5 +133,13 @@ def test_empty_arrays_and_mistakes(cpu):
     ]:
         with pytest.raises(sk.LaunchError, match=message):
             mistake()
-    with pytest.raises(sk.CompileError, match="test_algorithms.py.*nowhere"):
-        sk.map(lambda a: a + nowhere, x)  # noqa: F821
+    for mistake, message in [
+        (lambda: sk.map(lambda a: a + nowhere, x), "nowhere"),  # noqa: F821
+        (lambda: sk.map(lambda a, b: a, x), "missing a required argument"),
+        (lambda: sk.map(lambda a: a / 2, x, out=x), "without a cast"),
+        (lambda: sk.reduce(lambda a, b: a / b, x), "without a cast"),
+    ]:
+        with pytest.raises(sk.CompileError, match=message) as raised:
+            mistake()
+        files = re.findall(r"^(\S.*?):\d+:\d+: ", str(raised.value), re.MULTILINE)
+        assert set(files) == {__file__} and len(raised.traceback) == 3

@@ -187,7 +187,15 @@ def test_compile_errors_hide_the_compiler(cpu):
         if sk.thread_id.x < 3:
             sk.barrier()
 
-    for kernel, line in (unknown, "out[0] = nowhere"), (divergent, "sk.barrier()"):
+    @sk.kernel
+    def variadic(*arrays):
+        pass
+
+    for kernel, line in [
+        (unknown, "out[0] = nowhere"),
+        (divergent, "sk.barrier()"),
+        (variadic, "@sk.kernel"),
+    ]:
         with pytest.raises(sk.CompileError) as raised:
             kernel[1, 8](np.zeros(1))
         shown = "".join(traceback.format_exception(raised.value))
