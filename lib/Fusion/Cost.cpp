@@ -16,14 +16,14 @@ static constexpr double kTrivialWork = 4;
 /// Stands for a number of trips or blocks that only the call knows.
 static constexpr double kMany = 4096;
 
-static constexpr int64_t kMaxOps = 5000;
 static constexpr int64_t kMaxRegisters = 96;
 /// The least that a device offers.
 static constexpr int64_t kMaxSharedBytes = 16 << 10;
 static constexpr int64_t kMaxLocalBytes = 4 << 10;
 /// More streams than this defeat a CPU's prefetcher and TLB.
 static constexpr int64_t kMaxArrays = 24;
-static constexpr int64_t kMaxArgumentBytes = 2048;
+/// OpenCL promises 1024, and the runtime passes a few of its own.
+static constexpr int64_t kMaxArgumentBytes = 960;
 
 Footprint measure(Block &body) {
   Footprint footprint;
@@ -34,6 +34,9 @@ Footprint measure(Block &body) {
     for (Value operand : op->getOperands())
       if (!positions.contains(operand.getDefiningOp()) && isHostValue(operand))
         footprint.hostValues.insert(operand);
+    // It will take an array with an element for each thread.
+    if (isa<BlockReduceOp, BlockScanOp>(op))
+      footprint.sharedBytes += 256 * getByteSize(op->getResult(0).getType());
     if (isa<SharedOp, LocalOp, memref::AllocaOp>(op)) {
       auto type = cast<MemRefType>(op->getResult(0).getType());
       int64_t elements = kMaxSharedBytes;
@@ -88,7 +91,7 @@ Verdict checkSize(const Footprint &first, const Footprint &second,
     auto array = dyn_cast<MemRefType>(value.getType());
     arrays += array ? 1 : 0;
     bytes += array ? 8 + 16 * array.getRank()
-                   : std::max<int64_t>(8, getByteSize(value.getType()));
+                   : std::max<int64_t>(4, getByteSize(value.getType()));
   }
   if (arrays > kMaxArrays || bytes > kMaxArgumentBytes)
     return Obstacle{"together they would take too many arguments"};
@@ -102,11 +105,14 @@ Verdict checkSize(const Footprint &first, const Footprint &second,
 static std::optional<int64_t> getSpan(const Polynomial &begin, Value end,
                                       IndexAnalysis &analysis, int depth = 4) {
   Operation *op = end.getDefiningOp();
+  std::optional<int64_t> least;
   if (depth > 0 && isa_and_nonnull<arith::MinSIOp, arith::MinUIOp,
                                    arith::IndexCastOp, arith::ExtSIOp>(op))
     for (Value operand : op->getOperands())
       if (auto span = getSpan(begin, operand, analysis, depth - 1))
-        return span;
+        least = std::min(*span, least.value_or(*span));
+  if (least)
+    return least;
   Polynomial limit = analysis.evaluate(end);
   if (std::optional<int64_t> span = (limit - begin).getConstant())
     return span;
@@ -206,8 +212,8 @@ static SmallVector<Variable> getVariables(Operation *load, const Shape &shape,
     pattern.isSerial |= !trips && blocks < 64;
     Variable &counter =
         variables.emplace_back(Variable{{}, trips.value_or(kMany)});
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      counter.atoms = {{Atom::of(Atom::Trip, loop.getInductionVar()), 1}};
+    if (std::optional<Atom> trip = getTripOf(op))
+      counter.atoms = {{*trip, 1}};
   }
   return variables;
 }

@@ -7,6 +7,8 @@
 
 namespace sarek::fusion {
 
+constexpr int64_t kMaxOps = 5000;
+
 Footprint measure(Block &body);
 
 /// Whether one kernel can hold both parts. Parts that run one after the other

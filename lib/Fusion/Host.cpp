@@ -1,8 +1,11 @@
 // Numbers the values of a pipeline, and tests assumptions about them.
 
 #include "Host.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek::fusion {
+
+static constexpr int kMaxDepth = 200;
 
 bool isHostValue(Value value) {
   Operation *parent = value.getParentBlock()->getParentOp();
@@ -40,10 +43,18 @@ void Assumptions::add(const Assumptions &other) {
   conditions.insert_range(other.conditions);
 }
 
+Value getFlatTemp(Operation *view) {
+  auto reshape = dyn_cast_or_null<memref::ExpandShapeOp>(view);
+  if (reshape && reshape.getSrcType().getRank() == 1 &&
+      reshape.getSrc().getDefiningOp<TempOp>())
+    return reshape.getSrc();
+  return {};
+}
+
 static bool isOnlyLaunched(Value array, const DenseSet<Operation *> &launches) {
   return llvm::all_of(array.getUsers(), [&](Operation *user) {
-    if (auto cast = dyn_cast<memref::CastOp>(user))
-      return isOnlyLaunched(cast, launches);
+    if (isa<memref::CastOp>(user) || getFlatTemp(user))
+      return isOnlyLaunched(user->getResult(0), launches);
     return launches.contains(user) || isa<memref::DimOp>(user);
   });
 }
@@ -67,7 +78,11 @@ Host::~Host() {
 Value Host::getRepresentative(Value value) {
   if (Value found = representatives.lookup(value))
     return found;
-  Value found = findRepresentative(value);
+  // Giving up on a long chain of numbers only loses an equality.
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  Value found = depth > kMaxDepth && !isa<MemRefType>(value.getType())
+                    ? value
+                    : findRepresentative(value);
   return representatives[value] = found;
 }
 
@@ -113,6 +128,9 @@ Value Host::getSize(Value array, int64_t axis) {
   if (auto view = array.getDefiningOp<memref::SubViewOp>();
       view && view.getSourceType().getRank() == type.getRank())
     return getIndex(view.getMixedSizes()[axis]);
+  if (auto view = array.getDefiningOp<memref::ExpandShapeOp>())
+    return getIndex(getMixedValues(view.getStaticOutputShape(),
+                                   view.getOutputShape(), builder)[axis]);
   if (auto facts = known.find(array); facts != known.end())
     return getIndex(facts->second.sizes[axis]);
   Value position = getIndex(axis);
@@ -155,12 +173,12 @@ static bool isArgument(Value value) {
 Overlap Host::getOverlap(Value a, Value b) const {
   if (a == b)
     return Overlap::Same;
-  if (isPrivate(a) || isPrivate(b))
-    return Overlap::Never;
   a = getRoot(a);
   b = getRoot(b);
   if (a == b)
     return Overlap::Likely;
+  if (isPrivate(a) || isPrivate(b))
+    return Overlap::Never;
   // Any other root is chosen by a branch or a loop, and may be a temporary.
   auto isTemp = [](Value root) { return bool(root.getDefiningOp<TempOp>()); };
   if ((isTemp(a) && (isTemp(b) || isArgument(b))) ||

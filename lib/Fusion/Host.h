@@ -14,6 +14,10 @@ namespace sarek::fusion {
 /// Whether the pipeline computes `value`, and not a thread.
 bool isHostValue(Value value);
 
+/// The temporary of one axis to which `view` gives several, if it does. Stages
+/// take the temporary in its place.
+Value getFlatTemp(Operation *view);
+
 /// Compares ops without regions by what they compute.
 struct SameComputation : llvm::DenseMapInfo<Operation *> {
   static unsigned getHashValue(const Operation *op);
@@ -84,6 +88,7 @@ private:
 
   const KnownArrays &known;
   Listener listener;
+  int depth = 0;
   DenseSet<Value> privateTemps;
   DenseMap<Value, Value> representatives;
   DenseMap<std::pair<Value, int64_t>, Value> sizes;

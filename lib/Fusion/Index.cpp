@@ -194,13 +194,39 @@ std::optional<Polynomial> IndexAnalysis::evaluateExactly(Operation *op) {
   return std::nullopt;
 }
 
+std::optional<Atom> getTripOf(Operation *loop) {
+  Block &entry = loop->getRegion(0).front();
+  if (entry.getNumArguments() == 0)
+    return std::nullopt;
+  return Atom::of(Atom::Trip, entry.getArgument(0));
+}
+
+/// Knows a value that each trip of a `while` loop adds the same to.
+std::optional<Polynomial> IndexAnalysis::evaluateCarried(BlockArgument value,
+                                                         scf::WhileOp loop) {
+  unsigned i = value.getArgNumber();
+  if (value.getOwner() == loop.getAfterBody())
+    return evaluate(loop.getConditionOp().getArgs()[i]);
+  Polynomial current(Atom::of(Atom::Opaque, value));
+  IndexAnalysis oneTrip(shape, mode);
+  oneTrip.depth = depth + kMaxDepth / 4;
+  oneTrip.known[value] = current;
+  Polynomial step = oneTrip.evaluate(loop.getYieldOp().getOperand(i)) - current;
+  if (!step.getVariables().empty())
+    return std::nullopt;
+  return evaluate(loop.getInits()[i]) + step * Polynomial(*getTripOf(loop));
+}
+
 std::optional<Polynomial> IndexAnalysis::evaluateRoughly(Value value) {
   if (scf::ForOp loop = scf::getForInductionVarOwner(value))
     return evaluate(loop.getLowerBound()) +
-           evaluate(loop.getStep()) * Polynomial(Atom::of(Atom::Trip, value));
+           evaluate(loop.getStep()) * Polynomial(*getTripOf(loop));
   Operation *op = value.getDefiningOp();
-  if (!op)
-    return std::nullopt;
+  if (!op) {
+    auto loop = dyn_cast<scf::WhileOp>(value.getParentBlock()->getParentOp());
+    return loop ? evaluateCarried(cast<BlockArgument>(value), loop)
+                : std::nullopt;
+  }
   SmallVector<Value, 2> choices;
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     unsigned i = cast<OpResult>(value).getResultNumber();
@@ -217,6 +243,8 @@ std::optional<Polynomial> IndexAnalysis::evaluateRoughly(Value value) {
   }
   std::optional<Polynomial> best;
   for (Value choice : choices) {
+    if (choice.getDefiningOp<UndefOp>())
+      continue;
     Polynomial found = evaluate(choice);
     if (found.has(Atom::Opaque))
       return found;

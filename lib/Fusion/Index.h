@@ -40,7 +40,6 @@ struct Atom {
     BlockId,
     /// The same for all threads of all launches.
     OfHost,
-    /// How many trips the loop whose counter is `value` has made.
     Trip,
     Opaque
   };
@@ -57,6 +56,9 @@ struct Atom {
   Value getValue() const { return Value::getFromOpaquePointer(value); }
   auto operator<=>(const Atom &) const = default;
 };
+
+/// Stands for the trips that a loop has made, if it carries anything.
+std::optional<Atom> getTripOf(Operation *loop);
 
 class Polynomial {
 public:
@@ -121,6 +123,8 @@ public:
 private:
   std::optional<Polynomial> evaluateId(Operation *op) const;
   std::optional<Polynomial> evaluateExactly(Operation *op);
+  std::optional<Polynomial> evaluateCarried(BlockArgument value,
+                                            scf::WhileOp loop);
   std::optional<Polynomial> evaluateRoughly(Value value);
 
   const Shape &shape;

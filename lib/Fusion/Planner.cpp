@@ -15,6 +15,10 @@ Verdict Planner::findReaders(size_t position, Value temp,
   if (!host.isPrivate(temp))
     return Obstacle{describeArray(temp) + " must be stored, as others see it"};
   for (auto [i, stage] : llvm::enumerate(stages)) {
+    for (Value array : stage->arrays.keys())
+      if (host.getOverlap(array, temp) == Overlap::Likely)
+        return Obstacle{stage->describe() + " takes a view of " +
+                        describeArray(temp)};
     const auto *use = stage->arrays.find(temp);
     if (use == stage->arrays.end())
       continue;
@@ -120,7 +124,10 @@ bool Planner::shareMemory(const Stage &first, const Stage &second) {
 void Planner::privatizeTemps(Stage &stage) {
   for (Value array : llvm::to_vector(stage.arrays.keys())) {
     auto usesIt = [&](const std::unique_ptr<Stage> &other) {
-      return other.get() != &stage && other->arrays.contains(array);
+      return llvm::any_of(other->arrays.keys(), [&](Value used) {
+        return used == array ? other.get() != &stage
+                             : host.getOverlap(used, array) == Overlap::Likely;
+      });
     };
     if (host.isPrivate(array) && stage.arrays.contains(array) &&
         llvm::none_of(stages, usesIt) &&
@@ -194,20 +201,28 @@ void Planner::run() {
 }
 
 void Planner::explain(SmallVectorImpl<FusionRemark> &remarks) {
-  DenseMap<Value, size_t> lastWriter;
+  llvm::MapVector<Value, size_t> lastWriter;
   for (auto [second, consumer] : llvm::enumerate(stages)) {
     llvm::SmallDenseSet<size_t> explained;
     for (const auto &[array, use] : consumer->arrays) {
-      auto writer = lastWriter.find(array);
+      auto *writer = lastWriter.find(array);
+      if (writer == lastWriter.end())
+        writer =
+            llvm::find_if(lastWriter, [&, array = array](const auto &entry) {
+              return host.getOverlap(entry.first, array) == Overlap::Likely;
+            });
       if (writer == lastWriter.end() ||
           !explained.insert(writer->second).second)
         continue;
-      // `run` has tried both of these on the stages as they are, so they fail.
       size_t first = writer->second;
-      Obstacle obstacle = second - first > kWindow
-                              ? Obstacle{"too many launches lie between them"}
-                              : *concatenate(first, second);
-      if (host.isPrivate(array)) {
+      Obstacle obstacle{"too many launches lie between them"};
+      // `run` has tried both rewrites on the stages as they are, so they fail.
+      if (writer->first != array)
+        obstacle = {"they take different views of " +
+                    describeArray(writer->first)};
+      else if (second - first <= kWindow)
+        obstacle = *concatenate(first, second);
+      if (writer->first == array && host.isPrivate(array)) {
         Obstacle other = *recompute(first, array, /*onlyIfFree=*/false);
         if (other.text != obstacle.text)
           obstacle.text += "; and " + other.text;

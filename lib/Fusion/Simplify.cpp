@@ -239,7 +239,9 @@ private:
   }
 
   void assume(Value condition, bool truth, SmallVectorImpl<Value> &assumed) {
-    if (!truths.try_emplace(condition, truth).second)
+    constexpr size_t kMostAssumed = 64;
+    if (assumed.size() == kMostAssumed ||
+        !truths.try_emplace(condition, truth).second)
       return;
     assumed.push_back(condition);
     Operation *op = condition.getDefiningOp();

@@ -30,19 +30,23 @@ Stage::Stage(Location loc) {
   scf::YieldOp::create(b);
 }
 
-/// Adds what may happen to an array through `use`.
-static void follow(OpOperand &use, Access &access) {
-  Operation *user = use.getOwner();
-  if (std::optional<Element> element = Element::of(user);
-      element && element->array == &use) {
-    access.reads |= element->reads;
-    access.writes |= element->writes;
-  } else if (isa<ViewLikeOpInterface, memref::TransposeOp, arith::SelectOp>(
-                 user)) {
-    for (OpOperand &next : user->getUses())
-      follow(next, access);
-  } else if (!isa<memref::DimOp, memref::RankOp>(user)) {
-    access.reads = access.writes = true;
+/// Adds what may happen to an array through `first`.
+static void follow(OpOperand &first, Access &access) {
+  llvm::SmallSetVector<OpOperand *, 4> uses;
+  uses.insert(&first);
+  for (size_t i = 0; i < uses.size(); ++i) {
+    Operation *user = uses[i]->getOwner();
+    if (std::optional<Element> element = Element::of(user);
+        element && element->array == uses[i]) {
+      access.reads |= element->reads;
+      access.writes |= element->writes;
+    } else if (isa<ViewLikeOpInterface, memref::TransposeOp, arith::SelectOp>(
+                   user)) {
+      for (OpOperand &next : user->getUses())
+        uses.insert(&next);
+    } else if (!isa<memref::DimOp, memref::RankOp>(user)) {
+      access.reads = access.writes = true;
+    }
   }
 }
 

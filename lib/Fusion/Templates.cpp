@@ -1,6 +1,6 @@
 // Makes stages from launches.
 
-#include "Stage.h"
+#include "Cost.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -108,6 +108,36 @@ static Value getSize(Emitter &b, memref::DimOp dim, Host &host) {
   return import(b, host.getSize(array, *axis));
 }
 
+/// Makes each access of a reshaped temporary one of the temporary itself.
+static void flattenTemps(Stage &stage, Host &host) {
+  stage.getBody().walk([&](Operation *op) {
+    std::optional<Element> element = Element::of(op);
+    auto cast = element ? element->array->get().getDefiningOp<memref::CastOp>()
+                        : nullptr;
+    Value flat = cast ? getFlatTemp(cast.getSource().getDefiningOp()) : Value();
+    if (!flat)
+      return;
+    Emitter b(op);
+    // In 32 bits, the vectorizer still sees that neighbours stay neighbours.
+    stage.assumptions.conditions.insert(host.isWithin(
+        host.getSize(flat, 0), std::numeric_limits<int32_t>::max()));
+    auto narrow = [&](Value value) {
+      return b.resize(value, b.getI32Type(), /*isSigned=*/true);
+    };
+    Value index = b.i32(0);
+    for (auto [axis, subscript] : llvm::enumerate(element->subscripts)) {
+      Value size = host.getSize(cast.getSource(), static_cast<int64_t>(axis));
+      index = b.add(b.mul(index, narrow(size)), narrow(subscript));
+    }
+    index = b.resize(index, b.getIndexType(), /*isSigned=*/true);
+    element->array->set(flat);
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<memref::LoadOp, memref::StoreOp, LoadMemberOp, StoreMemberOp,
+              AtomicOp>(
+            [&](auto access) { access.getIndicesMutable().assign(index); });
+  });
+}
+
 /// Leaves one way to say each size and id.
 static void normalize(Stage &stage, Host &host) {
   stage.getBody().walk([&](Operation *op) {
@@ -203,6 +233,7 @@ std::unique_ptr<Stage> Templates::instantiate(LaunchOp launch,
   for (Operation &op : *kernel.getBody())
     if (!isa<ReturnOp>(op))
       b.clone(op, mapping);
+  flattenTemps(*stage, host);
   // With a wrong block, folding could lose an access.
   if (!stage->obstacle)
     normalize(*stage, host);
@@ -215,6 +246,8 @@ std::unique_ptr<Stage> Templates::instantiate(LaunchOp launch,
       stage->obstacle->notes.emplace_back(op->getLoc(), "it does so here");
     }
   });
+  if (stage->footprint.ops > kMaxOps)
+    refuse("has more than " + Twine(kMaxOps) + " ops");
   if (!stage->obstacle)
     stage->obstacle = separateArrays(*stage, host);
   stage->shape.assumeValid(host, stage->assumptions);

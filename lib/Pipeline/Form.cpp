@@ -52,17 +52,48 @@ public:
   }
 
   Form finish(function_ref<bool(int64_t)> isShared) {
-    for (auto [array, operand] : llvm::zip(form.arrays, arrays)) {
-      array.isPrivate &= operand->temp >= 0 && !isShared(operand->temp);
+    for (auto [i, array, operand] : llvm::enumerate(form.arrays, arrays))
+      if (array.root == i && !array.isPrivate && operand->temp >= 0 &&
+          !isShared(operand->temp))
+        makePrivate(array.root);
+    for (auto [array, operand] : llvm::zip(form.arrays, arrays))
       if (!array.isPrivate)
         arguments.push_back(*operand);
-    }
     for (const Operand *value : values)
       arguments.push_back(*value);
     return std::move(form);
   }
 
 private:
+  void makePrivate(uint32_t root) {
+    SmallVector<uint32_t, 2> views;
+    std::optional<uint32_t> flat;
+    const Operand &first = *arrays[root];
+    for (uint32_t i = root; i < arrays.size(); ++i) {
+      const Operand &view = *arrays[i];
+      if (form.arrays[i].root != root)
+        continue;
+      if (!form.arrays[i].isDense || view.offset != first.offset ||
+          view.type != first.type ||
+          llvm::product_of(view.shape) != llvm::product_of(first.shape))
+        return;
+      views.push_back(i);
+      if (view.shape.size() == 1)
+        flat = i;
+    }
+    auto hasSeveralAxes = [&](uint32_t i) {
+      return arrays[i]->shape.size() > 1;
+    };
+    if (views.size() > 1 &&
+        (!flat ||
+         llvm::count_if(views, hasSeveralAxes) + 1 != std::ssize(views)))
+      return;
+    for (uint32_t i : views) {
+      form.arrays[i].isPrivate = true;
+      form.arrays[i].root = flat.value_or(root);
+    }
+  }
+
   /// Grids are numbered apart, as they equal other numbers only by chance.
   uint32_t number(int64_t value, bool isGrid) {
     auto [entry, isNew] = numbers.try_emplace({value, isGrid}, form.numbers);
@@ -92,9 +123,6 @@ private:
       if (operand.temp >= 0 && arrays[i]->temp == operand.temp)
         array.root = i;
     }
-    array.isPrivate = array.isDense && array.root == position;
-    if (array.root != position)
-      form.arrays[array.root].isPrivate = false;
     for (int64_t size : operand.shape)
       array.sizes.push_back(number(size, false));
     form.arrays.push_back(std::move(array));

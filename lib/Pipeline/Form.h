@@ -16,9 +16,11 @@ struct Form {
     /// Numbers of the form.
     std::vector<uint32_t> sizes;
     bool isDense;
-    /// A temporary that these launches alone take, and always in this shape.
+    /// It lies in a temporary that these launches alone take: always in this
+    /// shape, or else whole, and at least once with one axis.
     bool isPrivate;
-    /// The first array that lies in the same temporary, or this one.
+    /// Of the arrays that lie in one temporary, the first; or the one with a
+    /// single axis if they are private.
     uint32_t root;
 
     auto operator<=>(const Array &) const = default;

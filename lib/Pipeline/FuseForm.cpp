@@ -75,10 +75,13 @@ public:
           elements[input.position] = getElementTypeOrSelf(type);
       }
     }
-    for (auto [i, array] : llvm::enumerate(form.arrays))
-      addArray(array, elements[i],
-               names.empty() ? b.getLoc()
-                             : NameLoc::get(b.getStringAttr(names[i])));
+    arrays.resize(form.arrays.size());
+    for (bool reshapes : {false, true})
+      for (auto [i, array] : llvm::enumerate(form.arrays))
+        if ((array.isPrivate && array.root != i) == reshapes)
+          addArray(i, elements[i],
+                   names.empty() ? b.getLoc()
+                                 : NameLoc::get(b.getStringAttr(names[i])));
     for (Type type : valueTypes)
       values.push_back(body.addArgument(type, b.getLoc()));
     for (auto [launch, kernel] : llvm::zip(form.launches, kernels))
@@ -93,7 +96,8 @@ public:
   KnownArrays known;
 
 private:
-  void addArray(const Form::Array &array, Type element, Location loc) {
+  void addArray(size_t i, Type element, Location loc) {
+    const Form::Array &array = form.arrays[i];
     SmallVector<int64_t> unknown(array.sizes.size(), ShapedType::kDynamic);
     MemRefLayoutAttrInterface layout;
     if (!array.isDense)
@@ -103,12 +107,17 @@ private:
     SmallVector<Value, 2> sizes;
     for (uint32_t size : array.sizes)
       sizes.push_back(numbers[size]);
-    if (array.isPrivate) {
-      arrays.push_back(TempOp::create(b, loc, type, sizes));
-      return;
+    if (!array.isPrivate) {
+      arrays[i] = b.getBlock()->addArgument(type, loc);
+      known[arrays[i]] = {sizes, arrays[array.root]};
+    } else if (array.root == i) {
+      arrays[i] = TempOp::create(b, loc, type, sizes);
+    } else {
+      ReassociationIndices all =
+          llvm::to_vector<2>(llvm::seq<int64_t>(type.getRank()));
+      arrays[i] = memref::ExpandShapeOp::create(
+          b, loc, type, arrays[array.root], all, getAsOpFoldResult(sizes));
     }
-    arrays.push_back(b.getBlock()->addArgument(type, loc));
-    known[arrays.back()] = {sizes, arrays[array.root]};
   }
 
   Value getInput(const Form::Input &input, Type wanted) {

@@ -16,16 +16,16 @@ N = ROWS * COLUMNS
 
 
 @sk.kernel
-def scale(out, x, k):
+def scale(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         out[i] = x[i] * k + 0.25
 
 
 @sk.kernel
-def early_return(out, x, k):
+def early_return(n, out, x, k):
     i = sk.block_id.x * sk.block_dim.x + sk.thread_id.x
-    if i >= len(x):
+    if i >= n:
         return
     if x[i] < k:
         out[i] = -x[i]
@@ -34,22 +34,22 @@ def early_return(out, x, k):
 
 
 @sk.kernel
-def strided(out, x, k):
-    for i in range(sk.global_id.x, len(out), sk.grid_dim.x * sk.block_dim.x):
+def strided(n, out, x, k):
+    for i in range(sk.global_id.x, n, sk.grid_dim.x * sk.block_dim.x):
         out[i] = x[i] - k
 
 
 @sk.kernel
-def by_place(out, x, k):
+def by_place(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         out[i] = x[i] + sk.f32(sk.thread_id.x * 3 - sk.block_id.x + sk.grid_dim.x)
 
 
 @sk.kernel
-def costly(out, x, k):
+def costly(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         v, trips = abs(x[i]), 0
         while v > 0.5 and trips < 9:
             v, trips = v / 3, trips + 1
@@ -57,9 +57,9 @@ def costly(out, x, k):
 
 
 @sk.kernel
-def accumulate(out, x, k):
+def accumulate(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         first = x[i]
         out[i] = k
         for _ in range(i % 3):
@@ -67,119 +67,133 @@ def accumulate(out, x, k):
 
 
 @sk.kernel
-def combine(out, x, y):
+def combine(n, out, x, y):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         out[i] = x[i] * 0.5 - y[i]
 
 
 @sk.kernel
-def split(low, high, x, k):
+def split(n, low, high, x, k):
     i = sk.global_id.x
-    if i < len(x):
+    if i < n:
         v = x[i]
         low[i] = min(v, k)
         high[i] = max(v, k)
 
 
 @sk.kernel
-def where(out, x, k):
+def where(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out) and x[i] > k:
+    if i < n and x[i] > k:
         out[i] = x[i] * 2
 
 
 @sk.kernel
-def prefix(out, x, count):
+def prefix(n, out, x, count):
     i = sk.global_id.x
     if i < count:
         out[i] = x[i] + 1
 
 
 @sk.kernel
-def pairs(out, x, k):
+def pairs(n, out, x, k):
     i = sk.global_id.x
-    if 2 * i < len(out):
+    if 2 * i < n:
         out[2 * i] = x[2 * i] + k
-    if 2 * i + 1 < len(out):
+    if 2 * i + 1 < n:
         out[2 * i + 1] = x[2 * i + 1] - k
 
 
 @sk.kernel
-def flat(out, x, k, width, height):
+def flat(n, out, x, k, width, height):
     column, row = sk.global_id.x, sk.global_id.y
     if column < width and row < height:
         out[row * width + column] = x[row * width + column] + k * sk.f32(row)
 
 
 @sk.kernel
-def clamped(out, x, k):
-    i = sk.global_id.x
-    if i < len(out):
-        out[i] = x[max(i - 1, 0)] - x[min(i + 1, len(x) - 1)]
+def image(n, out, x, k):
+    column, row = sk.global_id.x, sk.global_id.y
+    if row < out.shape[0] and column < out.shape[1]:
+        out[row, column] = x[row, column] * k + sk.f32(column)
 
 
 @sk.kernel
-def interior(out, x, k):
+def upwind(n, out, x, k):
+    column, row = sk.global_id.x, sk.global_id.y
+    if row < out.shape[0] and column < out.shape[1]:
+        out[row, column] = x[row, column] - (x[row - 1, column] if row > 0 else k)
+
+
+@sk.kernel
+def clamped(n, out, x, k):
     i = sk.global_id.x
-    if 0 < i < len(out) - 1:
+    if i < n:
+        out[i] = x[max(i - 1, 0)] - x[min(i + 1, n - 1)]
+
+
+@sk.kernel
+def interior(n, out, x, k):
+    i = sk.global_id.x
+    if 0 < i < n - 1:
         out[i] = x[i - 1] + k * x[i] + x[i + 1]
 
 
 @sk.kernel
-def push(out, x, k):
+def push(n, out, x, k):
     i = sk.global_id.x
-    if i + 2 < len(out):
+    if i + 2 < n:
         out[i + 2] = x[i] * k
 
 
 @sk.kernel
-def mirror(out, x, k):
+def mirror(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out):
-        out[len(out) - 1 - i] = x[i] + k
+    if i < n:
+        out[n - 1 - i] = x[i] + k
 
 
 @sk.kernel
-def rotate(out, x, k):
+def rotate(n, out, x, k):
     i = sk.global_id.x
-    if i < len(out):
-        out[i] = x[(i + 5) % len(x)]
+    if i < n:
+        out[i] = x[(i + 5) % n]
 
 
 @sk.kernel
-def broadcast(out, x, y):
+def broadcast(n, out, x, y):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         out[i] = x[i] - y[3]
 
 
 @sk.kernel
-def gather(out, x, order):
+def gather(n, out, x, order):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         out[i] = x[order[i]]
 
 
 @sk.kernel
-def scatter(out, x, order):
+def scatter(n, out, x, order):
     i = sk.global_id.x
-    if i < len(out):
+    if i < n:
         out[order[i]] = x[i]
 
 
 @sk.kernel
-def tally(out, x, order):
+def tally(n, out, x, order):
     i = sk.global_id.x
-    if i < len(x):
+    if i < n:
         sk.atomic_max(out, order[i] % 7, x[i])
 
 
 @sk.kernel
-def sums(out, x, k):
+def sums(n, out, x, k):
     part = sk.shared(32, x.dtype)
     t, i = sk.thread_id.x, sk.global_id.x
-    part[t] = x[i] if i < len(x) else 0
+    part[t] = x[i] if i < n else 0
     stride = sk.block_dim.x // 2
     while stride > 0:
         sk.barrier()
@@ -191,31 +205,31 @@ def sums(out, x, k):
 
 
 @sk.kernel
-def centre(out, x, k):
+def centre(n, out, x, k):
     i = sk.global_id.x
-    v = x[i] if i < len(x) else 0
+    v = x[i] if i < n else 0
     total = sk.block_reduce(v)
-    if i < len(out):
+    if i < n:
         out[i] = v - total * 0.03125
 
 
 @sk.kernel
-def tiled(out, x, k):
+def tiled(n, out, x, k):
     tile = sk.shared(33, x.dtype)
     t, i = sk.thread_id.x, sk.global_id.x
-    tile[t + 1] = x[i] if i < len(x) else 0
+    tile[t + 1] = x[i] if i < n else 0
     if t == 0:
-        tile[0] = x[i - 1] if 0 < i <= len(x) else k
+        tile[0] = x[i - 1] if 0 < i <= n else k
     sk.barrier()
-    if i < len(out):
+    if i < n:
         out[i] = tile[t + 1] - tile[t]
 
 
 # Those that may work in place; and those that leave some elements as they were.
 MAPS = [scale, scale, early_return, strided, by_place, costly, accumulate, combine]
-MAPS += [combine, split, where, prefix, pairs, flat, centre]
+MAPS += [combine, split, where, prefix, pairs, flat, image, centre]
 OTHERS = [clamped, interior, push, mirror, rotate, broadcast, gather, scatter, tally]
-OTHERS += [sums, tiled]
+OTHERS += [sums, tiled, upwind]
 PARTIAL = [where, prefix, interior, push, tally, sums]
 
 
@@ -223,7 +237,8 @@ PARTIAL = [where, prefix, interior, push, tally, sums]
 class Program:
     #: For each argument, a row of the memory and an offset into it.
     places: list[tuple[int, int]]
-    temps: int = 0
+    #: The length of each temporary. Only the first N elements are used.
+    temps: list[int] = field(default_factory=list)
     #: A kernel, its grid, its block and its arguments; a list names an array.
     steps: list[tuple] = field(default_factory=list)
 
@@ -235,14 +250,18 @@ class Program:
         return a == b or (self.overlap(a, b) and self.places[a] == self.places[b])
 
     def __call__(self, order, *arguments):
-        arrays = [*arguments, *(sk.temp(N, sk.f32) for _ in range(self.temps))]
+        arrays = [*arguments, *(sk.temp(length, sk.f32) for length in self.temps)]
         for kernel, grid, block, values in self.steps:
             values = [arrays[v[0]] if isinstance(v, list) else v for v in values]
-            kernel[grid, block](*(order if v is None else v for v in values))
+            if kernel in (image, upwind):
+                values[:2] = [array[:N].reshape(ROWS, COLUMNS) for array in values[:2]]
+            kernel[grid, block](N, *(order if v is None else v for v in values))
 
     def __str__(self):
         lines = [f"{k.__name__}[{g}, {b}]{tuple(v)}" for k, g, b, v in self.steps]
-        return "\n".join([f"arguments at {self.places}", *lines])
+        return "\n".join(
+            [f"arguments at {self.places}, temporaries {self.temps}", *lines]
+        )
 
     def run(self, pipeline, seed):
         """Returns all the memory that the arguments lie in."""
@@ -254,7 +273,7 @@ class Program:
 
 
 def choose_size(choose, kernel, is_partial):
-    if kernel is flat:
+    if kernel in (flat, image, upwind):
         block = choose.choice([(8, 4), (16, 2)])
         return (-(-COLUMNS // block[0]), -(-ROWS // block[1])), block
     block = 32 if kernel in (sums, tiled) else choose.choice([32, 32, 64, 24])
@@ -274,7 +293,7 @@ def generate(seed):
     latest = 0
     while len(program.steps) < length:
         kernel = choose.choice(MAPS if choose.random() < 0.65 else OTHERS)
-        defined = count + program.temps
+        defined = count + len(program.temps)
         x = latest if choose.random() < 0.7 else choose.randrange(defined)
         y = choose.randrange(defined)
         is_last = len(program.steps) == length - 1
@@ -297,6 +316,6 @@ def generate(seed):
         size = choose_size(choose, kernel, not is_fresh and choose.random() < 0.2)
         arrays = [[array] for array in outputs + inputs]
         program.steps.append((kernel, *size, arrays + rest))
-        program.temps += is_fresh
+        program.temps += [N + choose.choice([0, 0, 0, 3, 40])] * is_fresh
         latest = out
     return program

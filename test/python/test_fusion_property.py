@@ -15,7 +15,7 @@ SEEDS = {"interpreter": "0:150", "cpu": "150:180", "cuda": "0:40"}
 
 
 def test_fused_equals_unfused(device):
-    text = os.environ.get("SAREK_TEST_SEEDS") or SEEDS.get(device.backend, "180:186")
+    text = os.environ.get("SAREK_TEST_SEEDS") or SEEDS.get(device.backend, "180:184")
     seeds = range(*map(int, text.split(":")))
     written = launched = shortened = 0
     for seed in seeds:

@@ -166,6 +166,82 @@ def test_images_records_variants_and_tables(cpu):
     assert launches(both) == 1
 
 
+@sk.kernel
+def rows_apart(out, x):
+    j, i = sk.global_id.x, sk.global_id.y
+    if i < out.shape[0] and j < out.shape[1]:
+        out[i, j] = x[i + 1, j] - x[i, j]
+
+
+def test_a_flat_map_fuses_into_a_stencil_on_rows(device):
+    @fused
+    def slopes(out, x):
+        rows_apart.over(out.shape[::-1])(out, sk.map(lambda v: v * v, x))
+
+    x, out = numbers(70).reshape(7, 10), np.zeros((6, 10), np.float32)
+    slopes(out, x)
+    assert_array_equal(out, np.diff(x * x, axis=0))
+    assert launches(slopes) == 1
+
+
+def test_reshaped_and_sliced_temporaries(cpu):
+    @sk.pipeline
+    def total(x, first):
+        t = sk.temp((6, 10), x.dtype)
+        rows_apart.over((10, 6))(t, x)
+        return sk.reduce("add", t[first:])
+
+    x = numbers(70).reshape(7, 10)
+    assert [total(x, first)[0] for first in (0, 2)] == [600, 400]
+    assert "they take different views of temporary 0" in total.explain(x, 2)
+
+
+@pytest.mark.parametrize("style", ["while", "in order"])
+def test_other_reductions_take_a_map_too(cpu, style):
+    @sk.kernel
+    def add_up(total, x):
+        i, part = sk.global_id.x, 0
+        while i < len(x):
+            part += x[i]
+            i += sk.grid_dim.x * sk.block_dim.x
+        sk.atomic_add(total, 0, part)
+
+    @sk.pipeline
+    def squares(total, x):
+        t = sk.map(lambda v: v * v, x)
+        if style == "while":
+            add_up[3, 32](total, t)
+        else:
+            sk.reduce(lambda a, b: a + b, t, out=total)
+
+    total, x = np.zeros(1, np.int32), np.arange(1000, dtype=np.int32)
+    squares(total, x)
+    assert total[0] == (x * x).sum()
+    assert launches(squares) == 1
+
+
+@pytest.mark.parametrize("narrow", [np.float16, np.int8, np.bool_])
+def test_a_temporary_still_rounds_what_it_holds(device, narrow):
+    @fused
+    def there_and_back(out, x):
+        t = sk.temp(x.shape, narrow)
+        plus.over(len(x))(t, x, 3)
+        square.over(len(x))(out, sk.map(lambda v: sk.f32(v), t))
+
+    x = np.arange(-3, 4093, dtype=np.float32 if narrow is np.float16 else np.int32)
+    out = np.zeros(len(x), np.float32)
+    there_and_back(out, x)
+    assert_array_equal(out, (x + 3).astype(narrow).astype(np.float32) ** 2)
+    assert launches(there_and_back) == 1
+
+
+def test_a_product_and_a_sum_do_not_become_an_fma(device):
+    x = np.random.default_rng(0).random(500, np.float32)
+    out = np.zeros_like(x)
+    fused(chain)(out, x, -0.3)
+    assert_array_equal(out, x * x + np.float32(-0.3))
+
+
 def test_overlaps_are_checked_at_each_call(device):
     pipeline, memory = fused(chain), numbers(301)
     pipeline(np.zeros(300, np.float32), memory[:-1])
@@ -216,8 +292,8 @@ def test_unfused_launches_share_memory_and_replay(device):
     assert shuffle.statistics().replays > 0
 
 
-def test_a_hundred_launches_are_one(cpu):
-    @sk.pipeline
+def test_a_hundred_launches_are_one(device):
+    @fused
     def steps(x):
         for k in range(100):
             x, last = sk.temp(x.shape, x.dtype), x
