@@ -279,10 +279,11 @@ void Dispatcher::count(Choice &choice, const GroupRef &group, double blocks) {
   for (Group *each : {group.get(), isShared ? shape.get() : nullptr}) {
     if (!each)
       continue;
+    ++each->launches;
     ++each->streak;
     each->blocksRun += blocks;
     // A shape that comes only once is not worth two events.
-    wantsSample |= llvm::isPowerOf2_64(++each->launches) &&
+    wantsSample |= llvm::isPowerOf2_64(each->launches) &&
                    (each == group.get() || each->launches > 1) &&
                    !(each->contest && each->contest->concluded);
   }

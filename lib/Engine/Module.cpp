@@ -87,7 +87,8 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
   StringRef bytes =
       file ? file->getBuffer() : StringRef(source.text, source.size);
   bool isBundle = abi::isBundle(bytes) || name.ends_with_insensitive(".sarek");
-  if (!isBundle && sarekExternalKindOf(name.data()) == SAREK_EXTERNAL_NONE) {
+  if (!isBundle &&
+      sarekExternalKindOf(name.str().c_str()) == SAREK_EXTERNAL_NONE) {
     if (options.define_count != 0 || options.shared_bytes != 0)
       return makeError(SAREK_ERROR_ARGUMENT,
                        "'" + name +
@@ -109,8 +110,8 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
     return external->load(kernels);
   }
   SarekBundle *loaded = nullptr;
-  if (Error error =
-          sarekBundleLoad(name.data(), bytes.data(), bytes.size(), &loaded))
+  if (Error error = sarekBundleLoad(name.str().c_str(), bytes.data(),
+                                    bytes.size(), &loaded))
     return error;
   bundle.reset(loaded);
   kernels = getBundledKernels(loaded, bytes);

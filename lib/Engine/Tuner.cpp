@@ -46,8 +46,6 @@ Tuner::Step Tuner::peek(const Budget &budget) const {
 }
 
 void Tuner::start(size_t plan) {
-  if (!eager && plans[plan].started == 0)
-    plans[plan].shortest = kNever;
   ++plans[plan].started;
   ++started;
   ++running;

@@ -39,7 +39,7 @@ public:
   void drop(size_t plan);
 
   size_t getBest() const { return best; }
-  /// The shortest time of a plan in its latest race.
+  /// The shortest that it has had.
   double getTime(size_t plan) const { return plans[plan].shortest; }
   bool isSettled() const;
 

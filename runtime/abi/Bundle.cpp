@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <functional>
 #include <stdexcept>
 
@@ -88,7 +87,7 @@ static std::string_view take(std::string_view &rest, uint64_t size) {
 template <typename Integer>
 static Integer takeInteger(std::string_view &rest) {
   Integer value = 0;
-  std::memcpy(&value, take(rest, sizeof value).data(), sizeof value);
+  take(rest, sizeof value).copy(reinterpret_cast<char *>(&value), sizeof value);
   return value;
 }
 

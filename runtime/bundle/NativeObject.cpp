@@ -37,8 +37,8 @@ static uint64_t findInLibraries(const std::string &name) {
 template <typename Item>
 static std::vector<Item> toList(std::string_view bytes) {
   std::vector<Item> items(bytes.size() / sizeof(Item));
-  if (!items.empty())
-    std::memcpy(items.data(), bytes.data(), items.size() * sizeof(Item));
+  bytes.copy(reinterpret_cast<char *>(items.data()),
+             items.size() * sizeof(Item));
   return items;
 }
 

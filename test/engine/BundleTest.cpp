@@ -34,8 +34,9 @@ TEST_P(Bundles, TunedCodeRunsOnlyTheLaunchThatItWasMadeFor) {
   cxx::Vector<int32_t> in(iota(kCount)), out(kCount);
   for (int i = 0; i < 3; ++i)
     source.kernel().launch(device, kCount / 128, 128, out, in, 5, kCount);
-  abi::Bundle contents =
-      decode(toBundle(source, {.arch = GetParam().c_str(), .launched = true}));
+  abi::Bundle contents = decode(toBundle(source, {.format = SAREK_FORMAT_BUNDLE,
+                                                  .arch = GetParam().c_str(),
+                                                  .launched = true}));
   std::vector<abi::BundleCode> &codes = contents.kernels.at(0).codes;
   ASSERT_TRUE(codes.front().signature.grid && !codes.front().plan.empty());
   ASSERT_TRUE(!codes.back().signature.block && codes.back().plan.empty());
@@ -101,10 +102,15 @@ sarek.kernel @least<T: number>(%x: memref<?x!sarek.var<T>>, %bound: !sarek.var<T
   const char *arch =
       GetParam() == "opencl" ? device.info().arch : GetParam().c_str();
   run(cxx::Module::parse("both",
-                         toBundle(source, {.arch = arch, .launched = true})));
+                         toBundle(source, {.format = SAREK_FORMAT_BUNDLE,
+                                           .arch = arch,
+                                           .launched = true})));
   const SarekType *i32 = cxx::typeOf<int32_t>();
-  cxx::Module one = cxx::Module::parse(
-      "one", toBundle(source, {.arch = arch, .types = &i32, .type_count = 1}));
+  cxx::Module one =
+      cxx::Module::parse("one", toBundle(source, {.format = SAREK_FORMAT_BUNDLE,
+                                                  .arch = arch,
+                                                  .types = &i32,
+                                                  .type_count = 1}));
   EXPECT_HAS(
       failureOf([&] { one.kernel().launch(device, 1, 1, unsignedOnes, 3U); }),
       "expects (1-d array of i32, i32), found (1-d array of u32, u32)");
@@ -144,7 +150,8 @@ TEST(BundleFormat, RefusesEveryDamagedOrMissingByte) {
 
 TEST(NativeObjects, AreRefusedIfCutShortOrForAnotherProcessor) {
   cxx::Module module = cxx::Module::parse("bump.mlir", kBump);
-  abi::BundleCode code = decode(toBundle(module, {.arch = "aarch64,x86-64"}))
+  abi::BundleCode code = decode(toBundle(module, {.format = SAREK_FORMAT_BUNDLE,
+                                                  .arch = "aarch64,x86-64"}))
                              .kernels.at(0)
                              .codes.at(0);
   auto load = [&](std::string_view bytes) {

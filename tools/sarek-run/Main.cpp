@@ -161,7 +161,7 @@ static void checkCombination(const CommandLine &line) {
 }
 
 static std::string makeBundle(SarekKernel *kernel) {
-  SarekTranslation translation{.launched = true};
+  SarekTranslation translation{.format = SAREK_FORMAT_BUNDLE, .launched = true};
   SarekOutput *output = nullptr;
   check(sarekKernelsToBundle(&kernel, 1, &translation, &output));
   Owned<SarekOutput> owner(output, sarekOutputFree);

@@ -109,9 +109,10 @@ static Result translateWith(SarekModule *module, SarekTranslation request,
 static void warnOfRefusals(const abi::BundleKernel &kernel) {
   for (const auto &[target, reason] : kernel.refusals)
     if (std::ranges::count(kernel.codes, target, &abi::BundleCode::target) == 0)
-      std::fprintf(stderr, "%s: warning: kernel '%s' has no code for %s: %s\n",
-                   kUsage.tool.data(), kernel.signature.name.c_str(),
-                   target.c_str(), reason.c_str());
+      std::fprintf(
+          stderr,
+          "sarek-translate: warning: kernel '%s' has no code for %s: %s\n",
+          kernel.signature.name.c_str(), target.c_str(), reason.c_str());
 }
 
 /// Each list of types adds an instance of each generic kernel.
