@@ -103,7 +103,8 @@ class TracedArray:
         return self
 
     def copy(self) -> TracedArray:
-        return temp(self.shape, see(self._array).element).copy_from(self)
+        other: TracedArray = temp(self.shape, see(self._array).element)
+        return other.copy_from(self)
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise LaunchError(
