@@ -40,6 +40,7 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
+  native/Call.cpp
   native/Devices.cpp
   native/DlPack.cpp
   native/Kernel.cpp

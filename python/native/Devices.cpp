@@ -22,11 +22,6 @@ static const char *getId(const SarekDevice *device) {
   return sarekDeviceInfo(device)->id;
 }
 
-template <typename T>
-static nb::tuple toTuple(const T (&sizes)[3]) {
-  return nb::make_tuple(sizes[0], sizes[1], sizes[2]);
-}
-
 #define COPY_FIELD(name) fields[#name] = from.name
 
 static nb::dict describe(const Device &device) {
@@ -50,8 +45,7 @@ static nb::dict describe(const Device &device) {
   fields["driver"] = from.driver ? from.driver : "";
   fields["max_block_dims"] = toTuple(from.max_block_dims);
   fields["max_grid_dims"] = toTuple(from.max_grid_dims);
-  fields["compute_capability"] =
-      nb::make_tuple(from.compute_capability[0], from.compute_capability[1]);
+  fields["compute_capability"] = toTuple(from.compute_capability);
   return fields;
 }
 

@@ -62,6 +62,31 @@ static SarekDevice *findCuda(int ordinal) {
   return device;
 }
 
+/// nanobind can import capsules too, but takes as long as the rest of a launch.
+static const nb::dlpack::dltensor &openCapsule(nb::handle capsule,
+                                               bool &readOnly) {
+  // DLPack's DLManagedTensorVersioned. The older kind starts with its tensor.
+  struct Versioned {
+    uint32_t major, minor;
+    void *context, *deleter;
+    uint64_t flags;
+    nb::dlpack::dltensor tensor;
+  };
+  PyObject *object = capsule.ptr();
+  if (PyCapsule_IsValid(object, "dltensor"))
+    return *static_cast<nb::dlpack::dltensor *>(
+        PyCapsule_GetPointer(object, "dltensor"));
+  if (!PyCapsule_IsValid(object, "dltensor_versioned"))
+    refuse("__dlpack__ returned " + spell(capsule) + ", not a DLPack capsule");
+  auto *managed = static_cast<Versioned *>(
+      PyCapsule_GetPointer(object, "dltensor_versioned"));
+  if (managed->major != 1)
+    refuse("the array has version " + std::to_string(managed->major) +
+           " of DLPack, and Sarek reads version 1");
+  readOnly = managed->flags & 1;
+  return managed->tensor;
+}
+
 void importTensor(Operand &operand, const Producer &producer) {
   nb::object capsule;
   try {
@@ -72,45 +97,48 @@ void importTensor(Operand &operand, const Producer &producer) {
     refuse(std::string("the array could not be exported by DLPack: ") +
            nb::str(error.value()).c_str());
   }
-  nb::ndarray<nb::ro> &tensor = operand.tensor;
-  nb::ndarray<> writable;
-  if (nb::try_cast(capsule, writable, false))
-    tensor = nb::ndarray<nb::ro>(writable);
-  else if (!nb::try_cast(capsule, tensor, false))
-    refuse("__dlpack__ returned " + spell(capsule) + ", not a DLPack capsule");
-
+  bool readOnly = false;
+  const nb::dlpack::dltensor &tensor = openCapsule(capsule, readOnly);
+  operand.capsule = std::move(capsule);
   operand.kind = Kind::Array;
   operand.producer = &producer;
-  operand.readOnly = producer.immutable || !writable.is_valid();
-  operand.type = fromDlPackType(tensor.dtype());
+  operand.readOnly = readOnly || producer.immutable;
+  operand.type = fromDlPackType(tensor.dtype);
   if (!operand.type)
     refuse("kernels have no type for elements of " +
            spell(nb::getattr(operand.given, "dtype", nb::str("this kind"))));
-  operand.data = static_cast<std::byte *>(const_cast<void *>(tensor.data()));
-  size_t alignment =
-      operand.type == getScalars().c64 ? 4 : sarekTypeSize(operand.type);
-  if (tensor.size() != 0 &&
-      reinterpret_cast<uintptr_t>(operand.data) % alignment != 0)
-    refuse("the array is not aligned for its elements");
+  operand.data = static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
+  int64_t bytes = sarekTypeSize(operand.type);
   Layout &layout = operand.layout;
-  layout.shape.assign(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
-  layout.strides.assign(tensor.stride_ptr(),
-                        tensor.stride_ptr() + tensor.ndim());
+  layout.shape.assign(tensor.shape, tensor.shape + tensor.ndim);
+  if (!tensor.strides)
+    layout = layout.getDense();
+  // CuPy divides a negative stride by the element's size as an unsigned number.
+  // The product wraps back to the true stride in bytes.
+  for (int32_t axis = 0; tensor.strides && axis < tensor.ndim; ++axis)
+    layout.strides.emplace_back(
+        static_cast<int64_t>(static_cast<uint64_t>(tensor.strides[axis]) *
+                             bytes) /
+        bytes);
   layout.normalize();
+  size_t alignment = operand.type == getScalars().c64 ? 4 : bytes;
+  if (reinterpret_cast<uintptr_t>(operand.data) % alignment != 0 &&
+      layout.getCount() != 0)
+    refuse("the array is not aligned for its elements");
 
-  switch (tensor.device_type()) {
+  switch (tensor.device.device_type) {
   case nb::device::cpu::value:
   case nb::device::cuda_host::value:
     break;
   case nb::device::cuda::value:
   case nb::device::cuda_managed::value:
     operand.place = Place::Cuda;
-    operand.device = findCuda(tensor.device_id());
+    operand.device = findCuda(tensor.device.device_id);
     break;
   default:
     refuse("the array is neither on the host nor on a CUDA device (DLPack's "
            "device type is " +
-           std::to_string(tensor.device_type()) + ")");
+           std::to_string(tensor.device.device_type) + ")");
   }
 }
 

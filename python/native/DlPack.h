@@ -5,6 +5,7 @@
 
 #include "Operand.h"
 
+#include <nanobind/ndarray.h>
 #include <optional>
 
 namespace sarek::python {

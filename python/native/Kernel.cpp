@@ -99,44 +99,20 @@ nb::tuple Kernel::bind(nb::tuple arguments, const nb::dict &keywords) {
       hasParameters = true;
     }
   }
-  if (takesPositions && keywords.size() == 0 &&
-      arguments.size() == parameterNames.size())
+  if (keywords.size() == 0 && takesAsIs(arguments.size()))
     return arguments;
   return nb::cast<nb::tuple>(nb::find(this).attr("_bind")(arguments, keywords));
 }
 
-std::vector<Operand> Kernel::read(const nb::tuple &arguments) {
-  std::vector<Operand> operands;
+void Kernel::read(Arguments arguments, Operands &operands) const {
   operands.reserve(arguments.size());
-  for (nb::handle argument : arguments) {
+  for (PyObject *argument : arguments) {
     size_t position = operands.size();
     forArgument(position, [&] {
       operands.emplace_back(argument, position < isConstant.size() &&
                                           isConstant[position]);
     });
   }
-  return operands;
-}
-
-/// Holds all that `describeKind` tells Python, and nothing more.
-static nb::object makeKey(std::span<const Operand> operands) {
-  constexpr size_t kWords = 2;
-  nb::object key = nb::steal(PyBytes_FromStringAndSize(
-      nullptr, operands.size() * kWords * sizeof(uint64_t)));
-  if (!key.is_valid())
-    throw nb::python_error();
-  char *next = PyBytes_AS_STRING(key.ptr());
-  for (const Operand &operand : operands) {
-    uint64_t words[kWords] = {
-        reinterpret_cast<uintptr_t>(operand.type),
-        static_cast<uint64_t>(operand.kind) | operand.layout.isDense() << 8 |
-            operand.getWidth() << 16 | operand.layout.shape.size() << 24};
-    next = std::copy_n(reinterpret_cast<char *>(words), sizeof(words), next);
-  }
-  for (const Operand &operand : operands)
-    if (operand.key.is_valid())
-      key = nb::make_tuple(key, operand.key);
-  return key;
 }
 
 /// The fields of `Seen` in arguments.py.
@@ -145,19 +121,44 @@ static nb::tuple describeKind(const Operand &operand) {
   return nb::make_tuple(
       kNames[static_cast<int>(operand.kind)],
       operand.type ? sarekTypeText(operand.type) : "",
-      nb::tuple(nb::cast(operand.layout.shape)), operand.layout.isDense(),
+      toTuple(operand.layout.shape), operand.layout.isDense(),
       operand.getWidth(),
       operand.device ? sarekDeviceInfo(operand.device)->id : "", operand.given);
 }
 
 nb::object Kernel::specialize(std::span<const Operand> operands) {
-  nb::object key = makeKey(operands);
-  PyObject *table = specializations.ptr();
-  nb::object found = nb::borrow(PyDict_GetItemWithError(table, key.ptr()));
-  if (found.is_valid() && nb::inst_ptr<Specialization>(found)->isCurrent())
+  // With the operands' own keys, these hold all that a kernel may depend on.
+  SmallVector<uint64_t, 16> words;
+  bool hasKeys = false;
+  for (const Operand &operand : operands) {
+    words.emplace_back(reinterpret_cast<uintptr_t>(operand.type));
+    words.emplace_back(
+        static_cast<uint64_t>(operand.kind) | operand.layout.isDense() << 8 |
+        operand.getWidth() << 16 | operand.layout.shape.size() << 24);
+    hasKeys |= operand.key.is_valid();
+  }
+  auto isUsable = [](nb::handle found) {
+    return found.is_valid() && nb::inst_ptr<Specialization>(found)->isCurrent();
+  };
+  nb::object found;
+  if (!hasKeys && std::ranges::equal(words, lastWords) &&
+      isUsable(found = nb::borrow(last)))
     return found;
+
+  nb::object key = nb::bytes(words.data(), words.size() * sizeof(uint64_t));
+  for (const Operand &operand : operands)
+    if (operand.key.is_valid())
+      key = nb::make_tuple(key, operand.key);
+  PyObject *table = specializations.ptr();
+  found = nb::borrow(PyDict_GetItemWithError(table, key.ptr()));
   if (PyErr_Occurred())
     throw nb::python_error();
+  if (!hasKeys) {
+    last = found;
+    lastWords = words;
+  }
+  if (isUsable(found))
+    return found;
 
   nb::list kinds;
   for (const Operand &operand : operands)
@@ -168,9 +169,13 @@ nb::object Kernel::specialize(std::span<const Operand> operands) {
         (operands[position].kind == Kind::Array) != (type == nullptr))
       throw Failure(SAREK_ERROR_INTERNAL,
                     "kernel '" + name + "' was specialized to other arguments");
-  if (PyDict_Size(table) >= kMaxSpecializations)
-    nb::del(specializations[nb::borrow(*nb::iter(specializations))]);
+  // Other threads may run while an entry goes, so it stays alive until `last`
+  // cannot be it.
+  nb::object replaced = nb::borrow(PyDict_GetItem(table, key.ptr()));
+  if (!replaced.is_valid() && PyDict_Size(table) >= kMaxSpecializations)
+    replaced = specializations.attr("pop")(*nb::iter(specializations));
   specializations[key] = found;
+  last = nb::handle();
   return found;
 }
 
@@ -235,9 +240,11 @@ makeBundle(const std::vector<Specialization *> &specializations,
 }
 
 void bindKernels(nb::module_ &module) {
-  nb::class_<Specialization>(
-      module, "Specialization",
-      collectedThrough<Specialization, &Specialization::guards>())
+  static PyType_Slot slots[] = {
+      makeSlot(Py_tp_traverse,
+               traverse<Specialization, &Specialization::guards>),
+      {}};
+  nb::class_<Specialization>(module, "Specialization", nb::type_slots(slots))
       .def("__init__", createSpecialization)
       .def("__init__", createForPipeline)
       .def("is_current", &Specialization::isCurrent)

@@ -7,6 +7,7 @@
 #include "sarek-c/Pipeline.h"
 
 #include <span>
+#include <vector>
 
 namespace sarek::python {
 
@@ -46,11 +47,21 @@ struct Specialization {
   std::shared_ptr<SarekPipeline> pipeline;
 };
 
-/// The base of the Python classes in kernel.py, which do the slow work.
+using Arguments = std::span<PyObject *const>;
+
+inline Arguments viewOf(const nb::tuple &tuple) {
+  return {&PyTuple_GET_ITEM(tuple.ptr(), 0), tuple.size()};
+}
+
+/// The base of the Python classes in kernels.py, which do the slow work.
 struct Kernel {
+  /// Whether this many positional arguments need no `bind`.
+  bool takesAsIs(size_t count) const {
+    return takesPositions && count == parameterNames.size();
+  }
   /// Applies keywords and defaults.
   nb::tuple bind(nb::tuple arguments, const nb::dict &keywords);
-  std::vector<Operand> read(const nb::tuple &arguments);
+  void read(Arguments arguments, Operands &operands) const;
   /// A Specialization.
   nb::object specialize(std::span<const Operand> operands);
 
@@ -80,9 +91,12 @@ struct Kernel {
   std::vector<std::string> parameterNames;
   std::vector<bool> isConstant;
   /// Whether a launch may pass just the parameters, in order.
-  bool takesPositions = true;
+  bool takesPositions = false;
   /// A dictionary from keys to Specializations, the oldest first.
   nb::object specializations = nb::dict();
+  /// The entry of that dictionary that was found last, and its key's words.
+  nb::handle last;
+  SmallVector<uint64_t, 16> lastWords;
 };
 
 /// Copies the text or binary, and frees the output.

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <vector>
 
 namespace sarek::python {
 
 Layout Layout::getDense() const {
-  Layout dense{shape, std::vector<int64_t>(shape.size())};
+  Layout dense{shape, shape};
   int64_t stride = 1;
   for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis])
     dense.strides[axis] = stride;

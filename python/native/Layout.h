@@ -3,9 +3,9 @@
 #ifndef SAREK_PYTHON_LAYOUT_H
 #define SAREK_PYTHON_LAYOUT_H
 
-#include <cstddef>
+#include "SmallVector.h"
+
 #include <cstdint>
-#include <vector>
 
 namespace sarek::python {
 
@@ -17,10 +17,12 @@ struct Reach {
   int64_t size() const { return end - begin; }
 };
 
+using Extents = SmallVector<int64_t, 4>;
+
 struct Layout {
-  std::vector<int64_t> shape;
+  Extents shape;
   /// In elements.
-  std::vector<int64_t> strides;
+  Extents strides;
 
   /// The dense, row-major layout of the same shape.
   Layout getDense() const;

@@ -105,6 +105,20 @@ static nb::list getPipelineParameters(Pipeline &self) {
 }
 
 void bindModules(nb::module_ &module) {
+  nb::dict formats;
+  formats["native"] = 0;
+  for (auto [name, format] : {std::pair{"ptx", SAREK_FORMAT_PTX},
+                              {"llvm", SAREK_FORMAT_LLVM_IR},
+                              {"assembly", SAREK_FORMAT_ASSEMBLY},
+                              {"opencl", SAREK_FORMAT_OPENCL},
+                              {"spirv", SAREK_FORMAT_SPIRV},
+                              {"glsl", SAREK_FORMAT_GLSL},
+                              {"msl", SAREK_FORMAT_MSL},
+                              {"core", SAREK_FORMAT_CORE},
+                              {"remarks", SAREK_FORMAT_REMARKS}})
+    formats[name] = static_cast<int>(format);
+  module.attr("formats") = formats;
+
   module.def("bundle_signatures", getBundleSignatures);
   nb::class_<Module>(module, "Module")
       .def("__init__", load)

@@ -5,7 +5,6 @@
 #include "DlPack.h"
 #include "Vector.h"
 
-#include <nanobind/stl/vector.h>
 #include <unordered_map>
 
 // Only the accessors of arrays are used, which need no table of functions.
@@ -36,9 +35,13 @@ static const Reader &getReader(nb::handle object) {
   // Operands point into the map, so it keeps its classes and entries for good.
   static auto &readers = *new std::unordered_map<PyObject *, Reader>;
   static const Reader other;
+  // Most arguments are of the class that the last one was.
+  static const std::pair<PyObject *const, Reader> *last;
   nb::handle type = object.type();
+  if (last && last->first == type.ptr())
+    return last->second;
   if (auto found = readers.find(type.ptr()); found != readers.end())
-    return found->second;
+    return (last = &*found)->second;
 
   nb::object answer = importFrom("arguments", "reader_for")(type);
   std::string how = nb::str(answer[0]).c_str();
@@ -91,7 +94,7 @@ static bool viewNumPy(Operand &operand, nb::handle object) {
   operand.data = static_cast<std::byte *>(PyArray_DATA(array));
   Layout &layout = operand.layout;
   layout.shape.assign(PyArray_DIMS(array), PyArray_DIMS(array) + rank);
-  layout.strides.resize(rank);
+  layout.strides = layout.shape;
   bool usable =
       !element.irregular &&
       reinterpret_cast<uintptr_t>(operand.data) % element.alignment == 0;
@@ -159,7 +162,9 @@ Operand::Operand(nb::handle given, bool isConstant) : given(given) {
     readNumPy(*this, given);
     break;
   case Reader::Vector:
-    vector = nb::cast<Vector *>(given);
+    if (!nb::inst_ready(given))
+      refuse("the vector was not made by sk.empty or its kin");
+    vector = nb::inst_ptr<Vector>(given);
     kind = Kind::Array;
     place = Place::Vector;
     type = sarekVectorType(vector->storage->handle.get());

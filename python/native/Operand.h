@@ -6,8 +6,6 @@
 #include "Layout.h"
 #include "Support.h"
 
-#include <nanobind/ndarray.h>
-
 namespace sarek::python {
 
 struct Producer;
@@ -53,8 +51,11 @@ struct Operand {
   /// If valid, the array is a copy of this one, whose bytes no kernel can use.
   nb::object original;
   const Producer *producer = nullptr;
-  nb::ndarray<nb::ro> tensor;
+  /// Of DLPack. It is left unconsumed, so that it frees its tensor itself.
+  nb::object capsule;
 };
+
+using Operands = SmallVector<Operand>;
 
 /// The bytes of a value, converted to `type`. A `signless` integer type also
 /// takes the unsigned values of its width.

@@ -76,13 +76,13 @@ ActiveScope::ActiveScope(SarekStream *stream) : scope(getScope()) {
   if (scope) {
     device = scope->device;
     for (const auto &chosen : scope->streams)
-      replacedStreams.push_back(sarekStreamSetCurrent(chosen.get()));
+      replacedStreams.emplace_back(sarekStreamSetCurrent(chosen.get()));
     if (scope->profile)
       replacedProfile = sarekProfileSetCurrent(scope->profile.get());
   }
   if (stream) {
     device = sarekStreamDevice(stream);
-    replacedStreams.push_back(sarekStreamSetCurrent(stream));
+    replacedStreams.emplace_back(sarekStreamSetCurrent(stream));
   }
 }
 

@@ -4,6 +4,7 @@
 #ifndef SAREK_PYTHON_SCOPE_H
 #define SAREK_PYTHON_SCOPE_H
 
+#include "SmallVector.h"
 #include "Support.h"
 #include "sarek-runtime/Profile.h"
 #include "sarek-runtime/Stream.h"
@@ -42,7 +43,7 @@ public:
 private:
   std::shared_ptr<const Scope> scope;
   SarekDevice *device = nullptr;
-  std::vector<SarekStream *> replacedStreams;
+  SmallVector<SarekStream *, 2> replacedStreams;
   SarekProfile *replacedProfile = nullptr;
 };
 

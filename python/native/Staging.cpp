@@ -82,7 +82,7 @@ void Staging::add(Operand &operand, SarekArgument &argument, bool read,
                  "write to sk.empty(...), and take that with jnp.from_dlpack"
                : "the kernel writes to it, but the array is read-only");
   checkCopies(operand, written);
-  added.push_back({&operand, written});
+  added.emplace_back(Added{&operand, written});
   if (operand.vector)
     useExportedMemory(operand);
   const Layout &layout = operand.layout;

@@ -8,12 +8,13 @@
 #include "sarek-runtime/Stream.h"
 
 #include <span>
+#include <vector>
 
 namespace sarek::python {
 
 class Staging {
 public:
-  explicit Staging(SarekDevice *device) : device(device) { added.reserve(8); }
+  explicit Staging(SarekDevice *device) : device(device) {}
 
   /// The argument is complete after `bringIn`. Both must outlast this object.
   void add(Operand &operand, SarekArgument &argument, bool read, bool written);
@@ -59,9 +60,9 @@ private:
   SarekDevice *device;
   /// Whether the launch must be over before Python goes on.
   bool waits = false;
-  std::vector<Added> added;
+  SmallVector<Added> added;
   std::vector<Copied> copied;
-  std::vector<Owned<SarekBuffer, sarekBufferFree>> buffers;
+  SmallVector<Owned<SarekBuffer, sarekBufferFree>> buffers;
   const Producer *lastProducer = nullptr;
   std::vector<void *> foreignStreams;
 };

@@ -51,24 +51,28 @@ Unlocked::~Unlocked() {
   }
 }
 
+void setError(const Failure &failure) {
+  const char *name = "LaunchError";
+  if (failure.code == SAREK_ERROR_COMPILE ||
+      failure.code == SAREK_ERROR_UNSUPPORTED)
+    name = "CompileError";
+  else if (failure.code == SAREK_ERROR_FAULT)
+    name = "KernelError";
+  else if (failure.code == SAREK_ERROR_DRIVER ||
+           failure.code == SAREK_ERROR_INTERNAL)
+    name = "Error";
+  // Messages quote files, which may be in any encoding.
+  nb::object message = nb::steal(PyUnicode_DecodeUTF8(
+      failure.what(), std::strlen(failure.what()), "replace"));
+  PyErr_SetObject(importFrom("errors", name).ptr(),
+                  importFrom("errors", "with_carets")(message).ptr());
+}
+
 static void translate(const std::exception_ptr &thrown, void *) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Failure &failure) {
-    const char *name = "LaunchError";
-    if (failure.code == SAREK_ERROR_COMPILE ||
-        failure.code == SAREK_ERROR_UNSUPPORTED)
-      name = "CompileError";
-    else if (failure.code == SAREK_ERROR_FAULT)
-      name = "KernelError";
-    else if (failure.code == SAREK_ERROR_DRIVER ||
-             failure.code == SAREK_ERROR_INTERNAL)
-      name = "Error";
-    // Messages quote files, which may be in any encoding.
-    nb::object message = nb::steal(PyUnicode_DecodeUTF8(
-        failure.what(), std::strlen(failure.what()), "replace"));
-    PyErr_SetObject(importFrom("errors", name).ptr(),
-                    importFrom("errors", "with_carets")(message).ptr());
+    setError(failure);
   }
 }
 

@@ -25,6 +25,9 @@ struct Failure : std::runtime_error {
   std::string problem;
 };
 
+/// Makes the failure Python's current exception.
+void setError(const Failure &failure);
+
 [[noreturn]] void raise(SarekError *error);
 inline void check(SarekError *error) {
   if (error)
@@ -40,6 +43,13 @@ inline void check(SarekError *error) {
 nb::object importFrom(const char *module, const char *name);
 /// Python's `repr`, cut to fit in a message.
 std::string spell(nb::handle object);
+template <typename Range>
+nb::tuple toTuple(const Range &range) {
+  nb::list items;
+  for (const auto &item : range)
+    items.append(item);
+  return nb::tuple(items);
+}
 const SarekType *parseType(const char *text);
 
 /// Lets other Python threads run while it exists.
@@ -77,16 +87,16 @@ std::shared_ptr<T> share(T *pointer, void (*free)(T *), Kept... kept) {
 
 /// Shows Python's collector the one member through which `T` can be in a cycle.
 template <typename T, nb::object T::*Member>
-nb::type_slots collectedThrough() {
-  traverseproc traverse = [](PyObject *self, visitproc visit, void *arg) {
-    Py_VISIT(Py_TYPE(self));
-    if (nb::inst_ready(self))
-      Py_VISIT((nb::inst_ptr<T>(self)->*Member).ptr());
-    return 0;
-  };
-  static PyType_Slot slots[] = {
-      {Py_tp_traverse, reinterpret_cast<void *>(traverse)}, {0, nullptr}};
-  return nb::type_slots(slots);
+int traverse(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (nb::inst_ready(self))
+    Py_VISIT((nb::inst_ptr<T>(self)->*Member).ptr());
+  return 0;
+}
+
+template <typename Function>
+PyType_Slot makeSlot(int which, Function *function) {
+  return {which, reinterpret_cast<void *>(function)};
 }
 
 void bindDevices(nb::module_ &module);

@@ -91,7 +91,8 @@ static SarekBuffer *getBuffer(const Vector &vector) {
 void Trace::add(nb::pointer_and_handle<Kernel> kernel,
                 std::array<int64_t, 3> grid, std::array<int64_t, 3> block,
                 const nb::tuple &bound) {
-  std::vector<Operand> operands = kernel.p->read(bound);
+  Operands operands;
+  kernel.p->read(viewOf(bound), operands);
   nb::object held = kernel.p->specialize(operands);
   Specialization &specialization = *nb::inst_ptr<Specialization>(held);
   const SarekKernelDescription &description = specialization.describe(operands);

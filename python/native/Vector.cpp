@@ -43,7 +43,8 @@ static Slice slice(SarekVector *vector, size_t first, size_t count) {
 
 static void create(Vector *self, const Device &device, const char *type,
                    const std::vector<int64_t> &shape) {
-  Vector vector{std::make_shared<Storage>(), 0, Layout{shape}.getDense()};
+  Layout layout{{shape.begin(), shape.end()}};
+  Vector vector{std::make_shared<Storage>(), 0, layout.getDense()};
   SarekVector *handle = nullptr;
   check(sarekVectorCreate(parseType(type), vector.layout.getCount(), &handle));
   vector.storage->handle.reset(handle);
@@ -60,7 +61,9 @@ static void createView(Vector *self, const Vector &base, int64_t offset,
                        const std::vector<int64_t> &strides) {
   if (shape.size() != strides.size())
     refuse("a view needs one stride for each axis");
-  Vector view{base.storage, offset, {shape, strides}};
+  Vector view{base.storage,
+              offset,
+              {{shape.begin(), shape.end()}, {strides.begin(), strides.end()}}};
   view.layout.normalize();
   Reach reach = view.layout.getReach();
   if (reach.size() == 0)
@@ -172,8 +175,10 @@ void bindVectors(nb::module_ &module) {
       .def("__init__", create)
       .def("__init__", createView)
       .def_ro("_offset", &Vector::offset)
-      .def_prop_ro("_shape", [](Vector &self) { return self.layout.shape; })
-      .def_prop_ro("_strides", [](Vector &self) { return self.layout.strides; })
+      .def_prop_ro("_shape",
+                   [](Vector &self) { return toTuple(self.layout.shape); })
+      .def_prop_ro("_strides",
+                   [](Vector &self) { return toTuple(self.layout.strides); })
       .def_prop_ro("_dense", [](Vector &self) { return self.layout.isDense(); })
       .def_prop_ro("_reach",
                    [](Vector &self) {

@@ -111,7 +111,7 @@ class LoadedPipeline:
 
     def explain(self, *arguments: Any) -> str:
         """What this call would fuse and launch, and why. It runs nothing."""
-        return self._launch._show(0, arguments, {}).decode(errors="replace")
+        return self._launch._show(0, *arguments).decode(errors="replace")
 
     def __repr__(self) -> str:
         return f"<sarek pipeline {self.__name__}>"

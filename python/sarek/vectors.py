@@ -57,7 +57,7 @@ class Vector(_native.Vector):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(self._shape)
+        return self._shape
 
     @property
     def dtype(self) -> Any:
@@ -251,8 +251,12 @@ class Vector(_native.Vector):
             if copy is False or tuple(dl_device) != _HOST:
                 raise BufferError(f"the vector is on {self.device.id}")
             return self.numpy().__dlpack__(max_version=max_version)
-        shared = (self.copy() if copy else self)._export(stream or 0)
-        return shared.__dlpack__(max_version=max_version)
+        source = self
+        if copy:
+            kind, ordinal = self.__dlpack_device__()
+            home = "cpu" if (kind, ordinal) == _HOST else f"cuda:{ordinal}"
+            source = empty(self.shape, self._element, home).copy_from(self).to(home)
+        return source._export(stream or 0).__dlpack__(max_version=max_version)
 
     def __repr__(self) -> str:
         return f"<sarek vector of {self._element}, {self.shape}, on {self._device_id}>"

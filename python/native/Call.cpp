@@ -1,0 +1,141 @@
+// Finds a call's specialization, device and size, and hands it to the engine.
+
+#include "Call.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace sarek::python {
+
+/// Turns a count of threads into a grid and a block. The blocks are few, since
+/// each one is compiled anew.
+static SarekLaunchSize cover(const int64_t (&threads)[3],
+                             const int32_t (&fixed)[3],
+                             const SarekDeviceInfo &device) {
+  SarekLaunchSize size{{}, {fixed[0], fixed[1], fixed[2]}};
+  if (fixed[0] == 0) {
+    auto atMost = [](int64_t count, int64_t limit) -> int64_t {
+      return std::bit_ceil<uint64_t>(std::clamp<int64_t>(count, 1, limit));
+    };
+    int64_t left =
+        std::bit_floor<uint32_t>(std::min(256, device.max_threads_per_block));
+    // A warp's worth of x comes first, and x takes whatever y and z leave.
+    int64_t x = atMost(threads[0], std::min<int64_t>(32, left));
+    size.block[1] = atMost(threads[1], left / x);
+    left /= size.block[1];
+    size.block[2] = atMost(
+        threads[2], std::min<int64_t>(left / x, std::bit_floor<uint32_t>(
+                                                    device.max_block_dims[2])));
+    size.block[0] = left / size.block[2];
+  }
+  for (int axis = 0; axis < 3; ++axis)
+    size.grid[axis] = threads[axis] / size.block[axis] +
+                      (threads[axis] % size.block[axis] != 0);
+  return size;
+}
+
+/// Where a launch goes if no `with` says: to the data that cannot move, or that
+/// is already somewhere.
+static SarekDevice *findHome(const Specialization &specialization,
+                             std::span<const Operand> operands) {
+  SarekDevice *home = sarekModuleDevice(specialization.module.get());
+  for (const Operand &operand : operands) {
+    if (operand.place == Place::Cuda)
+      return operand.device;
+    if (!home)
+      home = operand.device;
+  }
+  return home;
+}
+
+nb::object Call::specialize(Arguments bound) {
+  kernel.read(bound, operands);
+  return kernel.specialize(operands);
+}
+
+Call::Call(const Launch &launch, Arguments bound)
+    : size(launch.size), kernel(launch.getKernel()), held(specialize(bound)),
+      specialization(*nb::inst_ptr<Specialization>(held)),
+      scope(launch.stream.get()),
+      device(scope.getDevice(findHome(specialization, operands))),
+      description(specialization.describe(operands)), staging(device) {
+  if (launch.countsThreads)
+    size = cover(launch.size.grid, description.block, *sarekDeviceInfo(device));
+}
+
+void Call::stage() {
+  size_t count = specialization.parameters.size();
+  if (count != description.parameter_count)
+    refuse("kernel '" + kernel.name + "': expected " +
+           std::to_string(description.parameter_count) + " arguments, found " +
+           std::to_string(count));
+  // Staging and the engine keep pointers into these.
+  arguments.reserve(count);
+  values.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    const Specialization::Parameter &parameter = specialization.parameters[i];
+    Operand &operand = operands[parameter.position];
+    SarekArgument &argument = arguments.emplace_back();
+    kernel.forArgument(parameter.position, [&] {
+      if (!parameter.type)
+        return staging.add(operand, argument, description.read[i],
+                           description.written[i]);
+      std::string &bytes = values.emplace_back(
+          packValue(operand, parameter.type, specialization.signless));
+      argument = {.type = parameter.type, .value = bytes.data()};
+    });
+  }
+}
+
+/// The engine counts its own parameters; the user is told Python's names.
+template <typename Work>
+void Call::withoutGil(Work work) {
+  try {
+    Unlocked unlocked;
+    staging.bringIn();
+    work();
+  } catch (const Failure &failure) {
+    if (failure.code != SAREK_ERROR_ARGUMENT || failure.argument < 0 ||
+        failure.argument >= std::ssize(specialization.parameters))
+      throw;
+    kernel.refuseArgument(specialization.parameters[failure.argument].position,
+                          failure.problem);
+  }
+}
+
+void Call::run() {
+  Owned<SarekError, sarekErrorFree> fault;
+  withoutGil([&] {
+    if (SarekPipeline *pipeline = specialization.pipeline.get())
+      check(sarekPipelineRun(pipeline, device, arguments.data(),
+                             arguments.size()));
+    else
+      check(sarekKernelLaunch(specialization.kernel, device, &size,
+                              arguments.data(), arguments.size()));
+    fault.reset(staging.finish());
+  });
+  staging.settle(fault.release());
+}
+
+void Call::compile() {
+  withoutGil([&] {
+    check(sarekKernelPrepare(specialization.kernel, device, &size,
+                             arguments.data(), arguments.size()));
+  });
+}
+
+nb::bytes Call::show(SarekFormat format) {
+  SarekOutput *output = nullptr;
+  withoutGil([&] {
+    if (SarekPipeline *pipeline = specialization.pipeline.get())
+      check(sarekPipelineExplain(pipeline, device, arguments.data(),
+                                 arguments.size(), &output));
+    else
+      check(sarekKernelShow(specialization.kernel, device, &size,
+                            arguments.data(), arguments.size(), format,
+                            &output));
+  });
+  return takeOutput(output);
+}
+
+} // namespace sarek::python
