@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <random>
 
 using namespace sarek;
 using namespace sarek::bench;
@@ -43,12 +44,17 @@ struct Row {
 };
 } // namespace
 
-/// The rows take turns, so that they meet the same clocks. The first round only
-/// warms up. Waiting for the device is not timed.
+/// The rows take turns in a shuffled order, so that all meet the same clocks
+/// and follow the same others. The first round only warms up. Waiting for the
+/// device is not timed.
 static void measure(cxx::Device device, std::vector<Row> &rows, int rounds,
                     int batch) {
+  std::vector<std::reference_wrapper<Row>> order(rows.begin(), rows.end());
+  std::mt19937 random;
   for (int round = 0; round <= rounds; ++round) {
-    for (Row &row : rows) {
+    if (round != 0)
+      std::ranges::shuffle(order, random);
+    for (Row &row : order) {
       double start = sarekProfileNow();
       for (int done = 0; done < batch; done += row.launches)
         row.action();
@@ -174,7 +180,7 @@ static void run(const tools::CommandLine &line) {
     std::printf("%s: %s, %s\n", info.id, info.name, info.driver);
     measureLaunches(device, isQuick ? 1 : 301);
     if (!info.shares_host_memory)
-      measureTransfers(device, isQuick ? 1 : 15,
+      measureTransfers(device, isQuick ? 1 : 31,
                        size_t{isQuick ? 1U : 64U} << 20);
   }
 }

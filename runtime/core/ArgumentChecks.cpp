@@ -62,7 +62,8 @@ public:
     if (hasZero(getShape()))
       return;
     checkPlace();
-    checkLayout();
+    if (parameter.strides || argument.strides)
+      checkLayout();
   }
 
 private:
@@ -88,7 +89,8 @@ private:
   void checkType() const {
     const abi::Type *type = unwrap(argument.type);
     bool isArray = argument.buffer != nullptr;
-    if (isArray != parameter.isBuffer || !abi::accepts(parameter.type, type))
+    if (isArray != parameter.isBuffer ||
+        (type != parameter.type && !abi::accepts(parameter.type, type)))
       mismatch(describe(parameter.isBuffer, *parameter.type),
                type ? describe(isArray, *type) : "a NULL type");
   }

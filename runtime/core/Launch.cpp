@@ -79,12 +79,16 @@ void Residency::collect(const Launch &launch) {
   for (const SarekArgument &argument : launch.getArguments()) {
     bool isWritten = parameter++->written;
     const SarekBuffer *buffer = argument.buffer;
-    int64_t begin = 0, end = 0;
-    if (buffer && !buffer->storage)
+    if (!buffer)
+      continue;
+    if (!buffer->storage) {
       buffer->use(stream);
+      continue;
+    }
+    hasVector = true;
+    int64_t begin = 0, end = 0;
     // A kernel may write only part of an array, so the rest must be there.
-    else if (buffer && !isEmpty(argument) && findReach(argument, begin, end) &&
-             begin < end)
+    if (!isEmpty(argument) && findReach(argument, begin, end) && begin < end)
       accesses[count++] = {buffer->storage.get(), buffer->start + begin,
                            buffer->start + end,
                            isWritten ? SAREK_ACCESS_WRITE : SAREK_ACCESS_READ};
@@ -112,6 +116,8 @@ Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
     : stream(stream), accesses(countArguments(launches)) {
   for (const Launch &launch : launches)
     collect(launch);
+  if (!hasVector)
+    return;
   try {
     lockAndPrepare();
   } catch (...) {

@@ -57,6 +57,7 @@ private:
   /// Ordered by storage, which is the order of locking.
   StackArray<Access> accesses;
   size_t count = 0, locked = 0;
+  bool hasVector = false;
 };
 
 } // namespace sarek::runtime

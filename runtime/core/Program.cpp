@@ -26,6 +26,18 @@ Parts::Parts(const SarekProgram &program, const SarekLaunchSize &size,
     grid[axis] = countDispatched(signature, size.grid[axis], axis);
 }
 
+static uint64_t readScalar(const void *value, const abi::Slot &slot) {
+  const char *bytes = static_cast<const char *>(value) + slot.detail;
+  // The usual size needs no call.
+  if (uint32_t word = 0; slot.bytes == sizeof(word)) {
+    std::memcpy(&word, bytes, sizeof(word));
+    return word;
+  }
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, slot.bytes);
+  return word;
+}
+
 uint64_t Parts::fill(const abi::Slot &slot) const {
   switch (slot.kind) {
   case abi::SlotKind::GridSize:
@@ -40,12 +52,14 @@ uint64_t Parts::fill(const abi::Slot &slot) const {
     return operands[slot.parameter].address;
   case abi::SlotKind::Size:
     return operands[slot.parameter].shape[slot.detail];
-  default:
-    // What the code is passed is then, by construction, what facts speak of.
-    return *abi::observe(signature, slot,
-                         {operands, signature.parameters.size()})
-                .value;
+  case abi::SlotKind::Scalar:
+    return readScalar(operands[slot.parameter].value, slot);
+  case abi::SlotKind::Stride:
+    break;
   }
+  // The caller's stride does not always count, and facts speak of this one.
+  return *abi::observe(signature, slot, {operands, signature.parameters.size()})
+              .value;
 }
 
 SarekDispatch Parts::take(uint64_t *slots) {

@@ -8,7 +8,7 @@
 
 namespace sarek::runtime {
 
-/// Uses the heap only for a kernel with over a hundred arguments. The elements
+/// Uses the heap only for a kernel with dozens of arguments. The elements
 /// start undefined.
 template <typename T>
 class StackArray {
@@ -19,7 +19,7 @@ public:
   T &operator[](size_t index) { return data()[index]; }
 
 private:
-  static constexpr size_t kCapacity = 4096 / sizeof(T);
+  static constexpr size_t kCapacity = 1024 / sizeof(T);
 
   std::array<T, kCapacity> local;
   std::vector<T> spilled;

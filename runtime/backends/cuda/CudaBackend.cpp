@@ -88,13 +88,24 @@ static void releasePinned(void *device, void *data) {
 }
 
 /// A kernel that touched a foreign address would end CUDA for the process.
+/// Arrays are wrapped at every launch, so pages that have passed are
+/// remembered.
 static SarekError *wrap(void *device, uint64_t address, size_t) {
+  constexpr int kPageBits = 12, kSlotBits = 6;
+  static std::array<std::atomic<uint64_t>, 1 << kSlotBits> passed;
+  uint64_t page = (address >> kPageBits) + 1;
+  // Fibonacci hashing, as allocations are aligned to many pages.
+  std::atomic<uint64_t> &slot =
+      passed[page * 0x9E3779B97F4A7C15 >> (64 - kSlotBits)];
+  if (slot.load(std::memory_order_relaxed) == page)
+    return nullptr;
   return onDevice(device, [&](const Driver &driver) {
     unsigned type = 0;
     if (driver.cuPointerGetAttribute(&type, kPointerMemoryType, address) !=
         kSuccess)
       fail(SAREK_ERROR_ARGUMENT, "address ", address,
            " is not of memory that CUDA knows; wrap the host's in a vector");
+    slot.store(page, std::memory_order_relaxed);
   });
 }
 

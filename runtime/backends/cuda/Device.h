@@ -53,6 +53,8 @@ public:
   ContextScope(const ContextScope &) = delete;
   ContextScope &operator=(const ContextScope &) = delete;
 
+  bool isTemporary() const { return isPushed; }
+
 private:
   const Driver &driver;
   bool isPushed = false;

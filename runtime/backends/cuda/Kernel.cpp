@@ -72,8 +72,8 @@ static void unload(void *device, void *handle) {
   destroy(device, &Driver::cuModuleUnload, kernel->module);
 }
 
-static void start(const Driver &driver, Stream stream, const Kernel &kernel,
-                  const SarekDispatch &dispatch) {
+static Result tryToStart(const Driver &driver, Stream stream,
+                         const Kernel &kernel, const SarekDispatch &dispatch) {
   const int32_t *grid = dispatch.grid;
   const int32_t *block = dispatch.block;
   if (int threads = block[0] * block[1] * block[2]; threads > kernel.maxThreads)
@@ -86,19 +86,34 @@ static void start(const Driver &driver, Stream stream, const Kernel &kernel,
     parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
   for (size_t i = 0; i < kernel.starts.size(); ++i)
     parameters[i] = parameters[kernel.starts[i]];
-  Result result = driver.cuLaunchKernel(
+  return driver.cuLaunchKernel(
       kernel.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
       kernel.sharedBytes, stream,
       dispatch.slot_count != 0 ? parameters.data() : nullptr, nullptr);
-  if (result != kSuccess)
+}
+
+static void start(const Driver &driver, Stream stream, const Kernel &kernel,
+                  const SarekDispatch &dispatch) {
+  if (Result result = tryToStart(driver, stream, kernel, dispatch);
+      result != kSuccess)
     check(result, abi::concat("launch '", kernel.entry, "'"));
 }
 
-static SarekError *launch(void *device, void *stream, void *kernel,
+static SarekError *launch(void *handle, void *ownStream, void *ownKernel,
                           const SarekDispatch *dispatch) {
-  return onDevice(device, [&](const Driver &driver) {
-    start(driver, static_cast<Stream>(stream), *static_cast<Kernel *>(kernel),
-          *dispatch);
+  // Whose context this thread had at its last launch. It rarely changes, and
+  // the driver starts no kernel in a wrong one, so a launch need not ask first.
+  static thread_local const Device *usual = nullptr;
+  return guard([&] {
+    auto &device = *static_cast<Device *>(handle);
+    auto *stream = static_cast<Stream>(ownStream);
+    const auto &kernel = *static_cast<Kernel *>(ownKernel);
+    if (usual == &device &&
+        tryToStart(device.driver, stream, kernel, *dispatch) == kSuccess)
+      return;
+    ContextScope scope(device);
+    usual = scope.isTemporary() ? nullptr : &device;
+    start(device.driver, stream, kernel, *dispatch);
   });
 }
 

@@ -86,6 +86,21 @@ TEST(Cuda, LaunchesAndFreesOnlyWhenIdle) {
   EXPECT_EQ(driver.modules, 0);
 }
 
+TEST(Cuda, LaunchesOnceWhenTheCallerHasChangedContext) {
+  Program program = load(getDevice("cuda"), getSignature(), kPtx);
+  Buffer buffer = makeBuffer(getDevice("cuda"), 4);
+  int token = 0, before = getFakeDriver().launches;
+  auto *callers = reinterpret_cast<CUcontext>(&token);
+  for (CUcontext context : {CUcontext(), callers, callers, CUcontext()}) {
+    cuCtxSetCurrent(context);
+    EXPECT_TRUE(succeeds(launchOn(program, buffer, kOneThread)));
+    CUcontext current = nullptr;
+    cuCtxGetCurrent(&current);
+    EXPECT_EQ(current == callers, context == callers);
+  }
+  EXPECT_EQ(getFakeDriver().launches, before + 4);
+}
+
 TEST(Cuda, SaysWhyCodeDoesNotLoad) {
   auto tryLoad = [](const char *entry, std::string_view code) {
     SarekProgram *program = nullptr;

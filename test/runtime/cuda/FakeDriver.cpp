@@ -229,6 +229,7 @@ CUresult cuLaunchKernel(CUfunction, unsigned gridX, unsigned gridY,
       ++stream->graph->launches;
       return;
     }
+    ++state.launches;
     state.isBusy = true;
     state.stream = stream;
     state.size = {gridX, gridY, gridZ, blockX, blockY, blockZ};

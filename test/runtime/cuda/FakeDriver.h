@@ -13,6 +13,7 @@ struct FakeDriver {
   int initializations = 0;
   int contexts = 0;
   int modules = 0;
+  int launches = 0;
   int waits = 0;
   /// The kernels that graphs have run.
   int graphLaunches = 0;
