@@ -12,8 +12,12 @@ from numpy.typing import NDArray
 from . import _native
 from .errors import LaunchError
 from .foreign import find_producer
-from .frontend import dtypes, types
+from .frontend import Function, dtypes, types
 from .spellings import parse_type
+
+
+#: Classes of constants that are equal only if they mean the same.
+_SIMPLE = frozenset({type(None), bool, str, types.Scalar, Function})
 
 
 class Seen(NamedTuple):
@@ -126,9 +130,13 @@ def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
 
 def constant_key(value: Any) -> Hashable:
     """Equal for constants that give the same code."""
-    if not isinstance(value, FunctionType) or vars(value):
-        return types.Constant(value)
+    if type(value) is not FunctionType or vars(value):
+        is_simple = type(value) in _SIMPLE
+        return (type(value), value) if is_simple else types.Constant(value)
     # A lambda in a loop is a new object each time, and is translated only once.
+    if not (value.__closure__ or value.__defaults__ or value.__kwdefaults__):
+        # The specialization under this key keeps both objects alive.
+        return id(value.__code__), id(value.__globals__)
     try:
         cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
     except ValueError:
@@ -140,6 +148,8 @@ def constant_key(value: Any) -> Hashable:
 
 def classify(value: Any) -> tuple[Any, ...]:
     """Reads an argument that is none of the classes that `reader_for` knows."""
+    if type(value) in _SIMPLE or type(value) is FunctionType:
+        return "key", constant_key(value)
     if isinstance(value, np.ndarray):
         if hasattr(value, "_mask"):
             raise LaunchError("a kernel would ignore the mask; pass .filled() or .data")
