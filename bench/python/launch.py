@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-LAUNCHES, ROUNDS, PROCESSES = 2000, 15, 5
+LAUNCHES, ROUNDS = 2000, 15
 SIZE = 32
 
 CUDA_SOURCE = """
@@ -120,15 +120,18 @@ def time_start(name: str) -> None:
     print(json.dumps([imported - start, opened - imported, called - opened]))
 
 
-def measure_starts(name: str) -> dict[str, float]:
+def measure_starts(name: str, processes: int) -> dict[str, float]:
     def start(cache: str) -> list[float]:
-        command = [sys.executable, __file__, f"--device={name}", "--start"]
-        env = os.environ | {"SAREK_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
+        command = [sys.executable, __file__, f"--device={name}", "--child"]
+        env = os.environ | {
+            "SAREK_CACHE_DIR": cache,
+            "CUDA_CACHE_PATH": f"{cache}/cuda",
+        }
         done = subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE)
         return [seconds * 1e3 for seconds in json.loads(done.stdout)]
 
     cold, cached = [], []
-    for _ in range(PROCESSES):
+    for _ in range(processes):
         with tempfile.TemporaryDirectory() as cache:
             cold.append(start(cache))
             cached.append(start(cache))
@@ -144,9 +147,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="by default the best one")
     parser.add_argument("--json", type=Path, help="writes the figures there too")
-    parser.add_argument("--start", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--starts", type=int, default=5, help="cold starts to time")
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.start:
+    if options.child:
         return time_start(options.device)
     import sarek as sk
 
@@ -154,7 +158,7 @@ def main() -> None:
         device = sk.device(options.device)
     except sk.Error as error:
         sys.exit(f"launch.py: error: {error}")
-    figures = measure_launches(device.id) | measure_starts(device.id)
+    figures = measure_launches(device.id) | measure_starts(device.id, options.starts)
     print(f"Python {sys.version.split()[0]} on {device.id} ({device.name})")
     for label, figure in figures.items():
         print(f"  {label:<36}{figure:8.2f}")
