@@ -13,7 +13,9 @@ add_library(SarekEngine OBJECT
   Instance.cpp
   InterpreterDevice.cpp
   Kernel.cpp
+  Listing.cpp
   Module.cpp
+  Promotion.cpp
   SourceKernel.cpp
   Stopwatch.cpp
   Translate.cpp

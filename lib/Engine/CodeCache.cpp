@@ -56,10 +56,27 @@ static std::string findBuild() {
   return build;
 }
 
+static std::string makeKey(StringRef kind, StringRef text, bool checked) {
+  static const std::string &build = *new std::string(llvm::toHex(findBuild()));
+  return abi::concat(
+      kind.str(), ' ',
+      llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(text))),
+      checked ? " checked " : " ", build, '\n');
+}
+
+std::string getSourcesKey(const llvm::SourceMgr &texts, bool checked) {
+  std::string all;
+  for (unsigned id = 1; id <= texts.getNumBuffers(); ++id) {
+    const llvm::MemoryBuffer &text = *texts.getMemoryBuffer(id);
+    for (StringRef part : {text.getBufferIdentifier(), text.getBuffer()})
+      all += abi::concat(part.size(), ' ', std::string_view(part));
+  }
+  return makeKey("sources", all, checked);
+}
+
 std::string getKernelKey(KernelOp kernel, ArrayRef<const abi::Type *> types,
                          bool checked) {
-  static const std::string &build = *new std::string(findBuild());
-  std::string text = abi::concat(build, checked ? "checked" : "unchecked");
+  std::string text;
   llvm::raw_string_ostream out(text);
   for (const abi::Type *type : types)
     out << '\n' << type->text;
@@ -72,9 +89,7 @@ std::string getKernelKey(KernelOp kernel, ArrayRef<const abi::Type *> types,
   SymbolTable symbols(root);
   for (FunctionOpInterface function : getReachableFunctions({kernel}, symbols))
     function->print(out << '\n', flags);
-  return "kernel " +
-         llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(text))) +
-         "\n";
+  return makeKey("kernel", text, checked);
 }
 
 static std::string describeHost() {

@@ -7,6 +7,10 @@
 
 namespace sarek::engine {
 
+/// Covers a module's texts with their names, the options, and the build of the
+/// compiler.
+std::string getSourcesKey(const llvm::SourceMgr &texts, bool checked);
+
 /// Covers the kernel's IR with its locations, all that it calls and reads, the
 /// options, and the build of the compiler.
 std::string getKernelKey(KernelOp kernel, ArrayRef<const abi::Type *> types,

@@ -4,32 +4,19 @@
 
 #include "Dispatcher.h"
 #include "sarek-runtime/Profile.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace sarek::engine {
 
 /// Past these, new layouts share code that assumes only the block, and then new
 /// blocks share code that assumes nothing.
 static constexpr size_t kMaxLayoutsOfBlock = 6, kMaxBases = 24;
-static constexpr size_t kMaxFamilies = 256, kMaxShapes = 16;
-/// No group gets variants once this many have.
-static constexpr unsigned kMaxPromotions = 32;
-
-/// Values have proved stable once this many launches in a row have had them.
-static constexpr uint64_t kStableLaunches = 2;
-/// This many groups of large launches are specialized without having to earn
-/// it.
-static constexpr unsigned kFreePromotions = 3;
-static constexpr double kLargeThreads = 1 << 18, kLargeMilliseconds = 0.1;
-/// A shorter launch is mostly overhead, which no variant changes.
-static constexpr double kTinyMilliseconds = 0.015;
-/// A specialized or coarsened variant may take this much longer to compile.
-static constexpr double kCompileMargin = 2;
+static constexpr size_t kMaxFamilies = 256;
 
 Dispatcher::Dispatcher(Instance &instance, SarekDevice *device)
     : variants(instance, device), roles(instance.roles),
       tuning(instance.module.tuning),
-      isForced(instance.module.forcedPlan.has_value()), stopwatch(device) {}
+      isForced(instance.module.forcedPlan.has_value()),
+      fingerprint(instance.signature, roles), stopwatch(device) {}
 
 // The last times may settle a contest, whose winner the next process wants.
 Dispatcher::~Dispatcher() { stopwatch.poll(); }
@@ -112,126 +99,6 @@ Error Dispatcher::makeBase(Family &wanting) {
       wanting.base);
 }
 
-/// The result of an earlier contest, for a group that is new.
-const Winner *Dispatcher::findWinner(const Group &group,
-                                     const Assumptions &observed) {
-  if (group.launches != 0 || group.setbacks != 0)
-    return nullptr;
-  for (const Winner &winner : variants.getWinners())
-    if (winner.assumptions.holdFor(observed) &&
-        (&group == shape.get()
-             ? winner.assumptions.hasShapeOf(observed, roles)
-             : !winner.assumptions.hasShapeOf(observed, roles)) &&
-        winner.assumptions.getLayout(roles) == family->layout)
-      return &winner;
-  return nullptr;
-}
-
-/// Whether a launch has so much work that specializing it will probably pay.
-static bool isLarge(const Group &group, const Assumptions &launch) {
-  auto blocks = static_cast<double>(launch.countBlocks());
-  auto [x, y, z] = *launch.block;
-  return blocks * x * y * z >= kLargeThreads ||
-         (group.samples > 1 &&
-          group.getMilliseconds(blocks) >= kLargeMilliseconds);
-}
-
-static bool isTiny(const Group &group, const Assumptions &launch) {
-  return group.getMilliseconds(static_cast<double>(launch.countBlocks())) <
-         kTinyMilliseconds;
-}
-
-/// Whether launches like the latest will keep their variant.
-bool Dispatcher::isSettled() const {
-  if (!latest.grid || variants.isInterpreter)
-    return true;
-  const Group &group = shape ? *shape : *family->rest;
-  if (group.contest)
-    return group.contest->concluded;
-  const std::shared_ptr<Contest> &shared = family->rest->contest;
-  return (!shared || shared->concluded) &&
-         (group.refused || promotions >= kMaxPromotions ||
-          (group.samples > 1 && isTiny(group, latest) &&
-           !deservesVariants(group, latest, Intent::Launch)));
-}
-
-bool Dispatcher::deservesVariants(const Group &group,
-                                  const Assumptions &observed,
-                                  Intent intent) const {
-  bool isShape = &group == shape.get();
-  if (!isShape && !family->hasSeveralShapes)
-    return false;
-  if (isForced)
-    return !isShape || promotions < kMaxShapes;
-  if (promotions >= kMaxPromotions)
-    return false;
-  if (isShape && intent == Intent::Repeat)
-    return true;
-  // A shape keeps the right to be tuned at once through its setbacks.
-  if (tuning == SAREK_TUNING_EAGER &&
-      (!isShape || group.setbacks != 0 || promotions < kFreePromotions))
-    return true;
-  if (group.streak < kStableLaunches)
-    return false;
-  if (isShape && isLarge(group, observed) &&
-      (promotions < kFreePromotions || tuning == SAREK_TUNING_EAGER))
-    return true;
-  return !isTiny(group, observed) &&
-         group.getCredit() >= kCompileMargin * variants.getMostMilliseconds();
-}
-
-Error Dispatcher::promote(Group &group, const Winner *winner) {
-  const Assumptions &wanted = winner ? winner->assumptions : group.common;
-  SmallVector<Plan> plans;
-  if (winner)
-    plans.push_back(winner->plan);
-  else if (Error error = variants.getPlans(wanted, plans))
-    return error;
-  if (tuning == SAREK_TUNING_OFF)
-    plans.truncate(1);
-  const Variant *favourite = nullptr;
-  if (Error error = variants.get(wanted, plans.front(), favourite))
-    return error;
-  bool eager = tuning == SAREK_TUNING_EAGER;
-  group.common = favourite->assumptions;
-  group.contest =
-      std::make_shared<Contest>(variants, *favourite, std::move(plans), eager);
-  group.contest->concluded = winner != nullptr;
-  // A trial right after a compile finds the caches and the workers cold. Later
-  // groups may never be launched again, so theirs wait for the second launch.
-  if (!winner && promotions++ == 0 && eager)
-    group.contest->prepareAll();
-  group.contest->conclude();
-  return nullptr;
-}
-
-/// Gives a group that has no variants its own, if it is time.
-Error Dispatcher::consider(Choice &choice, Group &group,
-                           const Assumptions &observed) {
-  if (group.contest || group.refused)
-    return nullptr;
-  const Winner *winner = findWinner(group, observed);
-  if (!winner && !deservesVariants(group, observed, choice.request.intent))
-    return nullptr;
-  if (choice.request.intent == Intent::TryLaunch) {
-    choice.request.declined = true;
-    return nullptr;
-  }
-  double start = sarekProfileNow();
-  Error error = promote(group, winner);
-  group.spent += sarekProfileNow() - start;
-  if (!error || isForced)
-    return error;
-  // The base reports what is wrong with the kernel itself.
-  variants.instance.module.remark(
-      llvm::formatv("{0} on {1}: not specialized further: {2}",
-                    variants.instance.signature.name, variants.info.id,
-                    sarekErrorMessage(error)));
-  sarekErrorFree(error);
-  group.refused = true;
-  return nullptr;
-}
-
 void Dispatcher::runContest(Choice &choice, const GroupRef &group,
                             double blocks) {
   Contest &contest = *group->contest;
@@ -297,7 +164,7 @@ void Dispatcher::count(Choice &choice, const GroupRef &group, double blocks) {
       });
 }
 
-Error Dispatcher::choose(Choice &choice, const Assumptions &observed) {
+Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
   Request &request = choice.request;
   bool tries = request.intent == Intent::TryLaunch;
   std::unique_lock lock = tries ? std::unique_lock(mutex, std::try_to_lock)
@@ -308,6 +175,27 @@ Error Dispatcher::choose(Choice &choice, const Assumptions &observed) {
     return nullptr;
   }
   stopwatch.poll();
+  if (fingerprint.update(request.size, operands) && steady &&
+      request.launches()) {
+    ++launches;
+    choice.variant = steady;
+    return nullptr;
+  }
+  steady = nullptr;
+  Error error =
+      decide(choice, Assumptions::observe(variants.instance.signature, roles,
+                                          request.size,
+                                          {operands, request.arguments.size()},
+                                          variants.info.is_cpu));
+  if (!error && !request.declined && request.launches() && !choice.lap &&
+      isSettled())
+    steady = choice.variant;
+  return error;
+}
+
+Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
+  Request &request = choice.request;
+  bool tries = request.intent == Intent::TryLaunch;
   classify(observed);
 
   const GroupRef *group = nullptr;
@@ -354,11 +242,7 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
     Request &asked = choice.request;
     asked.size = *size;
     if (Error error = self.choose(
-            choice, Assumptions::observe(
-                        self.variants.instance.signature, self.roles, *size,
-                        {reinterpret_cast<const abi::Operand *>(operands),
-                         asked.arguments.size()},
-                        self.variants.info.is_cpu)))
+            choice, reinterpret_cast<const abi::Operand *>(operands)))
       return error;
     if (asked.declined)
       return nullptr;

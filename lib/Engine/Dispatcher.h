@@ -4,6 +4,7 @@
 #ifndef SAREK_LIB_ENGINE_DISPATCHER_H
 #define SAREK_LIB_ENGINE_DISPATCHER_H
 
+#include "Fingerprint.h"
 #include "Group.h"
 #include "Stopwatch.h"
 #include "sarek/Engine/Kernel.h"
@@ -27,6 +28,10 @@ public:
   std::vector<Winner> listProven();
 
 private:
+  static constexpr size_t kMaxShapes = 16;
+  /// A specialized or coarsened variant may take this much longer to compile.
+  static constexpr double kCompileMargin = 2;
+
   using GroupRef = std::shared_ptr<Group>;
 
   /// The launches that have one layout.
@@ -48,7 +53,8 @@ private:
     Stopwatch::Lap *lap = nullptr;
   };
 
-  Error choose(Choice &choice, const Assumptions &observed);
+  Error choose(Choice &choice, const abi::Operand *operands);
+  Error decide(Choice &choice, const Assumptions &observed);
   void classify(const Assumptions &observed);
   Family &findFamily(const Assumptions &observed);
   GroupRef findShape(Family &family, const Assumptions &observed);
@@ -79,6 +85,9 @@ private:
   Family *family = nullptr;
   GroupRef shape;
   const Variant *latestVariant = nullptr;
+  Fingerprint fingerprint;
+  /// Set while launches with that fingerprint need no further thought.
+  const Variant *steady = nullptr;
 
   Stopwatch stopwatch;
 };

@@ -3,19 +3,25 @@
 #include "Instance.h"
 #include "CodeCache.h"
 #include "Dispatcher.h"
+#include "sarek-abi/Text.h"
 
 namespace sarek::engine {
 
-Instance::Instance(Module &module, KernelOp op,
+Instance::Instance(Module &module, StringRef name,
                    ArrayRef<const abi::Type *> types)
-    : module(module), op(op), types(types) {}
+    : module(module), name(name), types(types) {}
 
 Instance::~Instance() { sarekSignatureFree(checks); }
+
+KernelOp Instance::getOp() const {
+  return module.getRoot().lookupSymbol<KernelOp>(name);
+}
 
 Error Instance::getCore(const CoreKernel *&core) {
   return module.withContext([&](MLIRContext &) {
     if (!lowered) {
-      FailureOr<CoreKernel> made = lowerToCore(op, boundTypes, module.checked);
+      FailureOr<CoreKernel> made =
+          lowerToCore(getOp(), boundTypes, module.checked);
       if (failed(made))
         return failure();
       lowered = std::move(*made);
@@ -61,13 +67,16 @@ Error Instance::summarize() {
   return nullptr;
 }
 
-Error Instance::initialize() {
-  if (Error error = module.withContext([&](MLIRContext &context) {
-        for (const abi::Type *type : types)
-          boundTypes.push_back(fromAbiType(type, &context));
-        key = getKernelKey(op, types, module.checked);
-        return success();
-      }))
+Error Instance::initialize(StringRef sourcesKey) {
+  auto readIr = [&](MLIRContext &context) {
+    for (const abi::Type *type : types)
+      boundTypes.push_back(fromAbiType(type, &context));
+    key = getKernelKey(getOp(), types, module.checked);
+    return success();
+  };
+  if (!sourcesKey.empty() && types.empty())
+    key = abi::concat(sourcesKey.str(), name.size(), ' ', name);
+  else if (Error error = module.withContext(readIr))
     return error;
   if (Error error = summarize())
     return error;

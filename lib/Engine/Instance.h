@@ -16,11 +16,15 @@ using TypeArguments = SmallVector<const abi::Type *, 2>;
 
 class Instance {
 public:
-  Instance(Module &module, KernelOp op, ArrayRef<const abi::Type *> types);
+  Instance(Module &module, StringRef name, ArrayRef<const abi::Type *> types);
   ~Instance();
 
-  /// Fills in the members below, from the cache if it can.
-  Error initialize();
+  /// Fills in the members below, from the cache if it can. With a key of the
+  /// module's sources, that needs no IR.
+  Error initialize(StringRef sourcesKey);
+
+  /// Call it in the module's context.
+  KernelOp getOp() const;
 
   /// Lowers the kernel, the first time. A launch whose code is in the cache
   /// never asks.
@@ -40,7 +44,7 @@ public:
   }
 
   Module &module;
-  KernelOp op;
+  const std::string name;
   const TypeArguments types;
 
   SmallVector<Type> boundTypes;

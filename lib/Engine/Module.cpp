@@ -26,19 +26,21 @@ Module::Module(const SarekModuleOptions &options)
     : checked(options.checked),
       cpuArch(options.cpu_arch ? options.cpu_arch
                                : getVariable("SAREK_CPU_ARCH")),
-      tuning(options.tuning), options(options),
-      context(MLIRContext::Threading::DISABLED) {
+      tuning(options.tuning), options(options) {
   if (options.trace) {
     traced.emplace();
     llvm::copy(options.trace_block, traced->block.begin());
     llvm::copy(options.trace_thread, traced->thread.begin());
   }
+}
+
+void Module::createContext() {
   DialectRegistry registry;
   registerImportDialects(registry);
   registerTranslations(registry);
-  context.appendDialectRegistry(registry);
-  context.loadDialect<SarekDialect>();
-  context.printOpOnDiagnostic(false);
+  context.emplace(registry, MLIRContext::Threading::DISABLED);
+  context->loadDialect<SarekDialect>();
+  context->printOpOnDiagnostic(false);
 }
 
 Module::~Module() = default;
@@ -46,15 +48,17 @@ Module::~Module() = default;
 Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
                           Remarks *remarks) {
   std::scoped_lock lock(mutex);
+  if (!context)
+    createContext();
   std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
                                                             sarekErrorFree);
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+  ScopedDiagnosticHandler handler(&*context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error && !first)
       first.reset(toError(diagnostic, texts));
     if (diagnostic.getSeverity() == DiagnosticSeverity::Remark && remarks)
       remarks->push_back(toRemark(diagnostic));
   });
-  if (succeeded(work(context)))
+  if (succeeded(parseTexts()) && succeeded(work(*context)))
     return nullptr;
   return first ? first.release()
                : makeError(SAREK_ERROR_INTERNAL,
@@ -94,7 +98,7 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
                        "'" + name +
                            "' is MLIR, which takes neither macros nor "
                            "a size of shared memory");
-    return parse(name, bytes);
+    return addText(name, bytes);
   }
   if (!isAlone)
     return makeError(SAREK_ERROR_ARGUMENT,
@@ -118,24 +122,30 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
   return nullptr;
 }
 
-Error Module::parse(StringRef name, StringRef bytes) {
+Error Module::addText(StringRef name, StringRef bytes) {
   auto text = prepareSource({bytes, name});
   if (!text)
     return makeError(SAREK_ERROR_COMPILE, llvm::toString(text.takeError()));
-
-  llvm::SourceMgr input;
-  input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(**text), SMLoc());
   texts.AddNewSourceBuffer(std::move(*text), SMLoc());
-  return withContext([&](MLIRContext &context) {
-    OwningOpRef<ModuleOp> parsed = parseSourceFile<ModuleOp>(input, &context);
+  return nullptr;
+}
+
+LogicalResult Module::parseTexts() {
+  for (; parsedTexts < texts.getNumBuffers(); ++parsedTexts) {
+    llvm::SourceMgr input;
+    input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(
+                                 *texts.getMemoryBuffer(parsedTexts + 1)),
+                             SMLoc());
+    OwningOpRef<ModuleOp> parsed = parseSourceFile<ModuleOp>(input, &*context);
     if (!parsed || failed(importGpuDialect(*parsed)))
       return failure();
-    if (root)
-      return success(succeeded(linkModules(*root, std::move(parsed))) &&
-                     succeeded(verify(*root)));
-    root = std::move(parsed);
-    return success();
-  });
+    if (!root)
+      root = std::move(parsed);
+    else if (failed(linkModules(*root, std::move(parsed))) ||
+             failed(verify(*root)))
+      return failure();
+  }
+  return success();
 }
 
 Error Module::readSettings() {
@@ -169,17 +179,19 @@ Error Module::readSettings() {
   return nullptr;
 }
 
-/// Adds the definitions of the back ends' own intrinsics that are declared.
+/// Parses the module, and adds the back ends' own intrinsics that it declares.
 Error Module::linkIntrinsics() {
+  if (Error error = withContext([](MLIRContext &) { return success(); }))
+    return error;
   SmallVector<std::string> declared;
   for (auto function : root->getOps<FunctionOpInterface>())
     if (function.isExternal())
       declared.push_back(function.getName().str());
   for (const std::string &name : declared)
     if (const char *definition = sarekBackendFindIntrinsic(name.c_str()))
-      if (Error error = parse("<" + name + ">", definition))
+      if (Error error = addText("<" + name + ">", definition))
         return error;
-  return nullptr;
+  return withContext([](MLIRContext &) { return success(); });
 }
 
 Error Module::load(ArrayRef<SarekSource> sources) {
@@ -191,13 +203,7 @@ Error Module::load(ArrayRef<SarekSource> sources) {
   for (const SarekSource &source : sources)
     if (Error error = loadSource(source, sources.size() == 1))
       return error;
-  if (!root)
-    return nullptr;
-  if (Error error = linkIntrinsics())
-    return error;
-  for (KernelOp kernel : root->getOps<KernelOp>())
-    kernels.push_back(std::make_unique<SourceKernel>(*this, kernel));
-  return nullptr;
+  return texts.getNumBuffers() == 0 ? nullptr : listKernels();
 }
 
 Kernel *Module::adopt(KernelOp op) {

@@ -21,8 +21,14 @@ static SarekParameter describeType(Type type, bool isUnsigned) {
   return parameter;
 }
 
-SourceKernel::SourceKernel(Module &module, KernelOp op)
-    : Kernel(op.getName()), module(module), op(op) {
+SourceKernel::SourceKernel(Module &module, StringRef name, StringRef sourcesKey,
+                           ArrayRef<SarekParameter> listed)
+    : Kernel(name), module(module), sourcesKey(sourcesKey) {
+  parameters = listed;
+}
+
+SourceKernel::SourceKernel(Module &module, KernelOp op, StringRef sourcesKey)
+    : Kernel(op.getName()), module(module), op(op), sourcesKey(sourcesKey) {
   generic = op.getTypeParams().has_value();
   for (auto [i, type] : llvm::enumerate(op.getArgumentTypes()))
     parameters.push_back(describeType(
@@ -107,8 +113,8 @@ Error SourceKernel::getInstance(ArrayRef<const abi::Type *> types,
   instance = findInstance(types);
   if (instance)
     return nullptr;
-  auto made = std::make_unique<Instance>(module, op, types);
-  if (Error error = made->initialize())
+  auto made = std::make_unique<Instance>(module, name, types);
+  if (Error error = made->initialize(sourcesKey))
     return error;
   instance = instances.append(std::move(made));
   return nullptr;

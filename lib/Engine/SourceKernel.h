@@ -12,16 +12,25 @@ struct Variant;
 
 class SourceKernel : public Kernel {
 public:
-  SourceKernel(Module &module, KernelOp op);
+  /// `sourcesKey`, unless it is empty, covers all that the kernel depends on.
+  SourceKernel(Module &module, KernelOp op, StringRef sourcesKey = {});
+  /// One that is not generic, of a module that has not been parsed.
+  SourceKernel(Module &module, StringRef name, StringRef sourcesKey,
+               ArrayRef<SarekParameter> listed);
 
   Error dispatch(Request &request) override;
   Error describe(ArrayRef<SarekArgument> arguments,
                  const SarekKernelDescription *&description) override;
   SarekKernelStatistics getStatistics() override;
-  KernelOp getOp() const override { return op; }
+  bool isSource() const override { return true; }
   Error inferTypes(ArrayRef<SarekArgument> arguments,
                    SmallVectorImpl<const abi::Type *> &types) const override;
   Error getSource(SourceKernel *&source) override;
+
+  /// Call it in the module's context.
+  KernelOp getOp() const {
+    return module.getRoot().lookupSymbol<KernelOp>(name);
+  }
 
   /// Also tells which variant it chose.
   Error dispatch(Request &request, const Variant *&variant);
@@ -32,9 +41,12 @@ public:
   const AppendOnlyList<Instance> &getInstances() const { return instances; }
 
   Module &module;
-  KernelOp op;
 
 private:
+  /// Null if the module was listed.
+  KernelOp op;
+  const std::string sourcesKey;
+
   Instance *findInstance(ArrayRef<const abi::Type *> types) const;
 
   /// Held while an instance is made, so that it is made once.

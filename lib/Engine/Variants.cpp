@@ -61,8 +61,14 @@ Error Variants::check(const Assumptions &assumptions) {
 Error Variants::interpret(Variant &variant) {
   if (Error error = check(variant.assumptions))
     return error;
-  auto kernel = std::make_shared<InterpretedKernel>(
-      instance.module, instance.op, instance.boundTypes, instance.signature);
+  std::shared_ptr<InterpretedKernel> kernel;
+  if (Error error = instance.module.withContext([&](MLIRContext &) {
+        kernel = std::make_shared<InterpretedKernel>(
+            instance.module, instance.getOp(), instance.boundTypes,
+            instance.signature);
+        return success();
+      }))
+    return error;
   variant.interpreted = kernel;
   void *pointer = kernel.get();
   return sarekProgramLoad(device, abi::toJson(kernel->signature).c_str(),

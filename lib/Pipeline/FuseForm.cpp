@@ -33,7 +33,7 @@ static Error print(const InstanceKey &instance, std::string &text) {
   if (Error error = instance.first->getSource(source))
     return error;
   return source->module.withContext([&](MLIRContext &context) {
-    OwningOpRef<ModuleOp> alone = isolate(source->op);
+    OwningOpRef<ModuleOp> alone = isolate(source->getOp());
     SmallVector<Type> types;
     for (const abi::Type *type : instance.second)
       types.push_back(fromAbiType(type, &context));

@@ -136,7 +136,7 @@ Error bundlePipelines(Module *source, const SarekTranslation &translation,
 
 SmallVector<PipelineOp> listPipelines(Module &module) {
   SmallVector<PipelineOp> pipelines;
-  if (module.getRoot())
+  if (module.mayHavePipelines())
     sarekErrorFree(module.withContext([&](MLIRContext &) {
       llvm::append_range(pipelines, module.getRoot().getOps<PipelineOp>());
       return success();

@@ -50,7 +50,7 @@ static Error read(SarekDevice *device, const SarekTrace &trace,
 /// Why the step's kernel cannot be part of a pipeline op, or null.
 static const char *findVeto(const Step &step) {
   auto *kernel = static_cast<Kernel *>(step.kernel);
-  if (!kernel->getOp())
+  if (!kernel->isSource())
     return "is compiled already";
   if (static_cast<SourceKernel *>(kernel)->module.checked)
     return "is checked, so any access may fault";

@@ -238,6 +238,27 @@ func.func @helper() -> i32 {
   EXPECT_EQ(run("1", {}), 2);
 }
 
+TEST_P(CpuVariants, AListedModuleIsParsedWhenSomethingMustBeCompiled) {
+  Bumper(device, {}, 64).launch(1, 64);
+  Bumper listed(device, {}, 64);
+  listed.launch(1, 64);
+  EXPECT_EQ(listed.count().compiles, 0);
+  EXPECT_EQ(sarekKernelParameter(listed.module.kernel().get(), 1).rank, 1);
+  listed.launch(2, 64, 32);
+  EXPECT_EQ(listed.count().compiles, 1);
+  Bumper interpreted(cxx::Device("interpreter"), {}, 64);
+  interpreted.launch(3, 64);
+  EXPECT_TRUE(listed.isRight() && interpreted.isRight());
+
+  std::string edited(kBump);
+  edited.replace(edited.find("addi"), 4, "subi");
+  cxx::Vector<int32_t> data(iota(64));
+  cxx::Module::parse("bump.mlir", edited)
+      .kernel()
+      .launch(device, 1, kBlock, data, data, 1, 64);
+  EXPECT_EQ(data.read(), iota(64, -1));
+}
+
 TEST_P(CpuVariants, DescribesAKernelAndLocatesAnError) {
   cxx::Module module = cxx::Module::parse("bump.mlir", kBump);
   const auto &description = *cxx::produce<const SarekKernelDescription *>(

@@ -55,8 +55,8 @@ public:
                          const SarekKernelDescription *&description) = 0;
   virtual SarekKernelStatistics getStatistics() { return {}; }
 
-  /// Null unless the kernel is MLIR. Use it only in its module's context.
-  virtual KernelOp getOp() const { return {}; }
+  /// Whether the kernel is MLIR.
+  virtual bool isSource() const { return false; }
   /// The type arguments that these arguments, which need not be valid, give.
   virtual Error inferTypes(ArrayRef<SarekArgument> arguments,
                            SmallVectorImpl<const abi::Type *> &types) const {

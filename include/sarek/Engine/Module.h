@@ -45,7 +45,12 @@ public:
   /// A null name means the only kernel.
   Error findKernel(const char *name, Kernel *&kernel) const;
 
-  /// Null unless the module is MLIR. Use it only in its context.
+  /// False if it is not MLIR, or is known to hold only kernels.
+  bool mayHavePipelines() const {
+    return !isListed && texts.getNumBuffers() != 0;
+  }
+  /// Null unless the module is MLIR. Call it only in its context, as a module
+  /// that the cache lists is not parsed before.
   ModuleOp getRoot() const { return root.get(); }
   /// Null unless the module is a bundle.
   SarekBundle *getBundle() const { return bundle.get(); }
@@ -80,15 +85,22 @@ private:
   Error readSettings();
   Error linkIntrinsics();
   Error loadSource(const SarekSource &source, bool isAlone);
-  Error parse(StringRef name, StringRef bytes);
+  Error addText(StringRef name, StringRef bytes);
+  void createContext();
+  LogicalResult parseTexts();
+  bool holdsOnlyPlainKernels() const;
+  Error listKernels();
 
   /// What it points to is valid only while the module loads.
   SarekModuleOptions options;
 
   std::mutex mutex;
-  MLIRContext context;
+  std::optional<MLIRContext> context;
   /// Keeps the sources' text, for messages.
   llvm::SourceMgr texts;
+  unsigned parsedTexts = 0;
+  /// Whether its kernels came from the cache.
+  bool isListed = false;
   OwningOpRef<ModuleOp> root;
   std::unique_ptr<SarekBundle, void (*)(SarekBundle *)> bundle{nullptr,
                                                                sarekBundleFree};

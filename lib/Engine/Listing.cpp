@@ -1,0 +1,71 @@
+// Lists a module's kernels. Making a context and parsing take most of the time
+// that a cached kernel needs, so the cache keeps the list too, and such a
+// module is parsed only if something must be compiled.
+
+#include "CodeCache.h"
+#include "SourceKernel.h"
+
+namespace sarek::engine {
+
+/// A type variable or a pipeline needs the IR at every launch.
+bool Module::holdsOnlyPlainKernels() const {
+  return root.get().getOps<PipelineOp>().empty() &&
+         llvm::none_of(root.get().getOps<KernelOp>(), [](KernelOp kernel) {
+           return kernel.getTypeParams().has_value();
+         });
+}
+
+/// A section for each kernel, followed by one for each of its parameters.
+static abi::Bundle writeListing(ArrayRef<std::unique_ptr<Kernel>> kernels) {
+  abi::Bundle listing;
+  for (const std::unique_ptr<Kernel> &kernel : kernels) {
+    listing.sections.push_back({"kernel", kernel->getName()});
+    for (const SarekParameter &parameter : kernel->getParameters())
+      listing.sections.push_back(
+          {"parameter", parameter.type ? sarekTypeText(parameter.type) : "",
+           std::to_string(parameter.rank)});
+  }
+  return listing;
+}
+
+static SarekParameter readParameter(const abi::BundleSection &section) {
+  SarekParameter parameter{.rank = std::stoi(section.bytes)};
+  sarekErrorFree(sarekTypeParse(section.name.c_str(), &parameter.type));
+  return parameter;
+}
+
+Error Module::listKernels() {
+  std::string key = getSourcesKey(texts, checked);
+  std::optional<abi::Bundle> listing = readCache(key);
+  for (ArrayRef rest = listing ? ArrayRef(listing->sections)
+                               : ArrayRef<abi::BundleSection>();
+       !rest.empty();) {
+    StringRef name = rest.consume_front().name;
+    std::vector<SarekParameter> parameters;
+    while (!rest.empty() && rest.front().kind == "parameter")
+      parameters.push_back(readParameter(rest.consume_front()));
+    kernels.push_back(
+        std::make_unique<SourceKernel>(*this, name, key, parameters));
+  }
+  isListed = !kernels.empty();
+  if (isListed)
+    return nullptr;
+
+  unsigned given = texts.getNumBuffers();
+  if (Error error = linkIntrinsics())
+    return error;
+  // What a plugin adds, or may add next time, is not in the key.
+  bool isPlain =
+      holdsOnlyPlainKernels() && texts.getNumBuffers() == given &&
+      llvm::none_of(root->getOps<FunctionOpInterface>(),
+                    [](FunctionOpInterface each) { return each.isExternal(); });
+  for (KernelOp kernel : root->getOps<KernelOp>())
+    kernels.push_back(
+        std::make_unique<SourceKernel>(*this, kernel, isPlain ? key : ""));
+  // An empty list says to parse, and spares the next process a miss.
+  if (!listing)
+    writeCache(key, isPlain ? writeListing(kernels) : abi::Bundle());
+  return nullptr;
+}
+
+} // namespace sarek::engine
