@@ -4,6 +4,7 @@ add_subdirectory(SpirV)
 sarek_add_library(SarekTarget
   CodeGenerator.cpp
   Machines.cpp
+  PtxStores.cpp
   LINK MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
        MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation
        MLIRTargetLLVMIRExport SarekLLVM)

@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and code generator.
 
 #include "sarek/Target/CodeGenerator.h"
+#include "PtxStores.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -154,6 +155,8 @@ mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
   passes.run(*module);
   if (!errors.empty())
     return mlir::emitError(source->getLoc(), errors);
+  if (machine->getTargetTriple().isNVPTX())
+    return maskNarrowStores(code);
   return std::string(code);
 }
 

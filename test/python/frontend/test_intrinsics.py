@@ -205,6 +205,22 @@ def test_bits(device):
     assert out.tolist() == [4, 1, 8, 0x70000100**2 >> 32, -2, 0xC0000000, 2**32 - 8, 9]
 
 
+@pytest.mark.parametrize("real, low", [("f8", "u4"), ("f4", "u2"), ("f2", "u1")])
+def test_the_low_bits_of_a_float_are_stored_as_they_are(device, real, low):
+    """NVIDIA's assembler converts the float instead, unless the PTX masks it."""
+    whole = np.dtype(f"u{real[1]}")
+
+    @sk.kernel
+    def store(out, x):
+        i = sk.global_id.x
+        out[3 * i] = sk.bitcast(x[i] * 3, whole)
+
+    out, x = np.zeros(1, low), np.array([2.7], real)
+    store[1, 1](out, x)
+    assert (x * 3).tobytes().startswith(out.tobytes())
+    assert "low1; and.b" in store[1, 1].show("ptx", out, x)
+
+
 def test_kernel_options(cpu):
     def exponential(x):
         x[sk.thread_id.x] = np.exp(x[0])
