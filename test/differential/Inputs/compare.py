@@ -44,7 +44,8 @@ def run(folder, kernel, device, flags):
 
 
 def check(seed, devices, folder):
-    kernel = PatternGenerator(seed)
+    warps = all(device.startswith(("cpu", "cuda")) for device in devices)
+    kernel = PatternGenerator(seed, warps)
     (folder / "kernel.mlir").write_text(kernel.generate())
     numbers = np.random.default_rng(seed).integers(-50, 50, INPUT_SIZE, dtype=np.int32)
     np.save(folder / "in.npy", numbers)

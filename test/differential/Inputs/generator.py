@@ -41,7 +41,9 @@ class Scope:
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, warps):
+        """With `warps`, kernels may rely on warps of 32 threads."""
+        self.warps = warps
         self.random = random.Random(seed)
         self.block = self.random.choice(BLOCKS)
         self.grid = (self.random.choice([1, 2, 3, 4, 5]), self.random.randint(1, 4), 1)
@@ -170,7 +172,7 @@ class Generator:
     def collective(self, scope):
         value = self.pick(scope)
         choices = [f"block_reduce add {value}", f"block_scan xor {value}"]
-        if self.threads % 32 == 0:
+        if self.warps and self.threads % 32 == 0:
             mode = self.random.choice(["idx", "up", "down", "xor"])
             lane = self.op("andi", self.pick(scope), 31)
             choices += [f"shuffle {mode} {value}, {lane}", f"warp_reduce max {value}"]
