@@ -1,5 +1,6 @@
 """Configures the lit tests: files whose RUN lines drive the tools."""
 
+import glob
 import os
 import shutil
 
@@ -32,6 +33,8 @@ for feature, tool in [
 ]:
     if shutil.which(tool):
         config.available_features.add(feature)
+if glob.glob("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation*"):
+    config.available_features.add("validation-layer")
 
 # Compiled programs stay out of the user's own cache.
 config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")

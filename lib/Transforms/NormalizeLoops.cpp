@@ -119,7 +119,13 @@ static void normalize(scf::ForOp loop, bool unrollShort) {
     if (step == 1 || (end && *end <= highest - step))
       return;
   }
-  if (step > 2)
+  // NVIDIA's compilers miscount a loop whose counter takes huge steps, and an
+  // unsigned one that large has been hidden from folding.
+  auto hidden = loop.getStep().getDefiningOp<AssumeUniformOp>();
+  bool isHuge = loop.getUnsignedCmp() && hidden &&
+                getConstant(hidden.getValue()).value_or(0) < 0 &&
+                getBitWidth(hidden.getType()) >= 32;
+  if (step > 2 || isHuge)
     countTrips(loop, 1);
   else
     convertToWhile(loop);

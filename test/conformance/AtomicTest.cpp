@@ -181,6 +181,39 @@ SAREK_TEST_F(AtomicTest, Atomic, MemRefOps) {
   expectOnEdgeValues(getUpstream<float>(), true);
 }
 
+// The divisor comes from memory, so that the divisions keep their 64 bits.
+SAREK_TEST(Atomic, AtSeveralQuotients) {
+  constexpr const char *kSource = R"(
+sarek.func @count(%bins: !ints, %x: index, %n: index) {
+  %rest = arith.remui %x, %n : index
+  %a = sarek.atomic add %bins[%rest], %i1 : !ints
+  %fixed = arith.remsi %x, %c7 : index
+  %b = sarek.atomic add %bins[%fixed], %i1000 : !ints
+}
+sarek.kernel @spread(%bins: !ints, %numbers: memref<2xindex>) {
+  %g = sarek.global_id x
+  %start = memref.load %numbers[%c0] : memref<2xindex>
+  %n = memref.load %numbers[%c1] : memref<2xindex>
+  %x = arith.addi %g, %start : index
+  %y = arith.muli %x, %c3 : index
+  %z = arith.addi %y, %c5 : index
+  sarek.call @count(%bins, %x, %n) : (!ints, index, index) -> ()
+  sarek.call @count(%bins, %y, %n) : (!ints, index, index) -> ()
+  sarek.call @count(%bins, %z, %n) : (!ints, index, index) -> ()
+})";
+  for (int64_t start : {int64_t{0}, int64_t{1} << 40}) {
+    Ints expected(300);
+    Array<int> bins = upload(expected);
+    launch(kSource, {2, 50}, {bins, upload(Longs{start, 300})});
+    for (int64_t x = start; x < start + 100; ++x)
+      for (int64_t each : {x, 3 * x, 3 * x + 5}) {
+        expected[each % 300] += 1;
+        expected[each % 7] += 1000;
+      }
+    expectEqual(bins, expected);
+  }
+}
+
 // Threads that share an address still each see a different old value.
 SAREK_TEST(Atomic, OldValuesFormAChain) {
   constexpr const char *kSource = R"(

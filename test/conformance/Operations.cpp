@@ -219,10 +219,12 @@ void OperationTest::check(const Table &table, int blocks) {
   for (const auto &[name, output] : table.outputs) {
     const Scalar &type = output.type;
     const GuardedBuffer &buffer = *(++argument)->view.buffer;
+    std::vector<char> bytes(output.cases.size() * getByteSize(type));
+    buffer.read(0, bytes.data(), bytes.size());
     size_t offset = 0;
     for (const auto &[operation, operands, names] : output.cases) {
       Bits actual = 0;
-      buffer.read(offset, &actual, getByteSize(type));
+      std::memcpy(&actual, &bytes[offset], getByteSize(type));
       offset += getByteSize(type);
       auto [a, b] = operands;
       std::optional<Bits> expected = operation->reference(a, b);

@@ -35,6 +35,7 @@ enum class VulkanFeature : uint8_t {
   InfNan64,
   FusedFma,
   Approx,
+  SmallStack,
   Lavapipe
 };
 

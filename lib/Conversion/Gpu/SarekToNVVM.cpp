@@ -15,10 +15,25 @@ namespace sarek {
 
 static constexpr unsigned kGlobalSpace = 1, kSharedSpace = 3;
 
+/// ptxas folds an approximation of a constant, and to other bits than the
+/// instruction gives. It cannot see that this changes nothing.
+static Value hideConstant(Emitter &b, Value value) {
+  if (!matchPattern(value, m_Constant()))
+    return value;
+  return LLVM::InlineAsmOp::create(
+             b, value.getType(), value,
+             "{ .reg .b32 zero; mov.u32 zero, %dynamic_smem_size; "
+             "shr.u32 zero, zero, 31; xor.b32 $0, $1, zero; }",
+             "=f,f", /*has_side_effects=*/false, /*is_align_stack=*/false,
+             LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
+      .getResult(0);
+}
+
 static Value lowerApproximation(Emitter &b, ApproxOp op) {
   static constexpr std::array<StringLiteral, 7> kInstructions{
       "ex2", "lg2", "rsqrt", "rcp", "sqrt", "sin", "cos"};
   Approximation function = op.getFunction();
+  op.getValueMutable().assign(hideConstant(b, op.getValue()));
   // LLVM has the reciprocal only in its flushing form.
   if (function == Approximation::Rcp && !op.getFlush())
     return LLVM::CallIntrinsicOp::create(

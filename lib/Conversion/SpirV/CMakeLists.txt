@@ -1,5 +1,6 @@
 sarek_add_library(SarekSpirVConversion
   Arithmetic.cpp
+  Division.cpp
   DriverBugs.cpp
   Floats.cpp
   Fma.cpp

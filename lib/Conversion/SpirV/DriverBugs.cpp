@@ -21,7 +21,13 @@ static void hide(OpOperand &operand) {
   Type integer = b.getIntegerType(getBitWidth(type));
   Value bits = b.bitcast(operand.get(), integer);
   operand.set(b.bitcast(
-      b.bitOr(bits, b.resize(getOpaqueZero(b), integer, false)), type));
+      b.bitXor(bits, b.resize(getOpaqueZero(b), integer, false)), type));
+}
+
+void hideConstantsFromApproximations(Operation *function) {
+  for (ApproxOp approximation : collectOps<ApproxOp>(function))
+    if (matchPattern(approximation.getValue(), m_Constant()))
+      hide(approximation.getValueMutable());
 }
 
 /// Lavapipe computes with a constant zero, and `x - x`, as if in integers.

@@ -197,6 +197,7 @@ static void rewrite(Operation *function,
 void legalizeForVulkan(Operation *function, const VulkanArch &arch) {
   // Folding may have merged a conversion to f16 into the op before it.
   widenNarrowFloats(function);
+  hideConstantsFromApproximations(function);
   for (scf::ForOp loop : collectOps<scf::ForOp>(function))
     if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(1))
       convertToWhile(loop);
@@ -209,6 +210,7 @@ void legalizeForVulkan(Operation *function, const VulkanArch &arch) {
     rewrite(function, [&](Emitter &b, Operation *op) {
       return Values{expand(b, op, arch)};
     });
+  rewrite(function, expandWideDivision);
   rewrite(function, expandExtended);
   for (auto expand : {expandInteger, expandBoolean})
     rewrite(function,

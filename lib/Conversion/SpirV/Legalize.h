@@ -21,6 +21,11 @@ Value expandApproximation(Emitter &b, Operation *op);
 Value expandFloat(Emitter &b, Operation *op, const VulkanArch &arch);
 Value expandFma(Emitter &b, Operation *op, const VulkanArch &arch);
 
+Values expandWideDivision(Emitter &b, Operation *op);
+
+/// A driver would fold them, more exactly than its instruction computes.
+void hideConstantsFromApproximations(Operation *function);
+
 } // namespace sarek
 
 #endif // SAREK_LIB_CONVERSION_SPIRV_LEGALIZE_H

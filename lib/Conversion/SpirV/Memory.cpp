@@ -15,6 +15,8 @@ static constexpr int64_t kSlotBytes = 8;
 static constexpr unsigned kMaxPushedSlots = 16;
 /// A constant is one instruction, whose length is a 16-bit number.
 static constexpr int64_t kMaxTableCells = 65532;
+/// NVIDIA's driver compiles an array of this size, but not one of 16,000 bytes.
+static constexpr int64_t kSmallStackBytes = 15200;
 /// How far the arithmetic of an index is followed.
 static constexpr unsigned kMaxIndexDepth = 6;
 
@@ -218,6 +220,13 @@ Value MemoryConverter::declareArray(Operation *array) {
   if (isa<SharedOp>(array))
     return b.global("shared", type, StorageClass::Workgroup);
   auto table = dyn_cast<TableOp>(array);
+  if (int64_t total = getLocalBytes(kernel);
+      !table && b.arch.has(VulkanFeature::SmallStack) &&
+      total > kSmallStackBytes)
+    b.refuse(Refusal::Unsupported)
+        << "a thread's local arrays and stacks need " << total
+        << " bytes, but this Vulkan driver allows " << kSmallStackBytes
+        << " ('small_stack')";
   if (!table)
     return b.variable(type);
   if (count > kMaxTableCells)

@@ -36,6 +36,7 @@ static constexpr FeatureNames kFeatures[] = {
     {"inf_nan64", "shaderSignedZeroInfNanPreserveFloat64"},
     {"fused_fma", ""},
     {"approx", ""},
+    {"small_stack", ""},
     {"lavapipe", ""}};
 static_assert(std::size(kFeatures) ==
               static_cast<size_t>(VulkanFeature::Lavapipe) + 1);

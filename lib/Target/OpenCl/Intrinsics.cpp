@@ -41,7 +41,15 @@ std::string KernelPrinter::spellApproximation(ApproxOp op) {
       "__asm__(\"$1.approx$2.f32 %0, %1;\" : \"=f\"(result) : \"f\"(x));\n"
       "return result;",
       {instruction.str(), op.getFlush() ? ".ftz" : ""});
-  return spell("$0($1)", function, use(op.getValue()));
+  if (!matchPattern(op.getValue(), m_Constant()))
+    return spell("$0($1)", function, use(op.getValue()));
+  // The driver would fold it, to other bits than the instruction gives.
+  std::string hide = prelude.addFunction(
+      "hidden", "float $0(float x)",
+      "uint size;\n"
+      "__asm__(\"mov.u32 %0, %%dynamic_smem_size;\" : \"=r\"(size));\n"
+      "return as_float(as_uint(x) ^ size >> 31);");
+  return spell("$0($1($2))", function, hide, use(op.getValue()));
 }
 
 StringRef KernelPrinter::spellSynchronization(Operation *op) const {

@@ -34,9 +34,12 @@ static Real reduceOnce(Real rest, Real divisor, Real divisorSignificand) {
   Real unit = fromBits(toBits(rest) & format.exponentMask());
   Real shifted = divisorSignificand * std::ldexp(2.0, -format.fractionBits);
   Real multiple = atLeast(shifted * unit, divisor);
-  Real next = fma(-trunc(rest / multiple), multiple, rest);
-  // The division may have rounded up to the next integer.
-  return select(next < 0.0, next + multiple, next);
+  Real negated = -trunc(rest / multiple);
+  Real next = fma(negated, multiple, rest);
+  // The division may have rounded up to the next integer. The sign tells even
+  // where a device flushes the small excess to zero.
+  Bool overshot = toBits(next) < 0;
+  return select(overshot, fma(negated + 1, multiple, rest), next);
 }
 
 Real fmod(Real x, Real y) {

@@ -166,6 +166,7 @@ std::vector<Feature> Adapter::getFeatures() const {
       {"inf_nan64", has(core12.shaderSignedZeroInfNanPreserveFloat64)},
       {"fused_fma", isNvidia},
       {"approx", isNvidia},
+      {"small_stack", isNvidia},
       {"lavapipe", core12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE}};
 }
 

@@ -12,6 +12,9 @@ std::vector<Exemption> getVulkanExemptions(const SarekDeviceInfo &device) {
   if (device.shared_mem_per_block < 48 << 10)
     list.push_back({"Arrays.SharedArrayOf48Kilobytes", Exemption::Unsupported,
                     "bytes of shared memory"});
+  if (std::string(device.arch).find("+small_stack") != std::string::npos)
+    for (const char *test : {"Arrays.LargeLocalArray", "Recursion.LargeDepth"})
+      list.push_back({test, Exemption::Unsupported, "small_stack"});
   if (device.warp_size != 32)
     list.push_back(
         {"Warp.TwoLevelReduction", Exemption::Unsupported, "warp size"});

@@ -1,0 +1,33 @@
+// The code keeps clear of what drivers get wrong.
+
+// RUN: sarek-opt %s --sarek-lower-to-spirv='block=64 arch=vulkan1.2+int64+fused_fma+approx' \
+// RUN:   | FileCheck %s --implicit-check-not='{{spirv.(UDiv|SDiv|UMod).*: i64}}'
+// RUN: sarek-opt %s --verify-diagnostics -o /dev/null \
+// RUN:   --sarek-lower-to-spirv='block=64 arch=vulkan1.2+int64+small_stack'
+
+// CHECK-LABEL: spirv.func @divides
+// CHECK:       spirv.UDiv {{.*}} : i32
+// CHECK:       spirv.mlir.loop
+sarek.kernel @divides(%out: memref<i64>, %x: i64, %y: i64) {
+  %seven = arith.constant 7 : i64
+  %a = arith.remsi %x, %y : i64
+  %b = arith.divui %a, %seven : i64
+  memref.store %b, %out[] : memref<i64>
+}
+
+// CHECK-LABEL: spirv.func @constant
+// CHECK:       spirv.BitwiseXor
+// CHECK:       spirv.GL.Exp2
+sarek.kernel @constant(%out: memref<f32>) {
+  %x = arith.constant 0.7 : f32
+  %y = math.exp2 %x : f32
+  memref.store %y, %out[] : memref<f32>
+}
+
+sarek.kernel @large(%out: memref<i32>, %i: index, %j: index, %x: i32) {
+  // expected-error @+1 {{local arrays and stacks need 16000 bytes, but this Vulkan driver allows 15200 ('small_stack')}}
+  %own = sarek.local : memref<4000xi32>
+  memref.store %x, %own[%i] : memref<4000xi32>
+  %v = memref.load %own[%j] : memref<4000xi32>
+  memref.store %v, %out[] : memref<i32>
+}
