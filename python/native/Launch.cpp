@@ -224,8 +224,8 @@ static PyObject *configure(PyObject *kernel, PyObject *subscript) {
     if (items.size() == 3 && nb::isinstance<Stream>(items[2]))
       launch.stream = nb::cast<Stream &>(nb::handle(items[2])).handle;
     else if (items.size() != 2)
-      refuse("a launch is written kernel[grid, block] or kernel[grid, block, "
-             "stream], but the brackets hold " +
+      refuse("a launch is written kernel[grid, block], or kernel[grid, block, "
+             "stream] with an sk.Stream, but the brackets hold " +
              spell(subscript));
     readSizes(items[0], "the grid", launch.size.grid);
     if (items[1] != Py_None)

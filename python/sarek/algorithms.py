@@ -98,7 +98,7 @@ def _broadcast(seen: Sequence[Seen], target: Seen | None) -> tuple[int, ...]:
 
 
 def _plan_map(
-    function: Any, seen: Sequence[Seen], out: Any, shape: tuple[int, ...]
+    function: Any, seen: Sequence[Seen], out: Any, shape: tuple[int, ...], casts: bool
 ) -> tuple[Any, tuple[int, ...], list[Any]]:
     """The kernel, its threads, and its arguments."""
     from .collectives import make_map
@@ -118,7 +118,7 @@ def _plan_map(
             _find_stretched(a.shape, shape) if a.is_array else None for a in seen
         )
     threads = (*shape[:-3:-1], math.prod(shape[:-2]))
-    return make_map(len(shape), axes), threads, [out, function, *values]
+    return make_map(len(shape), axes, casts), threads, [out, function, *values]
 
 
 def _find_stretched(own: tuple[int, ...], whole: tuple[int, ...]) -> tuple[bool, ...]:
@@ -147,6 +147,8 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
     seen = [_read("map", value) for value in inputs]
     target = None if out is None else _read("map", out, is_array=True)
     shape = _broadcast(seen, target)
+    if target and dtype is not None and element_of(dtype).text != target.element.text:
+        raise LaunchError(f"sk.map: `dtype` is not that of `out`, {target.element}")
     key = None
     if out is None and dtype is not None:
         out = _allocate(shape, element_of(dtype), seen, is_result=True)
@@ -159,7 +161,8 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
         element = element or _infer(function, kinds)
         out = _allocate(shape, element, seen, is_result=True)
 
-    kernel, threads, arguments = _plan_map(function, seen, out, shape)
+    casts = dtype is not None and isinstance(element_of(dtype), types.Scalar)
+    kernel, threads, arguments = _plan_map(function, seen, out, shape, casts)
     if key is not None:
         if len(_results) >= 256:
             _results.clear()
@@ -188,9 +191,6 @@ class _Fold:
         self.seen = _read(name, x, is_array=True)
         self.count = math.prod(self.seen.shape)
         self.values = x if len(self.seen.shape) == 1 else x.reshape(-1)
-        self.element = self.seen.element if dtype is None else element_of(dtype)
-        is_number = isinstance(self.element, types.Scalar)
-        self.convert = self.element if is_number else collectives.identity
         known = next((text for one, text in _KNOWN if one is operation), operation)
         self.name = known if isinstance(known, str) else None
         self.combine = collectives.OPERATIONS.get(self.name or "", operation)
@@ -200,6 +200,24 @@ class _Fold:
                 f"sk.{name} takes a function first, or one of {names}; "
                 f"not {operation!r}"
             )
+        self.element = self._widen() if dtype is None else element_of(dtype)
+        is_number = isinstance(self.element, types.Scalar)
+        self.convert = self.element if is_number else collectives.identity
+
+    def _widen(self) -> Type:
+        """Bools count, and sums and products of narrow integers do not wrap."""
+        own = self.seen.element
+        grows = self.name in ("add", "mul")
+        if own is types.BOOL:
+            if (
+                grows
+                or not self.name
+                and result_type(self.combine, [own] * 2) is not own
+            ):
+                return types.I64 if self.seen.wide else types.I32
+        elif grows and own in (types.I8, types.I16, types.U8, types.U16):
+            return types.I64
+        return own
 
     def read_initial(self, initial: Any, needed_for: str | None) -> Any:
         if initial is None and needed_for:
@@ -208,7 +226,13 @@ class _Fold:
                 raise LaunchError(f"{needed_for} needs `initial`")
         if initial is None:
             return None
-        return np.frombuffer(pack(initial, self.element.text), self.element.dtype)[0]
+        try:
+            data = pack(initial, self.element.text)
+        except LaunchError as error:
+            raise LaunchError(
+                f"`initial` must be of type {self.element}: {error}"
+            ) from None
+        return np.frombuffer(data, self.element.dtype)[0]
 
     def allocate(self, count: int) -> Any:
         return _allocate((count,), self.element, [self.seen], is_result=False)
@@ -245,7 +269,8 @@ def reduce(
     """Combines all elements by an associative function, and returns a NumPy scalar.
 
     They stay in row-major order, unless the operation is known or declared to be
-    `commutative`, which is faster. The type is that of `x`, or `dtype`. With `out`,
+    `commutative`, which is faster. The type is `dtype`, or that of `x`, widened for
+    a sum of bools or narrow integers. With `out`,
     an array of one element, that receives the result and is returned.
     """
     target = None if out is None else _read("reduce", out, is_array=True)

@@ -146,7 +146,9 @@ def _locate(rank: int) -> list[str]:
 
 
 @functools.cache
-def make_map(rank: int, inputs: tuple[tuple[bool, ...] | None, ...]) -> Kernel:
+def make_map(
+    rank: int, inputs: tuple[tuple[bool, ...] | None, ...], casts: bool
+) -> Kernel:
     """Each input is None for a value, or tells which of an array's axes broadcast."""
     operands = []
     for position, axes in enumerate(inputs):
@@ -156,11 +158,13 @@ def make_map(rank: int, inputs: tuple[tuple[bool, ...] | None, ...]) -> Kernel:
         operands.append(f"x{position}{subscript}")
     names = "".join(f", x{position}" for position in range(len(inputs)))
     target = ", ".join(f"i{axis}" for axis in range(rank)) or "()"
-    store = f"    out[{target}] = function({', '.join(operands)})"
+    value = f"function({', '.join(operands)})"
+    value = f"out.dtype({value})" if casts else value
+    store = f"    out[{target}] = {value}"
     lines = [f"def map(out, function{names}):\n"]
     lines += [f"    {line}\n" for line in [*_locate(rank), store]]
     # The front end and error messages read source from this cache.
-    file = f"<sk.map to out[{target}] from ({', '.join(operands)})>"
+    file = f"<sk.map {store.strip()}>"
     linecache.cache[file] = (0, None, lines, file)
     scope: dict[str, Any] = {"sk": sk, "__name__": __name__}
     exec(compile("".join(lines), file, "exec"), scope)

@@ -225,6 +225,15 @@ class Vector(_native.Vector):
             raise TypeError("a vector of rank 0 has no length")
         return self._shape[0]
 
+    def __eq__(self, other: object) -> Any:
+        """Compares the elements, on the host."""
+        return self.numpy() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other
+
+    __hash__ = object.__hash__
+
     def __bool__(self) -> bool:
         return bool(self.numpy())
 

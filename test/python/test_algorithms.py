@@ -45,7 +45,8 @@ def test_map_results(device):
     assert isinstance(halves, sk.Vector) and halves.device is device
     np.testing.assert_array_equal(halves.numpy(), np.float32(x / 2), strict=True)
     assert sk.map(lambda a: (a, a > 4), x[4:]).tolist() == [(4, False), (5, True)]
-    assert sk.map(abs, -x, dtype=np.uint8).dtype == np.uint8
+    cast = sk.map(lambda a: a / 2, x, dtype=np.uint8)
+    np.testing.assert_array_equal(cast, np.uint8(x // 2), strict=True)
     for values in x.copy(), sk.to_device(x):
         sk.map(lambda a: a + 10, values[:-1], out=values[1:])
         assert list(values) == [0, 10, 11, 12, 13, 14]
@@ -100,6 +101,15 @@ def test_three_levels(device):
     assert sk.reduce("add", ones, dtype=sk.i32) == len(ones)
 
 
+def test_bools_count_and_narrow_sums_do_not_wrap(cpu):
+    mask = np.arange(600) % 2 == 0
+    for add in "add", lambda a, b: a + b:
+        assert sk.reduce(add, mask) == 300
+    np.testing.assert_array_equal(sk.scan(operator.add, mask), np.cumsum(mask))
+    assert sk.reduce(lambda a, b: a or b, mask) is np.True_
+    assert sk.reduce("add", np.full(600, 200, np.uint8)) == 120_000
+
+
 def test_records(device):
     @sk.record
     class Best:
@@ -122,7 +132,7 @@ def test_empty_arrays_and_mistakes(cpu):
         (lambda: sk.scan(min, x, exclusive=True), "needs `initial`"),
         (lambda: sk.reduce("sum", x), "one of add, mul"),
         (lambda: sk.reduce(x, "add"), "expected an array"),
-        (lambda: sk.reduce("add", x, 0.5), "integer"),
+        (lambda: sk.reduce("add", x, 0.5), "`initial` must be of type i32"),
         (lambda: sk.reduce("add", x, out=x), "one element"),
         (lambda: sk.scan("add", x, out=x[1:]), r"shape \(4,\)"),
         (lambda: sk.map(x, abs), "a function first"),

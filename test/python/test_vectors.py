@@ -50,6 +50,7 @@ def test_elements_and_copies(device):
     assert (vector[2], vector[7], len(vector)) == (2, 70, 8)
     vector[1:] = vector[:-1]
     assert list(vector) == [0, 0, 1, 2, 3, 4, 5, 6]
+    assert (vector == 0).sum() == 2 and (vector != vector.copy()).sum() == 0
     vector[::-1] = vector
     copy = vector.copy()
     vector[:3] = [1, 1, 1]
