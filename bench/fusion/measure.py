@@ -18,6 +18,9 @@ import numpy as np
 
 import sarek as sk
 
+#: The elements at each end of a result that are compared.
+CHECKED = 1 << 22
+
 
 @sk.kernel
 def affine(out: Any, x: Any, a: Any, b: Any) -> None:
@@ -171,9 +174,13 @@ def race(
 class Bench:
     def __init__(self, device: sk.Device, quick: bool, use_torch: bool) -> None:
         is_gpu = not device.capabilities.is_cpu
-        self.count = 1 << 14 if quick else 1 << 27 if is_gpu else 1 << 26
-        self.rounds, self.calls = (1, 1) if quick else (9, 20 if is_gpu else 1)
-        self.values = np.random.default_rng(0).random(self.count, np.float32)
+        self.count = 1 << 14 if quick else 1 << 28 if is_gpu else 1 << 26
+        while self.count * 4 * 10 > device.capabilities.total_global_mem:
+            self.count //= 2
+        self.rounds, self.calls = (1, 1) if quick else (9, 10 if is_gpu else 1)
+        self.values = np.resize(
+            np.random.default_rng(0).random(99991, np.float32), self.count
+        )
         self.arrays = (
             sk.zeros(self.count),
             sk.zeros(self.count),
@@ -190,9 +197,10 @@ class Bench:
             self.torch.cuda.synchronize()
 
     def read(self, call: Callable[[], Any]) -> Any:
-        self.arrays[0].fill(0)
+        """Both ends of the result."""
+        out = self.arrays[0].fill(0)
         call()
-        return self.arrays[0].numpy()
+        return np.concatenate([out[:CHECKED].numpy(), out[-CHECKED:].numpy()])
 
     def measure(self, case: Case) -> dict[str, Any]:
         fused, unfused = (sk.pipeline(case.pipeline, fuse=on) for on in (True, False))
@@ -214,7 +222,7 @@ class Bench:
             contenders["torch.compile"] = lambda: compiled(self.tensor)
             theirs = compiled(self.tensor)
             theirs = theirs[0] if isinstance(theirs, tuple) else theirs
-            some = slice(1 << 20)
+            some = slice(min(CHECKED, self.count) // 2)
             np.testing.assert_allclose(
                 theirs[some].cpu(), expected[case.part][some], rtol=1e-3, atol=1e-5
             )
@@ -275,7 +283,9 @@ def print_row(row: dict[str, Any], judges: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", action="append", help="default: cpu and cuda")
-    parser.add_argument("--case", default="", help="only those with this in their name")
+    parser.add_argument(
+        "--case", action="append", help="only those with this in their name"
+    )
     parser.add_argument(
         "--quick", action="store_true", help="small sizes, to check results"
     )
@@ -301,7 +311,7 @@ def main() -> None:
             )
             rows = []
             for case in CASES:
-                if options.case in case.name:
+                if any(text in case.name for text in options.case or [""]):
                     rows.append(bench.measure(case))
                     print_row(rows[-1], judges=not options.quick)
             replay, seconds = bench.measure_replay(), bench.time_fusion()

@@ -73,7 +73,7 @@ bool Polynomial::has(Atom::Kind kind) const {
 
 Polynomial Polynomial::getCoefficient(Atom atom) const {
   Polynomial result;
-  for (auto [monomial, coefficient] : terms) {
+  for (const auto &[monomial, coefficient] : terms) {
     Monomial rest = monomial;
     if (auto found = llvm::find(rest, atom); found != rest.end()) {
       rest.erase(found);

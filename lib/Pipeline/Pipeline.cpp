@@ -20,7 +20,8 @@ static SmallVector<SarekBundleSection> listSections(const Module &module) {
 SmallVector<const char *> listPipelineNames(Module &module) {
   SmallVector<const char *> names;
   for (PipelineOp pipeline : listPipelines(module))
-    names.push_back(pipeline.getName().data());
+    // An attribute's text ends in a zero.
+    names.push_back(pipeline.getSymNameAttr().data());
   for (const SarekBundleSection &section : listSections(module))
     names.push_back(section.name);
   return names;

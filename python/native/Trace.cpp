@@ -53,6 +53,8 @@ public:
 private:
   /// One for all the launches that take the same object.
   struct Array {
+    void checkUnchanged(const Operand &now) const;
+
     Operand operand;
     /// Whom to name in an error: its first writer, or else its first user.
     Kernel *kernel;
@@ -60,6 +62,8 @@ private:
     bool read = false, written = false;
     SarekArgument argument{};
     std::string name;
+    /// Of a host array that the function holds as it is, and so could write to.
+    std::string sample;
   };
 
   struct Launch {
@@ -85,6 +89,38 @@ private:
 
 static SarekBuffer *getBuffer(const Vector &vector) {
   return sarekVectorArgument(vector.storage->handle.get()).buffer;
+}
+
+/// The elements of a small host array, or some spread over a large one. Empty
+/// if the function sees only a stand-in.
+static std::string takeSample(const Operand &operand) {
+  constexpr int64_t kMostSampled = 4096;
+  std::string sample;
+  if (operand.place != Place::Host ||
+      nb::hasattr(operand.given.type(), "__sarek_proxy__"))
+    return sample;
+  const Layout &layout = operand.layout;
+  int64_t count = layout.getCount(), bytes = sarekTypeSize(operand.type);
+  int64_t step = (count + kMostSampled - 1) / kMostSampled;
+  for (int64_t element = 0; element < count; element += step) {
+    int64_t offset = 0, rest = element;
+    for (size_t axis = layout.shape.size(); axis-- > 0;) {
+      offset += rest % layout.shape[axis] * layout.strides[axis];
+      rest /= layout.shape[axis];
+    }
+    sample.append(reinterpret_cast<const char *>(operand.data + offset * bytes),
+                  bytes);
+  }
+  return sample;
+}
+
+void Trace::Array::checkUnchanged(const Operand &now) const {
+  if (!sample.empty() && takeSample(now) != sample)
+    kernel->refuseArgument(
+        position,
+        "the pipeline changed the array after this launch, but launches start "
+        "only once its function has returned; use sk.temp and its .fill, or a "
+        "new array");
 }
 
 /// Constants and values are read now, as a launch that ran would read them.
@@ -116,8 +152,13 @@ void Trace::add(nb::pointer_and_handle<Kernel> kernel,
       continue;
     }
     Array *&known = arrayOfObject[operand.given.ptr()];
-    if (!known)
-      known = &arrays.emplace_back(Array{operand, kernel.p, position});
+    if (known)
+      known->checkUnchanged(operand);
+    else
+      known = &arrays.emplace_back(Array{.operand = operand,
+                                         .kernel = kernel.p,
+                                         .position = position,
+                                         .sample = takeSample(operand)});
     array = known;
     array->read |= description.read[i];
     if (description.written[i] && !std::exchange(array->written, true))
@@ -150,6 +191,7 @@ SarekDevice *Trace::findHome(const std::vector<SarekBuffer *> &temps) const {
 
 void Trace::stage(Staging &staging) {
   for (Array &array : arrays) {
+    array.checkUnchanged(array.operand);
     array.kernel->forArgument(array.position, [&] {
       staging.add(array.operand, array.argument, array.read, array.written);
     });

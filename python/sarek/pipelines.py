@@ -12,7 +12,7 @@ from . import _native
 from .errors import LaunchError
 from .frontend import pickling
 from .frontend.function import adopt
-from .tracing import Tracer
+from .tracing import Spare, Tracer
 
 Fuse = bool | Literal["always"]
 
@@ -47,12 +47,13 @@ class Pipeline:
         functools.update_wrapper(self, function, updated=())
         self.function, self.fuse = function, fuse
         self._runner = _native.TraceRunner((True, False, "always").index(fuse))
+        self._spare: Spare = {}
         code = getattr(function, "__code__", None)
         names = code.co_varnames[: code.co_argcount] if code else ()
         self._names = [f"'{name}'" for name in names]
 
     def _trace(self, arguments: Any, keywords: Any, *, explains: bool) -> Any:
-        tracer, names = Tracer(), self._names
+        tracer, names = Tracer(self._spare), self._names
         hidden = [
             tracer.hide(value, names[i] if i < len(names) else f"argument {i}")
             for i, value in enumerate(arguments)
@@ -71,7 +72,7 @@ class Pipeline:
                 return explanation.decode(errors="replace").rstrip()
             return None if result is None else tracer.reveal(result)
         finally:
-            tracer.close()
+            self._spare = tracer.close()
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         if _native.tracer.get() is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -9,10 +10,17 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _native, algorithms
-from .arguments import pack, see
+from .arguments import element_of, pack, see
 from .errors import LaunchError
 from .frontend import types
 from .vectors import Shape, Vector, check_index, empty
+
+#: Unused vectors stand for temporaries, by shape and type. They take no memory, but
+#: reserving a large one's addresses takes longer than a GPU's launch.
+Spare = dict[tuple[tuple[int, ...], str], list[Vector]]
+
+_NEED_NO_CONTENTS: list[Any] = [np.empty_like, np.zeros_like, np.ones_like]
+_NEED_NO_CONTENTS += [np.full_like, np.shape, np.ndim, np.size]
 
 
 class TracedArray:
@@ -60,6 +68,10 @@ class TracedArray:
         return math.prod(self.shape)
 
     @property
+    def nbytes(self) -> int:
+        return self.size * see(self._array).element.size
+
+    @property
     def T(self) -> TracedArray:
         return TracedArray(self._array.T, self._name, self._root)
 
@@ -70,6 +82,9 @@ class TracedArray:
         """A view of an array without gaps, and else a copy, as in NumPy."""
         source = self if see(self._array).dense else self.copy()
         return TracedArray(source._array.reshape(*shape), source._name, source._root)
+
+    def ravel(self) -> TracedArray:
+        return self.reshape(-1)
 
     def _select(self, index: Any) -> tuple[TracedArray, bool]:
         items = check_index(index)
@@ -112,7 +127,20 @@ class TracedArray:
             "start only once its function has returned"
         )
 
+    def __array_function__(
+        self, function: Any, classes: Any, arguments: Any, keywords: Any
+    ) -> Any:
+        if (
+            function not in _NEED_NO_CONTENTS
+            or not arguments
+            or arguments[0] is not self
+        ):
+            self._refuse()
+        return function(np.empty(self.shape, self.dtype), *arguments[1:], **keywords)
+
     __array__ = __bool__ = __float__ = __int__ = __index__ = _refuse
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __hash__ = object.__hash__
     numpy = item = tolist = sum = min = max = mean = any = all = _refuse
 
     def __repr__(self) -> str:
@@ -148,10 +176,12 @@ def _is_named(kind: type) -> bool:
 class Tracer(_native.Trace):
     """Takes the launches of one call of a pipeline, in place of the device."""
 
-    def __init__(self) -> None:
+    def __init__(self, spare: Spare) -> None:
         super().__init__()
+        self._spare = spare
         self.temps: list[TracedArray] = []
-        self._arguments: list[TracedArray] = []
+        #: By identity, so that `out is x` holds where it would without a pipeline.
+        self._arguments: dict[int, TracedArray] = {}
         self._kept: list[TracedArray] = []
 
     def hide(self, value: Any, name: str) -> Any:
@@ -160,14 +190,21 @@ class Tracer(_native.Trace):
         def replace(item: Any) -> Any:
             if not hasattr(type(item), "__dlpack__"):
                 return item
-            self._arguments.append(TracedArray(item, name))
-            return self._arguments[-1]
+            if id(item) not in self._arguments:
+                self._arguments[id(item)] = TracedArray(item, name)
+            return self._arguments[id(item)]
 
         return replace_arrays(value, replace)
 
     def temp(self, shape: Shape, dtype: Any) -> TracedArray:
-        # A vector takes no memory until it is used, and this one seldom is.
-        made = TracedArray(empty(shape, dtype), f"temporary {len(self.temps)}")
+        element, vector = element_of(dtype), None
+        if type(shape) is int or type(shape) is tuple:
+            with contextlib.suppress(LookupError, TypeError):
+                sizes = shape if isinstance(shape, tuple) else (shape,)
+                vector = self._spare[sizes, element.text].pop()
+        if vector is None:
+            vector = empty(shape, element)
+        made = TracedArray(vector, f"temporary {len(self.temps)}")
         self.temps.append(made)
         return made
 
@@ -197,7 +234,7 @@ class Tracer(_native.Trace):
         return replace_arrays(result, replace)
 
     def _is_on_host(self) -> bool:
-        return not any(see(argument).device for argument in self._arguments)
+        return not any(see(one).device for one in self._arguments.values())
 
     def finish(self, runner: _native.TraceRunner, *, explains: bool) -> Any:
         def describe(array: Any) -> str:
@@ -206,12 +243,17 @@ class Tracer(_native.Trace):
         vectors = [one._array for one in self.temps]
         return self._finish(runner, vectors, describe if explains else None)
 
-    def close(self) -> None:
+    def close(self) -> Spare:
+        """Returns the vectors that the next call may use."""
+        spare: Spare = {}
         for one in self.temps:
+            key = one.shape, one._array._element.text
+            spare.setdefault(key, []).append(one._array)
             one._end()
         # Views point to their base, and would keep arrays alive until a collection.
-        for one in (*self.temps, *self._arguments, *self._kept):
+        for one in (*self.temps, *self._arguments.values(), *self._kept):
             one._views.clear()
+        return spare
 
 
 def temp(shape: Shape, dtype: Any = types.F32) -> Any:

@@ -60,9 +60,8 @@ public:
   /// Equal for calls that the device cannot tell apart.
   std::string getKey() const {
     std::string key;
-    auto add = [&](const auto &...values) {
-      (key.append(reinterpret_cast<const char *>(&values), sizeof(values)),
-       ...);
+    auto add = [&]<typename... Plain>(const Plain &...values) {
+      (key.append(reinterpret_cast<const char *>(&values), sizeof(Plain)), ...);
     };
     add(device);
     const SarekArgument *argument = arguments.data();
