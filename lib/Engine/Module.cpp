@@ -109,6 +109,10 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
     return makeError(SAREK_ERROR_UNSUPPORTED,
                      "'" + name +
                          "' is not MLIR, so no checks can be added to it");
+  // The variable is for a whole process, whose other kernels it does reach.
+  if (checked)
+    llvm::errs() << "sarek: warning: SAREK_CHECK adds no checks to '" << name
+                 << "', which is not MLIR\n";
   if (!isBundle) {
     external = std::make_unique<ExternalSource>(name, bytes, options);
     return external->load(kernels);

@@ -8,7 +8,9 @@
 #include "support/Parsing.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
+#include <unistd.h>
 
 using namespace sarek::tools;
 
@@ -153,7 +155,24 @@ static Owned<SarekModule> load(const CommandLine &line,
   return loadModule(line, options);
 }
 
+/// On a CPU, a kernel's bad access is this process's.
+static void explainCrashes() {
+  struct sigaction action{};
+  action.sa_handler = [](int) {
+    constexpr std::string_view kMessage =
+        "sarek-run: error: the launch crashed, probably on an index outside an "
+        "array; --check or --device=interpreter finds the access\n";
+    [[maybe_unused]] ssize_t count =
+        write(STDERR_FILENO, kMessage.data(), kMessage.size());
+    _exit(1);
+  };
+  for (int signal : {SIGSEGV, SIGBUS})
+    sigaction(signal, &action, nullptr);
+}
+
 static void checkCombination(const CommandLine &line) {
+  for (const char *option : {"--save-bundle", "--profile"})
+    checkNotSource(line, line.get(option));
   if (wantsAllDevices(line) && line.has("--trace"))
     fail("--trace needs --device=interpreter, not all");
   if (!wantsAllDevices(line) && line.has("--tolerance"))
@@ -184,6 +203,8 @@ static void run(const CommandLine &line) {
   if (options.trace)
     checkTraced(options, size);
   std::vector<Assignment> outputs = getOutputs(line, entry);
+  for (const Assignment &output : outputs)
+    checkNotSource(line, output.value.c_str());
   // Reports stay out of an array that goes to standard output.
   FILE *report = std::ranges::count(outputs, "-", &Assignment::value) != 0
                      ? stderr
@@ -196,6 +217,7 @@ static void run(const CommandLine &line) {
     std::ranges::transform(arguments, views.begin(), &Argument::view);
     if (line.has("--explain"))
       std::fputs(entry.explain(each, views).c_str(), report);
+    explainCrashes();
     for (int64_t i = 0; i < repeats; ++i) {
       entry.start(each, size, views);
       check(sarekDeviceSynchronize(each));

@@ -165,6 +165,8 @@ static void translate(const CommandLine &line) {
          " needs --sarek-to-bundle");
   typeLists.resize(std::max<size_t>(typeLists.size(), 1));
   std::string path = line.has("-o") ? line.get("-o") : "-";
+  for (const char *option : {"-o", "--signature"})
+    checkNotSource(line, line.get(option));
   if (path == "-")
     refuseTerminal(request.format);
 

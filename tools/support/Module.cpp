@@ -32,4 +32,13 @@ Owned<SarekModule> loadModule(const CommandLine &line,
   return {module, sarekModuleFree};
 }
 
+void checkNotSource(const CommandLine &line, const char *path) {
+  std::error_code ignored;
+  for (const std::string &source : line.getInputs())
+    if (path && source != "-" &&
+        std::filesystem::is_regular_file(source, ignored) &&
+        std::filesystem::equivalent(source, path, ignored))
+      fail("the output '", path, "' would replace the source '", source, "'");
+}
+
 } // namespace sarek::tools

@@ -13,6 +13,9 @@ namespace sarek::tools {
 Owned<SarekModule> loadModule(const CommandLine &line,
                               SarekModuleOptions options);
 
+/// Fails if `path`, which may be null, is one of the sources.
+void checkNotSource(const CommandLine &line, const char *path);
+
 } // namespace sarek::tools
 
 #endif // SAREK_TOOLS_SUPPORT_MODULE_H
