@@ -141,7 +141,8 @@ private:
     error.attachNote(function.getLoc())
         << (array ? "make the arrays outside the recursion"
                   : "return the call's result unchanged")
-        << ", or bound the recursion, as in 'max_depth 32'";
+        << ", or bound the recursion, as in 'max_depth 32'"
+        << " or, in Python, '@sk.func(max_depth=32)'";
     return error;
   }
 

@@ -17,6 +17,7 @@ from .values import (
     Literal,
     Operand,
     Value,
+    Weak,
     describe,
     kind_of,
     known_integer,
@@ -222,7 +223,11 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
         is_short = -1 <= count <= _MAX_EXPANDED_POWER
         if is_short or target is C64:
             return apply(b, target, [left], functools.partial(_expand_power, count))
-    return apply(b, target, [left, right], functools.partial(_compute, symbol))
+    result = apply(b, target, [left, right], functools.partial(_compute, symbol))
+    is_ratio = symbol == "/" and {kind_of(left), kind_of(right)} <= {"i", "u"}
+    if is_ratio and isinstance(result, Weak):
+        result.ratio = left, right
+    return result
 
 
 def unary(b: Builder, symbol: str, value: Operand) -> Operand:

@@ -82,7 +82,7 @@ def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:
             at = position
     given = given[:at] + given[at + 1 :]
     if len(given) > array.rank:
-        raise Problem(f"this array has {array.rank} axes, but {len(given)} indices")
+        raise Problem(f"an array of rank {array.rank} cannot take {len(given)} indices")
     whole = Composite("slice", [Static(None)] * 3)
     return [*given[:at], *[whole] * (array.rank - len(given)), *given[at:]]
 

@@ -9,7 +9,8 @@ from .frame import Frame, translates
 from .iteration import list_items
 from .places import load, locate, store
 from .problems import Problem
-from .values import Composite, Operand, is_array
+from .scopes import root_of
+from .values import Composite, Operand, Value, is_array
 from .variables import assign, read_annotation
 
 
@@ -42,11 +43,26 @@ def assign_target(
             store(f, locate(f, target), value)
 
 
+def _warn_if_lost(f: Frame, node: ast.stmt, target: ast.expr) -> None:
+    """In Python and in Numba, `q = a[i]; q.x = 1` would have changed the array."""
+    root = root_of(target)
+    variable = f.scope.variables.get(getattr(root, "id", ""))
+    if root is target or not variable or f.is_live(variable, f.liveness.after[node]):
+        return
+    held = f.env[variable]
+    if isinstance(held, Value) and not is_array(held):
+        f.session.warnings[f.place] = (
+            f"'{variable.name}' is a copy, and is not read after this change; "
+            "to change an array, assign to its element, as in 'a[i].field = ...'"
+        )
+
+
 @translates(ast.Assign)
 def _assign(f: Frame, node: ast.Assign) -> None:
     value = f.evaluate(node.value)
     for target in node.targets:
         assign_target(f, target, value)
+        _warn_if_lost(f, node, target)
 
 
 @translates(ast.AnnAssign)
@@ -70,3 +86,4 @@ def _augmented(f: Frame, node: ast.AugAssign) -> None:
         assign_target(f, target, new, varies=True)
     else:
         store(f, place, new)
+        _warn_if_lost(f, node, target)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from typing import Any
 
 from .. import language
@@ -47,7 +48,8 @@ def _of_static(f: Frame, holder: Any, name: str) -> Operand:
     try:
         return f.lift(f.session.dependencies.attribute(holder, name))
     except AttributeError as error:
-        raise Problem(str(error)) from None
+        is_grid = holder is sys.modules["sarek"] and name == "grid"
+        raise Problem(str(error), "write sk.global_id.x" if is_grid else "") from None
 
 
 def _of_array(f: Frame, array: Value, name: str) -> Operand | None:

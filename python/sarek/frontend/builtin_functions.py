@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arrays
+from . import arrays, formulas
 from .arithmetic import binary, fold, math_op
 from .attributes import find_member
 from .builder import Builder
@@ -23,16 +23,19 @@ from .host_values import as_type
 from .iteration import as_sequence, list_items
 from .problems import Problem
 from .promotion import common
-from .types import C64, F32, F64, I32, I64
+from .types import C64, F32, F64, I32, I64, U64
 from .values import (
     Composite,
     Literal,
     Operand,
     Static,
     Value,
+    Weak,
     describe,
     is_array,
+    is_none,
     kind_of,
+    known_integer,
 )
 
 
@@ -63,6 +66,23 @@ def _tuple(f: Frame, value: Operand, /) -> Operand:
     return Composite(tuple, list_items(f, value))
 
 
+def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand | None:
+    """`math.ceil(n / 256)` and its kin are exact, which no float would be."""
+    ranges = [
+        (part.scalar.low, part.scalar.high)
+        if isinstance(part, Value)
+        else (known_integer(part) or 0,) * 2
+        for part in ratio
+    ]
+    low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
+    is_wide = any(isinstance(part, Value) and part.scalar.bits > 32 for part in ratio)
+    for scalar in (I64, U64) if is_wide else (I32, I64):
+        if scalar.low <= low and high <= scalar.high:
+            operands = [convert(f, part, scalar) for part in ratio]
+            return call(f, f.lift(formulas.round_ratio), [*operands, Static(name)], {})
+    return None
+
+
 def to_integer(
     f: Frame, host: Callable[[Any], int], name: str, value: Operand
 ) -> Operand:
@@ -72,6 +92,9 @@ def to_integer(
         return fold(host, value)
     if kind_of(value) != "f":
         return convert(f, value, I32) if kind_of(value) == "b" else value
+    ratio = value.ratio if isinstance(value, Weak) else None
+    if ratio and (exact := _round_ratio(f, name, ratio)):
+        return exact
     real = settle(f, value)
     whole = real if name == "trunc" else math_op(f, name, real)
     made = cast(f, whole, I64 if real.type is F64 else I32)
@@ -85,7 +108,14 @@ def _int(f: Frame, value: Operand, /) -> Operand:
 
 
 @implements(round)
-def _round(f: Frame, value: Operand, /) -> Operand:
+def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
+    if isinstance(value, Literal) and isinstance(ndigits, Literal):
+        return fold(round, value, ndigits)
+    if ndigits and not is_none(ndigits):
+        hint = "scale it yourself, as in round(x * 100) / 100"
+        raise Problem(
+            "round() to a number of digits is not supported in a kernel", hint
+        )
     return to_integer(f, round, "rint", value)
 
 
@@ -212,7 +242,7 @@ for _functions, _node in [
     ((operator.truediv, np.divide), ast.Div),
     ((operator.floordiv, np.floor_divide), ast.FloorDiv),
     ((operator.mod, np.mod), ast.Mod),
-    ((operator.pow, np.power, pow), ast.Pow),
+    ((operator.pow, np.power), ast.Pow),
     ((operator.and_, np.bitwise_and), ast.BitAnd),
     ((operator.or_, np.bitwise_or), ast.BitOr),
     ((operator.xor, np.bitwise_xor), ast.BitXor),

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
+import sys
 from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
+from ..language import Axes
 from . import classes
 from .annotations import is_type
 from .conversions import convert, unpack
@@ -80,16 +82,22 @@ def _call_static(
         hint = (
             "a kernel cannot call or launch a kernel; make it a helper, with @sk.func"
         )
+    if isinstance(callee, Axes):
+        hint = f"write {callee}.x"
+    if getattr(callee, "__module__", "") == "numpy":
+        name = f"numpy.{name}"
     raise Problem(f"'{name}' cannot be called in a kernel", hint)
 
 
 def _is_foreign(function: FunctionType) -> bool:
-    """An error inside NumPy or the standard library would help nobody."""
+    """An error inside NumPy, the standard library or the host API would help nobody."""
     package = (function.__module__ or "").partition(".")[0]
     file = function.__code__.co_filename
     is_standard = file.startswith(
         (inspect.__file__.removesuffix("inspect.py"), "<frozen")
     )
+    if getattr(sys.modules["sarek"], function.__name__, None) is function:
+        return True
     return package == "numpy" or (is_standard and "site-packages" not in file)
 
 

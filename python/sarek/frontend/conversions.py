@@ -172,7 +172,7 @@ def spell_step(type: Type | ArrayType, position: int) -> str:
 def unpack(b: Builder, value: Value) -> Operand:
     """Tuples are packed only in memory and in other aggregates."""
     if isinstance(value.type, RecordType) and value.type.is_tuple:
-        return Composite(tuple, split(b, value))
+        return Composite(value.type.tuple_class, split(b, value))
     return value
 
 

@@ -102,7 +102,8 @@ def type_of_value(value: Any) -> types.Kind:
         kinds = [type_of_value(item) for item in value]
         members = [types.FLOAT if kind is types.PY_FLOAT else kind for kind in kinds]
         if members and all(isinstance(member, Type) for member in members):
-            return types.tuple_type(typing.cast(list[Type], members))
+            cls = type(value) if hasattr(value, "_fields") else tuple
+            return types.tuple_type(typing.cast(list[Type], members), cls)
         return types.Constant(value)
     if value is None or callable(value):
         return types.Constant(value)

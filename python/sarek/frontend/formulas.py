@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
-from ..language import bitcast, clz, fma, func
+import numpy as np
+
+from ..language import bitcast, clz, fma, func, i64, u64
 
 #: Past this, x * x + 1 is x * x in every float type.
 _LARGE = 2.0**28
@@ -155,6 +157,39 @@ def exp(z: Any) -> Any:
 @func
 def phase(z: Any) -> Any:
     return math.atan2(z.imag, z.real)
+
+
+@func
+def round_ratio(a: Any, b: Any, mode: str) -> Any:
+    whole, rest = divmod(a, b)
+    if mode == "rint":
+        below, above = abs(rest), abs(b - rest)
+        return whole + (
+            rest != 0 and (below > above or below == above and whole & 1 == 1)
+        )
+    return whole + (rest != 0 and (mode == "ceil" or mode == "trunc" and whole < 0))
+
+
+@func
+def sign(x: Any) -> Any:
+    return x.dtype((x > 0) - (x < 0)) if x == x else x
+
+
+@func
+def clip(x: Any, low: Any, high: Any) -> Any:
+    return np.minimum(np.maximum(x, low), high)
+
+
+@func
+def pow(base: Any, exponent: Any, modulus: Any) -> Any:
+    assert exponent >= 0 and 0 < modulus <= 2**32, "pow() is out of its range"
+    m = u64(modulus)
+    result, square = 1 % m, u64(base) % m if base >= 0 else u64(i64(base) % i64(m))
+    while exponent > 0:
+        result = result * square % m if exponent & 1 else result
+        square = square * square % m
+        exponent >>= 1
+    return i64(result)
 
 
 @func

@@ -75,6 +75,7 @@ class Session:
         #: The functions being translated, outermost first, and their calls.
         self.stack: list[Instance] = []
         self.callers: list[Place] = []
+        self.warnings: dict[Place, str] = {}
         self.problem: Problem | None = None
         self.first_pending: Place | None = None
 

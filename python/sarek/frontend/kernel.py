@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -147,13 +148,15 @@ def _list_weak(kind: Kind) -> Operand | None:
 
 def _choose_widths(kind: Kind, floats: Operand) -> Any:
     if isinstance(floats, Composite) and isinstance(kind, RecordType):
-        return tuple_type(map(_choose_widths, kind.members, floats.items))
+        return tuple_type(
+            map(_choose_widths, kind.members, floats.items), kind.tuple_class
+        )
     return floats.value.type if isinstance(floats, Held) else kind
 
 
 def _weaken(value: Operand, floats: Operand) -> Operand:
     if isinstance(floats, Composite) and isinstance(value, Composite):
-        return Composite(tuple, list(map(_weaken, value.items, floats.items)))
+        return Composite(value.tag, list(map(_weaken, value.items, floats.items)))
     return rebuild(floats, iter(leaves(value))) if isinstance(floats, Held) else value
 
 
@@ -228,7 +231,10 @@ def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
         )
         return _emit_kernel(session, instance, definition, kinds)
 
-    return _infer(session, definition, run)
+    translation = _infer(session, definition, run)
+    for place, message in session.warnings.items():
+        warnings.warn_explicit(message, UserWarning, place.file, place.line)
+    return translation
 
 
 def _outside() -> None:

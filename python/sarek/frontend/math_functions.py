@@ -77,6 +77,9 @@ for _name, _host in [
     ("exp10", language.exp10),
 ]:
     _define_unary(_name, _host)
+implements(np.round)(
+    lambda f, x, /: _call("rint", np.rint, f, x) if kind_of(x) == "f" else x
+)
 _define_binary("pow", math.pow)
 _define_binary("hypot", np.hypot)
 
@@ -216,11 +219,27 @@ for _host in (math.gcd, math.isqrt, math.lcm, math.factorial, math.comb, math.pe
     implements(_host)(functools.partial(_by_integer_formula, _host))
 
 
+@implements(pow)
+def _pow(f: Frame, base: Operand, exp: Operand, mod: Operand | None = None) -> Operand:
+    if mod is None:
+        return binary(f, "**", base, exp)
+    return _by_integer_formula(pow, f, base, exp, mod)
+
+
 def _by_helper(helper: Any, f: Frame, /, *values: Operand, **named: Operand) -> Operand:
     return call(f, f.lift(helper), list(values), named)
 
 
-for _host in (math.isclose, math.prod, math.dist, cmath.exp, cmath.phase, cmath.rect):
+for _host in (
+    math.isclose,
+    math.prod,
+    math.dist,
+    cmath.exp,
+    cmath.phase,
+    cmath.rect,
+    np.sign,
+    np.clip,
+):
     implements(_host)(functools.partial(_by_helper, getattr(formulas, _host.__name__)))
 
 

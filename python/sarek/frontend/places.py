@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from . import arrays
 from .attributes import get_attribute
 from .builder import Builder
-from .conversions import convert, pack, settle, spell_step, unpack
+from .conversions import cast, constant, convert, pack, settle, spell_step, unpack
 from .frame import Frame, translates
+from .function import Function
 from .host_values import lower, make_table
 from .problems import Problem
 from .promotion import common, default_type
 from .scopes import Variable
-from .types import ArrayType, FixedArrayType, RecordType, Scalar, Type
+from .types import I32, ArrayType, FixedArrayType, RecordType, Scalar, Type
 from .values import (
     Composite,
     Literal,
@@ -138,6 +139,8 @@ def subscript(
     if isinstance(base, Composite) and base.is_tuple:
         return _index_tuple(f, base, index)
     if isinstance(base, Static):
+        if isinstance(getattr(base.value, "definition", None), Function):
+            raise Problem("a kernel cannot launch a kernel", "call a helper instead")
         return _index_static(f, base.value, lower(index))
     raise Problem(f"{describe(base)} cannot be indexed by {describe(index)}")
 
@@ -186,6 +189,10 @@ def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
         return items[known]
     if literal_integer(index) is not None:
         raise Problem(f"the index {known} is outside a tuple of {len(items)}")
+    if kind_of(index) == "i" and (at := settle(f, index)).range[0] < 0:
+        at = cast(f, at, I32) if at.scalar.bits < 32 else at
+        from_end = f.simple("arith.addi", at, constant(f, len(items), at.scalar))
+        index = f.select(f.compare("slt", at, constant(f, 0, at.scalar)), from_end, at)
     return choose(f, list(items), arrays.to_index(f, index))
 
 

@@ -130,10 +130,16 @@ class RecordType(Aggregate):
     """Fields in C's layout. Without a class, f0, f1, ... are those of a tuple."""
 
     def __init__(
-        self, names: Sequence[str], members: Sequence[Type], cls: type | None = None
+        self,
+        names: Sequence[str],
+        members: Sequence[Type],
+        cls: type | None = None,
+        tuple_class: type = tuple,
     ) -> None:
         self.names, self.members, self.cls = tuple(names), tuple(members), cls
-        self._parts = (self.names, self.members, cls)
+        #: A named tuple keeps its names.
+        self.tuple_class = tuple_class
+        self._parts = (self.names, self.members, cls, tuple_class)
         self.is_positional = self.names == positional_names(len(names))
         self.is_tuple = self.is_positional and cls is None
         self.alignment = max((member.alignment for member in members), default=1)
@@ -159,9 +165,9 @@ class RecordType(Aggregate):
         return np.dtype(list(zip(self.names, formats, strict=True)), align=True)
 
 
-def tuple_type(members: Iterable[Type]) -> RecordType:
+def tuple_type(members: Iterable[Type], tuple_class: type = tuple) -> RecordType:
     listed = tuple(members)
-    return RecordType(positional_names(len(listed)), listed)
+    return RecordType(positional_names(len(listed)), listed, None, tuple_class)
 
 
 class FixedArrayType(Aggregate):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..language import Axes
 from .types import BOOL, ArrayType, Scalar, Type, identify
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ class Weak:
         operands: Sequence[Operand] = (),
     ) -> None:
         self.kind, self.make = kind, make
+        #: The two integers, if it is their quotient.
+        self.ratio: tuple[Operand, Operand] | None = None
         weak = [item for item in operands if isinstance(item, Weak | Literal)]
         self.at_least_32: bool = any(w.at_least_32 and w.kind == kind for w in weak)
         #: The slots without a fixed width that it is computed from.
@@ -162,6 +165,8 @@ def describe(value: Operand) -> str:
         return value.tag if isinstance(value.tag, str) else "function"
     if isinstance(value, Static):
         shown = value.value
+        if isinstance(shown, Axes):
+            return f"{shown} without its .x, .y or .z"
         if shown is None or isinstance(shown, Type):
             return "None" if shown is None else f"the type {shown}"
         return "function" if callable(shown) else type(shown).__name__

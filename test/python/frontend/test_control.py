@@ -210,7 +210,7 @@ def test_tuples(device):
         first, *middle, (c, d) = 1, a, b, pair
         a, b = b, a
         both = pair + (a,) * 2
-        picks = both[a & 3], (10, 20, 30)[b % 3], ((1, 2), (3, 4))[a & 1][1]
+        picks = both[a - 4], (10, 20, 30)[b % 3], ((1, 2), (3, 4))[a & 1][1]
         return (
             first,
             *middle,

@@ -55,6 +55,15 @@ def test_arguments_bind_as_in_python(device):
     agrees(calls, *product([3, -8]))
 
 
+def test_a_named_tuple_argument_keeps_its_names(device):
+    def use(out, pair):
+        out[0], out[1] = pair.low * pair.high, pair[1]
+
+    out = np.zeros(2)
+    run(use, out, Pair(0.1))
+    assert out.tolist() == [0.1 * 9, 9]
+
+
 def test_annotations_convert(device):
     @sk.func
     def narrow(x: sk.u8, y: float, n: sk.Const[int]) -> sk.i16:

@@ -285,6 +285,28 @@ def test_rounding_gives_pythons_integers(device):
         assert got.tobytes() == expected.tobytes()
 
 
+@pytest.mark.parametrize("dtypes", [("i4", "i1"), ("i8", "i4"), ("u4", "i4")])
+def test_rounding_a_quotient_of_integers_is_exact(device, dtypes):
+    def round_all(a, b):
+        return (
+            math.floor(a / b),
+            math.ceil(a / b),
+            int(a / b),
+            round(a / b),
+            math.ceil(a / 256),
+        )
+
+    tops = [
+        0,
+        5,
+        7,
+        2**24 + 1,
+        HIGH,
+        {"i4": -7, "i8": -(10**12), "u4": 2**32 - 1}[dtypes[0]],
+    ]
+    agrees(round_all, *product(tops, [-128, -2, 1, 2, 7], dtype=dtypes))
+
+
 def test_half_floats(device):
     x = np.float16([0.1, 1000, -3.3])
     out, _ = evaluate(lambda x: (x * 0.3, x // 0.7, abs(x)), x, dtype=np.float16)
@@ -357,6 +379,19 @@ def test_more_of_math(device):
     np.testing.assert_allclose(
         out.T, [np.exp(1 + turn * 1j), np.angle(turn * 1j)], 1e-6
     )
+
+
+def test_modular_powers_and_numpys_names(device):
+    def compute(a, b):
+        signs = (
+            np.sign(a),
+            int(np.sign(a * 0.5)),
+            np.clip(a, -2, 3),
+            int(np.round(b / 2)),
+        )
+        return pow(a, b, 7), pow(a, b, HIGH), pow(a, b, 1), pow(b, 2), *signs
+
+    agrees(compute, *product([LOW + 1, -5, 0, 3], [0, 5, 1003]), dtype="f8")
 
 
 def test_bf16(device):

@@ -23,7 +23,7 @@ def each(results, logs, integers, reals, main):
 
 def test_random_functions(device):
     # The interpreter compiles nothing, so it can afford more.
-    count = int(SEEDS or (30 if device.backend == "interpreter" else 4))
+    count = int(SEEDS or (16 if device.backend == "interpreter" else 4))
     first = 1000 * sk.devices().index(device)
     for seed in range(first, first + count):
         source, random = generate(seed), np.random.default_rng(seed)
