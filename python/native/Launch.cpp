@@ -248,7 +248,7 @@ template <typename Function>
 static PyMethodDef makeMethod(const char *name, Function *function,
                               const char *doc) {
   return {name,
-          reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(function)),
+          reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
           METH_FASTCALL | METH_KEYWORDS, doc};
 }
 

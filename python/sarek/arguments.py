@@ -15,7 +15,6 @@ from .foreign import find_producer
 from .frontend import Function, dtypes, types
 from .spellings import parse_type
 
-
 #: Classes of constants that are equal only if they mean the same.
 _SIMPLE = frozenset({type(None), bool, str, types.Scalar, Function})
 
@@ -131,8 +130,8 @@ def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
 def constant_key(value: Any) -> Hashable:
     """Equal for constants that give the same code."""
     if type(value) is not FunctionType or vars(value):
-        is_simple = type(value) in _SIMPLE
-        return (type(value), value) if is_simple else types.Constant(value)
+        cls: Any = type(value)
+        return (cls, value) if cls in _SIMPLE else types.Constant(value)
     # A lambda in a loop is a new object each time, and is translated only once.
     if not (value.__closure__ or value.__defaults__ or value.__kwdefaults__):
         # The specialization under this key keeps both objects alive.
