@@ -17,6 +17,7 @@ static constexpr const char *kPrelude = R"(#ifndef SAREK_OBJECT_SUPPORT_1
 #define SAREK_OBJECT_SUPPORT_1
 
 #include <assert.h>
+#include <math.h>
 #include <stdalign.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -77,6 +78,40 @@ static inline const char *sarekObjectRun(SarekBlockFunction *function,
   return starved ? "out of memory" : NULL;
 }
 
+/* The fewest digits that tell a float with a significand of `bits` bits from the
+ * others, laid out as Python does. `text` has room for 40 bytes. */
+static inline void sarekObjectShortest(char *text, double value, int bits) {
+  double read = value;
+  int digits = 0, exponent;
+  for (; digits < 17; ++digits) {
+    snprintf(text, 40, "%.*e", digits, value);
+    if (!isfinite(value))
+      return;
+    read = strtod(text, NULL);
+    double significand = rint(ldexp(frexp(read, &exponent), bits));
+    if (ldexp(significand, exponent - bits) == value)
+      break;
+  }
+  exponent = atoi(strchr(text, 'e') + 1);
+  if (exponent >= -4 && exponent < 16)
+    snprintf(text, 40, "%.*f", digits > exponent ? (digits - exponent) % 22 : 1, read);
+}
+
+/* For the flag '!', which writes a float or a bool as Python does. */
+static inline void sarekObjectPrintAsPython(const char *conversion, bool isFloat,
+    double number, bool flag) {
+  char text[41] = "+";
+  const char *point = strchr(conversion, '.');
+  int bits = point ? atoi(point + 1) : 53;
+  int width = atoi(conversion + strspn(conversion, "%-+ #0!"));
+  if (isFloat)
+    sarekObjectShortest(text + 1, number, bits < 53 ? bits : 53);
+  else
+    strcpy(text + 1, flag ? "True" : "False");
+  printf("%*s", strchr(conversion, '-') ? -width : width,
+         text + (!strchr(conversion, '+') || text[1] == '-'));
+}
+
 /* Prints one record of a kernel's log, and returns the words that it has read. */
 static inline size_t sarekObjectPrint(const char *format, const uint32_t *words) {
   size_t used = 0;
@@ -86,17 +121,20 @@ static inline size_t sarekObjectPrint(const char *format, const uint32_t *words)
       continue;
     }
     char conversion[40] = "%";
-    size_t size = strspn(format, "-+ #0123456789.");
+    size_t size = strspn(format, "-+ #!0123456789.");
     unsigned long long bits;
     double number;
     strncat(conversion, format, size < 32 ? size : 32);
     format += size;
     memcpy(&bits, words + used, sizeof bits);
     memcpy(&number, words + used, sizeof number);
+    number = isnan(number) ? fabs(number) : number;
     used += 2;
     strcat(conversion, strchr("diouxX", *format) ? "ll" : "");
     strncat(conversion, format, 1);
-    if (*format == 'c')
+    if (strchr(conversion, '!'))
+      sarekObjectPrintAsPython(conversion, !strchr("diouxXc", *format), number, bits != 0);
+    else if (*format == 'c')
       printf(conversion, (int)(bits & 0xFF));
     else if (strchr("diouxX", *format))
       printf(conversion, bits);

@@ -29,8 +29,16 @@ SmallVector<const char *> listPipelineNames(Module &module) {
 
 static Error chooseName(Module &module, const char *&name) {
   SmallVector<const char *> names = listPipelineNames(module);
-  if (!name && names.size() == 1)
+  if (!name && names.size() == 1) {
+    if (llvm::any_of(listPipelines(module),
+                     [](PipelineOp each) { return each.isPrivate(); }))
+      return makeError(
+          SAREK_ERROR_ARGUMENT,
+          "the module's only pipeline is private, and may be just a "
+          "part of its caller's work; name '" +
+              Twine(names.front()) + "' to run it alone");
     name = names.front();
+  }
   if (name && llvm::is_contained(names, StringRef(name)))
     return nullptr;
   if (names.empty())

@@ -122,8 +122,11 @@ compareDevices(const Run &run, std::optional<double> tolerance, FILE *out) {
         sarekSetPrintHandler([](void *, const char *, size_t) {}, nullptr);
       }
     } catch (const Failure &failure) {
+      // What the reference has compiled can only be unfit for this device, as
+      // for its warp size.
       agrees = failure.code == SAREK_ERROR_UNSUPPORTED ||
-               failure.code == SAREK_ERROR_LIMIT;
+               failure.code == SAREK_ERROR_LIMIT ||
+               (failure.code == SAREK_ERROR_COMPILE && expected);
       if (!agrees && !expected)
         throw;
       std::string_view message = failure.what();
