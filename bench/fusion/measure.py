@@ -202,6 +202,26 @@ class Bench:
         call()
         return np.concatenate([out[:CHECKED].numpy(), out[-CHECKED:].numpy()])
 
+    def compile_with_torch(self, case: Case, expected: Any) -> Callable[[], None]:
+        """It too writes to arrays that exist, and so is timed without allocating."""
+        outputs = [self.torch.zeros_like(self.tensor)[case.part] for _ in range(2)]
+
+        def store(first: Any, second: Any, x: Any) -> None:
+            results = case.torch(x)
+            if isinstance(results, tuple):
+                second.copy_(results[1])
+                results = results[0]
+            first.copy_(results)
+
+        self.torch.compiler.reset()
+        compiled = self.torch.compile(store, dynamic=False)
+        compiled(*outputs, self.tensor)
+        some = slice(min(CHECKED, self.count) // 2)
+        np.testing.assert_allclose(
+            outputs[0][some].cpu(), expected[case.part][some], rtol=1e-3, atol=1e-5
+        )
+        return lambda: compiled(*outputs, self.tensor)
+
     def measure(self, case: Case) -> dict[str, Any]:
         fused, unfused = (sk.pipeline(case.pipeline, fuse=on) for on in (True, False))
         contenders = {
@@ -218,14 +238,7 @@ class Bench:
             if not np.array_equal(self.read(contenders[name]), expected):
                 sys.exit(f"{case.name}: {name} differs from unfused")
         if self.torch:
-            compiled = self.torch.compile(case.torch, dynamic=False)
-            contenders["torch.compile"] = lambda: compiled(self.tensor)
-            theirs = compiled(self.tensor)
-            theirs = theirs[0] if isinstance(theirs, tuple) else theirs
-            some = slice(min(CHECKED, self.count) // 2)
-            np.testing.assert_allclose(
-                theirs[some].cpu(), expected[case.part][some], rtol=1e-3, atol=1e-5
-            )
+            contenders["torch.compile"] = self.compile_with_torch(case, expected)
         times = race(contenders, self.wait, self.rounds, self.calls)
         counts = [
             p.statistics().launches // p.statistics().calls for p in (unfused, fused)
