@@ -34,7 +34,9 @@ def read_outcomes(path: Path) -> Iterator[str]:
 
 def main(paths: list[Path]) -> None:
     counts = Counter(outcome for path in paths for outcome in read_outcomes(path))
-    print(", ".join(f"{counts[name]} {name}" for name in ("passed", "failed", "skipped")))
+    print(
+        ", ".join(f"{counts[name]} {name}" for name in ("passed", "failed", "skipped"))
+    )
 
 
 if __name__ == "__main__":
