@@ -5,7 +5,8 @@ if(TARGET MLIR)
   list(TRANSFORM libraries REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE files)
   add_library(SarekPlugin MODULE Plugin.cpp)
   target_link_libraries(SarekPlugin PRIVATE SarekHeaders
-    -Wl,--start-group ${files} -Wl,--end-group SarekAbi spirv-cross-msl MLIR LLVM)
+    -Wl,--start-group ${files} -Wl,--end-group SarekAbi
+    spirv-cross-msl spirv-cross-glsl spirv-cross-core MLIR LLVM -Wl,--no-undefined)
   set_source_files_properties(Plugin.cpp PROPERTIES
     COMPILE_DEFINITIONS SAREK_VERSION="${PROJECT_VERSION}")
   sarek_use_precompiled_header(SarekPlugin)

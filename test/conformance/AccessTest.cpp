@@ -378,6 +378,27 @@ sarek.kernel @runs(%out: memref<?x$T>, %in: memref<?x$T>) block [32, 1, 1] {
   check(int64_t());
 }
 
+// The address is uniform, and far outside any memory.
+SAREK_TEST(Access, NoneInALoopWithoutTrips) {
+  constexpr const char *kSource = R"(
+sarek.kernel @total(%out: !ints, %in: !ints, %range: memref<2xindex>) {
+  %begin = memref.load %range[%c0] : memref<2xindex>
+  %end = memref.load %range[%c1] : memref<2xindex>
+  %sum = scf.for %i = %begin to %end step %c1 iter_args(%s = %i7) -> i32 {
+    %v = memref.load %in[%i] : !ints
+    %next = arith.addi %s, %v : i32
+    scf.yield %next : i32
+  }
+  memref.store %sum, %out[%c0] : !ints
+})";
+  for (Dim block : {Dim(1), Dim(1, 8), Dim(8)}) {
+    Array<int> out = output<int>(1);
+    launch(kSource, {1, block},
+           {out, output<int>(1), upload(Longs(2, int64_t{1} << 50))});
+    expectEqual(out, {7});
+  }
+}
+
 SAREK_TEST(Access, BufferPast2To31Elements) {
   constexpr const char *kSource = R"(
 sarek.kernel @far(%flat: memref<?xi8>, %rows: memref<?x?xi8>, %row: i32) {

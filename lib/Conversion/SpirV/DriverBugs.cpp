@@ -39,10 +39,11 @@ static void hideIdentities(Operation *op) {
     hide(op->getOpOperand(1));
 }
 
-/// Lavapipe loads from a uniform address even if no thread is active.
+/// Lavapipe loads from a uniform address even if no thread is active. Unlike a
+/// thread's id, its lane varies to the driver in a block of any shape.
 static void makeAddressVary(LoadOp load) {
   Emitter b(load);
-  Value thread = b.resize(gpu::ThreadIdOp::create(b, gpu::Dimension::x),
+  Value thread = b.resize(gpu::LaneIdOp::create(b, IntegerAttr()),
                           b.getI32Type(), /*isSigned=*/true);
   Value zero = b.bitAnd(thread, getOpaqueZero(b));
   load.getIndexMutable().assign(

@@ -73,6 +73,11 @@ private:
         .Case([&](gpu::ThreadIdOp id) {
           return getId(BuiltIn::LocalInvocationId, id.getDimension());
         })
+        .Case([&](gpu::LaneIdOp) {
+          b.require(Capability::GroupNonUniform);
+          return b.loadBuiltIn(BuiltIn::SubgroupLocalInvocationId,
+                               b.getI32Type());
+        })
         .Case([&](gpu::BlockIdOp id) {
           return getId(BuiltIn::WorkgroupId, id.getDimension());
         })
@@ -279,7 +284,8 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
       !kernel->getParentOfType<ModuleOp>()->hasAttr(kOpenBlockAttribute)) {
     b.refuse(Refusal::Argument)
         << "a Vulkan shader has a fixed block size; give kernel '"
-        << kernel.getName() << "' a 'block [X, Y, Z]', or pass --block=X,Y,Z";
+        << kernel.getName() << "' a 'block [X, Y, Z]', or pass --block=X,Y,Z"
+        << " (to a pipeline of sarek-opt, =block=X,Y,Z)";
     return;
   }
   dropUnusedArguments(kernel);

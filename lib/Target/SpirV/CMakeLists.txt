@@ -11,4 +11,4 @@ sarek_add_library(SarekSpirVTarget
   OpenBlock.cpp
   Serialize.cpp
   ShadingLanguages.cpp
-  LINK MLIRSPIRVSerialization spirv-cross-msl)
+  LINK MLIRSPIRVSerialization spirv-cross-msl spirv-cross-glsl spirv-cross-core)

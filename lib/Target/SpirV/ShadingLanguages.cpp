@@ -1,6 +1,7 @@
 // Translates SPIR-V to GLSL and MSL, through SPIRV-Cross.
 
 #include "sarek/Target/SpirV.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <spirv_msl.hpp>
 
@@ -106,6 +107,10 @@ llvm::Expected<std::string> translateToGlsl(llvm::ArrayRef<uint32_t> words) {
     options.version = 460;
     options.vulkan_semantics = true;
     compiler.set_common_options(options);
+    // SPIRV-Cross forgets it.
+    if (llvm::is_contained(compiler.get_declared_capabilities(),
+                           spv::CapabilityInt64Atomics))
+      compiler.require_extension("GL_EXT_shader_atomic_int64");
     return compiler.compile();
   });
 }
