@@ -1,6 +1,7 @@
 // The symbols of kernels in generated code.
 
 #include "sarek/Conversion/Passes.h"
+#include "llvm/Support/xxhash.h"
 
 namespace sarek {
 
@@ -23,8 +24,14 @@ std::string getGpuEntry(StringRef kernel) {
   if (kernel.empty())
     return "_x";
   // PTX reserves these two.
-  return escape(kernel, llvm::isDigit(kernel.front()) || kernel == "_" ||
-                            kernel == "WARP_SZ");
+  std::string entry = escape(kernel, llvm::isDigit(kernel.front()) ||
+                                         kernel == "_" || kernel == "WARP_SZ");
+  // Vulkan's validation layer allows 256 bytes.
+  constexpr size_t kLongest = 200;
+  if (entry.size() <= kLongest)
+    return entry;
+  return entry.substr(0, kLongest) + "_" +
+         llvm::utohexstr(llvm::xxh3_64bits(kernel));
 }
 
 std::string getCpuEntry(StringRef kernel) {
