@@ -14,3 +14,7 @@ install(DIRECTORY linalg mandelbrot DESTINATION share/sarek/examples)
 add_subdirectory(split)
 add_subdirectory(bundle)
 add_subdirectory(jit)
+
+# linalg is a project of its own. This target tells the linters its flags.
+add_library(sarek-linalg-flags OBJECT EXCLUDE_FROM_ALL linalg/main.cpp)
+target_link_libraries(sarek-linalg-flags PRIVATE SarekHeaders sarek-runtime)

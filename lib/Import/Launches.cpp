@@ -3,6 +3,7 @@
 #include "Steps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/HostOps.h"
 #include "sarek/Dialect/Layout.h"
@@ -263,7 +264,20 @@ LogicalResult outlinePipelines(func::FuncOp function, SymbolTable &symbols,
                   gpu::MemcpyOp, gpu::MemsetOp, gpu::WaitOp,
                   gpu::HostRegisterOp, gpu::HostUnregisterOp>(function))
     return success();
-  if (failed(lowerIndexing(function)) || failed(runInOrder(function, kernels)))
+  if (failed(lowerIndexing(function)))
+    return failure();
+  // Upstream computes even fixed sizes by affine maps. Fusion needs constants.
+  SmallVector<Operation *> sums;
+  function.walk([&](Operation *op) {
+    if (isa_and_nonnull<arith::ArithDialect>(op->getDialect()) &&
+        llvm::all_of(op->getResultTypes(),
+                     [](Type type) { return type.isIntOrIndex(); }))
+      sums.push_back(op);
+  });
+  (void)applyOpPatternsGreedily(sums, FrozenRewritePatternSet(),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingOps));
+  if (failed(runInOrder(function, kernels)))
     return failure();
   SmallVector<Operation *> launches;
   function.walk([&](Operation *op) {
