@@ -22,7 +22,7 @@ include(AddMLIR)
 
 # Packaged MLIR archives name the shared LLVM library. Sarek's binaries carry
 # their own LLVM, since drivers bring other versions into the same process.
-set(SAREK_LLVM_COMPONENTS Support Core Passes OrcJIT FrontendOpenMP
+set(SAREK_LLVM_COMPONENTS Support Core Passes FrontendOpenMP
   X86CodeGen X86AsmParser AArch64CodeGen AArch64AsmParser NVPTXCodeGen)
 list(TRANSFORM SAREK_LLVM_COMPONENTS PREPEND LLVM)
 add_library(SarekLLVM INTERFACE)
