@@ -3,6 +3,7 @@
 #include "sarek/Compiler/Compiler.h"
 #include "Signatures.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/Transforms/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Launch.h"
@@ -62,16 +63,23 @@ FailureOr<CoreKernel> lowerToCore(KernelOp original,
   return core;
 }
 
-static void specialize(KernelOp kernel, const Specialization &wanted) {
+/// Gives one argument its value, if that is known. Returns whether it is used.
+static bool applyValue(KernelOp kernel, ArrayRef<SlotFact> facts,
+                       unsigned slot) {
+  Value argument = kernel.getArgument(slot);
+  if (slot >= facts.size() || !facts[slot].value || argument.use_empty())
+    return false;
   Emitter b(kernel);
   b.setInsertionPointToStart(kernel.getBody());
+  Type bits = b.getIntegerType(getBitWidth(argument.getType()));
+  argument.replaceAllUsesWith(
+      b.bitcast(b.constant(bits, *facts[slot].value), argument.getType()));
+  return true;
+}
+
+static void describeLaunch(KernelOp kernel, const Specialization &wanted) {
+  Builder b(kernel);
   for (auto [i, fact] : llvm::enumerate(wanted.facts)) {
-    Value argument = kernel.getArgument(i);
-    if (fact.value) {
-      Type bits = b.getIntegerType(getBitWidth(argument.getType()));
-      argument.replaceAllUsesWith(
-          b.bitcast(b.constant(bits, *fact.value), argument.getType()));
-    }
     if (fact.noAlias)
       kernel.setArgAttr(i, SarekDialect::kNoAlias, b.getUnitAttr());
     if (fact.alignment != 0)
@@ -90,21 +98,39 @@ static void specialize(KernelOp kernel, const Specialization &wanted) {
     kernel->setAttr(kRemarksAttribute, b.getUnitAttr());
 }
 
-static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels) {
+/// Copies the kernels into one module, and fits them to the device. The checks
+/// see only the values that size arrays, so that whether a kernel is accepted
+/// does not depend on how far it is specialized.
+static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels,
+                                    const DeviceOptions &device) {
   OwningOpRef<ModuleOp> module =
       ModuleOp::create(kernels.front().kernel->module.get().getLoc());
   for (const Specialization &each : kernels) {
     module->push_back(each.kernel->module.get().getBody()->front().clone());
-    specialize(cast<KernelOp>(module->getBody()->back()), each);
+    for (unsigned slot : each.kernel->sizingSlots)
+      applyValue(cast<KernelOp>(module->getBody()->back()), each.facts, slot);
   }
+  if (failed(runPasses(*module, [&](OpPassManager &passes) {
+        addDeviceChecks(passes, device);
+      })))
+    return nullptr;
+
+  bool hasNewValues = false;
+  for (auto [kernel, each] : llvm::zip(module->getOps<KernelOp>(), kernels)) {
+    describeLaunch(kernel, each);
+    for (unsigned slot = 0; slot < each.facts.size(); ++slot)
+      hasNewValues |= applyValue(kernel, each.facts, slot);
+  }
+  if (hasNewValues && failed(runPasses(*module, [](OpPassManager &passes) {
+        passes.addNestedPass<KernelOp>(createCanonicalizerPass());
+      })))
+    return nullptr;
   return module;
 }
 
 LogicalResult checkForDevice(Specialization kernel,
                              const DeviceOptions &device) {
-  return runPasses(*gather(kernel), [&](OpPassManager &passes) {
-    addDeviceChecks(passes, device);
-  });
+  return success(static_cast<bool>(gather(kernel, device)));
 }
 
 SmallVector<Plan> proposePlans(Specialization kernel,
@@ -114,12 +140,11 @@ SmallVector<Plan> proposePlans(Specialization kernel,
   if (!isCpu && !device.isGpu)
     return {Plan()};
   kernel.remarks = false;
-  OwningOpRef<ModuleOp> module = gather(kernel);
   // What is wrong with the kernel is for `compile` to report.
-  ScopedDiagnosticHandler quiet(module->getContext(),
+  ScopedDiagnosticHandler quiet(kernel.kernel->module.get().getContext(),
                                 [](Diagnostic &) { return success(); });
-  if (failed(runPasses(*module, [&](OpPassManager &passes) {
-        addDeviceChecks(passes, device);
+  OwningOpRef<ModuleOp> module = gather(kernel, device);
+  if (!module || failed(runPasses(*module, [&](OpPassManager &passes) {
         addPlanningPasses(passes, device);
       })))
     return {Plan()};
@@ -145,9 +170,8 @@ TargetOrError createDeviceTarget(StringRef backend, StringRef arch) {
 
 FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
                           const Target &target) {
-  OwningOpRef<ModuleOp> module = gather(kernels);
-  if (failed(runPasses(*module, [&](OpPassManager &passes) {
-        addDeviceChecks(passes, target.device);
+  OwningOpRef<ModuleOp> module = gather(kernels, target.device);
+  if (!module || failed(runPasses(*module, [&](OpPassManager &passes) {
         addExpansionPasses(passes, target.device);
       })))
     return failure();
