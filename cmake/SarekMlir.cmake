@@ -49,6 +49,7 @@ add_library(SarekPrecompiled OBJECT "${PROJECT_BINARY_DIR}/Precompiled.cpp")
 target_link_libraries(SarekPrecompiled PRIVATE SarekHeaders)
 target_precompile_headers(SarekPrecompiled PRIVATE
   "${PROJECT_SOURCE_DIR}/cmake/Precompiled.h")
+add_dependencies(SarekPrecompiled SarekGenerated)
 
 function(sarek_use_precompiled_header target)
   target_precompile_headers(${target} REUSE_FROM SarekPrecompiled)
