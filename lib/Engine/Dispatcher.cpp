@@ -89,14 +89,14 @@ Error Dispatcher::makeBase(Family &wanting) {
     if (Error error = variants.check(general))
       return error;
     // Some kernels cannot be compiled without their block.
-    Error error = variants.getFavourite({.facts = general.facts}, wanting.base);
+    Error error = variants.getBase({.facts = general.facts}, wanting.base);
     sarekErrorFree(error);
     if (!error)
       return nullptr;
   }
-  return variants.getFavourite(
-      basesOfBlock < kMaxLayoutsOfBlock ? wanting.layout : general,
-      wanting.base);
+  return variants.getBase(basesOfBlock < kMaxLayoutsOfBlock ? wanting.layout
+                                                            : general,
+                          wanting.base);
 }
 
 void Dispatcher::runContest(Choice &choice, const GroupRef &group,

@@ -178,12 +178,13 @@ Error Variants::getPlans(const Assumptions &assumptions,
   return nullptr;
 }
 
-Error Variants::getFavourite(const Assumptions &assumptions,
-                             const Variant *&variant) {
-  SmallVector<Plan> plans;
-  if (Error error = getPlans(assumptions, plans))
-    return error;
-  return get(assumptions, plans.front(), variant);
+Error Variants::getBase(const Assumptions &assumptions,
+                        const Variant *&variant) {
+  // Merged blocks would leave most of a GPU idle on the small grids that never
+  // get other code, and take longer to compile.
+  Plan plan =
+      isInterpreter ? Plan() : instance.module.forcedPlan.value_or(Plan());
+  return get(assumptions, plan, variant);
 }
 
 bool Variants::keepsWinners() const {

@@ -44,7 +44,8 @@ public:
             const Variant *&variant);
   /// The cost model's favourite comes first.
   Error getPlans(const Assumptions &assumptions, SmallVector<Plan> &plans);
-  Error getFavourite(const Assumptions &assumptions, const Variant *&variant);
+  /// The code that launches run until they have earned better.
+  Error getBase(const Assumptions &assumptions, const Variant *&variant);
   /// Refuses what `get` would, without making code.
   Error check(const Assumptions &assumptions);
 
