@@ -12,7 +12,7 @@
 // AVX2-LABEL: @sarek_scale.blocks
 // AVX2: arith.mulf {{.*}} : vector<8xf32>
 // NEON: fmul v{{[0-9]+}}.4s
-// WHY: threads run as 1 x 16 lanes along x
+// WHY: threads run as 4 x 16 lanes along x
 sarek.kernel @scale(%a: memref<?xf32>, %factor: f32, %n: index) block [64, 1, 1] {
   %i = sarek.global_id x
   %inside = arith.cmpi slt, %i, %n : index

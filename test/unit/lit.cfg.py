@@ -5,13 +5,15 @@ import os
 import lit.formats
 
 config.name = "sarek-unit"
-config.test_format = lit.formats.GoogleTest(".", ["-tests", "-conformance"])
+config.test_format = lit.formats.GoogleTest(".", "-tests")
+config.test_format.test_suffixes.add("-conformance")
 config.test_source_root = os.path.join(config.build_dir, "bin")
 config.test_exec_root = config.test_source_root
 
 for name, value in os.environ.items():
     if (
         name.startswith(("SAREK_TEST_", "SAREK_MATH_", "CUDA_", "OCL_ICD_", "VK_"))
+        or name.endswith("SAN_OPTIONS")
         or name == "HOME"
     ):
         config.environment[name] = value
