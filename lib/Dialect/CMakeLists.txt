@@ -6,6 +6,7 @@ sarek_add_library(SarekDialect
   CoreForm.cpp
   Dialect.cpp
   Emitter.cpp
+  Expansions.cpp
   FunctionOps.cpp
   Generics.cpp
   Intrinsics.cpp

@@ -3,29 +3,17 @@
 #include "Steps.h"
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek::import {
 
-static Value updateWithCas(Emitter &b, Value buffer, ValueRange indices,
-                           function_ref<Value(Value)> update) {
-  Type type = getElementTypeOrSelf(buffer);
-  auto atomic = [&](AtomicKind kind, ValueRange values) -> Value {
-    return AtomicOp::create(b, type, kind, buffer, indices, values).getOld();
-  };
-  auto toBits = [&](Value value) {
-    return isa<FloatType>(type)
-               ? b.bitcast(value, b.getIntegerType(getBitWidth(type)))
-               : value;
-  };
-  return b.whileLoop(
-      atomic(AtomicKind::Load, {}),
-      [&](ValueRange seen) {
-        Value old = atomic(AtomicKind::Cas, {seen[0], update(seen[0])});
-        Value found = toBits(old);
-        return Values{b.compare(Predicate::ne, found, toBits(seen[0])), old};
-      },
-      [](ValueRange seen) { return Values(seen); })[0];
+static Value updateAtomically(Emitter &b, Value buffer, ValueRange indices,
+                              function_ref<Value(Value)> update) {
+  Value now = AtomicOp::create(b, getElementTypeOrSelf(buffer),
+                               AtomicKind::Load, buffer, indices, ValueRange())
+                  .getOld();
+  return updateWithCas(b, buffer, indices, now, update);
 }
 
 static Replacement lowerAtomic(Emitter &b, memref::AtomicRMWOp op) {
@@ -35,14 +23,14 @@ static Replacement lowerAtomic(Emitter &b, memref::AtomicRMWOp op) {
           op.getKind()))
     return std::nullopt;
   return Values{
-      updateWithCas(b, op.getMemref(), op.getIndices(), [&](Value old) {
+      updateAtomically(b, op.getMemref(), op.getIndices(), [&](Value old) {
         return arith::getReductionOp(op.getKind(), b, b.getLoc(), old,
                                      op.getValue());
       })};
 }
 
 static Values lowerAtomic(Emitter &b, memref::GenericAtomicRMWOp op) {
-  return {updateWithCas(b, op.getMemref(), op.getIndices(), [&](Value old) {
+  return {updateAtomically(b, op.getMemref(), op.getIndices(), [&](Value old) {
     Block &body = op.body().front();
     IRMapping mapping;
     mapping.map(op.getCurrentValue(), old);

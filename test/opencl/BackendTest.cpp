@@ -1,77 +1,15 @@
 // The OpenCL back end on a real driver, with handwritten code. Generated code
 // is the conformance suite's business.
 
-#include "../runtime/Support.h"
+#include "Fixture.h"
+
+#include "sarek-abi/Text.h"
 
 #include <chrono>
-#include <cstdlib>
-#include <cstring>
 #include <thread>
 
 namespace sarek::test {
 namespace {
-
-constexpr std::string_view kAdd = R"(
-__kernel void add(__global char *base, ulong offset, int step) {
-  if (base)
-    atomic_add((__global int *)(base + offset), step);
-})";
-
-abi::Signature getSignature(const char *entry = "add") {
-  return {.name = entry,
-          .entry = entry,
-          .parameters = {{getAbiType("i32"), true, {abi::kDynamic}},
-                         {getAbiType("i32")}},
-          .slots = {{abi::SlotKind::Data}, {abi::SlotKind::Scalar, 1, 0, 4}}};
-}
-
-struct OpenCl : testing::Test {
-  void SetUp() override {
-    SarekError *error = sarekDeviceFind("opencl", &device);
-    if (!error)
-      return;
-    std::string reason = sarekErrorMessage(error);
-    sarekErrorFree(error);
-    const char *required = std::getenv("SAREK_TEST_REQUIRE");
-    ASSERT_FALSE(required && std::strstr(required, "opencl")) << reason;
-    GTEST_SKIP() << "absent: " << reason;
-  }
-
-  Buffer makeZeros(size_t count) const {
-    std::vector<int32_t> zeros(count);
-    Buffer buffer = makeBuffer(device, 4 * count);
-    EXPECT_TRUE(
-        succeeds(sarekBufferWrite(buffer.get(), 0, zeros.data(), 4 * count)));
-    return buffer;
-  }
-
-  /// Each thread adds `step` to the element `at`.
-  static SarekError *add(const Program &program, const Buffer &buffer,
-                         size_t at, int32_t step,
-                         SarekLaunchSize size = kOneThread) {
-    auto length = static_cast<int64_t>(sarekBufferSize(buffer.get()) / 4 - at);
-    return launch(program, size,
-                  {{getType("i32"), nullptr, buffer.get(), 4 * at, 1, &length},
-                   {getType("i32"), &step}});
-  }
-
-  static int32_t read(const Buffer &buffer, size_t at) {
-    int32_t value = 0;
-    EXPECT_TRUE(succeeds(sarekBufferRead(buffer.get(), 4 * at, &value, 4)));
-    return value;
-  }
-
-  SarekError *tryLoad(const abi::Signature &signature,
-                      std::string_view code) const {
-    SarekProgram *program = nullptr;
-    SarekError *error = sarekProgramLoad(device, abi::toJson(signature).c_str(),
-                                         code.data(), code.size(), &program);
-    sarekProgramFree(program);
-    return error;
-  }
-
-  SarekDevice *device = nullptr;
-};
 
 TEST_F(OpenCl, PassesAnAddressAsABufferAndAnOffset) {
   Program program = load(device, getSignature(), kAdd);
@@ -158,11 +96,39 @@ TEST_F(OpenCl, RefusesCodeThatDoesNotFitItsSignature) {
                     "has 1 parameter, but its signature needs 3"));
 }
 
+TEST_F(OpenCl, RefusesMoreSharedMemoryThanTheDeviceHas) {
+  if (!sarekDeviceInfo(device)->is_cpu)
+    GTEST_SKIP() << "a GPU's driver refuses it in its own words";
+  constexpr std::string_view kGreedy = R"(
+__kernel void add(__global int *base, ulong offset, int step) {
+  volatile __local int cells[1 << 24];
+  *base = cells[step];
+})";
+  EXPECT_TRUE(fails(tryLoad(getSignature(), kGreedy), SAREK_ERROR_LIMIT,
+                    "needs 67108864 bytes of shared memory"));
+}
+
 TEST_F(OpenCl, SurvivesAnAllocationThatIsTooLarge) {
   SarekBuffer *huge = nullptr;
   EXPECT_TRUE(fails(sarekBufferCreate(device, size_t{1} << 42, &huge),
                     SAREK_ERROR_OUT_OF_MEMORY, "4398046511104 bytes"));
   EXPECT_EQ(read(makeZeros(1), 0), 0);
+}
+
+TEST_F(OpenCl, LetsAProcessExitWithWorkUnderWay) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto exitEarly = [&] {
+    // New code, so that no cache saves the driver from compiling it.
+    std::string code =
+        abi::concat("__constant int process = ", getpid(), ";\n", kAdd);
+    Program program = load(device, getSignature(), code);
+    Buffer buffer = makeZeros(1);
+    for (int64_t block = 1; block <= 4; ++block)
+      EXPECT_TRUE(
+          succeeds(add(program, buffer, 0, 1, {{64, 1, 1}, {block, 1, 1}})));
+    std::exit(HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(exitEarly(), testing::ExitedWithCode(0), "");
 }
 
 } // namespace

@@ -2,6 +2,9 @@
 
 #include "Support.h"
 
+#include <cstdlib>
+#include <cstring>
+
 namespace sarek::test {
 
 using Error = std::unique_ptr<SarekError, decltype(&sarekErrorFree)>;
@@ -25,9 +28,23 @@ testing::AssertionResult fails(SarekError *error, SarekErrorCode code,
   return testing::AssertionSuccess();
 }
 
-static void must(SarekError *error) {
+void must(SarekError *error) {
   if (testing::AssertionResult result = succeeds(error); !result)
     throw std::runtime_error(result.message());
+}
+
+SarekDevice *findOrSkip(const char *backend) {
+  SarekDevice *device = nullptr;
+  [&] {
+    testing::AssertionResult found =
+        succeeds(sarekDeviceFind(backend, &device));
+    if (found)
+      return;
+    const char *required = std::getenv("SAREK_TEST_REQUIRE");
+    ASSERT_FALSE(required && std::strstr(required, backend)) << found.message();
+    GTEST_SKIP() << "absent: " << found.message();
+  }();
+  return device;
 }
 
 const SarekType *getType(const char *text) {
@@ -69,6 +86,35 @@ SarekError *launch(const Program &program, SarekLaunchSize size,
                    const std::vector<SarekArgument> &arguments) {
   return sarekProgramLaunch(program.get(), &size, arguments.data(),
                             arguments.size());
+}
+
+int failEachCall(DriverFault &fault, std::string_view part,
+                 const std::function<void()> &work) {
+  int failures = 0;
+  // What is made once falls out of the sequence, so that takes a second round.
+  for (int round = 0; round < 2; ++round) {
+    for (int call = 0; fault.after < 0; ++call) {
+      fault = {.after = call};
+      try {
+        work();
+      } catch (const std::runtime_error &error) {
+        EXPECT_NE(std::string_view(error.what()).find(part), std::string::npos)
+            << error.what();
+        ++failures;
+      }
+    }
+    fault = {};
+    work();
+  }
+  return failures;
+}
+
+void exitWithFailures() {
+  const testing::TestResult &result =
+      *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (int i = 0; i < result.total_part_count(); ++i)
+    std::cerr << result.GetTestPartResult(i);
+  std::_Exit(result.Failed() ? 1 : 0);
 }
 
 } // namespace sarek::test

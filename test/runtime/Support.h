@@ -3,6 +3,7 @@
 #ifndef SAREK_TEST_RUNTIME_SUPPORT_H
 #define SAREK_TEST_RUNTIME_SUPPORT_H
 
+#include "DriverFault.h"
 #include "sarek-abi/Cpu.h"
 #include "sarek-abi/Signature.h"
 #include "sarek-runtime/Runtime.h"
@@ -10,6 +11,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 
 namespace sarek::test {
@@ -22,7 +24,12 @@ testing::AssertionResult succeeds(SarekError *error);
 testing::AssertionResult fails(SarekError *error, SarekErrorCode code,
                                std::string_view part);
 
+/// Null if there is no such device. The test is then skipped, or fails if
+/// SAREK_TEST_REQUIRE names the back end.
+SarekDevice *findOrSkip(const char *backend);
+
 /// These throw on failure, which fails the test.
+void must(SarekError *error);
 const SarekType *getType(const char *text);
 const abi::Type *getAbiType(const char *text);
 SarekDevice *getDevice(const char *id);
@@ -36,13 +43,27 @@ SarekError *launch(const Program &program, SarekLaunchSize size,
 
 constexpr SarekLaunchSize kOneThread{{1, 1, 1}, {1, 1, 1}};
 
+/// Runs `work` once for each call that it makes to the driver, with that call
+/// out of memory. It may throw an error with `part` in it, and must succeed
+/// afterwards. Returns how often it threw.
+int failEachCall(DriverFault &fault, std::string_view part,
+                 const std::function<void()> &work);
+
+inline bool isInNewProcess() {
+  // GoogleTest's answer depends on the style.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  return testing::internal::InDeathTestChild();
+}
+
+/// Prints the failures so far, which GoogleTest would keep quiet in a child.
+[[noreturn]] void exitWithFailures();
+
 /// Runs `body` in a new process, where no device has been opened, and expects
 /// it to succeed there.
 template <typename Body>
 void expectInNewProcess(Body body) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT((body(), std::_Exit(testing::Test::HasFailure() ? 1 : 0)),
-              testing::ExitedWithCode(0), "");
+  EXPECT_EXIT((body(), exitWithFailures()), testing::ExitedWithCode(0), "");
 }
 
 } // namespace sarek::test

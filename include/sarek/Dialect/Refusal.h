@@ -4,6 +4,7 @@
 #define SAREK_DIALECT_REFUSAL_H
 
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Operation.h"
 
 namespace sarek {
 
@@ -21,6 +22,21 @@ inline std::optional<Refusal> getRefusal(mlir::Diagnostic &error) {
   if (error.getMetadata().empty())
     return std::nullopt;
   return static_cast<Refusal>(error.getMetadata().front().getAsInteger());
+}
+
+/// Refuses regions that lie more than `most` deep in `op`. `reason` goes on
+/// from the word "which".
+inline mlir::LogicalResult checkNesting(mlir::Operation *op, int most,
+                                        llvm::StringRef reason, int depth = 0) {
+  if (depth > most && op->getNumRegions() != 0)
+    return refuse(op->getLoc(), Refusal::Unsupported)
+           << "regions, cases and early exits nest more than " << most
+           << " deep here, which " << reason;
+  for (mlir::Region &region : op->getRegions())
+    for (mlir::Operation &inner : region.getOps())
+      if (failed(checkNesting(&inner, most, reason, depth + 1)))
+        return mlir::failure();
+  return mlir::success();
 }
 
 } // namespace sarek

@@ -3,6 +3,7 @@
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -33,23 +34,14 @@ static gpu::ShuffleMode toGpu(ShuffleMode mode) {
 /// Devices shuffle 32 bits at a time.
 static Value lowerShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
   Value lane = b.bitAnd(op.getLane(), b.i32(warpSize - 1));
-  auto shuffleWord = [&](Value bits) {
-    Value word = b.resize(bits, b.getI32Type(), false);
+  return shuffleByWords(b, op.getValue(), [&](Value word) {
     auto moved = gpu::ShuffleOp::create(b, word, lane, b.i32(warpSize),
                                         toGpu(op.getMode()));
     Value result = moved.getShuffleResult();
     if (op.getMode() == ShuffleMode::Up || op.getMode() == ShuffleMode::Down)
       result = b.select(moved.getValid(), result, word);
-    return b.resize(result, bits.getType(), false);
-  };
-  unsigned width = getBitWidth(op.getType());
-  Value bits = b.bitcast(op.getValue(), b.getIntegerType(width));
-  Value result = shuffleWord(bits);
-  if (width == 64) {
-    Value high = shuffleWord(arith::ShRUIOp::create(b, bits, b.i64(32)));
-    result = b.bitOr(result, arith::ShLIOp::create(b, high, b.i64(32)));
-  }
-  return b.bitcast(result, op.getType());
+    return result;
+  });
 }
 
 static Value lowerValue(Emitter &b, Operation *op, KernelOp kernel) {

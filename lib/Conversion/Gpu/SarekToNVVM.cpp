@@ -8,6 +8,7 @@
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Refusal.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTONVVMPASS
@@ -132,6 +133,21 @@ static std::optional<Values> lowerIntrinsic(Emitter &b, Operation *op) {
   return std::nullopt;
 }
 
+static LogicalResult checkParameters(gpu::GPUFuncOp function) {
+  constexpr int64_t kMaxBytes = 4096, kPointerBytes = 8;
+  int64_t bytes = 0;
+  for (Type type : function.getArgumentTypes()) {
+    int64_t size = isa<MemRefType>(type) ? kPointerBytes : getByteSize(type);
+    bytes = llvm::alignTo(bytes, size) + size;
+  }
+  if (bytes <= kMaxBytes)
+    return success();
+  return refuse(function.getLoc(), Refusal::Unsupported)
+         << "the parameters of kernel '" << function.getName() << "' take "
+         << bytes << " bytes, but CUDA allows " << kMaxBytes
+         << "; pass large values in an array";
+}
+
 static void lowerFunction(gpu::GPUFuncOp function) {
   MemoryModel model{kGlobalSpace, "block", "device",
                     /*concurrentThreads=*/true};
@@ -166,6 +182,8 @@ struct ConvertSarekToNVVMPass
       return signalPassFailure();
     SmallVector<Operation *> functions;
     for (gpu::GPUFuncOp function : collectOps<gpu::GPUFuncOp>(module)) {
+      if (failed(checkParameters(function)))
+        return signalPassFailure();
       lowerFunction(function);
       functions.push_back(function);
     }

@@ -1,5 +1,6 @@
 sarek_add_library(SarekSpirVConversion
   Arithmetic.cpp
+  Arrays.cpp
   Division.cpp
   DriverBugs.cpp
   Floats.cpp

@@ -4,6 +4,7 @@
 #include "Legalize.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Refusal.h"
 
 namespace sarek {
 
@@ -63,12 +64,16 @@ static void avoidLavapipeBugs(Operation *op, Operation *function) {
   }
 }
 
-void avoidDriverBugs(Operation *function, const VulkanArch &arch) {
+LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch) {
   // Mesa's drivers fold a narrowing and a widening into nothing.
   for (arith::ExtFOp widening : collectOps<arith::ExtFOp>(function))
     hide(widening.getInMutable());
-  if (arch.has(VulkanFeature::Lavapipe))
-    function->walk([&](Operation *op) { avoidLavapipeBugs(op, function); });
+  if (!arch.has(VulkanFeature::Lavapipe))
+    return success();
+  function->walk([&](Operation *op) { avoidLavapipeBugs(op, function); });
+  // It ignores conditions past 80 levels, and adds some levels of its own.
+  constexpr int kMaxNesting = 64;
+  return checkNesting(function, kMaxNesting, "lavapipe would run wrongly");
 }
 
 } // namespace sarek

@@ -2,52 +2,28 @@
 
 #include "Legalize.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/MathLibrary.h"
 
 namespace sarek {
 
-static Value retryAtomic(Emitter &b, AtomicOp op) {
-  Value buffer = op.getBuffer(), index = op.getIndices().front();
-  Type type = getElementTypeOrSelf(buffer);
-  Type bits = b.getIntegerType(getBitWidth(type));
-  // A stale first guess only costs a trip.
-  return b
-      .whileLoop(
-          b.load(buffer, index),
-          [&](ValueRange seen) {
-            Value guess = seen.front();
-            Value wanted = applyAtomic(b, op.getKind(), guess, op.getValues());
-            Value old = AtomicOp::create(b, type, AtomicKind::Cas, buffer,
-                                         index, ValueRange{guess, wanted})
-                            .getOld();
-            Value found = b.bitcast(old, bits);
-            return Values{
-                b.compare(Predicate::ne, found, b.bitcast(guess, bits)), old};
-          },
-          [](ValueRange seen) { return Values(seen); })
-      .front();
-}
-
 static Value expandAtomic(Emitter &b, AtomicOp op, const VulkanArch &arch) {
   Value buffer = op.getBuffer(), index = op.getIndices().front();
   AtomicKind kind = op.getKind();
-  if (isa_and_nonnull<LocalOp, TableOp>(buffer.getDefiningOp())) {
-    Value old = b.load(buffer, index);
-    if (kind != AtomicKind::Load)
-      b.store(applyAtomic(b, kind, old, op.getValues()), buffer, index);
-    return old;
-  }
+  if (isPrivateAtomic(op))
+    return expandPrivateAtomic(b, op);
+  auto retry = [&] { return expandToCas(b, op, b.load(buffer, index)); };
   Type type = getElementTypeOrSelf(buffer);
   if (!isa<FloatType>(type))
     return {};
   if (kind == AtomicKind::Min || kind == AtomicKind::Max)
-    return retryAtomic(b, op);
+    return retry();
   if (kind != AtomicKind::Add && kind != AtomicKind::Sub)
     return {};
   if (!type.isF32() || !isa<BlockArgument>(buffer) ||
       !arch.has(VulkanFeature::FloatAtomicAdd))
-    return retryAtomic(b, op);
+    return retry();
   if (kind == AtomicKind::Add)
     return {};
   Value negated = arith::NegFOp::create(b, op.getValues().front());

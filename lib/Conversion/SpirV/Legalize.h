@@ -12,7 +12,8 @@ namespace sarek {
 /// Leaves only ops that are one SPIR-V instruction, or nearly so.
 void legalizeForVulkan(Operation *function, const VulkanArch &arch);
 
-void avoidDriverBugs(Operation *function, const VulkanArch &arch);
+/// Fails, with an error, if there is no way around one.
+LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch);
 
 // Each of these builds the result of `op`, or returns null if `op` may stay.
 

@@ -7,6 +7,9 @@
 
 namespace sarek {
 
+/// How far the arithmetic of an index is followed.
+constexpr unsigned kMaxIndexDepth = 6;
+
 /// Splits the wide accesses that do not match the cells of their array.
 void fitWideAccesses(gpu::GPUFuncOp kernel);
 
@@ -46,6 +49,8 @@ private:
   Place locate(Value buffer, Value index, Type type);
   Value getCell(const Place &place, int64_t step = 0);
   Value getGroup(const Place &place);
+  Value loadFromArray(LoadOp op, Type type);
+  void storeToArray(StoreOp op, Value value);
   void storePart(const Place &place, Value bits, bool isShared);
   Value atomic(StringRef name, Value pointer, ValueRange operands);
 

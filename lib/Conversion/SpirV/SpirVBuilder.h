@@ -64,6 +64,8 @@ public:
                StringRef what);
   /// Starts an error at the current location, unless there has been one.
   InFlightDiagnostic refuse(Refusal refusal);
+  /// For one that has been reported already.
+  void noteRefusal() { refused = true; }
 
   /// SPIR-V's type for a value. Narrow floats are only moved, as integers.
   Type convertType(Type type);

@@ -3,7 +3,7 @@
 
 #include "Legalize.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Refusal.h"
 #include "sarek/Dialect/WideAccess.h"
@@ -13,47 +13,21 @@ namespace sarek::opencl {
 /// Half of the usual stack; the driver needs the rest for what it spills.
 static constexpr int64_t kMaxCpuBlockBytes = 4 << 20;
 
+/// Drivers build on Clang, which allows 256 braces inside each other.
+static constexpr int kMaxNesting = 250;
+
 static Type getElement(AtomicOp op) {
   return getElementTypeOrSelf(op.getBuffer());
 }
 
-static Values expandPrivateAtomic(Emitter &b, AtomicOp op) {
-  Value index = op.getIndices().front();
-  if (op.getKind() == AtomicKind::Store) {
-    b.store(op.getValues().front(), op.getBuffer(), index);
-    return {};
-  }
-  Value old = b.load(op.getBuffer(), index);
-  if (op.getKind() != AtomicKind::Load)
-    b.store(applyAtomic(b, op.getKind(), old, op.getValues()), op.getBuffer(),
-            index);
-  return {old};
-}
-
-/// Guessing zero costs no more than an atomic load, and is sometimes right.
-static Values retryWithCas(Emitter &b, AtomicOp op) {
-  Type element = getElement(op), bits = b.getIntegerType(getBitWidth(element));
-  auto attempt = [&](ValueRange seen) {
-    Value guess = seen.front();
-    Value wanted = applyAtomic(b, op.getKind(), guess, op.getValues());
-    Value old = AtomicOp::create(b, element, AtomicKind::Cas, op.getBuffer(),
-                                 op.getIndices(), ValueRange{guess, wanted})
-                    .getOld();
-    return Values{
-        b.compare(Predicate::ne, b.bitcast(old, bits), b.bitcast(guess, bits)),
-        old};
-  };
-  return b.whileLoop(b.constant(element, 0), attempt,
-                     [](ValueRange seen) { return Values(seen); });
-}
-
 static std::optional<Values> expandAtomic(Emitter &b, AtomicOp op) {
-  if (isa_and_present<LocalOp, TableOp>(op.getBuffer().getDefiningOp()))
-    return expandPrivateAtomic(b, op);
+  if (isPrivateAtomic(op))
+    return Values(op->getNumResults(), expandPrivateAtomic(b, op));
   using enum AtomicKind;
+  // Guessing zero costs no more than an atomic load, and is sometimes right.
   if (isa<FloatType>(getElement(op)) &&
       llvm::is_contained({Add, Sub, Min, Max}, op.getKind()))
-    return retryWithCas(b, op);
+    return Values{expandToCas(b, op, b.constant(getElement(op), 0))};
   return std::nullopt;
 }
 
@@ -70,19 +44,9 @@ static Value getSourceLane(Emitter &b, ShuffleOp op, int32_t warpSize) {
 
 static Value expandShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
   Value lane = getSourceLane(b, op, warpSize);
-  auto shuffleWord = [&](Value bits) {
-    Value word = b.resize(bits, b.getI32Type(), /*isSigned=*/false);
-    return b.resize(ShuffleOp::create(b, ShuffleMode::Index, word, lane),
-                    bits.getType(), /*isSigned=*/false);
-  };
-  unsigned width = getBitWidth(op.getType());
-  Value bits = b.bitcast(op.getValue(), b.getIntegerType(width));
-  Value result = shuffleWord(bits);
-  if (width == 64) {
-    Value high = shuffleWord(arith::ShRUIOp::create(b, bits, b.i64(32)));
-    result = b.bitOr(result, arith::ShLIOp::create(b, high, b.i64(32)));
-  }
-  return b.bitcast(result, op.getType());
+  return shuffleByWords(b, op.getValue(), [&](Value word) -> Value {
+    return ShuffleOp::create(b, ShuffleMode::Index, word, lane);
+  });
 }
 
 static std::optional<Values> expandWarpOp(Emitter &b, Operation *op,
@@ -132,16 +96,29 @@ static void flattenBlock(KernelOp kernel, std::array<int32_t, 3> block) {
   kernel.setBlock(ArrayRef<int32_t>{block[0] * block[1] * block[2], 1, 1});
 }
 
-/// PoCL 3 may let a block's first thread decide a branch for all, if a barrier
-/// that not every path meets comes next. It does not once the paths rejoin at
-/// one. docs/opencl.md has a reproducer.
-static void rejoinAtBarriers(KernelOp kernel) {
-  for (scf::IfOp branch : collectOps<scf::IfOp>(kernel)) {
-    if (!containsOp<BarrierOp>(branch))
-      continue;
-    Emitter b(branch);
-    b.setInsertionPointAfter(branch);
-    BarrierOp::create(b);
+static void ensureBarrierBefore(Operation *op) {
+  if (isa_and_present<BarrierOp>(op->getPrevNode()))
+    return;
+  Emitter b(op);
+  BarrierOp::create(b);
+}
+
+/// PoCL 3 may let a block's first thread decide a branch for all, if it is open
+/// which barrier comes next. So each choice between barriers gets a stretch of
+/// its own, and paths rejoin at one. docs/opencl.md has a reproducer.
+static void isolateChoicesOfBarriers(KernelOp kernel) {
+  SmallVector<Operation *> choices;
+  kernel.getBody()->walk([&](Operation *op) {
+    if (op->getNumRegions() != 0 && containsOp<BarrierOp>(op))
+      choices.push_back(op);
+  });
+  for (Operation *op : choices) {
+    if (isa<scf::IfOp>(op))
+      ensureBarrierBefore(op->getNextNode());
+    else
+      ensureBarrierBefore(op->getRegion(0).front().getTerminator());
+    if (!isa<scf::WhileOp>(op))
+      ensureBarrierBefore(op);
   }
 }
 
@@ -212,9 +189,11 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
       block && (*block)[1] * (*block)[2] != 1 && usesSubgroups(kernel, arch))
     flattenBlock(kernel, *block);
   if (arch.cpu)
-    rejoinAtBarriers(kernel);
+    isolateChoicesOfBarriers(kernel);
   eraseDeadOps(*kernel.getBody());
-  if (arch.cpu && failed(checkCpuStack(kernel)))
+  if (failed(checkNesting(kernel, kMaxNesting,
+                          "OpenCL's compilers do not allow")) ||
+      (arch.cpu && failed(checkCpuStack(kernel))))
     return failure();
   return failure(kernel
                      .walk([&](Operation *op) {

@@ -5,9 +5,11 @@ if(NOT SAREK_OPENCL_HEADERS)
 endif()
 
 target_sources(sarek-runtime PRIVATE
+  Commands.cpp
   Device.cpp
   Kernel.cpp
   Loader.cpp
   Memory.cpp
-  OpenClBackend.cpp)
+  OpenClBackend.cpp
+  Program.cpp)
 target_include_directories(sarek-runtime SYSTEM PRIVATE "${SAREK_OPENCL_HEADERS}")

@@ -1,6 +1,7 @@
 // Finds OpenCL's devices, and reads their features and limits.
 
 #include "backends/opencl/Device.h"
+#include "backends/opencl/UsualStacks.h"
 #include "core/Error.h"
 
 #include <CL/cl_ext.h>
@@ -36,6 +37,7 @@ static bool isCpu(cl_device_id device) {
 }
 
 std::vector<cl_device_id> findDevices() {
+  UsualStacks stacks;
   auto platforms = listIds<cl_platform_id>(cl().clGetPlatformIDs);
   if (platforms.empty())
     fail(SAREK_ERROR_UNAVAILABLE,
@@ -53,7 +55,9 @@ std::vector<cl_device_id> findDevices() {
 Device::Device(cl_device_id id)
     : id(id), platform(query<cl_platform_id>(CL_DEVICE_PLATFORM)),
       name(queryString(CL_DEVICE_NAME)),
-      extensions(" " + queryString(CL_DEVICE_EXTENSIONS) + " ") {
+      extensions(" " + queryString(CL_DEVICE_EXTENSIONS) + " "),
+      // NVIDIA's `clFinish` fails after a kernel has, which saves the events.
+      commands(/*needsEvents=*/!isNvidia()) {
   checkUsable();
   isPocl = queryText(cl().clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
            "Portable Computing Language";
@@ -104,6 +108,10 @@ void Device::checkUsable() const {
   require(queryString(CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
               has("cles_khr_int64"),
           "lacks 64-bit integers");
+  // Only the full profile promises these.
+  auto floats = query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+  require(floats & CL_FP_INF_NAN, "lacks infinities and NaNs");
+  require(floats & CL_FP_ROUND_TO_NEAREST, "cannot round to nearest");
 }
 
 /// Only a size that a kernel can demand is known when the kernel is compiled.
@@ -127,8 +135,7 @@ void Device::readFeatures() {
     arch += "+int64_atomics";
   if (info.is_cpu)
     arch += "+cpu";
-  if (has("cl_nv_compiler_options") &&
-      info.compute_capability[0] >= kOldestPtxMajor) {
+  if (isNvidia() && info.compute_capability[0] >= kOldestPtxMajor) {
     arch += "+ptx";
     info.warp_size = 32;
     return;
@@ -181,6 +188,7 @@ void Device::start() {
   std::scoped_lock lock(mutex);
   if (isStarted)
     return;
+  UsualStacks stacks;
   std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform)};
   cl_int status = CL_SUCCESS;

@@ -3,7 +3,7 @@
 #ifndef SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H
 #define SAREK_RUNTIME_BACKENDS_OPENCL_DEVICE_H
 
-#include "backends/opencl/Loader.h"
+#include "backends/opencl/Commands.h"
 #include "sarek-runtime/Runtime.h"
 
 #include <atomic>
@@ -36,6 +36,7 @@ public:
   /// For commands that must not wait for a stream's work.
   cl_command_queue getServiceQueue();
   Owned<cl_command_queue> createQueue();
+  Commands &getCommands() { return commands; }
 
   template <typename T>
   T query(cl_device_info what) const {
@@ -50,6 +51,7 @@ private:
   bool has(std::string_view extension) const;
   void checkUsable() const;
   int32_t chooseSubgroupSize() const;
+  bool isNvidia() const { return has("cl_nv_compiler_options"); }
   void readFeatures();
   void readLimits();
   void start();
@@ -59,6 +61,7 @@ private:
   cl_platform_id platform;
   std::string name, extensions, arch, driver, identity, buildOptions;
   bool isPocl = false;
+  Commands commands;
   SarekDeviceInfo info{};
   std::mutex mutex;
   Owned<cl_context> context;

@@ -1,74 +1,12 @@
-// Builds a kernel, from its cached binary if there is one, and launches it.
+// Checks a kernel against its signature, and launches it.
 
 #include "backends/opencl/Kernel.h"
+#include "backends/opencl/Program.h"
 #include "core/Error.h"
-#include "core/FileCache.h"
 
 #include <algorithm>
 
 namespace sarek::runtime::opencl {
-
-static cl_int build(Device &device, cl_program program) {
-  cl_device_id id = device.getId();
-  return cl().clBuildProgram(program, 1, &id, device.getBuildOptions().c_str(),
-                             nullptr, nullptr);
-}
-
-/// Null if the driver does not accept the binary.
-static Owned<cl_program> buildBinary(Device &device, std::string_view binary) {
-  cl_device_id id = device.getId();
-  const auto *data = reinterpret_cast<const unsigned char *>(binary.data());
-  size_t size = binary.size();
-  Owned<cl_program> program(cl().clCreateProgramWithBinary(
-      device.getContext(), 1, &id, &size, &data, nullptr, nullptr));
-  if (program && build(device, program.get()) != CL_SUCCESS)
-    program.reset();
-  return program;
-}
-
-static Owned<cl_program> buildSource(Device &device, const std::string &source,
-                                     std::string_view entry) {
-  const char *text = source.c_str();
-  cl_int status = CL_SUCCESS;
-  Owned<cl_program> program(cl().clCreateProgramWithSource(
-      device.getContext(), 1, &text, nullptr, &status));
-  checkStatus(status, abi::concat("load '", entry, "'"));
-  status = build(device, program.get());
-  if (status != CL_SUCCESS)
-    fail(SAREK_ERROR_DRIVER, "OpenCL could not compile '", entry,
-         "': ", describe(status), "\n",
-         queryText(cl().clGetProgramBuildInfo, program.get(), device.getId(),
-                   CL_PROGRAM_BUILD_LOG));
-  return program;
-}
-
-/// Empty if the driver gives none.
-static std::string getBinary(cl_program program) {
-  size_t size = 0;
-  cl().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
-                        nullptr);
-  std::string binary(size, '\0');
-  char *data = binary.data();
-  if (size == 0 ||
-      cl().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data,
-                            static_cast<void *>(&data), nullptr) != CL_SUCCESS)
-    return "";
-  return binary;
-}
-
-static Owned<cl_program> getProgram(Device &device, const SarekCode &code) {
-  std::string source(static_cast<const char *>(code.data), code.size);
-  if (device.keepsOwnBinaries())
-    return buildSource(device, source, code.entry);
-  std::string key = device.getIdentity() + source;
-  if (std::optional<std::string> binary = readCache(key))
-    if (Owned<cl_program> program = buildBinary(device, *binary))
-      return program;
-  Owned<cl_program> program = buildSource(device, source, code.entry);
-  if (std::string binary = getBinary(program.get()); !binary.empty())
-    writeCache(key, binary);
-  return program;
-}
 
 Kernel::Kernel(Device &device, const SarekCode &code)
     : device(device), entry(code.entry),
@@ -85,6 +23,8 @@ Kernel::Kernel(Device &device, const SarekCode &code)
   } else {
     checkParameters();
   }
+  if (device.getInfo().is_cpu)
+    checkSharedMemory();
   requiredSize = queryValue<std::array<size_t, 3>>(
       cl().clGetKernelWorkGroupInfo, kernel.get(), device.getId(),
       CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
@@ -101,6 +41,21 @@ void Kernel::checkParameters() const {
          ": two for each address, and one for each other slot");
 }
 
+/// PoCL aborts at a launch that it should refuse.
+void Kernel::checkSharedMemory() const {
+  auto bytes = queryValue<int64_t>(cl().clGetKernelWorkGroupInfo, kernel.get(),
+                                   device.getId(), CL_KERNEL_LOCAL_MEM_SIZE);
+  if (foreign)
+    bytes += static_cast<int64_t>(sharedBytes) *
+             std::ranges::count(*foreign, SAREK_FOREIGN_SHARED,
+                                &SarekForeignParameter::kind);
+  if (const SarekDeviceInfo &info = device.getInfo();
+      bytes > info.shared_mem_per_block)
+    fail(SAREK_ERROR_LIMIT, "kernel '", entry, "' needs ", bytes,
+         " bytes of shared memory, but ", info.name, " has ",
+         info.shared_mem_per_block);
+}
+
 void Kernel::setArgument(cl_uint position, size_t size, const void *value) {
   cl_int status = cl().clSetKernelArg(kernel.get(), position, size, value);
   if (status == CL_INVALID_ARG_SIZE)
@@ -112,7 +67,9 @@ void Kernel::setArgument(cl_uint position, size_t size, const void *value) {
 }
 
 /// Foreign code takes no offset beside a pointer, so that is a sub-buffer.
-void Kernel::setForeignArguments(Memory &memory, const uint64_t *values) {
+Kernel::Objects Kernel::setForeignArguments(Memory &memory,
+                                            const uint64_t *values) {
+  Objects objects;
   for (cl_uint position = 0; position < foreign->size(); ++position) {
     const SarekForeignParameter &parameter = (*foreign)[position];
     const uint64_t *own = values + parameter.slot;
@@ -137,11 +94,13 @@ void Kernel::setForeignArguments(Memory &memory, const uint64_t *values) {
     }
     setArgument(position, sizeof(cl_mem), static_cast<const void *>(&object));
   }
+  return objects;
 }
 
-void Kernel::setArguments(Memory &memory, const uint64_t *values) {
+Kernel::Objects Kernel::setArguments(Memory &memory, const uint64_t *values) {
   if (foreign)
     return setForeignArguments(memory, values);
+  Objects objects;
   cl_uint position = 0;
   auto set = [&](size_t size, const void *value) {
     setArgument(position++, size, value);
@@ -156,6 +115,7 @@ void Kernel::setArguments(Memory &memory, const uint64_t *values) {
     set(sizeof(cl_mem), static_cast<const void *>(&object));
     set(sizeof place.offset, &place.offset);
   }
+  return objects;
 }
 
 void Kernel::launch(Memory &memory, cl_command_queue queue,
@@ -170,13 +130,15 @@ void Kernel::launch(Memory &memory, cl_command_queue queue,
     global[axis] = local[axis] * dispatch.grid[axis];
 
   std::scoped_lock lock(mutex);
-  setArguments(memory, dispatch.slots);
-  cl_int status = cl().clEnqueueNDRangeKernel(queue, kernel.get(), 3, nullptr,
-                                              global.data(), local.data(), 0,
-                                              nullptr, nullptr);
-  objects.clear();
+  Objects objects = setArguments(memory, dispatch.slots);
+  cl_int refusal = CL_SUCCESS;
+  cl_int status = device.getCommands().submit(queue, [&](cl_event *event) {
+    return refusal = cl().clEnqueueNDRangeKernel(
+               queue, kernel.get(), 3, nullptr, global.data(), local.data(), 0,
+               nullptr, event);
+  });
   // Asked only now, since NVIDIA's driver names a lower limit than it has.
-  if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES)
+  if (refusal == CL_INVALID_WORK_GROUP_SIZE || refusal == CL_OUT_OF_RESOURCES)
     if (auto most =
             queryValue<size_t>(cl().clGetKernelWorkGroupInfo, kernel.get(),
                                device.getId(), CL_KERNEL_WORK_GROUP_SIZE);
@@ -184,8 +146,6 @@ void Kernel::launch(Memory &memory, cl_command_queue queue,
       fail(SAREK_ERROR_LIMIT, "kernel '", entry, "': a block of ", threads,
            " threads is too large; the driver leaves room for ", most, " (",
            describe(status), ")");
-  if (status == CL_SUCCESS)
-    status = cl().clFlush(queue);
   if (status != CL_SUCCESS)
     checkStatus(status, abi::concat("launch '", entry, "'"));
 }

@@ -21,10 +21,14 @@ public:
               const SarekDispatch &dispatch);
 
 private:
+  /// The objects among the arguments, which setting them does not retain.
+  using Objects = std::vector<Memory::Object>;
+
   void checkParameters() const;
-  void setArguments(Memory &memory, const uint64_t *values);
+  void checkSharedMemory() const;
+  Objects setArguments(Memory &memory, const uint64_t *values);
   void setArgument(cl_uint position, size_t size, const void *value);
-  void setForeignArguments(Memory &memory, const uint64_t *values);
+  Objects setForeignArguments(Memory &memory, const uint64_t *values);
 
   Device &device;
   std::string entry;
@@ -35,8 +39,6 @@ private:
   Owned<cl_kernel> kernel;
   /// The code's own `reqd_work_group_size`, or zeros.
   std::array<size_t, 3> requiredSize{};
-  /// The objects among the arguments, until the launch has been queued.
-  std::vector<Memory::Object> objects;
   /// The arguments are state of the kernel object.
   std::mutex mutex;
 };

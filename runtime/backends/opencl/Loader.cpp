@@ -44,6 +44,7 @@ std::string describe(cl_int status) {
     SAREK_NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE)
     SAREK_NAME(CL_OUT_OF_RESOURCES)
     SAREK_NAME(CL_OUT_OF_HOST_MEMORY)
+    SAREK_NAME(CL_MAP_FAILURE)
     SAREK_NAME(CL_PROFILING_INFO_NOT_AVAILABLE)
     SAREK_NAME(CL_BUILD_PROGRAM_FAILURE)
     SAREK_NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
@@ -71,6 +72,13 @@ void checkStatus(cl_int status, std::string_view action) {
                      status == CL_INVALID_BUFFER_SIZE;
   fail(lacksMemory ? SAREK_ERROR_OUT_OF_MEMORY : SAREK_ERROR_DRIVER,
        "OpenCL could not ", action, ": ", describe(status));
+}
+
+void checkAllocation(cl_int status, std::string_view action) {
+  if (status == CL_OUT_OF_RESOURCES)
+    fail(SAREK_ERROR_OUT_OF_MEMORY, "OpenCL could not ", action, ": ",
+         describe(status));
+  checkStatus(status, action);
 }
 
 } // namespace sarek::runtime::opencl

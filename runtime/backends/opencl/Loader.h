@@ -24,6 +24,7 @@ namespace sarek::runtime::opencl {
   X(clFlush)                                                                   \
   X(clFinish)                                                                  \
   X(clCreateBuffer)                                                            \
+  X(clSetMemObjectDestructorCallback)                                          \
   X(clReleaseMemObject)                                                        \
   X(clEnqueueMigrateMemObjects)                                                \
   X(clEnqueueReadBuffer)                                                       \
@@ -82,6 +83,8 @@ std::string describe(cl_int status);
 
 /// Throws "OpenCL could not ACTION: ..." unless the call succeeded.
 void checkStatus(cl_int status, std::string_view action);
+/// The same for an allocation, whose only resource is memory.
+void checkAllocation(cl_int status, std::string_view action);
 
 /// Calls one of the `clGet...Info` functions for text, and trims that.
 template <typename Query, typename... Subject>

@@ -26,7 +26,7 @@ Memory::Object Memory::createObject(size_t size, cl_mem_flags flags,
          " bytes: a buffer of this device holds at most ",
          device.query<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
   if (status != CL_SUCCESS)
-    checkStatus(status, abi::concat("allocate ", size, " bytes"));
+    checkAllocation(status, abi::concat("allocate ", size, " bytes"));
   return object;
 }
 
@@ -38,30 +38,43 @@ void Memory::makeResident(cl_mem object, size_t size) {
       nullptr);
   if (status == CL_SUCCESS)
     status = cl().clFinish(queue);
-  checkStatus(status, abi::concat("allocate ", size, " bytes"));
+  checkAllocation(status, abi::concat("allocate ", size, " bytes"));
+}
+
+/// The driver may use the memory until it destroys the object, which can be
+/// later than the object's release.
+uint64_t Memory::allocateOnHost(size_t size) {
+  HostMemory host = allocateHost(size);
+  Object object =
+      createObject(size, CL_MEM_USE_HOST_PTR, toAddress(host.get()));
+  auto destroy = [](cl_mem, void *data) {
+    FreeHostMemory()(static_cast<std::byte *>(data));
+  };
+  checkAllocation(
+      cl().clSetMemObjectDestructorCallback(object.get(), destroy, host.get()),
+      abi::concat("allocate ", size, " bytes"));
+  uint64_t address = toAddress(host.release());
+  std::scoped_lock lock(mutex);
+  ranges.emplace(address, Range{size, std::move(object)});
+  return address;
 }
 
 uint64_t Memory::allocate(size_t size) {
-  HostMemory host = device.getInfo().is_cpu ? allocateHost(size) : nullptr;
-  uint64_t address = toAddress(host.get());
-  Object object = createObject(size, host ? CL_MEM_USE_HOST_PTR : 0, address);
-  if (!host)
-    makeResident(object.get(), size);
+  if (device.getInfo().is_cpu)
+    return allocateOnHost(size);
+  Object object = createObject(size, 0);
+  makeResident(object.get(), size);
   std::scoped_lock lock(mutex);
-  if (!host) {
-    address = pagesUsed * kPage;
-    // An empty view may begin just past the end, which is no other's start.
-    pagesUsed += size / kPage + 1;
-  }
+  uint64_t address = pagesUsed * kPage;
+  // An empty view may begin just past the end, which is no other's start.
+  pagesUsed += size / kPage + 1;
   ranges.emplace(address, Range{size, std::move(object)});
-  return host ? toAddress(host.release()) : address;
+  return address;
 }
 
 void Memory::release(uint64_t address) {
   std::scoped_lock lock(mutex);
   ranges.erase(address);
-  if (device.getInfo().is_cpu)
-    FreeHostMemory()(toPointer(address));
 }
 
 void Memory::wrap(uint64_t address, size_t size) {
@@ -93,7 +106,7 @@ void *Memory::allocatePinned(size_t size) {
   uint64_t mapped = toAddress(cl().clEnqueueMapBuffer(
       device.getServiceQueue(), object.get(), CL_TRUE,
       CL_MAP_READ | CL_MAP_WRITE, 0, padded, 0, nullptr, nullptr, &status));
-  checkStatus(status, abi::concat("pin ", size, " bytes"));
+  checkAllocation(status, abi::concat("pin ", size, " bytes"));
   size_t offset = -mapped % kBufferAlignment;
   std::scoped_lock lock(mutex);
   pinned.emplace(mapped + offset, Range{size, std::move(object), offset});
@@ -111,7 +124,7 @@ void Memory::releasePinned(void *data) {
   cl().clEnqueueUnmapMemObject(
       device.getServiceQueue(), entry.mapped().object.get(),
       toPointer(entry.key() - entry.mapped().offset), 0, nullptr, nullptr);
-  cl().clFinish(device.getServiceQueue());
+  finish(device.getServiceQueue());
 }
 
 Memory::Place Memory::find(uint64_t address) {

@@ -39,6 +39,7 @@ private:
   };
 
   Object createObject(size_t size, cl_mem_flags flags, uint64_t host = 0);
+  uint64_t allocateOnHost(size_t size);
   void makeResident(cl_mem object, size_t size);
 
   Device &device;

@@ -49,8 +49,10 @@ static SarekError *submit(void *device, void *stream, std::string_view action,
                           Enqueue enqueue) {
   return guard([&] {
     cl_command_queue queue = getDevice(device).getQueue(stream);
-    checkStatus(enqueue(queue), action);
-    checkStatus(cl().clFlush(queue), action);
+    checkStatus(
+        getDevice(device).getCommands().submit(
+            queue, [&](cl_event *event) { return enqueue(queue, event); }),
+        action);
   });
 }
 
@@ -66,8 +68,9 @@ static void checkCompletion(cl_int status, std::string_view action) {
 
 static SarekError *synchronize(void *device, void *stream) {
   return guard([&] {
-    checkCompletion(cl().clFinish(getDevice(device).getQueue(stream)),
+    checkCompletion(finish(getDevice(device).getQueue(stream)),
                     "finish its work");
+    getDevice(device).getCommands().check();
   });
 }
 
@@ -97,41 +100,45 @@ static void releasePinned(void *device, void *data) {
 
 static SarekError *write(void *device, void *stream, uint64_t to,
                          const void *from, size_t size) {
-  return submit(device, stream, "copy to the device", [&](auto queue) {
-    auto [object, offset] = getMemory(device).find(to);
-    return cl().clEnqueueWriteBuffer(queue, object.get(), CL_FALSE, offset,
-                                     size, from, 0, nullptr, nullptr);
-  });
+  return submit(
+      device, stream, "copy to the device", [&](auto queue, cl_event *event) {
+        auto [object, offset] = getMemory(device).find(to);
+        return cl().clEnqueueWriteBuffer(queue, object.get(), CL_FALSE, offset,
+                                         size, from, 0, nullptr, event);
+      });
 }
 
 static SarekError *read(void *device, void *stream, void *to, uint64_t from,
                         size_t size) {
-  return submit(device, stream, "copy from the device", [&](auto queue) {
-    auto [object, offset] = getMemory(device).find(from);
-    return cl().clEnqueueReadBuffer(queue, object.get(), CL_FALSE, offset, size,
-                                    to, 0, nullptr, nullptr);
-  });
+  return submit(
+      device, stream, "copy from the device", [&](auto queue, cl_event *event) {
+        auto [object, offset] = getMemory(device).find(from);
+        return cl().clEnqueueReadBuffer(queue, object.get(), CL_FALSE, offset,
+                                        size, to, 0, nullptr, event);
+      });
 }
 
 static SarekError *copy(void *device, void *stream, uint64_t to, uint64_t from,
                         size_t size) {
-  return submit(device, stream, "copy within the device", [&](auto queue) {
-    Memory::Place source = getMemory(device).find(from);
-    Memory::Place target = getMemory(device).find(to);
-    return cl().clEnqueueCopyBuffer(queue, source.object.get(),
-                                    target.object.get(), source.offset,
-                                    target.offset, size, 0, nullptr, nullptr);
-  });
+  return submit(device, stream, "copy within the device",
+                [&](auto queue, cl_event *event) {
+                  Memory::Place source = getMemory(device).find(from);
+                  Memory::Place target = getMemory(device).find(to);
+                  return cl().clEnqueueCopyBuffer(
+                      queue, source.object.get(), target.object.get(),
+                      source.offset, target.offset, size, 0, nullptr, event);
+                });
 }
 
 static SarekError *fill(void *device, void *stream, uint64_t to, uint32_t word,
                         size_t count) {
-  return submit(device, stream, "fill a buffer", [&](auto queue) {
-    auto [object, offset] = getMemory(device).find(to);
-    return cl().clEnqueueFillBuffer(queue, object.get(), &word, sizeof word,
-                                    offset, count * sizeof word, 0, nullptr,
-                                    nullptr);
-  });
+  return submit(
+      device, stream, "fill a buffer", [&](auto queue, cl_event *event) {
+        auto [object, offset] = getMemory(device).find(to);
+        return cl().clEnqueueFillBuffer(queue, object.get(), &word, sizeof word,
+                                        offset, count * sizeof word, 0, nullptr,
+                                        event);
+      });
 }
 
 static SarekError *load(void *device, const SarekCode *code, void **kernel) {
@@ -171,7 +178,7 @@ static cl_event getMarker(void *event) {
 }
 
 static SarekError *recordEvent(void *device, void *stream, void *event) {
-  return submit(device, stream, "record an event", [&](auto queue) {
+  return submit(device, stream, "record an event", [&](auto queue, cl_event *) {
     cl_event marker = nullptr;
     cl_int status =
         cl().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker);
@@ -181,19 +188,23 @@ static SarekError *recordEvent(void *device, void *stream, void *event) {
 }
 
 static SarekError *waitEvent(void *device, void *stream, void *event) {
-  return submit(device, stream, "wait for an event", [&](auto queue) {
-    cl_event marker = getMarker(event);
-    return cl().clEnqueueBarrierWithWaitList(queue, 1, &marker, nullptr);
-  });
+  return submit(
+      device, stream, "wait for an event", [&](auto queue, cl_event *) {
+        cl_event marker = getMarker(event);
+        return cl().clEnqueueBarrierWithWaitList(queue, 1, &marker, nullptr);
+      });
 }
 
-static SarekError *queryEvent(void *, void *event, bool wait, bool *done) {
+static SarekError *queryEvent(void *device, void *event, bool wait,
+                              bool *done) {
   return guard([&] {
     cl_event marker = getMarker(event);
     // A state above CL_COMPLETE is on the way there, and one below an error.
     cl_int state = wait ? cl().clWaitForEvents(1, &marker)
                         : queryValue<cl_int>(cl().clGetEventInfo, marker,
                                              CL_EVENT_COMMAND_EXECUTION_STATUS);
+    if (state <= CL_COMPLETE)
+      getDevice(device).getCommands().check();
     checkCompletion(std::min(state, CL_SUCCESS), "wait for an event");
     *done = state == CL_COMPLETE;
   });

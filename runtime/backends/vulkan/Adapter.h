@@ -30,10 +30,11 @@ public:
 
   /// Its strings belong to the adapter.
   SarekDeviceInfo describe() const;
-  /// With one queue, and all of `getFeatures()` that are present.
+  /// With one queue, and all of `getAllFeatures()` that are present.
   OwnedDevice createDevice() const;
 
-  std::vector<Feature> getFeatures() const;
+  /// Those of `arch`, and those that only foreign code uses.
+  std::vector<Feature> getAllFeatures() const;
   bool isCpu() const { return core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
   /// Whether it is a lavapipe that ends loops after 65,535 iterations.
   bool cutsLoopsShort() const;
@@ -57,6 +58,9 @@ public:
 private:
   void queryFeaturesAndProperties();
   void chooseQueueFamily();
+  std::vector<Feature> getArchFeatures() const;
+  bool hasSubgroup(VkSubgroupFeatureFlags operation) const;
+  bool hasMemoryModel() const;
   bool hasExtension(std::string_view name) const;
   int32_t countMultiprocessors() const;
 

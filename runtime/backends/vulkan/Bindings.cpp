@@ -3,6 +3,7 @@
 #include "backends/vulkan/Bindings.h"
 #include "core/Error.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace sarek::runtime::vulkan {
@@ -29,11 +30,19 @@ Bindings::Bindings(const Adapter &adapter, VkDevice device,
   }
   if (arrays.empty())
     return;
-  size_t most = std::min<size_t>(
-      kMostArrays, adapter.core.limits.maxPerStageDescriptorStorageBuffers);
-  if (arrays.size() > most)
-    fail(SAREK_ERROR_LIMIT, "kernel '", entry, "' has ", arrays.size(),
-         " bindings, and may have ", most);
+  auto limit = [&](size_t count, std::string_view what, size_t most) {
+    if (count > most)
+      fail(SAREK_ERROR_LIMIT, "kernel '", entry, "' has ", count, ' ', what,
+           ", and may have ", most);
+  };
+  const VkPhysicalDeviceLimits &limits = adapter.core.limits;
+  size_t uniforms = std::ranges::count(arrays, SAREK_FOREIGN_UNIFORM,
+                                       &SarekForeignParameter::kind);
+  limit(arrays.size(), "bindings", kMostArrays);
+  limit(uniforms, "uniform buffers",
+        limits.maxPerStageDescriptorUniformBuffers);
+  limit(arrays.size() - uniforms, "storage buffers",
+        limits.maxPerStageDescriptorStorageBuffers);
   const Loader &vk = getLoader();
   push = reinterpret_cast<PFN_vkCmdPushDescriptorSetKHR>(
       vk.vkGetDeviceProcAddr(device, "vkCmdPushDescriptorSetKHR"));

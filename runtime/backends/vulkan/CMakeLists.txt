@@ -9,6 +9,10 @@ target_include_directories(sarek-runtime SYSTEM PRIVATE "${SAREK_VULKAN_HEADERS}
 target_sources(sarek-runtime PRIVATE
   Adapter.cpp
   Bindings.cpp
+  Copies.cpp
+  Device.cpp
+  Features.cpp
+  Kernel.cpp
   Loader.cpp
   Memory.cpp
   Queue.cpp

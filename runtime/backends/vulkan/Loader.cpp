@@ -13,6 +13,10 @@ static std::string describe(VkResult result) {
     return "the host is out of memory";
   case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     return "the device is out of memory";
+  case VK_ERROR_TOO_MANY_OBJECTS:
+    return "the driver allows no more allocations";
+  case VK_ERROR_MEMORY_MAP_FAILED:
+    return "the host has no room to map the memory";
   case VK_ERROR_INITIALIZATION_FAILED:
     return "the driver failed (VK_ERROR_INITIALIZATION_FAILED)";
   case VK_ERROR_LAYER_NOT_PRESENT:
@@ -26,6 +30,13 @@ static std::string describe(VkResult result) {
   }
 }
 
+bool lacksMemory(VkResult result) {
+  return result == VK_ERROR_OUT_OF_HOST_MEMORY ||
+         result == VK_ERROR_OUT_OF_DEVICE_MEMORY ||
+         result == VK_ERROR_TOO_MANY_OBJECTS ||
+         result == VK_ERROR_MEMORY_MAP_FAILED;
+}
+
 void check(VkResult result, std::string_view action) {
   // Positive results are not errors.
   if (result >= VK_SUCCESS)
@@ -34,9 +45,7 @@ void check(VkResult result, std::string_view action) {
     fail(SAREK_ERROR_FAULT,
          "a kernel crashed or ran too long, and the Vulkan device is lost to "
          "this process; SAREK_CHECK=1 finds accesses outside an array");
-  bool lacksMemory = result == VK_ERROR_OUT_OF_HOST_MEMORY ||
-                     result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
-  fail(lacksMemory ? SAREK_ERROR_OUT_OF_MEMORY : SAREK_ERROR_DRIVER,
+  fail(lacksMemory(result) ? SAREK_ERROR_OUT_OF_MEMORY : SAREK_ERROR_DRIVER,
        "Vulkan could not ", action, ": ", describe(result));
 }
 

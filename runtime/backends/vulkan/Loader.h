@@ -79,6 +79,8 @@ struct Loader {
 /// Throws if there is no loader or no driver.
 const Loader &getLoader();
 
+bool lacksMemory(VkResult result);
+
 /// Throws "Vulkan could not ACTION: ..." unless the call succeeded.
 void check(VkResult result, std::string_view action);
 
@@ -92,6 +94,13 @@ std::vector<Item> enumerate(Query query) {
     query(&count, items.data());
   items.resize(count);
   return items;
+}
+
+/// Puts `link` into the `pNext` chain of `head`.
+template <typename Head, typename Link>
+void chain(Head &head, Link &link) {
+  link.pNext = const_cast<void *>(head.pNext);
+  head.pNext = &link;
 }
 
 template <typename Object>

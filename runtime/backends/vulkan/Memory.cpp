@@ -1,5 +1,4 @@
-// Cuts buffers from slabs, since a driver may allow only 4096 allocations, and
-// copies through mapped or staging memory.
+// Cuts buffers from slabs, since a driver may allow only 4096 allocations.
 
 #include "backends/vulkan/Memory.h"
 #include "core/Error.h"
@@ -7,15 +6,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
-#include <utility>
 
 namespace sarek::runtime::vulkan {
 
 static constexpr uint64_t kAlignment = 256;
 /// A buffer of more than half of this has a slab of its own.
 static constexpr uint64_t kSlabBytes = uint64_t{64} << 20;
-static constexpr size_t kStagingHalf = size_t{4} << 20;
 
 static constexpr VkMemoryPropertyFlags kLocal =
     VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
@@ -58,6 +54,9 @@ uint32_t Memory::findType(uint32_t allowed,
 Allocation Memory::makeAllocation(VkDeviceSize size, VkMemoryPropertyFlags best,
                                   VkMemoryPropertyFlags least) const {
   std::string action = abi::concat("allocate ", size, " bytes");
+  if (slabs.size() + pinned.size() + (staging.memory ? 1 : 0) >=
+      adapter.core.limits.maxMemoryAllocationCount)
+    check(VK_ERROR_TOO_MANY_OBJECTS, action);
   Allocation made;
   made.buffer = create(device, vk.vkCreateBuffer, vk.vkDestroyBuffer,
                        {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -98,6 +97,10 @@ Allocation Memory::makeAllocation(VkDeviceSize size, VkMemoryPropertyFlags best,
         action);
   made.mapped = static_cast<std::byte *>(mapped);
   return made;
+}
+
+Allocation Memory::makeHostAllocation(VkDeviceSize size) const {
+  return makeAllocation(size, kCached, kMappable);
 }
 
 Memory::Slab &Memory::addSlab(uint64_t size) {
@@ -174,36 +177,10 @@ Place Memory::locate(uint64_t address) const {
   return {slab.allocation, address - start};
 }
 
-const Allocation &Memory::getStaging() {
-  if (!staging.mapped)
-    staging = makeAllocation(2 * kStagingHalf, kCached, kMappable);
-  return staging;
-}
-
-Serial Memory::copy(Place to, Place from, VkDeviceSize size, Reader reader) {
-  return queue.submit(reader, [&](VkCommandBuffer commands) {
-    VkBufferCopy region{from.offset, to.offset, size};
-    vk.vkCmdCopyBuffer(commands, from.allocation.buffer.get(),
-                       to.allocation.buffer.get(), 1, &region);
-  });
-}
-
-void Memory::copy(uint64_t to, uint64_t from, size_t size) {
-  copy(locate(to), locate(from), size, getReader());
-}
-
-void Memory::fill(uint64_t to, uint32_t word, size_t count) {
-  Place place = locate(to);
-  queue.submit(getReader(), [&](VkCommandBuffer commands) {
-    vk.vkCmdFillBuffer(commands, place.allocation.buffer.get(), place.offset,
-                       count * sizeof(word), word);
-  });
-}
-
 void *Memory::allocatePinned(size_t size) {
   if (size > adapter.core11.maxMemoryAllocationSize - kAlignment)
     check(VK_ERROR_OUT_OF_HOST_MEMORY, abi::concat("pin ", size, " bytes"));
-  Allocation made = makeAllocation(size + kAlignment, kCached, kMappable);
+  Allocation made = makeHostAllocation(size + kAlignment);
   std::byte *data = toPointer(align(toAddress(made.mapped)));
   pinned.emplace(data + size, std::move(made));
   return data;
@@ -222,61 +199,6 @@ Memory::findPinned(std::span<const std::byte> bytes) const {
     return std::nullopt;
   return Place{found->second,
                static_cast<VkDeviceSize>(bytes.data() - found->second.mapped)};
-}
-
-/// Where the piece that starts `done` bytes into a copy is staged.
-static size_t getHalf(size_t done) { return done % (2 * kStagingHalf); }
-
-void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
-  if (std::optional<Place> source = findPinned(bytes)) {
-    copy(locate(to), *source, bytes.size(), getReader());
-    return;
-  }
-  if (Place place = locate(to); place.allocation.mapped) {
-    queue.finish();
-    std::memmove(place.allocation.mapped + place.offset, bytes.data(),
-                 bytes.size());
-    return;
-  }
-  const Allocation &stage = getStaging();
-  Serial previous = 0;
-  for (size_t done = 0; done < bytes.size(); done += kStagingHalf) {
-    size_t size = std::min(kStagingHalf, bytes.size() - done);
-    std::memcpy(stage.mapped + getHalf(done), &bytes[done], size);
-    Serial serial =
-        copy(locate(to + done), {stage, getHalf(done)}, size, getReader());
-    queue.wait(std::exchange(previous, serial));
-  }
-  queue.finish();
-}
-
-void Memory::read(std::span<std::byte> bytes, uint64_t from) {
-  if (std::optional<Place> target = findPinned(bytes)) {
-    copy(*target, locate(from), bytes.size(), Reader::Host);
-    return;
-  }
-  if (Place place = locate(from); place.allocation.mapped) {
-    queue.finish();
-    std::memmove(bytes.data(), place.allocation.mapped + place.offset,
-                 bytes.size());
-    return;
-  }
-  const Allocation &stage = getStaging();
-  auto getSize = [&](size_t done) {
-    return std::min(kStagingHalf, bytes.size() - done);
-  };
-  auto fetch = [&](size_t done) {
-    return copy({stage, getHalf(done)}, locate(from + done), getSize(done),
-                Reader::Host);
-  };
-  Serial next = fetch(0);
-  for (size_t done = 0; done < bytes.size(); done += kStagingHalf) {
-    Serial current = next;
-    if (done + kStagingHalf < bytes.size())
-      next = fetch(done + kStagingHalf);
-    queue.wait(current);
-    std::memcpy(&bytes[done], stage.mapped + getHalf(done), getSize(done));
-  }
 }
 
 } // namespace sarek::runtime::vulkan

@@ -60,6 +60,7 @@ private:
   uint32_t findType(uint32_t allowed, VkMemoryPropertyFlags wanted) const;
   Allocation makeAllocation(VkDeviceSize size, VkMemoryPropertyFlags best,
                             VkMemoryPropertyFlags least) const;
+  Allocation makeHostAllocation(VkDeviceSize size) const;
   Slab &addSlab(uint64_t size);
   Slab &addSlabFor(uint64_t size);
   void dropEmptySlabs(size_t spares);
@@ -77,6 +78,8 @@ private:
   std::map<const std::byte *, Allocation> pinned;
   /// Two halves: the host works on one while the device copies the other.
   Allocation staging;
+  /// The last copy that used it, which a failure can leave under way.
+  Serial lastStaged = 0;
 };
 
 } // namespace sarek::runtime::vulkan

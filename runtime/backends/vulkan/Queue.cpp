@@ -2,6 +2,7 @@
 // timestamp, so that an event puts nothing between two launches.
 
 #include "backends/vulkan/Queue.h"
+#include "backends/Waits.h"
 
 namespace sarek::runtime::vulkan {
 
@@ -55,7 +56,14 @@ Queue::Queue(const Adapter &adapter, VkDevice device) : device(device) {
       kAction);
 }
 
+void Queue::verify(VkResult result, std::string_view action) const {
+  if (result == VK_ERROR_DEVICE_LOST)
+    isLost = true;
+  check(isLost ? VK_ERROR_DEVICE_LOST : result, action);
+}
+
 VkCommandBuffer Queue::begin() {
+  verify(VK_SUCCESS, "record commands");
   if (submitted - retired == kBatches)
     wait(retired + 1);
   uint32_t index = (submitted + 1) % kBatches;
@@ -63,8 +71,8 @@ VkCommandBuffer Queue::begin() {
   VkCommandBufferBeginInfo info{
       .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
       .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  check(vk.vkResetCommandBuffer(commands, 0), "record commands");
-  check(vk.vkBeginCommandBuffer(commands, &info), "record commands");
+  verify(vk.vkResetCommandBuffer(commands, 0), "record commands");
+  verify(vk.vkBeginCommandBuffer(commands, &info), "record commands");
   if (timestamps)
     vk.vkCmdResetQueryPool(commands, timestamps.get(), index, 1);
   return commands;
@@ -77,7 +85,7 @@ Serial Queue::end(Reader reader) {
   if (timestamps)
     vk.vkCmdWriteTimestamp(batch.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                            timestamps.get(), index);
-  check(vk.vkEndCommandBuffer(batch.commands), "record commands");
+  verify(vk.vkEndCommandBuffer(batch.commands), "record commands");
   VkSemaphore semaphore = progress.get();
   Serial serial = submitted + 1;
   VkTimelineSemaphoreSubmitInfo signal{
@@ -90,7 +98,7 @@ Serial Queue::end(Reader reader) {
                     .pCommandBuffers = &batch.commands,
                     .signalSemaphoreCount = 1,
                     .pSignalSemaphores = &semaphore};
-  check(vk.vkQueueSubmit(queue, 1, &info, nullptr), "submit commands");
+  verify(vk.vkQueueSubmit(queue, 1, &info, nullptr), "submit commands");
   return submitted = serial;
 }
 
@@ -100,16 +108,19 @@ void Queue::await(Serial serial) const {
                            .semaphoreCount = 1,
                            .pSemaphores = &semaphore,
                            .pValues = &serial};
-  VkResult result = VK_TIMEOUT;
-  while (result == VK_TIMEOUT)
-    result = vk.vkWaitSemaphores(device, &info, UINT64_MAX);
-  check(result, "finish its work");
+  auto wait = [&] {
+    VkResult result = VK_TIMEOUT;
+    while (result == VK_TIMEOUT)
+      result = vk.vkWaitSemaphores(device, &info, UINT64_MAX);
+    return result;
+  };
+  verify(waitPatiently(wait, lacksMemory), "finish its work");
 }
 
 bool Queue::isDone(Serial serial) const {
   Serial reached = 0;
-  check(vk.vkGetSemaphoreCounterValue(device, progress.get(), &reached),
-        "follow its work");
+  verify(vk.vkGetSemaphoreCounterValue(device, progress.get(), &reached),
+         "follow its work");
   return reached >= serial;
 }
 
@@ -117,16 +128,17 @@ void Queue::retireOldest() {
   uint32_t index = (retired + 1) % kBatches;
   Batch &batch = batches[index];
   if (batch.moment && timestamps)
-    check(vk.vkGetQueryPoolResults(
-              device, timestamps.get(), index, 1, sizeof(uint64_t),
-              &batch.moment->ticks, sizeof(uint64_t),
-              VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
-          "read a timestamp");
+    verify(vk.vkGetQueryPoolResults(
+               device, timestamps.get(), index, 1, sizeof(uint64_t),
+               &batch.moment->ticks, sizeof(uint64_t),
+               VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+           "read a timestamp");
   batch.moment.reset();
   ++retired;
 }
 
 void Queue::wait(Serial serial) {
+  verify(VK_SUCCESS, "finish its work");
   if (retired < serial)
     await(serial);
   while (retired < serial)

@@ -7,6 +7,7 @@
 #include "backends/vulkan/Adapter.h"
 
 #include <array>
+#include <atomic>
 
 namespace sarek::runtime::vulkan {
 
@@ -57,6 +58,9 @@ private:
 
   static constexpr uint32_t kBatches = 64;
 
+  /// Like `check`, but fails for ever once the device is lost: a driver may
+  /// then report success, though the memory's contents are undefined.
+  void verify(VkResult result, std::string_view action) const;
   VkCommandBuffer begin();
   Serial end(Reader reader);
   void retireOldest();
@@ -72,6 +76,7 @@ private:
   /// A submission has the batch at its serial modulo their count.
   std::array<Batch, kBatches> batches;
   Serial submitted = 0, retired = 0;
+  mutable std::atomic<bool> isLost = false;
 };
 
 } // namespace sarek::runtime::vulkan

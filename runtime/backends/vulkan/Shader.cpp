@@ -11,7 +11,13 @@ namespace sarek::runtime::vulkan {
 
 Shader::Shader(const Adapter &adapter, VkDevice device, const SarekCode &code)
     : adapter(adapter), device(device), entry(code.entry),
-      spirv(readSpirv(code, adapter.getFeatures())) {
+      spirv(readSpirv(code, adapter.getAllFeatures())) {
+  // A signature tells the shared memory of Sarek's own code.
+  if (uint32_t most = adapter.core.limits.maxComputeSharedMemorySize;
+      code.foreign && spirv.sharedBytes > most)
+    fail(SAREK_ERROR_LIMIT, "kernel '", entry, "' needs ", spirv.sharedBytes,
+         " bytes of shared memory, but ", adapter.core.deviceName, " has ",
+         most);
   VkPushConstantRange slots{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
                             .size = kMostPushedSlots * sizeof(uint64_t)};
   if (code.foreign)

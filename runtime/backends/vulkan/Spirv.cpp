@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 namespace sarek::runtime::vulkan {
 
@@ -13,7 +14,16 @@ enum Opcode : uint16_t {
   kOpEntryPoint = 15,
   kOpExecutionMode = 16,
   kOpCapability = 17,
+  kOpTypeInt = 21,
+  kOpTypeFloat = 22,
+  kOpTypeVector = 23,
+  kOpTypeMatrix = 24,
+  kOpTypeArray = 28,
+  kOpTypeStruct = 30,
+  kOpTypePointer = 32,
+  kOpConstant = 43,
   kOpFunctionEnd = 56,
+  kOpVariable = 59,
   kOpDecorate = 71
 };
 
@@ -35,6 +45,19 @@ static constexpr uint32_t kComputeModel = 5;
 static constexpr uint32_t kLocalSizeMode = 17;
 static constexpr uint32_t kSpecIdDecoration = 1;
 static constexpr uint32_t kDescriptorSetDecoration = 34;
+static constexpr uint32_t kWorkgroupStorage = 4;
+/// These need no feature to be enabled.
+static constexpr Capability kUnconditional[] = {kMatrix,
+                                                kShader,
+                                                kSubgroupIds,
+                                                kDeviceGroup,
+                                                kNonUniform,
+                                                kDeviceAddresses,
+                                                kDenormPreserve,
+                                                kDenormFlushToZero,
+                                                kSignedZeroInfNanPreserve,
+                                                kRoundingModeRte,
+                                                kRoundingModeRtz};
 
 [[noreturn]] static void reject(const SarekCode &code, const char *problem) {
   fail(SAREK_ERROR_ARGUMENT, "the code of '", code.entry, "' ", problem);
@@ -84,11 +107,47 @@ static uint32_t findEntry(const SarekCode &code,
 
 static void checkCapability(const SarekCode &code, uint32_t capability,
                             std::span<const Feature> features) {
-  for (const Feature &feature : features)
-    if (!feature.isPresent && capability != 0 &&
-        feature.capability == capability)
-      fail(SAREK_ERROR_UNSUPPORTED, "'", code.entry, "' needs the feature ",
-           feature.name, ", which the device lacks");
+  if (std::ranges::count(kUnconditional, capability) != 0)
+    return;
+  auto feature = std::ranges::find(features, capability, &Feature::capability);
+  if (feature == features.end())
+    fail(SAREK_ERROR_UNSUPPORTED, "'", code.entry,
+         "' needs SPIR-V's capability ", capability,
+         ", which Sarek does not enable");
+  if (!feature->isPresent)
+    fail(SAREK_ERROR_UNSUPPORTED, "'", code.entry, "' needs the feature ",
+         feature->name, ", which the device lacks");
+}
+
+/// Without padding, and without arrays that a specialization constant sizes.
+static uint64_t countSharedBytes(std::span<const Instruction> instructions) {
+  // By id: a constant's value, or the bytes of a type or of what it points to.
+  std::map<uint32_t, uint64_t> numbers;
+  auto get = [&](uint32_t id) {
+    return std::min<uint64_t>(numbers[id], UINT32_MAX);
+  };
+  uint64_t bytes = 0, entries = 0;
+  for (const Instruction &each : instructions) {
+    std::span<const uint32_t> operands = each.operands;
+    if (each.is(kOpEntryPoint, 0))
+      ++entries;
+    else if (each.is(kOpConstant, 3))
+      numbers[operands[1]] = operands[2];
+    else if (each.is(kOpTypeInt, 2) || each.is(kOpTypeFloat, 2))
+      numbers[operands[0]] = operands[1] / 8;
+    else if (each.is(kOpTypeVector, 3) || each.is(kOpTypeMatrix, 3))
+      numbers[operands[0]] = get(operands[1]) * operands[2];
+    else if (each.is(kOpTypeArray, 3))
+      numbers[operands[0]] = get(operands[1]) * get(operands[2]);
+    else if (each.is(kOpTypePointer, 3) && operands[1] == kWorkgroupStorage)
+      numbers[operands[0]] = get(operands[2]);
+    else if (each.is(kOpVariable, 1))
+      bytes += get(operands[0]);
+    else if (each.is(kOpTypeStruct, 1))
+      for (uint32_t member : operands.subspan(1))
+        numbers[operands[0]] += get(member);
+  }
+  return entries == 1 ? bytes : 0;
 }
 
 Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
@@ -96,6 +155,7 @@ Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
   std::vector<Instruction> instructions =
       split(code, std::span(module.words).subspan(kHeaderWords));
   uint32_t entry = findEntry(code, instructions);
+  module.sharedBytes = countSharedBytes(instructions);
   // Execution modes come before decorations.
   for (const Instruction &each : instructions) {
     std::span<const uint32_t> operands = each.operands;

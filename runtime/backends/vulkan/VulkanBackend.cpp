@@ -1,115 +1,28 @@
-// The Vulkan back end. A kernel's slots are its push constants; if there are
-// too many, the one push constant is their address. All streams are the one
-// queue.
+// The Vulkan back end's table of functions. All streams are the one queue.
 
 #include "backends/BuiltIn.h"
-#include "backends/vulkan/Memory.h"
-#include "backends/vulkan/Shader.h"
+#include "backends/vulkan/Device.h"
+#include "backends/vulkan/Kernel.h"
 #include "core/Error.h"
 
-#include <cstdio>
-#include <unistd.h>
-
 namespace sarek::runtime::vulkan {
-namespace {
-
-struct Context {
-  explicit Context(const Adapter &adapter)
-      : handle(adapter.createDevice()), queue(adapter, handle.get()),
-        memory(adapter, handle.get(), queue) {}
-
-  OwnedDevice handle;
-  /// Guards the queue, the memory and the device's events.
-  std::mutex mutex;
-  Queue queue;
-  Memory memory;
-};
-
-class Device {
-public:
-  explicit Device(VkPhysicalDevice handle) : adapter(handle) {}
-
-  /// Creating it takes long and holds memory, so it waits for first use.
-  Context &getContext();
-
-  const Adapter adapter;
-
-private:
-  std::mutex mutex;
-  std::optional<Context> context;
-};
-
-struct Kernel {
-  std::unique_ptr<Shader> shader;
-  /// The address of the slots, or zero if they are pushed.
-  uint64_t slots = 0;
-};
 
 using Event = std::shared_ptr<const Moment>;
 
 /// Recorded anew at each launch: next to a submission, that costs nothing.
 using Graph = std::span<const SarekStep>;
 
-} // namespace
-
 static Device &getDevice(void *device) {
   return *static_cast<Device *>(device);
 }
 
 template <typename Body>
-static void withLock(void *device, Body body) {
-  Context &context = getDevice(device).getContext();
-  std::scoped_lock lock(context.mutex);
-  body(context);
-}
-
-template <typename Body>
 static SarekError *onDevice(void *device, Body body) {
-  return guard([&] { withLock(device, body); });
+  return guard([&] { getDevice(device).withLock(body); });
 }
 
-/// Leaves the device to other threads while it waits.
 static SarekError *synchronize(void *device, void *) {
-  return guard([&] {
-    Serial last = 0;
-    withLock(device, [&](Context &context) { last = context.queue.getLast(); });
-    getDevice(device).getContext().queue.await(last);
-    withLock(device, [&](Context &context) { context.queue.wait(last); });
-  });
-}
-
-/// A driver for the CPU works in threads of this process, which would crash if
-/// they outlived its static objects. A forked child has no such threads.
-static void finishBeforeExit(Device &device) {
-  struct Finisher {
-    ~Finisher() {
-      if (getpid() == process)
-        for (Device *each : devices)
-          sarekErrorFree(synchronize(each, nullptr));
-    }
-    pid_t process = getpid();
-    std::mutex mutex;
-    std::vector<Device *> devices;
-  };
-  static Finisher finisher;
-  std::scoped_lock lock(finisher.mutex);
-  finisher.devices.push_back(&device);
-}
-
-Context &Device::getContext() {
-  std::scoped_lock lock(mutex);
-  if (context)
-    return *context;
-  context.emplace(adapter);
-  if (adapter.isCpu())
-    finishBeforeExit(*this);
-  if (adapter.cutsLoopsShort())
-    std::fprintf(
-        stderr,
-        "warning: the lavapipe of %s may silently end a thread's loops "
-        "after 65,535 iterations in all; use Mesa 26 or later\n",
-        adapter.core12.driverInfo);
-  return *context;
+  return guard([&] { getDevice(device).synchronize(); });
 }
 
 static SarekError *discover(int32_t *count) {
@@ -192,45 +105,6 @@ static void unload(void *device, void *handle) {
     release(device, kernel->slots);
 }
 
-/// The update is a command, so it follows the kernel's earlier launches.
-static void recordUpdate(VkCommandBuffer commands, Place place,
-                         std::span<const std::byte> bytes) {
-  constexpr size_t kMostBytes = 65536;
-  for (size_t done = 0; done < bytes.size(); done += kMostBytes)
-    getLoader().vkCmdUpdateBuffer(
-        commands, place.allocation.buffer.get(), place.offset + done,
-        std::min(kMostBytes, bytes.size() - done), &bytes[done]);
-  recordBarrier(commands, Reader::Device);
-}
-
-static void recordSlots(VkCommandBuffer commands, const Memory &memory,
-                        const Kernel &kernel, std::span<const uint64_t> slots) {
-  if (const Bindings *bindings = kernel.shader->getBindings())
-    return bindings->record(commands, kernel.shader->getLayout(), memory,
-                            slots);
-  std::array<uint64_t, kMostPushedSlots> pushed{kernel.slots};
-  if (kernel.slots != 0)
-    recordUpdate(commands, memory.locate(kernel.slots), std::as_bytes(slots));
-  else
-    std::ranges::copy(slots, pushed.begin());
-  getLoader().vkCmdPushConstants(commands, kernel.shader->getLayout(),
-                                 VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(pushed),
-                                 pushed.data());
-}
-
-static void recordParts(VkCommandBuffer commands, const Memory &memory,
-                        const Kernel &kernel,
-                        std::span<const SarekDispatch> parts) {
-  for (const SarekDispatch &part : parts) {
-    // Parts may overlap, unless each overwrites the slots of the one before.
-    if (kernel.slots != 0 && &part != parts.data())
-      recordBarrier(commands, Reader::Device);
-    recordSlots(commands, memory, kernel, {part.slots, part.slot_count});
-    getLoader().vkCmdDispatch(commands, part.grid[0], part.grid[1],
-                              part.grid[2]);
-  }
-}
-
 static SarekError *launchParts(void *device, void *, void *handle,
                                const SarekDispatch *parts, size_t count) {
   return guard([&] {
@@ -239,11 +113,9 @@ static SarekError *launchParts(void *device, void *, void *handle,
       bindings->check({parts->slots, parts->slot_count});
     // Compiling must not hold up the device's other users.
     VkPipeline pipeline = kernel.shader->getPipeline(parts->block);
-    withLock(device, [&](Context &context) {
+    getDevice(device).withLock([&](Context &context) {
       auto record = [&](VkCommandBuffer commands) {
-        getLoader().vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                      pipeline);
-        recordParts(commands, context.memory, kernel, {parts, count});
+        recordParts(commands, context.memory, kernel, pipeline, {parts, count});
       };
       context.queue.submit(context.memory.getReader(), record);
     });
@@ -273,14 +145,12 @@ static SarekError *launchGraph(void *device, void *, void *graph) {
     std::vector<VkPipeline> pipelines(steps.size());
     for (size_t i = 0; i < steps.size(); ++i)
       pipelines[i] = getKernel(i).shader->getPipeline(steps[i].dispatch.block);
-    withLock(device, [&](Context &context) {
+    getDevice(device).withLock([&](Context &context) {
       auto record = [&](VkCommandBuffer commands) {
         for (size_t i = 0; i < steps.size(); ++i) {
           if (i != 0)
             recordBarrier(commands, Reader::Device);
-          getLoader().vkCmdBindPipeline(
-              commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines[i]);
-          recordParts(commands, context.memory, getKernel(i),
+          recordParts(commands, context.memory, getKernel(i), pipelines[i],
                       {&steps[i].dispatch, 1});
         }
       };

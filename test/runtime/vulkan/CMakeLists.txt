@@ -23,3 +23,20 @@ sarek_add_shader(BufferedStep Step.comp -DTERMS=15)
 sarek_add_shader(FixedStep Step.comp -DTERMS=14 -DFIXED_BLOCK=32)
 sarek_add_shader(LongLoop LongLoop.comp)
 sarek_add_shader(Subgroups Subgroups.comp)
+
+find_file(SAREK_VULKAN_LOADER libvulkan.so.1
+  PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+if(SAREK_VULKAN_LOADER)
+  # The tests link it, so the back end finds it loaded under the loader's name.
+  add_library(SarekFaultyVulkan SHARED FaultyLoader.cpp)
+  target_compile_definitions(SarekFaultyVulkan PRIVATE
+    SAREK_REAL_LOADER="${SAREK_VULKAN_LOADER}")
+  target_include_directories(SarekFaultyVulkan PRIVATE
+    "${PROJECT_SOURCE_DIR}/runtime")
+  set_target_properties(SarekFaultyVulkan PROPERTIES OUTPUT_NAME vulkan SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/faulty-loader")
+  # An RPATH, unlike a RUNPATH, wins over a loader in LD_LIBRARY_PATH.
+  target_link_options(sarek-vulkan-tests PRIVATE -Wl,--disable-new-dtags)
+  target_sources(sarek-vulkan-tests-objects PRIVATE FaultTest.cpp)
+  target_link_libraries(sarek-vulkan-tests-objects PUBLIC SarekFaultyVulkan)
+endif()

@@ -38,8 +38,7 @@ struct Array {
       : buffer(makeBuffer(getDevice("vulkan"), length * 4)), expected(length) {
     for (uint32_t &word : expected)
       word = ++seed * 2654435761U;
-    EXPECT_TRUE(succeeds(
-        sarekBufferWrite(buffer.get(), 0, expected.data(), length * 4)));
+    must(sarekBufferWrite(buffer.get(), 0, expected.data(), length * 4));
   }
 
   /// The blocks must cover the array exactly. The terms count up from `first`.
@@ -66,8 +65,7 @@ struct Array {
 
   bool isRight() const {
     Words actual(expected.size());
-    EXPECT_TRUE(succeeds(
-        sarekBufferRead(buffer.get(), 0, actual.data(), actual.size() * 4)));
+    must(sarekBufferRead(buffer.get(), 0, actual.data(), actual.size() * 4));
     return actual == expected;
   }
 
@@ -78,9 +76,9 @@ struct Array {
 class Vulkan : public testing::Test {
 protected:
   void SetUp() override {
-    if (auto found = succeeds(sarekDeviceFind("vulkan", &device)); !found)
-      GTEST_SKIP() << found.message();
-    info = sarekDeviceInfo(device);
+    device = findOrSkip("vulkan");
+    if (device)
+      info = sarekDeviceInfo(device);
   }
 
   SarekDevice *device = nullptr;

@@ -1,0 +1,30 @@
+// Builds the atomics and shuffles that a device lacks from those that it has.
+
+#ifndef SAREK_DIALECT_EXPANSIONS_H
+#define SAREK_DIALECT_EXPANSIONS_H
+
+#include "sarek/Dialect/Emitter.h"
+
+namespace sarek {
+
+/// Retries a compare-and-swap until it has replaced an element by `update` of
+/// it, and returns the old one. A wrong `guess` at that only costs a trip.
+Value updateWithCas(Emitter &b, Value buffer, ValueRange indices, Value guess,
+                    function_ref<Value(Value)> update);
+
+/// Does `op` in that way.
+Value expandToCas(Emitter &b, AtomicOp op, Value guess);
+
+/// Whether `op` works on a local array or a table, which no thread shares.
+bool isPrivateAtomic(AtomicOp op);
+
+/// Does such an atomic with plain accesses, and returns the old element.
+Value expandPrivateAtomic(Emitter &b, AtomicOp op);
+
+/// Moves a number of up to 64 bits by `shuffle`, which takes and gives an i32.
+Value shuffleByWords(Emitter &b, Value value,
+                     function_ref<Value(Value)> shuffle);
+
+} // namespace sarek
+
+#endif // SAREK_DIALECT_EXPANSIONS_H

@@ -1,0 +1,64 @@
+// Expands atomics and shuffles.
+
+#include "sarek/Dialect/Expansions.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+Value updateWithCas(Emitter &b, Value buffer, ValueRange indices, Value guess,
+                    function_ref<Value(Value)> update) {
+  Type type = getElementTypeOrSelf(buffer);
+  // As floats, a NaN would never be found, and -0 would pass for +0.
+  auto toBits = [&](Value value) {
+    return isa<FloatType>(type)
+               ? b.bitcast(value, b.getIntegerType(getBitWidth(type)))
+               : value;
+  };
+  auto attempt = [&](ValueRange seen) {
+    Value wanted = update(seen[0]);
+    Value old = AtomicOp::create(b, type, AtomicKind::Cas, buffer, indices,
+                                 ValueRange{seen[0], wanted})
+                    .getOld();
+    Value found = toBits(old);
+    return Values{b.compare(Predicate::ne, found, toBits(seen[0])), old};
+  };
+  return b.whileLoop(guess, attempt,
+                     [](ValueRange seen) { return Values(seen); })[0];
+}
+
+Value expandToCas(Emitter &b, AtomicOp op, Value guess) {
+  return updateWithCas(
+      b, op.getBuffer(), op.getIndices(), guess, [&](Value old) {
+        return applyAtomic(b, op.getKind(), old, op.getValues());
+      });
+}
+
+bool isPrivateAtomic(AtomicOp op) {
+  return isa_and_present<LocalOp, TableOp>(op.getBuffer().getDefiningOp());
+}
+
+Value expandPrivateAtomic(Emitter &b, AtomicOp op) {
+  Value buffer = op.getBuffer(), index = op.getIndices().front();
+  Value old = b.load(buffer, index);
+  if (op.getKind() != AtomicKind::Load)
+    b.store(applyAtomic(b, op.getKind(), old, op.getValues()), buffer, index);
+  return old;
+}
+
+Value shuffleByWords(Emitter &b, Value value,
+                     function_ref<Value(Value)> shuffle) {
+  auto moveLowWord = [&](Value bits) {
+    Value word = b.resize(bits, b.getI32Type(), /*isSigned=*/false);
+    return b.resize(shuffle(word), bits.getType(), /*isSigned=*/false);
+  };
+  unsigned width = getBitWidth(value.getType());
+  Value bits = b.bitcast(value, b.getIntegerType(width));
+  Value result = moveLowWord(bits);
+  if (width == 64) {
+    Value high = moveLowWord(arith::ShRUIOp::create(b, bits, b.i64(32)));
+    result = b.bitOr(result, arith::ShLIOp::create(b, high, b.i64(32)));
+  }
+  return b.bitcast(result, value.getType());
+}
+
+} // namespace sarek

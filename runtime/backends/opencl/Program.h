@@ -1,0 +1,29 @@
+// Has a driver build OpenCL C.
+
+#ifndef SAREK_RUNTIME_BACKENDS_OPENCL_PROGRAM_H
+#define SAREK_RUNTIME_BACKENDS_OPENCL_PROGRAM_H
+
+#include "backends/opencl/Device.h"
+#include "sarek-runtime/Backend.h"
+
+namespace sarek::runtime::opencl {
+
+struct Build {
+  std::string readLog() const;
+
+  Device &device;
+  Owned<cl_program> program;
+  cl_int status;
+};
+
+/// With the device's options, and `moreOptions`. Throws only for a failure that
+/// is not the source's fault.
+Build buildSource(Device &device, const std::string &source,
+                  std::string_view name, std::string_view moreOptions = "");
+
+/// From its cached binary if there is one.
+Owned<cl_program> getProgram(Device &device, const SarekCode &code);
+
+} // namespace sarek::runtime::opencl
+
+#endif // SAREK_RUNTIME_BACKENDS_OPENCL_PROGRAM_H

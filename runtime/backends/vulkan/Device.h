@@ -1,0 +1,50 @@
+// An open device: its queue and its memory, which are made on first use.
+
+#ifndef SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H
+#define SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H
+
+#include "backends/vulkan/Memory.h"
+
+#include <mutex>
+
+namespace sarek::runtime::vulkan {
+
+struct Context {
+  explicit Context(const Adapter &adapter)
+      : handle(adapter.createDevice()), queue(adapter, handle.get()),
+        memory(adapter, handle.get(), queue) {}
+
+  OwnedDevice handle;
+  /// Guards the queue, the memory and the device's events.
+  std::mutex mutex;
+  Queue queue;
+  Memory memory;
+};
+
+class Device {
+public:
+  explicit Device(VkPhysicalDevice handle) : adapter(handle) {}
+
+  /// Creating it takes long and holds memory, so it waits for first use.
+  Context &getContext();
+
+  template <typename Body>
+  void withLock(Body body) {
+    Context &started = getContext();
+    std::scoped_lock lock(started.mutex);
+    body(started);
+  }
+
+  /// Leaves the device to other threads while it waits.
+  void synchronize();
+
+  const Adapter adapter;
+
+private:
+  std::mutex mutex;
+  std::optional<Context> context;
+};
+
+} // namespace sarek::runtime::vulkan
+
+#endif // SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H

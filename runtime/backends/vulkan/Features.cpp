@@ -1,0 +1,162 @@
+// Names a device's optional features, and enables those that it has.
+
+#include "backends/vulkan/Adapter.h"
+#include "core/Error.h"
+
+namespace sarek::runtime::vulkan {
+
+static bool has(VkBool32 flag) { return flag != VK_FALSE; }
+
+bool Adapter::hasSubgroup(VkSubgroupFeatureFlags operation) const {
+  return (core11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
+         (core11.subgroupSupportedOperations & operation);
+}
+
+/// Enabled without its device scope, it would forbid Sarek's own atomics.
+bool Adapter::hasMemoryModel() const {
+  return features12.vulkanMemoryModel &&
+         features12.vulkanMemoryModelDeviceScope;
+}
+
+std::vector<Feature> Adapter::getArchFeatures() const {
+  // A module sets a float control for one width, whatever the others have.
+  auto isFree32 = [](VkShaderFloatControlsIndependence independence) {
+    return independence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  };
+  auto isFree64 = [](VkShaderFloatControlsIndependence independence) {
+    return independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
+  };
+  // Vulkan has no query for how a driver does its arithmetic.
+  bool isNvidia = core12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  return {
+      {"float64", has(features.features.shaderFloat64), kFloat64},
+      {"int64", has(features.features.shaderInt64), kInt64},
+      {"int16", has(features.features.shaderInt16), kInt16},
+      {"int8", has(features12.shaderInt8), kInt8},
+      {"float16", has(features12.shaderFloat16), kFloat16},
+      {"storage8", has(features12.storageBuffer8BitAccess), kStorage8},
+      {"storage16", has(features11.storageBuffer16BitAccess), kStorage16},
+      {"int64_atomics", has(features12.shaderBufferInt64Atomics),
+       kInt64Atomics},
+      {"shared_int64_atomics", has(features12.shaderSharedInt64Atomics)},
+      {"float_atomic_add", has(floatAtomics.shaderBufferFloat32AtomicAdd),
+       kFloat32AtomicAdd},
+      {"subgroup_vote", hasSubgroup(VK_SUBGROUP_FEATURE_VOTE_BIT), kVote},
+      {"subgroup_ballot", hasSubgroup(VK_SUBGROUP_FEATURE_BALLOT_BIT), kBallot},
+      {"subgroup_shuffle", hasSubgroup(VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
+       kShuffle},
+      {"subgroup_shuffle_relative",
+       hasSubgroup(VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT), kShuffleRelative},
+      {"denorm32", core12.shaderDenormPreserveFloat32 &&
+                       isFree32(core12.denormBehaviorIndependence)},
+      {"denorm64", core12.shaderDenormPreserveFloat64 &&
+                       isFree64(core12.denormBehaviorIndependence)},
+      {"rte32", core12.shaderRoundingModeRTEFloat32 &&
+                    isFree32(core12.roundingModeIndependence)},
+      {"rte64", core12.shaderRoundingModeRTEFloat64 &&
+                    isFree64(core12.roundingModeIndependence)},
+      {"inf_nan32", has(core12.shaderSignedZeroInfNanPreserveFloat32)},
+      {"inf_nan64", has(core12.shaderSignedZeroInfNanPreserveFloat64)},
+      {"fused_fma", isNvidia},
+      {"approx", isNvidia},
+      {"small_stack", isNvidia},
+      {"lavapipe", core12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE}};
+}
+
+std::vector<Feature> Adapter::getAllFeatures() const {
+  std::vector<Feature> all = getArchFeatures();
+  all.insert(
+      all.end(),
+      {{"VK_SUBGROUP_FEATURE_ARITHMETIC_BIT",
+        hasSubgroup(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT), kArithmetic},
+       {"VK_SUBGROUP_FEATURE_CLUSTERED_BIT",
+        hasSubgroup(VK_SUBGROUP_FEATURE_CLUSTERED_BIT), kClustered},
+       {"VK_SUBGROUP_FEATURE_QUAD_BIT",
+        hasSubgroup(VK_SUBGROUP_FEATURE_QUAD_BIT), kQuad},
+       {"uniformAndStorageBuffer16BitAccess",
+        has(features11.uniformAndStorageBuffer16BitAccess), kUniform16},
+       {"storagePushConstant16", has(features11.storagePushConstant16),
+        kPushed16},
+       {"uniformAndStorageBuffer8BitAccess",
+        has(features12.uniformAndStorageBuffer8BitAccess), kUniform8},
+       {"storagePushConstant8", has(features12.storagePushConstant8), kPushed8},
+       {"variablePointersStorageBuffer",
+        has(features11.variablePointersStorageBuffer), kVariableBufferPointers},
+       {"variablePointers", has(features11.variablePointers),
+        kVariablePointers},
+       {"vulkanMemoryModel", hasMemoryModel(), kMemoryModel},
+       {"vulkanMemoryModelDeviceScope", hasMemoryModel(),
+        kMemoryModelDeviceScope},
+       {"shaderBufferFloat64AtomicAdd",
+        floatAtomics.shaderBufferFloat32AtomicAdd &&
+            floatAtomics.shaderBufferFloat64AtomicAdd,
+        kFloat64AtomicAdd}});
+  return all;
+}
+
+OwnedDevice Adapter::createDevice() const {
+  VkPhysicalDeviceFeatures wanted{.shaderFloat64 =
+                                      features.features.shaderFloat64,
+                                  .shaderInt64 = features.features.shaderInt64,
+                                  .shaderInt16 = features.features.shaderInt16};
+  VkPhysicalDeviceVulkan11Features wanted11{
+      .sType = features11.sType,
+      .storageBuffer16BitAccess = features11.storageBuffer16BitAccess,
+      .uniformAndStorageBuffer16BitAccess =
+          features11.uniformAndStorageBuffer16BitAccess,
+      .storagePushConstant16 = features11.storagePushConstant16,
+      .variablePointersStorageBuffer = features11.variablePointersStorageBuffer,
+      .variablePointers = features11.variablePointers};
+  VkPhysicalDeviceVulkan12Features wanted12{
+      .sType = features12.sType,
+      .storageBuffer8BitAccess = features12.storageBuffer8BitAccess,
+      .uniformAndStorageBuffer8BitAccess =
+          features12.uniformAndStorageBuffer8BitAccess,
+      .storagePushConstant8 = features12.storagePushConstant8,
+      .shaderBufferInt64Atomics = features12.shaderBufferInt64Atomics,
+      .shaderSharedInt64Atomics = features12.shaderSharedInt64Atomics,
+      .shaderFloat16 = features12.shaderFloat16,
+      .shaderInt8 = features12.shaderInt8,
+      .scalarBlockLayout = features12.scalarBlockLayout,
+      .uniformBufferStandardLayout = features12.uniformBufferStandardLayout,
+      .shaderSubgroupExtendedTypes = features12.shaderSubgroupExtendedTypes,
+      .timelineSemaphore = VK_TRUE,
+      .bufferDeviceAddress = VK_TRUE,
+      .vulkanMemoryModel = hasMemoryModel(),
+      .vulkanMemoryModelDeviceScope = hasMemoryModel()};
+  auto wantedAtomics = floatAtomics;
+  auto wantedSizeControl = sizeControlFeatures;
+
+  float priority = 1;
+  VkDeviceQueueCreateInfo queue{.sType =
+                                    VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                .queueFamilyIndex = queueFamily,
+                                .queueCount = 1,
+                                .pQueuePriorities = &priority};
+  VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                          .queueCreateInfoCount = 1,
+                          .pQueueCreateInfos = &queue,
+                          .pEnabledFeatures = &wanted};
+  chain(info, wanted11);
+  chain(info, wanted12);
+  std::vector<const char *> names;
+  if (floatAtomics.shaderBufferFloat32AtomicAdd) {
+    names.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+    chain(info, wantedAtomics);
+  }
+  if (hasExtension(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
+    names.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+    chain(info, wantedSizeControl);
+  }
+  if (hasExtension(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME))
+    names.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
+  info.enabledExtensionCount = names.size();
+  info.ppEnabledExtensionNames = names.data();
+
+  VkDevice device = nullptr;
+  check(getLoader().vkCreateDevice(handle, &info, nullptr, &device),
+        abi::concat("open ", core.deviceName));
+  return OwnedDevice(device);
+}
+
+} // namespace sarek::runtime::vulkan

@@ -1,0 +1,22 @@
+// A library that stands in for the Vulkan loader. It passes each call on to the
+// real one, unless a test makes it fail.
+
+#ifndef SAREK_TEST_RUNTIME_VULKAN_FAULTYLOADER_H
+#define SAREK_TEST_RUNTIME_VULKAN_FAULTYLOADER_H
+
+#include "../DriverFault.h"
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+namespace sarek::test {
+
+[[gnu::visibility("default")]] extern DriverFault vulkanFault;
+
+/// Edits what a device reports when it is opened.
+[[gnu::visibility("default")]] extern void (*editVulkanLimits)(
+    VkPhysicalDeviceLimits &);
+
+} // namespace sarek::test
+
+#endif // SAREK_TEST_RUNTIME_VULKAN_FAULTYLOADER_H
