@@ -43,6 +43,7 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Call.cpp
   native/Devices.cpp
   native/DlPack.cpp
+  native/Interrupts.cpp
   native/Kernel.cpp
   native/Launch.cpp
   native/Layout.cpp

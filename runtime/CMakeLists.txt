@@ -12,6 +12,7 @@ add_library(sarek-runtime SHARED
   core/ArgumentChecks.cpp
   core/Buffer.cpp
   core/Cache.cpp
+  core/Cancel.cpp
   core/Checks.cpp
   core/Debug.cpp
   core/Device.cpp
@@ -36,6 +37,7 @@ add_library(sarek-runtime SHARED
   core/Transfer.cpp
   core/Types.cpp
   core/Vector.cpp
+  core/WholeFile.cpp
   core/Worker.cpp)
 add_subdirectory(backends/vulkan)
 target_include_directories(sarek-runtime PUBLIC include

@@ -11,6 +11,8 @@
 #include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
 
+#include <sys/mman.h>
+
 namespace sarek::engine {
 
 Error makeError(SarekErrorCode code, const Twine &message) {
@@ -45,9 +47,21 @@ void Module::createContext() {
 
 Module::~Module() = default;
 
+/// LLVM ends the process when an allocation fails, so work starts only with
+/// room for several usual compiles.
+static bool hasRoomToCompile() {
+  constexpr size_t kRoom = 64 << 20;
+  void *room = mmap(nullptr, kRoom, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, kRoom) == 0;
+}
+
 Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
                           Remarks *remarks) {
   std::scoped_lock lock(mutex);
+  if (!hasRoomToCompile())
+    return makeError(SAREK_ERROR_OUT_OF_MEMORY,
+                     "the host has too little memory left to compile");
   if (!context)
     createContext();
   std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,

@@ -89,10 +89,8 @@ void Call::stage() {
 
 /// The engine counts its own parameters; the user is told Python's names.
 template <typename Work>
-void Call::withoutGil(Work work) {
+void Call::namingArguments(Work work) {
   try {
-    Unlocked unlocked;
-    staging.bringIn();
     work();
   } catch (const Failure &failure) {
     if (failure.code != SAREK_ERROR_ARGUMENT || failure.argument < 0 ||
@@ -104,29 +102,28 @@ void Call::withoutGil(Work work) {
 }
 
 void Call::run() {
-  Owned<SarekError, sarekErrorFree> fault;
-  withoutGil([&] {
+  auto start = [&] {
     if (SarekPipeline *pipeline = specialization.pipeline.get())
       check(sarekPipelineRun(pipeline, device, arguments.data(),
                              arguments.size()));
     else
       check(sarekKernelLaunch(specialization.kernel, device, &size,
                               arguments.data(), arguments.size()));
-    fault.reset(staging.finish());
-  });
-  staging.settle(fault.release());
+  };
+  namingArguments([&] { staging.launch(start); });
 }
 
 void Call::compile() {
-  withoutGil([&] {
+  auto prepare = [&] {
     check(sarekKernelPrepare(specialization.kernel, device, &size,
                              arguments.data(), arguments.size()));
-  });
+  };
+  namingArguments([&] { staging.inspect(prepare); });
 }
 
 nb::bytes Call::show(SarekFormat format) {
   SarekOutput *output = nullptr;
-  withoutGil([&] {
+  auto produce = [&] {
     if (SarekPipeline *pipeline = specialization.pipeline.get())
       check(sarekPipelineExplain(pipeline, device, arguments.data(),
                                  arguments.size(), &output));
@@ -134,7 +131,8 @@ nb::bytes Call::show(SarekFormat format) {
       check(sarekKernelShow(specialization.kernel, device, &size,
                             arguments.data(), arguments.size(), format,
                             &output));
-  });
+  };
+  namingArguments([&] { staging.inspect(produce); });
   return takeOutput(output);
 }
 

@@ -35,7 +35,7 @@ public:
 private:
   nb::object specialize(Arguments bound);
   template <typename Work>
-  void withoutGil(Work work);
+  void namingArguments(Work work);
 
   Kernel &kernel;
   Operands operands;

@@ -10,6 +10,32 @@ namespace sarek::python {
 
 using Code = nb::dlpack::dtype_code;
 
+namespace {
+/// DLPack's DLManagedTensorVersioned. The older kind starts with its tensor.
+struct Versioned {
+  static constexpr const char *kCapsule = "dltensor_versioned";
+  static constexpr uint64_t kReadOnly = 1, kCopied = 2;
+
+  /// Null if the object is no capsule of this kind.
+  static Versioned *find(nb::handle capsule) {
+    if (!PyCapsule_IsValid(capsule.ptr(), kCapsule))
+      return nullptr;
+    return static_cast<Versioned *>(
+        PyCapsule_GetPointer(capsule.ptr(), kCapsule));
+  }
+
+  uint32_t major, minor;
+  void *context, *deleter;
+  uint64_t flags;
+  nb::dlpack::dltensor tensor;
+};
+} // namespace
+
+void markAsCopy(nb::handle capsule) {
+  if (Versioned *managed = Versioned::find(capsule))
+    managed->flags |= Versioned::kCopied;
+}
+
 static const auto &getCodes() {
   const Scalars &t = getScalars();
   static const std::array<std::pair<const SarekType *, Code>, 14> codes{
@@ -64,26 +90,18 @@ static SarekDevice *findCuda(int ordinal) {
 
 /// nanobind can import capsules too, but takes as long as the rest of a launch.
 static const nb::dlpack::dltensor &openCapsule(nb::handle capsule,
-                                               bool &readOnly) {
-  // DLPack's DLManagedTensorVersioned. The older kind starts with its tensor.
-  struct Versioned {
-    uint32_t major, minor;
-    void *context, *deleter;
-    uint64_t flags;
-    nb::dlpack::dltensor tensor;
-  };
+                                               uint64_t &flags) {
   PyObject *object = capsule.ptr();
   if (PyCapsule_IsValid(object, "dltensor"))
     return *static_cast<nb::dlpack::dltensor *>(
         PyCapsule_GetPointer(object, "dltensor"));
-  if (!PyCapsule_IsValid(object, "dltensor_versioned"))
+  const Versioned *managed = Versioned::find(capsule);
+  if (!managed)
     refuse("__dlpack__ returned " + spell(capsule) + ", not a DLPack capsule");
-  auto *managed = static_cast<Versioned *>(
-      PyCapsule_GetPointer(object, "dltensor_versioned"));
   if (managed->major != 1)
     refuse("the array has version " + std::to_string(managed->major) +
            " of DLPack, and Sarek reads version 1");
-  readOnly = managed->flags & 1;
+  flags = managed->flags;
   return managed->tensor;
 }
 
@@ -97,12 +115,18 @@ void importTensor(Operand &operand, const Producer &producer) {
     refuse(std::string("the array could not be exported by DLPack: ") +
            nb::str(error.value()).c_str());
   }
-  bool readOnly = false;
-  const nb::dlpack::dltensor &tensor = openCapsule(capsule, readOnly);
+  uint64_t flags = 0;
+  const nb::dlpack::dltensor &tensor = openCapsule(capsule, flags);
   operand.capsule = std::move(capsule);
   operand.kind = Kind::Array;
   operand.producer = &producer;
-  operand.readOnly = readOnly || producer.immutable;
+  if (producer.immutable)
+    operand.whyUnwritable = "JAX's arrays are immutable; write to "
+                            "sk.empty(...), and take that with jnp.from_dlpack";
+  else if (flags & Versioned::kReadOnly)
+    operand.whyUnwritable = Operand::kReadOnly;
+  else if (flags & Versioned::kCopied)
+    operand.whyUnwritable = "its __dlpack__ gives only a copy";
   operand.type = fromDlPackType(tensor.dtype);
   if (!operand.type)
     refuse("kernels have no type for elements of " +

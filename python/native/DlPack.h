@@ -21,6 +21,8 @@ struct Producer {
 };
 
 void importTensor(Operand &operand, const Producer &producer);
+/// Tells the consumer that the tensor is its own, if the capsule has flags.
+void markAsCopy(nb::handle capsule);
 std::optional<nb::dlpack::dtype> toDlPackType(const SarekType *type);
 bool isCuda(const SarekDevice *device);
 

@@ -108,9 +108,9 @@ static bool viewNumPy(Operand &operand, nb::handle object) {
 }
 
 static void readNumPy(Operand &operand, nb::handle object) {
-  operand.readOnly =
-      !(PyArray_FLAGS(reinterpret_cast<PyArrayObject *>(object.ptr())) &
-        NPY_ARRAY_WRITEABLE);
+  if (!(PyArray_FLAGS(reinterpret_cast<PyArrayObject *>(object.ptr())) &
+        NPY_ARRAY_WRITEABLE))
+    operand.whyUnwritable = Operand::kReadOnly;
   if (viewNumPy(operand, object))
     return;
   operand.original = nb::borrow(object);

@@ -24,6 +24,8 @@ enum class Kind : uint8_t {
 enum class Place : uint8_t { Host, Vector, Cuda };
 
 struct Operand {
+  static constexpr const char *kReadOnly = "the array is read-only";
+
   /// Raises a LaunchError, which does not name the argument.
   Operand(nb::handle given, bool isConstant);
 
@@ -42,7 +44,8 @@ struct Operand {
   Layout layout;
   /// Of the element whose indices are all zero; not for a vector.
   std::byte *data = nullptr;
-  bool readOnly = false;
+  /// Null if kernels may write to it.
+  const char *whyUnwritable = nullptr;
   Vector *vector = nullptr;
   /// The device of a vector, or of a CUDA array.
   SarekDevice *device = nullptr;

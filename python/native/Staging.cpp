@@ -76,11 +76,9 @@ void Staging::useExportedMemory(Operand &operand) {
 
 void Staging::add(Operand &operand, SarekArgument &argument, bool read,
                   bool written) {
-  if (written && operand.readOnly)
-    refuse(operand.producer && operand.producer->immutable
-               ? "the kernel writes to it, but JAX's arrays are immutable; "
-                 "write to sk.empty(...), and take that with jnp.from_dlpack"
-               : "the kernel writes to it, but the array is read-only");
+  if (written && operand.whyUnwritable)
+    refuse(std::string("the kernel writes to it, but ") +
+           operand.whyUnwritable);
   checkCopies(operand, written);
   added.emplace_back(Added{&operand, written});
   if (operand.vector)
@@ -199,6 +197,23 @@ void Staging::settle(SarekError *fault) {
   }
   if (waits)
     report(owned.release());
+}
+
+/// What started before the failure may still be using the caller's arrays.
+void Staging::abandon() {
+  markUsed(device);
+  {
+    Unlocked unlocked;
+    SarekStream *stream = sarekStreamCurrent(device);
+    for (void *foreign : foreignStreams)
+      sarekErrorFree(sarekNativeWaitStream(foreign, stream));
+    // The caller's failure is the cause of any here, or the more useful one.
+    if (waits)
+      sarekErrorFree(sarekStreamFinish(stream));
+  }
+  for (auto [operand, written] : added)
+    if (operand->vector)
+      operand->vector->storage->restoreExports();
 }
 
 void Staging::handBack() {

@@ -16,18 +16,43 @@ class Staging {
 public:
   explicit Staging(SarekDevice *device) : device(device) {}
 
-  /// The argument is complete after `bringIn`. Both must outlast this object.
+  /// The argument is complete once the arrays are brought in. Both must outlast
+  /// this object.
   void add(Operand &operand, SarekArgument &argument, bool read, bool written);
 
-  // These two need no GIL.
+  /// Brings the arrays in, and does `work`, without the GIL.
+  template <typename Work>
+  void inspect(Work work) {
+    Unlocked unlocked;
+    bringIn();
+    work();
+  }
+
+  /// Likewise for work that starts launches, whose results it brings back.
+  template <typename Work>
+  void launch(Work work) {
+    Owned<SarekError, sarekErrorFree> fault;
+    try {
+      inspect([&] {
+        work();
+        fault.reset(finish());
+      });
+    } catch (const Failure &) {
+      abandon();
+      throw;
+    }
+    settle(fault.release());
+  }
+
+private:
   void bringIn();
   /// Once the launch has started. Returns its fault, if it had to be waited
   /// for.
   SarekError *finish();
   /// The last step, with the GIL. Shows prints, and raises the fault.
   void settle(SarekError *fault);
-
-private:
+  /// In place of that, after a failure.
+  void abandon();
   /// Makes other libraries' streams wait for the launch.
   void handBack();
   /// Once the launch is over.

@@ -52,6 +52,8 @@ Unlocked::~Unlocked() {
 }
 
 void setError(const Failure &failure) {
+  if (failure.code == SAREK_ERROR_CANCELLED && PyErr_CheckSignals() != 0)
+    return;
   const char *name = "LaunchError";
   if (failure.code == SAREK_ERROR_COMPILE ||
       failure.code == SAREK_ERROR_UNSUPPORTED)
@@ -59,7 +61,8 @@ void setError(const Failure &failure) {
   else if (failure.code == SAREK_ERROR_FAULT)
     name = "KernelError";
   else if (failure.code == SAREK_ERROR_DRIVER ||
-           failure.code == SAREK_ERROR_INTERNAL)
+           failure.code == SAREK_ERROR_INTERNAL ||
+           failure.code == SAREK_ERROR_CANCELLED)
     name = "Error";
   // Messages quote files, which may be in any encoding.
   nb::object message = nb::steal(PyUnicode_DecodeUTF8(
@@ -90,4 +93,5 @@ NB_MODULE(_native, module) {
   bindKernels(module);
   bindLaunches(module);
   bindTraces(module);
+  watchInterrupts();
 }

@@ -105,6 +105,7 @@ void bindLaunches(nb::module_ &module);
 void bindModules(nb::module_ &module);
 void bindTraces(nb::module_ &module);
 void bindVectors(nb::module_ &module);
+void watchInterrupts();
 
 } // namespace sarek::python
 

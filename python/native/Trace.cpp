@@ -216,10 +216,7 @@ nb::object Trace::finish(Runner &runner, const nb::list &vectors,
   stage(staging);
 
   SarekOutput *output = nullptr;
-  Owned<SarekError, sarekErrorFree> fault;
-  {
-    Unlocked unlocked;
-    staging.bringIn();
+  auto work = [&] {
     std::vector<SarekTraceLaunch> list;
     for (Launch &launch : launches) {
       for (size_t i = 0; i < launch.arrays.size(); ++i) {
@@ -234,16 +231,16 @@ nb::object Trace::finish(Runner &runner, const nb::list &vectors,
                       explains ? launch.names.data() : nullptr});
     }
     SarekTrace trace{list.data(), list.size(), temps.data(), temps.size()};
-    if (explains) {
+    if (explains)
       check(sarekTraceExplain(plans->runner.get(), device, &trace, &output));
-    } else {
+    else
       check(sarekTraceRun(plans->runner.get(), device, &trace));
-      fault.reset(staging.finish());
-    }
-  }
-  if (explains)
+  };
+  if (explains) {
+    staging.inspect(work);
     return takeOutput(output);
-  staging.settle(fault.release());
+  }
+  staging.launch(work);
   return nb::none();
 }
 

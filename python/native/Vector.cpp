@@ -162,6 +162,9 @@ static nb::object exportVector(Vector &self, intptr_t stream) {
   self.storage->exportedOn = device;
   self.storage->exportedAddress = address;
   address += self.offset * sarekTypeSize(getType(self));
+  // DLPack wants no address for no elements.
+  if (self.layout.getCount() == 0)
+    address = 0;
   std::vector<size_t> shape(self.layout.shape.begin(), self.layout.shape.end());
   auto [kind, ordinal] = toDlPack(device);
   return nb::ndarray<nb::array_api>(
@@ -171,6 +174,7 @@ static nb::object exportVector(Vector &self, intptr_t stream) {
 }
 
 void bindVectors(nb::module_ &module) {
+  module.def("mark_as_copy", markAsCopy);
   nb::class_<Vector>(module, "Vector")
       .def("__init__", create)
       .def("__init__", createView)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import os
@@ -128,6 +129,27 @@ class Launchable(_native.Kernel):
         return f"<sarek kernel {self.__name__}>"
 
 
+def _write_whole(path: Path, data: bytes) -> None:
+    """A failure, such as a full disk, leaves a regular file as it was."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as file:
+            file.write(data)
+        return
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".sarek-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+        with contextlib.suppress(OSError):
+            os.chmod(draft, os.stat(target).st_mode)
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            os.remove(draft)
+
+
 def _write_bundle(
     path: Path, chosen: list[Specialization], arch: str, block: Block
 ) -> None:
@@ -136,9 +158,7 @@ def _write_bundle(
         if not 1 <= len(sizes) <= 3 or not all(1 <= size <= 1024 for size in sizes):
             raise LaunchError(f"a block is one to three sizes up to 1024, not {block}")
         sizes += [1] * (3 - len(sizes))
-    bundle = _native.make_bundle(chosen, arch, sizes)
-    with open(path, "wb") as file:
-        file.write(bundle)
+    _write_whole(path, _native.make_bundle(chosen, arch, sizes))
 
 
 def save(

@@ -120,6 +120,10 @@ class Vector(_native.Vector):
         start = -begin * dtype.itemsize
         return reach, np.ndarray(self.shape, dtype, reach, start, strides)
 
+    def _read_raw(self) -> NDArray[Any]:
+        """The bytes of its elements, even if NumPy has no type for them."""
+        return self._read_reach(np.dtype(f"V{self._element.size}"))[1]
+
     def numpy(self) -> NDArray[Any]:
         """A copy on the host. Waits for its launches, and raises their fault."""
         view = self._read_reach(self._element.dtype)[1]
@@ -154,7 +158,7 @@ class Vector(_native.Vector):
             if self._dense and source._dense:
                 self._copy(self._offset, source, source._offset, self.size)
             else:
-                self._store(source._read_reach(np.dtype(f"V{self._element.size}"))[1])
+                self._store(source._read_raw())
         elif _is_foreign(source):
             self._copy_foreign(source)
         else:
@@ -256,23 +260,30 @@ class Vector(_native.Vector):
         copy: bool | None = None,
     ) -> Any:
         """Shares its memory: on CUDA if it is there, and else on the host."""
-        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
-            if copy is False or tuple(dl_device) != _HOST:
-                raise BufferError(f"the vector is on {self.device.id}")
-            return self.numpy().__dlpack__(max_version=max_version)
-        source = self
-        if copy:
-            kind, ordinal = self.__dlpack_device__()
-            home = "cpu" if (kind, ordinal) == _HOST else f"cuda:{ordinal}"
-            source = empty(self.shape, self._element, home).copy_from(self).to(home)
-        return source._export(stream or 0).__dlpack__(max_version=max_version)
+        self._check_untraced()
+        if stream is not None and operator.index(stream) < -1:
+            raise ValueError(f"{stream} is not the handle of a CUDA stream")
+        own = self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        if wanted != own and (copy is False or wanted != _HOST):
+            raise BufferError(f"the vector is on {self.device.id}")
+        if wanted == own and not copy:
+            return self._export(stream or 0).__dlpack__(max_version=max_version)
+        if wanted == _HOST:
+            made = empty(self.shape, self._element, "cpu")
+            made._store(self._read_raw())
+        else:
+            home = f"cuda:{own[1]}"
+            made = empty(self.shape, self._element, home).copy_from(self).to(home)
+        capsule = made._export(stream or 0).__dlpack__(max_version=max_version)
+        _native.mark_as_copy(capsule)
+        return capsule
 
     def __repr__(self) -> str:
         return f"<sarek vector of {self._element}, {self.shape}, on {self._device_id}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raw = self._read_reach(np.dtype(f"V{self._element.size}"))[1]
-        return _restore, (raw, self._element)
+        return _restore, (self._read_raw(), self._element)
 
 
 def _is_foreign(value: Any) -> bool:

@@ -106,9 +106,11 @@ std::filesystem::path getCacheFolder() {
   return {};
 }
 
+/// Whoever can write to the parent could plant a link to another of the user's
+/// folders, whose files a trim would remove.
 static Descriptor openFolder() {
-  return Descriptor(
-      open(getCacheFolder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return Descriptor(open(getCacheFolder().c_str(),
+                         O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 
 static void createFolder() {

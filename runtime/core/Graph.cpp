@@ -166,17 +166,18 @@ void SarekGraph::replay() {
       makeNative(log);
     device.call(&SarekBackend::launch_graph, stream.handle, native);
   };
-  // One launch gains nothing, and whoever watches wants to see each.
-  if (!device.backend->create_graph || stream.worker || launches.size() < 2 ||
-      isProfiled() || isDebugged(SAREK_DEBUG_EXECUTE)) {
-    for (const Launch &launch : launches)
-      launch.start(stream);
-  } else if (writers.empty()) {
-    launchNative(0);
-  } else {
-    device.log.launchWith(writers, stream, launchNative);
-  }
-  residency.commit();
+  residency.run([&] {
+    // One launch gains nothing, and whoever watches wants to see each.
+    if (!device.backend->create_graph || stream.worker || launches.size() < 2 ||
+        isProfiled() || isDebugged(SAREK_DEBUG_EXECUTE)) {
+      for (const Launch &launch : launches)
+        launch.start(stream);
+    } else if (writers.empty()) {
+      launchNative(0);
+    } else {
+      device.log.launchWith(writers, stream, launchNative);
+    }
+  });
 }
 
 SarekError *sarekGraphCreate(SarekDevice *device,

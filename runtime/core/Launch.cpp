@@ -144,6 +144,11 @@ void Residency::commit() {
     each.storage->commit(&stream, {each.begin, each.end}, each.kind);
 }
 
+void Residency::abandon() {
+  for (const Access &each : std::span(accesses.data(), count))
+    each.storage->abandon(&stream, {each.begin, each.end}, each.kind);
+}
+
 SarekError *sarekProgramLaunch(SarekProgram *program,
                                const SarekLaunchSize *size,
                                const SarekArgument *arguments, size_t count) {
@@ -159,8 +164,7 @@ SarekError *sarekProgramLaunch(SarekProgram *program,
     SarekStream &stream = device.streams.getCurrent();
     Residency residency(stream, {&launch, 1});
     launch.checkFacts();
-    launch.start(stream);
-    residency.commit();
+    residency.run([&] { launch.start(stream); });
   });
 }
 
@@ -204,8 +208,7 @@ SarekError *sarekLaunchChosen(const SarekSignature *general,
     if (choice.start)
       choice.start->set(stream.mark());
     if (launches != 0)
-      launch.start(stream);
-    residency.commit();
+      residency.run([&] { launch.start(stream); });
     if (choice.end)
       choice.end->set(stream.mark());
   });

@@ -39,8 +39,17 @@ public:
   Residency(const Residency &) = delete;
   Residency &operator=(const Residency &) = delete;
 
-  /// Called once the launches have been queued.
-  void commit();
+  /// Calls `start`, which queues the launches, and notes what they did.
+  template <typename Start>
+  void run(Start start) {
+    try {
+      start();
+      commit();
+    } catch (...) {
+      abandon();
+      throw;
+    }
+  }
 
 private:
   struct Access {
@@ -52,6 +61,8 @@ private:
   void collect(const Launch &launch);
   void lockAndPrepare();
   void unlock();
+  void commit();
+  void abandon();
 
   SarekStream &stream;
   /// Ordered by storage, which is the order of locking.

@@ -42,13 +42,7 @@ std::optional<Block> Pool::takePooled(size_t size, StreamNumber stream) {
 
 uint64_t Pool::allocateFromDriver(size_t size) {
   uint64_t address = 0;
-  try {
-    device.call(&SarekBackend::allocate, size, &address);
-  } catch (const SarekError &error) {
-    if (error.code != SAREK_ERROR_OUT_OF_MEMORY || !trim(0))
-      throw;
-    device.call(&SarekBackend::allocate, size, &address);
-  }
+  makingRoom([&] { device.call(&SarekBackend::allocate, size, &address); });
   return address;
 }
 

@@ -3,6 +3,7 @@
 #ifndef SAREK_RUNTIME_CORE_POOL_H
 #define SAREK_RUNTIME_CORE_POOL_H
 
+#include "core/Error.h"
 #include "core/Stream.h"
 #include "sarek-runtime/Memory.h"
 
@@ -27,7 +28,17 @@ public:
   Block take(size_t size, SarekStream &stream);
   void give(Block block) noexcept;
 
-  /// Empties the pool before it gives up.
+  /// If `work` finds no memory, empties the pool and calls it again.
+  template <typename Work>
+  void makingRoom(Work work) {
+    try {
+      work();
+    } catch (const SarekError &error) {
+      if (error.code != SAREK_ERROR_OUT_OF_MEMORY || !trim(0))
+        throw;
+      work();
+    }
+  }
   uint64_t allocateFromDriver(size_t size);
 
   /// A count that `noteIdle` takes once all work from before it is done.

@@ -3,12 +3,11 @@
 
 #include "core/Profile.h"
 #include "core/Device.h"
+#include "core/WholeFile.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <cstring>
-#include <fstream>
 #include <unistd.h>
 #include <utility>
 
@@ -107,13 +106,9 @@ static std::vector<SarekProfileRecord> collect(SarekProfile &profile) {
 
 static void writeTrace(std::span<const SarekProfileRecord> records,
                        const std::string &path) {
-  std::string text = formatTrace(records);
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file)
+  if (std::error_code error = writeWholeFile(path, formatTrace(records)))
     fail(SAREK_ERROR_NOT_FOUND, "cannot write the trace '", path,
-         "': ", std::strerror(errno));
+         "': ", error.message());
 }
 
 namespace {

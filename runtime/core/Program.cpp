@@ -141,7 +141,9 @@ static void loadKernel(SarekProgram &program, std::string_view code,
     std::ranges::copy(*block, image.block);
   }
   double start = sarekProfileNow();
-  program.device.call(&SarekBackend::load, &image, &program.kernel);
+  program.device.pool.makingRoom([&] {
+    program.device.call(&SarekBackend::load, &image, &program.kernel);
+  });
   sarekProfileAddSpan(("load " + signature.name).c_str(), start);
   debug(SAREK_DEBUG_KERNEL, program.device.id, ": loaded '", signature.name,
         "', ", code.size(), " bytes of code");

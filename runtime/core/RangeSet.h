@@ -31,7 +31,8 @@ struct Range {
   size_t begin = 0, end = 0;
 };
 
-/// Its functions take ranges that are not empty.
+/// Its functions take ranges that are not empty. They allocate before they
+/// change anything, so a lack of memory loses no range.
 class RangeSet {
 public:
   bool covers(Range range) const {
@@ -44,22 +45,27 @@ public:
       return;
     // Widened by a byte, to join those that only touch it.
     auto each = findFirst({range.begin - (range.begin != 0), range.end});
-    for (; each != ends.end() && each->first <= range.end;
+    if (each != ends.end())
+      range.begin = std::min(range.begin, each->first);
+    auto joined = ends.try_emplace(range.begin, range.end).first;
+    joined->second = std::max(joined->second, range.end);
+    for (each = std::next(joined);
+         each != ends.end() && each->first <= range.end;
          each = ends.erase(each))
-      range = range.join(toRange(each));
-    ends.emplace_hint(each, range.begin, range.end);
+      joined->second = std::max(joined->second, each->second);
   }
 
   void remove(Range range) {
-    for (auto each = findFirst(range);
-         each != ends.end() && each->first < range.end;) {
-      Range old = toRange(each);
-      each = ends.erase(each);
-      if (old.begin < range.begin)
-        ends.emplace(old.begin, range.begin);
-      if (old.end > range.end)
-        ends.emplace(range.end, old.end);
-    }
+    auto last = ends.lower_bound(range.end);
+    if (last == ends.begin() || std::prev(last)->second <= range.begin)
+      return;
+    if (size_t end = std::prev(last)->second; end > range.end)
+      last = ends.emplace_hint(last, range.end, end);
+    auto first = ends.lower_bound(range.begin);
+    if (first != ends.begin())
+      std::prev(first)->second =
+          std::min(std::prev(first)->second, range.begin);
+    ends.erase(first, last);
   }
 
   /// The parts of `range` that are in the set, in order.

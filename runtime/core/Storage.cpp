@@ -188,6 +188,19 @@ void Storage::commit(SarekStream *stream, Range range, SarekAccess access) {
       other.current.remove(range);
 }
 
+void Storage::abandon(SarekStream *stream, Range range, SarekAccess access) {
+  Copy &copy = *find(getDevice(stream));
+  bool writes = access != SAREK_ACCESS_READ;
+  if (stream)
+    copy.hazards.add(*stream, range, writes);
+  if (!writes)
+    return;
+  // Copies may differ now. The host's wins, as a device may be lost.
+  for (Range part : host.current.findInside(range))
+    for (Copy &other : copies)
+      other.current.remove(part);
+}
+
 uint64_t Storage::getVisibleAddress(SarekDevice &device) {
   if (!hasMappedCopy)
     return nominal;
@@ -230,8 +243,9 @@ void Storage::read(Range range, void *data) {
 void Storage::write(Range range, const void *data) {
   std::scoped_lock lock(mutex);
   prepare(nullptr, range, SAREK_ACCESS_DISCARD);
-  std::memmove(toPointer(host.address + range.begin), data, range.size());
-  commit(nullptr, range, SAREK_ACCESS_DISCARD);
+  perform(nullptr, range, SAREK_ACCESS_DISCARD, [&] {
+    std::memmove(toPointer(host.address + range.begin), data, range.size());
+  });
 }
 
 void Storage::fill(Range range, std::span<const std::byte> pattern) {
@@ -241,11 +255,12 @@ void Storage::fill(Range range, std::span<const std::byte> pattern) {
   prepare(stream, range, SAREK_ACCESS_DISCARD);
   uint64_t address = getAddress(getDevice(stream)) + range.begin;
   size_t count = range.size() / pattern.size();
-  if (stream)
-    fillWith(*stream, address, pattern, count);
-  else
-    fillHost(toPointer(address), pattern, count);
-  commit(stream, range, SAREK_ACCESS_DISCARD);
+  perform(stream, range, SAREK_ACCESS_DISCARD, [&] {
+    if (stream)
+      fillWith(*stream, address, pattern, count);
+    else
+      fillHost(toPointer(address), pattern, count);
+  });
 }
 
 void Storage::copyFrom(Range range, Storage &source, Range sourceRange) {
@@ -266,12 +281,13 @@ void Storage::copyFrom(Range range, Storage &source, Range sourceRange) {
   prepare(stream, range, SAREK_ACCESS_DISCARD);
   uint64_t to = getAddress(getDevice(stream)) + range.begin;
   uint64_t from = source.getAddress(getDevice(stream)) + sourceRange.begin;
-  if (stream)
-    copyWithin(*stream, to, from, range.size());
-  else
-    std::memmove(toPointer(to), toPointer(from), range.size());
-  source.commit(stream, sourceRange, SAREK_ACCESS_READ);
-  commit(stream, range, SAREK_ACCESS_DISCARD);
+  perform(stream, range, SAREK_ACCESS_DISCARD, [&] {
+    if (stream)
+      copyWithin(*stream, to, from, range.size());
+    else
+      std::memmove(toPointer(to), toPointer(from), range.size());
+    source.commit(stream, sourceRange, SAREK_ACCESS_READ);
+  });
 }
 
 uint64_t Storage::move(Range range, SarekDevice *device, SarekAccess access,

@@ -58,6 +58,20 @@ public:
   /// Of byte 0, which the copy may not hold.
   uint64_t getAddress(SarekDevice *device);
   void commit(SarekStream *stream, Range range, SarekAccess access);
+  /// In place of `commit`, after work that failed and may have run in part.
+  void abandon(SarekStream *stream, Range range, SarekAccess access);
+  /// Calls `work`, and then one of the two.
+  template <typename Work>
+  void perform(SarekStream *stream, Range range, SarekAccess access,
+               Work work) {
+    try {
+      work();
+      commit(stream, range, access);
+    } catch (...) {
+      abandon(stream, range, access);
+      throw;
+    }
+  }
 
   std::mutex mutex;
 

@@ -1,6 +1,7 @@
 // Passes a stream's work to the back end, or to its worker.
 
 #include "core/Stream.h"
+#include "core/Cancel.h"
 #include "core/Debug.h"
 #include "core/Device.h"
 
@@ -24,6 +25,8 @@ void SarekStream::launch(void *kernel, std::span<const SarekDispatch> parts) {
     for (const SarekDispatch &part : parts)
       run([=, this,
            slots = std::vector(part.slots, part.slots + part.slot_count)] {
+        if (worker->isTaskCancelled())
+          failCancelled();
         SarekDispatch own = part;
         own.slots = slots.data();
         device.call(&SarekBackend::launch, handle, kernel, &own);
@@ -153,6 +156,10 @@ SarekError *sarekStreamSynchronize(SarekStream *stream) {
     require(stream, "stream").finish();
     stream->device.report(*stream);
   });
+}
+
+SarekError *sarekStreamFinish(SarekStream *stream) {
+  return guard([&] { require(stream, "stream").finish(); });
 }
 
 SarekError *sarekStreamWaitEvent(SarekStream *stream, SarekEvent *event) {

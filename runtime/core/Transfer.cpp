@@ -197,11 +197,12 @@ static void copyWithVector(const SarekBuffer &vector, size_t vectorOffset,
   storage.prepare(&stream, range, access);
   uint64_t own = storage.getAddress(buffer.device) + range.begin;
   uint64_t other = buffer.address + bufferOffset;
-  if (access == SAREK_ACCESS_READ)
-    copyWithin(stream, other, own, size);
-  else
-    copyWithin(stream, own, other, size);
-  storage.commit(&stream, range, access);
+  storage.perform(&stream, range, access, [&] {
+    if (access == SAREK_ACCESS_READ)
+      copyWithin(stream, other, own, size);
+    else
+      copyWithin(stream, own, other, size);
+  });
 }
 
 SarekError *sarekBufferCopy(SarekBuffer *to, size_t toOffset,

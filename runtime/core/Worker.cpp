@@ -1,8 +1,14 @@
 // Runs a stream's tasks on its own thread.
 
 #include "core/Worker.h"
+#include "core/Cancel.h"
+#include "core/Error.h"
 
 namespace sarek::runtime {
+
+static thread_local const Worker *currentWorker = nullptr;
+
+const Worker *Worker::getCurrent() { return currentWorker; }
 
 Worker::~Worker() {
   std::unique_lock lock(mutex);
@@ -15,21 +21,36 @@ Worker::~Worker() {
 
 void Worker::post(std::function<void()> task) {
   std::scoped_lock lock(mutex);
-  if (!thread.joinable())
-    thread = std::thread([this] { serve(); });
+  try {
+    if (!thread.joinable())
+      thread = std::thread([this] { serve(); });
+  } catch (const std::system_error &error) {
+    fail(SAREK_ERROR_OUT_OF_MEMORY,
+         "cannot start a thread for the stream: ", error.what());
+  }
   tasks.push_back(std::move(task));
   ++posted;
   arrived.notify_one();
 }
 
 void Worker::finish() {
-  std::unique_lock lock(mutex);
   // A print handler may come back into the runtime from inside a task.
-  if (thread.get_id() != std::this_thread::get_id())
-    progressed.wait(lock, [&, wanted = posted] { return done >= wanted; });
+  if (currentWorker == this)
+    return;
+  std::unique_lock lock(mutex);
+  uint64_t wanted = posted;
+  while (!progressed.wait_for(lock, kCancelInterval,
+                              [&] { return done >= wanted; })) {
+    lock.unlock();
+    bool cancels = askCancelHandler();
+    lock.lock();
+    if (cancels && cancelled < wanted)
+      cancelled = wanted;
+  }
 }
 
 void Worker::serve() {
+  currentWorker = this;
   std::unique_lock lock(mutex);
   while (true) {
     arrived.wait(lock, [&] { return isStopping || !tasks.empty(); });

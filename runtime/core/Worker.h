@@ -3,6 +3,7 @@
 #ifndef SAREK_RUNTIME_CORE_WORKER_H
 #define SAREK_RUNTIME_CORE_WORKER_H
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -18,8 +19,14 @@ public:
 
   /// The first starts the thread. A task must not throw.
   void post(std::function<void()> task);
-  /// Waits for the tasks that have been posted so far.
+  /// Waits for the tasks that have been posted so far. If the cancel handler
+  /// wants, they are all marked as cancelled, and still waited for.
   void finish();
+
+  /// The one whose thread this is, or null.
+  static const Worker *getCurrent();
+  /// For the task that is running.
+  bool isTaskCancelled() const { return done < cancelled; }
 
 private:
   void serve();
@@ -28,6 +35,8 @@ private:
   std::condition_variable arrived, progressed;
   std::deque<std::function<void()>> tasks;
   uint64_t posted = 0, done = 0;
+  /// The tasks before this one are cancelled.
+  std::atomic<uint64_t> cancelled = 0;
   bool isStopping = false;
   std::thread thread;
 };

@@ -1,5 +1,6 @@
 """Arrays that pass to and from other libraries without a copy, in stream order."""
 
+import ctypes
 import gc
 
 import numpy as np
@@ -57,6 +58,61 @@ def test_refusals(cpu):
             double.over(4)(Wrapper(array), out)
     with pytest.raises(BufferError, match="no type"):
         np.from_dlpack(sk.zeros(1, np.dtype([("a", "f4")])))
+
+
+class Header(ctypes.Structure):
+    """The start of DLManagedTensorVersioned."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("owner", ctypes.c_void_p * 2),
+        ("flags", ctypes.c_uint64),
+        ("data", ctypes.c_void_p),
+    )
+
+
+def read_header(array, **options):
+    capsule = array.__dlpack__(max_version=(1, 0), **options)
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    get_pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    header = Header.from_address(get_pointer(capsule, b"dltensor_versioned"))
+    return Header.from_buffer_copy(header)
+
+
+def test_an_export_follows_the_specification(device):
+    vector = sk.zeros(4, sk.bf16)
+    assert read_header(vector).flags == 0
+    assert read_header(vector, copy=True).flags == 2
+    assert read_header(vector, copy=True, dl_device=(1, 0)).flags == 2
+    assert read_header(vector[2:2]).data is None
+    assert np.from_dlpack(sk.zeros((3, 4))[:, :0], device="cpu").shape == (3, 0)
+    with pytest.raises(BufferError):
+        vector.__dlpack__(dl_device=(4, 0))
+    with pytest.raises(ValueError, match="stream"):
+        vector.__dlpack__(stream=-2)
+
+
+def test_a_producers_copy_is_not_written(cpu):
+    class Copying(Wrapper):
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options, copy=True)
+
+    x = np.ones(4, np.float32)
+    double.over(4)(x, Copying(x))
+    assert (x == 2).all()
+    with pytest.raises(sk.LaunchError, match=r"argument 'out'.*only a copy"):
+        double.over(4)(Copying(x), x)
+
+
+def test_a_pipeline_exports_no_stale_values(cpu):
+    @sk.pipeline
+    def peek(vector):
+        double.over(4)(vector, vector)
+        return np.from_dlpack(outer)
+
+    outer = sk.zeros(4)
+    with pytest.raises(sk.LaunchError, match="may not use the contents"):
+        peek(outer)
 
 
 def test_an_export_stays_in_step(device):

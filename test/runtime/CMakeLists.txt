@@ -1,8 +1,10 @@
 sarek_add_test(sarek-runtime-tests
   AbiTest.cpp
+  Allocations.cpp
   ChecksTest.cpp
   CpuTest.cpp
   DeviceTest.cpp
+  FailureTest.cpp
   FileCacheTest.cpp
   FreeRangesTest.cpp
   LaunchTest.cpp

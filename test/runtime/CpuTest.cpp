@@ -1,6 +1,7 @@
 // The CPU back end, with kernels that are closures.
 
 #include "Support.h"
+#include "sarek-runtime/Stream.h"
 
 #include <atomic>
 #include <cfenv>
@@ -131,6 +132,125 @@ TEST(Cpu, ReportsScratchThatCannotBeHad) {
   EXPECT_EQ(calls, 0);
   EXPECT_TRUE(succeeds(run(kOneThread, body, 64)));
   EXPECT_EQ(calls, 1);
+}
+
+static std::atomic<bool> wantsToCancel = false;
+
+namespace {
+struct Cancelling {
+  Cancelling() {
+    wantsToCancel = false;
+    sarekSetCancelHandler([] { return wantsToCancel.load(); });
+  }
+  ~Cancelling() { sarekSetCancelHandler(nullptr); }
+};
+} // namespace
+
+TEST(Cpu, RunsEachBlockOnceWhileItMayBeCancelled) {
+  Cancelling cancelling;
+  for (auto [x, y] :
+       {std::array{2, 1}, std::array{300007, 1}, std::array{5003, 70}}) {
+    std::vector<std::atomic<int>> visits(size_t{1} * x * y);
+    ASSERT_TRUE(succeeds(
+        run({{x, y, 1}, {1, 1, 1}}, [&](const CpuRange &range, void *) {
+          for (int32_t i = range.beginX; i < range.endX; ++i)
+            ++visits.at(range.y * range.grid[0] + i);
+        })));
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), visits.size());
+  }
+}
+
+/// With the grids below, it would take days.
+static void crawl(const CpuRange &range, void *) {
+  wantsToCancel = true;
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(range.endX - range.beginX));
+}
+
+TEST(Cpu, StopsBetweenBlocksWhenCancelled) {
+  for (const char *threads : {"1", "3"})
+    expectInNewProcess([&] {
+      setenv("SAREK_THREADS", threads, 1);
+      Cancelling cancelling;
+      for (auto [x, y] : {std::array{INT32_MAX, 1}, std::array{50000, 50000}})
+        EXPECT_TRUE(fails(run({{x, y, 1}, {1, 1, 1}}, crawl),
+                          SAREK_ERROR_CANCELLED, "partly written"));
+      wantsToCancel = false;
+      std::atomic<int> blocks = 0;
+      EXPECT_TRUE(succeeds(
+          run({{99, 1, 1}, {1, 1, 1}}, [&](const CpuRange &range, void *) {
+            blocks += range.endX - range.beginX;
+          })));
+      EXPECT_EQ(blocks, 99);
+    });
+}
+
+TEST(Cpu, StopsWhenOnlyOtherThreadsHaveWork) {
+  expectInNewProcess([] {
+    setenv("SAREK_THREADS", "2", 1);
+    Cancelling cancelling;
+    std::thread::id caller = std::this_thread::get_id();
+    // The caller rushes through its blocks once the other thread has begun.
+    std::atomic<int64_t> first = -1;
+    std::atomic<int> crawled = 0;
+    constexpr int32_t kBlocks = 1 << 24, kPart = kBlocks / 128;
+    auto kernel = [&](const CpuRange &range, void *) {
+      if (int64_t none = -1; std::this_thread::get_id() != caller)
+        first.compare_exchange_strong(none, range.beginX);
+      while (first < 0)
+        std::this_thread::yield();
+      if (range.beginX / kPart != first / kPart)
+        return;
+      std::this_thread::sleep_for(
+          std::chrono::milliseconds(range.endX - range.beginX));
+      if ((crawled += range.endX - range.beginX) > 100)
+        wantsToCancel = true;
+    };
+    EXPECT_TRUE(fails(run({{kBlocks, 1, 1}, {1, 1, 1}}, kernel),
+                      SAREK_ERROR_CANCELLED, "cancelled"));
+  });
+}
+
+TEST(Cpu, RunsEachBlockOnceWhenALongTurnIsShared) {
+  expectInNewProcess([] {
+    setenv("SAREK_THREADS", "2", 1);
+    Cancelling cancelling;
+    for (auto [x, y] : {std::array{100003, 1}, std::array{701, 1000}}) {
+      std::vector<std::atomic<int>> visits(size_t{1} * x * y);
+      auto kernel = [&](const CpuRange &range, void *) {
+        if (range.beginX == 0 && range.y == 0)
+          std::this_thread::sleep_for(std::chrono::milliseconds(130));
+        for (int32_t i = range.beginX; i < range.endX; ++i)
+          ++visits.at(range.y * range.grid[0] + i);
+      };
+      EXPECT_TRUE(succeeds(run({{x, y, 1}, {1, 1, 1}}, kernel)));
+      EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), visits.size());
+    }
+  });
+}
+
+TEST(Cpu, CancelsWhatAStreamHasQueued) {
+  static std::atomic<int> later = 0;
+  Cancelling cancelling;
+  Program endless =
+      loadOnCpu({}, [](const uint64_t *, const CpuRange *range, void *scratch) {
+        crawl(*range, scratch);
+      });
+  Program count = loadOnCpu(
+      {}, [](const uint64_t *, const CpuRange *, void *) { ++later; });
+  SarekStream *stream = nullptr;
+  ASSERT_TRUE(succeeds(sarekStreamCreate(getDevice("cpu"), &stream)));
+  sarekStreamSetCurrent(stream);
+  EXPECT_TRUE(succeeds(launch(endless, {{INT32_MAX, 1, 1}, {1, 1, 1}})));
+  EXPECT_TRUE(succeeds(launch(count, kOneThread)));
+  EXPECT_TRUE(fails(sarekStreamSynchronize(stream), SAREK_ERROR_CANCELLED,
+                    "cancelled"));
+  EXPECT_EQ(later, 0);
+  wantsToCancel = false;
+  EXPECT_TRUE(succeeds(launch(count, kOneThread)));
+  EXPECT_TRUE(succeeds(sarekStreamSynchronize(stream)));
+  EXPECT_EQ(later, 1);
+  sarekStreamFree(stream);
 }
 
 static bool isIeee() {

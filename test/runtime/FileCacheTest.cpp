@@ -7,7 +7,9 @@
 #include <csignal>
 #include <fstream>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 namespace sarek::test {
 
@@ -53,11 +55,39 @@ TEST(FileCache, IsPrivateToItsUser) {
   for (const std::filesystem::path &path : {entry, entry.parent_path()}) {
     perms mode = status(path).permissions();
     EXPECT_EQ(mode & ~perms::owner_all, perms::none);
-    permissions(path, mode | perms::others_write);
-    EXPECT_EQ(readCache("key"), std::nullopt);
+    for (perms write : {perms::group_write, perms::others_write}) {
+      permissions(path, mode | write);
+      EXPECT_EQ(readCache("key"), std::nullopt);
+    }
     permissions(path, mode);
   }
   EXPECT_EQ(readCache("key"), "value");
+}
+
+TEST(FileCache, IsNotReadIfAnotherUserOwnsIt) {
+  if (geteuid() != 0)
+    GTEST_SKIP() << "only root can give a file away";
+  TemporaryCache cache;
+  writeCache("key", "value");
+  std::filesystem::path entry = cache.getOnlyEntry();
+  for (const std::filesystem::path &path : {entry, entry.parent_path()}) {
+    if (chown(path.c_str(), 1, -1) != 0)
+      GTEST_SKIP() << "this system has no other user";
+    EXPECT_EQ(readCache("key"), std::nullopt);
+    ASSERT_EQ(chown(path.c_str(), 0, -1), 0);
+  }
+  EXPECT_EQ(readCache("key"), "value");
+}
+
+TEST(FileCache, FollowsNoLinkToAnotherFolder) {
+  TemporaryCache cache;
+  writeCache("key", "value");
+  std::filesystem::path name = cache.getOnlyEntry().filename();
+  rename(cache.root / "code", cache.root / "other");
+  create_directory_symlink("other", cache.root / "code");
+  EXPECT_EQ(readCache("key"), std::nullopt);
+  runtime::clearFileCache();
+  EXPECT_TRUE(exists(cache.root / "other" / name));
 }
 
 TEST(FileCache, MissesWhereItCannotMakeItsFolder) {
@@ -78,6 +108,29 @@ TEST(FileCache, LeavesNothingOfAWriteThatDoesNotFit) {
     EXPECT_LT(file_size(cache.getOnlyEntry()), 100);
     EXPECT_EQ(readCache("key"), "small");
   });
+}
+
+TEST(FileCache, SurvivesAKillDuringAWrite) {
+  TemporaryCache cache;
+  writeCache("key", "small");
+  pid_t writer = fork();
+  if (writer == 0) {
+    // The system signals once the first half has been written.
+    std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+    rlimit limit{4096, 4096};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    writeCache("key", std::string(8192, 'x'));
+    std::_Exit(0);
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(writer, &status, 0), writer);
+  ASSERT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  EXPECT_EQ(readCache("key"), "small");
+  writeCache("key", "next");
+  EXPECT_EQ(readCache("key"), "next");
+  // The draft goes as any entry does.
+  runtime::clearFileCache();
+  EXPECT_TRUE(is_empty(cache.root / "code"));
 }
 
 TEST(FileCache, DropsItsOldestEntriesWhenFull) {

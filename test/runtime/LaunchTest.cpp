@@ -1,20 +1,9 @@
 // What a back end receives: the slots of a launch, and the parts of its grid.
 
+#include "Allocations.h"
 #include "MockBackend.h"
 
 #include <span>
-
-// Counts what the runtime allocates too, as it replaces the global operator.
-static thread_local int allocations = 0;
-
-void *operator new(size_t size) {
-  ++allocations;
-  if (void *memory = std::malloc(std::max<size_t>(size, 1)))
-    return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void *memory) noexcept { std::free(memory); }
-void operator delete(void *memory, size_t) noexcept { std::free(memory); }
 
 namespace sarek::test {
 
@@ -194,10 +183,10 @@ TEST(Launches, DoNotAllocateOnceWarm) {
                  .scratchBytes = 4096},
                 [](const uint64_t *, const abi::CpuRange *, void *) {});
   auto countAllocations = [&] {
-    int before = allocations;
+    int before = getAllocations().count;
     EXPECT_EQ(launch(program, {{50, 1, 1}, {1, 1, 1}}, arguments), nullptr);
     EXPECT_EQ(sarekDeviceSynchronize(cpu), nullptr);
-    return allocations - before;
+    return getAllocations().count - before;
   };
   countAllocations();
   EXPECT_EQ(countAllocations(), 0);

@@ -3,6 +3,7 @@
 
 #include "backends/cpu/Scheduler.h"
 #include "backends/cpu/IeeeMode.h"
+#include "core/Cancel.h"
 #include "core/Error.h"
 
 #include <oneapi/tbb/parallel_for.h>
@@ -12,8 +13,32 @@
 #include <cstdlib>
 #include <future>
 #include <pthread.h>
+#include <thread>
+#include <utility>
 
 namespace sarek::runtime::cpu {
+
+using std::chrono::nanoseconds;
+
+/// In the child of a fork, oneTBB's threads are gone and may have left locks.
+/// TSan cannot see how they synchronize.
+#ifdef __SANITIZE_THREAD__
+static bool avoidsTbb = true;
+#else
+static bool avoidsTbb = false;
+#endif
+
+template <typename Index, typename Body>
+static void forRanges(Index begin, Index end, Body body) {
+  using Range = tbb::blocked_range<Index>;
+  // Isolated: a launch from a task that the application cancels still runs
+  // every block.
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::parallel_for(
+      Range(begin, end),
+      [&](const Range &range) { body(range.begin(), range.end()); }, context);
+}
+
 namespace {
 
 /// A thread's memory for the arrays of a block. A kernel never waits, so a
@@ -43,12 +68,32 @@ private:
   size_t capacity = 0;
 };
 
+/// How many blocks go in one call of a kernel, which nothing can interrupt. It
+/// starts at one, and grows while calls are short. A launch's threads share it.
+class Pace {
+public:
+  int32_t getBlocks() const { return blocks.load(std::memory_order_relaxed); }
+
+  void note(int32_t ran, nanoseconds time) {
+    constexpr int32_t kGrowth = 8, kMostBlocks = 512;
+    if (time > kCancelInterval)
+      blocks.store(1, std::memory_order_relaxed);
+    else if (ran < kMostBlocks && ran == getBlocks() &&
+             time * kGrowth < kCancelInterval)
+      blocks.store(ran * kGrowth, std::memory_order_relaxed);
+  }
+
+private:
+  std::atomic<int32_t> blocks = 1;
+};
+
 /// A grid as a sequence of pieces: its rows in x, each cut into equal parts.
 class Pieces {
 public:
   Pieces(const Kernel &kernel, const SarekDispatch &dispatch, int64_t threads)
       : kernel(kernel), dispatch(dispatch),
-        rows(int64_t{dispatch.grid[1]} * dispatch.grid[2]) {
+        rows(int64_t{dispatch.grid[1]} * dispatch.grid[2]),
+        usesTbb(threads > 1 && !avoidsTbb) {
     // Whole rows use the cache best, but are only as many as the grid has.
     // Where those are too few to even out the load, cut finely: neighbouring
     // parts that one thread takes are joined again.
@@ -61,14 +106,14 @@ public:
 
   int64_t size() const { return rows * partsPerRow; }
 
-  void run(int64_t begin, int64_t end) const {
-    thread_local Scratch scratch;
-    void *memory = scratch.reserve(kernel.scratchBytes);
-    IeeeMode mode;
+  bool wasStopped() const { return isStopped.load(std::memory_order_relaxed); }
+
+  void run(int64_t begin, int64_t end) {
+    Turn turn(*this);
     abi::CpuRange range{};
     std::ranges::copy(dispatch.grid, range.grid);
     std::ranges::copy(dispatch.block, range.block);
-    while (begin < end) {
+    while (begin < end && !wasStopped()) {
       int64_t row = begin / partsPerRow;
       int64_t first = begin % partsPerRow;
       int64_t parts = std::min(end - begin, partsPerRow - first);
@@ -76,12 +121,63 @@ public:
       range.endX = getStartOfPart(first + parts);
       range.y = static_cast<int32_t>(row % dispatch.grid[1]);
       range.z = static_cast<int32_t>(row / dispatch.grid[1]);
-      kernel.function(dispatch.slots, &range, memory);
       begin += parts;
+      if (!mayStop) {
+        kernel.function(dispatch.slots, &range, turn.memory);
+      } else if (!runInSteps(range, turn)) {
+        share(range);
+        return share(begin, end);
+      }
     }
   }
 
+  /// Runs pieces on the threads of the current arena.
+  void share(int64_t begin, int64_t end) {
+    forRanges(begin, end, [&](int64_t from, int64_t to) { run(from, to); });
+  }
+
 private:
+  /// A thread's stay in the launch.
+  struct Turn {
+    explicit Turn(const Pieces &pieces)
+        : start(pieces.mayStop ? readCoarseClock() : nanoseconds()) {
+      thread_local Scratch scratch;
+      memory = scratch.reserve(pieces.kernel.scratchBytes);
+    }
+
+    IeeeMode mode;
+    void *memory = nullptr;
+    nanoseconds start, now = start;
+  };
+
+  /// Only the caller's thread can ask whether to stop, and only while it has
+  /// work. So a long turn returns false, to share what is left of `range`.
+  bool runInSteps(abi::CpuRange &range, Turn &turn) {
+    for (abi::CpuRange step = range; range.beginX < range.endX && !wasStopped();
+         range.beginX = step.beginX = step.endX) {
+      if (usesTbb && turn.now - turn.start > kCancelInterval)
+        return false;
+      int32_t blocks = std::min(range.endX - range.beginX, pace.getBlocks());
+      step.endX = step.beginX + blocks;
+      kernel.function(dispatch.slots, &step, turn.memory);
+      nanoseconds before = std::exchange(turn.now, readCoarseClock());
+      pace.note(blocks, turn.now - before);
+      if (std::this_thread::get_id() == caller && isCancelled(turn.now))
+        isStopped = true;
+    }
+    return true;
+  }
+
+  void share(const abi::CpuRange &range) {
+    forRanges(range.beginX, range.endX, [&](int32_t from, int32_t to) {
+      abi::CpuRange part = range;
+      part.beginX = from;
+      part.endX = to;
+      if (Turn turn(*this); !runInSteps(part, turn))
+        share(part);
+    });
+  }
+
   int32_t getStartOfPart(int64_t part) const {
     return static_cast<int32_t>(part * dispatch.grid[0] / partsPerRow);
   }
@@ -90,15 +186,17 @@ private:
   const SarekDispatch &dispatch;
   int64_t rows;
   int64_t partsPerRow = 1;
+  bool mayStop = (rows > 1 || dispatch.grid[0] > 1) && hasCancelHandler();
+  std::thread::id caller = std::this_thread::get_id();
+  bool usesTbb;
+  Pace pace;
+  std::atomic<bool> isStopped = false;
 };
 
 } // namespace
 
-/// In the child of a fork, oneTBB's threads are gone and may have left locks.
-static bool isForked = false;
-
 /// Starts threads for this launch alone.
-static void runWithoutTbb(const Pieces &pieces, int64_t threads) {
+static void runWithoutTbb(Pieces &pieces, int64_t threads) {
   constexpr int64_t kTurnsPerThread = 8;
   int64_t step =
       std::max<int64_t>(pieces.size() / (kTurnsPerThread * threads), 1);
@@ -118,7 +216,7 @@ static void runWithoutTbb(const Pieces &pieces, int64_t threads) {
 int Scheduler::getDefaultThreads() { return tbb::info::default_concurrency(); }
 
 Scheduler::Scheduler(int threads) : threads(threads), arena(threads) {
-  pthread_atfork(nullptr, nullptr, [] { isForked = true; });
+  pthread_atfork(nullptr, nullptr, [] { avoidsTbb = true; });
   if (threads > getDefaultThreads())
     oversubscription.emplace(tbb::global_control::max_allowed_parallelism,
                              threads);
@@ -126,22 +224,14 @@ Scheduler::Scheduler(int threads) : threads(threads), arena(threads) {
 
 void Scheduler::run(const Kernel &kernel, const SarekDispatch &dispatch) {
   Pieces pieces(kernel, dispatch, threads);
-  if (threads == 1 || pieces.size() == 1) {
+  if (threads == 1 || pieces.size() == 1)
     pieces.run(0, pieces.size());
-    return;
-  }
-  if (isForked)
-    return runWithoutTbb(pieces, threads);
-  using Range = tbb::blocked_range<int64_t>;
-  arena.execute([&] {
-    // Isolated: a launch from a task that the application cancels still runs
-    // every block.
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(
-        Range(0, pieces.size()),
-        [&](const Range &range) { pieces.run(range.begin(), range.end()); },
-        context);
-  });
+  else if (avoidsTbb)
+    runWithoutTbb(pieces, threads);
+  else
+    arena.execute([&] { pieces.share(0, pieces.size()); });
+  if (pieces.wasStopped())
+    failCancelled();
 }
 
 } // namespace sarek::runtime::cpu

@@ -28,7 +28,8 @@ public:
   /// The CPUs that this process may use.
   static int getDefaultThreads();
 
-  /// Returns when every block has run. Several threads may call it at once.
+  /// Returns when every block has run, and throws if the launch is cancelled.
+  /// Several threads may call it at once.
   void run(const Kernel &kernel, const SarekDispatch &dispatch);
 
 private:

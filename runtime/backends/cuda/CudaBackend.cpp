@@ -62,7 +62,6 @@ static SarekError *open(int32_t index, SarekDeviceInfo *info, void **handle) {
   });
 }
 
-static Stream toStream(void *stream) { return static_cast<Stream>(stream); }
 static Event toEvent(void *event) { return static_cast<Event>(event); }
 
 static SarekError *allocate(void *device, size_t size, uint64_t *address) {
@@ -101,10 +100,12 @@ static SarekError *wrap(void *device, uint64_t address, size_t) {
     return nullptr;
   return onDevice(device, [&](const Driver &driver) {
     unsigned type = 0;
-    if (driver.cuPointerGetAttribute(&type, kPointerMemoryType, address) !=
-        kSuccess)
+    Result result =
+        driver.cuPointerGetAttribute(&type, kPointerMemoryType, address);
+    if (result == kInvalidValue)
       fail(SAREK_ERROR_ARGUMENT, "address ", address,
            " is not of memory that CUDA knows; wrap the host's in a vector");
+    check(result, "look up an address");
     slot.store(page, std::memory_order_relaxed);
   });
 }
@@ -156,8 +157,13 @@ static SarekError *wrapStream(void *device, void *native) {
 }
 
 static SarekError *synchronize(void *device, void *stream) {
-  return call(device, "finish its work", &Driver::cuStreamSynchronize,
-              toStream(stream));
+  return onDevice(device, [&](const Driver &driver) {
+    check(driver.cuStreamSynchronize(toStream(stream)), "finish its work");
+    // The caller's own work is not on the stand-in.
+    if (toStream(stream) != stream)
+      check(driver.cuStreamSynchronize(static_cast<Stream>(stream)),
+            "finish its work");
+  });
 }
 
 static SarekError *createEvent(void *device, void **handle) {

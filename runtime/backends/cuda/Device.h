@@ -60,6 +60,15 @@ private:
   bool isPushed = false;
 };
 
+/// The per-thread default stream is another in each thread, but any thread may
+/// wait for a stream's work. The legacy one stands in, as CUDA orders it with
+/// all of them.
+inline Stream toStream(void *stream) {
+  return reinterpret_cast<uintptr_t>(stream) == kPerThreadStream
+             ? nullptr
+             : static_cast<Stream>(stream);
+}
+
 template <typename Body>
 SarekError *onDevice(void *handle, Body body) {
   return guard([&] {

@@ -41,14 +41,28 @@ std::string describe(Result result) {
 }
 
 void check(Result result, std::string_view action) {
-  if (result == kSuccess)
+  // A kernel's crash surfaces in whichever call comes next, and in all after.
+  switch (result) {
+  case kSuccess:
     return;
-  // A kernel's bad access surfaces in whichever call comes next.
-  if (result == kIllegalAddress || result == kMisalignedAddress)
+  case kIllegalAddress:
+  case kMisalignedAddress:
     fail(SAREK_ERROR_FAULT, "a kernel crashed: ", describe(result),
          "; CUDA is lost to this process, and SAREK_CHECK=1 finds the access");
-  fail(result == kOutOfMemory ? SAREK_ERROR_OUT_OF_MEMORY : SAREK_ERROR_DRIVER,
-       "CUDA could not ", action, ": ", describe(result));
+  case kLaunchTimeout:
+  case kAssert:
+  case kStackError:
+  case kIllegalInstruction:
+  case kInvalidAddressSpace:
+  case kInvalidPc:
+  case kLaunchFailed:
+    fail(SAREK_ERROR_FAULT, "a kernel crashed: ", describe(result),
+         "; CUDA is lost to this process");
+  default:
+    fail(result == kOutOfMemory ? SAREK_ERROR_OUT_OF_MEMORY
+                                : SAREK_ERROR_DRIVER,
+         "CUDA could not ", action, ": ", describe(result));
+  }
 }
 
 } // namespace sarek::runtime::cuda

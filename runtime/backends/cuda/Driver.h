@@ -22,14 +22,25 @@ using Stream = struct OpaqueStream *;
 using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
 
+/// CU_STREAM_PER_THREAD, which cuda.h gives as a pointer.
+constexpr uintptr_t kPerThreadStream = 2;
+
 // X(our name, value, the name in cuda.h)
 #define SAREK_CUDA_CONSTANTS(X)                                                \
   X(kSuccess, 0, CUDA_SUCCESS)                                                 \
+  X(kInvalidValue, 1, CUDA_ERROR_INVALID_VALUE)                                \
   X(kOutOfMemory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                 \
   X(kNotReady, 600, CUDA_ERROR_NOT_READY)                                      \
   X(kNotFound, 500, CUDA_ERROR_NOT_FOUND)                                      \
   X(kIllegalAddress, 700, CUDA_ERROR_ILLEGAL_ADDRESS)                          \
+  X(kLaunchTimeout, 702, CUDA_ERROR_LAUNCH_TIMEOUT)                            \
+  X(kAssert, 710, CUDA_ERROR_ASSERT)                                           \
+  X(kStackError, 714, CUDA_ERROR_HARDWARE_STACK_ERROR)                         \
+  X(kIllegalInstruction, 715, CUDA_ERROR_ILLEGAL_INSTRUCTION)                  \
   X(kMisalignedAddress, 716, CUDA_ERROR_MISALIGNED_ADDRESS)                    \
+  X(kInvalidAddressSpace, 717, CUDA_ERROR_INVALID_ADDRESS_SPACE)               \
+  X(kInvalidPc, 718, CUDA_ERROR_INVALID_PC)                                    \
+  X(kLaunchFailed, 719, CUDA_ERROR_LAUNCH_FAILED)                              \
   X(kMaxThreadsPerBlock, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)         \
   X(kMaxBlockX, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)                        \
   X(kMaxBlockY, 3, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)                        \

@@ -106,7 +106,7 @@ static SarekError *launch(void *handle, void *ownStream, void *ownKernel,
   static thread_local const Device *usual = nullptr;
   return guard([&] {
     auto &device = *static_cast<Device *>(handle);
-    auto *stream = static_cast<Stream>(ownStream);
+    Stream stream = toStream(ownStream);
     const auto &kernel = *static_cast<Kernel *>(ownKernel);
     if (usual == &device &&
         tryToStart(device.driver, stream, kernel, *dispatch) == kSuccess)
@@ -151,7 +151,7 @@ static void destroyGraph(void *device, void *graph) {
 
 static SarekError *launchGraph(void *device, void *stream, void *graph) {
   return call(device, "launch a graph", &Driver::cuGraphLaunch,
-              static_cast<GraphExec>(graph), static_cast<Stream>(stream));
+              static_cast<GraphExec>(graph), toStream(stream));
 }
 
 void addKernelFunctions(SarekBackend &table) {

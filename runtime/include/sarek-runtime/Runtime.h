@@ -29,7 +29,8 @@ typedef enum SarekErrorCode {
   SAREK_ERROR_COMPILE,
   SAREK_ERROR_FAULT, /* a kernel faulted while it ran */
   SAREK_ERROR_DRIVER,
-  SAREK_ERROR_INTERNAL
+  SAREK_ERROR_INTERNAL,
+  SAREK_ERROR_CANCELLED /* by the handler of sarekSetCancelHandler */
 } SarekErrorCode;
 
 /* Copies the message. */
@@ -162,6 +163,14 @@ SAREK_API SarekError *sarekDeviceSynchronize(SarekDevice *device);
 /* Receives what kernels print. NULL restores the default, standard output. */
 typedef void (*SarekPrintHandler)(void *user, const char *text, size_t size);
 SAREK_API void sarekSetPrintHandler(SarekPrintHandler handler, void *user);
+
+/* A thread that runs launches on `cpu`, or waits for a stream of it, asks the
+ * handler about ten times a second. On true they stop between blocks, and
+ * leave their arrays partly written. The launch then fails with
+ * SAREK_ERROR_CANCELLED; on a created stream, the next synchronization does.
+ * The handler must not call the runtime. NULL removes it. */
+typedef bool (*SarekCancelHandler)(void);
+SAREK_API void sarekSetCancelHandler(SarekCancelHandler handler);
 
 /* Buffers: bytes on one device, aligned to 256. Copies are ordered with the
  * current stream's launches, and complete on return. They report no faults. */

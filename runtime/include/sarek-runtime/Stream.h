@@ -34,6 +34,8 @@ SAREK_API SarekStream *sarekStreamSetCurrent(SarekStream *stream);
 
 /* Waits for the stream, and reports as sarekDeviceSynchronize does. */
 SAREK_API SarekError *sarekStreamSynchronize(SarekStream *stream);
+/* Only waits: prints and faults stay for the next synchronization. */
+SAREK_API SarekError *sarekStreamFinish(SarekStream *stream);
 /* The stream's later work waits for the event's last recording, which may be on
  * another device; then the call itself may wait. */
 SAREK_API SarekError *sarekStreamWaitEvent(SarekStream *stream,

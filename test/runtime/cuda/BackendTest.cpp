@@ -3,6 +3,7 @@
 
 #include "../Support.h"
 #include "FakeDriver.h"
+#include "sarek-runtime/Cxx.h"
 #include "sarek-runtime/Graph.h"
 #include "sarek-runtime/Memory.h"
 #include "sarek-runtime/Stream.h"
@@ -120,6 +121,71 @@ TEST(Cuda, ReportsACrashAsAFault) {
   EXPECT_TRUE(fails(sarekDeviceSynchronize(getDevice("cuda")),
                     SAREK_ERROR_FAULT, "SAREK_CHECK=1"));
   getFakeDriver().outcome = CUDA_SUCCESS;
+}
+
+TEST(Cuda, SaysWhenItIsLostAndKeepsTheHostsData) {
+  expectInNewProcess([] {
+    cxx::Device device("cuda");
+    abi::Signature signature = getSignature();
+    signature.parameters[0].written = true;
+    Program program = load(device.get(), signature, kPtx);
+    cxx::Vector<int32_t> vector(std::vector<int32_t>{7});
+    vector.moveTo(device);
+    SarekArgument array = vector.argument();
+    array.rank = 0;
+    int32_t value = 1;
+    auto tryWith = [&](CUresult result) {
+      getFakeDriver().stickyError = result;
+      return launch(program, kOneThread, {array, {getType("i32"), &value}});
+    };
+    EXPECT_TRUE(fails(tryWith(CUDA_ERROR_ECC_UNCORRECTABLE), SAREK_ERROR_DRIVER,
+                      "CUDA could not launch 'k'"));
+    for (CUresult result :
+         {CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT,
+          CUDA_ERROR_ASSERT, CUDA_ERROR_HARDWARE_STACK_ERROR,
+          CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
+          CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,
+          CUDA_ERROR_LAUNCH_FAILED})
+      EXPECT_TRUE(fails(tryWith(result), SAREK_ERROR_FAULT, "CUDA is lost"));
+    SarekBuffer *wrapped = nullptr;
+    EXPECT_TRUE(fails(
+        sarekBufferWrap(device.get(), 8192, 4, nullptr, nullptr, &wrapped),
+        SAREK_ERROR_FAULT, "CUDA is lost"));
+    EXPECT_EQ(vector.at(0), 7);
+    vector.moveTo(cxx::Device("cpu"), SAREK_ACCESS_WRITE);
+    EXPECT_EQ(vector.at(0), 7);
+  });
+}
+
+TEST(Cuda, EmptiesThePoolToLoadCode) {
+  SarekDevice *device = getDevice("cuda");
+  makeBuffer(device, 64);
+  getFakeDriver().isFull = true;
+  load(device, getSignature(), kPtx);
+  getFakeDriver().isFull = true;
+  SarekProgram *program = nullptr;
+  EXPECT_TRUE(
+      fails(sarekProgramLoad(device, abi::toJson(getSignature()).c_str(),
+                             kPtx.data(), kPtx.size(), &program),
+            SAREK_ERROR_OUT_OF_MEMORY, "CUDA could not load 'k'"));
+  getFakeDriver().isFull = false;
+}
+
+TEST(Cuda, LetsAnyThreadWaitForWorkOnThePerThreadStream) {
+  SarekDevice *device = getDevice("cuda");
+  Program program = load(device, getSignature(), kPtx);
+  Buffer buffer = makeBuffer(device, 4);
+  SarekStream *stream = nullptr;
+  ASSERT_TRUE(succeeds(sarekStreamWrap(device, CU_STREAM_PER_THREAD, &stream)));
+  EXPECT_EQ(sarekStreamNative(stream), CU_STREAM_PER_THREAD);
+  sarekStreamSetCurrent(stream);
+  EXPECT_TRUE(succeeds(launchOn(program, buffer, kOneThread)));
+  EXPECT_EQ(getFakeDriver().stream, nullptr);
+  getFakeDriver().synchronized.clear();
+  EXPECT_TRUE(succeeds(sarekStreamSynchronize(stream)));
+  EXPECT_EQ(getFakeDriver().synchronized,
+            (std::set<CUstream>{nullptr, CU_STREAM_PER_THREAD}));
+  sarekStreamFree(stream);
 }
 
 TEST(Cuda, WorksOnTheCallersStreamAndMemory) {

@@ -34,8 +34,9 @@ template <typename Work>
 static CUresult inContext(Work work) {
   if (contextStack.empty() || contextStack.back() != &primary)
     return CUDA_ERROR_INVALID_CONTEXT;
-  work();
-  return CUDA_SUCCESS;
+  if (state.stickyError == CUDA_SUCCESS)
+    work();
+  return state.stickyError;
 }
 
 template <typename T, typename Value>
@@ -137,7 +138,8 @@ CUresult cuGraphDestroy(CUgraph graph) {
 CUresult cuGraphExecDestroy(CUgraphExec executable) {
   return cuGraphDestroy(reinterpret_cast<CUgraph>(executable));
 }
-CUresult cuStreamSynchronize(CUstream) {
+CUresult cuStreamSynchronize(CUstream stream) {
+  state.synchronized.insert(stream);
   CUresult result = inContext([] { state.isBusy = false; });
   return result != CUDA_SUCCESS ? result : state.outcome;
 }
@@ -158,12 +160,13 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
   return result;
 }
 CUresult cuMemFree(CUdeviceptr address) {
+  state.isFull = false;
   return cuMemFreeHost(reinterpret_cast<void *>(address));
 }
 /// Knows every address but those of the first page.
 CUresult cuPointerGetAttribute(void *, CUpointer_attribute,
                                CUdeviceptr address) {
-  return address < 4096 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+  return address < 4096 ? CUDA_ERROR_INVALID_VALUE : state.stickyError;
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size,
                            CUstream) {
@@ -186,6 +189,8 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned word, size_t count,
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values) {
+  if (state.isFull)
+    return CUDA_ERROR_OUT_OF_MEMORY;
   std::string text = static_cast<const char *>(image);
   if (text.starts_with(".version") && text.ends_with('}'))
     return inContext([&] {

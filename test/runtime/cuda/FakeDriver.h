@@ -8,6 +8,7 @@
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
+#include <set>
 
 struct FakeDriver {
   int initializations = 0;
@@ -22,6 +23,11 @@ struct FakeDriver {
   bool freedWhileBusy = false;
   /// What the next synchronization returns.
   CUresult outcome = CUDA_SUCCESS;
+  /// What all work returns, as once the context is lost.
+  CUresult stickyError = CUDA_SUCCESS;
+  /// Whether code finds no room, until memory is freed.
+  bool isFull = false;
+  std::set<CUstream> synchronized;
   /// The last launch: its stream, grid and block, and its two parameters.
   CUstream stream = nullptr;
   std::array<unsigned, 6> size{};
