@@ -1,5 +1,6 @@
 sarek_add_library(SarekCompiler
   AbiTypes.cpp
+  BytecodeNesting.cpp
   Compiler.cpp
   LlvmTargets.cpp
   OpenClTarget.cpp
@@ -7,6 +8,7 @@ sarek_add_library(SarekCompiler
   Registration.cpp
   Signatures.cpp
   Source.cpp
+  TextNesting.cpp
   VulkanTarget.cpp
   LINK SarekAbi SarekConversion SarekFusion SarekOptimize SarekOpenCl SarekSpirVConversion SarekSpirVTarget
        SarekHost SarekImport SarekTarget SarekTransforms MLIRTransforms)

@@ -4,6 +4,7 @@ sarek_add_library(SarekTransforms
   BoundRecursion.cpp
   CallGraph.cpp
   CheckConvergence.cpp
+  CheckDepth.cpp
   CheckSupported.cpp
   Control.cpp
   DefineArithmetic.cpp

@@ -12,6 +12,9 @@ namespace sarek {
 #define GEN_PASS_DEF_CHECKSUPPORTEDPASS
 #include "sarek/Transforms/Passes.h.inc"
 
+/// LLVM's time grows with the square of their number.
+static constexpr unsigned kMaxParameters = 1024;
+
 static bool isSupportedType(Type type) {
   if (auto buffer = dyn_cast<MemRefType>(type))
     return buffer.isStrided() && isData(buffer.getElementType());
@@ -111,6 +114,9 @@ static LogicalResult checkFunction(FunctionOpInterface function,
   if (isa<PipelineOp>(function))
     return function.emitError("a kernel cannot call the pipeline '")
            << function.getName() << "', not even through a helper";
+  if (isa<KernelOp>(function) && function.getNumArguments() > kMaxParameters)
+    return function.emitError("a kernel may have at most ")
+           << kMaxParameters << " parameters; pass the rest in an array";
   for (Type type : function.getArgumentTypes())
     if (!isSupportedType(type))
       return function.emitError("a kernel cannot have a value of type ")
@@ -135,9 +141,13 @@ struct CheckSupportedPass : impl::CheckSupportedPassBase<CheckSupportedPass> {
     for (KernelOp kernel : getOperation().getOps<KernelOp>())
       if (!hasSlots(kernel))
         kernels.push_back(kernel);
-    for (FunctionOpInterface function : getReachableFunctions(kernels, symbols))
+    SmallVector<FunctionOpInterface> functions =
+        getReachableFunctions(kernels, symbols);
+    for (FunctionOpInterface function : functions)
       if (failed(checkFunction(function, symbols)))
         return signalPassFailure();
+    if (failed(checkDepth(functions, symbols)))
+      return signalPassFailure();
     markAllAnalysesPreserved();
   }
 };

@@ -26,6 +26,11 @@ NameLoc getExitOfFlag(Value constant);
 /// null or still has type parameters or early exits.
 LogicalResult inlineCall(CallOp call, FuncOp callee);
 
+/// Fails, with an error, if one of `functions` would nest too deeply once it is
+/// lowered. Callees come before their callers.
+LogicalResult checkDepth(ArrayRef<FunctionOpInterface> functions,
+                         SymbolTable &symbols);
+
 /// The function that `op` calls, if it is a call.
 FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols);
 

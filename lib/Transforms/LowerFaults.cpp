@@ -81,6 +81,7 @@ private:
       lower(scope, Level::Warp, /*endsScope=*/true);
     else
       leaveAtFaults(scope);
+    groupExits(scope);
     b.setLoc(kernel.getLoc());
     b.setInsertionPoint(parent, after);
     if (endsScope) {
@@ -117,6 +118,47 @@ private:
       });
       check.erase();
     }
+  }
+
+  /// Each exit puts all that follows it one level deeper. So a long row of them
+  /// is cut into scopes, which have one exit each. Not for scopes with
+  /// barriers: PoCL's time would grow exponentially.
+  void groupExits(Block &block) {
+    constexpr size_t kGroup = 8;
+    SmallVector<Operation *> exits;
+    for (Operation &op : block) {
+      if (!containsOp<ReturnOp>(&op))
+        continue;
+      exits.push_back(&op);
+      for (Region &region : op.getRegions())
+        if (!region.empty())
+          groupExits(region.front());
+    }
+    while (exits.size() > 2 * kGroup) {
+      SmallVector<Operation *> fewer;
+      ArrayRef<Operation *> rest = exits;
+      for (; rest.size() >= kGroup; rest = rest.drop_front(kGroup))
+        fewer.push_back(enclose(rest.front(), rest[kGroup - 1]));
+      llvm::append_range(fewer, rest);
+      exits = std::move(fewer);
+    }
+  }
+
+  /// Makes a scope of the ops from `first` to `last`, and returns its exit.
+  Operation *enclose(Operation *first, Operation *last) {
+    Block *parent = first->getBlock();
+    Block::iterator after = std::next(last->getIterator());
+    SmallVector<Operation *> run(llvm::make_pointer_range(
+        llvm::make_range(first->getIterator(), after)));
+    SmallVector<OpOperand *> laterUses = findLaterUses(run);
+    Block scope;
+    for (Operation *op : run)
+      op->moveBefore(&scope, scope.end());
+    b.setLoc(last->getLoc());
+    b.setInsertionPoint(parent, after);
+    b.ifThen(closeScope(scope, laterUses),
+             [&] { ReturnOp::create(b, ValueRange()); });
+    return &*std::prev(after);
   }
 
   /// Puts `scope` at the emitter's position, and returns whether it was left.

@@ -224,11 +224,16 @@ private:
     auto repeats = llvm::count_if(chain, [&](const Instance *link) {
       return link->original == original.getOperation();
     });
-    if (repeats < kMaxRepeats && instances.size() < kMaxInstances)
+    if (instances.size() >= kMaxInstances)
+      return call.emitError("this call takes the module past the limit of ")
+             << kMaxInstances << " instances of functions";
+    if (repeats < kMaxRepeats)
       return success();
-    InFlightDiagnostic error = call.emitError("the instantiation of '")
-                               << original.getName()
-                               << "' does not end: its types keep changing";
+    InFlightDiagnostic error =
+        call.emitError("the instantiation of '")
+        << original.getName()
+        << "' does not end: its types keep changing, past the limit of "
+        << kMaxRepeats << " in a chain";
     for (const Instance *link : llvm::reverse(ArrayRef(chain).take_back(3)))
       error.attachNote(link->call)
           << "'" << FunctionOpInterface(link->function).getName()

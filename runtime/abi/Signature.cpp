@@ -1,6 +1,7 @@
 // Writes and reads signatures as JSON; docs/runtime.md gives the format.
 
 #include "sarek-abi/Signature.h"
+#include "sarek-abi/Limits.h"
 #include "sarek-abi/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -274,6 +275,8 @@ static Signature readSignature(const Json &json) {
 std::optional<Signature> parseSignature(std::string_view json,
                                         std::string &problem) {
   try {
+    if (nestsDeeperThan(json, kMaxNesting))
+      reject("it nests more than ", kMaxNesting, " deep");
     return readSignature(Json::parse(json));
   } catch (const Json::exception &error) {
     problem = concat("the signature is not JSON: ", error.what());

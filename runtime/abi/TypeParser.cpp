@@ -1,6 +1,7 @@
 // Parses the spelling of a type.
 
 #include "Spelling.h"
+#include "sarek-abi/Limits.h"
 #include "sarek-abi/Text.h"
 #include "sarek-abi/Type.h"
 
@@ -11,8 +12,7 @@
 namespace sarek::abi {
 namespace {
 
-/// Bounds that keep the stack small, and sizes far from overflow.
-constexpr int kMaxDepth = 256;
+/// Keeps sizes far from overflow.
 constexpr int64_t kMaxBytes = int64_t{1} << 30;
 
 class TypeParser {
@@ -145,9 +145,9 @@ private:
   }
 
   const Type *parse(int depth) {
-    if (depth > kMaxDepth)
+    if (depth > kMaxNesting)
       throw std::invalid_argument(
-          concat("it is nested more than ", kMaxDepth, " deep"));
+          concat("it is nested more than ", kMaxNesting, " deep"));
     const Type *type = parseUnbounded(depth + 1);
     if (type->size > kMaxBytes)
       throw std::invalid_argument(

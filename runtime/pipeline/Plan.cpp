@@ -1,6 +1,7 @@
 // Writes and reads plans as JSON.
 
 #include "sarek-pipeline/Plan.h"
+#include "sarek-abi/Limits.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -10,8 +11,8 @@ namespace sarek::pipeline {
 using Json = nlohmann::json;
 
 static constexpr int kVersion = 1;
-/// As deep as the brackets of a source may nest.
-static constexpr int kMaxDepth = 256;
+/// A body inside another takes four levels of JSON.
+static constexpr int kMaxJsonDepth = 4 * (abi::kMaxNesting + 2);
 
 // In the order of the enumerators.
 static constexpr std::string_view kOpcodes[] = {
@@ -54,9 +55,7 @@ std::string toJson(const Plan &plan) {
 }
 
 /// What an instruction needs of its operands is checked when it runs.
-static Body read(const Json &json, int depth, size_t &results) {
-  if (depth > kMaxDepth)
-    throw std::runtime_error("it nests too deeply");
+static Body read(const Json &json, size_t &results) {
   Body body{{}, json.at("yield")};
   for (const Json &entry : json.at("do")) {
     const auto *name =
@@ -81,7 +80,7 @@ static Body read(const Json &json, int depth, size_t &results) {
     }
     if (entry.contains("bodies"))
       for (const Json &inner : entry.at("bodies"))
-        instruction.bodies.push_back(read(inner, depth + 1, results));
+        instruction.bodies.push_back(read(inner, results));
     body.instructions.push_back(std::move(instruction));
   }
   return body;
@@ -89,6 +88,8 @@ static Body read(const Json &json, int depth, size_t &results) {
 
 std::optional<Plan> parsePlan(std::string_view text, std::string &problem) {
   try {
+    if (abi::nestsDeeperThan(text, kMaxJsonDepth))
+      throw std::runtime_error("it nests too deeply");
     Json json = Json::parse(text);
     if (json.at("version") != kVersion)
       throw std::runtime_error("it is of another version of Sarek");
@@ -97,7 +98,7 @@ std::optional<Plan> parsePlan(std::string_view text, std::string &problem) {
     if (!signature)
       return std::nullopt;
     size_t registers = signature->parameters.size();
-    Body body = read(json.at("body"), 0, registers);
+    Body body = read(json.at("body"), registers);
     if (json.at("registers") != registers)
       throw std::runtime_error("it miscounts its registers");
     return Plan{std::move(*signature), json.at("kernels"), json.at("registers"),

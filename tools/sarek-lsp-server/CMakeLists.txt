@@ -1,4 +1,4 @@
-add_library(sarek-lsp-server-main OBJECT sarek-lsp-server.cpp)
+add_library(sarek-lsp-server-main OBJECT Screen.cpp sarek-lsp-server.cpp)
 target_link_libraries(sarek-lsp-server-main PUBLIC SarekCompiler MLIRLspServerLib
   LLVMSupportLSP)
 sarek_use_precompiled_header(sarek-lsp-server-main)

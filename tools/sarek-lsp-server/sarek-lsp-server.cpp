@@ -1,5 +1,6 @@
 // A language server for .mlir files with the sarek dialect.
 
+#include "Screen.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "sarek/Compiler/Registration.h"
@@ -7,5 +8,6 @@
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   sarek::registerAllDialects(registry);
+  sarek::tools::screenStandardInput();
   return failed(mlir::MlirLspServerMain(argc, argv, registry));
 }

@@ -1,20 +1,41 @@
 // Runs Sarek's passes, and upstream's general ones, on a module.
 
 #include "mlir/IR/BuiltinDialect.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "sarek/Compiler/Registration.h"
 #include "sarek/Compiler/Source.h"
 #include "sarek/Dialect/Ops.h"
+#include "support/Files.h"
+#include "support/Tool.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 
-static int fail(const Twine &message) {
-  llvm::errs() << message << '\n';
-  return EXIT_FAILURE;
+static LogicalResult optimize(const std::string &inputName,
+                              const std::string &outputName,
+                              DialectRegistry &registry) {
+  auto source = sarek::prepareSource(
+      {sarek::tools::readSource(inputName),
+       inputName == "-" ? "<stdin>" : StringRef(inputName)});
+  if (!source) {
+    llvm::errs() << toString(source.takeError()) << '\n';
+    return failure();
+  }
+  auto run = [&](raw_ostream &out) {
+    return MlirOptMain(out, std::move(*source), registry,
+                       MlirOptMainConfig::createFromCLOptions());
+  };
+  if (outputName == "-")
+    return run(llvm::outs());
+  std::string result;
+  llvm::raw_string_ostream out(result);
+  if (failed(run(out)))
+    return failure();
+  sarek::tools::OutputFiles files;
+  files.add(outputName, {result});
+  files.commit();
+  return success();
 }
 
 int main(int argc, char **argv) {
@@ -30,19 +51,10 @@ int main(int argc, char **argv) {
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "Sarek's optimizer\n", registry);
 
-  std::string problem;
-  auto input = openInputFile(inputName, &problem);
-  if (!input)
-    return fail(problem);
-  auto source = sarek::prepareSource(*input);
-  if (!source)
-    return fail(toString(source.takeError()));
-  auto output = openOutputFile(outputName, &problem);
-  if (!output)
-    return fail(problem);
-  if (failed(MlirOptMain(output->os(), std::move(*source), registry,
-                         MlirOptMainConfig::createFromCLOptions())))
+  try {
+    return failed(optimize(inputName, outputName, registry));
+  } catch (const sarek::tools::Failure &failure) {
+    llvm::errs() << "sarek-opt: error: " << failure.what() << '\n';
     return EXIT_FAILURE;
-  output->keep();
-  return EXIT_SUCCESS;
+  }
 }

@@ -243,7 +243,7 @@ static void run(const CommandLine &line) {
   if (const char *path = line.get("--save-bundle"))
     files.add(path, {makeBundle(entry.kernel)});
   if (const char *path = line.get("--profile"))
-    timing->writeTrace(path);
+    timing->writeTrace(files.stage(path).c_str());
   files.commit();
   if (line.has("--cache-stats"))
     reportCache(report);

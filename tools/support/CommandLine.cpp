@@ -1,7 +1,6 @@
 // Parses a command line, and prints the help.
 
 #include "support/CommandLine.h"
-#include "sarek-c/Engine.h"
 #include "support/Tool.h"
 
 #include <algorithm>
@@ -77,7 +76,7 @@ std::optional<CommandLine> CommandLine::parse(const Usage &usage, int argc,
   if (line.has("--help"))
     printHelp(usage, options);
   else if (line.has("--version"))
-    std::puts(concat(usage.tool, ' ', sarekVersion()).c_str());
+    std::puts(concat(usage.tool, ' ', SAREK_VERSION).c_str());
   else
     return line;
   return std::nullopt;

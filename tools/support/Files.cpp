@@ -1,6 +1,7 @@
 // Reads files, and writes them through a temporary file beside the target.
 
 #include "support/Files.h"
+#include "sarek-abi/Limits.h"
 #include "support/Tool.h"
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <random>
 
 namespace fs = std::filesystem;
@@ -29,20 +31,37 @@ static int finish(std::FILE *file) {
 
 using File = std::unique_ptr<std::FILE, decltype(&finish)>;
 
-std::string readFile(const std::string &path) {
+/// Returns nothing if the file is longer.
+static std::optional<std::string> readAtMost(const std::string &path,
+                                             size_t most) {
   File file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), finish);
   if (!file)
     failOn("read", path);
   std::string contents;
   std::error_code unknownSize;
   if (uintmax_t size = fs::file_size(path, unknownSize); !unknownSize)
-    contents.reserve(size);
+    contents.reserve(std::min<uintmax_t>(size, most));
   std::array<char, 1 << 16> chunk;
-  while (size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get()))
+  while (size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    if (size > most - contents.size())
+      return std::nullopt;
     contents.append(chunk.data(), size);
+  }
   if (std::ferror(file.get()))
     failOn("read", path);
   return contents;
+}
+
+std::string readFile(const std::string &path) {
+  return *readAtMost(path, SIZE_MAX);
+}
+
+std::string readSource(const std::string &path) {
+  std::optional<std::string> text = readAtMost(path, abi::kMaxSourceBytes);
+  if (!text)
+    fail("cannot read '", path, "': a source may have at most ",
+         abi::kMaxSourceMebibytes, " MiB");
+  return std::move(*text);
 }
 
 static void writeAll(File file, const std::string &path,
@@ -62,14 +81,25 @@ OutputFiles::~OutputFiles() {
     fs::remove(file.temporary, ignored);
 }
 
+static bool isStandardOutput(const std::string &path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
 void OutputFiles::add(const std::string &path,
                       std::initializer_list<std::string_view> contents) {
-  if (path == "-" || path == "/dev/stdout")
-    return writeAll({stdout, finish}, path, contents);
+  writeAll(
+      {isStandardOutput(path) ? stdout : std::fopen(stage(path).c_str(), "wb"),
+       finish},
+      path, contents);
+}
+
+std::string OutputFiles::stage(const std::string &path) {
+  if (isStandardOutput(path))
+    return "/dev/stdout";
   std::error_code error;
   fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status))
-    return writeAll({std::fopen(path.c_str(), "wb"), finish}, path, contents);
+    return path;
 
   // A link is written through, not replaced.
   fs::path target = fs::weakly_canonical(fs::absolute(path), error);
@@ -84,8 +114,9 @@ void OutputFiles::add(const std::string &path,
     failOn("write", path);
   staged.push_back({temporary, target});
   if (fs::exists(status))
-    fs::permissions(temporary, status.permissions(), error);
-  writeAll(std::move(file), path, contents);
+    fs::permissions(temporary, status.permissions() | fs::perms::owner_write,
+                    error);
+  return temporary;
 }
 
 void OutputFiles::commit() {

@@ -11,6 +11,9 @@ namespace sarek::tools {
 
 std::string readFile(const std::string &path);
 
+/// Likewise, but stops at the limit on a source's size.
+std::string readSource(const std::string &path);
+
 /// Files that take their names together, and only once all have been written.
 /// Pipes and devices cannot be replaced, and are written at once.
 class OutputFiles {
@@ -22,6 +25,8 @@ public:
 
   void add(const std::string &path,
            std::initializer_list<std::string_view> contents);
+  /// For a writer that takes a path: returns the one that it is to write.
+  std::string stage(const std::string &path);
   void commit();
 
 private:

@@ -18,7 +18,7 @@ Owned<SarekModule> loadModule(const CommandLine &line,
   texts.reserve(paths.size());
   std::vector<SarekSource> sources;
   for (const std::string &path : paths) {
-    const std::string &text = texts.emplace_back(readFile(path));
+    const std::string &text = texts.emplace_back(readSource(path));
     sources.push_back(
         {path == "-" ? "<stdin>" : path.c_str(), text.c_str(), text.size()});
   }

@@ -6,12 +6,28 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <optional>
+
 namespace sarek {
 
-/// Returns the text as UTF-8 without a byte-order mark. Refuses nesting so deep
-/// that the parser's recursion could overflow the stack.
+/// Returns bytecode as it is, and text as UTF-8 without a byte-order mark.
+/// Refuses what is past the limits on size and nesting, as MLIR could overflow
+/// the stack on it, or never finish.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 prepareSource(llvm::MemoryBufferRef source);
+
+/// Where a text passes a limit. Lines and columns count from 1.
+struct Excess {
+  size_t line, column;
+  std::string message;
+};
+
+/// Finds the first place where brackets, aliases or affine expressions nest too
+/// deeply, or where aliases expand too far.
+std::optional<Excess> findExcess(llvm::StringRef text);
+
+/// False for malformed bytecode, which is for MLIR's reader to report.
+bool hasDeepRegions(llvm::StringRef bytecode);
 
 } // namespace sarek
 
