@@ -1,81 +1,103 @@
-"""Runs generated kernels on devices, and compares them with the interpreter."""
+"""Runs generated kernels on targets, and compares them with the interpreter.
+
+A target is a device, or `cpu/ARCH` for one kind of CPU. With `+plan` the kernel is
+specialized to its launch and gets a random plan; with `+passes` it first goes
+through some of the transforms.
+"""
 
 import argparse
-import os
-import subprocess
 import sys
-import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from generator import COUNTERS, INPUT_SIZE, PLANES
-from patterns import PatternGenerator
+from emitter import Abilities
+from generator import Generator
+from targets import Worker
 
 
-def run(folder, kernel, device, flags):
-    """Takes a device such as `cuda`, or `cpu/x86-64-v3` for one kind of CPU.
+def find_difference(expected, found):
+    if isinstance(found, str):
+        return found
+    for name, bits in expected.items():
+        (places,) = np.nonzero(bits != found[name])
+        if len(places):
+            at = places[0]
+            return (
+                f"Values: {len(places)} differ in {name}, first at {at}: "
+                f"found {found[name][at]:#x}, expected {bits[at]:#x}"
+            )
+    return None
 
-    With `+plan` after it, the kernel is specialized, and gets a random plan.
-    """
-    plan = kernel.choose_plan() if device.endswith("+plan") else ""
-    name, _, arch = device.removesuffix("+plan").partition("/")
-    command = [
-        "sarek-run",
-        "kernel.mlir",
-        f"--device={name}",
-        "--grid=" + ",".join(map(str, kernel.grid)),
-        "--block=" + ",".join(map(str, kernel.block)),
-        f"--arg=zeros:{PLANES * kernel.total}",
-        f"--arg=zeros:{COUNTERS}",
-        "--arg=in.npy",
-        "--arg=6",
-        "--out=0=out.npy",
-        "--out=1=counts.npy",
-        *flags,
-    ]
-    settings = {"SAREK_CPU_ARCH": arch, "SAREK_PLAN": plan, "SAREK_THREADS": "1"}
-    environment = {**os.environ, **settings, "SAREK_CACHE_SIZE": "0"}
-    done = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=60
+
+def shrink(worker, kernel, seed, target, problem):
+    def fails(text):
+        expected = worker.run(text, seed, "interpreter")
+        if isinstance(expected, str):
+            return False
+        found = find_difference(expected, worker.run(text, seed, target))
+        return found is not None and found.split(":")[0] == problem.split(":")[0]
+
+    return kernel.shrink(fails)
+
+
+def check(worker, seed, options):
+    """Prints what is wrong with one kernel, and says whether all is well."""
+    abilities = Abilities(
+        warps_of_32=not any(
+            t.startswith(("vulkan", "opencl")) for t in options.targets
+        ),
+        denormals=not any(t.startswith("vulkan") for t in options.targets),
     )
-    if done.returncode != 0:
-        return f"exit {done.returncode}: {done.stderr[:400]}"
-    return [np.load(folder / name).tolist() for name in ("out.npy", "counts.npy")]
-
-
-def check(seed, devices, folder):
-    warps = all(device.startswith(("cpu", "cuda")) for device in devices)
-    kernel = PatternGenerator(seed, warps)
-    (folder / "kernel.mlir").write_text(kernel.generate())
-    numbers = np.random.default_rng(seed).integers(-50, 50, INPUT_SIZE, dtype=np.int32)
-    np.save(folder / "in.npy", numbers)
-    expected = run(folder, kernel, "interpreter", [])
-    if isinstance(expected, str):
-        return [f"seed {seed}: interpreter: {expected}"]
-    problems = []
-    for device in devices:
-        found = run(folder, kernel, device, ["--check"] if seed % 8 == 0 else [])
-        if found != expected:
-            what = found if isinstance(found, str) else "other values"
-            problems.append(f"seed {seed}, block {kernel.block}: {device}: {what}")
-    return problems
+    generator = Generator(seed, abilities)
+    kernel = generator.generate()
+    text = options.replay.read_text() if options.replay else kernel.render()
+    expected = worker.run(text, seed, "interpreter")
+    failed = isinstance(expected, str)
+    problems = {"interpreter": expected} if failed else {}
+    for target in [] if failed else options.targets:
+        if problem := find_difference(expected, worker.run(text, seed, target)):
+            problems[target] = problem
+    for target, problem in problems.items():
+        print(f"seed {seed}: {target}: {problem[:400]}", flush=True)
+    if problems and options.shrink:
+        target, problem = next(iter(problems.items()))
+        small = text if failed else shrink(worker, kernel, seed, target, problem)
+        launch = generator.launch
+        plan = f", plan {launch.choose_plan()}" * ("+plan" in target)
+        head = (
+            f"// {target}: seed {seed}, grid {launch.grid}, block {launch.block}{plan}"
+        )
+        options.shrink.mkdir(parents=True, exist_ok=True)
+        (options.shrink / f"{seed}.mlir").write_text(f"{head}\n{small}")
+    return not problems
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("count", type=int)
-    parser.add_argument("devices", nargs="+")
+    parser.add_argument("targets", nargs="+")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--fail-fast", action="store_true")
+    given = parser.add_mutually_exclusive_group()
+    given.add_argument("--shrink", type=Path, help="a folder for shrunk failures")
+    given.add_argument("--replay", type=Path, help="a kernel for the seed's launch")
     options = parser.parse_args()
-    differing = 0
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(options.first, options.first + options.count):
-            problems = check(seed, options.devices, Path(folder))
-            differing += bool(problems)
-            for problem in problems:
-                print(problem, flush=True)
-    print(f"{options.count - differing} of {options.count} kernels agree")
-    sys.exit(1 if differing else 0)
+    seeds, results = iter(range(options.first, options.first + options.count)), []
+
+    def work():
+        with Worker() as worker:
+            for seed in seeds:
+                if options.fail_fast and not all(results):
+                    break
+                results.append(check(worker, seed, options))
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for job in [pool.submit(work) for _ in range(options.jobs)]:
+            job.result()
+    print(f"{sum(results)} of {len(results)} kernels agree")
+    sys.exit(0 if all(results) else 1)
 
 
 if __name__ == "__main__":

@@ -1,41 +1,26 @@
 """Adds to the generated kernels the shapes that the optimizer looks for."""
 
-from generator import BUFFER, INPUT_SIZE, PLANES, SHARED, Generator
+from emitter import SHARED
+from functions import Functions
+from launch import BUFFER, INPUT_SIZE, PLANES
 
 
-class PatternGenerator(Generator):
-    def choose_plan(self):
-        factors = {"blocks": [1, 1], "threads": [1, 1], "neighbours": [1, 1]}
-        room = list(self.block)
-        for _ in range(self.random.randint(1, 4)):
-            name = self.random.choice(list(factors))
-            axis = self.random.choice([0, 0, 1])
-            if name != "blocks" and room[axis] % 2 != 0:
-                name = "blocks"
-            room[axis] //= 1 if name == "blocks" else 2
-            factors[name][axis] *= 2
-        fields = [f"{name}={x}x{y}" for name, (x, y) in factors.items()]
-        on_cpu = ["plain", "stream", "scalar", "vectors=2+stream", "vectors=8"]
-        return "+".join([*fields, self.random.choice(on_cpu)])
-
-    def get_patterns(self, scope):
+class Patterns(Functions):
+    def offer(self, scope):
         patterns = [self.window, self.overwrite, self.bounded]
-        if scope.depth < 3:
+        if self.may_nest(scope):
             patterns += [self.fixed_loop]
         if scope.converged:
             patterns += [self.tree, self.tile, self.swap, self.shared_counts]
-        return patterns
+        return super().offer(scope) + patterns
 
     def shared_array(self):
         return self.emit(f"sarek.shared : {SHARED}")
 
-    def barrier(self):
-        self.lines.append("sarek.barrier")
-
     def window(self, scope):
         """Loads at constant distances, which neighbouring threads share."""
         row = self.op("muli", self.emit("sarek.global_id y : i32"), 16)
-        centre = self.op("addi", row, self.ids[-1])
+        centre = self.op("addi", row, "%gx")
         total = self.pick(scope)
         for _ in range(self.random.randint(1, 4)):
             at = self.op("addi", centre, self.random.choice([0, 1, 2, 3, 4, 16, 32]))
@@ -46,21 +31,21 @@ class PatternGenerator(Generator):
 
     def overwrite(self, scope):
         """Stores what is there, or what was there before another store."""
-        at = self.op("addi", self.own, self.total * self.random.randrange(PLANES))
+        at = self.op("addi", "%own", self.launch.total * self.random.randrange(PLANES))
         old = self.load("%out", BUFFER, at)
-        if self.random.random() < 0.5:
+        if self.chance(0.5):
             self.record(scope)
         self.store(self.random.choice([old, self.pick(scope)]), "%out", BUFFER, at)
         self.define(scope, self.load("%out", BUFFER, at))
 
     def bounded(self, scope):
         """A comparison at the edge of what the launch can decide."""
-        width = self.block[0] * self.grid[0]
+        width = self.launch.block[0] * self.launch.grid[0]
         value, end = self.random.choice(
             [
-                (self.ids[-1], width),
-                (self.own, self.total),
-                (self.ids[0], self.block[0]),
+                ("%gx", width),
+                ("%own", self.launch.total),
+                ("%tx", self.launch.block[0]),
             ]
         )
         shift = self.random.choice([0, 0, -1, 2**31 - end, 2**31 - end + 1])
@@ -74,9 +59,9 @@ class PatternGenerator(Generator):
 
     def fixed_loop(self, scope):
         """All threads make the same trips, or all but one."""
-        step = self.random.choice([1, 2, self.block[0]])
-        uniform = step != self.block[0]
-        begin = self.constant(self.random.randint(-2, 1)) if uniform else self.ids[0]
+        step = self.random.choice([1, 2, self.launch.block[0]])
+        uniform = step != self.launch.block[0]
+        begin = self.constant(self.random.randint(-2, 1)) if uniform else "%tx"
         end = self.constant(
             step * self.random.choice([0, 1, 2, 3, 35]) + self.random.randint(0, 1)
         )
@@ -86,7 +71,8 @@ class PatternGenerator(Generator):
             f"iter_args({carried} = {self.pick(scope)}) -> i32 : i32 {{"
         )
         inner = scope.enter(converged=scope.converged and uniform, loop=None)
-        inner.depth += 1
+        inner.depth += 2
+        self.budget -= 1
         self.define(inner, counter, uniform)
         at = self.op("andi", counter, INPUT_SIZE - 1)
         self.define(inner, self.op("addi", carried, self.load("%in", BUFFER, at)))
@@ -96,22 +82,22 @@ class PatternGenerator(Generator):
 
     def tree(self, scope):
         cells, stride = self.shared_array(), self.name()
-        self.store(self.pick(scope), cells, SHARED, self.linear)
+        self.store(self.pick(scope), cells, SHARED, "%linear")
         self.barrier()
-        half = self.constant(self.threads // 2)
+        half = self.constant(self.launch.threads // 2)
         self.emit(f"scf.while ({stride} = {half}) : (i32) -> i32 {{")
         self.lines.append(
             f"scf.condition({self.op('cmpi sgt,', stride, 0)}) {stride} : i32"
         )
         self.lines.append(f"}} do {{ ^bb0({stride}: i32):")
-        self.lines.append(f"scf.if {self.op('cmpi slt,', self.linear, stride)} {{")
-        mine = self.op("muli", self.load(cells, SHARED, self.linear), 5)
-        theirs = self.load(cells, SHARED, self.op("addi", self.linear, stride))
-        self.store(self.op("addi", mine, theirs), cells, SHARED, self.linear)
+        self.lines.append(f"scf.if {self.op('cmpi slt,', '%linear', stride)} {{")
+        mine = self.op("muli", self.load(cells, SHARED, "%linear"), 5)
+        theirs = self.load(cells, SHARED, self.op("addi", "%linear", stride))
+        self.store(self.op("addi", mine, theirs), cells, SHARED, "%linear")
         self.lines.append("}")
         self.barrier()
         self.lines += [f"scf.yield {self.op('divsi', stride, 2)} : i32", "}"]
-        at = self.random.choice([self.linear, self.constant(0)])
+        at = self.random.choice(["%linear", self.constant(0)])
         self.define(scope, self.load(cells, SHARED, at))
         self.barrier()
 
@@ -120,42 +106,42 @@ class PatternGenerator(Generator):
         tile = self.shared_array()
         axis = self.random.choice("xyz")
         start = self.op("muli", self.emit(f"sarek.block_id {axis} : i32"), 128)
-        value = self.load("%in", BUFFER, self.op("addi", start, self.linear))
-        self.store(self.op("andi", value, 63), tile, SHARED, self.linear)
-        if self.random.random() < 0.5:
+        value = self.load("%in", BUFFER, self.op("addi", start, "%linear"))
+        self.store(self.op("andi", value, 63), tile, SHARED, "%linear")
+        if self.chance(0.5):
             self.store(
-                self.op("addi", self.load(tile, SHARED, self.linear), 1),
+                self.op("addi", self.load(tile, SHARED, "%linear"), 1),
                 tile,
                 SHARED,
-                self.linear,
+                "%linear",
             )
         self.barrier()
-        at = self.op("subi", self.constant(self.threads - 1), self.linear)
+        at = self.op("subi", self.constant(self.launch.threads - 1), "%linear")
         self.define(scope, self.load("%in", BUFFER, self.load(tile, SHARED, at)))
         self.barrier()
 
     def swap(self, scope):
-        if self.threads % 2 != 0:
+        if self.launch.threads % 2 != 0:
             return
-        keys, other = self.shared_array(), self.op("xori", self.linear, 1)
-        self.store(self.pick(scope), keys, SHARED, self.linear)
+        keys, other = self.shared_array(), self.op("xori", "%linear", 1)
+        self.store(self.pick(scope), keys, SHARED, "%linear")
         self.barrier()
-        self.lines.append(f"scf.if {self.op('cmpi sgt,', other, self.linear)} {{")
-        a, b = self.load(keys, SHARED, self.linear), self.load(keys, SHARED, other)
+        self.lines.append(f"scf.if {self.op('cmpi sgt,', other, '%linear')} {{")
+        a, b = self.load(keys, SHARED, "%linear"), self.load(keys, SHARED, other)
         self.lines.append(f"scf.if {self.op('cmpi slt,', a, b)} {{")
-        self.store(b, keys, SHARED, self.linear)
+        self.store(b, keys, SHARED, "%linear")
         self.store(a, keys, SHARED, other)
         self.lines += ["}", "}"]
         self.barrier()
-        self.define(scope, self.load(keys, SHARED, self.linear))
+        self.define(scope, self.load(keys, SHARED, "%linear"))
         self.barrier()
 
     def shared_counts(self, scope):
         bins = self.shared_array()
-        self.store(self.constant(0), bins, SHARED, self.linear)
+        self.store(self.constant(0), bins, SHARED, "%linear")
         self.barrier()
-        at = self.index(self.op("remui", self.pick(scope), self.threads))
+        at = self.index(self.op("remui", self.pick(scope), self.launch.threads))
         self.emit(f"sarek.atomic add {bins}[{at}], {self.pick(scope)} : {SHARED}")
         self.barrier()
-        self.define(scope, self.load(bins, SHARED, self.linear))
+        self.define(scope, self.load(bins, SHARED, "%linear"))
         self.barrier()

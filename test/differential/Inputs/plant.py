@@ -1,0 +1,99 @@
+"""Plants one fault at a time in a copy of the engine, for the comparison to find."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[3]
+# For each fault: the file in lib, the right text, and the wrong one.
+FAULTS = {
+    "shift": (
+        "Transforms/DefineArithmetic.cpp",
+        "getBitWidth(count.getType()) - 1",
+        "31",
+    ),
+    "saturation": (
+        "Transforms/DefineArithmetic.cpp",
+        "FloatPredicate::OGE, x, high",
+        "FloatPredicate::OGT, x, high",
+    ),
+    "rounding": (
+        "Transforms/DefineArithmetic.cpp",
+        "down ? Predicate::slt : Predicate::sge",
+        "down ? Predicate::slt : Predicate::sgt",
+    ),
+    "barrier": (
+        "Optimize/DropBarriers.cpp",
+        "(written || alsoWritten)",
+        "(written && alsoWritten)",
+    ),
+    "alias": (
+        "Optimize/ForwardAccesses.cpp",
+        "return mayAlias(known.buffer, buffer);",
+        "return known.buffer == buffer;",
+    ),
+    "uniformity": (
+        "Analysis/Uniformity.cpp",
+        "depend(op.getCondition(), result);",
+        ";",
+    ),
+    "stride": ("Analysis/Uniformity.cpp", "return *a - *b;", "return *a + *b;"),
+    "mask": (
+        "Conversion/Cpu/VectorizeControl.cpp",
+        "restrict(mask, op.getCondition(), false)",
+        "mask",
+    ),
+}
+
+
+def build_engine(build, fault, folder):
+    """Links the faulty object first, so that its twin stays in the archive."""
+    name, right, wrong = FAULTS[fault]
+    source, copy = ROOT / "lib" / name, folder / "Faulty.cpp"
+    if source.read_text().count(right) != 1:
+        sys.exit(f"{source} no longer has '{right}' once")
+    copy.write_text(source.read_text().replace(right, wrong))
+    commands = json.loads((build / "compile_commands.json").read_text())
+    (command,) = (one["command"] for one in commands if one["file"] == str(source))
+    flags = command.partition(" -o ")[0]
+    compile_it = f"{flags} -w -I{source.parent} -o {folder}/Faulty.o -c {copy}"
+    steps = subprocess.check_output(
+        ["ninja", "-t", "commands", "-s", "lib/libsarek.so"], cwd=build, text=True
+    )
+    link = steps.replace(
+        "-o lib/libsarek.so", f"-o {folder}/libsarek.so {folder}/Faulty.o"
+    )
+    subprocess.run(f"{compile_it} && {link}", shell=True, cwd=build, check=True)
+    return folder / "libsarek.so"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("faults", nargs="*", help=f"some of {', '.join(FAULTS)}")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--count", default="1000", help="the most kernels to try")
+    options = parser.parse_args()
+    compare = [sys.executable, Path(__file__).with_name("compare.py"), "--fail-fast"]
+    missed = False
+    for fault in options.faults or FAULTS:
+        with tempfile.TemporaryDirectory() as folder:
+            engine = build_engine(options.build, fault, Path(folder))
+            report = subprocess.run(
+                [*compare, "0", options.count, "cpu", "cpu+plan"],
+                env={**os.environ, "LD_PRELOAD": str(engine)},
+                stdout=subprocess.PIPE,
+                text=True,
+            ).stdout
+        is_caught = report.startswith("seed ")
+        missed |= not is_caught
+        first = report.partition("\n")[0]
+        print(f"{fault}: {'caught' if is_caught else 'MISSED'}: {first}", flush=True)
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()
