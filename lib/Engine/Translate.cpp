@@ -37,6 +37,11 @@ Error resolveTranslation(SourceKernel &kernel,
                          Instance *&instance, Assumptions &assumptions) {
   ArrayRef types(reinterpret_cast<const abi::Type *const *>(translation.types),
                  several && !kernel.isGeneric() ? 0 : translation.type_count);
+  if (kernel.isGeneric() && types.empty())
+    return makeError(
+        SAREK_ERROR_ARGUMENT,
+        "kernel '" + kernel.getName() +
+            "' is generic; give its type arguments, as in --types=f32");
   if (Error error = kernel.getInstance(types, instance))
     return error;
   if (llvm::any_of(translation.block, [](int32_t size) { return size != 0; }))

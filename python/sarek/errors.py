@@ -37,6 +37,8 @@ class KernelError(Error):
     __module__ = "sarek"
 
 
+#: Generated sources can have lines that are no help to a reader.
+_MAX_QUOTED_LINE = 400
 _LOCATED = re.compile(r"(.+?):(\d+):(\d+): ")
 
 
@@ -54,7 +56,7 @@ def with_carets(message: str) -> str:
             continue
         source = linecache.getline(place[1], int(place[2])).rstrip()
         code = source.lstrip()
-        if code:
+        if 0 < len(code) <= _MAX_QUOTED_LINE:
             column = int(place[3]) - 1 - (len(source) - len(code))
             shown += [f"    {code}", f"    {' ' * max(column, 0)}^"]
     return "\n".join(shown)

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .module import Module
-from .problems import Place
+from .problems import Place, Problem
 from .types import BOOL, ArrayType, Type
 from .values import Value
 
 #: Past this many ops, a branch is cheaper than computing both sides.
 _MAX_SPECULATED_OPS = 16
+#: The compiler allows 256 brackets inside each other, and ops need some.
+_MAX_DEPTH = 240
 
 
 class Block:
@@ -46,7 +48,7 @@ class Builder:
         self.block = Block()
         #: Where the user wrote what is being emitted.
         self.place = place
-        self._count = 0
+        self._count = self._depth = 0
 
     def new_name(self, hint: str = "") -> str:
         self._count += 1
@@ -120,9 +122,15 @@ class Builder:
 
     @contextmanager
     def inside(self, block: Block, place: Place | None = None) -> Iterator[Block]:
-        outer = self.block, self.place
+        if self._depth == _MAX_DEPTH:
+            raise Problem(
+                f"branches and loops nest more than {_MAX_DEPTH} deep here",
+                "each 'elif' or 'case' lies inside the last; index a table instead",
+            )
+        outer = self.block, self.place, self._depth
         self.block, self.place = block, place or self.place
+        self._depth += 1
         try:
             yield block
         finally:
-            self.block, self.place = outer
+            self.block, self.place, self._depth = outer

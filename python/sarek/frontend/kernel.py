@@ -27,6 +27,7 @@ from .function import Definition, Function, Translation
 from .helpers import finish_function, read_signature, run_body
 from .module import spell_name
 from .problems import Pending, Place, Problem
+from .stack import extra_frames
 from .types import (
     FLOAT,
     PY_FLOAT,
@@ -65,13 +66,17 @@ def _infer(session: Session, function: Function, run: Callable[[], Result]) -> R
     for _ in range(_MAX_PASSES):
         session.start_pass()
         try:
-            result = run()
+            with extra_frames():
+                result = run()
         except Problem as raised:
             session.problem = session.problem or raised
         except Pending:
             session.first_pending = session.first_pending or place
         except RecursionError:
-            problem = Problem("this function, or its calls, are nested too deeply")
+            problem = Problem(
+                "an expression of this function, or of its calls, is nested too deeply",
+                "keep parts of it in variables",
+            )
             break
         progress = session.progress
         if progress.is_stale or (session.has_failed and progress.has_learned):

@@ -108,6 +108,11 @@ public:
 
   bool wasStopped() const { return isStopped.load(std::memory_order_relaxed); }
 
+  void stopIfCancelled(nanoseconds now) {
+    if (mayStop && std::this_thread::get_id() == caller && isCancelled(now))
+      isStopped = true;
+  }
+
   void run(int64_t begin, int64_t end) {
     Turn turn(*this);
     abi::CpuRange range{};
@@ -162,8 +167,7 @@ private:
       kernel.function(dispatch.slots, &step, turn.memory);
       nanoseconds before = std::exchange(turn.now, readCoarseClock());
       pace.note(blocks, turn.now - before);
-      if (std::this_thread::get_id() == caller && isCancelled(turn.now))
-        isStopped = true;
+      stopIfCancelled(turn.now);
     }
     return true;
   }
@@ -209,8 +213,11 @@ static void runWithoutTbb(Pieces &pieces, int64_t threads) {
   for (std::future<void> &helper : helpers)
     helper = std::async(std::launch::async | std::launch::deferred, work);
   work();
-  for (std::future<void> &helper : helpers)
+  for (std::future<void> &helper : helpers) {
+    while (helper.wait_for(kCancelInterval) == std::future_status::timeout)
+      pieces.stopIfCancelled(readCoarseClock());
     helper.get();
+  }
 }
 
 int Scheduler::getDefaultThreads() { return tbb::info::default_concurrency(); }

@@ -1,5 +1,6 @@
 """Errors name the user's line, with a caret, and show nothing of the compiler."""
 
+import sys
 import textwrap
 import traceback
 
@@ -234,4 +235,19 @@ def test_long_and_deep_code(cpu):
     run(define(f"{source}    x[0], x[1] = y, {terms}")["k"], x, 59)
     assert x.tolist() == [59 * 59, 59 * sum(range(400))]
     with pytest.raises(sk.CompileError, match="nested too deeply"):
-        run(define(f"def k(x):\n    x[0] = {'-' * 800}x[0]")["k"], x)
+        run(define(f"def k(x):\n    x[0] = {'-' * 2000}x[0]")["k"], x)
+
+
+def test_a_chain_of_branches_has_a_limit_of_its_own(cpu):
+    def chain(arms):
+        cases = "".join(f"    elif n == {k}: x[0] = {k}\n" for k in range(1, arms))
+        return define(f"def k(x, n):\n    if n == 0: x[0] = 0\n{cases}")["k"]
+
+    def from_below(frames, *arguments):
+        return from_below(frames - 1, *arguments) if frames else run(*arguments)
+
+    x, limit = np.zeros(1, np.int32), sys.getrecursionlimit()
+    from_below(600, chain(235), x, 234)
+    assert x[0] == 234 and sys.getrecursionlimit() == limit
+    with pytest.raises(sk.CompileError, match=r":2[34]\d:\d+: .* more than 240 deep"):
+        run(chain(300), x, 0)
