@@ -33,6 +33,19 @@ if(SAREK_HAVE_LLD)
   add_link_options(-fuse-ld=lld -Wl,--icf=all)
 endif()
 
+set(SAREK_SANITIZE "" CACHE STRING "Clang's sanitizers: address,undefined or thread")
+if(SAREK_SANITIZE)
+  # The runtime is shared, so that the libraries link with no symbol undefined.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=lib/linux
+    OUTPUT_VARIABLE CMAKE_BUILD_RPATH OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=${SAREK_SANITIZE}
+    -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${SAREK_SANITIZE} -shared-libsan)
+  if(SAREK_SANITIZE MATCHES "address")
+    add_compile_options(-fsanitize=fuzzer-no-link)
+  endif()
+endif()
+
 find_program(SAREK_CCACHE ccache)
 if(SAREK_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # ccache serves files that use a precompiled header only with these settings.

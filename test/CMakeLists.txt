@@ -22,6 +22,7 @@ endforeach()
 
 add_subdirectory(conformance)
 add_subdirectory(engine)
+add_subdirectory(fuzz)
 add_subdirectory(interpreter)
 add_subdirectory(math)
 add_subdirectory(opencl)

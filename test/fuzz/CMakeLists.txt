@@ -1,0 +1,28 @@
+find_package(ZLIB REQUIRED)
+
+if(SAREK_SANITIZE MATCHES "address")
+  add_library(SarekFuzzMain OBJECT LibFuzzer.cpp)
+  target_link_options(SarekFuzzMain PUBLIC -fsanitize=fuzzer)
+else()
+  add_library(SarekFuzzMain OBJECT Replay.cpp)
+  # The linter needs a compile command for each file.
+  add_library(SarekFuzzEntry OBJECT EXCLUDE_FROM_ALL LibFuzzer.cpp Tokens.cpp)
+endif()
+target_link_libraries(SarekFuzzMain PUBLIC SarekToolFiles)
+
+# sarek_add_fuzzer(NAME SOURCES... LINK LIBRARIES...)
+function(sarek_add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK")
+  add_executable(sarek-fuzz-${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(sarek-fuzz-${name} PRIVATE SarekFuzzMain ${ARG_LINK})
+endfunction()
+
+sarek_add_fuzzer(bundle Bundle.cpp LINK SarekPlans sarek-runtime ZLIB::ZLIB)
+sarek_add_fuzzer(cache Cache.cpp "${PROJECT_SOURCE_DIR}/runtime/core/FileCache.cpp")
+target_include_directories(sarek-fuzz-cache PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+sarek_add_fuzzer(npy Npy.cpp LINK SarekRunValues)
+sarek_add_fuzzer(syntax Syntax.cpp LINK sarek)
+sarek_add_fuzzer(values Values.cpp LINK SarekRunValues)
+if(SAREK_SANITIZE MATCHES "address")
+  target_sources(sarek-fuzz-syntax PRIVATE Tokens.cpp)
+endif()
