@@ -38,6 +38,7 @@ private:
     int depth = 0;
     /// Of its own tokens, and of the aliases among them.
     size_t ownBytes = 0, usedBytes = 0;
+    bool isIndex = false;
   };
 
   struct Bracket {
@@ -117,8 +118,20 @@ private:
            (llvm::isAlpha(token.front()) && token.contains('.'));
   }
 
+  /// MLIR's parser crashes on `array<index: ...>`, also through an alias.
+  void refuseDenseIndices(StringRef token) {
+    bool isIndex = token == "index" ||
+                   (token.front() == '!' && aliases.lookup(token).isIndex);
+    if (isIndex && defined && defined->ownBytes == 0)
+      defined->isIndex = true;
+    if (isIndex && beforeLast == "array" && last == "<")
+      problem = "a dense array cannot hold 'index'; use 'i64'";
+    beforeLast = std::exchange(last, token);
+  }
+
   void read(StringRef token) {
     char first = token.front();
+    refuseDenseIndices(token);
     if (defined && open.empty() && startsOp(token))
       defined = nullptr;
     if (defined)
@@ -139,7 +152,7 @@ private:
     }
   }
 
-  StringRef text, rest;
+  StringRef text, rest, last, beforeLast;
   llvm::SmallVector<Bracket> open;
   int depth = 0;
   llvm::StringMap<Alias> aliases;

@@ -39,7 +39,7 @@ public:
   T &emplace_back(Arguments &&...arguments) {
     if (count == capacity)
       reserve(2 * capacity);
-    new (first + count) T(std::forward<Arguments>(arguments)...);
+    std::construct_at(first + count, std::forward<Arguments>(arguments)...);
     return first[count++];
   }
 

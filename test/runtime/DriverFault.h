@@ -10,8 +10,9 @@ namespace sarek::test {
 struct DriverFault {
   /// Counts a call of the function, and returns whether it fails.
   bool strikes(std::string_view called) {
-    return after >= 0 && (function.empty() || called == function) &&
-           after-- == 0;
+    if (after < 0 || (!function.empty() && called != function))
+      return false;
+    return after-- == 0;
   }
 
   /// Empty for every function that can run out of memory.

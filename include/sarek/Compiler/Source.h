@@ -23,7 +23,7 @@ struct Excess {
 };
 
 /// Finds the first place where brackets, aliases or affine expressions nest too
-/// deeply, or where aliases expand too far.
+/// deeply, where aliases expand too far, or where MLIR's parser would crash.
 std::optional<Excess> findExcess(llvm::StringRef text);
 
 /// False for malformed bytecode, which is for MLIR's reader to report.
