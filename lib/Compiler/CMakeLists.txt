@@ -2,6 +2,7 @@ sarek_add_library(SarekCompiler
   AbiTypes.cpp
   BytecodeNesting.cpp
   Compiler.cpp
+  LargeStack.cpp
   LlvmTargets.cpp
   OpenClTarget.cpp
   Pipelines.cpp

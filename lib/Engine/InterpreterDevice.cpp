@@ -89,7 +89,7 @@ static Error launch(void *handle, void *, void *program,
               stringifyEnum(static_cast<Axis>(axis)) + " is " +
               Twine(launch.block[axis]));
   launch.trace = [](StringRef line) { print((line.rtrim('\n') + "\n").str()); };
-  return kernel.module.withContext([&](MLIRContext &) {
+  return kernel.module.withContextOnThisStack([&](MLIRContext &) {
     std::optional<std::string> fault = interpreter::run(kernel.op, launch);
     std::scoped_lock lock(device.mutex);
     if (!device.fault)

@@ -7,6 +7,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "sarek-runtime/Profile.h"
+#include "sarek/Compiler/LargeStack.h"
 #include "sarek/Compiler/Source.h"
 #include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
@@ -58,6 +59,13 @@ static bool hasRoomToCompile() {
 
 Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
                           Remarks *remarks) {
+  Error error = nullptr;
+  runOnLargeStack([&] { error = withContextOnThisStack(work, remarks); });
+  return error;
+}
+
+Error Module::withContextOnThisStack(
+    function_ref<LogicalResult(MLIRContext &)> work, Remarks *remarks) {
   std::scoped_lock lock(mutex);
   if (!hasRoomToCompile())
     return makeError(SAREK_ERROR_OUT_OF_MEMORY,

@@ -8,6 +8,7 @@
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -119,6 +120,27 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       .run(module, modules);
 }
 
+/// Scheduling takes time in the square of a block's length. LLVM does not join
+/// the pieces again, as their addresses are taken.
+static void cutLongBlocks(llvm::Function &function) {
+  constexpr size_t kLongBlock = 4000, kPiece = 500;
+  llvm::SmallVector<llvm::Instruction *> cuts;
+  for (llvm::BasicBlock &block : function) {
+    if (block.size() < kLongBlock)
+      continue;
+    size_t length = 0;
+    for (llvm::Instruction &instruction : llvm::reverse(block)) {
+      // These must stay in the block that they are in.
+      if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
+        break;
+      if (++length % kPiece == 0)
+        cuts.push_back(&instruction);
+    }
+  }
+  for (llvm::Instruction *cut : cuts)
+    llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
+}
+
 /// Without a handler, LLVM exits on an error.
 static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
   if (info->getSeverity() != llvm::DS_Error)
@@ -146,6 +168,8 @@ mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
     out << *module;
     return std::string(code);
   }
+  if (!machine->getTargetTriple().isNVPTX())
+    llvm::for_each(*module, cutLongBlocks);
   llvm::legacy::PassManager passes;
   if (machine->addPassesToEmitFile(passes, out, nullptr,
                                    format == CodeFormat::Object

@@ -1,4 +1,7 @@
-"""Kernels with many places that can fault."""
+"""Kernels that are long, or have many places that can fault."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -67,3 +70,34 @@ def test_each_early_exit_is_taken(device, count):
     else:
         module[1, count](out)
     assert out.tolist() == list(range(count))
+
+
+def test_a_long_chain_compiles_on_a_thread_with_a_small_stack():
+    expected = np.arange(-50, 50, dtype=np.int32) * 1_000_003
+    x = expected.copy()
+    lines = [
+        "sarek.kernel @k(%x: memref<?xi32>) {",
+        "%i = sarek.global_id x",
+        "%v0 = memref.load %x[%i] : memref<?xi32>",
+        "%three = arith.constant 3 : i32",
+    ]
+    for at in range(3000):
+        lines += [
+            f"%s{at} = arith.shrsi %v{at}, %three : i32",
+            f"%m{at} = arith.muli %v{at}, %three : i32",
+            f"%v{at + 1} = arith.xori %m{at}, %s{at} : i32",
+        ]
+        expected = expected * 3 ^ expected >> 3
+    lines.append("memref.store %v3000, %x[%i] : memref<?xi32> }")
+
+    def run():
+        with sk.device("cpu"):
+            sk.Module("\n".join(lines), "chain.mlir")[4, 25](x)
+
+    usual = threading.stack_size(128 << 10)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(run).result()
+    finally:
+        threading.stack_size(usual)
+    assert (x == expected).all()

@@ -3,6 +3,7 @@
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "sarek/Compiler/LargeStack.h"
 #include "sarek/Compiler/Registration.h"
 #include "sarek/Compiler/Source.h"
 #include "sarek/Dialect/Ops.h"
@@ -52,7 +53,10 @@ int main(int argc, char **argv) {
       registerAndParseCLIOptions(argc, argv, "Sarek's optimizer\n", registry);
 
   try {
-    return failed(optimize(inputName, outputName, registry));
+    LogicalResult result = failure();
+    sarek::runOnLargeStack(
+        [&] { result = optimize(inputName, outputName, registry); });
+    return failed(result);
   } catch (const sarek::tools::Failure &failure) {
     llvm::errs() << "sarek-opt: error: " << failure.what() << '\n';
     return EXIT_FAILURE;

@@ -66,6 +66,10 @@ public:
   /// the first diagnostic that it gave.
   Error withContext(function_ref<LogicalResult(MLIRContext &)> work,
                     Remarks *remarks = nullptr);
+  /// The same on the caller's stack, for work that calls back into the host's
+  /// program, which may check where its stack lies.
+  Error withContextOnThisStack(function_ref<LogicalResult(MLIRContext &)> work,
+                               Remarks *remarks = nullptr);
 
   bool wantsRemarks() const;
   /// Passes a line to the remark handler, and to SAREK_DEBUG=kernel.
