@@ -353,6 +353,35 @@ SAREK_TEST_F(ExchangeTest, Barrier, LoopOnAFlagInSharedMemory) {
                  });
 }
 
+SAREK_TEST_F(ExchangeTest, Barrier, ThreadsBranchBeforeTheTestOfALoop) {
+  expectExchange(R"(
+  memref.store %i0, %out[%g] : !ints
+  %trips = arith.index_cast %block : index to i32
+  %last:2 = scf.while (%left = %trips, %v = %x) : (i32, i32) -> (i32, i32) {
+    %odd = arith.trunci %x : i32 to i1
+    scf.if %odd {
+      %old = memref.load %out[%g] : !ints
+      %new = arith.addi %old, %v : i32
+      memref.store %new, %out[%g] : !ints
+    }
+    %again = arith.cmpi sgt, %left, %i0 : i32
+    scf.condition(%again) %left, %v : i32, i32
+  } do {
+  ^bb0(%left: i32, %v: i32):
+    %w = $ROTATE %v $END
+    %less = arith.subi %left, %i1 : i32
+    scf.yield %less, %w : i32, i32
+  }
+  %sum = memref.load %out[%g] : !ints
+  %r = arith.addi %sum, %last#1 : i32)",
+                 {33, {16, 2}}, [](const Peer &peer, int block) {
+                   int sum = 0;
+                   for (int trip = 0; trip <= block; ++trip)
+                     sum += peer(0) % 2 * peer(trip);
+                   return sum + peer(block);
+                 });
+}
+
 SAREK_TEST_F(ExchangeTest, Barrier, UnderAnAssumedUniformCondition) {
   expectExchange(R"(
   %own = arith.divui %g, %size : index
