@@ -107,7 +107,7 @@ class Arithmetic(Emitter):
         return self.select(bad, self.constant(3, kind), value, kind.text)
 
     def integer_step(self, a, b, kind):
-        if self.chance(0.25):
+        if self.chance(0.25) and kind != BOOL:
             return self.op(self.word(DIVISIONS), a, self.divisor(b, kind), kind)
         if kind in INTEGERS and self.chance(0.15):
             return self.emit(

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,11 +22,7 @@ FAULTS = {
         "FloatPredicate::OGE, x, high",
         "FloatPredicate::OGT, x, high",
     ),
-    "rounding": (
-        "Transforms/DefineArithmetic.cpp",
-        "down ? Predicate::slt : Predicate::sge",
-        "down ? Predicate::slt : Predicate::sgt",
-    ),
+    "rounding": ("Transforms/DefineArithmetic.cpp", "b.bitXor(x, y), 0", "x, 0"),
     "barrier": (
         "Optimize/DropBarriers.cpp",
         "(written || alsoWritten)",
@@ -88,7 +85,7 @@ def main():
                 stdout=subprocess.PIPE,
                 text=True,
             ).stdout
-        is_caught = report.startswith("seed ")
+        is_caught = bool(re.match(r"seed \d+: cpu", report))
         missed |= not is_caught
         first = report.partition("\n")[0]
         print(f"{fault}: {'caught' if is_caught else 'MISSED'}: {first}", flush=True)
