@@ -5,6 +5,7 @@ sarek_add_library(SarekTarget
   CodeGenerator.cpp
   Machines.cpp
   PtxStores.cpp
+  X86Bugs.cpp
   LINK MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
        MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation
        MLIRTargetLLVMIRExport SarekLLVM)

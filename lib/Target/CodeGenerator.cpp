@@ -2,6 +2,7 @@
 
 #include "sarek/Target/CodeGenerator.h"
 #include "PtxStores.h"
+#include "X86Bugs.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -161,6 +162,7 @@ mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
     return mlir::failure();
   describeMachine(*module, *machine);
   optimize(*module, *machine);
+  avoidX86Bugs(*module, *machine);
 
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream out(code);

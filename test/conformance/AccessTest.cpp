@@ -159,6 +159,35 @@ sarek.kernel @pick(%out: !ints, %chosen: !ints) {
               tabulate(40, [](int i) { return i < 37 ? i * i : kUnwritten; }));
 }
 
+SAREK_TEST(Access, NarrowingStoreOfOneThreadLeavesItsNeighbours) {
+  constexpr const char *kSource = R"(
+sarek.kernel @one(%out: memref<?x$T>, %in: !longs) block [16, 1, 1] {
+  %g = sarek.global_id x
+  %t = sarek.thread_id x
+  %wide = memref.load %in[%g] : !longs
+  %square = arith.muli %wide, %wide : i64
+  %high = arith.shrui %square, %l3 : i64
+  %narrow = arith.trunci %high : i64 to $T
+  %bit = arith.shli %c1, %t : index
+  %chosen = arith.cmpi eq, %bit, %c32 : index
+  scf.if %chosen {
+    memref.store %narrow, %out[%g] : memref<?x$T>
+  }
+})";
+  auto in = convert<int64_t>(randomInts(48, 1 << 20, 1 << 30));
+  auto check = [&]<typename T>(T other) {
+    Array<T> out = upload(std::vector(48, other));
+    launch(substitute(kSource, {{"T", valueType<T>()}}), {3},
+           {out, upload(in)});
+    expectEqual(out, tabulate(48, [&](int g) {
+                  return g % 16 == 5 ? T(in[g] * in[g] >> 3) : other;
+                }));
+  };
+  check(int8_t(-1));
+  check(int16_t(-1));
+  check(-1);
+}
+
 SAREK_TEST(Access, InactiveLanesDoNotFault) {
   constexpr const char *kSource = R"(
 sarek.kernel @wild(%out: !ints, %in: !ints, %places: !longs, %far: index) {
