@@ -70,6 +70,7 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
   kernel.addPass(createExpandMathPass({device.approximations}));
   kernel.addPass(createSplitGridPass({device.firstSplitAxis}));
   addCleanUp(kernel);
+  kernel.addPass(createDropNaNGuardsPass());
   if (hasThreads) {
     kernel.addPass(createCombineAccessesPass());
     kernel.addPass(createCSEPass());

@@ -3,6 +3,7 @@ sarek_add_library(SarekOptimize
   CombineAccesses.cpp
   Dependence.cpp
   DropBarriers.cpp
+  DropNaNGuards.cpp
   FoldRanges.cpp
   ForwardAccesses.cpp
   GpuCosts.cpp

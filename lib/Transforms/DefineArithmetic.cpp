@@ -84,6 +84,16 @@ static Value saturate(Operation *op) {
   return b.select(above, highest, converted);
 }
 
+/// Upstream folds a minimum or maximum with a signalling NaN to a NaN.
+static void guardAgainstNaN(Operation *op) {
+  Emitter b(op);
+  auto guard = [&](Value x, Value other) {
+    return b.select(b.compare(arith::CmpFPredicate::UNO, x, x), other, x);
+  };
+  Value x = op->getOperand(0), y = op->getOperand(1);
+  op->setOperands({guard(x, y), guard(y, x)});
+}
+
 /// Integers wrap, whatever a flag promises.
 static void dropFlags(Operation *op) {
   if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
@@ -107,6 +117,8 @@ struct DefineArithmeticPass
       dropFlags(op);
       if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
         maskShift(op);
+      } else if (isa<arith::MinNumFOp, arith::MaxNumFOp>(op)) {
+        guardAgainstNaN(op);
       } else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op)) {
         replace(op, saturate(op));
       } else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,

@@ -58,6 +58,17 @@ void addUnfused(Builder &builder) {
               });
 }
 
+/// The second form has an operand that a compiler can tell is no NaN.
+void addExtremum(Builder &builder, const std::string &op,
+                 double (*compute)(double, double)) {
+  builder.add(op + " $A, $B : $T", compute);
+  builder.add(R"($R.less = arith.cmpf olt, $B, $A : $T
+                 $R.number = arith.uitofp $R.less : i1 to $T
+                 $R = )" +
+                  op + " $A, $R.number : $T",
+              [=](double a, double b) { return compute(a, b < a); });
+}
+
 Operations getArith(const Scalar &type) {
   Builder builder{type};
   builder.add("arith.addf $A, $B : $T", std::plus());
@@ -65,12 +76,12 @@ Operations getArith(const Scalar &type) {
   builder.add("arith.mulf $A, $B : $T", std::multiplies());
   builder.add("arith.divf $A, $B : $T", std::divides());
   builder.add("arith.remf $A, $B : $T", fmod);
-  builder.add("arith.minnumf $A, $B : $T", minNumber);
-  builder.add("arith.maxnumf $A, $B : $T", maxNumber);
-  builder.add("arith.minimumf $A, $B : $T", [](double a, double b) {
+  addExtremum(builder, "arith.minnumf", minNumber);
+  addExtremum(builder, "arith.maxnumf", maxNumber);
+  addExtremum(builder, "arith.minimumf", [](double a, double b) {
     return std::isunordered(a, b) ? NAN : minNumber(a, b);
   });
-  builder.add("arith.maximumf $A, $B : $T", [](double a, double b) {
+  addExtremum(builder, "arith.maximumf", [](double a, double b) {
     return std::isunordered(a, b) ? NAN : maxNumber(a, b);
   });
   builder.add("arith.negf $A : $T", [](double a, double) { return -a; });

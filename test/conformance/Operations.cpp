@@ -33,9 +33,13 @@ std::vector<Bits> Scalar::getEdgeValues() const {
   Bits sign = getSignBit();
   if (isFloat()) {
     Bits infinity = round(INFINITY), normal = Bits(1) << fractionBits;
-    values = {
-        1,           sign | (normal - 1), normal, infinity - 1, round(1) + 1,
-        round(1) - 1};
+    values = {1,
+              sign | (normal - 1),
+              normal,
+              infinity - 1,
+              round(1) + 1,
+              round(1) - 1,
+              getSignallingNaN()};
     for (double value : std::initializer_list<double>{
              0, -0.0, 1, -1, 0.5, -2.5, 3, 0.1, -1 / 3.0, 127.5, -129, 255.9,
              32768, 65520, 0x1p31, -0x1p31, 0x1p32, 0x1p63, -0x1p63, 0x1p64,
@@ -266,7 +270,8 @@ void OperationTest::expectOnLoaded(const Scalar &type,
 /// Constants that invite an identity, or a cheaper operation.
 static std::vector<Bits> getTemptingConstants(const Scalar &type) {
   if (type.isFloat())
-    return {type.round(0), type.round(3), type.round(NAN)};
+    return {type.round(0), type.round(3), type.round(NAN),
+            type.getSignallingNaN()};
   return {type.wrap(-1), type.wrap(type.width), type.wrap(-7)};
 }
 

@@ -6,6 +6,8 @@
 
 #include "Support.h"
 
+#include <cmath>
+
 namespace sarek::test {
 
 using Bits = uint64_t;
@@ -25,6 +27,7 @@ struct Scalar {
   double toDouble(Bits value) const;
   /// The nearest float. A long double holds any operand exactly.
   Bits round(long double value) const;
+  Bits getSignallingNaN() const { return round(INFINITY) + 1; }
   /// The integer towards zero, or the nearest that the type has; 0 for NaN.
   Bits saturate(double value, bool isSigned) const;
   std::vector<Bits> getEdgeValues() const;
@@ -39,10 +42,9 @@ inline const Scalar kF16{"f16", 16, 10}, kBF16{"bf16", 16, 7},
 using Reference = std::function<std::optional<Bits>(Bits a, Bits b)>;
 
 struct Operation {
-  /// Defines `$R` from `$A` and `$B`, whose type is `$T`; other names start
-  /// with
-  /// `$R`. Code without a `$R` is the right side of its definition. `$DIVISOR`
-  /// is an integer `$B`, but 1 in place of 0.
+  /// Defines `$R` from `$A` and `$B`, whose type is `$T`; other names begin
+  /// as `$R` does. Code without a `$R` is the right side of its definition.
+  /// `$DIVISOR` is an integer `$B`, but 1 in place of 0.
   std::string code;
   Scalar result;
   Reference reference;

@@ -28,6 +28,19 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
            "Unroll loops without barriers too, as suits a GPU">];
 }
 
+def DropNaNGuardsPass : OptimizePass<"sarek-drop-nan-guards"> {
+  let summary = "Leave it to a minimum or maximum to ignore a NaN";
+  let description = [{
+    `sarek-define-arithmetic` keeps NaNs from `minnumf` and `maxnumf`, as
+    upstream folds them wrongly for a signalling one. The code generators need
+    no such guard, so it goes once all constants are found.
+
+    ```mlir
+    maxnumf(isnan(a) ? b : a, isnan(b) ? a : b)    =>    maxnumf(a, b)
+    ```
+  }];
+}
+
 def RankPlansPass : OptimizePass<"sarek-rank-plans"> {
   let summary = "GPU: give the kernel the cost model's plan";
   let description = [{

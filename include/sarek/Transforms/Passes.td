@@ -105,8 +105,9 @@ def CheckConvergencePass : Sarek_ModulePass<"sarek-check-convergence"> {
 def DefineArithmeticPass : Sarek_KernelPass<"sarek-define-arithmetic"> {
   let summary = "Give every arithmetic op a defined result";
   let description = [{
-    Masks shift counts, makes divisors safe, saturates conversions to integers
-    and drops overflow flags. Upstream folding is safe only after this pass.
+    Masks shift counts, makes divisors safe, saturates conversions to integers,
+    keeps NaNs from `minnumf` and `maxnumf`, and drops overflow flags. Upstream
+    folding is safe only after this pass.
   }];
   let options = [Option<"checked", "checked", "bool", "false",
                         "Fault on an integer division by zero">];
