@@ -161,6 +161,66 @@ SAREK_TEST_F(ExchangeTest, Barrier, ValuesOfEveryTypeLiveAcross) {
                  });
 }
 
+// In the next three, threads compute on the same data, and differ only in the
+// path that they take.
+SAREK_TEST_F(ExchangeTest, Barrier, ResultOfALoopOfVaryingLengthLivesAcross) {
+  expectExchange(R"(
+  %n = arith.remui %x, %i7 : i32
+  %v = scf.for %i = %i0 to %n step %i1 iter_args(%a = %rounds) -> i32 : i32 {
+    %square = arith.muli %a, %a : i32
+    %next = arith.remui %square, %i1000 : i32
+    scf.yield %next : i32
+  }
+  %w = $ROTATE %x $END
+  %r = arith.addi %v, %w : i32)",
+                 {33, {16, 2}}, [](const Peer &peer, int) {
+                   int a = 3;
+                   for (int i = 0; i < peer(0) % 7; ++i)
+                     a = a * a % 1000;
+                   return a + peer(1);
+                 });
+}
+
+SAREK_TEST_F(ExchangeTest, Barrier, ArrayOfALoopOfVaryingLengthLivesAcross) {
+  expectExchange(R"(
+  %pair = sarek.local : memref<2xi32>
+  memref.store %rounds, %pair[%c0] : memref<2xi32>
+  memref.store %rounds, %pair[%c1] : memref<2xi32>
+  %parity = arith.remui %block, %c2 : index
+  %n = arith.remui %x, %i7 : i32
+  scf.for %i = %i0 to %n step %i1 : i32 {
+    %a = memref.load %pair[%parity] : memref<2xi32>
+    %square = arith.muli %a, %a : i32
+    %next = arith.remui %square, %i1000 : i32
+    memref.store %next, %pair[%parity] : memref<2xi32>
+  }
+  %w = $ROTATE %x $END
+  %v = memref.load %pair[%c0] : memref<2xi32>
+  %r = arith.addi %v, %w : i32)",
+                 {33, {16, 2}}, [](const Peer &peer, int block) {
+                   int a = 3;
+                   for (int i = 0; block != 1 && i < peer(0) % 7; ++i)
+                     a = a * a % 1000;
+                   return a + peer(1);
+                 });
+}
+
+SAREK_TEST_F(ExchangeTest, Barrier, ConstantOfAVaryingBranchLivesAcross) {
+  expectExchange(R"(
+  %odd = arith.trunci %x : i32 to i1
+  %v = scf.if %odd -> i32 {
+    memref.store %x, %out[%g] : !ints
+    scf.yield %i1000 : i32
+  } else {
+    scf.yield %i2000 : i32
+  }
+  %w = $ROTATE %x $END
+  %r = arith.addi %v, %w : i32)",
+                 {33, {16, 2}}, [](const Peer &peer, int) {
+                   return 2000 - peer(0) % 2 * 1000 + peer(1);
+                 });
+}
+
 SAREK_TEST_F(ExchangeTest, Barrier, SuperstepsGiveResults) {
   expectExchange(R"(
   %a, %b = sarek.superstep -> i32, i32 {

@@ -4,6 +4,7 @@ sarek_add_library(SarekOpenCl
   Intrinsics.cpp
   Legalize.cpp
   Memory.cpp
+  PoclBugs.cpp
   Printer.cpp
   Spelling.cpp
-  LINK SarekDialect)
+  LINK SarekAnalysis SarekDialect)

@@ -2,6 +2,7 @@
 // OpenCL has no function for.
 
 #include "Legalize.h"
+#include "PoclBugs.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
@@ -94,32 +95,6 @@ static void flattenBlock(KernelOp kernel, std::array<int32_t, 3> block) {
     }
   });
   kernel.setBlock(ArrayRef<int32_t>{block[0] * block[1] * block[2], 1, 1});
-}
-
-static void ensureBarrierBefore(Operation *op) {
-  if (isa_and_present<BarrierOp>(op->getPrevNode()))
-    return;
-  Emitter b(op);
-  BarrierOp::create(b);
-}
-
-/// PoCL 3 may let a block's first thread decide a branch for all, if it is open
-/// which barrier comes next. So each choice between barriers gets a stretch of
-/// its own, and paths rejoin at one. docs/opencl.md has a reproducer.
-static void isolateChoicesOfBarriers(KernelOp kernel) {
-  SmallVector<Operation *> choices;
-  kernel.getBody()->walk([&](Operation *op) {
-    if (op->getNumRegions() != 0 && containsOp<BarrierOp>(op))
-      choices.push_back(op);
-  });
-  for (Operation *op : choices) {
-    if (isa<scf::IfOp>(op))
-      ensureBarrierBefore(op->getNextNode());
-    else
-      ensureBarrierBefore(op->getRegion(0).front().getTerminator());
-    if (!isa<scf::WhileOp>(op))
-      ensureBarrierBefore(op);
-  }
 }
 
 /// Backwards, so that what only dead ops use goes too.

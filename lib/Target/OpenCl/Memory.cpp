@@ -74,6 +74,8 @@ void KernelPrinter::declareArray(Operation *array) {
                 spellType(type.getElementType())};
   line(spellArray(buffer.qualifiers, buffer.element, buffer.name, type) + ";");
   buffers[array->getResult(0)] = buffer;
+  if (keptPerThread.contains(array->getResult(0)))
+    line(spell("KEEP_PER_THREAD($0);", buffer.name));
   // PoCL 3 gives each thread its own copy of a shared array if all indices turn
   // out constant. One volatile access prevents that, even if it never runs.
   if (isShared && !arch.ptx)

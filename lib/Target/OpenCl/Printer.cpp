@@ -2,6 +2,7 @@
 
 #include "Printer.h"
 #include "Legalize.h"
+#include "PoclBugs.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 
@@ -77,9 +78,16 @@ void KernelPrinter::rename(ValueRange values, ValueRange variables) {
 }
 
 void KernelPrinter::printOps(Block &block) {
-  for (Operation &op : block)
-    if (!isa<ReturnOp, scf::YieldOp, scf::ConditionOp>(op))
-      printOp(&op);
+  for (Operation &op : block) {
+    if (isa<ReturnOp, scf::YieldOp, scf::ConditionOp>(op))
+      continue;
+    if (keptScalar.contains(&op))
+      line("KEEP_SCALAR;");
+    printOp(&op);
+    for (Value result : op.getResults())
+      if (!isa<LocalOp>(op) && keptPerThread.contains(result))
+        line(spell("KEEP_PER_THREAD($0);", use(result)));
+  }
 }
 
 void KernelPrinter::printBody(Block &block, ValueRange variables) {
@@ -185,6 +193,12 @@ std::string KernelPrinter::printParameter(BlockArgument argument) {
 }
 
 FailureOr<std::string> KernelPrinter::print(StringRef entry) {
+  if (arch.cpu) {
+    keptScalar = findOpsToKeepScalar(kernel);
+    keptPerThread = findValuesToKeepPerThread(kernel);
+  }
+  if (!keptScalar.empty() || !keptPerThread.empty())
+    prelude.add(kPoclMacros);
   std::string text = "\n__kernel";
   if (std::optional<ArrayRef<int32_t>> block = kernel.getBlock())
     text += spell(" __attribute__((reqd_work_group_size($0, $1, $2)))",

@@ -106,6 +106,8 @@ private:
   /// For the values that have a plainer signed spelling than a cast.
   DenseMap<Value, std::string> signedNames;
   DenseMap<Value, Buffer> buffers;
+  DenseSet<Operation *> keptScalar;
+  DenseSet<Value> keptPerThread;
   std::string body;
   unsigned depth = 1, variables = 0;
   bool hasFailed = false;

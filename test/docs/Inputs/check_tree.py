@@ -14,7 +14,7 @@ USES = {
     "Import": "Transforms",
     "Host": "Transforms",
     "Conversion": "Transforms Optimize",
-    "Target": "Dialect",
+    "Target": "Analysis",
     "Compiler": "Conversion Target Fusion Import Host",
     "Embedding": "Compiler",
     "Interpreter": "Dialect",
