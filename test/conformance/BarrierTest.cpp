@@ -166,18 +166,25 @@ SAREK_TEST_F(ExchangeTest, Barrier, ValuesOfEveryTypeLiveAcross) {
 SAREK_TEST_F(ExchangeTest, Barrier, ResultOfALoopOfVaryingLengthLivesAcross) {
   expectExchange(R"(
   %n = arith.remui %x, %i7 : i32
-  %v = scf.for %i = %i0 to %n step %i1 iter_args(%a = %rounds) -> i32 : i32 {
-    %square = arith.muli %a, %a : i32
-    %next = arith.remui %square, %i1000 : i32
-    scf.yield %next : i32
+  %start = arith.muli %rounds, %i100 : i32
+  %v = sarek.loop (%i = %n, %a = %i7, %b = %start) : (i32, i32, i32) -> i32 {
+    %c = arith.subi %i100, %a : i32
+    %over = arith.cmpi sgt, %c, %b : i32
+    %last = arith.cmpi sle, %i, %i0 : i32
+    %done = arith.ori %over, %last : i1
+    scf.if %done {
+      sarek.break %c : i32
+    }
+    %next = arith.subi %i, %i1 : i32
+    sarek.continue %next, %b, %c : i32, i32, i32
   }
   %w = $ROTATE %x $END
   %r = arith.addi %v, %w : i32)",
                  {33, {16, 2}}, [](const Peer &peer, int) {
-                   int a = 3;
-                   for (int i = 0; i < peer(0) % 7; ++i)
-                     a = a * a % 1000;
-                   return a + peer(1);
+                   int a = 7, b = 300;
+                   for (int i = peer(0) % 7; i > 0 && 100 - a <= b; --i)
+                     a = std::exchange(b, 100 - a);
+                   return 100 - a + peer(1);
                  });
 }
 
