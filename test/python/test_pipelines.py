@@ -32,13 +32,6 @@ def difference(out, x):
         out[i] = x[i + 1] - x[i]
 
 
-@sk.kernel
-def gather(out, x, order):
-    i = sk.global_id.x
-    if i < len(out):
-        out[i] = x[order[i]]
-
-
 def chain(out, x, k=1):
     t = sk.temp(x.shape, x.dtype)
     square.over(len(x))(t, x)
@@ -268,7 +261,16 @@ def test_other_sizes_and_values_compile_nothing(cpu):
     pipeline(np.zeros(0, np.float32), numbers(0))
 
 
-def test_unfused_launches_share_memory_and_replay(device):
+def test_unfused_launches_share_memory_and_replay(device, monkeypatch):
+    # A replay waits for tuning to end, which only this mode does by counting.
+    monkeypatch.setenv("SAREK_TUNE", "eager")
+
+    @sk.kernel
+    def gather(out, x, order):
+        i = sk.global_id.x
+        if i < len(out):
+            out[i] = x[order[i]]
+
     @sk.pipeline
     def shuffle(out, x, order):
         for _ in range(6):
