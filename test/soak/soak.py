@@ -1,7 +1,7 @@
 """Launches and compiles for a long time, and fails if the process grows.
 
-Each phase first runs a quarter of its count, which fills the caches and the
-pools, and is then measured over the whole count. All values are checked.
+Each phase runs twice. The first run fills the caches and the pools, and lets
+the heap settle; the second is measured. All values are checked.
 """
 
 import argparse
@@ -129,7 +129,7 @@ def compile_anew(count, numbers=iter(range(2, 1 << 24))):  # noqa: B008
 
 def soak(name, phase, count):
     """Returns whether the process has kept its size."""
-    phase(count // 4 + 1)
+    phase(count)
     before, start = measure(), time.monotonic()
     phase(count)
     after = measure()
