@@ -5,6 +5,33 @@
 namespace sarek::test {
 namespace {
 
+// All threads keep the same numbers, but a block that ends within a vector of
+// lanes gives each lane its own.
+SAREK_TEST(Arrays, LoopBoundsFromALocalArray) {
+  constexpr const char *kSource = R"(
+sarek.kernel @sum(%out: !ints, %written: index, %read: index) {
+  %bounds = sarek.local : memref<4xi32>
+  scf.for %i = %c0 to %c4 step %c1 {
+    memref.store %i2, %bounds[%i] : memref<4xi32>
+  }
+  memref.store %i9, %bounds[%written] : memref<4xi32>
+  %begin = memref.load %bounds[%c0] : memref<4xi32>
+  %end = memref.load %bounds[%read] : memref<4xi32>
+  %id = sarek.global_id x : i32
+  %sum = scf.for %i = %begin to %end step %i1 iter_args(%s = %id) -> i32 : i32 {
+    %next = arith.addi %s, %i : i32
+    scf.yield %next : i32
+  }
+  %g = sarek.global_id x
+  memref.store %sum, %out[%g] : !ints
+})";
+  for (int threads : {3, 33, 64}) {
+    Array<int> out = output<int>(2 * threads);
+    launch(kSource, {2, threads}, {out, int64_t(3), int64_t(3)});
+    expectEqual(out, tabulate(2 * threads, [](int id) { return id + 35; }));
+  }
+}
+
 SAREK_TEST(Arrays, SharedArraysOfMixedWidthsDoNotOverlap) {
   constexpr const char *kSource = R"(
 sarek.kernel @mixed(%out: !longs) block [33, 1, 1] {

@@ -50,9 +50,12 @@ public:
                  return &op == loops.front() || isArray(&op) ||
                         isa<arith::ConstantOp, BlockDimOp>(op);
                });
-    prepare(loops);
-    Uniformity uniformity(kernel);
+    Uniformity uniformity = prepare(loops);
     Shapes shapes(kernel, uniformity, hasWholeVectors());
+    for (LocalOp array : kernel.getOps<LocalOp>())
+      if (!array->use_empty())
+        localArrays[array->user_begin()->getParentOfType<ThreadsOp>()]
+            .push_back(array);
     for (ThreadsOp threads : loops)
       lower(threads, uniformity, shapes);
     for (ThreadsOp threads : loops)
@@ -73,17 +76,23 @@ private:
     return block && (*block)[0] % chooseLanes(kernel, target) == 0;
   }
 
-  void prepare(ArrayRef<ThreadsOp> loops) {
-    Uniformity uniformity(kernel);
-    SmallVector<scf::ForOp> varying = collectOps<scf::ForOp>(kernel);
-    llvm::erase_if(varying, [&](scf::ForOp loop) {
-      return uniformity.getChoice(loop).isUniform();
-    });
-    for (scf::ForOp loop : varying)
-      convertToWhile(loop);
+  /// Leaves only `scf.for` loops whose bounds are uniform by the analysis that
+  /// it returns. A guard or a conversion may make further bounds vary.
+  Uniformity prepare(ArrayRef<ThreadsOp> loops) {
     if (!hasWholeVectors())
       for (ThreadsOp threads : loops)
         guardLastVector(threads);
+    while (true) {
+      Uniformity uniformity(kernel);
+      SmallVector<scf::ForOp> varying = collectOps<scf::ForOp>(kernel);
+      llvm::erase_if(varying, [&](scf::ForOp loop) {
+        return uniformity.getChoice(loop).isUniform();
+      });
+      if (varying.empty())
+        return uniformity;
+      for (scf::ForOp loop : varying)
+        convertToWhile(loop);
+    }
   }
 
   /// The last vector of a row reaches past the block.
@@ -155,10 +164,9 @@ private:
 
   /// Each thread of the gang needs its own copy.
   void growLocalArrays(ThreadsOp threads, int copies) {
-    for (LocalOp array : kernel.getOps<LocalOp>())
-      if (!array->use_empty() && threads->isAncestor(*array->user_begin()))
-        array.getResult().setType(
-            array.getType().clone(array.getType().getNumElements() * copies));
+    for (LocalOp array : localArrays.lookup(threads))
+      array.getResult().setType(
+          array.getType().clone(array.getType().getNumElements() * copies));
   }
 
   void loopOverBlocks() {
@@ -214,6 +222,8 @@ private:
   bool remarks;
   std::optional<std::array<int32_t, 3>> block;
   SmallVector<Value, kRangeArguments> range;
+  /// Those that each loop over threads uses.
+  DenseMap<Operation *, SmallVector<LocalOp>> localArrays;
   bool rowByRow = false;
   Value blockX;
 };
