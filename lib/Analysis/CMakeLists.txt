@@ -1,1 +1,3 @@
-sarek_add_library(SarekAnalysis Buffers.cpp Ranges.cpp Sums.cpp Uniformity.cpp LINK SarekDialect)
+sarek_add_library(SarekAnalysis
+  Buffers.cpp Counters.cpp Ranges.cpp Sums.cpp Uniformity.cpp
+  LINK SarekDialect)

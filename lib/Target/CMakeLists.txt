@@ -4,7 +4,7 @@ add_subdirectory(SpirV)
 sarek_add_library(SarekTarget
   CodeGenerator.cpp
   Machines.cpp
-  PtxStores.cpp
+  PtxBugs.cpp
   X86Bugs.cpp
   LINK MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
        MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation

@@ -1,7 +1,7 @@
 // Runs LLVM's optimizer and code generator.
 
 #include "sarek/Target/CodeGenerator.h"
-#include "PtxStores.h"
+#include "PtxBugs.h"
 #include "X86Bugs.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -138,8 +138,15 @@ static void cutLongBlocks(llvm::Function &function) {
         cuts.push_back(&instruction);
     }
   }
-  for (llvm::Instruction *cut : cuts)
-    llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
+  for (llvm::Instruction *cut : cuts) {
+    llvm::Constant *address =
+        llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
+    // An address counts only if it is used. This section is never written.
+    auto *user = new llvm::GlobalVariable(
+        *function.getParent(), address->getType(), /*isConstant=*/true,
+        llvm::GlobalValue::PrivateLinkage, address);
+    user->setSection("llvm.metadata");
+  }
 }
 
 /// Without a handler, LLVM exits on an error.
@@ -182,7 +189,7 @@ mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
   if (!errors.empty())
     return mlir::emitError(source->getLoc(), errors);
   if (machine->getTargetTriple().isNVPTX())
-    return maskNarrowStores(code);
+    return avoidPtxasBugs(code);
   return std::string(code);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Control.h"
 #include "mlir/IR/IRMapping.h"
+#include "sarek/Analysis/Counters.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/Passes.h"
@@ -115,8 +116,9 @@ static void normalize(scf::ForOp loop, bool unrollShort) {
     return countTrips(loop, factor);
   if (!loop.getUnsignedCmp() && step > 0) {
     std::optional<int64_t> end = getConstant(loop.getUpperBound());
-    int64_t highest = llvm::maxIntN(getBitWidth(loop.getStep().getType()));
-    if (step == 1 || (end && *end <= highest - step))
+    unsigned width = getBitWidth(loop.getStep().getType());
+    if (step == 1 || (end && *end <= llvm::maxIntN(width) - step &&
+                      (width < 32 || !isHugeStep(APInt(width, step)))))
       return;
   }
   // NVIDIA's compilers miscount a loop whose counter takes huge steps, and an

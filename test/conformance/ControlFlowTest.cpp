@@ -319,6 +319,37 @@ SAREK_TEST_F(MapTest, ControlFlow, ConstantStepNearTheMaximum) {
             [](int x, int) { return (x + 6) / 7 + 400; });
 }
 
+SAREK_TEST_F(MapTest, ControlFlow, NoTripsFromFarBeyondTheEnd) {
+  expectMap(R"(
+    %high = arith.subi %i2147483000, %x : i32
+    %low = arith.addi %id, %i-2147483648 : i32
+    %a = scf.for %i = %high to %low step %i1
+        iter_args(%n = %x) -> i32 : i32 {
+      %m = arith.muli %n, %i3 : i32
+      %k = arith.xori %m, %i : i32
+      scf.yield %k : i32
+    }
+    %r = scf.for %i = %high to %i-2000000000 step %i3
+        iter_args(%n = %a) -> i32 : i32 {
+      %m = arith.muli %n, %i3 : i32
+      %k = arith.xori %m, %i : i32
+      scf.yield %k : i32
+    })",
+            [](int x, int) { return x; });
+}
+
+SAREK_TEST_F(MapTest, ControlFlow, HugeStepsToANearEnd) {
+  expectMap(R"(
+    %low = arith.addi %x, %i-2147483648 : i32
+    %r = scf.for %i = %low to %i1073741823 step %i1073741824
+        iter_args(%n = %x) -> i32 : i32 {
+      %m = arith.muli %n, %i3 : i32
+      %k = arith.xori %m, %i1 : i32
+      scf.yield %k : i32
+    })",
+            [](int x, int) { return ((x * 3 ^ 1) * 3 ^ 1) * 3 ^ 1; });
+}
+
 // Folding sees the constants, and must read them all as unsigned.
 SAREK_TEST(ControlFlow, UnsignedConstantsWithTheirTopBit) {
   constexpr const char *kLoop = R"(

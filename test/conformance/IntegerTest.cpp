@@ -196,6 +196,119 @@ Operations getDeclared(const Scalar &type, bool isSigned) {
   return table;
 }
 
+/// The ways in which a compiler may come to a negation or a magnitude.
+Operations getNegations(const Scalar &type) {
+  Operations table;
+  Builder builder{table, type, true};
+  auto negate = [](Wide a, Wide, int) { return -a; };
+  builder.add("sarek.unary neg $A : $T", negate);
+  builder.add(R"($R.k = arith.constant -1 : $T
+                 $R = arith.muli $A, $R.k : $T)",
+              negate);
+  builder.add(R"($R.k = arith.constant 1 : $T
+                 $R.not = sarek.unary not $A : $T
+                 $R = arith.addi $R.not, $R.k : $T)",
+              negate);
+  builder.add(R"($R.sum = arith.addi $A, $B : $T
+                 $R = arith.subi $B, $R.sum : $T)",
+              negate);
+  builder.add(R"($R.in = arith.extsi $A : $T to i32
+                 $R.out = arith.subi %i0, $R.in : i32
+                 $R = arith.trunci $R.out : i32 to $T)",
+              negate);
+  builder.add(R"($R.in = arith.extsi $A : $T to i32
+                 $R.out = math.absi $R.in : i32
+                 $R = arith.trunci $R.out : i32 to $T)",
+              magnitude);
+  builder.add(R"($R.k = arith.constant 0 : $T
+                 $R.below = arith.cmpi slt, $A, $R.k : $T
+                 $R.negated = arith.subi $R.k, $A : $T
+                 $R = arith.select $R.below, $R.negated, $A : $T)",
+              magnitude);
+  return table;
+}
+
+/// Feeds each result of `type` to `user`, which reads it as `$V`.
+void addUser(Operations &table, const Operations &producers, const Scalar &type,
+             const std::string &user, const Scalar &result,
+             Bits (*use)(const Scalar &, Bits value, Bits b)) {
+  for (const Operation &producer : producers) {
+    if (producer.result.name != type.name)
+      continue;
+    std::string code = producer.code;
+    if (code.find("$R") == std::string::npos)
+      code = "$R = " + code;
+    code = substitute(code, {{"R", "$V"}}) + "\n$R = " + user;
+    table.push_back({substitute(code, {{"V", "$R.v"}}), result,
+                     [=](Bits a, Bits b) -> std::optional<Bits> {
+                       std::optional<Bits> value = producer.reference(a, b);
+                       if (!value)
+                         return std::nullopt;
+                       return use(type, type.wrap(*value), b);
+                     }});
+  }
+}
+
+// A GPU keeps narrow integers in registers of 32 bits. A store would hide a
+// wrong upper part.
+SAREK_TEST_F(OperationTest, Integer, NarrowResultsWrapBeforeTheyAreUsed) {
+  for (const Scalar &type : {kI8, kI16})
+    for (const Operations &producers :
+         {getArith(type), getIntrinsics(type), getNegations(type)}) {
+      Operations table;
+      addUser(table, producers, type, "arith.extsi $V : $T to i32", kI32,
+              [](const Scalar &type, Bits value, Bits) -> Bits {
+                return type.toSigned(value);
+              });
+      addUser(table, producers, type, "arith.extui $V : $T to i32", kI32,
+              [](const Scalar &, Bits value, Bits) { return value; });
+      addUser(table, producers, type, "arith.cmpi slt, $V, $B : $T", kI1,
+              [](const Scalar &type, Bits value, Bits b) -> Bits {
+                return type.toSigned(value) < type.toSigned(b);
+              });
+      expectOnLoaded(type, table);
+    }
+}
+
+SAREK_TEST(Integer, NarrowResultIsStoredAndWidened) {
+  constexpr const char *kSource = R"(
+sarek.kernel @both(%wide: !ints, %narrow: memref<?x$T>) {
+  %g = sarek.global_id x
+  %x = memref.load %narrow[%g] : memref<?x$T>
+  %r = math.$OP %x : $T
+  memref.store %r, %narrow[%g] : memref<?x$T>
+  %extended = arith.ext$Si %r : $T to i32
+  %next = arith.addi %extended, %i1 : i32
+  memref.store %next, %wide[%g] : !ints
+})";
+  auto check = [&]<typename T>(T lowest) {
+    auto in = tabulate(64, [&](int i) -> T { return lowest + i * 1237; });
+    for (auto [op, compute] : {std::pair("absi", &magnitude),
+                               {"ctpop", countOnes},
+                               {"ctlz", countLeading},
+                               {"cttz", countTrailing}})
+      for (bool isSigned : {false, true}) {
+        Array<int> wide = output<int>(64);
+        Array<T> narrow = upload(in);
+        launch(substitute(kSource, {{"T", valueType<T>()},
+                                    {"OP", op},
+                                    {"S", isSigned ? "s" : "u"}}),
+               {1, 64}, {wide, narrow});
+        std::vector<T> results;
+        Ints widened;
+        for (T x : in) {
+          T result = results.emplace_back(compute(x, 0, 8 * sizeof(T)));
+          widened.push_back(
+              (isSigned ? int(result) : std::make_unsigned_t<T>(result)) + 1);
+        }
+        expectEqual(narrow, results);
+        expectEqual(wide, widened);
+      }
+  };
+  check(int8_t(INT8_MIN));
+  check(int16_t(INT16_MIN));
+}
+
 SAREK_TEST_F(OperationTest, Integer, I1) {
   expectOperations(kI1, getArith(kI1));
 }

@@ -94,9 +94,6 @@ sarek.kernel @operations(%in: memref<?x$T>$OUTPUTS) {
   %tk = arith.addi %t, %k : index
   %k7 = arith.addi %k, %c7 : index
   %own = memref.load %in[%t] : memref<?x$T>
-  %other = memref.load %in[%tk] : memref<?x$T>
-  %left = memref.load %in[%k] : memref<?x$T>
-  %right = memref.load %in[%k7] : memref<?x$T>
   $CONSTANTS
   $VARYING
   %first = arith.cmpi eq, %t, %c0 : index
@@ -136,6 +133,21 @@ public:
       constants += code.str() + " : $T\n";
     return name.str();
   }
+
+  /// Loads a value that no other operation uses: some faults of compilers
+  /// show only where each value has one use.
+  std::string load(const std::string &index, bool varying) {
+    std::string name = "%loaded" + std::to_string(++loads);
+    (varying ? varyingCode : uniformCode) +=
+        substitute("$V.at = arith.addi $ID, %c$START : index\n"
+                   "$V = memref.load %in[$V.at] : memref<?x$T>\n",
+                   {{"V", name},
+                    {"ID", index},
+                    {"START", std::to_string(2 * loads * count)}});
+    return name;
+  }
+
+  int getInputSize() const { return 2 * (loads + 1) * count + 7; }
 
   /// Applies the operation to `a` and `b`, which hold each pair in turn: that
   /// of the thread if `varying`, else that of the block.
@@ -183,7 +195,7 @@ public:
 private:
   std::set<Bits> defined;
   std::string constants, varyingCode, uniformCode;
-  int rows = 0;
+  int rows = 0, loads = 0;
 };
 
 /// Whether `value` is a denormal that the device may take for zero, or the
@@ -208,7 +220,7 @@ void OperationTest::check(const Table &table, int blocks) {
     return view;
   };
   Arguments arguments = {
-      uploadBits(table.type, tabulate(2 * table.count + 7,
+      uploadBits(table.type, tabulate(table.getInputSize(),
                                       [&](int i) { return table.at(i); }))};
   for (const auto &[name, output] : table.outputs)
     arguments.emplace_back(
@@ -261,8 +273,9 @@ void OperationTest::expectOnLoaded(const Scalar &type,
   auto ofBlocks = tabulate(
       count, [&](int k) { return std::pair(table.at(k), table.at(k + 7)); });
   for (const Operation &operation : operations) {
-    table.add(operation, "%own", "%other", true, ofThreads);
-    table.add(operation, "%left", "%right", false, ofBlocks);
+    std::string own = table.load("%t", true), left = table.load("%k", false);
+    table.add(operation, own, table.load("%tk", true), true, ofThreads);
+    table.add(operation, left, table.load("%k7", false), false, ofBlocks);
   }
   check(table, count);
 }

@@ -5,6 +5,7 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "sarek/Analysis/Counters.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
@@ -16,25 +17,29 @@ namespace sarek {
 
 static constexpr unsigned kGlobalSpace = 1, kSharedSpace = 3;
 
-/// ptxas folds an approximation of a constant, and to other bits than the
-/// instruction gives. It cannot see that this changes nothing.
-static Value hideConstant(Emitter &b, Value value) {
-  if (!matchPattern(value, m_Constant()))
-    return value;
-  return LLVM::InlineAsmOp::create(
-             b, value.getType(), value,
-             "{ .reg .b32 zero; mov.u32 zero, %dynamic_smem_size; "
-             "shr.u32 zero, zero, 31; xor.b32 $0, $1, zero; }",
-             "=f,f", /*has_side_effects=*/false, /*is_align_stack=*/false,
-             LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
-      .getResult(0);
+/// Neither LLVM nor ptxas can see that this changes nothing.
+static void hide(OpOperand &operand) {
+  Emitter b(operand.getOwner());
+  Type type = operand.get().getType(), word = b.getI32Type();
+  Type integer = b.getIntegerType(getBitWidth(type));
+  Value zero =
+      LLVM::InlineAsmOp::create(
+          b, word, ValueRange(),
+          "mov.u32 $0, %dynamic_smem_size; shr.u32 $0, $0, 31;", "=r",
+          /*has_side_effects=*/false, /*is_align_stack=*/false,
+          LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
+          .getResult(0);
+  Value bits = b.bitcast(operand.get(), integer);
+  operand.set(b.bitcast(b.bitXor(bits, b.resize(zero, integer, false)), type));
 }
 
 static Value lowerApproximation(Emitter &b, ApproxOp op) {
   static constexpr std::array<StringLiteral, 7> kInstructions{
       "ex2", "lg2", "rsqrt", "rcp", "sqrt", "sin", "cos"};
   Approximation function = op.getFunction();
-  op.getValueMutable().assign(hideConstant(b, op.getValue()));
+  // ptxas would fold it, and to other bits than the instruction gives.
+  if (matchPattern(op.getValue(), m_Constant()))
+    hide(op.getValueMutable());
   // LLVM has the reciprocal only in its flushing form.
   if (function == Approximation::Rcp && !op.getFlush())
     return LLVM::CallIntrinsicOp::create(
@@ -149,6 +154,8 @@ static LogicalResult checkParameters(gpu::GPUFuncOp function) {
 }
 
 static void lowerFunction(gpu::GPUFuncOp function) {
+  for (Operation *step : findStepsThatMayWrap(function))
+    hide(step->getOpOperand(1));
   MemoryModel model{kGlobalSpace, "block", "device",
                     /*concurrentThreads=*/true};
   lowerBuffers(function, model, [&](Emitter &b, Operation *array) -> Value {

@@ -10,4 +10,4 @@ sarek_add_library(SarekSpirVConversion
   SarekToSpirV.cpp
   SpirVBuilder.cpp
   VulkanArch.cpp
-  LINK SarekMath MLIRPass MLIRSPIRVDialect)
+  LINK SarekAnalysis SarekMath MLIRPass MLIRSPIRVDialect)

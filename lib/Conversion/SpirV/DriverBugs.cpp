@@ -2,27 +2,54 @@
 // has a reproducer for each.
 
 #include "Legalize.h"
+#include "sarek/Analysis/Counters.h"
+#include "sarek/Analysis/NvidiaBugs.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Refusal.h"
 
 namespace sarek {
 
-/// Zero, since a grid has fewer than 2^31 blocks, but not to a compiler.
+/// Zero, since a grid has fewer than 2^31 blocks, but a compiler knows none of
+/// its bits.
 static Value getOpaqueZero(Emitter &b) {
   Value blocks = b.resize(gpu::GridDimOp::create(b, gpu::Dimension::x),
                           b.getI32Type(), /*isSigned=*/true);
-  return arith::ShRUIOp::create(b, blocks, b.i32(31));
+  return b.bitAnd(blocks, arith::ShRSIOp::create(b, blocks, b.i32(31)));
 }
 
-/// Hides from the driver where a float operand comes from.
+/// The same number, but the driver cannot tell where it comes from.
+static Value hide(Emitter &b, Value number) {
+  Type type = number.getType();
+  Type integer = b.getIntegerType(getBitWidth(type));
+  Value bits = b.bitcast(number, integer);
+  return b.bitcast(b.bitXor(bits, b.resize(getOpaqueZero(b), integer, false)),
+                   type);
+}
+
 static void hide(OpOperand &operand) {
   Emitter b(operand.getOwner());
-  Type type = operand.get().getType();
-  Type integer = b.getIntegerType(getBitWidth(type));
-  Value bits = b.bitcast(operand.get(), integer);
-  operand.set(b.bitcast(
-      b.bitXor(bits, b.resize(getOpaqueZero(b), integer, false)), type));
+  operand.set(hide(b, operand.get()));
+}
+
+static void hideResult(Operation *op) {
+  SmallVector<OpOperand *> uses =
+      llvm::to_vector(llvm::make_pointer_range(op->getResult(0).getUses()));
+  Emitter b(op);
+  b.setInsertionPointAfter(op);
+  Value hidden = hide(b, op->getResult(0));
+  for (OpOperand *use : uses)
+    use->set(hidden);
+}
+
+static void avoidNvidiaBugs(Operation *op) {
+  if (mayNegateNarrowInteger(op))
+    hideResult(op);
+  // It would count in a byte, as if that were widened with its sign.
+  bool countsWidened = isa<math::CtPopOp>(op) &&
+                       op->getOperand(0).getDefiningOp<arith::ExtUIOp>();
+  if (countsWidened || narrowsDouble(op))
+    hide(op->getOpOperand(0));
 }
 
 void hideConstantsFromApproximations(Operation *function) {
@@ -65,6 +92,10 @@ static void avoidLavapipeBugs(Operation *op, Operation *function) {
 }
 
 LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch) {
+  SetVector<Operation *> steps = findStepsThatMayWrap(function);
+  function->walk(avoidNvidiaBugs);
+  for (Operation *step : steps)
+    hide(step->getOpOperand(1));
   // Mesa's drivers fold a narrowing and a widening into nothing.
   for (arith::ExtFOp widening : collectOps<arith::ExtFOp>(function))
     hide(widening.getInMutable());

@@ -1,6 +1,6 @@
-// Keeps the low bits of floats from being stored as converted integers.
+// Rewrites the PTX instructions that ptxas assembles wrongly.
 
-#include "PtxStores.h"
+#include "PtxBugs.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -41,6 +41,9 @@ static llvm::DenseSet<StringRef> findFloatRegisters(StringRef ptx) {
   return found;
 }
 
+/// A store that is narrower than its register takes the low bits. But where a
+/// float instruction wrote the register, ptxas converts the float to an integer
+/// instead. So such a store gets a masked copy of the register.
 static std::string maskStore(StringRef line,
                              const llvm::DenseSet<StringRef> &floats) {
   auto [head, values] = line.split("],");
@@ -67,12 +70,34 @@ static std::string maskStore(StringRef line,
          (stored.size() > 1 ? "{" + list + "}" : list) + "; }";
 }
 
-std::string maskNarrowStores(StringRef ptx) {
+/// ptxas negates a 16-bit number in 32 bits, and leaves -32768 as 32768 for the
+/// instructions that read it. It does wrap a result that is narrowed by `cvt`.
+/// A subtraction becomes a negation if ptxas finds its first operand to be 0.
+static std::string widenNegation(StringRef line) {
+  llvm::SmallVector<StringRef> words = splitWords(line);
+  bool isSubtraction = words.size() == 4 && words[0] == "sub.s16";
+  bool isUnary =
+      words.size() == 3 && (words[0] == "neg.s16" || words[0] == "abs.s16");
+  if ((!isSubtraction && !isUnary) || getWidth(words[1]) != 16)
+    return line.str();
+  std::string code = "\t{ .reg .b32 wide<2>; ";
+  llvm::SmallVector<std::string> operands;
+  for (StringRef operand : llvm::drop_begin(words, 2)) {
+    operands.push_back(llvm::formatv("wide{0}", operands.size()));
+    code += llvm::formatv("cvt.s32.s16 {0}, {1}; ", operands.back(), operand);
+  }
+  code += llvm::formatv("{0}32 wide0, {1}; cvt.u16.u32 {2}, wide0; ",
+                        words[0].drop_back(2), llvm::join(operands, ", "),
+                        words[1]);
+  return code + "}";
+}
+
+std::string avoidPtxasBugs(StringRef ptx) {
   llvm::DenseSet<StringRef> floats = findFloatRegisters(ptx);
   std::string result;
   result.reserve(ptx.size());
   for (StringRef line : llvm::split(ptx.rtrim('\n'), '\n'))
-    result += maskStore(line, floats) + '\n';
+    result += widenNegation(maskStore(line, floats)) + '\n';
   return result;
 }
 
