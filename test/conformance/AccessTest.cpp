@@ -316,6 +316,22 @@ sarek.kernel @accumulate(%out: !ints, %in: !ints, %trips: index) {
   }
 }
 
+SAREK_TEST(Access, ArgumentThatIsOnlyReadSeesWritesThroughAnother) {
+  constexpr const char *kSource = R"(
+sarek.kernel @relay(%seen: !ints, %written: !ints, %read: !ints) {
+  %g = sarek.global_id x
+  %next = arith.addi %g, %c1 : index
+  memref.store %i7, %written[%next] : !ints
+  %v = memref.load %read[%g] : !ints
+  memref.store %v, %seen[%g] : !ints
+})";
+  for (int threads : {1, 33}) {
+    Array<int> seen = output<int>(threads), data = upload(Ints(34, 0));
+    launch(kSource, {1, threads}, {seen, data, data.as({33}, {}, 1)});
+    expectEqual(seen, Ints(threads, 7));
+  }
+}
+
 SAREK_TEST(Access, AliasesOfAnotherType) {
   constexpr const char *kSource = R"(
 sarek.kernel @pun(%ints: !ints, %floats: !floats) {

@@ -5,6 +5,7 @@ sarek_add_test(sarek-conformance
   AlgorithmsTest.cpp
   ArraysTest.cpp
   AtomicTest.cpp
+  BarrierChoiceTest.cpp
   BarrierTest.cpp
   CollectiveTest.cpp
   ComplexTest.cpp
@@ -32,6 +33,7 @@ sarek_add_test(sarek-conformance
   TailCallTest.cpp
   VariantTest.cpp
   WarpTest.cpp
+  WrappingLoopsTest.cpp
   LINK SarekTestHarness)
 target_precompile_headers(sarek-conformance-objects PRIVATE Support.h)
 install(TARGETS sarek-conformance)

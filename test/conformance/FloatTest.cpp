@@ -182,6 +182,23 @@ sarek.kernel @dot(%out: !floats, %in: !floats, %n: index) {
   }
 }
 
+// A driver folds the fma, which Sarek does not, and then rounds a constant.
+SAREK_TEST_F(OperationTest, Float, RoundingOfANaNThatADriverKnows) {
+  for (const Scalar &type : {kF32, kF64}) {
+    Operations table;
+    for (const char *name : {"floor", "ceil", "trunc", "roundeven"})
+      table.push_back(
+          {substitute(R"($R.nan = arith.constant $NAN : $T
+                         $R.sum = math.fma $A, $B, $R.nan : $T
+                         $R = math.$OP $R.sum : $T)",
+                      {{"OP", name},
+                       {"NAN", type.width == 32 ? "0x7fc00000"
+                                                : "0x7ff8000000000000"}}),
+           type, [=](Bits, Bits) { return type.round(NAN); }});
+    expectOnLoaded(type, table);
+  }
+}
+
 SAREK_TEST(Float, SmallFormatsInEveryMemory) {
   constexpr const char *kSource = R"(
 sarek.kernel @small(%data: memref<?x$T>, %scale: $T) block [33, 1, 1] {

@@ -32,7 +32,7 @@ sarek.kernel @double(%y: memref<?xf32>, %x: memref<?xf32>, %a: f32) block [64, 1
 // LOOPS-NEXT: const uint [[OLD:v[0-9]+]] = [[A]];
 // LOOPS-NEXT: [[A]] = [[B]];
 // LOOPS-NEXT: [[B]] = [[OLD]];
-// LOOPS: const ushort {{.*}} = (uint)v{{[0-9]+}} * (uint)v{{[0-9]+}};
+// LOOPS: const ushort {{.*}} = ((uint)v{{[0-9]+}} * (uint)v{{[0-9]+}})
 sarek.kernel @swap(%out: memref<i16>, %n: i32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32

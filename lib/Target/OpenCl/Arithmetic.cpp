@@ -1,6 +1,8 @@
 // Prints constants, arithmetic and conversions.
 
+#include "PoclBugs.h"
 #include "Printer.h"
+#include "sarek/Analysis/NvidiaBugs.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek::opencl {
@@ -41,11 +43,20 @@ static std::string truncate(Value result, const std::string &expression) {
                                        : expression;
 }
 
+/// The same integer, since launches have no offset, but a driver cannot tell
+/// where it comes from.
+static std::string hide(const std::string &expression) {
+  return spell("($0) ^ (uint)get_global_offset(0)", expression);
+}
+
 std::string KernelPrinter::spellIntegerOp(Operation *op) {
   Value x = op->getOperand(0), y = op->getOperands().back();
   unsigned width = getBitWidth(x.getType());
   auto apply = [&](StringRef pattern, bool isSigned = false) {
-    return truncate(x, spell(pattern, useAs(x, isSigned), useAs(y, isSigned)));
+    std::string right = useAs(y, isSigned);
+    if (hiddenSteps.contains(op))
+      right = spell("($0)", hide(right));
+    return truncate(x, spell(pattern, useAs(x, isSigned), right));
   };
   auto bitwise = [&](StringRef symbol) {
     return spell("$0 $1 $2", use(x), symbol, use(y));
@@ -122,6 +133,13 @@ std::string KernelPrinter::spellExtremum(Operation *op, bool isMinimum,
 }
 
 std::string KernelPrinter::spellFloatOp(Operation *op) {
+  auto round = [&](const std::string &name) {
+    if (!arch.cpu)
+      return name + "($0)";
+    prelude.add(kRoundingMacro);
+    bool isFloat = op->getResult(0).getType().isF32();
+    return "ROUND(" + name + (isFloat ? ", f, $0)" : ", , $0)");
+  };
   std::string pattern =
       llvm::TypeSwitch<Operation *, std::string>(op)
           .Case([](arith::AddFOp) { return "$0 + $1"; })
@@ -130,10 +148,10 @@ std::string KernelPrinter::spellFloatOp(Operation *op) {
           .Case([](arith::DivFOp) { return "$0 / $1"; })
           .Case([](arith::NegFOp) { return "-$0"; })
           .Case([](math::AbsFOp) { return "fabs($0)"; })
-          .Case([](math::CeilOp) { return "ceil($0)"; })
-          .Case([](math::FloorOp) { return "floor($0)"; })
-          .Case([](math::TruncOp) { return "trunc($0)"; })
-          .Case([](math::RoundEvenOp) { return "rint($0)"; })
+          .Case([&](math::CeilOp) { return round("ceil"); })
+          .Case([&](math::FloorOp) { return round("floor"); })
+          .Case([&](math::TruncOp) { return round("trunc"); })
+          .Case([&](math::RoundEvenOp) { return round("rint"); })
           .Case([](math::CopySignOp) { return "copysign($0, $1)"; })
           .Case([](math::FmaOp) { return "fma($0, $1, $2)"; })
           .Case([](math::SqrtOp) { return "sqrt($0)"; })
@@ -191,6 +209,9 @@ std::string KernelPrinter::spellConversion(Operation *op) {
                      use(x));
       })
       .Case<arith::ExtFOp, arith::TruncFOp>([&](auto) {
+        if (!arch.cpu && narrowsDouble(op))
+          return convert(
+              spell("as_double($0)", hide(spell("as_ulong($0)", use(x)))));
         return from.isF16()
                    ? spell("$0($1)", addHalfConversion(prelude, false), use(x))
                    : convert(use(x));
@@ -227,14 +248,18 @@ bool KernelPrinter::printArithmetic(Operation *op) {
   if (op->getNumOperands() == 0)
     return false;
   Value x = op->getOperand(0), y = op->getOperands().back();
+  auto defineResult = [&](const std::string &expression) {
+    define(result, !arch.cpu && mayNegateNarrowInteger(op) ? hide(expression)
+                                                           : expression);
+  };
   if (isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op)) {
-    define(result, truncate(x, useUnsigned(x) + " * " + useUnsigned(y)));
+    defineResult(truncate(x, useUnsigned(x) + " * " + useUnsigned(y)));
     define(op->getResult(1),
            spellHighProduct(op, isa<arith::MulSIExtendedOp>(op)));
     return true;
   }
   if (isa<arith::AddUIExtendedOp>(op)) {
-    define(result, truncate(x, useUnsigned(x) + " + " + useUnsigned(y)));
+    defineResult(truncate(x, useUnsigned(x) + " + " + useUnsigned(y)));
     define(op->getResult(1), use(result) + " < " + use(x));
     return true;
   }
@@ -249,7 +274,7 @@ bool KernelPrinter::printArithmetic(Operation *op) {
     expression =
         isa<FloatType>(x.getType()) ? spellFloatOp(op) : spellIntegerOp(op);
   if (!expression.empty())
-    define(result, expression);
+    defineResult(expression);
   return !expression.empty();
 }
 

@@ -5,6 +5,7 @@ sarek_add_library(SarekOpenCl
   Legalize.cpp
   Memory.cpp
   PoclBugs.cpp
+  Predication.cpp
   Printer.cpp
   Spelling.cpp
   LINK SarekAnalysis SarekDialect)

@@ -3,6 +3,7 @@
 
 #include "Legalize.h"
 #include "PoclBugs.h"
+#include "Predication.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
@@ -163,8 +164,10 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
   if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
       block && (*block)[1] * (*block)[2] != 1 && usesSubgroups(kernel, arch))
     flattenBlock(kernel, *block);
-  if (arch.cpu)
+  if (arch.cpu) {
+    boundPathsOfBarriers(kernel);
     isolateChoicesOfBarriers(kernel);
+  }
   eraseDeadOps(*kernel.getBody());
   if (failed(checkNesting(kernel, kMaxNesting,
                           "OpenCL's compilers do not allow")) ||

@@ -34,20 +34,21 @@ std::string KernelPrinter::printBufferParameter(BlockArgument argument,
   bool written = !llvm::all_of(argument.getUsers(), llvm::IsaPred<LoadOp>);
   // `restrict` says that nothing else changes the memory during the call, not
   // even across a barrier or a fence.
-  bool isRestricted =
+  bool isExclusive =
       kernel.getArgAttr(argument.getArgNumber(), SarekDialect::kNoAlias) &&
       (!written ||
        !containsOp<FenceOp, BarrierOp, WarpBarrierOp, NativeOp>(kernel));
   std::string qualifiers = written ? "__global" : "__global const";
+  // Given a `restrict`, NVIDIA's driver takes other accesses to be apart too.
   std::string parameters =
       spell("$0 char *$1$2_base, ulong $2_offset", qualifiers,
-            isRestricted ? "restrict " : "", name);
+            isExclusive && arch.cpu ? "restrict " : "", name);
   if (argument.use_empty())
     return parameters;
 
   // OpenCL 1.2 has no fence that reaches other blocks, but a volatile access
   // passes by the caches that blocks do not share.
-  if (!isRestricted && !arch.ptx && containsOp(kernel, fencesDevice))
+  if (!isExclusive && !arch.ptx && containsOp(kernel, fencesDevice))
     qualifiers += " volatile";
   std::string element = spellType(getElementTypeOrSelf(argument));
   buffers[argument] = {name, qualifiers, element};

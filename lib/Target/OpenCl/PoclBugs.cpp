@@ -1,4 +1,4 @@
-// Finds the shapes of code that PoCL gets wrong.
+// Finds and rewrites the shapes of code that PoCL gets wrong.
 
 #include "PoclBugs.h"
 #include "sarek/Analysis/Buffers.h"
@@ -7,10 +7,12 @@
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
 
+#include "mlir/IR/Matchers.h"
+
 namespace sarek::opencl {
 
 static void ensureBarrierBefore(Operation *op) {
-  if (isa_and_present<BarrierOp>(op->getPrevNode()))
+  if (isa<BarrierOp>(op) || isa_and_present<BarrierOp>(op->getPrevNode()))
     return;
   Emitter b(op);
   BarrierOp::create(b);
@@ -23,13 +25,24 @@ void isolateChoicesOfBarriers(KernelOp kernel) {
       choices.push_back(op);
   });
   for (Operation *op : choices) {
-    if (isa<scf::IfOp>(op))
-      ensureBarrierBefore(op->getNextNode());
-    else
-      ensureBarrierBefore(op->getRegion(0).front().getTerminator());
-    if (!isa<scf::WhileOp>(op))
-      ensureBarrierBefore(op);
+    ensureBarrierBefore(op);
+    ensureBarrierBefore(op->getNextNode());
+    for (Region &region : op->getRegions())
+      for (Block &block : region) {
+        ensureBarrierBefore(&block.front());
+        ensureBarrierBefore(block.getTerminator());
+      }
   }
+  // PoCL takes a basic block of a single barrier for the start of a choice,
+  // even if threads choose the branch that ends it.
+  for (BarrierOp op : collectOps<BarrierOp>(kernel))
+    if (op->getParentOp() != kernel)
+      OpBuilder(op).clone(*op);
+}
+
+bool mustBeKeptApart(Block &block) {
+  return block.getParent()->getRegionNumber() == 1 &&
+         isa<BarrierOp>(block.front());
 }
 
 namespace {
@@ -106,6 +119,39 @@ DenseSet<Value> findValuesToKeepPerThread(KernelOp kernel) {
           (!branch || isUniform(store.getValue())))
         kept.insert(store.getBuffer());
     });
+  });
+  return kept;
+}
+
+/// The value whose C variable also serves `value`.
+static Value getVariable(Value value) {
+  if (auto loop = value.getDefiningOp<scf::ForOp>())
+    return loop.getRegionIterArg(cast<OpResult>(value).getResultNumber());
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto loop = dyn_cast<scf::WhileOp>(value.getParentBlock()->getParentOp());
+  if (argument && loop && argument.getOwner() == loop.getAfterBody())
+    return loop.getResult(argument.getArgNumber());
+  return value;
+}
+
+SetVector<Value> findConditionsToKeepInMemory(KernelOp kernel) {
+  SetVector<Value> kept;
+  DenseMap<Operation *, unsigned> barriersBefore;
+  unsigned barriers = 0;
+  kernel.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    barriersBefore[op] = barriers;
+    for (Value value : op->getOperands()) {
+      if (!value.getType().isInteger(1) || matchPattern(value, m_Constant()) ||
+          (isa<BlockArgument>(value) &&
+           value.getParentBlock() == kernel.getBody()))
+        continue;
+      Operation *source = value.getDefiningOp();
+      Operation *firstToSeeIt =
+          source ? source->getNextNode() : &value.getParentBlock()->front();
+      if (barriersBefore.lookup(firstToSeeIt) != barriers)
+        kept.insert(getVariable(value));
+    }
+    barriers += isa<BarrierOp>(op);
   });
   return kept;
 }

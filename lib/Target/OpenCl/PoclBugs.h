@@ -8,17 +8,33 @@
 namespace sarek::opencl {
 
 /// A block's first thread may decide a branch for all, if it is open which
-/// barrier comes next. So each choice between barriers gets a stretch of its
-/// own, and paths rejoin at one.
+/// barrier comes next. So each branch or loop that holds a barrier gets more:
+/// around it, and at both ends of its regions.
 void isolateChoicesOfBarriers(KernelOp kernel);
 
-/// Defines two statements, which are nothing to other drivers.
+/// LLVM moves the barriers that two paths start or end with out of both. To
+/// stop that, this block must start and end with something else.
+bool mustBeKeptApart(Block &block);
+
+/// Defines statements, which are nothing to other drivers.
 constexpr const char *kPoclMacros = R"(#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KEEP_APART __asm__ volatile("")
 #define KEEP_SCALAR __asm__ volatile("")
 #define KEEP_PER_THREAD(x) __asm__ volatile("" : "+m"(x))
+#define KEEP_IN_MEMORY(x) if (get_local_size(0) == 0) KEEP_PER_THREAD(x)
 #else
+#define KEEP_APART
 #define KEEP_SCALAR
 #define KEEP_PER_THREAD(x)
+#define KEEP_IN_MEMORY(x)
+#endif)";
+
+/// PoCL's own rounding functions give garbage for a NaN that its optimizer
+/// knows, so Clang's take their place. The suffix is `f` for a float.
+constexpr const char *kRoundingMacro = R"(#ifdef POCL_DEVICE_ADDRESS_BITS
+#define ROUND(name, suffix, x) __builtin_##name##suffix(x)
+#else
+#define ROUND(name, suffix, x) name(x)
 #endif)";
 
 /// The ops that are miscompiled when threads run as SIMD lanes.
@@ -27,6 +43,10 @@ DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel);
 /// The results and local arrays that may differ between threads only through
 /// the path that each took. One copy of them would be kept across a barrier.
 DenseSet<Value> findValuesToKeepPerThread(KernelOp kernel);
+
+/// The booleans that live across a barrier. Eight of them may be packed into a
+/// byte, and then be read back wrongly.
+SetVector<Value> findConditionsToKeepInMemory(KernelOp kernel);
 
 } // namespace sarek::opencl
 

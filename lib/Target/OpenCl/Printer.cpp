@@ -3,6 +3,7 @@
 #include "Printer.h"
 #include "Legalize.h"
 #include "PoclBugs.h"
+#include "sarek/Analysis/Counters.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 
@@ -43,6 +44,8 @@ std::string KernelPrinter::useSigned(Value value) const {
 }
 
 void KernelPrinter::define(Value value, const std::string &expression) {
+  if (keptInMemory.contains(value))
+    return line(spell("$0 = $1;", use(value), expression));
   names[value] = makeName();
   line(spell("const $0 $1 = $2;", spellType(value.getType()), use(value),
              expression));
@@ -50,6 +53,11 @@ void KernelPrinter::define(Value value, const std::string &expression) {
 
 void KernelPrinter::declare(ValueRange variables, ValueRange initial) {
   for (auto [i, variable] : llvm::enumerate(variables)) {
+    if (keptInMemory.contains(variable)) {
+      if (!initial.empty())
+        define(variable, use(initial[i]));
+      continue;
+    }
     names[variable] = makeName();
     line(spell("$0 $1$2;", spellType(variable.getType()), use(variable),
                initial.empty() ? "" : " = " + use(initial[i])));
@@ -91,8 +99,16 @@ void KernelPrinter::printOps(Block &block) {
 }
 
 void KernelPrinter::printBody(Block &block, ValueRange variables) {
+  auto keepApart = [&] {
+    if (!arch.cpu || !mustBeKeptApart(block))
+      return;
+    prelude.add(kPoclMacros);
+    line("KEEP_APART;");
+  };
   ++depth;
+  keepApart();
   printOps(block);
+  keepApart();
   assign(variables, block.getTerminator()->getOperands());
   --depth;
 }
@@ -196,8 +212,11 @@ FailureOr<std::string> KernelPrinter::print(StringRef entry) {
   if (arch.cpu) {
     keptScalar = findOpsToKeepScalar(kernel);
     keptPerThread = findValuesToKeepPerThread(kernel);
+    keptInMemory = findConditionsToKeepInMemory(kernel);
+  } else {
+    hiddenSteps = findStepsThatMayWrap(kernel);
   }
-  if (!keptScalar.empty() || !keptPerThread.empty())
+  if (!keptScalar.empty() || !keptPerThread.empty() || !keptInMemory.empty())
     prelude.add(kPoclMacros);
   std::string text = "\n__kernel";
   if (std::optional<ArrayRef<int32_t>> block = kernel.getBlock())
@@ -219,6 +238,11 @@ FailureOr<std::string> KernelPrinter::print(StringRef entry) {
     else if (isa<SharedOp, LocalOp>(op))
       declareArray(op);
   });
+  for (Value condition : keptInMemory) {
+    names[condition] = makeName();
+    line(spell("bool $0;", use(condition)));
+    line(spell("KEEP_IN_MEMORY($0);", use(condition)));
+  }
   printOps(*kernel.getBody());
   if (hasFailed)
     return failure();

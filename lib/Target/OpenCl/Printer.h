@@ -108,6 +108,9 @@ private:
   DenseMap<Value, Buffer> buffers;
   DenseSet<Operation *> keptScalar;
   DenseSet<Value> keptPerThread;
+  /// Their variables are declared at the kernel's start.
+  SetVector<Value> keptInMemory;
+  SetVector<Operation *> hiddenSteps;
   std::string body;
   unsigned depth = 1, variables = 0;
   bool hasFailed = false;
