@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from emitter import Abilities
 from generator import Generator
+from skeleton import Skeleton
 from targets import Worker
 
 
@@ -49,7 +50,7 @@ def check(worker, seed, options):
         ),
         denormals=not any(t.startswith("vulkan") for t in options.targets),
     )
-    generator = Generator(seed, abilities)
+    generator = (Skeleton if options.skeletons else Generator)(seed, abilities)
     kernel = generator.generate()
     text = options.replay.read_text() if options.replay else kernel.render()
     expected = worker.run(text, seed, "interpreter")
@@ -79,6 +80,7 @@ def main():
     parser.add_argument("count", type=int)
     parser.add_argument("targets", nargs="+")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--skeletons", action="store_true", help="bare control flow")
     parser.add_argument("--fail-fast", action="store_true")
     given = parser.add_mutually_exclusive_group()
     given.add_argument("--shrink", type=Path, help="a folder for shrunk failures")
