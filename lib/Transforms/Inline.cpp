@@ -14,40 +14,65 @@ namespace sarek {
 /// Calls that each call the next one twice grow exponentially.
 static constexpr uint64_t kMaxInlinedOps = 200000;
 
-static Values cloneBody(Emitter &b, FuncOp callee, CallOp call) {
+/// Adds the copies of the callee's own calls to `calls`.
+static Values cloneBody(Emitter &b, FuncOp callee, CallOp call,
+                        SmallVectorImpl<CallOp> &calls) {
   IRMapping mapping;
   mapping.map(callee.getArguments(), call.getOperands());
   for (Operation &op : llvm::drop_end(*callee.getBody()))
     b.clone(op, mapping)->walk([&](Operation *inner) {
       inner->setLoc(CallSiteLoc::get(inner->getLoc(), call.getLoc()));
+      if (auto innerCall = dyn_cast<CallOp>(inner))
+        calls.push_back(innerCall);
     });
   return llvm::map_to_vector<4>(callee.getBody()->back().getOperands(),
                                 [&](Value v) { return mapping.lookup(v); });
 }
 
-static Values buildCall(CallOp call, FuncOp callee) {
+/// Returns the calls that take its place.
+static SmallVector<CallOp> replaceCall(CallOp call, FuncOp callee) {
   Emitter b(call);
-  if (!callee.getIntrinsic())
-    return cloneBody(b, callee, call);
-  auto native = NativeOp::create(
-      b, call.getResultTypes(), callee.getName().split('<').first,
-      *callee.getIntrinsic(),
-      callee.getNative().value_or(b.getDictionaryAttr({})), call.getOperands());
-  b.createBlock(&native.getRegion());
-  YieldOp::create(b, cloneBody(b, callee, call));
-  return native.getResults();
+  SmallVector<CallOp> calls;
+  if (callee.getIntrinsic()) {
+    auto native = NativeOp::create(
+        b, call.getResultTypes(), callee.getName().split('<').first,
+        *callee.getIntrinsic(),
+        callee.getNative().value_or(b.getDictionaryAttr({})),
+        call.getOperands());
+    b.createBlock(&native.getRegion());
+    YieldOp::create(b, cloneBody(b, callee, call, calls));
+    call.replaceAllUsesWith(native.getResults());
+  } else {
+    call.replaceAllUsesWith(cloneBody(b, callee, call, calls));
+  }
+  call.erase();
+  return calls;
 }
 
-LogicalResult inlineCall(CallOp call, FuncOp callee) {
+static LogicalResult checkCallee(CallOp call, FuncOp callee) {
   if (!callee || callee.isExternal() || callee.getTypeParams() ||
       collectOps<ReturnOp>(callee).size() != 1 ||
       !isa<ReturnOp>(callee.getBody()->back()))
     return call.emitError("cannot inline '")
            << call.getCallee()
            << "' before its generics, recursion and exits are lowered";
-  call.replaceAllUsesWith(buildCall(call, callee));
-  call.erase();
   return success();
+}
+
+LogicalResult inlineCall(CallOp call, FuncOp callee) {
+  if (failed(checkCallee(call, callee)))
+    return failure();
+  replaceCall(call, callee);
+  return success();
+}
+
+/// From the kernel down, so that no op is copied once for each call above it.
+static void inlineCalls(FunctionOpInterface kernel, SymbolTable &symbols) {
+  SmallVector<CallOp> calls = collectOps<CallOp>(kernel);
+  while (!calls.empty()) {
+    CallOp call = calls.pop_back_val();
+    calls.append(replaceCall(call, symbols.lookup<FuncOp>(call.getCallee())));
+  }
 }
 
 static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
@@ -74,8 +99,7 @@ static Operation *inlineTable(memref::GetGlobalOp use, SymbolTable &symbols) {
 
 namespace {
 struct InlinePass : impl::InlinePassBase<InlinePass> {
-  LogicalResult inlineCalls(FunctionOpInterface function,
-                            SymbolTable &symbols) {
+  LogicalResult checkCalls(FunctionOpInterface function, SymbolTable &symbols) {
     uint64_t size = 0;
     function->walk([&](Operation *) { ++size; });
     for (CallOp call : collectOps<CallOp>(function)) {
@@ -88,7 +112,7 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
         return call.emitError("inlining this call takes '")
                << function.getName() << "' past the limit of " << kMaxInlinedOps
                << " ops";
-      if (failed(inlineCall(call, callee)))
+      if (failed(checkCallee(call, callee)))
         return failure();
     }
     sizes[function] = size;
@@ -111,10 +135,11 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     }
     SymbolTable symbols(module);
     for (FunctionOpInterface function : getReachableFunctions(kernels, symbols))
-      if (!function.isExternal() && failed(inlineCalls(function, symbols)))
+      if (!function.isExternal() && failed(checkCalls(function, symbols)))
         return signalPassFailure();
     llvm::SetVector<Operation *> tables;
     for (FunctionOpInterface kernel : kernels) {
+      inlineCalls(kernel, symbols);
       kernel->walk([&](GetConstOp use) { inlineConstant(use, symbols); });
       kernel->walk([&](memref::GetGlobalOp use) {
         tables.insert(inlineTable(use, symbols));
@@ -127,7 +152,7 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
         table->erase();
   }
 
-  /// The ops in each function whose calls have been inlined.
+  /// The ops that each checked function comes to, with its callees'.
   DenseMap<Operation *, uint64_t> sizes;
 };
 } // namespace

@@ -9,6 +9,8 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "sarek/Dialect/CoreForm.h"
 
@@ -77,21 +79,33 @@ void lowerScalars(FunctionOpInterface function) {
   });
 }
 
+/// Backwards, as each op moves the rest of its block into a new one.
+static LogicalResult lowerControlFlow(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (op->getNumRegions() != 0 &&
+        isa_and_present<scf::SCFDialect>(op->getDialect()))
+      ops.push_back(op);
+  });
+  RewritePatternSet patterns(root->getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  PatternRewriter rewriter(root->getContext());
+  for (Operation *op : ops)
+    if (failed(applicator.matchAndRewrite(op, rewriter)))
+      return op->emitOpError("cannot be lowered to branches");
+  return success();
+}
+
 LogicalResult convertToLLVM(ArrayRef<Operation *> roots,
                             LLVMTypeConverter &converter,
                             RewritePatternSet patterns) {
   MLIRContext *context = patterns.getContext();
-  ConversionConfig config;
-  config.allowPatternRollback = false;
-
-  RewritePatternSet control(context);
-  populateSCFToControlFlowConversionPatterns(control);
-  ConversionTarget unstructured(*context);
-  unstructured.addIllegalDialect<scf::SCFDialect>();
-  unstructured.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  if (failed(applyPartialConversion(roots, unstructured, std::move(control),
-                                    config)))
-    return failure();
+  for (Operation *root : roots)
+    if (failed(lowerControlFlow(root)))
+      return failure();
 
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
@@ -103,6 +117,8 @@ LogicalResult convertToLLVM(ArrayRef<Operation *> roots,
   LLVMConversionTarget lowered(*context);
   lowered.addLegalDialect("nvvm");
   lowered.addLegalOp<gpu::GPUModuleOp>();
+  ConversionConfig config;
+  config.allowPatternRollback = false;
   Operation *parent = roots.front()->getParentOp();
   if (failed(applyFullConversion(roots, lowered, std::move(patterns), config)))
     return failure();

@@ -93,6 +93,19 @@ def calls(n, fan=1):
     return kernel([f"%v = {call(f'f{n}', '%v0')}"], functions), fan**n
 
 
+def long_calls(n, length=100):
+    """Each function adds `length` times, and calls the one before it."""
+    head = "(%x0: i32) -> i32 {"
+    functions = [f"{PRIVATE} @f0{head} sarek.return %x0 : i32 }}"]
+    for at in range(n):
+        functions += [f"{PRIVATE} @f{at + 1}{head} %one = arith.constant 1 : i32"]
+        functions += [
+            f"%x{k + 1} = arith.addi %x{k}, %one : i32" for k in range(length)
+        ]
+        functions += [f"%y = {call(f'f{at}', f'%x{length}')} sarek.return %y : i32 }}"]
+    return kernel([f"%v = {call(f'f{n}', '%v0')}"], functions), n * length
+
+
 def doubling_calls(n):
     return calls(n, fan=2)
 
