@@ -49,6 +49,9 @@ private:
   }
 
   void reach(Operation *op, int64_t depth) {
+    // One that the source leaves out has no location of the front end's.
+    if (isa<scf::YieldOp>(op))
+      op = op->getParentOp();
     if (depth > kMaxDepth && deepest <= kMaxDepth)
       op->emitError("regions, calls, cases and early exits nest more than ")
           << kMaxDepth << " deep here";

@@ -75,7 +75,9 @@ def _unroll(f: Frame, iterable: Operand, factor: Operand | None = None) -> Opera
         raise Problem("the factor must be a positive constant")
     if not factor and try_list_items(f, iterable) is None:
         raise Problem(
-            "only a loop of constant length can be unrolled wholly", "give a factor"
+            f"only a loop of a constant length, up to {_MAX_LISTED}, "
+            "can be unrolled wholly",
+            "give a factor",
         )
     return Composite("unroll", [iterable, factor] if factor else [iterable])
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .problems import Place
+from .problems import Place, Problem
 from .types import ArrayType, FixedArrayType, RecordType, Scalar, Type, VariantType
+
+_MAX_AGGREGATE_BYTES = 64 << 10
 
 
 def quote(text: str) -> str:
@@ -52,6 +54,12 @@ class Module:
             return {"b": "i1", "c": "complex<f32>"}.get(type.kind, type.name)
         if isinstance(type, ArrayType):
             return self._spell_array(type)
+        if type.size > _MAX_AGGREGATE_BYTES:
+            raise Problem(
+                f"{type.name} has {type.size} bytes, "
+                f"but an aggregate may hold at most {_MAX_AGGREGATE_BYTES}",
+                "pass a large field as an array of its own",
+            )
         if isinstance(type, FixedArrayType):
             element = self.spell(type.element, signed=True)
             return f"!sarek.array<{type.length} x {element}>"

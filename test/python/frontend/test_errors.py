@@ -251,3 +251,18 @@ def test_a_chain_of_branches_has_a_limit_of_its_own(cpu):
     assert x[0] == 234 and sys.getrecursionlimit() == limit
     with pytest.raises(sk.CompileError, match=r":2[34]\d:\d+: .* more than 240 deep"):
         run(chain(300), x, 0)
+
+
+def test_the_limits_of_the_compiler_show_the_line(cpu):
+    x = np.zeros(1, np.int32)
+    exits = "".join(f"    if x[0] == {k}: return\n" for k in range(1100))
+    with pytest.raises(sk.CompileError, match=r":102\d:\d+: .* more than 1024 deep"):
+        run(define(f"def k(x):\n{exits}")["k"], x)
+
+    unrolled = "def k(x):\n    for i in sk.unroll(range(1025)): x[0] += i\n"
+    with pytest.raises(sk.CompileError, match=r":2:\d+: .* up to 1024"):
+        run(define(unrolled)["k"], x)
+
+    large = np.zeros(1, [("v", "i4", 16385)])
+    with pytest.raises(sk.CompileError, match=r":2:12: .* 65540 bytes.* 65536"):
+        run(define("def k(x, large):\n    x[0] = large[0].v[0]\n")["k"], x, large)
