@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <random>
+#include <unistd.h>
 
 namespace fs = std::filesystem;
 
@@ -28,6 +29,9 @@ std::error_code sarek::runtime::writeWholeFile(const fs::path &path,
   fs::file_status status = fs::status(path, ignored);
   if (fs::exists(status) && !fs::is_regular_file(status))
     return write(path, "wb", bytes);
+  // Renaming asks only for the right to write the folder.
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0)
+    return {errno, std::generic_category()};
   fs::path target = fs::weakly_canonical(path, error);
   if (error)
     return error;

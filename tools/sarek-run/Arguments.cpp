@@ -274,4 +274,18 @@ void Argument::save(OutputFiles &files, const std::string &path) const {
                    npy::Conversion(dtype, *type).toFile(read())});
 }
 
+void checkNotArgument(const std::vector<std::string> &texts, const char *path) {
+  std::error_code ignored;
+  if (!path || !std::filesystem::is_regular_file(path, ignored))
+    return;
+  for (std::string_view text : texts) {
+    // With its "TYPE:", if that is one, and without.
+    std::vector<std::string_view> parts = splitOutsideBrackets(text, ':');
+    size_t start = parts.size() > 1 ? parts[1].data() - text.data() : 0;
+    for (std::string_view file : {text, text.substr(start)})
+      if (std::filesystem::equivalent(file, path, ignored))
+        fail("the output '", path, "' would replace the argument '", file, "'");
+  }
+}
+
 } // namespace sarek::tools

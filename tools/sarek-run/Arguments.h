@@ -32,6 +32,9 @@ struct Argument {
 std::vector<Argument> makeArguments(const Entry &entry, SarekDevice *device,
                                     const std::vector<std::string> &texts);
 
+/// Fails if writing to `path`, which may be null, would replace an argument.
+void checkNotArgument(const std::vector<std::string> &texts, const char *path);
+
 } // namespace sarek::tools
 
 #endif // SAREK_TOOLS_RUN_ARGUMENTS_H

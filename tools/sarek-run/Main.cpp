@@ -171,8 +171,12 @@ static void explainCrashes() {
 }
 
 static void checkCombination(const CommandLine &line) {
-  for (const char *option : {"--save-bundle", "--profile"})
-    checkNotSource(line, line.get(option));
+  const char *trace = std::getenv("SAREK_TRACE");
+  for (const char *path :
+       {line.get("--save-bundle"), line.get("--profile"), trace}) {
+    checkNotSource(line, path);
+    checkNotArgument(line.getAll("--arg"), path);
+  }
   if (wantsAllDevices(line) && line.has("--trace"))
     fail("--trace needs --device=interpreter, not all");
   if (!wantsAllDevices(line) && line.has("--tolerance"))

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <optional>
 #include <random>
+#include <unistd.h>
 
 namespace fs = std::filesystem;
 
@@ -100,6 +101,10 @@ std::string OutputFiles::stage(const std::string &path) {
   fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status))
     return path;
+
+  // Renaming asks only for the right to write the folder.
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0)
+    failOn("write", path);
 
   // A link is written through, not replaced.
   fs::path target = fs::weakly_canonical(fs::absolute(path), error);
