@@ -39,6 +39,12 @@ add_library(sarek-runtime SHARED
   core/Vector.cpp
   core/WholeFile.cpp
   core/Worker.cpp)
+if(SAREK_SANITIZE MATCHES "undefined")
+  # Driver.h declares CUDA's functions with types of its own, of the same ABI.
+  set_source_files_properties(backends/cuda/CudaBackend.cpp
+    backends/cuda/Driver.cpp backends/cuda/Kernel.cpp
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+endif()
 add_subdirectory(backends/vulkan)
 target_include_directories(sarek-runtime PUBLIC include
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")

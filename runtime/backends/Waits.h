@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <functional>
+#include <memory>
 #include <thread>
 #include <unistd.h>
 
@@ -33,8 +34,9 @@ inline void finishBeforeExit(std::function<void()> finish) {
     pid_t process;
   };
   auto perform = [](int, void *data) {
-    if (const Duty &duty = *static_cast<Duty *>(data); getpid() == duty.process)
-      duty.finish();
+    std::unique_ptr<Duty> duty(static_cast<Duty *>(data));
+    if (getpid() == duty->process)
+      duty->finish();
   };
   on_exit(perform, new Duty{std::move(finish), getpid()});
 }

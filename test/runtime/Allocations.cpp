@@ -17,5 +17,11 @@ void *operator new(size_t size) {
       return memory;
   throw std::bad_alloc();
 }
+// A sanitizer's own version of this would not go through the one above.
+void *operator new(size_t size, const std::nothrow_t &) noexcept {
+  return sarek::test::getAllocations().fails()
+             ? nullptr
+             : std::malloc(std::max<size_t>(size, 1));
+}
 void operator delete(void *memory) noexcept { std::free(memory); }
 void operator delete(void *memory, size_t) noexcept { std::free(memory); }
