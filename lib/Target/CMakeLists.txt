@@ -3,6 +3,7 @@ add_subdirectory(SpirV)
 
 sarek_add_library(SarekTarget
   CodeGenerator.cpp
+  LargeFunctions.cpp
   Machines.cpp
   PtxBugs.cpp
   X86Bugs.cpp

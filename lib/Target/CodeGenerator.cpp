@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and code generator.
 
 #include "sarek/Target/CodeGenerator.h"
+#include "LargeFunctions.h"
 #include "PtxBugs.h"
 #include "X86Bugs.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -8,14 +9,13 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/Analysis/CFG.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
@@ -60,25 +60,6 @@ static void describeMachine(llvm::Module &module,
   }
 }
 
-/// Some of LLVM's passes take time in the square of a function's loops, and
-/// some in that of its accesses.
-static bool isHuge(llvm::Module &module) {
-  constexpr size_t kManyLoops = 80, kManyAccesses = 2000;
-  return llvm::any_of(module, [](llvm::Function &function) {
-    if (function.isDeclaration())
-      return false;
-    llvm::SmallVector<
-        std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>>
-        edges;
-    llvm::FindFunctionBackedges(function, edges);
-    size_t accesses = llvm::count_if(
-        llvm::instructions(function), [](llvm::Instruction &instruction) {
-          return instruction.mayReadOrWriteMemory();
-        });
-    return edges.size() > kManyLoops || accesses > kManyAccesses;
-  });
-}
-
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   // Threads are the SIMD lanes already.
   llvm::PipelineTuningOptions tuning;
@@ -100,7 +81,9 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  if (isHuge(module)) {
+  if (!isGpu)
+    llvm::for_each(module, cutChainsOfMasks);
+  if (llvm::any_of(module, isHuge)) {
     llvm::FunctionPassManager passes;
     passes.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
     passes.addPass(llvm::EarlyCSEPass());
@@ -121,34 +104,6 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       .run(module, modules);
 }
 
-/// Scheduling takes time in the square of a block's length. LLVM does not join
-/// the pieces again, as their addresses are taken.
-static void cutLongBlocks(llvm::Function &function) {
-  constexpr size_t kLongBlock = 4000, kPiece = 500;
-  llvm::SmallVector<llvm::Instruction *> cuts;
-  for (llvm::BasicBlock &block : function) {
-    if (block.size() < kLongBlock)
-      continue;
-    size_t length = 0;
-    for (llvm::Instruction &instruction : llvm::reverse(block)) {
-      // These must stay in the block that they are in.
-      if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
-        break;
-      if (++length % kPiece == 0)
-        cuts.push_back(&instruction);
-    }
-  }
-  for (llvm::Instruction *cut : cuts) {
-    llvm::Constant *address =
-        llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
-    // An address counts only if it is used. This section is never written.
-    auto *user = new llvm::GlobalVariable(
-        *function.getParent(), address->getType(), /*isConstant=*/true,
-        llvm::GlobalValue::PrivateLinkage, address);
-    user->setSection("llvm.metadata");
-  }
-}
-
 /// Without a handler, LLVM exits on an error.
 static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
   if (info->getSeverity() != llvm::DS_Error)
@@ -161,7 +116,9 @@ static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
 mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
                                                      CodeFormat format) const {
   std::string errors;
+  llvm::OptDisable gate;
   llvm::LLVMContext context;
+  context.setOptPassGate(gate);
   context.setDiagnosticHandlerCallBack(collectError, &errors);
   std::unique_ptr<llvm::Module> module =
       mlir::translateModuleToLLVMIR(source, context, "sarek");
@@ -179,6 +136,10 @@ mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
   }
   if (!machine->getTargetTriple().isNVPTX())
     llvm::for_each(*module, cutLongBlocks);
+  else if (llvm::any_of(*module, hasHugeAddresses))
+    for (const char *pass :
+         {"slsr", "nary-reassociate", "load-store-vectorizer"})
+      gate.setDisabled(pass);
   llvm::legacy::PassManager passes;
   if (machine->addPassesToEmitFile(passes, out, nullptr,
                                    format == CodeFormat::Object

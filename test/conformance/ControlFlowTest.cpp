@@ -215,6 +215,32 @@ SAREK_TEST_F(MapTest, ControlFlow, IndexSwitch) {
             });
 }
 
+// The tests overlap, so each arm needs the masks of all before it.
+SAREK_TEST_F(MapTest, ControlFlow, LongChainOfBranches) {
+  constexpr int kArms = 40;
+  std::string chain =
+      "%r" + std::to_string(kArms) + " = arith.addi %x, %id : i32";
+  for (int arm = kArms - 1; arm >= 0; --arm)
+    chain = substitute(R"(
+      %bound$N = arith.constant $BOUND : i32
+      %below$N = arith.cmpi slt, %x, %bound$N : i32
+      %r$N = scf.if %below$N -> i32 {
+        memref.store %bound$N, %out[%g] : !ints
+        %stored = memref.load %out[%g] : !ints
+        scf.yield %stored : i32
+      } else {
+        $REST
+        scf.yield %r$LATER : i32
+      })",
+                       {{"N", std::to_string(arm)},
+                        {"LATER", std::to_string(arm + 1)},
+                        {"BOUND", std::to_string(2 * arm + 2)},
+                        {"REST", chain}});
+  expectMap(chain + "\n%r = arith.addi %r0, %i1 : i32", [](int x, int id) {
+    return (x < 2 * kArms ? x / 2 * 2 + 2 : x + id) + 1;
+  });
+}
+
 SAREK_TEST_F(MapTest, ControlFlow, UnrollHintChangesNoValue) {
   expectMap(R"(
     %a = scf.for %i = %i1 to %x step %i3 iter_args(%s = %i0) -> i32 : i32 {

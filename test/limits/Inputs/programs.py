@@ -1,6 +1,6 @@
 """Programs that can be made as large as wanted, each in one respect.
 
-Each `@k` takes one `i32` array, and adds to its first element what the function
+Each `@k` takes one `i32` array, and adds to each thread's element what the function
 returns beside the source. `programs.py NAME SIZE` prints one.
 """
 
@@ -37,6 +37,65 @@ def ops(n):
         body.append(f"%m{at} = arith.maxsi %v{at}, %zero : i32")
         body.append(f"%v{at + 1} = arith.addi %m{at}, %one : i32")
     return kernel([*body, f"%v = arith.addi %v{n}, %zero : i32"]), n
+
+
+def powers(n):
+    """Each op grows into hundreds, all in one pass."""
+    body = [
+        "%w = arith.addi %v0, %one : i32",
+        "%p0 = arith.sitofp %w : i32 to f64",
+        *[f"%p{at + 1} = math.powf %p{at}, %p0 : f64" for at in range(n)],
+        f"%v = arith.fptosi %p{n} : f64 to i32",
+    ]
+    return kernel(body), 1
+
+
+def loads(n):
+    """Each load's address is the last one's value, which is zero."""
+    body = []
+    for at in range(n):
+        body += [
+            f"%o{at} = arith.index_cast %v{at} : i32 to index",
+            f"%a{at} = arith.addi %i, %o{at} : index",
+            f"%v{at + 1} = memref.load %out[%a{at}] : {BUFFER}",
+        ]
+    return kernel([*body, f"%v = arith.addi %v{n}, %one : i32"]), 1
+
+
+def loops(n):
+    """Each makes one trip, which only the launch shows."""
+    body = ["%end = arith.addi %v0, %one : i32"]
+    for at in range(n):
+        body += [
+            f"%v{at + 1} = scf.for %j = %zero to %end step %one",
+            f"iter_args(%a = %v{at}) -> i32 : i32 {{",
+            "%m = arith.maxsi %a, %j : i32",
+            "%b = arith.addi %m, %one : i32 scf.yield %b : i32 }",
+        ]
+    return kernel([*body, f"%v = arith.addi %v{n}, %zero : i32"]), n
+
+
+def terms(n):
+    """One condition of `n` alternatives, of which the last holds."""
+    body = ["%c0 = arith.constant false"]
+    for at in range(n):
+        body += [
+            f"%k{at} = arith.constant {3 * (n - 1 - at)} : i32",
+            f"%e{at} = arith.cmpi eq, %v0, %k{at} : i32",
+            f"%c{at + 1} = arith.ori %c{at}, %e{at} : i1",
+        ]
+    return kernel([*body, f"%v = arith.extui %c{n} : i1 to i32"]), 1
+
+
+def table(n):
+    text = f"memref<{n}xi32>"
+    numbers = ",".join(str(1 + at % 7) for at in range(n))
+    body = [
+        f"%t = memref.get_global @t : {text}",
+        "%at = arith.index_cast %v0 : i32 to index",
+        f"%v = memref.load %t[%at] : {text}",
+    ]
+    return kernel(body, [f"memref.global constant @t : {text} = dense<[{numbers}]>"]), 1
 
 
 def branches(n):
