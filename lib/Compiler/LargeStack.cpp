@@ -1,6 +1,7 @@
 // Switches to a mapped stack, whose pages cost nothing until they are used.
 
 #include "sarek/Compiler/LargeStack.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Compiler.h"
 
@@ -10,7 +11,8 @@
 
 namespace sarek {
 
-static constexpr size_t kStackBytes = 256 << 20, kGuardBytes = 1 << 20;
+static constexpr size_t kMostBytes = 256 << 20, kLeastBytes = 16 << 20;
+static constexpr size_t kGuardBytes = 1 << 20;
 /// The sanitizers do not follow a change of stacks.
 static constexpr bool kMaySwitch =
     !LLVM_ADDRESS_SANITIZER_BUILD && !LLVM_THREAD_SANITIZER_BUILD;
@@ -34,29 +36,35 @@ static void enter() {
   }
 }
 
-static char *mapStack() {
-  // Twice the size is asked for, so that as much is left for the heap.
-  void *mapped =
-      mmap(nullptr, 2 * kStackBytes, PROT_READ | PROT_WRITE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (mapped == MAP_FAILED)
-    return nullptr;
-  munmap(mapped, kStackBytes);
-  char *stack = static_cast<char *>(mapped) + kStackBytes;
-  madvise(stack, kStackBytes, MADV_NOHUGEPAGE);
-  mprotect(stack, kGuardBytes, PROT_NONE);
-  return stack;
+/// Takes at most a quarter of what the process can map. A smaller heap holds
+/// only shorter chains.
+static llvm::MutableArrayRef<char> mapStack() {
+  for (size_t size = kMostBytes; size >= kLeastBytes; size /= 2) {
+    void *mapped =
+        mmap(nullptr, 4 * size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (mapped == MAP_FAILED)
+      continue;
+    munmap(mapped, 3 * size);
+    char *stack = static_cast<char *>(mapped) + 3 * size;
+    madvise(stack, size, MADV_NOHUGEPAGE);
+    mprotect(stack, kGuardBytes, PROT_NONE);
+    return {stack, size};
+  }
+  return {};
 }
 
 void runOnLargeStack(llvm::function_ref<void()> work) {
-  char *stack = kMaySwitch ? mapStack() : nullptr;
-  if (!stack)
+  llvm::MutableArrayRef<char> stack;
+  if (kMaySwitch)
+    stack = mapStack();
+  if (stack.empty())
     return work();
-  llvm::scope_exit unmap([&] { munmap(stack, kStackBytes); });
+  llvm::scope_exit unmap([&] { munmap(stack.data(), stack.size()); });
   ucontext_t caller, callee;
   if (getcontext(&callee) != 0)
     return work();
-  callee.uc_stack = {.ss_sp = stack, .ss_flags = 0, .ss_size = kStackBytes};
+  callee.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
   callee.uc_link = &caller;
   makecontext(&callee, enter, 0);
   Job job{work, nullptr};

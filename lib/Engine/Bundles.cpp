@@ -195,7 +195,8 @@ private:
       if (!error)
         continue;
       // Even a compile error may be due to the device, as to its warp size.
-      if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL},
+      if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL,
+                              SAREK_ERROR_OUT_OF_MEMORY},
                              sarekErrorCode(error)))
         return error;
       if (strict && !has(profile.target) &&

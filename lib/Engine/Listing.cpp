@@ -47,8 +47,7 @@ Error Module::listKernels() {
     kernels.push_back(
         std::make_unique<SourceKernel>(*this, name, key, parameters));
   }
-  isListed = !kernels.empty();
-  if (isListed)
+  if (!kernels.empty())
     return nullptr;
 
   unsigned given = texts.getNumBuffers();

@@ -3,6 +3,7 @@
 #include "BundledKernel.h"
 #include "Diagnostics.h"
 #include "ExternalKernel.h"
+#include "MemoryWatch.h"
 #include "SourceKernel.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -11,8 +12,6 @@
 #include "sarek/Compiler/Source.h"
 #include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
-
-#include <sys/mman.h>
 
 namespace sarek::engine {
 
@@ -48,13 +47,13 @@ void Module::createContext() {
 
 Module::~Module() = default;
 
-/// LLVM ends the process when an allocation fails, so work starts only with
-/// room for several usual compiles.
-static bool hasRoomToCompile() {
-  constexpr size_t kRoom = 64 << 20;
-  void *room = mmap(nullptr, kRoom, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return room != MAP_FAILED && munmap(room, kRoom) == 0;
+/// What a compile needs besides its ops. A table of small numbers takes most.
+static size_t estimateBytes(const llvm::SourceMgr &texts) {
+  constexpr size_t kPerSourceByte = 128;
+  size_t bytes = 0;
+  for (unsigned id = 1; id <= texts.getNumBuffers(); ++id)
+    bytes += texts.getMemoryBuffer(id)->getBufferSize() * kPerSourceByte;
+  return bytes;
 }
 
 Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
@@ -67,9 +66,16 @@ Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
 Error Module::withContextOnThisStack(
     function_ref<LogicalResult(MLIRContext &)> work, Remarks *remarks) {
   std::scoped_lock lock(mutex);
-  if (!hasRoomToCompile())
+  Error error = nullptr;
+  if (!runWhileMemoryLasts(estimateBytes(texts),
+                           [&] { error = runInContext(work, remarks); }))
     return makeError(SAREK_ERROR_OUT_OF_MEMORY,
                      "the host has too little memory left to compile");
+  return error;
+}
+
+Error Module::runInContext(function_ref<LogicalResult(MLIRContext &)> work,
+                           Remarks *remarks) {
   if (!context)
     createContext();
   std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
@@ -230,6 +236,14 @@ Error Module::load(ArrayRef<SarekSource> sources) {
     if (Error error = loadSource(source, sources.size() == 1))
       return error;
   return texts.getNumBuffers() == 0 ? nullptr : listKernels();
+}
+
+SmallVector<PipelineOp> Module::getPipelines() {
+  std::scoped_lock lock(mutex);
+  // One that the cache lists has none.
+  if (!root)
+    return {};
+  return llvm::to_vector(root->getOps<PipelineOp>());
 }
 
 Kernel *Module::adopt(KernelOp op) {

@@ -123,14 +123,10 @@ static void finish(SarekFormat format, const Remarks &remarks, Binary &binary) {
 
 Error Module::translate(const SarekTranslation &translation, Binary &binary) {
   SmallVector<Kernel *> chosen;
-  bool namesPipeline = false;
-  if (translation.format == SAREK_FORMAT_BUNDLE && translation.kernel && root)
-    sarekErrorFree(withContext([&](MLIRContext &) {
-      namesPipeline =
-          root->lookupSymbol<PipelineOp>(translation.kernel) != nullptr;
-      return success();
-    }));
-  if (namesPipeline) {
+  if (translation.format == SAREK_FORMAT_BUNDLE && translation.kernel &&
+      llvm::any_of(getPipelines(), [&](PipelineOp pipeline) {
+        return pipeline.getName() == translation.kernel;
+      })) {
     // `bundleExtras` adds its kernels.
   } else if (translation.kernel || kernels.empty()) {
     if (Error error = findKernel(translation.kernel, chosen.emplace_back()))

@@ -19,7 +19,7 @@ static SmallVector<SarekBundleSection> listSections(const Module &module) {
 
 SmallVector<const char *> listPipelineNames(Module &module) {
   SmallVector<const char *> names;
-  for (PipelineOp pipeline : listPipelines(module))
+  for (PipelineOp pipeline : module.getPipelines())
     // An attribute's text ends in a zero.
     names.push_back(pipeline.getSymNameAttr().data());
   for (const SarekBundleSection &section : listSections(module))
@@ -30,7 +30,7 @@ SmallVector<const char *> listPipelineNames(Module &module) {
 static Error chooseName(Module &module, const char *&name) {
   SmallVector<const char *> names = listPipelineNames(module);
   if (!name && names.size() == 1) {
-    if (llvm::any_of(listPipelines(module),
+    if (llvm::any_of(module.getPipelines(),
                      [](PipelineOp each) { return each.isPrivate(); }))
       return makeError(
           SAREK_ERROR_ARGUMENT,
@@ -80,7 +80,7 @@ Error Pipeline::openSection(StringRef name) {
 Error Pipeline::open(const char *name) {
   if (Error error = chooseName(module, name))
     return error;
-  for (PipelineOp each : listPipelines(module))
+  for (PipelineOp each : module.getPipelines())
     if (each.getName() == name)
       op = each;
   Error error = op ? module.withContext([&](MLIRContext &) {

@@ -107,7 +107,7 @@ Error bundlePipelines(Module *source, const SarekTranslation &translation,
   SarekFusion fusion = SAREK_FUSION_DEFAULT;
   if (Error error = applyEnvironment(fusion))
     return error;
-  for (PipelineOp pipeline : listPipelines(module)) {
+  for (PipelineOp pipeline : module.getPipelines()) {
     if (name && pipeline.getName() != name)
       continue;
     CompiledPlan written, fused;
@@ -132,16 +132,6 @@ Error bundlePipelines(Module *source, const SarekTranslation &translation,
     items.append(chosen.items);
   }
   return nullptr;
-}
-
-SmallVector<PipelineOp> listPipelines(Module &module) {
-  SmallVector<PipelineOp> pipelines;
-  if (module.mayHavePipelines())
-    sarekErrorFree(module.withContext([&](MLIRContext &) {
-      llvm::append_range(pipelines, module.getRoot().getOps<PipelineOp>());
-      return success();
-    }));
-  return pipelines;
 }
 
 } // namespace sarek::engine

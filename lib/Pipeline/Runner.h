@@ -12,8 +12,6 @@ namespace sarek::engine {
 /// Resolves the default by SAREK_FUSE.
 Error applyEnvironment(SarekFusion &fusion);
 
-SmallVector<PipelineOp> listPipelines(Module &module);
-
 /// Fuses a copy of a pipeline of the module's root. Call it in that context.
 LogicalResult compileFusedCopy(Module &module, PipelineOp pipeline,
                                CompiledPlan &compiled);

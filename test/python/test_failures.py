@@ -179,7 +179,7 @@ def test_a_failed_compile(device):
 
 
 PRELUDE = """
-    import os, resource
+    import contextlib, os, resource
     import numpy as np
     import sarek as sk
 
@@ -188,6 +188,13 @@ PRELUDE = """
         def add(x):
             x[sk.global_id.x] += step
         return add
+
+    @contextlib.contextmanager
+    def room_of(mebibytes):
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (mebibytes << 20), -1))
+        yield
+        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
 
     x = np.zeros(64, np.int32)
 """
@@ -202,19 +209,50 @@ def test_a_compile_without_host_memory(run_python):
     for step, room in enumerate([0, 1, 2, 4, 8, 256], 2):
         add = make(step)
         add.specialize(x)
-        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + (room << 20), -1))
-        try:
-            add[1, 64](x)
-            expected += step
-        except (sk.LaunchError, MemoryError):
-            refusals += 1
-        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        with room_of(room):
+            try:
+                add[1, 64](x)
+                expected += step
+            except (sk.LaunchError, MemoryError):
+                refusals += 1
         add[1, 64](x)
         expected += step
         assert (x == expected).all()
     assert 0 < refusals < 6
     """
+    )
+
+
+@pytest.mark.parametrize("thread", ["main", "other"])
+def test_a_compile_that_outgrows_host_memory(run_python, thread):
+    run_python(
+        PRELUDE
+        + """
+    import sys
+    from concurrent.futures import ThreadPoolExecutor
+
+    @sk.kernel
+    def powers(y):
+        p = y[sk.global_id.x]
+        for _ in sk.unroll(range(1024)):
+            p = ((p + 1) ** p) ** p
+        y[sk.global_id.x] = p
+
+    def work():
+        y = np.ones(64)
+        powers.specialize(y)
+        with room_of(160 if sys.argv[1] == "main" else 320):
+            try:
+                powers[1, 64](y)
+            except sk.LaunchError as error:
+                assert "too little memory" in str(error)
+            make(2)[1, 64](x)
+        assert (y == 1).all() and (x == 3).all()
+
+    make(1)[1, 64](x)
+    work() if sys.argv[1] == "main" else ThreadPoolExecutor().submit(work).result()
+    """,
+        thread,
     )
 
 

@@ -45,10 +45,8 @@ public:
   /// A null name means the only kernel.
   Error findKernel(const char *name, Kernel *&kernel) const;
 
-  /// False if it is not MLIR, or is known to hold only kernels.
-  bool mayHavePipelines() const {
-    return !isListed && texts.getNumBuffers() != 0;
-  }
+  /// Empty unless the module is MLIR. Do not call it in the module's context.
+  SmallVector<PipelineOp> getPipelines();
   /// Null unless the module is MLIR. Call it only in its context, as a module
   /// that the cache lists is not parsed before.
   ModuleOp getRoot() const { return root.get(); }
@@ -91,6 +89,8 @@ private:
   Error loadSource(const SarekSource &source, bool isAlone);
   Error addText(StringRef name, StringRef bytes);
   void createContext();
+  Error runInContext(function_ref<LogicalResult(MLIRContext &)> work,
+                     Remarks *remarks);
   LogicalResult parseTexts();
   bool holdsOnlyPlainKernels() const;
   Error listKernels();
@@ -103,8 +103,6 @@ private:
   /// Keeps the sources' text, for messages.
   llvm::SourceMgr texts;
   unsigned parsedTexts = 0;
-  /// Whether its kernels came from the cache.
-  bool isListed = false;
   OwningOpRef<ModuleOp> root;
   std::unique_ptr<SarekBundle, void (*)(SarekBundle *)> bundle{nullptr,
                                                                sarekBundleFree};
