@@ -6,6 +6,7 @@ add_library(sarek-runtime SHARED
   backends/BuiltIn.cpp
   backends/cpu/CpuBackend.cpp
   backends/cpu/Scheduler.cpp
+  backends/cpu/ThreadBudget.cpp
   backends/cuda/CudaBackend.cpp
   backends/cuda/Driver.cpp
   backends/cuda/Kernel.cpp

@@ -179,7 +179,7 @@ def test_a_failed_compile(device):
 
 
 PRELUDE = """
-    import contextlib, os, resource
+    import contextlib, os, resource, time
     import numpy as np
     import sarek as sk
 
@@ -253,6 +253,42 @@ def test_a_compile_that_outgrows_host_memory(run_python, thread):
     work() if sys.argv[1] == "main" else ThreadPoolExecutor().submit(work).result()
     """,
         thread,
+    )
+
+
+@pytest.mark.parametrize("room", [2, 20, 150, 300, 700])
+def test_a_launch_without_memory_for_its_threads(run_python, room):
+    run_python(
+        PRELUDE
+        + f"""
+    add, x = make(1), np.zeros(1 << 16, np.int32)
+    add[256, 256].compile(x)
+    with room_of({room}):
+        add[256, 256](x)
+        time.sleep(0.1)
+    add[256, 256](x)
+    assert (x == 2).all()
+    """,
+        SAREK_THREADS="16",
+    )
+
+
+@pytest.mark.parametrize("spare", [0, 1, 6])
+def test_a_launch_under_a_limit_on_threads(run_python, spare):
+    run_python(
+        PRELUDE
+        + f"""
+    add, x = make(1), np.zeros(1 << 16, np.int32)
+    add[256, 256].compile(x)
+    if os.getuid() == 0:
+        os.setuid(60000)
+    running = len(os.listdir("/proc/self/task"))
+    resource.setrlimit(resource.RLIMIT_NPROC, (running + {spare},) * 2)
+    add[256, 256](x)
+    time.sleep(0.1)
+    assert (x == 1).all()
+    """,
+        SAREK_THREADS="16",
     )
 
 

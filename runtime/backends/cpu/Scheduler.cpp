@@ -3,13 +3,13 @@
 
 #include "backends/cpu/Scheduler.h"
 #include "backends/cpu/IeeeMode.h"
+#include "backends/cpu/ThreadBudget.h"
 #include "core/Cancel.h"
 #include "core/Error.h"
 
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <future>
 #include <pthread.h>
@@ -222,16 +222,52 @@ static void runWithoutTbb(Pieces &pieces, int64_t threads) {
 
 int Scheduler::getDefaultThreads() { return tbb::info::default_concurrency(); }
 
-Scheduler::Scheduler(int threads) : threads(threads), arena(threads) {
+Scheduler::Scheduler(int threads) : wantedThreads(threads) {
   pthread_atfork(nullptr, nullptr, [] { avoidsTbb = true; });
   if (threads > getDefaultThreads())
     oversubscription.emplace(tbb::global_control::max_allowed_parallelism,
                              threads);
 }
 
+/// Returns once `count` threads have come to the current arena, or after a
+/// while if the application keeps them from it.
+static void gatherThreads(size_t count) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(50);
+  count = std::min(count, tbb::global_control::active_value(
+                              tbb::global_control::max_allowed_parallelism));
+  std::atomic<size_t> arrived = 0;
+  auto wait = [&](size_t) {
+    for (++arrived; arrived < count && Clock::now() < deadline;)
+      std::this_thread::yield();
+  };
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::parallel_for(size_t{0}, count, wait, tbb::simple_partitioner(), context);
+}
+
+/// oneTBB ends the process if it cannot start a thread, and hangs after it has
+/// failed to make an arena. So it gets only the threads that fit, all at once.
+int Scheduler::startThreads() {
+  if (int threads = arenaThreads.load(std::memory_order_acquire))
+    return threads;
+  std::scoped_lock lock(starting);
+  if (arenaThreads != 0)
+    return arenaThreads;
+  int threads = 1 + countAffordableThreads(wantedThreads - 1);
+  if (threads == 1)
+    return 1;
+  arena.initialize(threads);
+  arena.execute([&] { gatherThreads(threads); });
+  return arenaThreads = threads;
+}
+
 void Scheduler::run(const Kernel &kernel, const SarekDispatch &dispatch) {
+  bool isOneBlock = std::ranges::max(dispatch.grid) <= 1;
+  int threads = isOneBlock ? 1 : wantedThreads;
+  if (threads > 1 && !avoidsTbb)
+    threads = startThreads();
   Pieces pieces(kernel, dispatch, threads);
-  if (threads == 1 || pieces.size() == 1)
+  if (threads == 1)
     pieces.run(0, pieces.size());
   else if (avoidsTbb)
     runWithoutTbb(pieces, threads);

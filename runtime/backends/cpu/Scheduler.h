@@ -9,6 +9,8 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <atomic>
+#include <mutex>
 #include <optional>
 
 namespace sarek::runtime::cpu {
@@ -33,7 +35,13 @@ public:
   void run(const Kernel &kernel, const SarekDispatch &dispatch);
 
 private:
-  int threads;
+  /// Returns how many threads a launch has, with its caller.
+  int startThreads();
+
+  int wantedThreads;
+  /// Zero until the arena is in use.
+  std::atomic<int> arenaThreads = 0;
+  std::mutex starting;
   /// Lets oneTBB start more threads than there are CPUs.
   std::optional<tbb::global_control> oversubscription;
   /// An arena of its own leaves the application's use of oneTBB as it is.

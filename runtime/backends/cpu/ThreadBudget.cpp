@@ -1,0 +1,49 @@
+// Tries the limits out, as there are too many kinds of them to read.
+
+#include "backends/cpu/ThreadBudget.h"
+
+#include <mutex>
+#include <sys/mman.h>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace sarek::runtime::cpu {
+
+static bool canMap(size_t bytes, int protection) {
+  void *room = mmap(nullptr, bytes, protection,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+static bool hasRoomTwice(size_t threads) {
+  // A stack with oneTBB's own memory, and the heap that glibc sets aside.
+  constexpr size_t kUsed = 8 << 20, kSetAside = 64 << 20;
+  return canMap(2 * threads * kUsed, PROT_READ | PROT_WRITE) &&
+         canMap(2 * threads * (kUsed + kSetAside), PROT_NONE);
+}
+
+/// How many of `count` threads can exist at once.
+static int countStarts(int count) {
+  std::mutex gate;
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  std::scoped_lock closed(gate);
+  for (int started = 0; started < count; ++started) {
+    try {
+      threads.emplace_back([&] { std::scoped_lock passing(gate); });
+    } catch (const std::system_error &) {
+      return started;
+    }
+  }
+  return count;
+}
+
+int countAffordableThreads(int wanted) {
+  while (wanted > 0 && !hasRoomTwice(wanted))
+    --wanted;
+  int started = countStarts(wanted);
+  return started == wanted ? wanted : started / 2;
+}
+
+} // namespace sarek::runtime::cpu
