@@ -39,8 +39,24 @@ static LogicalResult optimize(const std::string &inputName,
   return success();
 }
 
+static void exitForMemory(void *, const char *, bool) {
+  std::fputs("sarek-opt: error: out of memory\n", stderr);
+  std::_Exit(EXIT_FAILURE);
+}
+
+/// MLIR does not check what `malloc` gives it, so the linker sends it here.
+void *allocate(size_t size) asm("__real_malloc");
+void *allocateOrExit(size_t size) asm("__wrap_malloc");
+void *allocateOrExit(size_t size) {
+  void *memory = allocate(size);
+  if (!memory && size != 0)
+    llvm::report_bad_alloc_error("malloc failed");
+  return memory;
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  llvm::install_bad_alloc_error_handler(exitForMemory);
   DialectRegistry registry;
   sarek::registerAllDialects(registry);
   registerTransformsPasses();
