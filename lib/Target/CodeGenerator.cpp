@@ -134,12 +134,15 @@ mlir::FailureOr<std::string> CodeGenerator::generate(mlir::Operation *source,
     out << *module;
     return std::string(code);
   }
-  if (!machine->getTargetTriple().isNVPTX())
+  if (!machine->getTargetTriple().isNVPTX()) {
+    if (llvm::any_of(*module, hasManySelects))
+      gate.setDisabled("codegenprepare");
     llvm::for_each(*module, cutLongBlocks);
-  else if (llvm::any_of(*module, hasHugeAddresses))
+  } else if (llvm::any_of(*module, hasHugeAddresses)) {
     for (const char *pass :
          {"slsr", "nary-reassociate", "load-store-vectorizer"})
       gate.setDisabled(pass);
+  }
   llvm::legacy::PassManager passes;
   if (machine->addPassesToEmitFile(passes, out, nullptr,
                                    format == CodeFormat::Object

@@ -47,6 +47,16 @@ bool hasHugeAddresses(llvm::Function &function) {
   return ops > kManyOps || longest > kLongChain;
 }
 
+bool hasManySelects(llvm::Function &function) {
+  constexpr int64_t kManySelects = 1000;
+  auto isScalarSelect = [](llvm::Instruction &instruction) {
+    return llvm::isa<llvm::SelectInst>(instruction) &&
+           !instruction.getOperand(0)->getType()->isVectorTy();
+  };
+  return llvm::count_if(llvm::instructions(function), isScalarSelect) >
+         kManySelects;
+}
+
 /// Passes a mask through a register, and through no instruction.
 static void hide(llvm::Use &mask) {
   llvm::IRBuilder<> b(llvm::cast<llvm::Instruction>(mask.getUser()));

@@ -16,6 +16,11 @@ bool isHuge(llvm::Function &function);
 /// many for them.
 bool hasHugeAddresses(llvm::Function &function);
 
+/// Indexing an array that is a value takes a select for each element. Whether
+/// `function` has too many for CodeGenPrepare, whose time grows in their
+/// square.
+bool hasManySelects(llvm::Function &function);
+
 /// For the CPU, before optimizing. Each `elif` narrows the mask of the last,
 /// and LLVM would compare its test with all that came before.
 void cutChainsOfMasks(llvm::Function &function);

@@ -87,6 +87,25 @@ def terms(n):
     return kernel([*body, f"%v = arith.extui %c{n} : i1 to i32"]), 1
 
 
+def aggregate(n):
+    """An array of `n` numbers is a value, and is indexed by one that is loaded."""
+    row = f"!sarek.array<{n} x i32>"
+    rows = f"memref<2x{row}>"
+    body = [
+        f"%rows = sarek.local : {rows}",
+        "%at = arith.index_cast %v0 : i32 to index",
+        "%first = arith.constant 0 : index",
+        f"%zeros = sarek.pack {', '.join(['%zero'] * n)} : {row}",
+        f"memref.store %zeros, %rows[%first] : {rows}",
+        f"%old = memref.load %rows[%at] : {rows}",
+        f"%new = sarek.set %one, %old[%at] : {row}",
+        f"memref.store %new, %rows[%at] : {rows}",
+        f"%stored = memref.load %rows[%first] : {rows}",
+        f"%v = sarek.get %stored[%at] : {row}",
+    ]
+    return kernel(body), 1
+
+
 def table(n):
     text = f"memref<{n}xi32>"
     numbers = ",".join(str(1 + at % 7) for at in range(n))
