@@ -10,8 +10,8 @@ namespace sarek::engine {
 
 /// Runs `work`, and returns false if it was not started or was stopped. It goes
 /// on only while the process could map `bytes`, a margin, and enough for the
-/// next step on its ops. It is stopped by an exception
-/// from `PassManager::run`, after which the passes' IR is fit only for erasing.
+/// next step on its ops. It is stopped by an exception from `PassManager::run`,
+/// after which the passes' IR is fit only for erasing.
 bool runWhileMemoryLasts(size_t bytes, llvm::function_ref<void()> work);
 
 } // namespace sarek::engine
