@@ -25,6 +25,8 @@ static LogicalResult runInOrder(func::FuncOp function,
         return LogicalResult(op->emitError("'gpu.launch_func' cannot be taken ")
                              << (kernel ? "with clusters of blocks"
                                         : "for a kernel that is compiled"));
+      if (llvm::any_of(launch.getKernelOperands().getTypes(), isToken))
+        return LogicalResult(op->emitError("a launch cannot pass a token"));
       auto getSizes = [&](gpu::KernelDim3 sizes) {
         return llvm::map_to_vector(
             Values{sizes.x, sizes.y, sizes.z}, [&](Value size) {

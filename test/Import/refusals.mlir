@@ -94,3 +94,17 @@ func.func @f() -> !gpu.async.token {
   // expected-error @+1 {{'func.return' cannot be taken in a function that launches kernels, or with a token of theirs}}
   return %token : !gpu.async.token
 }
+
+// -----
+
+func.func @waits_inside() {
+  %c1 = arith.constant 1 : index
+  %token = gpu.wait async
+  // expected-error @below {{a launch cannot pass a token}}
+  gpu.launch blocks(%i, %j, %k) in (%a = %c1, %b = %c1, %c = %c1)
+             threads(%p, %q, %r) in (%d = %c1, %e = %c1, %f = %c1) {
+    gpu.wait [%token]
+    gpu.terminator
+  }
+  return
+}
