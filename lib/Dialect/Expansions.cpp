@@ -61,4 +61,31 @@ Value shuffleByWords(Emitter &b, Value value,
   return b.bitcast(result, value.getType());
 }
 
+Value getSourceLane(Emitter &b, ShuffleOp op, int32_t warpSize) {
+  Value last = b.i32(warpSize - 1), n = b.bitAnd(op.getLane(), last);
+  if (op.getMode() == ShuffleMode::Index)
+    return n;
+  Value own = b.bitAnd(b.linearThreadId(), last);
+  if (op.getMode() == ShuffleMode::Xor)
+    return b.bitXor(own, n);
+  Value other = op.getMode() == ShuffleMode::Up ? b.sub(own, n) : b.add(own, n);
+  return b.select(b.compare(Predicate::ule, other, last), other, own);
+}
+
+static Value getLaneMask(Emitter &b) {
+  return b.add(WarpSizeOp::create(b, b.getI32Type()), -1);
+}
+
+Value hasWholeWarps(Emitter &b) {
+  Value threads = b.blockThreads();
+  return b.compare(Predicate::eq, b.bitAnd(threads, getLaneMask(b)), 0);
+}
+
+Value hasLane(Emitter &b, Value lane) {
+  Value own = b.linearThreadId();
+  Value thread = b.add(b.bitAnd(own, b.bitNot(getLaneMask(b))), lane);
+  Value isInBlock = b.compare(Predicate::ult, thread, b.blockThreads());
+  return b.bitOr(isInBlock, hasWholeWarps(b));
+}
+
 } // namespace sarek

@@ -174,6 +174,18 @@ std::optional<std::array<int32_t, 3>> getFixedBlock(KernelOp kernel) {
   return std::array{(*block)[0], (*block)[1], (*block)[2]};
 }
 
+std::optional<int32_t> countBlockThreads(KernelOp kernel) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  if (!block)
+    return std::nullopt;
+  return (*block)[0] * (*block)[1] * (*block)[2];
+}
+
+int32_t countPartialLanes(KernelOp kernel) {
+  return countBlockThreads(kernel).value_or(0) %
+         static_cast<int32_t>(kernel.getWarpSize().value_or(kWarpSize));
+}
+
 static LogicalResult verifyBlock(KernelOp kernel, ArrayRef<int32_t> block) {
   if (block.size() != 3 || *llvm::min_element(block) < 1)
     return kernel.emitError(

@@ -115,7 +115,7 @@ static Error open(int32_t, SarekDeviceInfo *info, void **handle) {
   llvm::fill(info->max_grid_dims, std::numeric_limits<int32_t>::max());
   info->shared_mem_per_block = kCpuSharedLimit;
   info->total_global_mem = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  info->warp_size = interpreter::kWarpSize;
+  info->warp_size = kWarpSize;
   info->multiprocessor_count = 1;
   info->is_cpu = true;
   info->supports_fp64 = true;

@@ -68,6 +68,7 @@ private:
   void visitWhile(scf::WhileOp op);
   void visitWrite(Operation *op, Value buffer);
   Variation transfer(Operation *op) const;
+  Variation transferInWarp(Operation *op, Variation operands) const;
   Variation getThreadId(Axis axis) const;
   std::optional<int64_t> getStride(Operation *op) const;
   bool isSameForWarp(Operation *op) const;
@@ -79,6 +80,7 @@ private:
   Operation *root;
   std::optional<std::array<int32_t, 3>> block;
   int64_t warpSize = 0;
+  int64_t partialLanes = 0;
   /// A local array's entry describes its contents.
   DenseMap<Value, Variation> values;
   DenseMap<Value, Value> causes;

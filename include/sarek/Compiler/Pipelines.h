@@ -18,6 +18,7 @@ struct DeviceOptions {
   std::string backend;
   /// Empty for the kernel's own, or for any.
   llvm::SmallVector<int32_t, 3> block;
+  /// Only plain `gpu` IR, which is for others to run, may have another size.
   int32_t warpSize = 32;
   int64_t sharedLimit = 48 << 10;
   /// The first axis on which the runtime may split a grid; 3 for none.
@@ -27,6 +28,8 @@ struct DeviceOptions {
   bool approximations = false;
   /// Of a GPU, for the cost model; zero if unknown.
   int32_t multiprocessors = 0;
+  /// Whether warp ops go through shared memory, for lack of wide subgroups.
+  bool emulatesWarps = false;
 
   static DeviceOptions forCpu() { return {"", {}, 32, kCpuSharedLimit}; }
   static DeviceOptions forCuda() {

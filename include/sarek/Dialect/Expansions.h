@@ -25,6 +25,15 @@ Value expandPrivateAtomic(Emitter &b, AtomicOp op);
 Value shuffleByWords(Emitter &b, Value value,
                      function_ref<Value(Value)> shuffle);
 
+/// The lane that `op` reads in a whole warp of `warpSize`.
+Value getSourceLane(Emitter &b, ShuffleOp op, int32_t warpSize);
+
+/// Whether the block has no partial warp. It folds once the block is known.
+Value hasWholeWarps(Emitter &b);
+
+/// Whether the thread's warp has `lane`, which is less than the warp size.
+Value hasLane(Emitter &b, Value lane);
+
 } // namespace sarek
 
 #endif // SAREK_DIALECT_EXPANSIONS_H

@@ -35,8 +35,9 @@ def Sarek_KernelOp : Sarek_FunctionOp<"kernel"> {
     integers, with the attribute `sarek.unsigned` takes only unsigned data.
 
     `block` fixes the block's size; without it each launch chooses. `warp_size`
-    refuses devices whose warps have another size. Type parameters are inferred
-    from the arguments of a launch. Reaching the end of the body returns.
+    states the size that the kernel was written for; devices refuse any but 32.
+    Type parameters are inferred from the arguments of a launch. Reaching the end
+    of the body returns.
 
     ```mlir
     sarek.kernel @fill(%out: memref<?xf32>, %v: f32) block [256, 1, 1] {

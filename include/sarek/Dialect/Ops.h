@@ -37,6 +37,15 @@ std::optional<std::array<int32_t, 3>> getFixedBlock(KernelOp kernel);
 /// No device runs a larger block.
 constexpr int32_t kMaxBlockThreads = 1024;
 
+/// The threads in a whole warp, on every device.
+constexpr int32_t kWarpSize = 32;
+
+/// The threads of the block that `kernel` demands, if any.
+std::optional<int32_t> countBlockThreads(KernelOp kernel);
+
+/// The lanes of the block's last warp if that is known to be partial, else 0.
+int32_t countPartialLanes(KernelOp kernel);
+
 } // namespace sarek
 
 #endif // SAREK_DIALECT_OPS_H

@@ -3,8 +3,10 @@
 class Sarek_WarpIdOp<string mnemonic, string what> : Sarek_Op<mnemonic, [Pure]> {
   let summary = what;
   let description = !strconcat([{
-    A warp is a run of consecutive threads of a block, counted x first. The
-    result is an `index`, or an `i32` if that type is given.
+    A warp is a run of 32 consecutive threads of a block, counted x first, on
+    every device. The last warp of a block may be partial: it has only its first
+    lanes, though `warp_size` is 32 there too. The result is an `index`, or an
+    `i32` if that type is given.
 
     ```mlir
     %v = sarek.}], mnemonic, [{ : i32
@@ -16,14 +18,13 @@ class Sarek_WarpIdOp<string mnemonic, string what> : Sarek_Op<mnemonic, [Pure]> 
 
 def Sarek_LaneIdOp : Sarek_WarpIdOp<"lane_id", "the thread's place in its warp">;
 def Sarek_WarpIdOp : Sarek_WarpIdOp<"warp_id", "the warp's place in its block">;
-def Sarek_WarpSizeOp : Sarek_WarpIdOp<"warp_size", "the threads in a warp">;
+def Sarek_WarpSizeOp : Sarek_WarpIdOp<"warp_size", "the threads in a whole warp">;
 
 def Sarek_WarpBarrierOp : Sarek_Op<"warp_barrier", [Sarek_Pinned]> {
   let summary = "waits for every thread of the warp";
   let description = [{
     Orders memory within the warp as `sarek.barrier` does within the block. Like
-    every warp op, it is refused under control that may differ within the warp,
-    and in a block that is not made of whole warps.
+    every warp op, it is refused under control that may differ within the warp.
 
     ```mlir
     sarek.warp_barrier
@@ -38,8 +39,8 @@ def Sarek_ShuffleOp : Sarek_Op<"shuffle",
   let description = [{
     With `n` taken modulo the warp size, lane `l` reads from lane `n` (`idx`),
     `l - n` (`up`), `l + n` (`down`) or `l ^ n` (`xor`). A lane whose source
-    lies outside the warp keeps its own value. A constant `n` must be less than
-    the warp size.
+    lies outside the warp, or beyond the last lane of a partial warp, keeps its
+    own value. A constant `n` must be less than the warp size.
 
     ```mlir
     %right = sarek.shuffle down %v, %one : f32
@@ -54,6 +55,8 @@ def Sarek_ShuffleOp : Sarek_Op<"shuffle",
 def Sarek_VoteOp : Sarek_Op<"vote", [Sarek_Pinned]> {
   let summary = "whether a condition holds in any, or all, lanes of the warp";
   let description = [{
+    The lanes that a partial warp lacks do not count.
+
     ```mlir
     %found = sarek.vote any %hit
     ```
@@ -66,7 +69,8 @@ def Sarek_VoteOp : Sarek_Op<"vote", [Sarek_Pinned]> {
 def Sarek_BallotOp : Sarek_Op<"ballot", [Sarek_Pinned]> {
   let summary = "a bit for each lane of the warp in which a condition holds";
   let description = [{
-    Bit `l` of the `i64` result belongs to lane `l`.
+    Bit `l` of the `i64` result belongs to lane `l`, and is zero if the warp has
+    no such lane.
 
     ```mlir
     %lanes = sarek.ballot %hit
@@ -80,8 +84,9 @@ def Sarek_BallotOp : Sarek_Op<"ballot", [Sarek_Pinned]> {
 def Sarek_WarpReduceOp : Sarek_CombiningOp<"warp_reduce"> {
   let summary = "combines a number from every lane of the warp";
   let description = [{
-    Every lane receives the result. For `d` from half the warp size down to 1,
-    each lane `l` combines its value with that of lane `l ^ d`.
+    Every lane receives the result. The order is the same on every device: for
+    `d` = 16, 8, ..., 1, each lane `l < d` combines its value with that of lane
+    `l + d`, if there is one.
 
     ```mlir
     %sum = sarek.warp_reduce add %v : f32

@@ -12,8 +12,6 @@ namespace sarek::interpreter {
 
 using Dim3 = std::array<int32_t, 3>;
 
-constexpr int32_t kWarpSize = 32;
-
 struct Argument {
   /// A value's bytes, or a buffer's element whose indices are all zero.
   std::byte *data = nullptr;
