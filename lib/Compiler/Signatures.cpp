@@ -9,8 +9,8 @@
 namespace sarek {
 
 static_assert(abi::kDynamic == ShapedType::kDynamic);
-static_assert(static_cast<int>(abi::SlotKind::KernelId) ==
-              static_cast<int>(SlotKind::KernelId));
+static_assert(static_cast<int>(abi::SlotKind::Computed) ==
+              static_cast<int>(SlotKind::Computed));
 static_assert(static_cast<int>(abi::SiteKind::Depth) ==
               static_cast<int>(FaultKind::Depth));
 

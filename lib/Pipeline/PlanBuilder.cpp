@@ -11,28 +11,29 @@
 
 namespace sarek::engine {
 
+using abi::Operator;
 using pipeline::Body;
 using pipeline::Instruction;
 using pipeline::Opcode;
 
-static std::optional<Opcode> getArithmeticOpcode(Operation *op) {
-  static const llvm::StringMap<Opcode> opcodes = {
-      {"addi", Opcode::Add},           {"subi", Opcode::Sub},
-      {"muli", Opcode::Mul},           {"divsi", Opcode::DivS},
-      {"divui", Opcode::DivU},         {"remsi", Opcode::RemS},
-      {"remui", Opcode::RemU},         {"ceildivsi", Opcode::CeilDivS},
-      {"ceildivui", Opcode::CeilDivU}, {"floordivsi", Opcode::FloorDivS},
-      {"minsi", Opcode::MinS},         {"minui", Opcode::MinU},
-      {"maxsi", Opcode::MaxS},         {"maxui", Opcode::MaxU},
-      {"andi", Opcode::And},           {"ori", Opcode::Or},
-      {"xori", Opcode::Xor},           {"shli", Opcode::Shl},
-      {"shrsi", Opcode::ShrS},         {"shrui", Opcode::ShrU},
-      {"index_cast", Opcode::ResizeS}, {"extsi", Opcode::ResizeS},
-      {"trunci", Opcode::ResizeS},     {"index_castui", Opcode::ResizeU},
-      {"extui", Opcode::ResizeU},      {"addf", Opcode::AddF},
-      {"subf", Opcode::SubF},          {"mulf", Opcode::MulF},
-      {"divf", Opcode::DivF},          {"extf", Opcode::ResizeF},
-      {"truncf", Opcode::ResizeF},     {"sitofp", Opcode::IntToFloat}};
+static std::optional<Operator> getArithmeticOpcode(Operation *op) {
+  static const llvm::StringMap<Operator> opcodes = {
+      {"addi", Operator::Add},           {"subi", Operator::Sub},
+      {"muli", Operator::Mul},           {"divsi", Operator::DivS},
+      {"divui", Operator::DivU},         {"remsi", Operator::RemS},
+      {"remui", Operator::RemU},         {"ceildivsi", Operator::CeilDivS},
+      {"ceildivui", Operator::CeilDivU}, {"floordivsi", Operator::FloorDivS},
+      {"minsi", Operator::MinS},         {"minui", Operator::MinU},
+      {"maxsi", Operator::MaxS},         {"maxui", Operator::MaxU},
+      {"andi", Operator::And},           {"ori", Operator::Or},
+      {"xori", Operator::Xor},           {"shli", Operator::Shl},
+      {"shrsi", Operator::ShrS},         {"shrui", Operator::ShrU},
+      {"index_cast", Operator::ResizeS}, {"extsi", Operator::ResizeS},
+      {"trunci", Operator::ResizeS},     {"index_castui", Operator::ResizeU},
+      {"extui", Operator::ResizeU},      {"addf", Operator::AddF},
+      {"subf", Operator::SubF},          {"mulf", Operator::MulF},
+      {"divf", Operator::DivF},          {"extf", Operator::ResizeF},
+      {"truncf", Operator::ResizeF},     {"sitofp", Operator::IntToFloat}};
   auto found = opcodes.find(op->getName().stripDialect());
   return found == opcodes.end() ? std::nullopt : std::optional(found->second);
 }
@@ -123,15 +124,20 @@ private:
       return ((compare.getPredicate() == predicates) || ...);
     };
     instruction.width = getWidth(compare.getLhs());
-    instruction.opcode = is(slt, sle, sgt, sge) ? Opcode::LessS : Opcode::LessU;
+    instruction.opcode = Opcode::Compute;
+    instruction.arithmetic =
+        is(slt, sle, sgt, sge) ? Operator::LessS : Operator::LessU;
     if (is(eq, ne))
-      instruction.opcode = Opcode::Equal;
+      instruction.arithmetic = Operator::Equal;
     if (is(sgt, ugt, sle, ule))
       std::swap(instruction.operands[0], instruction.operands[1]);
     uint32_t result = add(std::move(instruction));
     if (!is(ne, sle, ule, sge, uge))
       return result;
-    return add({Opcode::Xor, {result, addConstant(1)}, {}, 1});
+    return add({.opcode = Opcode::Compute,
+                .operands = {result, addConstant(1)},
+                .width = 1,
+                .arithmetic = Operator::Xor});
   }
 
   bool describeNumber(Operation *op, Instruction &instruction) {
@@ -148,12 +154,14 @@ private:
     } else if (isa<arith::SelectOp>(op)) {
       instruction.opcode = Opcode::Select;
     } else if (isa<arith::NegFOp>(op)) {
-      instruction.opcode = Opcode::Xor;
+      instruction.opcode = Opcode::Compute;
+      instruction.arithmetic = Operator::Xor;
       instruction.width = getWidth(op->getResult(0));
       instruction.operands.push_back(addConstant(
           static_cast<int64_t>(uint64_t{1} << (instruction.width - 1))));
-    } else if (std::optional<Opcode> opcode = getArithmeticOpcode(op)) {
-      instruction.opcode = *opcode;
+    } else if (std::optional<Operator> opcode = getArithmeticOpcode(op)) {
+      instruction.opcode = Opcode::Compute;
+      instruction.arithmetic = *opcode;
       instruction.width = getWidth(op->getOperand(0));
       instruction.numbers = {getWidth(op->getResult(0))};
     } else {

@@ -12,7 +12,6 @@ namespace sarek::abi {
 
 /// The first byte and the line end show a transfer that took it for text.
 static constexpr std::string_view kMagic = "\x89SAREK\r\n";
-static constexpr uint32_t kVersion = 1;
 
 /// The CRC-32 of zlib and PNG.
 static uint32_t getChecksum(std::string_view bytes) {
@@ -45,6 +44,16 @@ static void appendRecord(std::string &out,
   }
 }
 
+static uint32_t getVersion(const Bundle &bundle) {
+  uint32_t version = 1;
+  for (const BundleKernel &kernel : bundle.kernels) {
+    version = std::max(version, getVersion(kernel.signature));
+    for (const BundleCode &code : kernel.codes)
+      version = std::max(version, getVersion(code.signature));
+  }
+  return version;
+}
+
 std::string writeBundle(const Bundle &bundle) {
   std::string body;
   appendRecord(body, {"producer", bundle.producer});
@@ -61,7 +70,7 @@ std::string writeBundle(const Bundle &bundle) {
     appendRecord(body, {"section", section.kind, section.name, section.bytes});
 
   std::string out(kMagic);
-  append(out, kVersion);
+  append(out, getVersion(bundle));
   append(out, getChecksum(body));
   append<uint64_t>(out, body.size());
   return out + body;
@@ -96,9 +105,10 @@ static std::string_view checkHeader(std::string_view rest) {
     reject("it does not start as one does");
   if (take(rest, kMagic.size()) != kMagic)
     reject("its line ends have been changed, as if it were text");
-  if (auto version = takeInteger<uint32_t>(rest); version != kVersion)
-    reject("it has version ", version, ", and this runtime reads version ",
-           kVersion);
+  if (auto version = takeInteger<uint32_t>(rest);
+      version < 1 || version > kNewestVersion)
+    reject("it has version ", version,
+           ", and this runtime reads versions 1 to ", kNewestVersion);
   auto checksum = takeInteger<uint32_t>(rest);
   if (auto size = takeInteger<uint64_t>(rest); size != rest.size())
     reject(size > rest.size() ? "it is cut short" : "it is too long",

@@ -13,14 +13,13 @@ namespace sarek::abi {
 using Json = nlohmann::ordered_json;
 using Names = std::span<const std::string_view>;
 
-static constexpr int64_t kVersion = 1;
 static constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
 static constexpr int64_t kMaxInt64 = std::numeric_limits<int64_t>::max();
 
 // In the order of the enumerators.
 static constexpr std::string_view kSlotKinds[] = {
-    "scalar",    "data",      "size", "stride",
-    "grid_size", "grid_base", "log",  "kernel_id"};
+    "scalar",    "data", "size",      "stride",   "grid_size",
+    "grid_base", "log",  "kernel_id", "computed", "block_size"};
 static constexpr std::string_view kSiteKinds[] = {"assertion", "bounds",
                                                   "division", "depth", "print"};
 
@@ -69,6 +68,16 @@ static Json write(const Site &site) {
           {"text", site.text}};
 }
 
+static Json write(const Step &step) {
+  return {getName(step.operation.kind),
+          step.operation.width,
+          step.operation.resultWidth,
+          step.result,
+          step.operands[0],
+          step.operands[1],
+          step.operands[2]};
+}
+
 template <typename Item>
 static Json writeList(const std::vector<Item> &items) {
   Json list = Json::array();
@@ -77,8 +86,12 @@ static Json writeList(const std::vector<Item> &items) {
   return list;
 }
 
+uint32_t getVersion(const Signature &signature) {
+  return signature.prologue.registers.empty() ? 1 : 2;
+}
+
 std::string toJson(const Signature &signature) {
-  Json json = {{"version", kVersion},
+  Json json = {{"version", getVersion(signature)},
                {"name", signature.name},
                {"entry", signature.entry},
                {"parameters", writeList(signature.parameters)},
@@ -97,6 +110,11 @@ std::string toJson(const Signature &signature) {
     json["grid"] = *signature.grid;
   if (!signature.facts.empty())
     json["facts"] = writeList(signature.facts);
+  if (const Prologue &prologue = signature.prologue;
+      !prologue.registers.empty())
+    json["prologue"] = {{"inputs", writeList(prologue.inputs)},
+                        {"registers", prologue.registers},
+                        {"steps", writeList(prologue.steps)}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -224,12 +242,56 @@ readSizes(const Json &json, const char *key, int64_t least = 1) {
   return std::array{sizes[0], sizes[1], sizes[2]};
 }
 
+static uint64_t readRegister(const Json &json) {
+  if (!json.is_number_unsigned())
+    reject("'registers' takes integers from 0 to 2^64 - 1");
+  return json.get<uint64_t>();
+}
+
+static Step readStep(const Json &json) {
+  if (!json.is_array() || json.size() != 7 || !json[0].is_string())
+    reject("a step is a list of an operator and six integers");
+  std::optional<Operator> kind = findOperator(json[0].get<std::string>());
+  if (!kind)
+    reject("'", json[0].get<std::string>(), "' is not an operator");
+  auto width = [&](size_t i) {
+    return static_cast<uint8_t>(toInteger(json[i], "steps", 1, 64));
+  };
+  auto index = [&](size_t i) {
+    return static_cast<uint32_t>(toInteger(json[i], "steps", 0, kMaxInt32));
+  };
+  return {
+      {*kind, width(1), width(2)}, index(3), {index(4), index(5), index(6)}};
+}
+
+static Prologue readPrologue(const Json &signature) {
+  const Json *json = find(signature, "prologue");
+  if (!json)
+    return {};
+  Prologue prologue{readList(*json, "inputs", readSlot),
+                    readList(*json, "registers", readRegister),
+                    readList(*json, "steps", readStep)};
+  size_t registers = prologue.registers.size();
+  auto isInside = [&](const Step &step) {
+    bool jumps = step.operation.kind == Operator::Jump;
+    return step.result < (jumps ? prologue.steps.size() + 1 : registers) &&
+           std::ranges::max(step.operands) < registers;
+  };
+  if (prologue.inputs.size() > registers ||
+      !std::ranges::all_of(prologue.steps, isInside))
+    reject("the prologue names a register or step that is not there");
+  return prologue;
+}
+
 /// Whether filling the slot stays inside the arguments of a checked launch.
-static bool isConsistent(const Slot &slot,
-                         const std::vector<Parameter> &parameters) {
+static bool isConsistent(const Slot &slot, const Signature &signature) {
+  const std::vector<Parameter> &parameters = signature.parameters;
+  if (slot.kind == SlotKind::Computed)
+    return slot.detail < signature.prologue.registers.size();
   if (slot.kind == SlotKind::Log || slot.kind == SlotKind::KernelId)
     return true;
-  if (slot.kind == SlotKind::GridSize || slot.kind == SlotKind::GridBase)
+  if (slot.kind == SlotKind::GridSize || slot.kind == SlotKind::GridBase ||
+      slot.kind == SlotKind::BlockSize)
     return slot.detail < 3;
   if (slot.parameter >= parameters.size())
     return false;
@@ -242,10 +304,10 @@ static bool isConsistent(const Slot &slot,
 }
 
 static Signature readSignature(const Json &json) {
-  if (int64_t version = readCount(json, "version", kVersion);
-      version != kVersion)
-    reject("it has version ", version, ", and this runtime reads version ",
-           kVersion);
+  if (int64_t version = readCount(json, "version", 1);
+      version < 1 || version > kNewestVersion)
+    reject("it has version ", version,
+           ", and this runtime reads versions 1 to ", kNewestVersion);
   Signature signature{
       .name = readString(json, "name"),
       .entry = readString(json, "entry"),
@@ -260,15 +322,19 @@ static Signature readSignature(const Json &json) {
       .splittable = readFlag(json, "splittable"),
       .sharedBytes = readCount(json, "shared_bytes", 0),
       .scratchBytes = readCount(json, "scratch_bytes", 0),
-      .sites = readList(json, "sites", readSite)};
+      .sites = readList(json, "sites", readSite),
+      .prologue = readPrologue(json)};
   if (!signature.facts.empty() &&
       signature.facts.size() != signature.slots.size())
     reject("'facts' must be empty, or as long as 'slots'");
   if (signature.dispatchBlock && !signature.block)
     reject("'dispatch_block' needs a 'block'");
   for (size_t i = 0; i < signature.slots.size(); ++i)
-    if (!isConsistent(signature.slots[i], signature.parameters))
+    if (!isConsistent(signature.slots[i], signature))
       reject("slot ", i, " names a parameter, axis or byte that is not there");
+  for (const Slot &input : signature.prologue.inputs)
+    if (input.kind == SlotKind::Computed || !isConsistent(input, signature))
+      reject("the prologue takes an input that is not there");
   return signature;
 }
 

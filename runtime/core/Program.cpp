@@ -38,12 +38,16 @@ static uint64_t readScalar(const void *value, const abi::Slot &slot) {
   return word;
 }
 
-uint64_t Parts::fill(const abi::Slot &slot) const {
+uint64_t Parts::fill(const abi::Slot &slot, const uint64_t *registers) const {
   switch (slot.kind) {
   case abi::SlotKind::GridSize:
     return size.grid[slot.detail];
   case abi::SlotKind::GridBase:
     return base[slot.detail];
+  case abi::SlotKind::BlockSize:
+    return size.block[slot.detail];
+  case abi::SlotKind::Computed:
+    return registers[slot.detail];
   case abi::SlotKind::Log:
     return log;
   case abi::SlotKind::KernelId:
@@ -63,8 +67,16 @@ uint64_t Parts::fill(const abi::Slot &slot) const {
 }
 
 SarekDispatch Parts::take(uint64_t *slots) {
+  const abi::Prologue &prologue = signature.prologue;
+  StackArray<uint64_t, 8192> registers(prologue.registers.size());
+  if (!prologue.registers.empty()) {
+    std::ranges::copy(prologue.registers, registers.data());
+    for (size_t i = 0; i < prologue.inputs.size(); ++i)
+      registers[i] = fill(prologue.inputs[i], registers.data());
+    abi::run(prologue.steps, registers.data());
+  }
   for (size_t i = 0; i < signature.slots.size(); ++i)
-    slots[i] = fill(signature.slots[i]);
+    slots[i] = fill(signature.slots[i], registers.data());
   SarekDispatch part{.slots = slots, .slot_count = signature.slots.size()};
   const int32_t *most = program.device.info.max_grid_dims;
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -114,6 +126,7 @@ static SarekSlot describe(const abi::Slot &slot) {
   case abi::SlotKind::Stride:
     return {sizeof(int64_t), false};
   case abi::SlotKind::Scalar:
+  case abi::SlotKind::Computed:
     return {slot.bytes, false};
   default:
     return {sizeof(int32_t), false};

@@ -38,7 +38,7 @@ public:
   void launch(SarekStream &stream);
 
 private:
-  uint64_t fill(const abi::Slot &slot) const;
+  uint64_t fill(const abi::Slot &slot, const uint64_t *registers) const;
 
   const SarekProgram &program;
   const abi::Signature &signature;

@@ -63,14 +63,25 @@ private:
   }
 
   void compute(const Instruction &instruction) {
-    Opcode opcode = instruction.opcode;
-    uint64_t bits =
-        computeNumber(instruction, getBits(0),
-                      instruction.operands.size() > 1 ? getBits(1) : 0);
-    bool resizes = opcode == Opcode::ResizeS || opcode == Opcode::ResizeU ||
-                   opcode == Opcode::ResizeF || opcode == Opcode::IntToFloat;
-    int64_t width = resizes ? instruction.numbers.at(0) : instruction.width;
-    setBits(getResult(), truncate(bits, std::max<int64_t>(width, 1)));
+    using enum abi::Operator;
+    abi::Operator kind = instruction.arithmetic;
+    auto check = [](int64_t width) {
+      if (width < 1 || width > 64)
+        throw std::out_of_range("width");
+      return static_cast<uint8_t>(width);
+    };
+    bool converts = kind == ResizeS || kind == ResizeU || kind == ResizeF ||
+                    kind == IntToFloat;
+    abi::Operation operation{
+        kind, check(instruction.width),
+        check(converts ? instruction.numbers.at(0) : instruction.width)};
+    uint64_t a = abi::truncate(getBits(0), operation.width);
+    uint64_t b = instruction.operands.size() > 1
+                     ? abi::truncate(getBits(1), operation.width)
+                     : 0;
+    if (abi::dividesIntegers(kind) && b == 0)
+      refuse("the host divides by zero");
+    setBits(getResult(), abi::compute(operation, a, b));
   }
 
   void createTemp(const Instruction &instruction) {
@@ -117,8 +128,8 @@ private:
     int32_t width = std::clamp(instruction.width, 1, 64);
     auto read = [&](size_t operand) -> __int128 {
       if (instruction.opcode == Opcode::ForS)
-        return extend(getBits(operand), width);
-      return truncate(getBits(operand), width);
+        return abi::extend(getBits(operand), width);
+      return abi::truncate(getBits(operand), width);
     };
     __int128 begin = read(0), end = read(1), step = read(2);
     Operand &counter = getResult();
@@ -131,7 +142,7 @@ private:
                       abi::concat("the loops of one call may make at most ",
                                   kMaxTrips, " trips"));
       }
-      setBits(counter, truncate(static_cast<uint64_t>(i), width));
+      setBits(counter, abi::truncate(static_cast<uint64_t>(i), width));
       run(instruction.bodies.at(0));
       assign(carried, instruction.bodies[0].yields);
     }
@@ -179,7 +190,7 @@ private:
     case Opcode::ForS:
     case Opcode::ForU:
       return loop(instruction);
-    default:
+    case Opcode::Compute:
       return compute(instruction);
     }
   }

@@ -22,18 +22,6 @@ template <typename... Parts>
   throw Failure(SAREK_ERROR_ARGUMENT, abi::concat(parts...));
 }
 
-/// Takes the low `width` bits of each operand, and leaves the result's upper
-/// bits to the caller.
-uint64_t computeNumber(const Instruction &instruction, uint64_t a, uint64_t b);
-
-inline uint64_t truncate(uint64_t bits, int64_t width) {
-  return width >= 64 ? bits : bits & ((uint64_t{1} << width) - 1);
-}
-
-inline int64_t extend(uint64_t bits, int64_t width) {
-  return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
-}
-
 using Numbers = std::vector<int64_t>;
 
 /// Gives `array` the strides of its shape, and returns its bytes.

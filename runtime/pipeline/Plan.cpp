@@ -16,26 +16,37 @@ static constexpr int kMaxJsonDepth = 4 * (abi::kMaxNesting + 2);
 
 // In the order of the enumerators.
 static constexpr std::string_view kOpcodes[] = {
-    "constant",    "add",          "sub",       "mul",        "div_s",
-    "div_u",       "rem_s",        "rem_u",     "ceil_div_s", "ceil_div_u",
-    "floor_div_s", "min_s",        "min_u",     "max_s",      "max_u",
-    "and",         "or",           "xor",       "shl",        "shr_s",
-    "shr_u",       "equal",        "less_s",    "less_u",     "resize_s",
-    "resize_u",    "add_f",        "sub_f",     "mul_f",      "div_f",
-    "resize_f",    "int_to_float", "select",    "size",       "temp",
-    "cast",        "slice",        "transpose", "collapse",   "expand",
-    "disjoint",    "launch",       "if",        "for_s",      "for_u"};
+    "constant", "compute", "select",    "size",     "temp",
+    "cast",     "slice",   "transpose", "collapse", "expand",
+    "disjoint", "launch",  "if",        "for_s",    "for_u"};
 static_assert(std::size(kOpcodes) == static_cast<size_t>(Opcode::ForU) + 1);
+
+static std::string_view getName(const Instruction &instruction) {
+  return instruction.opcode == Opcode::Compute
+             ? abi::getName(instruction.arithmetic)
+             : kOpcodes[static_cast<size_t>(instruction.opcode)];
+}
+
+static void readName(const Json &json, Instruction &instruction) {
+  auto name = json.get<std::string>();
+  if (const auto *own = std::ranges::find(kOpcodes, name);
+      own != std::end(kOpcodes)) {
+    instruction.opcode = static_cast<Opcode>(own - kOpcodes);
+  } else if (std::optional<abi::Operator> kind = abi::findOperator(name)) {
+    instruction.opcode = Opcode::Compute;
+    instruction.arithmetic = *kind;
+  } else {
+    throw std::runtime_error("it has the unknown op " + json.dump());
+  }
+}
 
 static Json write(const Body &body) {
   Json list = Json::array();
   for (const Instruction &instruction : body.instructions) {
-    Json json = {{"op", kOpcodes[static_cast<size_t>(instruction.opcode)]},
-                 {"in", instruction.operands},
-                 {"out", instruction.results},
-                 {"width", instruction.width},
-                 {"numbers", instruction.numbers},
-                 {"at", instruction.location}};
+    Json json = {
+        {"op", getName(instruction)},     {"in", instruction.operands},
+        {"out", instruction.results},     {"width", instruction.width},
+        {"numbers", instruction.numbers}, {"at", instruction.location}};
     for (const SarekType *type : instruction.types)
       json["types"].push_back(sarekTypeText(type));
     for (const Body &inner : instruction.bodies)
@@ -58,17 +69,12 @@ std::string toJson(const Plan &plan) {
 static Body read(const Json &json, size_t &results) {
   Body body{{}, json.at("yield")};
   for (const Json &entry : json.at("do")) {
-    const auto *name =
-        std::ranges::find(kOpcodes, entry.at("op").get<std::string>());
-    if (name == std::end(kOpcodes))
-      throw std::runtime_error("it has the unknown op " +
-                               entry.at("op").dump());
-    Instruction instruction{.opcode = static_cast<Opcode>(name - kOpcodes),
-                            .operands = entry.at("in"),
+    Instruction instruction{.operands = entry.at("in"),
                             .results = entry.at("out"),
                             .width = entry.at("width"),
                             .numbers = entry.at("numbers"),
                             .location = entry.at("at")};
+    readName(entry.at("op"), instruction);
     results += instruction.results.size();
     for (const Json &text : entry.value("types", Json::array())) {
       if (SarekError *error =

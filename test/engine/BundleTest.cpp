@@ -141,9 +141,9 @@ TEST(BundleFormat, RefusesEveryDamagedOrMissingByte) {
                  "'b.sarek' is not a usable bundle");
   }
   std::string later = whole;
-  later[8] = 2;
+  later[8] = 3;
   EXPECT_HAS(failureOf([&] { load(later); }),
-             "has version 2, and this runtime reads");
+             "has version 3, and this runtime reads");
   EXPECT_HAS(failureOf([&] { load(std::string(whole).erase(6, 1)); }),
              "line ends");
 }

@@ -110,7 +110,7 @@ TEST(Signatures, RefuseInconsistentJson) {
   std::string scalar = R"("parameters":[{"type":"i32"}],)";
   for (const auto &[rest, part] : std::map<std::string, const char *>{
            {"", "is not JSON"},
-           {R"("version":2)", "it has version 2"},
+           {R"("version":3)", "it has version 3"},
            {R"("block":[1,1])", "three sizes"},
            {R"("shared_bytes":-1)", "'shared_bytes' takes integers from 0"},
            {R"("slots":[3])", "expected an object"},

@@ -81,7 +81,7 @@ def Sarek_FaultKind : Sarek_Enum<"FaultKind", "fault", [
 def Sarek_SlotKind : Sarek_Enum<"SlotKind", "slot kind", [
   ["Scalar", "scalar"], ["Data", "data"], ["Size", "size"],
   ["Stride", "stride"], ["GridSize", "grid_size"], ["GridBase", "grid_base"],
-  ["Log", "log"], ["KernelId", "kernel_id"]]>;
+  ["Log", "log"], ["KernelId", "kernel_id"], ["Computed", "computed"]]>;
 
 def Sarek_SlotAttr : AttrDef<Sarek_Dialect, "Slot"> {
   let mnemonic = "slot";
@@ -90,7 +90,8 @@ def Sarek_SlotAttr : AttrDef<Sarek_Dialect, "Slot"> {
     `parameter` counts the parameters of the kernel as it was written. `detail`
     is the axis of a size or stride, or the byte offset of a scalar within an
     aggregate. The kinds `grid_size` and `grid_base` (with an axis), `log` and
-    `kernel_id` belong to no parameter: the runtime fills them in.
+    `kernel_id` belong to no parameter: the runtime fills them in. So it does
+    `computed`, whose `detail` is a register of the launch's prologue.
 
     ```mlir
     %rows: i64 {sarek.slot = #sarek.slot<size, 0, 1>}

@@ -189,6 +189,8 @@ static std::string getParameterName(SlotAttr slot) {
     return "device_log";
   case SlotKind::KernelId:
     return "kernel_id";
+  case SlotKind::Computed:
+    return spell("computed$0", detail);
   }
   llvm_unreachable("unknown slot kind");
 }

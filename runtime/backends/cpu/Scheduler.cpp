@@ -2,10 +2,10 @@
 // other.
 
 #include "backends/cpu/Scheduler.h"
-#include "backends/cpu/IeeeMode.h"
 #include "backends/cpu/ThreadBudget.h"
 #include "core/Cancel.h"
 #include "core/Error.h"
+#include "sarek-abi/IeeeMode.h"
 
 #include <oneapi/tbb/parallel_for.h>
 
@@ -150,7 +150,7 @@ private:
       memory = scratch.reserve(pieces.kernel.scratchBytes);
     }
 
-    IeeeMode mode;
+    abi::IeeeMode mode;
     void *memory = nullptr;
     nanoseconds start, now = start;
   };

@@ -3,6 +3,7 @@
 #ifndef SAREK_ABI_SIGNATURE_H
 #define SAREK_ABI_SIGNATURE_H
 
+#include "sarek-abi/Arithmetic.h"
 #include "sarek-abi/Type.h"
 
 #include <array>
@@ -39,7 +40,11 @@ enum class SlotKind : uint8_t {
   GridBase,
   /// The address of the device's log, and the program's 32-bit number in it.
   Log,
-  KernelId
+  KernelId,
+  /// `bytes` bytes of register `detail`, once the prologue has run.
+  Computed,
+  /// The threads in one of the launch's blocks, on axis `detail`, in 32 bits.
+  BlockSize
 };
 
 /// One argument of the compiled code.
@@ -48,6 +53,18 @@ struct Slot {
   uint32_t parameter = 0;
   uint32_t detail = 0;
   uint32_t bytes = 8;
+
+  bool operator==(const Slot &) const = default;
+};
+
+/// Arithmetic that is the same for all threads, and that the host therefore
+/// does before each launch.
+struct Prologue {
+  /// What the first registers are filled with.
+  std::vector<Slot> inputs;
+  /// The values that the registers start with, which include the constants.
+  std::vector<uint64_t> registers;
+  std::vector<Step> steps;
 };
 
 /// What compiled code assumes of one slot at every launch.
@@ -100,7 +117,15 @@ struct Signature {
   /// The memory that a CPU worker provides for a block's arrays.
   int64_t scratchBytes = 0;
   std::vector<Site> sites;
+  Prologue prologue;
 };
+
+/// The newest version of signatures and bundles that this runtime reads.
+constexpr uint32_t kNewestVersion = 2;
+
+/// The oldest version that can express `signature`, so that older runtimes run
+/// all the code that they can.
+uint32_t getVersion(const Signature &signature);
 
 std::string toJson(const Signature &signature);
 

@@ -11,40 +11,9 @@ namespace sarek::pipeline {
 enum class Opcode : uint8_t {
   /// `numbers` holds the value's bits.
   Constant,
-  // On integers of `width` bits, which wrap. A comparison gives one bit.
-  Add,
-  Sub,
-  Mul,
-  DivS,
-  DivU,
-  RemS,
-  RemU,
-  CeilDivS,
-  CeilDivU,
-  FloorDivS,
-  MinS,
-  MinU,
-  MaxS,
-  MaxU,
-  And,
-  Or,
-  Xor,
-  Shl,
-  ShrS,
-  ShrU,
-  Equal,
-  LessS,
-  LessU,
-  /// From `width` bits to the number in `numbers`, which may be fewer.
-  ResizeS,
-  ResizeU,
-  // On floats of `width` bits; the last two give the width in `numbers`.
-  AddF,
-  SubF,
-  MulF,
-  DivF,
-  ResizeF,
-  IntToFloat,
+  /// Applies `arithmetic` to numbers of `width` bits. A conversion has the
+  /// width of its result in `numbers`.
+  Compute,
   Select,
   /// An array and an axis.
   Size,
@@ -88,6 +57,7 @@ struct Instruction {
   std::vector<Body> bodies;
   /// "file:line:column", if it can fail.
   std::string location;
+  abi::Operator arithmetic = abi::Operator::Add;
 };
 
 struct Plan {

@@ -1,7 +1,7 @@
 // Puts a thread into the floating-point mode that kernels are defined in.
 
-#ifndef SAREK_RUNTIME_BACKENDS_CPU_IEEEMODE_H
-#define SAREK_RUNTIME_BACKENDS_CPU_IEEEMODE_H
+#ifndef SAREK_ABI_IEEEMODE_H
+#define SAREK_ABI_IEEEMODE_H
 
 #include <cstdint>
 
@@ -11,7 +11,7 @@
 #error "The CPU back end needs x86-64 or AArch64"
 #endif
 
-namespace sarek::runtime::cpu {
+namespace sarek::abi {
 
 /// While this lives, floats round to nearest, keep denormals and never trap.
 /// Any library that was built with fast-math may have changed the mode. The
@@ -53,6 +53,6 @@ private:
   uint64_t saved;
 };
 
-} // namespace sarek::runtime::cpu
+} // namespace sarek::abi
 
-#endif // SAREK_RUNTIME_BACKENDS_CPU_IEEEMODE_H
+#endif // SAREK_ABI_IEEEMODE_H
