@@ -1,5 +1,6 @@
 """Fixtures for all of Python's tests. `-k cuda` selects one device's tests."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -20,13 +21,31 @@ def own_cache(tmp_path_factory):
         yield
 
 
+def skip_unless_required(name, error):
+    if name in os.environ.get("SAREK_TEST_REQUIRE", "").split(","):
+        pytest.fail(f"SAREK_TEST_REQUIRE names {name}: {error}")
+    pytest.skip(str(error))
+
+
 def find_device(backend):
     try:
         return sk.device(backend)
     except sk.LaunchError as error:
-        if backend in os.environ.get("SAREK_TEST_REQUIRE", "").split(","):
-            pytest.fail(f"SAREK_TEST_REQUIRE names {backend}: {error}")
-        pytest.skip(str(error))
+        skip_unless_required(backend, error)
+
+
+@pytest.fixture
+def torch():
+    try:
+        return importlib.import_module("torch")
+    except ImportError as error:
+        skip_unless_required("torch", error)
+
+
+def pytest_itemcollected(item):
+    """`scripts/test` runs the tests with this mark in the Python that has PyTorch."""
+    if "torch" in item.fixturenames:
+        item.add_marker("torch")
 
 
 @pytest.fixture(params=BACKENDS)

@@ -147,8 +147,7 @@ def test_a_vector_of_any_device_reaches_the_host(device):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)
-def test_pytorch(device):
-    torch = pytest.importorskip("torch")
+def test_pytorch(device, torch):
     for dtype in torch.float32, torch.bfloat16, torch.float16, torch.int64:
         x = torch.arange(12, device=device.backend).to(dtype).reshape(4, 3)
         out = torch.zeros_like(x)
@@ -171,8 +170,7 @@ def test_pytorch(device):
 
 
 @on_cuda
-def test_pytorch_side_stream(device):
-    torch = pytest.importorskip("torch")
+def test_pytorch_side_stream(device, torch):
     x, out = torch.zeros(COUNT, device="cuda"), torch.zeros(COUNT, device="cuda")
     double.over(COUNT)(out, x)
     torch.cuda.synchronize()
@@ -193,8 +191,7 @@ def slow_fill(x, value):
 
 
 @on_cuda
-def test_pytorch_waits_for_a_slow_kernel(device):
-    torch = pytest.importorskip("torch")
+def test_pytorch_waits_for_a_slow_kernel(device, torch):
     side = torch.cuda.Stream()
     x, vector = torch.zeros(256, device="cuda"), sk.zeros(256)
     torch.cuda.synchronize()
