@@ -220,6 +220,11 @@ SAREK_API SarekError *sarekKernelsToBundle(SarekKernel *const *kernels,
                                            size_t count,
                                            const SarekTranslation *translation,
                                            SarekOutput **output);
+/* Adds a section to an output that is a bundle. Its data then has another
+ * address. */
+SAREK_API SarekError *sarekOutputAddSection(SarekOutput *bundle,
+                                            const char *kind, const char *name,
+                                            const void *data, size_t size);
 /* The code that this launch would run now, with all that it assumes. Nothing is
  * started. Format 0 is the device's own text: assembly, PTX, OpenCL C or GLSL.
  * A format of another back end shows what that would make of the launch. */

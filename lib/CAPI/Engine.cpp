@@ -174,6 +174,23 @@ Error sarekKernelsToBundle(SarekKernel *const *kernels, size_t count,
   });
 }
 
+Error sarekOutputAddSection(SarekOutput *bundle, const char *kind,
+                            const char *name, const void *data, size_t size) {
+  bool valid = bundle && kind && name && (data || size == 0);
+  return guard(__func__, valid, [&]() -> Error {
+    std::string problem;
+    std::optional<abi::Bundle> contents =
+        abi::readBundle(bundle->code, problem);
+    if (!contents)
+      return engine::makeError(SAREK_ERROR_ARGUMENT,
+                               "the output is not a bundle: " + problem);
+    contents->sections.push_back(
+        {kind, name, StringRef(static_cast<const char *>(data), size).str()});
+    bundle->code = abi::writeBundle(*contents);
+    return nullptr;
+  });
+}
+
 Error sarekKernelShow(SarekKernel *kernel, SarekDevice *device,
                       const SarekLaunchSize *size,
                       const SarekArgument *arguments, size_t count,

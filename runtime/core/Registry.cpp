@@ -1,6 +1,7 @@
 // The list of back ends, and their devices, which are discovered on first need.
 
 #include "core/Registry.h"
+#include "backends/BuiltIn.h"
 #include "core/Debug.h"
 #include "core/Device.h"
 
@@ -173,8 +174,18 @@ static std::vector<BackendEntry *> listBackends() {
 
 static const char *getName(BackendEntry *entry) { return entry->table.name; }
 
+/// The compiler makes no code for such a card. CUDA C and PTX may still run.
+static bool isTooOld(const SarekDeviceInfo &info) {
+  constexpr int32_t kOldestCudaMajor = 7;
+  int32_t major = info.compute_capability[0];
+  return std::string_view(info.target) == "cuda" && major != 0 &&
+         major < kOldestCudaMajor;
+}
+
 static int32_t getPriority(const SarekDevice &device) {
   const SarekBackend &table = *device.backend;
+  if (isTooOld(device.info))
+    return std::min(0, table.priority);
   return device.info.is_cpu && table.cpu_priority != 0
              ? std::min(table.cpu_priority, table.priority)
              : table.priority;
@@ -289,17 +300,33 @@ static SarekDevice &findDevice(std::string_view id, std::string_view origin) {
   return *device;
 }
 
+/// Null unless SAREK_DEVICE names one.
+static const char *getPreferredDevice() {
+  const char *id = std::getenv("SAREK_DEVICE");
+  return id && *id ? id : nullptr;
+}
+
 SarekError *sarekDeviceFind(const char *id, SarekDevice **device) {
   return guard([&] {
     require(device, "device") = nullptr;
     checkListedPlugins();
-    const char *preferred = std::getenv("SAREK_DEVICE");
     if (id)
       *device = &findDevice(id, "");
-    else if (preferred && *preferred)
+    else if (const char *preferred = getPreferredDevice())
       *device = &findDevice(preferred, " in SAREK_DEVICE");
     else
       *device = &findBestDevice();
+  });
+}
+
+SarekDevice *sarekDeviceFallback(const SarekDevice *device) {
+  return queryOrZero([&]() -> SarekDevice * {
+    if (getPreferredDevice() ||
+        getPriority(require(device, "device")) <= getCpuBackend().priority)
+      return nullptr;
+    std::vector<SarekDevice *> all = listDevices();
+    auto found = std::ranges::find(all, device);
+    return all.end() - found > 1 ? found[1] : nullptr;
   });
 }
 

@@ -154,6 +154,10 @@ SAREK_API SarekDevice *sarekDeviceAt(size_t index);
 /* Takes "cpu" or "cuda:1". NULL gives the device that SAREK_DEVICE names, or
  * else the best one. */
 SAREK_API SarekError *sarekDeviceFind(const char *id, SarekDevice **device);
+/* Where to go on from a default device that has refused a kernel with
+ * SAREK_ERROR_UNSUPPORTED: the next best one. NULL if SAREK_DEVICE names the
+ * device, and from the CPU on. */
+SAREK_API SarekDevice *sarekDeviceFallback(const SarekDevice *device);
 SAREK_API const SarekDeviceInfo *sarekDeviceInfo(const SarekDevice *device);
 /* Waits for all of the device's streams, prints what its kernels printed, and
  * returns the first fault since the last synchronization. The device stays
