@@ -39,7 +39,8 @@ Type fromAbiType(const abi::Type *type, MLIRContext *context) {
   case TypeKind::F64:
     return builder.getF64Type();
   case TypeKind::C64:
-    return ComplexType::get(builder.getF32Type());
+  case TypeKind::C128:
+    return ComplexType::get(fromAbiType(abi::getPartType(*type), context));
   case TypeKind::Array:
     return ArrayType::get(context, type->count, members.front());
   case TypeKind::Tuple:
@@ -55,8 +56,8 @@ Type fromAbiType(const abi::Type *type, MLIRContext *context) {
 }
 
 static TypeKind getScalarKind(Type type) {
-  if (isa<ComplexType>(type))
-    return TypeKind::C64;
+  if (auto pair = dyn_cast<ComplexType>(type))
+    return pair.getElementType().isF32() ? TypeKind::C64 : TypeKind::C128;
   if (type.isBF16())
     return TypeKind::BF16;
   if (type.isInteger(1))

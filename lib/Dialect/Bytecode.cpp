@@ -9,7 +9,7 @@ namespace sarek {
 // rises when existing bytecode changes its meaning; `upgradeFromVersion` must
 // then rewrite the older form.
 static constexpr uint64_t kMajorVersion = 1;
-static constexpr uint64_t kMinorVersion = 0;
+static constexpr uint64_t kMinorVersion = 1;
 
 namespace {
 struct SarekBytecode : BytecodeDialectInterface {

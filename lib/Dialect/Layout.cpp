@@ -14,7 +14,7 @@ bool isScalar(Type type) {
 
 bool isAggregate(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
-    return complex.getElementType().isF32();
+    return isa<Float32Type, Float64Type>(complex.getElementType());
   return isa<TupleType, RecordType, ArrayType, VariantType>(type);
 }
 

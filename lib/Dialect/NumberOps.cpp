@@ -68,6 +68,8 @@ unsigned getArity(MathFunction function) {
   case MathFunction::Fmin:
   case MathFunction::Fmax:
   case MathFunction::Fmod:
+  case MathFunction::Remainder:
+  case MathFunction::Nextafter:
   case MathFunction::Copysign:
   case MathFunction::Ldexp:
     return 2;

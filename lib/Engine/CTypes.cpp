@@ -48,8 +48,8 @@ static std::string makeName(StringRef wanted, llvm::StringSet<> &taken) {
 }
 
 std::string CTypes::spellMembers(const abi::Type &type) {
-  if (type.kind == TypeKind::C64)
-    return " float re, im;";
+  if (const abi::Type *part = abi::getPartType(type))
+    return concat(' ', spell(*part), " re, im;");
   if (type.kind == TypeKind::Array)
     return concat(' ', spell(*type.members.front().type), " at[", type.count,
                   "];");
@@ -85,14 +85,14 @@ std::string CTypes::spell(const abi::Type &type) {
       "bool",     "int8_t",   "int16_t",  "int32_t",  "int64_t",
       "uint8_t",  "uint16_t", "uint32_t", "uint64_t", "uint16_t",
       "uint16_t", "float",    "double"};
-  if (type.kind < TypeKind::C64)
+  if (type.isReal())
     return kScalars[static_cast<size_t>(type.kind)];
   if (type.size == 0)
     return "char";
   if (auto found = names.find(&type); found != names.end())
     return found->second;
-  static constexpr const char *kKinds[] = {"c64", "array", "tuple", "record",
-                                           "variant"};
+  static constexpr const char *kKinds[] = {"c64",   "c128",   "array",
+                                           "tuple", "record", "variant"};
   std::string members = spellMembers(type);
   std::string name = makeName(
       concat(prefix, '_',

@@ -151,7 +151,10 @@ static double getWork(Operation *op) {
     work = 2;
   else if (isa<ComplexType>(op->getResult(0).getType()))
     work = 6;
-  return op->getResult(0).getType().isF64() ? 2 * work : work;
+  Type type = op->getResult(0).getType();
+  if (auto pair = dyn_cast<ComplexType>(type))
+    type = pair.getElementType();
+  return type.isF64() ? 2 * work : work;
 }
 
 Price getPrice(Block &formula, const Shape &shape) {

@@ -11,13 +11,14 @@ namespace sarek {
 bool isHostType(Type type) {
   auto array = dyn_cast<MemRefType>(type);
   Type element = array ? array.getElementType() : type;
-  return isScalar(element) || isa<ComplexType>(element);
+  return isScalar(element) ||
+         (isa<ComplexType>(element) && isAggregate(element));
 }
 
 /// As `sarekTypeParse` takes it.
 static std::string spell(Type type, bool isUnsigned) {
   if (isa<ComplexType>(type))
-    return "c64";
+    return ("c" + Twine(8 * getByteSize(type))).str();
   if (type.isInteger(1))
     return "bool";
   StringRef kind = type.isBF16()                            ? "bf"
@@ -94,26 +95,32 @@ Value CallBuilder::putOnStack(Emitter &b, ValueRange words) {
   return start;
 }
 
+/// The values that, stored eight bytes apart, give the bytes of a number.
+static Values toWords(Emitter &b, Value number) {
+  if (number.getType().isInteger(1))
+    return {b.resize(number, b.getI8Type(), /*isSigned=*/false)};
+  auto pair = dyn_cast<ComplexType>(number.getType());
+  if (!pair)
+    return {number};
+  Value re = complex::ReOp::create(b, pair.getElementType(), number);
+  Value im = complex::ImOp::create(b, pair.getElementType(), number);
+  if (pair.getElementType().isF64())
+    return {re, im};
+  auto widen = [&](Value part) {
+    return b.resize(b.bitcast(part, b.getI32Type()), b.getI64Type(), false);
+  };
+  Value low = widen(re), high = widen(im);
+  return {b.bitOr(low, arith::ShLIOp::create(b, high, b.i64(32)))};
+}
+
 /// The members of a `SarekCallArgument`.
 Values CallBuilder::describe(Emitter &b, Value argument, bool isUnsigned) {
   auto array = dyn_cast<MemRefType>(argument.getType());
   Type element = array ? array.getElementType() : argument.getType();
   Value type = getText(b, spell(element, isUnsigned));
   if (!array) {
-    if (element.isInteger(1))
-      argument = b.resize(argument, b.getI8Type(), /*isSigned=*/false);
-    if (auto pair = dyn_cast<ComplexType>(element)) {
-      auto toWord = [&](Value part) {
-        return b.resize(b.bitcast(part, b.getI32Type()), b.getI64Type(), false);
-      };
-      Value low =
-          toWord(complex::ReOp::create(b, pair.getElementType(), argument));
-      Value high =
-          toWord(complex::ImOp::create(b, pair.getElementType(), argument));
-      argument = b.bitOr(low, arith::ShLIOp::create(b, high, b.i64(32)));
-    }
     Value none = b.i64(0);
-    return {type, putOnStack(b, argument), b.i64(-1), none, none};
+    return {type, putOnStack(b, toWords(b, argument)), b.i64(-1), none, none};
   }
   auto layout = memref::ExtractStridedMetadataOp::create(b, argument);
   Value base = memref::ExtractAlignedPointerAsIndexOp::create(b, argument);

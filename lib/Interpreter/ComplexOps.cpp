@@ -1,100 +1,135 @@
-// The `complex` dialect on f32. Each step of a formula is rounded by itself.
+// The `complex` dialect. Each step of a formula is rounded by itself.
 
 #include "Decoder.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 
 #include <cmath>
+#include <cstring>
 
 namespace sarek::interpreter {
 
 namespace {
-/// Fills one register.
+/// Lies in registers as it does in memory: in one with f32, in two with f64.
+template <typename Part>
 struct Complex {
-  float re, im;
+  static Complex create(Part re, Part im) { return {re, im}; }
+  static Part getReal(Complex z) { return z.re; }
+  static Part getImaginary(Complex z) { return z.im; }
+  static Complex negate(Complex z) { return {-z.re, -z.im}; }
+  static Complex conjugate(Complex z) { return {z.re, -z.im}; }
+  static Complex add(Complex x, Complex y) {
+    return {x.re + y.re, x.im + y.im};
+  }
+
+  static Complex subtract(Complex x, Complex y) {
+    return {x.re - y.re, x.im - y.im};
+  }
+
+  static Complex multiply(Complex x, Complex y) {
+    return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+  }
+
+  /// Smith's method, which avoids squaring the divisor. As in NumPy, a divisor
+  /// of zero divides each part by +0.
+  static Complex divide(Complex x, Complex y) {
+    auto [a, b] = x;
+    auto [c, d] = y;
+    if (c == 0 && d == 0)
+      return {a / std::fabs(c), b / std::fabs(c)};
+    if (std::fabs(c) >= std::fabs(d)) {
+      Part r = d / c, t = c + d * r;
+      return {(a + b * r) / t, (b - a * r) / t};
+    }
+    Part r = c / d, t = c * r + d;
+    return {(a * r + b) / t, (b * r - a) / t};
+  }
+
+  static Part getMagnitude(Complex z) {
+    return kF64.toDouble(
+        evaluate(MathFunction::Hypot, kF64,
+                 {kF64.fromDouble(z.re), kF64.fromDouble(z.im)}));
+  }
+
+  static bool areEqual(Complex x, Complex y) {
+    return x.re == y.re && x.im == y.im;
+  }
+
+  static bool differ(Complex x, Complex y) { return !areEqual(x, y); }
+
+  Part re, im;
 };
 } // namespace
 
-static constexpr Number kPart{Number::F32, 32};
-static constexpr Bits kRealSign = Bits(1) << 31;
-static constexpr Bits kImaginarySign = Bits(1) << 63;
-
-static Bits makeComplex(Bits re, Bits im) { return re | im << 32; }
-static Bits getReal(Bits z) { return kPart.wrap(z); }
-static Bits getImaginary(Bits z) { return z >> 32; }
-
-static Complex add(Complex x, Complex y) { return {x.re + y.re, x.im + y.im}; }
-
-static Complex subtract(Complex x, Complex y) {
-  return {x.re - y.re, x.im - y.im};
+template <typename T>
+static T read(Thread &thread, Register first) {
+  T value;
+  std::memcpy(&value, thread.at(first), sizeof(T));
+  return value;
 }
 
-static Complex multiply(Complex x, Complex y) {
-  return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+/// Emits `compute`, whose parameters and result have the types of the op's.
+template <auto compute>
+static void emitRule(Decoder &decoder, Operation *op) {
+  using Traits = llvm::function_traits<decltype(compute)>;
+  using Operand = typename Traits::template arg_t<0>;
+  decoder.emit([operands = decoder.getFirsts(op->getOperands()),
+                target = decoder[op->getResult(0)]](Thread &thread) {
+    auto first = read<Operand>(thread, operands[0]);
+    typename Traits::result_t result;
+    if constexpr (Traits::num_args == 1)
+      result = compute(first);
+    else
+      result = compute(first, read<Operand>(thread, operands[1]));
+    // A result that is narrower than a register is extended with zeros.
+    thread[target] = 0;
+    std::memcpy(thread.at(target), &result, sizeof(result));
+  });
 }
 
-/// Smith's method, which avoids squaring the divisor.
-static Complex divide(Complex x, Complex y) {
-  auto [a, b] = x;
-  auto [c, d] = y;
-  if (std::fabs(c) >= std::fabs(d)) {
-    float r = d / c, t = c + d * r;
-    return {(a + b * r) / t, (b - a * r) / t};
-  }
-  float r = c / d, t = c * r + d;
-  return {(a * r + b) / t, (b * r - a) / t};
+static void emitConstant(Decoder &decoder, Operation *op) {
+  auto constant = cast<complex::ConstantOp>(op);
+  Bits re = toBits(constant.getValue()[0]), im = toBits(constant.getValue()[1]);
+  Register first = decoder[constant];
+  if (constant.getType().getElementType().isF32())
+    return decoder.emitConstant(first, re | im << 32);
+  decoder.emitConstant(first, re);
+  decoder.emitConstant(first + 1, im);
 }
 
-using UnaryRule = Bits (*)(Bits);
-using BinaryRule = Bits (*)(Bits, Bits);
+using Rule = void (*)(Decoder &, Operation *);
 
-template <Complex (*compute)(Complex, Complex)>
-static Bits onBits(Bits x, Bits y) {
-  return std::bit_cast<Bits>(
-      compute(std::bit_cast<Complex>(x), std::bit_cast<Complex>(y)));
-}
-
-static Bits areEqual(Bits x, Bits y) {
-  return compare(Relation::Eq, kPart, getReal(x), getReal(y)) &&
-         compare(Relation::Eq, kPart, getImaginary(x), getImaginary(y));
-}
-
-static Bits getMagnitude(Bits z) {
-  return evaluate(MathFunction::Hypot, kPart, {getReal(z), getImaginary(z)});
+template <typename Part>
+static Rule findRule(StringRef name) {
+  using C = Complex<Part>;
+  return StringSwitch<Rule>(name)
+      .Case("constant", emitConstant)
+      .Case("create", emitRule<C::create>)
+      .Case("re", emitRule<C::getReal>)
+      .Case("im", emitRule<C::getImaginary>)
+      .Case("abs", emitRule<C::getMagnitude>)
+      .Case("neg", emitRule<C::negate>)
+      .Case("conj", emitRule<C::conjugate>)
+      .Case("add", emitRule<C::add>)
+      .Case("sub", emitRule<C::subtract>)
+      .Case("mul", emitRule<C::multiply>)
+      .Case("div", emitRule<C::divide>)
+      .Case("eq", emitRule<C::areEqual>)
+      .Case("neq", emitRule<C::differ>)
+      .Default(nullptr);
 }
 
 bool decodeComplex(Decoder &decoder, Operation *op) {
   StringRef name = op->getName().getStringRef();
   if (!name.consume_front("complex."))
     return false;
-  UnaryRule unary =
-      StringSwitch<UnaryRule>(name)
-          .Case("re", getReal)
-          .Case("im", getImaginary)
-          .Case("abs", getMagnitude)
-          .Case("neg", [](Bits z) { return z ^ kRealSign ^ kImaginarySign; })
-          .Case("conj", [](Bits z) { return z ^ kImaginarySign; })
-          .Default(nullptr);
-  BinaryRule binary =
-      StringSwitch<BinaryRule>(name)
-          .Case("create", makeComplex)
-          .Case("add", onBits<add>)
-          .Case("sub", onBits<subtract>)
-          .Case("mul", onBits<multiply>)
-          .Case("div", onBits<divide>)
-          .Case("eq", areEqual)
-          .Case("neq", [](Bits x, Bits y) { return areEqual(x, y) ^ 1; })
-          .Default(nullptr);
-  if (unary)
-    decoder.emitUnary(op, unary);
-  else if (binary)
-    decoder.emitBinary(op, binary);
-  else if (auto constant = dyn_cast<complex::ConstantOp>(op))
-    decoder.emitConstant(decoder[constant],
-                         makeComplex(toBits(constant.getValue()[0]),
-                                     toBits(constant.getValue()[1])));
-  else
-    return false;
-  return true;
+  Value sample = op->getNumOperands() ? op->getOperand(0) : op->getResult(0);
+  Type part = sample.getType();
+  if (auto pair = dyn_cast<ComplexType>(part))
+    part = pair.getElementType();
+  Rule rule = part.isF32() ? findRule<float>(name) : findRule<double>(name);
+  if (rule)
+    rule(decoder, op);
+  return rule != nullptr;
 }
 
 } // namespace sarek::interpreter

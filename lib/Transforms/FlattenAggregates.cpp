@@ -175,7 +175,8 @@ static Value combineProducts(Emitter &b, Value x, Value y, Value z, Value w) {
   return apply<Op>(b, first, apply<arith::MulFOp>(b, z, w));
 }
 
-/// Smith's method, which avoids the overflow of squaring the divisor.
+/// Smith's method, which avoids the overflow of squaring the divisor. As in
+/// NumPy, a divisor of zero divides each part by +0.
 static Values divide(Emitter &b, Value re, Value im, Value c, Value d) {
   Value sizeOfC = math::AbsFOp::create(b, c);
   Value realLarger =
@@ -189,8 +190,14 @@ static Values divide(Emitter &b, Value re, Value im, Value c, Value d) {
   Value y = b.select(realLarger, imScaled, im);
   Value z = b.select(realLarger, im, imScaled);
   Value w = b.select(realLarger, reScaled, re);
-  return {apply<arith::DivFOp>(b, apply<arith::AddFOp>(b, x, y), divisor),
-          apply<arith::DivFOp>(b, apply<arith::SubFOp>(b, z, w), divisor)};
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(c.getType()));
+  Value byZero =
+      b.bitAnd(realLarger, b.compare(arith::CmpFPredicate::OEQ, c, zero));
+  divisor = b.select(byZero, zero, divisor);
+  Value realSum = b.select(byZero, re, apply<arith::AddFOp>(b, x, y));
+  Value imaginarySum = b.select(byZero, im, apply<arith::SubFOp>(b, z, w));
+  return {apply<arith::DivFOp>(b, realSum, divisor),
+          apply<arith::DivFOp>(b, imaginarySum, divisor)};
 }
 
 bool Flattener::flattenComplex(Operation *op) {

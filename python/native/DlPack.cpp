@@ -38,7 +38,7 @@ void markAsCopy(nb::handle capsule) {
 
 static const auto &getCodes() {
   const Scalars &t = getScalars();
-  static const std::array<std::pair<const SarekType *, Code>, 14> codes{
+  static const std::array<std::pair<const SarekType *, Code>, 15> codes{
       {{t.f32, Code::Float},
        {t.i32, Code::Int},
        {t.f64, Code::Float},
@@ -52,7 +52,8 @@ static const auto &getCodes() {
        {t.u32, Code::UInt},
        {t.u64, Code::UInt},
        {t.boolean, Code::Bool},
-       {t.c64, Code::Complex}}};
+       {t.c64, Code::Complex},
+       {t.c128, Code::Complex}}};
   return codes;
 }
 
@@ -145,7 +146,9 @@ void importTensor(Operand &operand, const Producer &producer) {
                              bytes) /
         bytes);
   layout.normalize();
-  size_t alignment = operand.type == getScalars().c64 ? 4 : bytes;
+  const Scalars &scalars = getScalars();
+  bool isComplex = operand.type == scalars.c64 || operand.type == scalars.c128;
+  size_t alignment = isComplex ? bytes / 2 : bytes;
   if (reinterpret_cast<uintptr_t>(operand.data) % alignment != 0 &&
       layout.getCount() != 0)
     refuse("the array is not aligned for its elements");

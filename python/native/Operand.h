@@ -68,7 +68,7 @@ std::string packValue(const Operand &operand, const SarekType *type,
 /// The runtime's scalar types.
 struct Scalars {
   const SarekType *boolean, *i8, *i16, *i32, *i64, *u8, *u16, *u32, *u64, *f16,
-      *bf16, *f32, *f64, *c64;
+      *bf16, *f32, *f64, *c64, *c128;
 };
 const Scalars &getScalars();
 

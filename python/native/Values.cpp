@@ -11,7 +11,7 @@ const Scalars &getScalars() {
       parseType("bool"), parseType("i8"),  parseType("i16"),  parseType("i32"),
       parseType("i64"),  parseType("u8"),  parseType("u16"),  parseType("u32"),
       parseType("u64"),  parseType("f16"), parseType("bf16"), parseType("f32"),
-      parseType("f64"),  parseType("c64")};
+      parseType("f64"),  parseType("c64"), parseType("c128")};
   return scalars;
 }
 
@@ -72,7 +72,8 @@ std::string packValue(const Operand &operand, const SarekType *type,
     if (type == is.boolean)
       return toBytes<uint8_t>(value.is(Py_True));
   }
-  if (operand.kind != Kind::Other && operand.type != is.c64) {
+  if (operand.kind != Kind::Other && operand.type != is.c64 &&
+      operand.type != is.c128) {
     if (type == is.i32 || type == is.i64 || type == is.i16 || type == is.i8)
       return packInteger(value, type, true, signless);
     if (type == is.u32 || type == is.u64 || type == is.u16 || type == is.u8)

@@ -13,7 +13,7 @@ namespace sarek::abi {
 static Type makeScalar(TypeKind kind, const char *text, int64_t size) {
   return {.kind = kind,
           .size = size,
-          .alignment = kind == TypeKind::C64 ? 4 : size,
+          .alignment = kind >= TypeKind::C64 ? size / 2 : size,
           .text = text};
 }
 
@@ -27,8 +27,16 @@ const Type *getScalarType(TypeKind kind) {
       makeScalar(U16, "u16", 2),   makeScalar(U32, "u32", 4),
       makeScalar(U64, "u64", 8),   makeScalar(F16, "f16", 2),
       makeScalar(BF16, "bf16", 2), makeScalar(F32, "f32", 4),
-      makeScalar(F64, "f64", 8),   makeScalar(C64, "c64", 8)};
-  return kind <= C64 ? &(*scalars)[static_cast<size_t>(kind)] : nullptr;
+      makeScalar(F64, "f64", 8),   makeScalar(C64, "c64", 8),
+      makeScalar(C128, "c128", 16)};
+  return kind < Array ? &(*scalars)[static_cast<size_t>(kind)] : nullptr;
+}
+
+const Type *getPartType(const Type &type) {
+  if (type.isReal() || type.isAggregate())
+    return nullptr;
+  return getScalarType(type.kind == TypeKind::C64 ? TypeKind::F32
+                                                  : TypeKind::F64);
 }
 
 static std::string spellName(const std::string &name) {

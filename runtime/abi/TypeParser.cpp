@@ -120,7 +120,7 @@ private:
 
   static const Type *findScalar(std::string_view name) {
     std::vector<std::string_view> known;
-    for (int i = 0; i <= static_cast<int>(TypeKind::C64); ++i) {
+    for (int i = 0; i < static_cast<int>(TypeKind::Array); ++i) {
       const Type *type = getScalarType(static_cast<TypeKind>(i));
       if (type->text == name)
         return type;

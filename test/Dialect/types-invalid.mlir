@@ -21,8 +21,8 @@
 
 // -----
 
-// expected-error @below {{not 'complex<f64>'}}
-!bad = !sarek.variant<Shape, box: complex<f64>>
+// expected-error @below {{not 'complex<f16>'}}
+!bad = !sarek.variant<Shape, box: complex<f16>>
 
 // -----
 

@@ -57,11 +57,11 @@ static std::string spell(const abi::Type &type, uint64_t bits) {
 template <typename Visit>
 static void walk(const abi::Type &type, std::string_view bytes, size_t offset,
                  Visit &visit) {
-  if (type.kind < TypeKind::C64)
+  if (type.isReal())
     return visit(type, offset);
-  if (type.kind == TypeKind::C64) {
-    visit(*abi::getScalarType(TypeKind::F32), offset);
-    return visit(*abi::getScalarType(TypeKind::F32), offset + sizeof(float));
+  if (const abi::Type *part = abi::getPartType(type)) {
+    visit(*part, offset);
+    return visit(*part, offset + part->size);
   }
   if (type.kind == TypeKind::Variant) {
     visit(*abi::getScalarType(TypeKind::I32), offset);

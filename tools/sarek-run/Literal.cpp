@@ -155,12 +155,11 @@ static void parseVariant(char *bytes, std::string_view text,
 }
 
 static std::vector<abi::Member> listMembers(const abi::Type &type) {
-  bool isComplex = type.kind == TypeKind::C64;
-  if (!isComplex && type.kind != TypeKind::Array)
+  const abi::Type *part = abi::getPartType(type);
+  if (!part && type.kind != TypeKind::Array)
     return type.members;
-  const abi::Type *element =
-      isComplex ? abi::getScalarType(TypeKind::F32) : type.members[0].type;
-  std::vector<abi::Member> members(isComplex ? 2 : type.count);
+  const abi::Type *element = part ? part : type.members[0].type;
+  std::vector<abi::Member> members(part ? 2 : type.count);
   for (int64_t i = 0; i < std::ssize(members); ++i)
     members[i] = {"", element, i * element->size};
   return members;
@@ -168,7 +167,7 @@ static std::vector<abi::Member> listMembers(const abi::Type &type) {
 
 static void parseInto(char *bytes, std::string_view text,
                       const abi::Type &type) {
-  if (type.kind < TypeKind::C64) {
+  if (type.isReal()) {
     uint64_t bits = parseScalarBits(text, type);
     std::memcpy(bytes, &bits, type.size);
     return;

@@ -60,7 +60,10 @@ def Sarek_MathFunction : Sarek_Enum<"MathFunction", "math function", [
   ["Floor", "floor"], ["Ceil", "ceil"], ["Trunc", "trunc"], ["Round", "round"],
   ["Rint", "rint"], ["Abs", "abs"], ["Fmin", "fmin"], ["Fmax", "fmax"],
   ["Fma", "fma"], ["Fmod", "fmod"], ["Copysign", "copysign"],
-  ["Ldexp", "ldexp"], ["Frexp", "frexp"]]>;
+  ["Ldexp", "ldexp"], ["Frexp", "frexp"], ["Asinh", "asinh"],
+  ["Acosh", "acosh"], ["Atanh", "atanh"], ["Erfc", "erfc"], ["Gamma", "gamma"],
+  ["Lgamma", "lgamma"], ["Remainder", "remainder"],
+  ["Nextafter", "nextafter"]]>;
 
 def Sarek_Approximation : Sarek_Enum<"Approximation", "approximate instruction", [
   ["Exp2", "exp2"], ["Log2", "log2"], ["Rsqrt", "rsqrt"], ["Rcp", "rcp"],

@@ -11,7 +11,7 @@ namespace sarek {
 /// f64.
 bool isScalar(Type type);
 
-/// Tuples, records, arrays, variants and complex<f32>.
+/// Tuples, records, arrays, variants, complex<f32> and complex<f64>.
 bool isAggregate(Type type);
 
 /// Scalars, aggregates and type variables: what memory can hold.

@@ -83,6 +83,8 @@ constexpr const char *getTypeText() {
     return "f64";
   else if constexpr (std::is_same_v<T, std::complex<float>>)
     return "c64";
+  else if constexpr (std::is_same_v<T, std::complex<double>>)
+    return "c128";
   else
     return kTypeText<T>;
 }

@@ -72,7 +72,7 @@ SAREK_API void sarekErrorFree(SarekError *error);
 
 /* Types of scalars and of the elements of arrays. They last as long as the
  * process. Aggregates are laid out as in C. The spellings are:
- *   bool  i8 i16 i32 i64  u8 u16 u32 u64  f16 bf16 f32 f64  c64
+ *   bool  i8 i16 i32 i64  u8 u16 u32 u64  f16 bf16 f32 f64  c64 c128
  *   [4]f32                        an array
  *   (i32,f64)                     a tuple
  *   Point{x:f32,"odd name":u8}    a record, whose own name is optional

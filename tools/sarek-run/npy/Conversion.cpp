@@ -142,7 +142,7 @@ const abi::Type *Conversion::planFields(const Dtype &dtype,
 
 const abi::Type *Conversion::plan(const Dtype &dtype, const abi::Type &wanted,
                                   Place place, const std::string &path) {
-  bool takesRaw = wanted.kind == TypeKind::BF16 || wanted.kind > TypeKind::C64;
+  bool takesRaw = wanted.kind == TypeKind::BF16 || wanted.isAggregate();
   bool isVariant = wanted.kind == TypeKind::Variant;
   if (dtype.kind == Dtype::Kind::Raw
           ? takesRaw && dtype.size == wanted.size
@@ -151,7 +151,7 @@ const abi::Type *Conversion::plan(const Dtype &dtype, const abi::Type &wanted,
     return &wanted;
   }
   const abi::Type *found = nullptr;
-  if (wanted.kind <= TypeKind::C64)
+  if (!wanted.isAggregate())
     found = planScalar(dtype, wanted, place);
   else if (wanted.kind == TypeKind::Array)
     found = planArray(dtype, wanted, place, path);

@@ -13,11 +13,11 @@ using Code = std::pair<std::string_view, TypeKind>;
 using Literal = PythonLiteral::Kind;
 
 static constexpr Code kCodes[] = {
-    {"b1", TypeKind::Bool}, {"i1", TypeKind::I8},  {"i2", TypeKind::I16},
-    {"i4", TypeKind::I32},  {"i8", TypeKind::I64}, {"u1", TypeKind::U8},
-    {"u2", TypeKind::U16},  {"u4", TypeKind::U32}, {"u8", TypeKind::U64},
-    {"f2", TypeKind::F16},  {"f4", TypeKind::F32}, {"f8", TypeKind::F64},
-    {"c8", TypeKind::C64}};
+    {"b1", TypeKind::Bool}, {"i1", TypeKind::I8},   {"i2", TypeKind::I16},
+    {"i4", TypeKind::I32},  {"i8", TypeKind::I64},  {"u1", TypeKind::U8},
+    {"u2", TypeKind::U16},  {"u4", TypeKind::U32},  {"u8", TypeKind::U64},
+    {"f2", TypeKind::F16},  {"f4", TypeKind::F32},  {"f8", TypeKind::F64},
+    {"c8", TypeKind::C64},  {"c16", TypeKind::C128}};
 
 /// Far more than a kernel's element may have, and far from any overflow.
 static constexpr int64_t kMaxBytes = 1 << 24;
@@ -62,8 +62,8 @@ static Dtype parseCode(std::string_view text) {
   const Code *found = std::ranges::find(kCodes, code, &Code::first);
   if (found == std::end(kCodes))
     fail("kernels have no type for the dtype '", text,
-         "'; convert it to bool, an integer, float16, float32, float64 or "
-         "complex64");
+         "'; convert it to bool, an integer, float16, float32, float64, "
+         "complex64 or complex128");
   return makeScalar(found->second, text.starts_with('>'));
 }
 
@@ -144,7 +144,7 @@ std::string spellDescr(const Dtype &dtype) {
 }
 
 Dtype toDtype(const abi::Type &type) {
-  if (type.kind <= TypeKind::C64)
+  if (!type.isAggregate())
     return makeScalar(type.kind == TypeKind::BF16 ? TypeKind::U16 : type.kind);
   if (type.kind == TypeKind::Array)
     return makeArray(toDtype(*type.members[0].type), type.count);

@@ -25,6 +25,7 @@ enum class TypeKind : uint8_t {
   F32,
   F64,
   C64,
+  C128,
   Array,
   Tuple,
   Record,
@@ -51,9 +52,18 @@ struct Type {
   int64_t size = 0;
   int64_t alignment = 1;
   std::string text;
+
+  /// Whether this is a bool, an integer or a float.
+  bool isReal() const { return kind < TypeKind::C64; }
+  /// Whether this is neither a real number nor a complex one.
+  bool isAggregate() const { return kind >= TypeKind::Array; }
 };
 
+/// Returns null for the kind of an aggregate.
 const Type *getScalarType(TypeKind kind);
+
+/// The type of a complex number's two parts, or null for any other type.
+const Type *getPartType(const Type &type);
 
 /// An aggregate, with its offsets, size and text worked out.
 const Type *getAggregateType(TypeKind kind, std::string name,
