@@ -33,17 +33,6 @@ static std::optional<Values> expandAtomic(Emitter &b, AtomicOp op) {
   return std::nullopt;
 }
 
-static Value getSourceLane(Emitter &b, ShuffleOp op, int32_t warpSize) {
-  Value last = b.i32(warpSize - 1), n = b.bitAnd(op.getLane(), last);
-  if (op.getMode() == ShuffleMode::Index)
-    return n;
-  Value own = b.bitAnd(b.linearThreadId(), last);
-  if (op.getMode() == ShuffleMode::Xor)
-    return b.bitXor(own, n);
-  Value other = op.getMode() == ShuffleMode::Up ? b.sub(own, n) : b.add(own, n);
-  return b.select(b.compare(Predicate::ule, other, last), other, own);
-}
-
 static Value expandShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
   Value lane = getSourceLane(b, op, warpSize);
   return shuffleByWords(b, op.getValue(), [&](Value word) -> Value {
