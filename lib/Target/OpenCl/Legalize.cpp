@@ -33,6 +33,17 @@ static std::optional<Values> expandAtomic(Emitter &b, AtomicOp op) {
   return std::nullopt;
 }
 
+static Value expandShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
+  Value lane = getSourceLane(b, op, warpSize);
+  return shuffleByWords(b, op.getValue(), [&](Value word) -> Value {
+    return ShuffleOp::create(b, ShuffleMode::Index, word, lane);
+  });
+}
+
+static std::optional<Values> expandWarpOp(Emitter &b, Operation *op,
+                                          int32_t warpSize) {
+  if (warpSize == 1) {
+    if (isa<WarpBarrierOp>(op))
       return Values();
     return Values{isa<BallotOp>(op)
                       ? b.resize(op->getOperand(0), b.getI64Type(), false)
