@@ -1,6 +1,7 @@
 // Compiles a kernel for a target.
 
 #include "sarek/Compiler/Compiler.h"
+#include "F64.h"
 #include "Signatures.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/Passes.h"
@@ -133,6 +134,20 @@ LogicalResult checkForDevice(Specialization kernel,
   return success(static_cast<bool>(gather(kernel, device)));
 }
 
+/// Gathers the kernels, and takes them as far as no plan is needed.
+static OwningOpRef<ModuleOp>
+prepare(ArrayRef<Specialization> kernels, const DeviceOptions &device,
+        SmallVectorImpl<abi::Prologue> &prologues) {
+  OwningOpRef<ModuleOp> module = gather(kernels, device);
+  if (!module || failed(runPasses(*module, [&](OpPassManager &passes) {
+        addPlanningPasses(passes, device);
+      })))
+    return nullptr;
+  for (KernelOp kernel : module->getOps<KernelOp>())
+    prologues.push_back(hoistF64(kernel, device));
+  return module;
+}
+
 SmallVector<Plan> proposePlans(Specialization kernel,
                                const DeviceOptions &device) {
   // A driver that runs on the CPU joins threads by itself.
@@ -143,10 +158,9 @@ SmallVector<Plan> proposePlans(Specialization kernel,
   // What is wrong with the kernel is for `compile` to report.
   ScopedDiagnosticHandler quiet(kernel.kernel->module.get().getContext(),
                                 [](Diagnostic &) { return success(); });
-  OwningOpRef<ModuleOp> module = gather(kernel, device);
-  if (!module || failed(runPasses(*module, [&](OpPassManager &passes) {
-        addPlanningPasses(passes, device);
-      })))
+  SmallVector<abi::Prologue, 1> prologues;
+  OwningOpRef<ModuleOp> module = prepare(kernel, device, prologues);
+  if (!module)
     return {Plan()};
   auto planned = cast<KernelOp>(module->getBody()->front());
   return isCpu ? rankCpuPlans(planned)
@@ -170,14 +184,16 @@ TargetOrError createDeviceTarget(StringRef backend, StringRef arch) {
 
 FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
                           const Target &target) {
-  OwningOpRef<ModuleOp> module = gather(kernels, target.device);
+  SmallVector<abi::Prologue, 1> prologues;
+  OwningOpRef<ModuleOp> module = prepare(kernels, target.device, prologues);
   if (!module || failed(runPasses(*module, [&](OpPassManager &passes) {
         addExpansionPasses(passes, target.device);
       })))
     return failure();
 
   Binary binary;
-  for (auto [kernel, source] : llvm::zip(module->getOps<KernelOp>(), kernels)) {
+  for (auto [kernel, source, prologue] :
+       llvm::zip(module->getOps<KernelOp>(), kernels, prologues)) {
     abi::Signature &signature =
         binary.signatures.emplace_back(source.kernel->signature);
     describeCoreKernel(kernel, signature);
@@ -185,6 +201,11 @@ FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
     signature.facts = source.facts;
     if (!signature.facts.empty())
       signature.facts.resize(signature.slots.size());
+    signature.prologue = std::move(prologue);
+    if (!target.device.hasOtherLauncher)
+      dropHoistedSlots(kernel, signature);
+    if (source.remarks)
+      explainF64(kernel);
   }
   FailureOr<std::string> code = target.generate(*module, binary.signatures);
   if (failed(code))

@@ -1,5 +1,6 @@
 // The OpenCL target, whose code is source text.
 
+#include "F64.h"
 #include "sarek/Compiler/Target.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Target/OpenCl.h"
@@ -25,11 +26,17 @@ struct OpenClTarget : Target {
     device.warpSize = arch.getWarpSize();
     device.firstSplitAxis = 1;
     device.approximations = arch.ptx;
+    // The least that OpenCL promises.
+    device.argumentLimit = 1024;
   }
 
   FailureOr<std::string>
   generate(ModuleOp module,
            MutableArrayRef<abi::Signature> signatures) const override {
+    if (!arch.fp64 &&
+        failed(refuseF64(module, "f64 needs the feature 'fp64' (cl_khr_fp64), "
+                                 "which this OpenCL device lacks")))
+      return failure();
     SmallVector<std::string> entries;
     for (abi::Signature &signature : signatures)
       signature.entry = entries.emplace_back(getEntry(signature.name));

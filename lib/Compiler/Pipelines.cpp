@@ -49,7 +49,6 @@ void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
 }
 
 void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
-  addPlanningPasses(passes, device);
   OpPassManager &kernel = passes.nest<KernelOp>();
   // The CPU joins threads in its own way, and plain `gpu` IR is for others to
   // optimize.
@@ -136,6 +135,7 @@ static void addLowering(OpPassManager &passes, const LoweringOptions &options,
     device = getVulkanDevice(options.arch);
   device.block.assign(options.block.begin(), options.block.end());
   addDeviceChecks(passes, device);
+  addPlanningPasses(passes, device);
   addExpansionPasses(passes, device);
   if (goal == Goal::Gpu) {
     passes.addPass(createConvertSarekToGpuPass());

@@ -41,22 +41,26 @@ static abi::Site toSite(ArrayAttr site) {
           text(1), text(2)};
 }
 
+abi::Slot describeSlot(BlockArgument argument) {
+  SlotAttr slot = getSlot(cast<KernelOp>(argument.getOwner()->getParentOp()),
+                          argument.getArgNumber());
+  bool isBuffer = isa<MemRefType>(argument.getType());
+  return {
+      static_cast<abi::SlotKind>(slot.getKind()), slot.getParameter(),
+      slot.getDetail(),
+      static_cast<uint32_t>(isBuffer ? 8 : getByteSize(argument.getType()))};
+}
+
 void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {
   signature.slots.clear();
   for (BlockArgument argument : kernel.getArguments()) {
-    SlotAttr slot = getSlot(kernel, argument.getArgNumber());
-    bool isBuffer = isa<MemRefType>(argument.getType());
-    signature.slots.push_back(
-        {static_cast<abi::SlotKind>(slot.getKind()), slot.getParameter(),
-         slot.getDetail(),
-         static_cast<uint32_t>(isBuffer ? 8
-                                        : getByteSize(argument.getType()))});
-    if (slot.getKind() != SlotKind::Data)
+    abi::Slot slot = signature.slots.emplace_back(describeSlot(argument));
+    if (slot.kind != abi::SlotKind::Data)
       continue;
     BufferUse use = getBufferUse(argument);
     // What a launch may pass must not depend on what has been optimized away.
-    signature.parameters[slot.getParameter()].read |= use.read;
-    signature.parameters[slot.getParameter()].written |= use.written;
+    signature.parameters[slot.parameter].read |= use.read;
+    signature.parameters[slot.parameter].written |= use.written;
   }
   signature.block = getFixedBlock(kernel);
   if (auto merged = getSizes(kernel, kMergedAttribute)) {

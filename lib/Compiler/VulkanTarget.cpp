@@ -1,6 +1,7 @@
 // The Vulkan target: SPIR-V, and the shading languages made from it.
 
 #include "VulkanTarget.h"
+#include "F64.h"
 #include "sarek/Compiler/Target.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/Launch.h"
@@ -52,6 +53,10 @@ struct VulkanTarget : Target {
       return refuse(module.getLoc(), Refusal::Argument)
              << "a GLSL or MSL file holds one kernel, but there are "
              << signatures.size() << "; choose one with --kernel=NAME";
+    if (!arch.has(VulkanFeature::Float64) &&
+        failed(refuseF64(module, "f64 values need the feature 'float64' "
+                                 "(shaderFloat64), which the target lacks")))
+      return failure();
     for (auto [kernel, signature] :
          llvm::zip(module.getOps<KernelOp>(), signatures))
       dropUnusedSlots(kernel, signature);

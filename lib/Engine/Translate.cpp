@@ -149,8 +149,9 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
       translation.format, translation.arch ? translation.arch : "", cpuArch);
   if (!target)
     return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
-  // Whoever launches this code expects it to have the grid of the source, so no
-  // plan is chosen for it.
+  // Whoever launches this code expects it to have the arguments and the grid of
+  // the source, so no plan is chosen for it.
+  (*target)->device.hasOtherLauncher = true;
   Specialization common{.plan = forcedPlan.value_or(Plan()), .remarks = true};
   SmallVector<Specialization> specializations(chosen.size(), common);
   std::vector<Assumptions> assumptions(chosen.size());
@@ -231,6 +232,9 @@ Error show(Kernel &kernel, Request request, SarekFormat format,
   if (!target)
     return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
 
+  // The header's launcher fills in the slots by itself.
+  (*target)->device.hasOtherLauncher =
+      format == SAREK_FORMAT_OBJECT || format == SAREK_FORMAT_HEADER;
   SmallVector<Plan> plans{variant->plan};
   if (isOwn)
     fitToDevice((*target)->device, info);

@@ -25,7 +25,36 @@ static constexpr int64_t kMaxArrays = 24;
 /// OpenCL promises 1024, and the runtime passes a few of its own.
 static constexpr int64_t kMaxArgumentBytes = 960;
 
+/// The f64 arithmetic among the host's values and constants, which the host
+/// does once for each launch.
+static DenseSet<Operation *> findHostArithmetic(Block &body) {
+  DenseSet<Operation *> invariant, found;
+  auto isF64 = [](Value value) { return value.getType().isF64(); };
+  body.walk([&](Operation *op) {
+    auto isInvariant = [&](Value operand) {
+      return invariant.contains(operand.getDefiningOp()) ||
+             isHostValue(operand);
+    };
+    bool isChoice =
+        isa<scf::IfOp>(op) && llvm::all_of(op->getRegions(), [&](Region &side) {
+          return !side.empty() &&
+                 llvm::all_of(side.front().back().getOperands(), isInvariant);
+        });
+    bool isFormula = op->getNumRegions() == 0 && op->getNumOperands() != 0 &&
+                     isMemoryEffectFree(op);
+    if (!(isChoice || isFormula || isa<arith::ConstantOp, GridDimOp>(op)) ||
+        !llvm::all_of(op->getOperands(), isInvariant))
+      return;
+    invariant.insert(op);
+    if (llvm::any_of(op->getOperands(), isF64) ||
+        llvm::any_of(op->getResults(), isF64))
+      found.insert(op);
+  });
+  return found;
+}
+
 Footprint measure(Block &body) {
+  DenseSet<Operation *> onHost = findHostArithmetic(body);
   Footprint footprint;
   DenseMap<Operation *, int64_t> positions;
   body.walk([&](Operation *op) { positions[op] = footprint.ops++; });
@@ -49,7 +78,7 @@ Footprint measure(Block &body) {
     }
     for (Value result : op->getResults()) {
       if (!isData(result.getType()) || result.getType().isInteger(1) ||
-          isa<arith::ConstantOp, UndefOp>(op))
+          isa<arith::ConstantOp, UndefOp>(op) || onHost.contains(op))
         continue;
       int64_t last = positions[op];
       for (Operation *user : result.getUsers())
@@ -159,8 +188,9 @@ static double getWork(Operation *op) {
 
 Price getPrice(Block &formula, const Shape &shape) {
   Price price;
+  DenseSet<Operation *> onHost = findHostArithmetic(formula);
   formula.walk([&](Operation *op) {
-    double work = getWork(op);
+    double work = onHost.contains(op) ? 0 : getWork(op);
     for (Operation *parent = op->getParentOp(); parent;
          parent = parent->getParentOp())
       if (isa<scf::ForOp, scf::WhileOp>(parent))

@@ -1,6 +1,7 @@
 // Translates the host code of a pipeline into instructions.
 
 #include "PlanBuilder.h"
+#include "Compiler/HostArithmetic.h"
 #include "Compiler/Signatures.h"
 #include "Engine/Description.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -11,46 +12,16 @@
 
 namespace sarek::engine {
 
-using abi::Operator;
 using pipeline::Body;
 using pipeline::Instruction;
 using pipeline::Opcode;
-
-static std::optional<Operator> getArithmeticOpcode(Operation *op) {
-  static const llvm::StringMap<Operator> opcodes = {
-      {"addi", Operator::Add},           {"subi", Operator::Sub},
-      {"muli", Operator::Mul},           {"divsi", Operator::DivS},
-      {"divui", Operator::DivU},         {"remsi", Operator::RemS},
-      {"remui", Operator::RemU},         {"ceildivsi", Operator::CeilDivS},
-      {"ceildivui", Operator::CeilDivU}, {"floordivsi", Operator::FloorDivS},
-      {"minsi", Operator::MinS},         {"minui", Operator::MinU},
-      {"maxsi", Operator::MaxS},         {"maxui", Operator::MaxU},
-      {"andi", Operator::And},           {"ori", Operator::Or},
-      {"xori", Operator::Xor},           {"shli", Operator::Shl},
-      {"shrsi", Operator::ShrS},         {"shrui", Operator::ShrU},
-      {"index_cast", Operator::ResizeS}, {"extsi", Operator::ResizeS},
-      {"trunci", Operator::ResizeS},     {"index_castui", Operator::ResizeU},
-      {"extui", Operator::ResizeU},      {"addf", Operator::AddF},
-      {"subf", Operator::SubF},          {"mulf", Operator::MulF},
-      {"divf", Operator::DivF},          {"extf", Operator::ResizeF},
-      {"truncf", Operator::ResizeF},     {"sitofp", Operator::IntToFloat}};
-  auto found = opcodes.find(op->getName().stripDialect());
-  return found == opcodes.end() ? std::nullopt : std::optional(found->second);
-}
-
-static int64_t getBits(Attribute constant) {
-  APInt bits = isa<FloatAttr>(constant)
-                   ? cast<FloatAttr>(constant).getValue().bitcastToAPInt()
-                   : cast<IntegerAttr>(constant).getValue();
-  return static_cast<int64_t>(bits.getZExtValue());
-}
 
 static int32_t getWidth(Value value) {
   return static_cast<int32_t>(getBitWidth(value.getType()));
 }
 
 namespace {
-class PlanBuilder {
+class PlanBuilder : ArithmeticEncoder {
 public:
   PlanBuilder(PipelineOp pipeline, CompiledPlan &compiled,
               SmallVectorImpl<size_t> &kernelOfItem)
@@ -74,7 +45,19 @@ private:
     return body->instructions.emplace_back(std::move(instruction)).results[0];
   }
 
-  uint32_t addConstant(int64_t bits) { return add({.numbers = {bits}}); }
+  uint32_t addConstant(uint64_t bits) override {
+    return add({.numbers = {static_cast<int64_t>(bits)}});
+  }
+
+  uint32_t addOperation(abi::Operation operation,
+                        ArrayRef<uint32_t> operands) override {
+    return add({.opcode = Opcode::Compute,
+                .operands = operands.vec(),
+                .width = operation.width,
+                .numbers = {operation.resultWidth},
+                .location = location,
+                .arithmetic = operation.kind});
+  }
 
   std::vector<uint32_t> get(ValueRange values) const {
     std::vector<uint32_t> found;
@@ -104,70 +87,36 @@ private:
   }
 
   void build(Operation *op) {
+    location = describeLocation(op->getLoc());
     Instruction instruction{.operands = get(op->getOperands()),
-                            .location = describeLocation(op->getLoc())};
-    if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
-      registers[compare] = buildComparison(compare, std::move(instruction));
+                            .location = location};
+    if (auto named = dyn_cast<GetConstOp>(op)) {
+      registers[named] = addConstant(lookUp(named));
       return;
     }
-    if (!describeNumber(op, instruction) && !describeArray(op, instruction))
+    // A pipeline also chooses among arrays and aggregates.
+    if (isa<arith::SelectOp>(op)) {
+      instruction.opcode = Opcode::Select;
+    } else if (isHostArithmetic(op)) {
+      registers[op->getResult(0)] =
+          encodeArithmetic(op, instruction.operands).front();
+      return;
+    } else if (!describeArray(op, instruction)) {
       describeControl(op, instruction);
+    }
     if (!isa<scf::ForOp>(op))
       for (Value result : op->getResults())
         instruction.results.push_back(define(result));
     body->instructions.push_back(std::move(instruction));
   }
 
-  uint32_t buildComparison(arith::CmpIOp compare, Instruction instruction) {
-    using enum arith::CmpIPredicate;
-    auto is = [&](auto... predicates) {
-      return ((compare.getPredicate() == predicates) || ...);
-    };
-    instruction.width = getWidth(compare.getLhs());
-    instruction.opcode = Opcode::Compute;
-    instruction.arithmetic =
-        is(slt, sle, sgt, sge) ? Operator::LessS : Operator::LessU;
-    if (is(eq, ne))
-      instruction.arithmetic = Operator::Equal;
-    if (is(sgt, ugt, sle, ule))
-      std::swap(instruction.operands[0], instruction.operands[1]);
-    uint32_t result = add(std::move(instruction));
-    if (!is(ne, sle, ule, sge, uge))
-      return result;
-    return add({.opcode = Opcode::Compute,
-                .operands = {result, addConstant(1)},
-                .width = 1,
-                .arithmetic = Operator::Xor});
-  }
-
-  bool describeNumber(Operation *op, Instruction &instruction) {
-    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-      instruction.numbers = {getBits(constant.getValue())};
-    } else if (auto named = dyn_cast<GetConstOp>(op)) {
-      auto value = symbols.lookup<ConstOp>(named.getName()).getValue();
-      refused |= !value;
-      if (value)
-        instruction.numbers = {getBits(*value)};
-      else
-        op->emitError("constant '")
-            << named.getName() << "' is declared, but no module defines it";
-    } else if (isa<arith::SelectOp>(op)) {
-      instruction.opcode = Opcode::Select;
-    } else if (isa<arith::NegFOp>(op)) {
-      instruction.opcode = Opcode::Compute;
-      instruction.arithmetic = Operator::Xor;
-      instruction.width = getWidth(op->getResult(0));
-      instruction.operands.push_back(addConstant(
-          static_cast<int64_t>(uint64_t{1} << (instruction.width - 1))));
-    } else if (std::optional<Operator> opcode = getArithmeticOpcode(op)) {
-      instruction.opcode = Opcode::Compute;
-      instruction.arithmetic = *opcode;
-      instruction.width = getWidth(op->getOperand(0));
-      instruction.numbers = {getWidth(op->getResult(0))};
-    } else {
-      return false;
-    }
-    return true;
+  uint64_t lookUp(GetConstOp named) {
+    if (auto value = symbols.lookup<ConstOp>(named.getName()).getValue())
+      return getConstantBits(*value);
+    named.emitError("constant '")
+        << named.getName() << "' is declared, but no module defines it";
+    refused = true;
+    return 0;
   }
 
   bool describeArray(Operation *op, Instruction &instruction) {
@@ -284,6 +233,8 @@ private:
   DenseMap<Value, uint32_t> registers;
   DenseMap<Operation *, size_t> positions;
   Body *body = nullptr;
+  /// Of the op that is being translated.
+  std::string location;
   bool refused = false;
 };
 } // namespace

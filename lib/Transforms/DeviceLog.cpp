@@ -64,7 +64,9 @@ static Value toPrintedBits(Emitter &b, Value value, char conversion) {
                     isSignedConversion(conversion) &&
                         !value.getType().isInteger(1));
   if (!value.getType().isF64())
-    value = arith::ExtFOp::create(b, b.getF64Type(), value);
+    value = arith::ExtFOp::create(
+        b, withF64Reason(b.getLoc(), "a float is printed as an f64"),
+        b.getF64Type(), value);
   return b.bitcast(value, b.getI64Type());
 }
 

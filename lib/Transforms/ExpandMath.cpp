@@ -15,12 +15,7 @@ struct ExpandMathPass : impl::ExpandMathPassBase<ExpandMathPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    widenNarrowFloats(getOperation());
-    for (MathOp op : collectOps<MathOp>(getOperation())) {
-      OpBuilder builder(op);
-      op.replaceAllUsesWith(expandMath(builder, op, {approximations}));
-      op.erase();
-    }
+    expandAllMath(getOperation(), {approximations});
   }
 };
 } // namespace

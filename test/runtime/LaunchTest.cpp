@@ -3,6 +3,7 @@
 #include "Allocations.h"
 #include "MockBackend.h"
 
+#include <cfenv>
 #include <span>
 
 namespace sarek::test {
@@ -48,6 +49,33 @@ TEST(Slots, DescribeAnArray) {
   array.strides = strides.data();
   EXPECT_EQ(getSlots(signature, {array}),
             Words({first, 5, static_cast<uint64_t>(-10), 2}));
+}
+
+TEST(Slots, AreComputedToNearestWhateverTheCallersMode) {
+  using enum abi::Operator;
+  abi::Signature signature{
+      .parameters = {{getAbiType("f64")}},
+      .slots = {{Computed, 0, 3, 4}},
+      .prologue = {.inputs = {{Scalar}, {BlockSize, 0, 0, 4}},
+                   .registers = Words(4),
+                   .steps = {{{IntToFloat, 32, 64}, 2, {1}},
+                             {{AddF}, 2, {0, 2}},
+                             {{ResizeF, 64, 32}, 3, {2}}}}};
+  double tiny = 1e-12;
+  std::fesetround(FE_UPWARD);
+  Words slots = getSlots(signature, {{getType("f64"), &tiny}});
+  int mode = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(slots, Words({std::bit_cast<uint32_t>(1.0F)}));
+  EXPECT_EQ(mode, FE_UPWARD);
+}
+
+TEST(Slots, AreFilledEvenIfThePrologueWouldNeverEnd) {
+  EXPECT_EQ(getSlots({.slots = {{Computed}},
+                      .prologue = {.registers = {1},
+                                   .steps = {{{abi::Operator::Jump}}}}},
+                     {}),
+            Words({1}));
 }
 
 TEST(Slots, MayBeThousands) {

@@ -28,23 +28,28 @@ struct DeviceOptions {
   bool approximations = false;
   /// Of a GPU, for the cost model; zero if unknown.
   int32_t multiprocessors = 0;
+  /// The bytes of arguments that a kernel may take.
+  int64_t argumentLimit = std::numeric_limits<int64_t>::max();
+  /// Whether something other than Sarek's runtime launches the code, which can
+  /// then have no prologue.
+  bool hasOtherLauncher = false;
   /// Whether warp ops go through shared memory, for lack of wide subgroups.
   bool emulatesWarps = false;
 
   static DeviceOptions forCpu() { return {"", {}, 32, kCpuSharedLimit}; }
   static DeviceOptions forCuda() {
-    return {"cuda", {}, 32, 48 << 10, 1, true, true};
+    return {"cuda", {}, 32, 48 << 10, 1, true, true, 0, 4 << 10};
   }
 };
 
 /// Fits kernels in core form to a device, and refuses those that it cannot run.
 void addDeviceChecks(mlir::OpPassManager &passes, const DeviceOptions &device);
 
-/// The first of the expansion passes, which come before any that reads a plan.
+/// After the checks, the optimizations that come before any that reads a plan.
 void addPlanningPasses(mlir::OpPassManager &passes,
                        const DeviceOptions &device);
 
-/// After the checks, optimizes and leaves only the part of core form that code
+/// After those, optimizes and leaves only the part of core form that code
 /// generators lower. No later pass changes a kernel's slots.
 void addExpansionPasses(mlir::OpPassManager &passes,
                         const DeviceOptions &device);

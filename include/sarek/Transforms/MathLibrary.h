@@ -23,6 +23,9 @@ SmallVector<Value> expandMath(OpBuilder &builder, MathOp op, MathTarget target);
 /// and f32.
 void widenNarrowFloats(Operation *root);
 
+/// Widens the narrow floats within `root`, and expands each of its math ops.
+void expandAllMath(Operation *root, MathTarget target);
+
 } // namespace sarek
 
 #endif // SAREK_TRANSFORMS_MATHLIBRARY_H

@@ -98,18 +98,7 @@ static void eraseDeadOps(Block &block) {
   }
 }
 
-static bool hasF64(Operation *op) {
-  auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
-  return !op->hasTrait<OpTrait::ConstantLike>() &&
-         (llvm::any_of(op->getOperandTypes(), isF64) ||
-          llvm::any_of(op->getResultTypes(), isF64));
-}
-
 static LogicalResult checkFeatures(Operation *op, const OpenClArch &arch) {
-  if (!arch.fp64 && hasF64(op))
-    return refuse(op->getLoc(), Refusal::Unsupported)
-           << "f64 needs the feature 'fp64' (cl_khr_fp64), which this OpenCL "
-              "device lacks";
   if (auto atomic = dyn_cast<AtomicOp>(op);
       atomic && !arch.int64Atomics && getBitWidth(getElement(atomic)) == 64)
     return refuse(op->getLoc(), Refusal::Unsupported)

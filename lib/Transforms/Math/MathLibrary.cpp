@@ -116,4 +116,13 @@ SmallVector<Value> expandMath(OpBuilder &builder, MathOp op,
   return {expand(op, inputs, target).getValue()};
 }
 
+void expandAllMath(Operation *root, MathTarget target) {
+  widenNarrowFloats(root);
+  root->walk([&](MathOp op) {
+    OpBuilder builder(op);
+    op.replaceAllUsesWith(expandMath(builder, op, target));
+    op.erase();
+  });
+}
+
 } // namespace sarek

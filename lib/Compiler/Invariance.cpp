@@ -1,0 +1,111 @@
+// Finds the values that the host can compute before a launch.
+
+#include "Invariance.h"
+#include "HostArithmetic.h"
+#include "Signatures.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace sarek {
+
+/// Whether the loop shifts an integer to the right until it is zero, as that of
+/// an integer power does. It then makes at most 64 trips.
+static bool countsBits(scf::WhileOp loop) {
+  scf::ConditionOp condition = loop.getConditionOp();
+  auto test = condition.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != Predicate::ne ||
+      getConstant(test.getRhs()) != 0)
+    return false;
+  auto rest = dyn_cast<BlockArgument>(test.getLhs());
+  if (!rest || rest.getOwner() != loop.getBeforeBody())
+    return false;
+  auto shift = loop.getYieldOp()
+                   .getOperand(rest.getArgNumber())
+                   .getDefiningOp<arith::ShRUIOp>();
+  if (!shift || getConstant(shift.getRhs()) != 1)
+    return false;
+  auto shifted = dyn_cast<BlockArgument>(shift.getLhs());
+  return shifted && shifted.getOwner() == loop.getAfterBody() &&
+         condition.getArgs()[shifted.getArgNumber()] == rest;
+}
+
+bool Invariance::isComputable(Operation *op) const {
+  if (isa<MathOp>(op))
+    return !approximations || op->getOperand(0).getType().isF64();
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    auto isPlain = [](Block *body) {
+      return llvm::all_of(body->without_terminator(), [](Operation &inner) {
+        return isHostArithmetic(&inner);
+      });
+    };
+    return countsBits(loop) && isPlain(loop.getBeforeBody()) &&
+           isPlain(loop.getAfterBody());
+  }
+  return isa<scf::IfOp>(op) || isHostArithmetic(op);
+}
+
+std::optional<abi::Slot> Invariance::getInput(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    abi::Slot slot = describeSlot(argument);
+    if (slot.kind == abi::SlotKind::Scalar ||
+        slot.kind == abi::SlotKind::Size || slot.kind == abi::SlotKind::Stride)
+      return slot;
+    return std::nullopt;
+  }
+  auto onAxis = [](abi::SlotKind kind, Axis axis) {
+    return abi::Slot{kind, 0, static_cast<uint32_t>(axis), sizeof(int32_t)};
+  };
+  if (auto size = value.getDefiningOp<GridDimOp>())
+    return onAxis(abi::SlotKind::GridSize, size.getAxis());
+  if (auto size = value.getDefiningOp<BlockDimOp>())
+    return onAxis(abi::SlotKind::BlockSize, size.getAxis());
+  return std::nullopt;
+}
+
+Values Invariance::getSources(Value value) {
+  auto result = dyn_cast<OpResult>(value);
+  if (!result)
+    return {};
+  Operation *op = result.getOwner();
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    Value first = branch.thenYield().getOperand(result.getResultNumber());
+    Value second = branch.elseYield().getOperand(result.getResultNumber());
+    if (first.getDefiningOp<UndefOp>())
+      return {second};
+    if (second.getDefiningOp<UndefOp>())
+      return {first};
+    return {branch.getCondition(), first, second};
+  }
+  Values sources(op->getOperands());
+  visitUsedValuesDefinedAbove(
+      op->getRegions(), [&](OpOperand *use) { sources.push_back(use->get()); });
+  return sources;
+}
+
+void Invariance::visit(Value value) {
+  if (!value.getType().isIntOrFloat())
+    return;
+  Level level = Level::Launch;
+  if (!getInput(value)) {
+    if (!value.getDefiningOp() || !isComputable(value.getDefiningOp()))
+      return;
+    level = Level::Constant;
+    for (Value source : getSources(value))
+      level = std::max(level, get(source));
+  }
+  if (level == Level::Varying)
+    return;
+  levels[value] = level;
+  values.push_back(value);
+}
+
+Invariance::Invariance(KernelOp kernel, bool approximations)
+    : approximations(approximations) {
+  for (Value argument : kernel.getArguments())
+    visit(argument);
+  kernel.walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      visit(result);
+  });
+}
+
+} // namespace sarek
