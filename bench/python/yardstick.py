@@ -201,11 +201,11 @@ def mandelbrot(out, w, h, limit):
     px, py = sk.global_id.x, sk.global_id.y
     if px >= w or py >= h:
         return
-    cx, cy = -2.0 + 3.0 * px / w, -1.5 + 3.0 * py / h
+    cx, cy = -2.0 + 3.0 * sk.f32(px) / w, -1.5 + 3.0 * sk.f32(py) / h
     x = y = 0.0
     count = 0
     while count < limit and x * x + y * y <= 4.0:
-        x, y = x * x - y * y + cx, 2.0 * x * y + cy
+        x, y = sk.fma(x, x, -(y * y)) + cx, 2.0 * x * y + cy
         count += 1
     out[py * w + px] = count
 
@@ -247,14 +247,15 @@ def normal_cdf(d):
 
 
 @sk.kernel
-def black_scholes(call, spot, strike, years, rate, vol, n):
+def black_scholes(call, spot, strike, years, rate: sk.f32, vol: sk.f32, n):
     i = sk.global_id.x
     if i >= n:
         return
     s, k, t = spot[i], strike[i], years[i]
     spread = vol * math.sqrt(t)
     d1 = (math.log(s / k) + (rate + 0.5 * vol * vol) * t) / spread
-    call[i] = s * normal_cdf(d1) - k * math.exp(-rate * t) * normal_cdf(d1 - spread)
+    owed = k * math.exp(-rate * t) * normal_cdf(d1 - spread)
+    call[i] = sk.fma(s, normal_cdf(d1), -owed)
 
 
 @sk.kernel

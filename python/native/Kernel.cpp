@@ -117,7 +117,8 @@ void Kernel::read(Arguments arguments, Operands &operands) const {
 
 /// The fields of `Seen` in arguments.py.
 static nb::tuple describeKind(const Operand &operand) {
-  static constexpr const char *kNames[] = {"array", "number", "float", "other"};
+  static constexpr const char *kNames[] = {"array", "number", "int", "float",
+                                           "other"};
   return nb::make_tuple(
       kNames[static_cast<int>(operand.kind)],
       operand.type ? sarekTypeText(operand.type) : "",

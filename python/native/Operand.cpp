@@ -123,7 +123,7 @@ static void readInteger(Operand &operand) {
   int overflow = 0;
   long long value =
       PyLong_AsLongLongAndOverflow(operand.given.ptr(), &overflow);
-  operand.kind = Kind::Number;
+  operand.kind = Kind::Integer;
   if (overflow != 0)
     operand.type = overflow > 0 ? types.u64 : types.i64;
   else

@@ -13,8 +13,10 @@ struct Vector;
 
 enum class Kind : uint8_t {
   Array,
-  /// A bool, a Python int or a NumPy scalar.
+  /// A bool or a NumPy scalar.
   Number,
+  /// A Python int, which does not widen the floats that it meets.
+  Integer,
   /// A Python float, which takes its type from the kernel.
   Float,
   /// A constant or an aggregate, which only Python understands.

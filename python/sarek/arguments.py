@@ -22,7 +22,7 @@ _SIMPLE = frozenset({type(None), bool, str, types.Scalar, Function})
 class Seen(NamedTuple):
     """One argument, as the launch path has read it."""
 
-    what: Literal["array", "number", "float", "other"]
+    what: Literal["array", "number", "int", "float", "other"]
     #: The spelling of a number's type, or of an array's elements.
     text: str
     shape: tuple[int, ...]
@@ -46,6 +46,8 @@ class Seen(NamedTuple):
             return types.ArrayType(self.element, len(self.shape), self.dense, self.wide)
         if self.what == "other":
             return dtypes.type_of_value(self.value)
+        if self.what == "int":
+            return types.PY_INTS[self.text]
         return self.element if self.text else types.PY_FLOAT
 
 

@@ -35,6 +35,7 @@ bf16: Any = _types.BF16
 f32: Any = _types.F32
 f64: Any = _types.F64
 c64: Any = _types.C64
+c128: Any = _types.C128
 
 
 def _outside(name: str) -> Error:
@@ -255,10 +256,10 @@ __all__ = [
     "atomic_cas", "atomic_exch", "atomic_load", "atomic_max", "atomic_min",
     "atomic_or", "atomic_store", "atomic_sub", "atomic_xor", "ballot", "barrier",
     "bf16", "bitcast", "block_dim", "block_id", "block_reduce", "block_scan", "bool",
-    "c64", "clz", "ctz", "decode", "encode", "exp10", "f16", "f32", "f64", "fence",
-    "fma", "func", "global_id", "grid_dim", "i8", "i16", "i32", "i64", "lane_id",
-    "local", "mul_hi", "popcount", "record", "rsqrt", "shared", "shuffle",
-    "shuffle_down", "shuffle_up", "shuffle_xor", "superstep", "thread_id", "u8",
-    "u16", "u32", "u64", "unroll", "variant", "vote_all", "vote_any", "warp_barrier",
+    "c64", "c128", "clz", "ctz", "decode", "encode", "exp10", "f16", "f32", "f64",
+    "fence", "fma", "func", "global_id", "grid_dim", "i8", "i16", "i32", "i64",
+    "lane_id", "local", "mul_hi", "popcount", "record", "rsqrt", "shared", "shuffle",
+    "shuffle_down", "shuffle_up", "shuffle_xor", "superstep", "thread_id", "u8", "u16",
+    "u32", "u64", "unroll", "variant", "vote_all", "vote_any", "warp_barrier",
     "warp_id", "warp_reduce", "warp_size",
 ]  # fmt: skip

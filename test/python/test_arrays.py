@@ -176,7 +176,7 @@ def test_buffers_and_subclasses(cpu, tmp_path):
         ({}, "type dict"),
         (np.array(["a"]), "no type for the dtype <U1"),
         (np.zeros(2, object), "no type for the dtype object"),
-        (np.zeros(2, complex), "convert it to complex64"),
+        (np.zeros(2, np.clongdouble), "no type for the dtype complex256"),
         (np.zeros(2, "M8[s]"), "no type for the dtype datetime64"),
         (np.zeros(2, []), "no type for the dtype"),
         (np.ma.masked_array([1, 2], [0, 1]), "would ignore the mask"),

@@ -51,7 +51,6 @@ def test_refusals(cpu):
     assert (out == 2).all()
     for array, message in [
         (frozen, "read-only"),
-        (np.zeros(4, complex), "no type"),
         (np.zeros(4, ">f4"), "could not be exported.*byte order"),
     ]:
         with pytest.raises(sk.LaunchError, match=f"argument 'out'.*{message}"):

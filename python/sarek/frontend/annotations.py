@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .dtypes import type_of_dtype, type_of_field
-from .types import C64, FixedArrayType, Type
+from .types import FixedArrayType, Type
 
 
 class ArrayAnnotation:
@@ -66,8 +66,11 @@ class Const:
         return ConstAnnotation(item)
 
 
-#: `int` and `float` ask for a kind of number and leave its width open.
-Annotation = Type | ArrayAnnotation | ConstAnnotation | type[int] | type[float] | None
+#: Python's classes ask for a kind of number, and leave its width open. These are the
+#: kinds that each takes; the last is its own.
+KINDS: dict[type, str] = {int: "bui", float: "buif", complex: "buifc"}
+
+Annotation = Type | ArrayAnnotation | ConstAnnotation | type | None
 
 
 def understand(value: Any) -> Annotation:
@@ -79,10 +82,8 @@ def understand(value: Any) -> Annotation:
         return understand(options[0]) if len(options) == 1 else None
     if isinstance(value, Type | ArrayAnnotation | ConstAnnotation):
         return value
-    if value is int or value is float:
-        return typing.cast(Annotation, value)
-    if value is complex:
-        return C64
+    if isinstance(value, type) and value in KINDS:
+        return value
     if value is Const:
         return ConstAnnotation()
     if value is Array or (typing.get_origin(value) or value) is np.ndarray:

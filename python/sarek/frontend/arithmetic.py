@@ -6,18 +6,21 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from .builder import Builder
-from .conversions import apply, cast, constant, convert, defer
+from .conversions import apply, cast, constant, convert, defer, settle
 from .problems import Problem
-from .promotion import Target, common, has_sign_clash
-from .types import BOOL, C64, F32, I32, Scalar
+from .promotion import Target, common, common_float, has_sign_clash
+from .types import BOOL, F32, I32, I64, U64
 from .values import (
     Literal,
+    Open,
     Operand,
+    Term,
     Value,
     Weak,
+    basis_of,
     describe,
     kind_of,
     known_integer,
@@ -74,13 +77,14 @@ def fold(function: Callable[..., Any], *operands: Literal) -> Literal:
 def math_op(b: Builder, name: str, *operands: Value, fast: bool = False) -> Value:
     listed = ", ".join(map(str, operands)) + (" fastmath<afn>" if fast else "")
     type = operands[0].type
-    return b.op(f"sarek.math {name} {listed} : {b.spell(type)}", type, pure=False)
+    text = f"sarek.math {name} {listed} : {b.spell(type)}"
+    return b.op(text, type, pure=False, of=operands)
 
 
 def _ring(symbol: str, b: Builder, x: Value, y: Value) -> Value:
     """`+ - * / & | ^`, which are one op each."""
     name, scalar = _NAMES[symbol], x.scalar
-    if scalar is C64:
+    if scalar.kind == "c":
         return b.simple(f"complex.{name}", x, y)
     if scalar.kind == "f":
         return b.simple(f"arith.{name}f", x, y, pure=symbol != "/")
@@ -156,15 +160,31 @@ def _compute(symbol: str, b: Builder, x: Value, y: Value) -> Value:
     scalar = x.scalar
     if symbol in _NAMES:
         return _ring(symbol, b, x, y)
-    if symbol in ("<<", ">>"):
-        right = "arith.shrui" if scalar.kind == "u" else "arith.shrsi"
-        return b.simple("arith.shli" if symbol == "<<" else right, x, y)
-    if scalar is C64:
+    if scalar.kind == "c":
         raise Problem(f"complex numbers have no '{symbol}' with this operand")
     if symbol == "**":
         text = f"sarek.binary pow {x}, {y} : {b.spell(scalar, signed=True)}"
-        return b.op(text, scalar, pure=False)
+        return b.op(text, scalar, pure=False, of=[x, y])
     return (_divide_floats if scalar.kind == "f" else _divide_integers)(symbol, b, x, y)
+
+
+def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
+    """As in NumPy, a count outside the width shifts out every bit."""
+    scalar, known = x.scalar, literal_integer(count)
+    is_signed = symbol == ">>" and scalar.kind == "i"
+    name = (
+        "arith.shli" if symbol == "<<" else f"arith.shr{scalar.kind.replace('i', 's')}i"
+    )
+    places = settle(b, count if known is None else Literal(min(known, scalar.bits)))
+    if places.range[0] >= 0 and places.range[1] < scalar.bits:
+        made = b.simple(name, x, cast(b, places, scalar))
+        is_shrinking = symbol == ">>" and x.range[0] >= 0
+        return made.within(0, x.range[1] >> places.range[0]) if is_shrinking else made
+    last = constant(b, scalar.bits - 1, places.scalar)
+    if is_signed:
+        return b.simple(name, x, cast(b, b.simple("arith.minui", places, last), scalar))
+    moved = b.simple(name, x, cast(b, places, scalar))
+    return b.select(b.compare("ule", places, last), moved, constant(b, 0, scalar))
 
 
 def _expand_power(exponent: int, b: Builder, base: Value) -> Value:
@@ -184,22 +204,56 @@ def _square_root(b: Builder, x: Value) -> Value:
     return b.simple("math.absf", b.select(is_lowest, x, math_op(b, "sqrt", x)))
 
 
+def _is_python_int(value: Operand) -> bool:
+    return kind_of(value) in ("i", "u") and not getattr(value, "in_numpy", None)
+
+
+def _find_shift_target(value: Operand, count: Operand) -> Target:
+    """A count that is a Python int does not widen what it shifts."""
+    if isinstance(value, Value) and value.scalar is not BOOL:
+        types = {side.scalar for side in (value, count) if isinstance(side, Value)}
+        has_no_common_type = U64 in types and any(type.kind == "i" for type in types)
+        if _is_python_int(count) or has_no_common_type:
+            return value.scalar
+        if _is_python_int(value) and has_sign_clash([value, count]):
+            return value.scalar
+    return common([value, count])
+
+
 def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
+    operands = [left, right]
     kinds = {kind_of(left), kind_of(right)}
     if None in kinds or (symbol in _BITWISE and kinds & {"f", "c"}):
         raise Problem(
             f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
         )
-    if kinds <= {"b", "i", "u"}:
-        if symbol == "/" or (symbol == "**" and (literal_integer(right) or 0) < 0):
-            return "f"
-        if clash := has_sign_clash([left, right]):
-            if symbol not in ("<<", ">>"):
-                raise clash
-            return common([left])
-    target = common([left, right])
+    is_inverse = symbol == "**" and (literal_integer(right) or 0) < 0
+    if kinds & {"f", "c"} or symbol == "/" or is_inverse:
+        return common_float(operands, is_product=symbol in ("*", "/"))
+    if symbol in ("<<", ">>"):
+        target = _find_shift_target(left, right)
+    elif clash := has_sign_clash(operands):
+        raise clash
+    else:
+        target = common(operands)
     # Python counts with bools, where NumPy would refuse or give a bool.
-    return "i" if target is BOOL and symbol not in ("&", "|", "^") else target
+    if target is BOOL and symbol not in ("&", "|", "^"):
+        return Open("i", basis_of(operands))
+    return target
+
+
+def _is_negated(value: Operand) -> bool:
+    return isinstance(value, Value | Literal | Weak) and value.term.is_negated
+
+
+def _written_as(term: Term, made: Operand) -> Operand:
+    if isinstance(made, Value | Weak) and kind_of(made) == "f":
+        made.term = term
+    return made
+
+
+def product_term(left: Operand, right: Operand) -> Term:
+    return Term(is_product=True, is_negated=_is_negated(left) != _is_negated(right))
 
 
 def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
@@ -213,17 +267,31 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
         ):
             raise Problem("this constant is too large")
         return fold(_FOLDS[symbol], left, right)
-    if symbol in ("<<", ">>") and count is not None and count < 0:
-        raise Problem("a shift count cannot be negative")
-    if symbol == "**" and isinstance(right, Literal) and target is not C64:
+    if symbol in ("<<", ">>"):
+        if count is not None and count < 0:
+            raise Problem("a shift count cannot be negative")
+        return defer(
+            b,
+            target,
+            [left, right],
+            lambda b, scalar: _shift(symbol, b, convert(b, left, scalar), right),
+        )
+    if symbol == "**" and isinstance(right, Literal) and target.kind != "c":
         if right.value == 0.5:
             return apply(b, target, [left], _square_root)
         count = int(right.value) if right.value in range(_MAX_EXPANDED_POWER) else count
     if symbol == "**" and count is not None:
         is_short = -1 <= count <= _MAX_EXPANDED_POWER
-        if is_short or target is C64:
-            return apply(b, target, [left], functools.partial(_expand_power, count))
+        if is_short or target.kind == "c":
+            power = apply(b, target, [left], functools.partial(_expand_power, count))
+            return _written_as(Term(is_product=True), power) if count > 1 else power
     result = apply(b, target, [left, right], functools.partial(_compute, symbol))
+    if symbol == "*":
+        return _written_as(product_term(left, right), result)
+    if symbol == "-" and target is U64 and isinstance(result, Value):
+        # The difference of two Python ints has a sign.
+        is_signed = all(isinstance(x, Value) and not x.in_numpy for x in (left, right))
+        return cast(b, result, I64).as_python_int() if is_signed else result
     is_ratio = symbol == "/" and {kind_of(left), kind_of(right)} <= {"i", "u"}
     if is_ratio and isinstance(result, Weak):
         result.ratio = left, right
@@ -247,39 +315,10 @@ def unary(b: Builder, symbol: str, value: Operand) -> Operand:
             return b.simple("arith.xori", x, ones)
         if scalar.is_integer:
             return _ring("-", b, constant(b, 0, scalar), x)
-        return b.simple("complex.neg" if scalar is C64 else "arith.negf", x)
+        return b.simple("complex.neg" if scalar.kind == "c" else "arith.negf", x)
 
-    return apply(b, "i" if kind == "b" else common([value]), [value], compute)
-
-
-class Product(NamedTuple):
-    """A product of floats that waits to learn whether it becomes an fma."""
-
-    left: Operand
-    right: Operand
-
-
-def is_float_product(left: Operand, right: Operand) -> bool:
-    kinds = {kind_of(left), kind_of(right)}
-    is_constant = isinstance(left, Literal) and isinstance(right, Literal)
-    return "f" in kinds and not kinds & {None, "c"} and not is_constant
-
-
-def fuse(b: Builder, product: Product, addend: Operand, signs: str) -> Operand:
-    """`signs` holds "+" or "-" for the product, and then for the addend."""
-    own = common(product)
-    typed: list[Operand] = [Value(own, "")] if isinstance(own, Scalar) else []
-    weak = [factor for factor in product if kind_of(factor) == "f"]
-    target = common([*(typed or weak), addend])
-
-    def run(b: Builder, scalar: Scalar) -> Value:
-        # A weak product has at least 32 bits, whatever it is added to.
-        wide = F32 if scalar.bits < 32 and not isinstance(own, Scalar) else scalar
-        first = own if isinstance(own, Scalar) else wide
-        x, y = (cast(b, convert(b, factor, first), wide) for factor in product)
-        z = convert(b, addend, wide)
-        x = b.simple("arith.negf", x) if signs[0] == "-" else x
-        z = b.simple("arith.negf", z) if signs[1] == "-" else z
-        return cast(b, b.simple("math.fma", x, y, z), scalar)
-
-    return defer(b, target, [*product, addend], run)
+    target = Open("i", basis_of([value])) if kind == "b" else common([value])
+    made = apply(b, target, [value], compute)
+    if symbol == "-" and isinstance(value, Value | Weak):
+        return _written_as(value.term._replace(is_negated=not _is_negated(value)), made)
+    return made

@@ -12,6 +12,7 @@ from .problems import Problem
 from .slots import cast_array
 from .types import I32, I64, ArrayType
 from .values import (
+    Basis,
     Composite,
     Literal,
     Operand,
@@ -55,7 +56,8 @@ def extent(b: Builder, array: Value, axis: int) -> Operand:
     position = to_index(b, Literal(axis))
     size = _index_op(b, f"memref.dim {array}, {position} : {b.spell(array.type)}")
     made = b.op(f"arith.index_cast {size} : index to {scalar}", scalar)
-    return made.within(0, scalar.high)
+    made.based_on(min(array.basis, Basis.THREAD))
+    return made.within(0, scalar.high).as_python_int()
 
 
 def shape(b: Builder, array: Value) -> list[Operand]:
@@ -65,7 +67,7 @@ def shape(b: Builder, array: Value) -> list[Operand]:
 def size(b: Builder, array: Value) -> Operand:
     extents = shape(b, array)
     if array.array.wide:
-        extents = [convert(b, item, I64) for item in extents]
+        extents = [convert(b, item, I64).as_python_int() for item in extents]
     if not extents:
         return Literal(1, at_least_32=True)
     total = functools.reduce(functools.partial(binary, b, "*"), extents)

@@ -7,10 +7,10 @@ import ast
 from .expressions import evaluate_operand, operate
 from .frame import Frame, translates
 from .iteration import list_items
+from .lost_writes import check_not_lost
 from .places import load, locate, store
 from .problems import Problem
-from .scopes import root_of
-from .values import Composite, Operand, Value, is_array
+from .values import Composite, Operand, is_array
 from .variables import assign, read_annotation
 
 
@@ -25,36 +25,20 @@ def _unpack(f: Frame, targets: list[ast.expr], value: Operand) -> list[Operand]:
     return items
 
 
-def assign_target(
-    f: Frame, target: ast.expr, value: Operand, *, varies: bool = False
-) -> None:
+def assign_target(f: Frame, target: ast.expr, value: Operand) -> None:
     with f.at(target):
         if isinstance(target, ast.Name):
             # By custom `_` is never read, so it may take values of any types.
             if target.id != "_" or "_" in f.scope.read_names:
-                assign(f, f.scope.variables[target.id], value, varies=varies)
+                assign(f, f.scope.variables[target.id], value)
         elif isinstance(target, ast.Starred):
-            assign_target(f, target.value, value, varies=varies)
+            assign_target(f, target.value, value)
         elif isinstance(target, ast.Tuple | ast.List):
             items = _unpack(f, target.elts, value)
             for part, item in zip(target.elts, items, strict=True):
-                assign_target(f, part, item, varies=varies)
+                assign_target(f, part, item)
         else:
             store(f, locate(f, target), value)
-
-
-def _warn_if_lost(f: Frame, node: ast.stmt, target: ast.expr) -> None:
-    """In Python and in Numba, `q = a[i]; q.x = 1` would have changed the array."""
-    root = root_of(target)
-    variable = f.scope.variables.get(getattr(root, "id", ""))
-    if root is target or not variable or f.is_live(variable, f.liveness.after[node]):
-        return
-    held = f.env[variable]
-    if isinstance(held, Value) and not is_array(held):
-        f.session.warnings[f.place] = (
-            f"'{variable.name}' is a copy, and is not read after this change; "
-            "to change an array, assign to its element, as in 'a[i].field = ...'"
-        )
 
 
 @translates(ast.Assign)
@@ -62,16 +46,17 @@ def _assign(f: Frame, node: ast.Assign) -> None:
     value = f.evaluate(node.value)
     for target in node.targets:
         assign_target(f, target, value)
-        _warn_if_lost(f, node, target)
+    check_not_lost(f, node)
 
 
 @translates(ast.AnnAssign)
 def _annotated(f: Frame, node: ast.AnnAssign) -> None:
     if isinstance(node.target, ast.Name):
         variable = f.scope.variables[node.target.id]
-        f.instance.declared[variable] = read_annotation(f, node.annotation)
+        f.declared[variable] = read_annotation(f, node.annotation)
     if node.value:
         assign_target(f, node.target, f.evaluate(node.value))
+        check_not_lost(f, node)
 
 
 @translates(ast.AugAssign)
@@ -83,7 +68,7 @@ def _augmented(f: Frame, node: ast.AugAssign) -> None:
         raise Problem("a whole array cannot be updated at once", "write a loop")
     new = operate(f, node.op, old, evaluate_operand(f, node.op, node.value))
     if isinstance(target, ast.Name):
-        assign_target(f, target, new, varies=True)
+        assign_target(f, target, new)
     else:
         store(f, place, new)
-        _warn_if_lost(f, node, target)
+        check_not_lost(f, node)

@@ -10,13 +10,12 @@ from .. import language
 from . import arrays
 from .arithmetic import fold
 from .calls import call
-from .conversions import constant, settle, split
+from .conversions import apply, constant, measure, split
 from .frame import Frame, implements
 from .host_values import BOUND, read_id
 from .problems import Problem
+from .promotion import common, default_type
 from .types import (
-    C64,
-    F32,
     ArrayType,
     FixedArrayType,
     RecordType,
@@ -75,23 +74,27 @@ def _conjugate() -> None:
 
 @implements(_conjugate)
 def conjugate(f: Frame, value: Operand) -> Operand:
-    return (
-        f.simple("complex.conj", settle(f, value)) if kind_of(value) == "c" else value
-    )
+    if kind_of(value) != "c":
+        return value
+    return apply(f, common([value]), [value], lambda b, z: b.simple("complex.conj", z))
 
 
 def _of_number(f: Frame, value: Operand, name: str) -> Operand | None:
     if name == "conjugate":
         return Composite(BOUND, [Static(_conjugate), value])
     if name == "dtype":
-        return Static(settle(f, value).type)
+        return Static(default_type([value]))
     if name not in ("real", "imag"):
         return None
     if isinstance(value, Literal):
         return fold(lambda number: getattr(number, name), value)
-    if isinstance(value, Value) and value.type is C64:
-        return f.op(f"complex.{name[:2]} {value} : complex<f32>", F32)
-    return value if name == "real" else constant(f, 0, settle(f, value).scalar)
+    if kind_of(value) == "c":
+        return measure(f, name[:2], value)
+    if name == "real":
+        return value
+    if isinstance(value, Value):
+        return constant(f, 0, value.scalar)
+    return Literal(0.0 if kind_of(value) == "f" else 0)
 
 
 def _find_class(f: Frame, layout: Type, member: str) -> type | None:

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from .builder import Block, Builder
 from .conversions import convert
 from .frame import Env, Frame
-from .problems import Pending, Problem
+from .problems import Pending, Place, Problem
 from .promotion import common
 from .scopes import Variable
 from .slots import Slot
 from .types import Scalar
 from .values import (
+    Basis,
     Literal,
+    Open,
     Operand,
     Unusable,
     Value,
     Weak,
     describe,
     form,
+    hull,
+    is_array,
     leaves,
     rebuild,
 )
@@ -28,36 +32,78 @@ from .values import (
 Path = Callable[[], Operand | None]
 
 
+class Edge(NamedTuple):
+    """A path that arrives where others do. What it must convert goes into `gap`."""
+
+    gap: Block
+    env: Env
+    place: Place
+
+
+def store_all(
+    f: Frame, slot: Slot, variable: Variable, edges: Sequence[Edge], *, varies: bool
+) -> Operand:
+    """Brings a variable to one form on all paths. Gives one path's, or an Unusable."""
+    values = [edge.env[variable] for edge in edges]
+    first = values[0]
+    for value in values:
+        if isinstance(value, Unusable):
+            return value
+    for value in values:
+        try:
+            slot.accept(value, varies=varies)
+        except Problem:
+            return Unusable(_describe_conflict(first, value))
+    for edge in edges:
+        with f.inside(edge.gap, edge.place):
+            edge.env[variable] = slot.store(f, edge.env[variable])
+    for edge, value in zip(edges, values, strict=True):
+        if form(edge.env[variable]) != form(edges[0].env[variable]):
+            return Unusable(_describe_conflict(first, value))
+    return edges[0].env[variable]
+
+
 class Merge:
-    """The variables after several paths meet, and what each path must hand over."""
+    """The variables after several paths meet, and what each path must hand over.
+
+    `varies` says that not all of a launch takes the same path. `key` tells apart the
+    merges of one statement.
+    """
 
     def __init__(
-        self, f: Frame, outer: Env, envs: Sequence[Env], live: frozenset[str] | None
+        self,
+        f: Frame,
+        outer: Env,
+        edges: Sequence[Edge],
+        live: frozenset[str] | None,
+        *,
+        varies: bool,
+        key: Hashable = None,
     ) -> None:
         self.env: Env = {}
         self.results: list[Value] = []
         self._changed: list[Variable] = []
-        for variable in envs[0] if envs else ():
-            if not all(variable in env for env in envs):
+        for variable in edges[0].env if edges else ():
+            if not all(variable in edge.env for edge in edges):
                 continue
-            values = [env[variable] for env in envs]
-            if all(value is outer.get(variable) for value in values):
-                self.env[variable] = values[0]
+            before = outer.get(variable)
+            # The slot is given the value from before the paths first.
+            ordered = sorted(edges, key=lambda edge: edge.env[variable] is not before)
+            if before and ordered[-1].env[variable] is before:
+                self.env[variable] = before
             elif f.is_live(variable, live):
-                self.env[variable] = self._join(f, variable, values)
+                slot = f.slot((f.place, key, variable), f"variable '{variable.name}'")
+                stored = store_all(f, slot, variable, ordered, varies=varies)
+                self.env[variable] = self.add(f, variable, stored)
 
-    def _join(self, f: Frame, variable: Variable, values: list[Operand]) -> Operand:
-        first = values[0]
-        for value in values:
-            if isinstance(value, Unusable):
-                return value
-        for value in values:
-            if form(value) != form(first):
-                return Unusable(_describe_conflict(first, value))
-        fresh = [f.new_value(leaf.type, variable.name) for leaf in leaves(first)]
+    def add(self, f: Frame, variable: Variable, stored: Operand) -> Operand:
+        """Makes results for a variable that all paths have in this form."""
+        if isinstance(stored, Unusable):
+            return stored
+        fresh = [f.new_value(leaf.type, variable.name) for leaf in leaves(stored)]
         self.results += fresh
         self._changed.append(variable)
-        return rebuild(first, iter(fresh))
+        return rebuild(stored, iter(fresh))
 
     def operands(self, env: Env) -> list[Value]:
         return [leaf for variable in self._changed for leaf in leaves(env[variable])]
@@ -65,6 +111,8 @@ class Merge:
 
 def _describe_conflict(first: Operand, second: Operand) -> str:
     one, other = describe(first), describe(second)
+    if one == other and is_array(first):
+        return "is a shared array on one path and not on another"
     if one == other:
         return f"would be a {one} that is chosen at run time"
     return f"is {one} on one path and {other} on another"
@@ -89,12 +137,16 @@ def run_arm(f: Frame, outer: Env, path: Path) -> Arm:
     return Arm(block, f.env if f.is_reachable else None, result)
 
 
+def list_edges(f: Frame, arms: Sequence[Arm]) -> list[Edge]:
+    return [Edge(arm.block, arm.env, f.place) for arm in arms if arm.env is not None]
+
+
 def _choose_weakly(condition: Value, first: Operand, second: Operand) -> Operand | None:
     """`1 if c else 0` takes its type from its use, as its literals would."""
     if not isinstance(first, Literal | Weak) or not isinstance(second, Literal | Weak):
         return None
     target = common([first, second])
-    if isinstance(target, Scalar):
+    if not isinstance(target, Open) or target.kind != "i":
         return None
 
     def make(b: Builder, wanted: Scalar) -> Value:
@@ -102,23 +154,27 @@ def _choose_weakly(condition: Value, first: Operand, second: Operand) -> Operand
             condition, convert(b, first, wanted), convert(b, second, wanted)
         )
 
-    return Weak(target, make, [first, second])
+    target = target._replace(basis=max(target.basis, condition.basis))
+    chosen = Weak(target, make, [first, second])
+    chosen.bounds = hull([first, second])
+    return chosen
 
 
-def _store_results(f: Frame, arms: Sequence[Arm], slot: Slot) -> Variable:
+def _merge_results(
+    f: Frame, arms: Sequence[Arm], slot: Slot, merge: Merge, varies: bool
+) -> Operand:
     """Passes the value of a conditional expression as one more variable."""
-    carrier = Variable("")
-    alive = [(arm.block, arm.env, arm.result) for arm in arms if arm.env is not None]
-    if not alive:
+    carrier, edges = Variable(""), list_edges(f, arms)
+    if not edges:
         raise Pending
-    for _, _, result in alive:
-        assert result
-        slot.accept(result)
-    for block, env, result in alive:
-        assert result and env is not None
-        with f.inside(block):
-            env[carrier] = slot.store(f, result)
-    return carrier
+    for arm in arms:
+        if arm.env is not None and arm.result:
+            slot.accept(arm.result, varies=varies)
+            arm.env[carrier] = arm.result
+    stored = store_all(f, slot, carrier, edges, varies=varies)
+    if isinstance(stored, Unusable):
+        raise Problem(f"this expression {stored.reason}")
+    return merge.add(f, carrier, stored)
 
 
 def branch(
@@ -133,8 +189,13 @@ def branch(
     """An `if`. With a `slot`, the paths give a value, and so does the whole."""
     if isinstance(condition, bool):
         return then() if condition else otherwise()
-    outer = f.env
-    arms = run_arm(f, outer, then), run_arm(f, outer, otherwise)
+    outer, was_divergent = f.env, f.is_divergent
+    varies = condition.basis is not Basis.ARGUMENTS
+    f.is_divergent |= varies
+    try:
+        arms = run_arm(f, outer, then), run_arm(f, outer, otherwise)
+    finally:
+        f.is_divergent = was_divergent
     f.is_reachable = any(arm.env is not None for arm in arms)
     f.env = outer
     if not slot and any(arm.block.has_exited for arm in arms):
@@ -150,16 +211,13 @@ def branch(
             f.splice(arms[0].block)
             f.splice(arms[1].block)
             return weak
-    carrier = _store_results(f, arms, slot) if slot else None
-    merge = Merge(f, outer, [arm.env for arm in arms if arm.env is not None], live)
+    merge = Merge(f, outer, list_edges(f, arms), live, varies=varies)
+    result = _merge_results(f, arms, slot, merge, varies) if slot else None
     if slot and can_select():
         _emit_selects(f, condition, arms, merge)
     else:
         _emit_if(f, condition, arms, merge)
     f.env = merge.env
-    result = merge.env.pop(carrier) if carrier else None
-    if isinstance(result, Unusable):
-        raise Problem(f"this expression {result.reason}")
     return result
 
 
@@ -187,9 +245,9 @@ def _emit_selects(
 
 def _select(f: Frame, condition: Value, first: Value, second: Value) -> Value:
     """`and` and `or` are spelled as such, for the analyses that look at guards."""
-    if second is condition:
+    if second.name == condition.name:
         return f.simple("arith.andi", condition, first)
-    if first is condition:
+    if first.name == condition.name:
         return f.simple("arith.ori", condition, second)
     return f.select(condition, first, second)
 

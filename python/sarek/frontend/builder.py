@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from .module import Module
 from .problems import Place, Problem
-from .types import BOOL, ArrayType, Type
-from .values import Value
+from .types import BOOL, ArrayType, Scalar, Type
+from .values import Value, basis_of
 
 #: Past this many ops, a branch is cheaper than computing both sides.
 _MAX_SPECULATED_OPS = 16
@@ -48,6 +48,8 @@ class Builder:
         self.block = Block()
         #: Where the user wrote what is being emitted.
         self.place = place
+        #: Why what is being emitted is computed in f64, if the user did not ask.
+        self.reason = ""
         self._count = self._depth = 0
 
     def new_name(self, hint: str = "") -> str:
@@ -70,29 +72,39 @@ class Builder:
     ) -> None:
         """`pure` means cheap, and safe in a thread that would not have run it."""
         head = f"{names(results)} = " if results else ""
-        self.block.lines.append(f"{head}{text} {self.module.locate(self.place)}")
+        types = [result.type for result in results]
+        is_double = any(isinstance(type, Scalar) and type.is_double for type in types)
+        location = self.module.locate(self.place, self.reason if is_double else "")
+        self.block.lines.append(f"{head}{text} {location}")
         self.block.is_pure &= pure
 
-    def op(self, text: str, type: Type | ArrayType, pure: bool = True) -> Value:
+    def op(
+        self,
+        text: str,
+        type: Type | ArrayType,
+        pure: bool = True,
+        of: Sequence[Value] | None = None,
+    ) -> Value:
+        """`of` lists the operands, if the result depends on nothing else."""
         result = self.new_value(type)
         self.emit(text, [result], pure)
-        return result
+        return result if of is None else result.based_on(basis_of(of))
 
     def simple(self, name: str, *operands: Value, pure: bool = True) -> Value:
         """An op whose operands and result have one type."""
         type = operands[0].type
-        return self.op(f"{name} {names(operands)} : {self.spell(type)}", type, pure)
+        text = f"{name} {names(operands)} : {self.spell(type)}"
+        return self.op(text, type, pure, of=operands)
 
     def select(self, condition: Value, first: Value, second: Value) -> Value:
-        operands = names([condition, first, second])
-        return self.op(
-            f"arith.select {operands} : {self.spell(first.type)}", first.type
-        )
+        operands = [condition, first, second]
+        text = f"arith.select {names(operands)} : {self.spell(first.type)}"
+        return self.op(text, first.type, of=operands)
 
     def compare(self, predicate: str, left: Value, right: Value) -> Value:
         name = "arith.cmpf" if left.scalar.kind == "f" else "arith.cmpi"
         text = f"{name} {predicate}, {left}, {right} : {self.spell(left.type)}"
-        return self.op(text, BOOL)
+        return self.op(text, BOOL, of=[left, right])
 
     def undefined(self, like: Iterable[Value]) -> list[Value]:
         return [self.op(f"sarek.undef : {self.spell(v.type)}", v.type) for v in like]
@@ -119,6 +131,15 @@ class Builder:
         self.block.lines.append(gap)
         self.block.is_pure = False
         return gap
+
+    @contextmanager
+    def because(self, reason: str) -> Iterator[None]:
+        """The f64 values that are emitted inside carry this, for the remark on them."""
+        outer, self.reason = self.reason, reason or self.reason
+        try:
+            yield
+        finally:
+            self.reason = outer
 
     @contextmanager
     def inside(self, block: Block, place: Place | None = None) -> Iterator[Block]:

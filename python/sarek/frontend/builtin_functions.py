@@ -16,14 +16,25 @@ from .arithmetic import binary, fold, math_op
 from .attributes import find_member
 from .builder import Builder
 from .calls import call
-from .conversions import apply, as_operand, cast, combine, convert, settle, truth
+from .conversions import (
+    apply,
+    as_operand,
+    cast,
+    combine,
+    convert,
+    defer,
+    make_complex,
+    measure,
+    settle,
+    truth,
+)
 from .expressions import operate
 from .frame import Frame, implements
 from .host_values import as_type
 from .iteration import as_sequence, list_items
 from .problems import Problem
-from .promotion import common
-from .types import C64, F32, F64, I32, I64, U64
+from .promotion import common, is_exact_in, join, python_number
+from .types import F32, F64, I32, I64, U64, Scalar
 from .values import (
     Composite,
     Literal,
@@ -86,20 +97,32 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
 def to_integer(
     f: Frame, host: Callable[[Any], int], name: str, value: Operand
 ) -> Operand:
-    """`int`, `round` and their kin: an i64 for an f64, and else an i32."""
+    """`int`, `round` and their kin: an i32 for an f32 or less, and else an i64."""
     need_real(host.__name__, value)
     if isinstance(value, Literal):
         return fold(host, value)
     if kind_of(value) != "f":
-        return convert(f, value, I32) if kind_of(value) == "b" else value
+        return _to_python_int(f, value)
     ratio = value.ratio if isinstance(value, Weak) else None
     if ratio and (exact := _round_ratio(f, name, ratio)):
-        return exact
-    real = settle(f, value)
+        return exact.as_python_int() if isinstance(exact, Value) else exact
+    with f.because(f"it is a Python float, and {host.__name__}() takes it"):
+        real = settle(f, value)
     whole = real if name == "trunc" else math_op(f, name, real)
-    made = cast(f, whole, I64 if real.type is F64 else I32)
+    made = cast(f, whole, I64 if real.type is F64 else I32).as_python_int()
     made.source = whole
     return made
+
+
+def _to_python_int(f: Frame, value: Operand) -> Operand:
+    """People write `int(x[i])` so that what follows does not wrap."""
+    if not isinstance(value, Value):
+        return value
+    if kind_of(value) == "b":
+        return cast(f, value, I32).as_python_int()
+    if not value.in_numpy:
+        return value
+    return cast(f, value, U64 if value.type is U64 else I64).as_python_int()
 
 
 @implements(int)
@@ -127,18 +150,30 @@ def _float(f: Frame, value: Operand, /) -> Operand:
     need_real("float", value)
     if isinstance(value, Literal):
         return fold(float, value)
-    if isinstance(value, Value) and value.scalar.kind == "f":
-        return cast(f, value, F32) if value.scalar.bits < 32 else value
-    return value if kind_of(value) == "f" else apply(f, "f", [value], lambda _, x: x)
+    return to_float(f, value)
+
+
+def to_float(f: Frame, value: Operand) -> Operand:
+    type = python_number("f", [value])._replace(usual=F64)
+    is_exact = kind_of(value) != "i" and is_exact_in(value, F32)
+    return apply(f, type._replace(is_exact=is_exact), [value], lambda _, same: same)
 
 
 @implements(complex)
 def _complex(f: Frame, real: Operand, imag: Operand | None = None) -> Operand:
-    if imag is None:
-        return convert(f, real, C64)
-    need_real("complex", real, imag)
-    parts = convert(f, real, F32), convert(f, imag, F32)
-    return f.op(f"complex.create {parts[0]}, {parts[1]} : complex<f32>", C64)
+    parts = [real] if imag is None else [real, imag]
+    if kind_of(real) != "c" or imag:
+        need_real("complex", *parts)
+    literals = [part for part in parts if isinstance(part, Literal)]
+    if len(literals) == len(parts):
+        return fold(complex, *literals)
+
+    def run(b: Builder, scalar: Scalar) -> Value:
+        if imag is None:
+            return convert(b, real, scalar)
+        return make_complex(b, *(convert(b, part, scalar.part) for part in parts))
+
+    return defer(f, python_number("c", parts), parts, run)
 
 
 @implements(abs, np.abs)
@@ -148,7 +183,7 @@ def _abs(f: Frame, value: Operand, /) -> Operand:
     if isinstance(value, Literal):
         return fold(abs, value)
     if kind_of(value) == "c":
-        return f.op(f"complex.abs {value} : complex<f32>", F32, pure=False)
+        return measure(f, "abs", value)
     need_real("abs", value)
 
     def compute(b: Builder, x: Value) -> Value:
@@ -188,7 +223,7 @@ def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operan
     def compute(b: Builder, *operands: Value) -> Value:
         return functools.reduce(functools.partial(pick, b), operands)
 
-    return apply(f, common(values), values, compute)
+    return apply(f, join(values), values, compute)
 
 
 implements(min, np.fmin)(functools.partial(_extreme, "min"))

@@ -10,13 +10,24 @@ from typing import Any
 import numpy as np
 
 from .annotations import is_type
+from .arithmetic import math_op
 from .builder import Builder
 from .conversions import cast, combine, constant, convert, negate, settle, split
 from .dtypes import round_to, type_of_dtype
 from .problems import Problem
-from .promotion import default_type
-from .types import BOOL, C64, F32, I32, I64, U64, FixedArrayType, RecordType, Scalar
-from .values import Composite, Literal, Operand, Static, Value, Weak, describe, kind_of
+from .promotion import default_type, is_exact_in
+from .types import BOOL, F32, F64, I32, I64, U64, FixedArrayType, RecordType
+from .values import (
+    Basis,
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Value,
+    Weak,
+    describe,
+    kind_of,
+)
 
 _FOLDS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -35,9 +46,8 @@ Condition = Value | bool
 def _emit(b: Builder, symbol: str, x: Value, y: Value) -> Value:
     name, kind = _PREDICATES[symbol], x.scalar.kind
     if kind == "c":
-        return b.op(
-            f"complex.{name.replace('ne', 'neq')} {x}, {y} : complex<f32>", BOOL
-        )
+        text = f"complex.{name.replace('ne', 'neq')} {x}, {y} : {b.spell(x.type)}"
+        return b.op(text, BOOL, of=[x, y])
     if kind == "f":
         return b.compare("une" if name == "ne" else f"o{name}", x, y)
     prefix = "" if name in ("eq", "ne") else "s" if kind == "i" else "u"
@@ -56,18 +66,30 @@ def _against_neighbour(
     return _emit(b, symbol, x, constant(b, near, x.scalar))
 
 
+def _needs_no_f64(values: list[Operand]) -> bool:
+    """Whether these are Python floats, which f32 holds exactly."""
+    return all(
+        isinstance(value, Weak)
+        and value.basis is Basis.THREAD
+        and is_exact_in(value, F32)
+        for value in values
+    )
+
+
 def _with_literal(
     b: Builder, symbol: str, value: Operand, literal: Literal
 ) -> Condition:
     exact = literal.value
     if kind_of(value) == "f":
         scalar = default_type([value, literal])
+        is_narrowed = _needs_no_f64([value])
+        scalar = F32 if is_narrowed else scalar
         try:
             near = round_to(float(exact), scalar)
         except OverflowError:
             near = math.inf if exact > 0 else -math.inf
         # A float literal has the type of its use, unless that cannot hold it.
-        if literal.kind == "f" and not math.isinf(near):
+        if literal.kind == "f" and not math.isinf(near) and not is_narrowed:
             return _emit(
                 b, symbol, convert(b, value, scalar), constant(b, exact, scalar)
             )
@@ -92,6 +114,21 @@ def _integer_with_float(b: Builder, symbol: str, whole: Value, real: Value) -> V
     return b.select(_emit(b, "==", rounded, real), closely, roughly)
 
 
+def _with_threshold(b: Builder, symbol: str, whole: Value, real: Value) -> Condition:
+    """Compares with an f64 that does not vary, by the integers next to it.
+
+    The host can work those out, so the threads need no f64.
+    """
+    if symbol in ("==", "!="):
+        sides = [_with_threshold(b, side, whole, real) for side in ("<=", ">=")]
+        is_equal = combine(b, "and", sides)
+        return is_equal if symbol == "==" else negate(b, is_equal)
+    scalar = I32 if whole.scalar.bits < 32 else I64
+    bound = math_op(b, "ceil" if symbol in ("<", ">=") else "floor", real)
+    holds = _emit(b, symbol, cast(b, whole, scalar), cast(b, bound, scalar))
+    return combine(b, "and", [holds, b.compare("ord", real, real)])
+
+
 def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
     kinds = kind_of(left), kind_of(right)
     if "c" in kinds and symbol not in ("==", "!="):
@@ -99,7 +136,8 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
     if isinstance(left, Literal) and isinstance(right, Literal):
         return bool(_FOLDS[symbol](left.value, right.value))
     if "c" in kinds:
-        return _emit(b, symbol, convert(b, left, C64), convert(b, right, C64))
+        scalar = default_type([left, right])
+        return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
     if isinstance(right, Literal):
         return _with_literal(b, symbol, left, right)
     if isinstance(left, Literal) or (kinds[0] in ("f", "u") and kinds[1] in ("i", "b")):
@@ -107,11 +145,16 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
     if kinds == ("f", "u"):
         return _numbers(b, _MIRRORED[symbol], right, left)
     if kinds[0] != "f" and kinds[1] == "f":
-        return _integer_with_float(b, symbol, settle(b, left), settle(b, right))
+        whole = settle(b, left)
+        real = convert(b, right, F32) if _needs_no_f64([right]) else settle(b, right)
+        is_threshold = real.scalar is F64 and real.basis is Basis.ARGUMENTS
+        if is_threshold and whole.scalar.bits <= 32:
+            return _with_threshold(b, symbol, whole, real)
+        return _integer_with_float(b, symbol, whole, real)
     if isinstance(left, Weak) and left.kind == "i":
-        left = convert(b, left, I32)
+        left = settle(b, left)
     if isinstance(right, Weak) and right.kind == "i":
-        return _numbers(b, symbol, left, convert(b, right, I32))
+        return _numbers(b, symbol, left, settle(b, right))
     if kinds[0] == "i" and isinstance(right, Value) and right.type is U64:
         signed = convert(b, left, I64)
         is_negative = _emit(b, "<", signed, constant(b, 0, I64))
@@ -119,7 +162,7 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
         return b.select(
             is_negative, constant(b, _FOLDS[symbol](-1, 0), BOOL), otherwise
         )
-    scalar: Scalar = default_type([left, right])
+    scalar = F32 if _needs_no_f64([left, right]) else default_type([left, right])
     return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
 
 
@@ -159,7 +202,8 @@ def _statics(symbol: str, left: Any, right: Any) -> bool:
 
 def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
     if kind_of(left) and kind_of(right):
-        return _numbers(b, symbol, left, right)
+        with b.because("it is a Python float, and is compared"):
+            return _numbers(b, symbol, left, right)
     if isinstance(left, Static) and isinstance(right, Static):
         return _statics(symbol, left.value, right.value)
     first, second = _members(b, left), _members(b, right)

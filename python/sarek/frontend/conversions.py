@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -11,10 +12,9 @@ from .builder import Builder, names
 from .dtypes import round_to
 from .module import quote
 from .problems import Problem
-from .promotion import Target, default_type
+from .promotion import Target, default_type, numpy_integer, with_parts
 from .types import (
     BOOL,
-    C64,
     F32,
     F64,
     I32,
@@ -25,7 +25,20 @@ from .types import (
     Type,
     tuple_type,
 )
-from .values import Composite, Literal, Operand, Static, Value, Weak, describe, kind_of
+from .values import (
+    Basis,
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Value,
+    Weak,
+    describe,
+    kind_of,
+)
+
+_NO_USE = "it is a Python float, and no use of it decides its width"
+_WIDE_DATA = "it is computed from an integer array of 32 or 64 bits, or from an f64"
 
 _INFINITIES = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}
 
@@ -60,18 +73,41 @@ def spell_number(number: Any, scalar: Scalar) -> str:
     return text if "." in text else text.replace("e", ".0e")
 
 
+def make_complex(b: Builder, real: Value, imag: Value) -> Value:
+    scalar = with_parts("c", real.scalar)
+    text = f"complex.create {real}, {imag} : {b.spell(scalar)}"
+    return b.op(text, scalar, of=[real, imag])
+
+
+def split_complex(b: Builder, value: Value) -> list[Value]:
+    scalar = value.scalar
+    return [
+        b.op(f"complex.{name} {value} : {b.spell(scalar)}", scalar.part, of=[value])
+        for name in ("re", "im")
+    ]
+
+
 def constant(b: Builder, number: Any, scalar: Scalar) -> Value:
-    if scalar is C64:
-        parts = [constant(b, part, F32) for part in (number.real, number.imag)]
-        return b.op(f"complex.create {names(parts)} : complex<f32>", C64)
+    if scalar.kind == "c":
+        parts = number.real, number.imag
+        return make_complex(b, *(constant(b, part, scalar.part) for part in parts))
     suffix = "" if scalar is BOOL else f" : {b.spell(scalar)}"
-    made = b.op(f"arith.constant {spell_number(number, scalar)}{suffix}", scalar)
+    made = b.op(f"arith.constant {spell_number(number, scalar)}{suffix}", scalar, of=[])
     return made.within(int(number), int(number)) if scalar.is_integer else made
 
 
 def retype(value: Value, type: Type | ArrayType) -> Value:
     """The same SSA value, as a type that is spelled the same."""
-    return Value(type, value.name)
+    return Value(type, value.name).based_on(value.basis)
+
+
+def derive(made: Value, operands: Sequence[Operand]) -> Value:
+    """Notes whether an integer that is computed from these is Python's or NumPy's."""
+    if not made.scalar.is_integer:
+        return made
+    made = copy.copy(made)
+    made.in_numpy = numpy_integer(made.scalar, operands)
+    return made
 
 
 def _truncate(b: Builder, real: Value) -> Value:
@@ -85,11 +121,13 @@ def cast(b: Builder, value: Value, to: Scalar) -> Value:
     given = value.scalar
     if given is to:
         return value
-    if to is C64:
-        parts = [cast(b, value, F32), constant(b, 0, F32)]
-        return b.op(f"complex.create {names(parts)} : complex<f32>", C64)
-    if given is C64:
-        return b.op(f"complex.neq {value}, {constant(b, 0, C64)} : complex<f32>", BOOL)
+    if to.kind == "c":
+        parts = split_complex(b, value) if given.kind == "c" else [value]
+        parts = [cast(b, part, to.part) for part in parts]
+        return make_complex(b, *[*parts, constant(b, 0, to.part)][:2])
+    if given.kind == "c":
+        text = f"complex.neq {value}, {constant(b, 0, given)} : {b.spell(given)}"
+        return b.op(text, BOOL, of=[value])
     if value.source and to.kind == "f":
         return cast(b, _truncate(b, value.source), to)
     if value.source and to.kind == "i" and to.bits > given.bits:
@@ -98,7 +136,8 @@ def cast(b: Builder, value: Value, to: Scalar) -> Value:
         made = retype(value, to)
     else:
         spelled = b.spell(given, signed=True), b.spell(to, signed=True)
-        made = b.op(f"sarek.cast {value} : {spelled[0]} to {spelled[1]}", to)
+        text = f"sarek.cast {value} : {spelled[0]} to {spelled[1]}"
+        made = b.op(text, to, of=[value])
     return made.within(*value.range) if to.is_integer and given.kind != "f" else made
 
 
@@ -119,10 +158,18 @@ def _convert_number(b: Builder, value: Operand, to: Scalar, explicit: bool) -> V
             number = int(max(to.low, min(to.high, number))) if number == number else 0
         return constant(b, number, to)
     if isinstance(value, Weak):
-        is_direct = to.kind == "f" or (to.is_integer and kind == "i")
-        value = value.make(b, to if is_direct else default_type([value]))
+        if kind == "i" and to.kind in "iuf":
+            value = value.make(b, to)
+        elif kind != "i" and to.kind in "fc":
+            value = value.make(b, with_parts(kind, to.part))
+        else:
+            value = settle(b, value)
     assert isinstance(value, Value)
-    return cast(b, value, to)
+    made = cast(b, value, to)
+    if explicit and to.is_integer:
+        made = copy.copy(made)
+        made.in_numpy = to
+    return made
 
 
 def convert(b: Builder, value: Operand, to: Type, *, explicit: bool = False) -> Value:
@@ -147,7 +194,7 @@ def list_members(type: Type | ArrayType) -> Sequence[Type]:
 
 
 def pack(b: Builder, members: Sequence[Value], type: Type) -> Value:
-    return b.op(f"sarek.pack {names(members)} : {b.spell(type)}", type)
+    return b.op(f"sarek.pack {names(members)} : {b.spell(type)}", type, of=members)
 
 
 def split(b: Builder, value: Value) -> list[Operand]:
@@ -155,10 +202,8 @@ def split(b: Builder, value: Value) -> list[Operand]:
     type = value.type
     parts = []
     for position, member in enumerate(list_members(type)):
-        step = spell_step(type, position)
-        parts.append(
-            unpack(b, b.op(f"sarek.get {value}[{step}] : {b.spell(type)}", member))
-        )
+        text = f"sarek.get {value}[{spell_step(type, position)}] : {b.spell(type)}"
+        parts.append(unpack(b, b.op(text, member, of=[value])))
     return parts
 
 
@@ -181,7 +226,8 @@ def settle(b: Builder, value: Operand) -> Value:
     if isinstance(value, Value):
         return value
     if kind_of(value):
-        return convert(b, value, default_type([value]))
+        with b.because(b.reason or _NO_USE):
+            return derive(convert(b, value, default_type([value])), [value])
     if isinstance(value, Composite) and value.is_tuple and value.items:
         members = [settle(b, item) for item in value.items]
         types = [member.type for member in members if isinstance(member.type, Type)]
@@ -233,6 +279,21 @@ def combine(b: Builder, name: str, conditions: Sequence[Value | bool]) -> Value 
 Compute = Callable[..., Value]
 
 
+def measure(b: Builder, name: str, value: Operand) -> Operand:
+    """The "re", "im" or "abs" of a complex number, which has the width of its parts."""
+    assert isinstance(value, Value | Weak)
+    target = (
+        value.scalar.part if isinstance(value, Value) else value.type._replace(kind="f")
+    )
+
+    def run(b: Builder, part: Scalar) -> Value:
+        whole = convert(b, value, with_parts("c", part))
+        text = f"complex.{name} {whole} : {b.spell(whole.type)}"
+        return b.op(text, part, pure=name != "abs", of=[whole])
+
+    return defer(b, target, [value], run)
+
+
 def apply(
     b: Builder, target: Target, operands: Sequence[Operand], compute: Compute
 ) -> Operand:
@@ -250,16 +311,20 @@ def defer(
     operands: Sequence[Operand],
     run: Callable[[Builder, Scalar], Value],
 ) -> Operand:
+    """Calls `run` with the type to compute in: now, or once a use gives one."""
     if isinstance(target, Scalar):
-        return run(b, target)
-    if target == "i":
+        return derive(run(b, target), operands)
+    if target.kind == "i":
         # Weak integers last only while inference may still give a slot a type.
-        open_ended = Weak("i", lambda b, wanted: b.new_value(wanted), operands)
-        return open_ended if open_ended.slots else run(b, I32)
+        open_ended = Weak(target, lambda b, wanted: b.new_value(wanted), operands)
+        return open_ended if open_ended.slots else derive(run(b, I32), operands)
     place = b.place
 
     def make(b: Builder, wanted: Scalar) -> Value:
-        with b.inside(b.block, place):
-            return cast(b, run(b, F64 if wanted is F64 else F32), wanted)
+        is_double = wanted.is_double or target.basis is not Basis.THREAD
+        scalar = with_parts(target.kind, F64 if is_double else F32)
+        reason = _WIDE_DATA if target.basis is Basis.WIDE_DATA else ""
+        with b.inside(b.block, place), b.because(reason):
+            return cast(b, run(b, scalar), wanted)
 
-    return Weak("f", make, operands)
+    return Weak(target, make, operands)

@@ -54,8 +54,7 @@ def _from_numpy(dtype: np.dtype[Any]) -> Type:
     if dtype.names:
         return _from_fields(dtype, dtype.names)
     if dtype.name not in types.SCALARS_BY_NUMPY_NAME:
-        hint = "; convert it to complex64" if dtype.kind == "c" else ""
-        raise TypeError(f"kernels have no type for the dtype {dtype}{hint}")
+        raise TypeError(f"kernels have no type for the dtype {dtype}")
     if not dtype.isnative:
         raise TypeError(f"the dtype {dtype} is not in this machine's byte order")
     return types.SCALARS_BY_NUMPY_NAME[dtype.name]
@@ -88,14 +87,14 @@ def type_of_value(value: Any) -> types.Kind:
     if isinstance(value, bool):
         return types.BOOL
     if isinstance(value, int):
-        for scalar in (types.I32, types.I64, types.U64):
-            if scalar.low <= value <= scalar.high:
+        for scalar in types.PY_INTS.values():
+            if scalar.holds(value, value):
                 return scalar
         raise OverflowError(f"{value} does not fit in 64 bits")
     if isinstance(value, float):
         return types.PY_FLOAT
     if isinstance(value, complex):
-        return types.C64
+        return types.PY_COMPLEX
     if hasattr(type(value), "_sarek_type"):
         return type_of_dtype(type(value))
     if isinstance(value, tuple):
@@ -134,9 +133,9 @@ def _pack_scalar(value: Any, scalar: Scalar) -> bytes:
         if not scalar.low <= whole <= scalar.high:
             raise OverflowError(f"{whole} does not fit in {scalar}")
         return whole.to_bytes(scalar.size, "little", signed=scalar.kind == "i")
-    if scalar is types.C64:
+    if scalar.kind == "c":
         parts = complex(value).real, complex(value).imag
-        return b"".join(_pack_scalar(part, types.F32) for part in parts)
+        return b"".join(_pack_scalar(part, scalar.part) for part in parts)
     rounded = round_to(float(value), scalar)
     if math.isinf(rounded) and not math.isinf(value):
         raise OverflowError(f"{value} does not fit in {scalar}")

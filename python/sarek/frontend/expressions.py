@@ -6,11 +6,11 @@ import ast
 from collections.abc import Sequence
 
 from . import arithmetic
-from .arithmetic import Product
 from .attributes import find_member
 from .branches import branch
 from .calls import call
 from .comparisons import Condition, compare, is_same
+from .contraction import Product, contract, is_float_product, multiply
 from .conversions import as_operand, combine, negate, truth
 from .frame import Frame, translates
 from .iteration import list_items
@@ -106,7 +106,7 @@ def evaluate_term(f: Frame, node: ast.expr) -> Operand | Product:
         return f.evaluate(node)
     assert isinstance(node, ast.BinOp)
     left, right = f.evaluate(node.left), f.evaluate(node.right)
-    if arithmetic.is_float_product(left, right):
+    if is_float_product(left, right):
         return Product(left, right)
     with f.at(node):
         return operate(f, node.op, left, right)
@@ -116,16 +116,9 @@ def operate(
     f: Frame, operator: ast.operator, left: Operand | Product, right: Operand | Product
 ) -> Operand:
     symbol, method = _OPERATORS[type(operator)]
-    if isinstance(left, Product):
-        if isinstance(right, Product):
-            right = arithmetic.binary(f, "*", *right)
-        if kind_of(right) not in (None, "c"):
-            return arithmetic.fuse(f, left, right, "+" + symbol)
-        left = arithmetic.binary(f, "*", *left)
-    if isinstance(right, Product):
-        if kind_of(left) not in (None, "c"):
-            return arithmetic.fuse(f, right, left, symbol + "+")
-        right = arithmetic.binary(f, "*", *right)
+    if contracted := contract(f, symbol, left, right):
+        return contracted
+    left, right = multiply(f, left), multiply(f, right)
     if result := _call_method(f, method, left, right):
         return result
     if isinstance(left, Composite) and left.is_tuple:
@@ -191,7 +184,7 @@ def _short_circuit(f: Frame, node: ast.BoolOp, is_test: bool = False) -> Operand
     def extend(value: Operand, operand: ast.expr) -> Operand:
         paths = [lambda: evaluate(operand), lambda: value]
         then, otherwise = paths if isinstance(node.op, ast.And) else paths[::-1]
-        slot = f.instance.slot((operand, "circuit"), "this expression")
+        slot = f.slot((operand, "circuit"), "this expression")
         result = branch(f, truth(f, value), then, otherwise, slot=slot)
         assert result
         return result
@@ -204,7 +197,7 @@ def _short_circuit(f: Frame, node: ast.BoolOp, is_test: bool = False) -> Operand
 
 @translates(ast.IfExp)
 def _conditional(f: Frame, node: ast.IfExp) -> Operand | None:
-    slot = f.instance.slot(node, "this expression")
+    slot = f.slot(node, "this expression")
     then, otherwise = (lambda: f.evaluate(node.body)), (lambda: f.evaluate(node.orelse))
     return branch(f, test(f, node.test), then, otherwise, slot=slot)
 
@@ -264,7 +257,7 @@ def _compare(f: Frame, node: ast.Compare) -> Operand:
         holds = _relate(f, operator, left, right)
         if at + 1 == len(node.ops):
             return holds
-        slot = f.instance.slot((operand, "chain"), "this comparison")
+        slot = f.slot((operand, "chain"), "this comparison")
         rest = branch(
             f, truth(f, holds), lambda: link(right, at + 1), lambda: holds, slot=slot
         )

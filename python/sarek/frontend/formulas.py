@@ -140,7 +140,7 @@ def prod(items: Any, *, start: Any = 1) -> Any:
 def dist(p: Any, q: Any) -> Any:
     length = 0.0
     for a, b in zip(p, q, strict=True):
-        length = math.hypot(length, a - b)
+        length = math.hypot(length, float(a) - float(b))
     return length
 
 

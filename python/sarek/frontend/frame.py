@@ -19,6 +19,7 @@ from .slots import Progress, Slot
 from .source import SourceError
 from .types import ArrayType
 from .values import Operand, Unusable, leaves
+from .widths import Width
 
 if TYPE_CHECKING:
     from .loops import Loop
@@ -39,10 +40,9 @@ class Instance:
         self.function, self.scope = function, scope
         self._progress = session.progress
         self._slots: dict[Hashable, Slot] = {}
-        #: What annotations have said of its variables.
-        self.declared: dict[Variable, Annotation] = {}
-        #: Variables whose form differs from trip to trip of a loop.
-        self.unsteady: set[tuple[ast.AST, Variable]] = set()
+        self._widths: dict[Hashable, Width] = {}
+        #: Why a variable cannot be carried from trip to trip, by the loop's slot.
+        self.unsteady: dict[Slot, str] = {}
         #: A stored value of the form that it returns, once that is known.
         self.result: Operand | None = None
         #: The arguments without their numbers' types, which recursion may widen.
@@ -50,10 +50,15 @@ class Instance:
         #: Keeps alive what its key knows by address.
         self.arguments: Sequence[Operand] = ()
 
-    def slot(self, key: Hashable, name: str) -> Slot:
+    def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
         if key not in self._slots:
-            self._slots[key] = Slot(self._progress, name, isinstance(key, Variable))
+            self._slots[key] = Slot(self._progress, name, changes)
         return self._slots[key]
+
+    def width(self, key: Hashable) -> Width:
+        if key not in self._widths:
+            self._widths[key] = Width(self._progress)
+        return self._widths[key]
 
 
 class Session:
@@ -64,7 +69,7 @@ class Session:
         self.progress = Progress()
         self.instances: dict[Hashable, Instance] = {}
         self._scopes: dict[ast.AST, Scope] = {}
-        self._liveness: dict[Scope, Liveness] = {}
+        self._liveness: dict[tuple[Scope, type], Liveness] = {}
         self.dependencies = Dependencies()
         self.start_pass()
 
@@ -75,7 +80,6 @@ class Session:
         #: The functions being translated, outermost first, and their calls.
         self.stack: list[Instance] = []
         self.callers: list[Place] = []
-        self.warnings: dict[Place, str] = {}
         self.problem: Problem | None = None
         self.first_pending: Place | None = None
 
@@ -98,10 +102,10 @@ class Session:
             self._scopes[tree] = Scope(tree)
         return self._scopes[tree]
 
-    def liveness_of(self, scope: Scope) -> Liveness:
-        if scope not in self._liveness:
-            self._liveness[scope] = Liveness(scope.body)
-        return self._liveness[scope]
+    def liveness_of(self, scope: Scope, kind: type[Liveness] = Liveness) -> Liveness:
+        if (scope, kind) not in self._liveness:
+            self._liveness[scope, kind] = kind(scope.body)
+        return self._liveness[scope, kind]
 
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -145,6 +149,14 @@ class Frame(Builder):
         self.is_reachable = True
         #: The loops around this point; None stands for a superstep.
         self.loops: list[Loop | None] = []
+        #: The trips that this point is in, of loops that are written out.
+        self.trips: tuple[int, ...] = ()
+        #: Whether it lies in a branch that only part of a launch takes.
+        self.is_divergent = False
+        #: What annotations have said of the variables so far.
+        self.declared: dict[Variable, Annotation] = {}
+        #: The stored values that the function was entered with.
+        self.inputs: Env = {}
         self.is_kernel = False
         self.result_annotation: Annotation = None
         self.has_returned = False
@@ -191,6 +203,14 @@ class Frame(Builder):
             returns = any(isinstance(node, ast.Return) for node in walk([statement]))
             # Without an error it was a recursive call, whose type other paths tell.
             self.is_reachable = not returns and self.session.problem is not None
+
+    def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
+        """Each copy of a loop's body that is written out has slots of its own."""
+        return self.instance.slot((key, self.trips), name, changes)
+
+    def width(self, key: Hashable) -> Width:
+        """The width of a float that is kept at the present place."""
+        return self.instance.width((key, self.place, self.trips))
 
     def lift(self, value: Any) -> Operand:
         return lift(self, self.session.dependencies, value)

@@ -193,8 +193,14 @@ class Definition(Function):
         return translate(self, kinds)
 
 
-def result_type(function: Any, kinds: Sequence[Kind]) -> Type | None:
-    """What anything that a kernel can call returns for these arguments."""
+def result_type(
+    function: Any, kinds: Sequence[Kind], ints: Sequence[int] = ()
+) -> Type | None:
+    """The type of an array of what a kernel's callable returns for these arguments.
+
+    `ints` are the values of those that are Python ints. As in NumPy, they do not
+    widen a narrow integer type that holds them.
+    """
     from .kernel import infer_result
 
-    return infer_result(function, kinds)
+    return infer_result(function, kinds, ints)

@@ -78,7 +78,10 @@ def call_helper(
 
     for variable, value in inputs.items():
         slot = instance.slot(("input", variable), f"parameter '{variable.name}'")
-        inputs[variable] = slot.assign(f, value)
+        # What a recursion changes differs from frame to frame.
+        is_passed_on = instance is f.instance and _is_same(value, f.inputs[variable])
+        varies = instance in session.stack and not is_passed_on
+        inputs[variable] = slot.assign(f, value, varies=varies)
     if instance not in session.symbols:
         if len(session.stack) > _MAX_NESTING:
             raise Problem(f"calls are nested more than {_MAX_NESTING} deep")
@@ -96,6 +99,11 @@ def call_helper(
         f"sarek.call @{session.symbols[instance]}({names(operands)}) : {types}", results
     )
     return rebuild(instance.result, iter(results))
+
+
+def _is_same(first: Operand, second: Operand) -> bool:
+    """Whether the same SSA values carry both."""
+    return names(leaves(first)) == names(leaves(second))
 
 
 def _find_instance(
@@ -135,7 +143,7 @@ def run_body(
     for closure in list_closures(Composite(tuple, list(inputs.values()))):
         if any(scope.variables.get(v.name) is v for v in closure.captured):
             raise Problem("a function cannot pass itself a closure over its variables")
-    f.env = dict(inputs)
+    f.inputs, f.env = inputs, dict(inputs)
     f.result_annotation = declared.get("return")
     session.stack.append(f.instance)
     try:
@@ -144,7 +152,7 @@ def run_body(
             if variable.is_assigned:
                 annotation = declared.get(parameter.arg)
                 if isinstance(annotation, Type):
-                    f.instance.declared[variable] = annotation
+                    f.declared[variable] = annotation
                 with f.at(parameter):
                     assign(f, variable, inputs[variable])
         f.run(scope.body)
@@ -158,6 +166,8 @@ def run_body(
 def record_result(f: Frame, stored: Operand, *, is_implicit: bool = False) -> None:
     """All of a function's returns must have one form."""
     known, progress = f.instance.result, f.session.progress
+    if known and f.types(leaves(known)) != f.types(leaves(stored)):
+        progress.is_stale = True
     if known is None or form(known) != form(stored):
         rough = form(stored, roughly=True)
         if known and f.has_returned and form(known, roughly=True) != rough:

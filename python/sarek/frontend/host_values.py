@@ -23,14 +23,13 @@ from .problems import Problem
 from .records import construct
 from .types import (
     BOOL,
-    C64,
     I32,
     ArrayType,
     Scalar,
     Type,
     identify,
 )
-from .values import Composite, Literal, Operand, Static, Value, is_none
+from .values import Basis, Composite, Literal, Operand, Static, Value, is_none
 
 #: Each launch compares a table with the copy that was compiled.
 _MAX_TABLE_BYTES = 256 << 10
@@ -44,23 +43,25 @@ _NUMBERS: tuple[type[Any], ...] = (bool, int, float, complex)
 BOUND = ("bound",)
 
 
-_MOST_THREADS = 1024
+MOST_THREADS = 1024
 _ID_BOUNDS = {
-    "thread_id": (0, _MOST_THREADS - 1),
-    "block_dim": (1, _MOST_THREADS),
+    "thread_id": (0, MOST_THREADS - 1),
+    "block_dim": (1, MOST_THREADS),
     "block_id": (0, I32.high - 1),
     "global_id": (0, I32.high - 1),
     "grid_dim": (1, I32.high),
-    "lane_id": (0, _MOST_THREADS - 1),
-    "warp_id": (0, _MOST_THREADS - 1),
-    "warp_size": (1, _MOST_THREADS),
+    "lane_id": (0, MOST_THREADS - 1),
+    "warp_id": (0, MOST_THREADS - 1),
+    "warp_size": (1, MOST_THREADS),
 }
 
 
 def read_id(b: Builder, name: str, axis: str = "") -> Value:
     origin = f"{name} {axis}".strip()
     made = b.op(f"sarek.{origin} : i32", I32).within(*_ID_BOUNDS[name])
-    made.origin = origin
+    made.origin, made.in_numpy = origin, None
+    if name in ("block_dim", "grid_dim", "warp_size"):
+        made.basis = Basis.ARGUMENTS
     return made
 
 
@@ -209,7 +210,7 @@ def _lift_data(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
     scalar = _scalar_of(value.dtype)
     if value.ndim == 0:
         return constant(b, value.item(), scalar)
-    if value.nbytes > _MAX_TABLE_BYTES or value.size == 0 or scalar is C64:
+    if value.nbytes > _MAX_TABLE_BYTES or value.size == 0 or scalar.kind == "c":
         raise Problem(
             f"a global array must hold 1 to {_MAX_TABLE_BYTES} bytes of real numbers",
             "pass it as an argument",
@@ -217,7 +218,10 @@ def _lift_data(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
     elements = f'"0x{value.tobytes().hex()}"'
     if scalar is BOOL:
         elements = str(value.tolist()).lower()
-    return _get_table(b, scalar, value.shape, elements)
+    table = _get_table(b, scalar, value.shape, elements)
+    fits = scalar.is_integer and value.min() >= -(2**24) and value.max() <= 2**24
+    table.type = table.array._replace(fits_f32=bool(fits))
+    return table
 
 
 def _get_table(

@@ -4,31 +4,38 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from .. import language
 from . import arrays
+from .builder import names
 from .conversions import (
     as_operand,
     cast,
     convert,
+    derive,
+    make_complex,
     pack,
     retype,
     settle,
     split,
+    split_complex,
     truth,
     unpack,
 )
 from .frame import Frame, implements
-from .host_values import as_type, lower
+from .host_values import MOST_THREADS, as_type, lower
 from .iteration import try_list_items
 from .problems import Problem
-from .promotion import default_type, has_sign_clash
-from .types import BOOL, C64, F32, I32, U64, ArrayType, Scalar, Type
+from .promotion import common, default_type, has_sign_clash
+from .types import BOOL, F32, I32, I64, SCALARS, U64, ArrayType, Scalar, Type
 from .values import (
     NONE,
+    Basis,
     Composite,
+    Held,
+    Open,
     Operand,
     Static,
     Value,
@@ -131,7 +138,9 @@ def _atomic(
     target = f"{array}[{arrays.to_indices(f, array, subscripts)}]"
     operands = "".join(f", {convert(f, value, element)}" for value in values)
     prefix = "u" if element.kind == "u" and kind in ("min", "max") else ""
-    results = [] if kind == "store" else [f.new_value(element)]
+    results = (
+        [] if kind == "store" else [f.new_value(element).based_on(Basis.WIDE_DATA)]
+    )
     f.emit(
         f"sarek.atomic {prefix}{kind} {target}{operands} : {f.spell(array.type)}",
         results,
@@ -161,17 +170,28 @@ def _load(f: Frame, array: Operand, index: Operand) -> Operand:
     return _atomic("load", f, array, index)
 
 
-def _map_numbers(f: Frame, value: Operand, emit: Callable[[Value], Value]) -> Operand:
+def _map_numbers(
+    f: Frame, value: Operand, emit: Callable[[Value], Value], key: Hashable = None
+) -> Operand:
     """Applies an op on real numbers to each part of a complex, tuple or record."""
+    if isinstance(value, Composite) and value.is_tuple and value.items:
+        items = enumerate(value.items)
+        mapped = [_map_numbers(f, item, emit, (key, at)) for at, item in items]
+        return Composite(value.tag, mapped)
+    if kind_of(value) in ("f", "c") and isinstance(open := common([value]), Open):
+        # A Python float stays one, so the uses of the result decide its width.
+        open = open._replace(basis=max(open.basis, Basis.THREAD))
+        width = f.width(key)
+        moved = _map_numbers(f, width.hold(f, value, open).value, emit)
+        return Held(open, settle(f, moved), width)
     whole = settle(f, value)
     type = whole.type
-    if type is C64:
-        parts = [
-            emit(f.op(f"complex.{p} {whole} : complex<f32>", F32)) for p in ("re", "im")
-        ]
-        return f.op(f"complex.create {parts[0]}, {parts[1]} : complex<f32>", C64)
+    if isinstance(type, Scalar) and type.kind == "c":
+        return make_complex(f, *map(emit, split_complex(f, whole)))
     if isinstance(type, Scalar):
-        return emit(whole)
+        made = derive(emit(whole), [whole])
+        made.in_numpy = made.in_numpy and made.scalar
+        return made.based_on(max(whole.basis, Basis.THREAD))
     members = split(f, whole)
     if not members or not isinstance(type, Type):
         raise Problem(f"expected numbers, or a tuple or record of them, not {type}")
@@ -220,6 +240,22 @@ implements(language.vote_all)(functools.partial(_vote, "vote all", BOOL))
 implements(language.ballot)(functools.partial(_vote, "ballot", U64))
 
 
+def _accumulate(f: Frame, operation: str, x: Value) -> Value:
+    """As in NumPy, sums and products of integers have 64 bits, and of halves 32."""
+    scalar, is_sum = x.scalar, operation.endswith("add")
+    if scalar.kind == "f":
+        wide = cast(f, x, F32) if scalar.bits < 32 else x
+        return cast(f, f.simple(operation, wide, pure=False), scalar)
+    if scalar is U64 or (scalar.kind == "u" and not is_sum):
+        return f.simple(operation, cast(f, x, U64), pure=False)
+    low, high = (end * MOST_THREADS for end in x.range)
+    if not is_sum or not I32.holds(low, high):
+        return f.simple(operation, cast(f, x, I64), pure=False)
+    total = f.simple(operation, cast(f, x, I32), pure=False)
+    total.within(min(low, x.range[0]), max(high, x.range[1]))
+    return cast(f, total, I64) if x.in_numpy else total
+
+
 def _combine(name: str, f: Frame, value: Operand, op: Operand | None = None) -> Operand:
     given = op.value if isinstance(op, Static) else op or "add"
     combiner = next((known for key, known in _COMBINERS.items() if key == given), None)
@@ -238,6 +274,8 @@ def _combine(name: str, f: Frame, value: Operand, op: Operand | None = None) -> 
             x = cast(f, x, I32) if how in ("add", "mul") else x
         elif kind == "u" and how in ("min", "max"):
             how = f"u{how}"
+        elif how in ("add", "mul"):
+            return _accumulate(f, f"sarek.{name} {how}", x)
         return f.simple(f"sarek.{name} {how}", x, pure=False)
 
     if not kind_of(value):
@@ -258,7 +296,8 @@ def _need_integers(*values: Operand) -> None:
 def _count_bits(name: str, f: Frame, value: Operand) -> Operand:
     _need_integers(value)
     whole = settle(f, value)
-    return cast(f, f.simple(f"math.{name}", whole), I32).within(0, whole.scalar.bits)
+    count = cast(f, f.simple(f"math.{name}", whole), I32).as_python_int()
+    return count.within(0, whole.scalar.bits).based_on(min(whole.basis, Basis.THREAD))
 
 
 implements(language.popcount)(functools.partial(_count_bits, "ctpop"))
@@ -272,17 +311,20 @@ def _mul_hi(f: Frame, a: Operand, b: Operand) -> Operand:
     if clash := has_sign_clash([a, b]):
         raise clash
     scalar = default_type([a, b])
-    operands = f"{convert(f, a, scalar)}, {convert(f, b, scalar)}"
-    return f.op(
-        f"sarek.binary mul_hi {operands} : {f.spell(scalar, signed=True)}", scalar
-    )
+    operands = [convert(f, factor, scalar) for factor in (a, b)]
+    text = f"sarek.binary mul_hi {names(operands)} : {f.spell(scalar, signed=True)}"
+    return derive(f.op(text, scalar, of=operands), [a, b])
 
 
 @implements(language.bitcast)
 def _bitcast(f: Frame, value: Operand, dtype: Operand) -> Operand:
-    wanted, given = as_type(dtype), settle(f, value)
+    wanted = as_type(dtype)
+    if kind_of(value) == "f" and not isinstance(value, Value):
+        # The bits that are asked for decide the width of a Python float.
+        value = convert(f, value, SCALARS.get(f"f{wanted.size * 8}", F32))
+    given = settle(f, value)
     widths = {
-        t.bits if isinstance(t, Scalar) and t is not C64 else None
+        t.bits if isinstance(t, Scalar) and t.kind != "c" else None
         for t in (wanted, given.type)
     }
     if None in widths or len(widths) > 1:
@@ -292,4 +334,6 @@ def _bitcast(f: Frame, value: Operand, dtype: Operand) -> Operand:
     spelled = f.spell(given.type), f.spell(wanted)
     if spelled[0] == spelled[1]:
         return retype(given, wanted)
-    return f.op(f"arith.bitcast {given} : {spelled[0]} to {spelled[1]}", wanted)
+    return f.op(
+        f"arith.bitcast {given} : {spelled[0]} to {spelled[1]}", wanted, of=[given]
+    )

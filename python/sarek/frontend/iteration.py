@@ -15,12 +15,14 @@ from .module import quote
 from .places import choose, load, subscript
 from .problems import Problem
 from .promotion import default_type
-from .types import I32, I64, U64, ArrayType, FixedArrayType, Scalar
+from .types import I32, I64, U32, U64, ArrayType, FixedArrayType, Scalar
 from .values import (
+    Basis,
     Composite,
     Literal,
     Operand,
     Value,
+    basis_of,
     describe,
     kind_of,
     known_integer,
@@ -135,7 +137,7 @@ class Counter(NamedTuple):
 def _range_type(start: Operand, stop: Operand) -> Scalar:
     typed = [bound for bound in (start, stop) if isinstance(bound, Value)]
     scalar = default_type(typed) if typed else I32
-    scalar = I32 if scalar.bits < 32 else scalar
+    scalar = I32 if scalar.bits < 32 else I64 if scalar is U32 else scalar
     numbers = [bound.value for bound in (start, stop) if isinstance(bound, Literal)]
     if scalar is not U64 and not all(scalar.low <= n <= scalar.high for n in numbers):
         return I64
@@ -178,7 +180,8 @@ def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Coun
     def item(counter: Value) -> Operand:
         if not masks:
             counter.within(first.range[0], last.range[1] - 1)
-        return cast(f, flip(counter), scalar)
+        made = cast(f, flip(counter), scalar).as_python_int()
+        return made.based_on(max(Basis.THREAD, basis_of([start])))
 
     has_trips = False
     if scalar is not U64 and (is_falling or not masks):
@@ -199,9 +202,8 @@ def _count_trips(f: Frame, counter: Counter) -> Operand:
         return Literal(max(0, -((ends[0] - ends[1]) // ends[2])))
     start, stop, step = (cast(f, part, I64) for part in counter[:3])
     span = f.simple("arith.subi", f.simple("arith.maxsi", start, stop), start)
-    return cast(
-        f, f.simple("arith.ceildivui", span, step, pure=False), counter.step.scalar
-    )
+    trips = f.simple("arith.ceildivui", span, step, pure=False)
+    return cast(f, trips, counter.step.scalar).as_python_int()
 
 
 def as_sequence(f: Frame, value: Operand) -> _Sequence:
@@ -261,7 +263,8 @@ def _zip_sequences(f: Frame, parts: list[_Sequence], is_strict: bool) -> _Sequen
             f.emit(f"sarek.assert {f.compare('eq', shortest, length)}, {message}")
         shortest = f.simple("arith.minsi", shortest, length)
     return _Sequence(
-        shortest, lambda at: Composite(tuple, [part.item(at) for part in parts])
+        shortest.as_python_int(),
+        lambda at: Composite(tuple, [part.item(at) for part in parts]),
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -21,34 +20,39 @@ from . import (  # noqa: F401
 )
 from .annotations import Annotation, ArrayAnnotation, ConstAnnotation
 from .calls import call
-from .conversions import settle, unpack
+from .conversions import cast, convert, settle, unpack
 from .frame import Frame, Instance, Session
 from .function import Definition, Function, Translation
 from .helpers import finish_function, read_signature, run_body
 from .module import spell_name
 from .problems import Pending, Place, Problem
+from .promotion import with_parts
 from .stack import extra_frames
 from .types import (
-    FLOAT,
+    F64,
+    I32,
+    I64,
+    PY_COMPLEX,
     PY_FLOAT,
+    PY_INTS,
     ArrayType,
     Constant,
     Kind,
+    PythonNumber,
     RecordType,
     Scalar,
     Type,
     tuple_type,
 )
 from .values import (
-    NONE,
+    Basis,
     Composite,
     Held,
+    Open,
     Operand,
     Value,
     Weak,
     is_none,
-    leaves,
-    rebuild,
 )
 from .variables import fit_array
 
@@ -132,6 +136,8 @@ def _accept(kind: Kind, annotation: Annotation) -> Kind | None:
         return kind if given in "biu" else None
     if annotation is float:
         return kind if given == "f" else PY_FLOAT if given in "biu" else None
+    if annotation is complex:
+        return kind if given == "c" else PY_COMPLEX if given in "biuf" else None
     if isinstance(annotation, Scalar):
         allowed = {"b": "b", "f": "biuf", "c": "biufc"}.get(annotation.kind, "biu")
         return annotation if given in allowed else None
@@ -142,37 +148,42 @@ def _accept(kind: Kind, annotation: Annotation) -> Kind | None:
     )
 
 
-def _list_weak(kind: Kind) -> Operand | None:
-    """The Python floats in an argument, as weak numbers with None between them."""
-    if kind is PY_FLOAT or kind is FLOAT:
-        return Weak("f", lambda b, wanted: b.new_value(wanted))
+def _carrier_of(kind: Kind) -> Any:
+    """The type of the kernel's parameter. Python's floats come in double precision."""
     if isinstance(kind, RecordType) and kind.is_tuple:
-        return Composite(tuple, [_list_weak(member) or NONE for member in kind.members])
-    return None
+        return tuple_type(map(_carrier_of, kind.members), kind.tuple_class)
+    if isinstance(kind, PythonNumber):
+        return kind.carrier
+    return F64 if kind is PY_FLOAT else kind
 
 
-def _choose_widths(kind: Kind, floats: Operand) -> Any:
-    if isinstance(floats, Composite) and isinstance(kind, RecordType):
-        return tuple_type(
-            map(_choose_widths, kind.members, floats.items), kind.tuple_class
-        )
-    return floats.value.type if isinstance(floats, Held) else kind
+def _as_given(f: Frame, value: Operand, kind: Kind) -> Operand:
+    """Tells Python's numbers in an argument from NumPy's."""
+    if isinstance(value, Composite) and isinstance(kind, RecordType):
+        pairs = zip(value.items, kind.members, strict=False)
+        return Composite(value.tag, [_as_given(f, *pair) for pair in pairs])
+    if not isinstance(value, Value):
+        return value
+    if kind is not PY_FLOAT and not isinstance(kind, PythonNumber):
+        return value
+    if value.scalar.is_integer:
+        return value.as_python_int()
+    return Held(Open(value.scalar.kind, Basis.ARGUMENTS), value, f.width(None))
 
 
-def _weaken(value: Operand, floats: Operand) -> Operand:
-    if isinstance(floats, Composite) and isinstance(value, Composite):
-        return Composite(value.tag, list(map(_weaken, value.items, floats.items)))
-    return rebuild(floats, iter(leaves(value))) if isinstance(floats, Held) else value
+def _receive(
+    f: Frame, name: str, kind: Kind, given: Kind, basis: Basis = Basis.ARGUMENTS
+) -> tuple[Operand, Value | None]:
+    """What a parameter holds, and the kernel's argument that it comes in.
 
-
-def _receive(f: Frame, name: str, kind: Kind) -> tuple[Operand, Value | None]:
-    """What a parameter holds, and the kernel's argument that it comes in."""
+    `kind` is what the parameter's annotation has made of the `given` kind.
+    """
     if isinstance(kind, Constant):
         return f.lift(kind.value), None
-    slot = f.instance.slot(("input", name), f"parameter '{name}'")
-    floats = slot.assign(f, _list_weak(kind) or NONE)
-    argument = f.new_value(_choose_widths(kind, floats), name)
-    return _weaken(unpack(f, argument), floats), argument
+    argument = f.new_value(_carrier_of(kind), name).based_on(basis)
+    # An int that an annotation gives a width is still Python's.
+    is_python_int = given in PY_INTS.values() and argument.in_numpy
+    return _as_given(f, unpack(f, argument), given if is_python_int else kind), argument
 
 
 def _spell_argument(f: Frame, argument: Value) -> str:
@@ -209,7 +220,7 @@ def _emit_kernel(
             )
         with f.at(parameter):
             inputs[scope.variables[parameter.arg]], argument = _receive(
-                f, parameter.arg, kind
+                f, parameter.arg, kind, given
             )
         arguments.append(argument)
     run_body(f, inputs, annotations)
@@ -236,25 +247,46 @@ def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
         )
         return _emit_kernel(session, instance, definition, kinds)
 
-    translation = _infer(session, definition, run)
-    for place, message in session.warnings.items():
-        warnings.warn_explicit(message, UserWarning, place.file, place.line)
-    return translation
+    return _infer(session, definition, run)
 
 
 def _outside() -> None:
     """Stands for the kernel when only a result's type is asked for."""
 
 
-def infer_result(callee: Any, kinds: Sequence[Kind]) -> Type | None:
+def _as_element(f: Frame, value: Operand, narrow: Callable[[Scalar], bool]) -> Value:
+    """A result, in the type that NumPy would give an array of such results."""
+    if isinstance(value, Composite) and value.is_tuple:
+        return settle(
+            f, Composite(tuple, [_as_element(f, x, narrow) for x in value.items])
+        )
+    if isinstance(value, Weak) and value.basis is Basis.THREAD and value.kind != "i":
+        part = F64 if value.type.is_numpy else value.type.usual
+        return convert(f, value, with_parts(value.kind, part))
+    made = settle(f, value)
+    if made.in_numpy:
+        return cast(f, made, made.in_numpy) if narrow(made.in_numpy) else made
+    return cast(f, made, I64) if made.type is I32 else made
+
+
+def infer_result(
+    callee: Any, kinds: Sequence[Kind], ints: Sequence[int]
+) -> Type | None:
     session, outside = Session(), Function(_outside)
     instance = Instance(session, outside, session.scope_of(outside))
 
+    def narrow(scalar: Scalar) -> bool:
+        return bool(ints) and scalar.holds(min(ints), max(ints))
+
+    def receive(f: Frame, kind: Kind) -> Operand:
+        is_python = kind is PY_FLOAT or isinstance(kind, PythonNumber)
+        basis = Basis.ARGUMENTS if is_python else Basis.WIDE_DATA
+        return _receive(f, "x", kind, kind, basis)[0]
+
     def run() -> Type | None:
         f = Frame(session, instance)
-        arguments = [_receive(f, f"x{at}", kind)[0] for at, kind in enumerate(kinds)]
-        result = call(f, f.lift(callee), arguments, {})
-        found = None if is_none(result) else settle(f, result).type
+        result = call(f, f.lift(callee), [receive(f, kind) for kind in kinds], {})
+        found = None if is_none(result) else _as_element(f, result, narrow).type
         if isinstance(found, ArrayType):
             raise Problem("expected a function that returns a value, not an array")
         return found

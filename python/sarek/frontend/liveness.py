@@ -18,9 +18,9 @@ class _Exits(NamedTuple):
     continued: Names = frozenset()
 
 
-def _overwritten(target: ast.AST) -> Names:
+def overwritten(target: ast.AST) -> Names:
     if isinstance(target, ast.Tuple | ast.List):
-        return frozenset().union(*map(_overwritten, target.elts))
+        return frozenset().union(*map(overwritten, target.elts))
     return frozenset([target.id] if isinstance(target, ast.Name) else [])
 
 
@@ -42,6 +42,9 @@ class Liveness:
                 if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
             )
         return self._reads[node]
+
+    def _kill(self, live: Names, targets: Sequence[ast.AST]) -> Names:
+        return live.difference(*map(overwritten, targets))
 
     def _block(
         self, body: Sequence[ast.stmt], live: Names, exits: _Exits, record: bool
@@ -66,13 +69,11 @@ class Liveness:
             case ast.Return():
                 return self._read(node)
             case ast.Assign():
-                return live.difference(*map(_overwritten, node.targets)) | self._read(
-                    node
-                )
+                return self._kill(live, node.targets) | self._read(node)
             case ast.AnnAssign() if node.value:
-                return live - _overwritten(node.target) | self._read(node)
+                return self._kill(live, [node.target]) | self._read(node)
             case ast.AugAssign():
-                return live | _overwritten(node.target) | self._read(node)
+                return live | overwritten(node.target) | self._read(node)
             case ast.If():
                 return self._read(node.test) | block(node.body) | block(node.orelse)
             case ast.With():
@@ -93,7 +94,7 @@ class Liveness:
         # A second trip can read nothing that the first could not, so one look will do.
         head = self._block(node.body, frozenset(), _Exits(after), record=False)
         if isinstance(node, ast.For):
-            head = head - _overwritten(node.target) | self._read(node.target)
+            head = self._kill(head, [node.target]) | self._read(node.target)
         else:
             head |= self._read(node.test)
         head |= at_end

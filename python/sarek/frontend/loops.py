@@ -8,28 +8,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from .assignments import assign_target
-from .branches import Merge, branch
+from .branches import Edge, Merge, branch, store_all
 from .builder import Block
 from .comparisons import Condition
 from .conversions import constant
 from .expressions import evaluate_collection, test
 from .frame import Env, Frame, translates
 from .iteration import Counter, count, is_written_out, try_list_items
-from .problems import Place, Problem
+from .problems import Problem
 from .scopes import Variable, bound_names, walk
+from .slots import Slot
 from .types import BOOL
-from .values import Unusable, Value, form, is_array, leaves, rebuild
-
-
-class Edge(NamedTuple):
-    """An exit from the body, which is written once its operands are known."""
-
-    gap: Block
-    env: Env
-    place: Place
+from .values import Operand, Unusable, Value, form, is_array, leaves, rebuild
 
 
 def _has_exits(body: Sequence[ast.stmt]) -> bool:
@@ -73,10 +65,18 @@ class Loop:
         self.initial: list[Value] = []
         self.arguments: list[Value] = []
         for variable in self._list_live():
-            if (node, variable) in f.instance.unsteady:
-                self.head[variable] = Unusable("changes its type from trip to trip")
+            slot = self._slot(variable)
+            if slot in f.instance.unsteady:
+                self.head[variable] = Unusable(f.instance.unsteady[slot])
             elif variable in f.env:
-                self._carry(variable, f.env, leaves(f.env[variable]))
+                stored = slot.assign(f, f.env[variable], varies=True)
+                self._carry(variable, stored, leaves(stored))
+
+    def _slot(self, variable: Variable) -> Slot:
+        changes = variable in self.outer
+        return self.f.slot(
+            (self.node, variable), f"variable '{variable.name}'", changes
+        )
 
     def _list_live(self) -> list[Variable]:
         live = self.f.liveness.at_head[self.node]
@@ -84,9 +84,9 @@ class Loop:
             variable for variable in self._changing if self.f.is_live(variable, live)
         ]
 
-    def _carry(self, variable: Variable, env: Env, initial: list[Value]) -> None:
+    def _carry(self, variable: Variable, stored: Operand, initial: list[Value]) -> None:
         fresh = [self.f.new_value(leaf.type, variable.name) for leaf in initial]
-        self.head[variable] = rebuild(env[variable], iter(fresh))
+        self.head[variable] = rebuild(stored, iter(fresh))
         self.carried.append(variable)
         self.initial += initial
         self.arguments += fresh
@@ -103,27 +103,40 @@ class Loop:
         f.loops.pop()
 
     def close(self, has_trips: bool) -> None:
-        """Checks that every trip hands on what the next expects."""
-        f, envs = self.f, [edge.env for edge in self.continues]
-        for variable in self.carried:
+        """Makes every trip hand on what the next expects."""
+        f, edges = self.f, self.continues
+        for variable in self.carried if edges else ():
             if f.find_arrays_made_in(self.node, self.head[variable]):
                 raise Problem(
                     f"'{variable.name}' would keep an array from one trip to the next, "
                     "but each trip reuses its memory",
                     "make the arrays before the loop, and swap them",
                 )
-            expected = form(self.head[variable])
-            if any(form(env.get(variable, Unusable())) != expected for env in envs):
-                if not f.session.progress.is_stale and not f.session.has_failed:
-                    f.instance.unsteady.add((self.node, variable))
-                    f.session.progress.is_stale = True
-                for env in envs:
-                    env[variable] = self.head[variable]
+            self._hand_on(variable)
         # After a loop that certainly runs, what every trip assigns is assigned.
-        for variable in self._list_live() if has_trips and envs else ():
-            forms = {form(env[variable]) if variable in env else None for env in envs}
-            if variable not in self.carried and len(forms) == 1 and None not in forms:
-                self._carry(variable, envs[0], f.undefined(leaves(envs[0][variable])))
+        for variable in self._list_live() if has_trips and edges else ():
+            if variable not in self.outer and all(variable in e.env for e in edges):
+                slot = self._slot(variable)
+                stored = store_all(f, slot, variable, edges, varies=True)
+                self._carry(variable, stored, f.undefined(leaves(stored)))
+
+    def _hand_on(self, variable: Variable) -> None:
+        f, slot, head = self.f, self._slot(variable), self.head[variable]
+        for edge in self.continues:
+            edge.env.setdefault(variable, Unusable())
+        stored = store_all(f, slot, variable, self.continues, varies=True)
+        if form(stored) == form(head):
+            return
+        progress = f.session.progress
+        if form(stored, roughly=True) == form(head, roughly=True):
+            # The slot has widened. The rest of this pass does better with its new type.
+            self.head[variable] = stored
+        if not progress.is_stale and not f.session.has_failed:
+            reason = stored.reason if isinstance(stored, Unusable) else ""
+            f.instance.unsteady[slot] = reason or "changes its type from trip to trip"
+            progress.note_new_type()
+        for edge in self.continues:
+            edge.env[variable] = self.head[variable]
 
     def operands(self, env: Env) -> list[Value]:
         return [leaf for variable in self.carried for leaf in leaves(env[variable])]
@@ -137,7 +150,9 @@ class Loop:
         return self.head | {v: rebuild(self.head[v], carriers) for v in self.carried}
 
     def copy_arguments(self) -> list[Value]:
-        return [self.f.new_value(argument.type) for argument in self.arguments]
+        return [
+            self.f.new_value(argument.type) for argument in self.operands(self.head)
+        ]
 
     def yield_from(self, body: Block) -> None:
         """Ends the body of an `scf` loop."""
@@ -155,9 +170,7 @@ def _emit_for(f: Frame, node: ast.For, counter: Counter) -> None:
     loop, body = Loop(f, node), Block()
     index = f.new_value(counter.step.type, getattr(node.target, "id", ""))
     f.env = dict(loop.head)
-    loop.run_body(
-        body, lambda: assign_target(f, node.target, counter.item(index), varies=True)
-    )
+    loop.run_body(body, lambda: assign_target(f, node.target, counter.item(index)))
     loop.close(counter.has_trips)
     loop.yield_from(body)
     results = loop.copy_arguments()
@@ -223,7 +236,8 @@ def _finish_loop(
         f.liveness.at_head[node] if node.orelse else frozenset()
     )
     merges = [
-        Merge(f, loop.outer, [edge.env for edge in group], live) for group in groups
+        Merge(f, loop.outer, group, live, varies=True, key=at)
+        for at, group in enumerate(groups)
     ]
     flag = [f.new_value(BOOL)] if is_split else []
     for group, own in zip(groups, merges, strict=True):
@@ -270,9 +284,7 @@ def _emit_counted_loop(f: Frame, node: ast.For, counter: Counter) -> None:
             following = f.select(
                 f.compare("ugt", room, counter.step), following, counter.stop
             )
-    loop.run_body(
-        body, lambda: assign_target(f, node.target, counter.item(index), varies=True)
-    )
+    loop.run_body(body, lambda: assign_target(f, node.target, counter.item(index)))
     loop.close(counter.has_trips)
     ends[0].env.update(loop.head)
     _finish_loop(f, loop, body, ends, [index, counter.start, following])
@@ -293,10 +305,15 @@ def _for(f: Frame, node: ast.For) -> None:
     if counter:
         (_emit_counted_loop if has_exits else _emit_for)(f, node, counter)
         return
-    for item in items or ():
-        if f.is_reachable:
-            assign_target(f, node.target, item)
-            f.run(node.body)
+    outer = f.trips
+    try:
+        for trip, item in enumerate(items or ()):
+            if f.is_reachable:
+                f.trips = *outer, trip
+                assign_target(f, node.target, item)
+                f.run(node.body)
+    finally:
+        f.trips = outer
     f.run(node.orelse)
 
 

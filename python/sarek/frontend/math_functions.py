@@ -19,9 +19,19 @@ from .calls import call
 from .conversions import apply, cast, constant, convert, settle
 from .frame import Frame, implements
 from .problems import Problem
-from .promotion import Target, common
-from .types import BOOL, F32, I32, I64, SCALARS
-from .values import Composite, Literal, Operand, Static, Value, describe, kind_of
+from .promotion import Target, common_float, promote, python_number
+from .types import BOOL, F16, F32, I32, I64, SCALARS
+from .values import (
+    Basis,
+    Composite,
+    Literal,
+    Open,
+    Operand,
+    Static,
+    Value,
+    describe,
+    kind_of,
+)
 
 #: The dialect's functions that `math` has too, and their names in NumPy.
 _SAME = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p"
@@ -30,10 +40,17 @@ _UNARY |= {name: f"arc{name[1:]}" for name in ("asin", "acos", "atan")}
 _BINARY = {"atan2": "arctan2", "fmod": "fmod", "copysign": "copysign"}
 
 
-def _float_target(values: list[Operand]) -> Target:
-    """Integers give a float whose width comes from its use."""
-    has_float = any(kind_of(value) == "f" for value in values)
-    return common(values) if has_float else "f"
+def _float_target(host: Any, values: list[Operand]) -> Target:
+    """The `math` module gives Python's floats, and NumPy its own."""
+    if getattr(host, "__module__", "") == "math":
+        return python_number("f", values)
+    target = common_float(values)
+    if not isinstance(host, np.ufunc) or not isinstance(target, Open):
+        return target
+    integers = [v.in_numpy for v in values if isinstance(v, Value) and v.in_numpy]
+    if len(integers) == len(values) and all(scalar.bits < 32 for scalar in integers):
+        return functools.reduce(promote, integers, F16)
+    return target._replace(is_numpy=True)
 
 
 def _evaluate(
@@ -43,7 +60,7 @@ def _evaluate(
     literals = [value for value in values if isinstance(value, Literal)]
     if len(literals) == len(values) and not isinstance(host, np.ufunc):
         return fold(host, *literals)
-    return apply(f, _float_target(values), values, compute)
+    return apply(f, _float_target(host, values), values, compute)
 
 
 def _call(name: str, host: Any, f: Frame, *values: Operand) -> Operand:
@@ -108,19 +125,19 @@ def _hypot(f: Frame, x: Operand, y: Operand, /, *others: Operand) -> Operand:
 @implements(language.fma, *([math.fma] if hasattr(math, "fma") else []))
 def _fma(f: Frame, a: Operand, b: Operand, c: Operand) -> Operand:
     need_real("fma", a, b, c)
-    return apply(
-        f, _float_target([a, b, c]), [a, b, c], lambda b, *x: b.simple("math.fma", *x)
-    )
+    target = common_float([a, b, c])
+    return apply(f, target, [a, b, c], lambda b, *x: b.simple("math.fma", *x))
 
 
-@implements(math.degrees, np.degrees)
-def _degrees(f: Frame, x: Operand, /) -> Operand:
-    return binary(f, "*", x, Literal(180 / math.pi))
+def _scale(host: Any, factor: float, f: Frame, x: Operand, /) -> Operand:
+    def compute(b: Builder, angle: Value) -> Value:
+        return b.simple("arith.mulf", angle, constant(b, factor, angle.scalar))
+
+    return _evaluate(f, host, [x], compute)
 
 
-@implements(math.radians, np.radians)
-def _radians(f: Frame, x: Operand, /) -> Operand:
-    return binary(f, "*", x, Literal(math.pi / 180))
+for _host in (math.degrees, np.degrees, math.radians, np.radians):
+    implements(_host)(functools.partial(_scale, _host, float(_host(1.0))))
 
 
 def _classify(name: str, f: Frame, x: Operand, /) -> Operand:
@@ -130,7 +147,7 @@ def _classify(name: str, f: Frame, x: Operand, /) -> Operand:
     if kind_of(x) != "f":
         return Literal(name == "isfinite")
     real = settle(f, x)
-    return f.op(f"math.{name} {real} : {real.type}", BOOL)
+    return f.op(f"math.{name} {real} : {real.type}", BOOL, of=[real])
 
 
 for _name in ("isnan", "isinf", "isfinite"):
@@ -139,8 +156,7 @@ for _name in ("isnan", "isinf", "isfinite"):
     )
 
 
-@implements(math.ldexp, np.ldexp)
-def _ldexp(f: Frame, x: Operand, exponent: Operand, /) -> Operand:
+def _ldexp(host: Any, f: Frame, x: Operand, exponent: Operand, /) -> Operand:
     need_real("ldexp", x)
     if kind_of(exponent) not in ("i", "u"):
         raise Problem(f"the exponent must be an integer, not {describe(exponent)}")
@@ -157,33 +173,43 @@ def _ldexp(f: Frame, x: Operand, exponent: Operand, /) -> Operand:
             limits[1],
         )
     count = cast(f, count, I32)
-    return apply(
-        f, _float_target([x]), [x], lambda b, real: math_op(b, "ldexp", real, count)
-    )
+    target = _float_target(host, [x])
+    if isinstance(target, Open):
+        target = target._replace(
+            basis=max(target.basis, min(count.basis, Basis.THREAD))
+        )
+    return apply(f, target, [x], lambda b, real: math_op(b, "ldexp", real, count))
 
 
-def _settle_float(f: Frame, name: str, x: Operand) -> Value:
-    need_real(name, x)
-    return settle(f, x) if kind_of(x) == "f" else convert(f, x, F32)
+def _as_result(f: Frame, host: Any, x: Operand) -> Operand:
+    """A number as the float that this function would make of it."""
+    need_real(host.__name__, x)
+    return apply(f, _float_target(host, [x]), [x], lambda _, same: same)
 
 
-@implements(math.frexp, np.frexp)
-def _frexp(f: Frame, x: Operand, /) -> Operand:
-    real = _settle_float(f, "frexp", x)
-    results = [f.new_value(real.type), f.new_value(I32)]
+def _frexp(host: Any, f: Frame, x: Operand, /) -> Operand:
+    real = settle(f, _as_result(f, host, x))
+    results = [f.new_value(type).based_on(real.basis) for type in (real.type, I32)]
     f.emit(f"sarek.math frexp {real} : {real.type}", results)
-    return Composite(tuple, results)
+    fraction, exponent = results
+    return Composite(tuple, [_as_result(f, host, fraction), exponent.as_python_int()])
 
 
-@implements(math.modf, np.modf)
-def _modf(f: Frame, x: Operand, /) -> Operand:
-    real = _settle_float(f, "modf", x)
+def _modf(host: Any, f: Frame, x: Operand, /) -> Operand:
+    real = settle(f, _as_result(f, host, x))
     whole = math_op(f, "trunc", real)
     is_whole = f.compare("oeq", real, whole)
     rest = f.select(
         is_whole, constant(f, 0, real.scalar), f.simple("arith.subf", real, whole)
     )
-    return Composite(tuple, [math_op(f, "copysign", rest, real), whole])
+    parts = math_op(f, "copysign", rest, real), whole
+    return Composite(tuple, [_as_result(f, host, part) for part in parts])
+
+
+_BY_HOST: dict[str, Any] = {"ldexp": _ldexp, "frexp": _frexp, "modf": _modf}
+for _name, _handler in _BY_HOST.items():
+    for _host in (getattr(math, _name), getattr(np, _name)):
+        implements(_host)(functools.partial(_handler, _host))
 
 
 def _by_formula(host: Any, formula: Any, f: Frame, *values: Operand) -> Operand:
@@ -212,7 +238,12 @@ def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
     literals = [value for value in values if isinstance(value, Literal)]
     if len(literals) == len(values):
         return fold(host, *literals)
-    return call(f, f.lift(getattr(formulas, host.__name__)), list(values), {})
+    numbers = [to_integer(f, int, "trunc", value) for value in values]
+    if host in (math.lcm, math.factorial, math.comb, math.perm):
+        # These outgrow their operands.
+        numbers = [convert(f, number, I64).as_python_int() for number in numbers]
+    result = call(f, f.lift(getattr(formulas, host.__name__)), numbers, {})
+    return result.as_python_int() if isinstance(result, Value) else result
 
 
 for _host in (math.gcd, math.isqrt, math.lcm, math.factorial, math.comb, math.perm):

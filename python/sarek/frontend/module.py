@@ -31,7 +31,7 @@ class Module:
         self._definitions: list[str] = []
         self._tables: dict[tuple[str, str], str] = {}
         self._symbols: set[str] = set()
-        self._locations: dict[Place, str] = {}
+        self._locations: dict[tuple[Place, str], str] = {}
         self.functions: list[str] = []
 
     def new_symbol(self, wish: str) -> str:
@@ -42,8 +42,9 @@ class Module:
         self._symbols.add(name)
         return name
 
-    def locate(self, place: Place) -> str:
-        name = self._locations.setdefault(place, f"#loc{len(self._locations)}")
+    def locate(self, place: Place, reason: str = "") -> str:
+        fresh = f"#loc{len(self._locations)}"
+        name = self._locations.setdefault((place, reason), fresh)
         return f"loc({name})"
 
     def spell(self, type: Type | ArrayType, *, signed: bool = False) -> str:
@@ -51,7 +52,9 @@ class Module:
         if isinstance(type, Scalar):
             if type.kind == "u":
                 return f"ui{type.bits}" if signed else f"i{type.bits}"
-            return {"b": "i1", "c": "complex<f32>"}.get(type.kind, type.name)
+            if type.kind == "c":
+                return f"complex<{type.part}>"
+            return "i1" if type.kind == "b" else type.name
         if isinstance(type, ArrayType):
             return self._spell_array(type)
         if type.size > _MAX_AGGREGATE_BYTES:
@@ -107,9 +110,10 @@ class Module:
         return self._tables[key]
 
     def render(self) -> str:
-        locations = [
-            f"{name} = loc({quote(place.file)}:{place.line}:{place.column})"
-            for place, name in self._locations.items()
-        ]
+        locations = []
+        for (place, reason), name in self._locations.items():
+            text = f"{quote(place.file)}:{place.line}:{place.column}"
+            text = f"fused<{quote(reason)}>[{text}]" if reason else text
+            locations.append(f"{name} = loc({text})")
         sections = ["\n".join(self._definitions), *self.functions, "\n".join(locations)]
         return "\n\n".join(filter(None, sections)) + "\n"

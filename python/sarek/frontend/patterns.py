@@ -106,7 +106,7 @@ def _match_either(f: Frame, node: ast.MatchOr, subject: Operand) -> _Match:
     bindings = dict(parts[-1].bindings) if parts else {}
     for part in reversed(parts[:-1]):
         for name, other in bindings.items():
-            slot = f.instance.slot((node, name), f"variable '{name}'")
+            slot = f.slot((node, name), f"variable '{name}'")
             paths = (lambda: part.bindings[name]), (lambda: other)  # noqa: B023
             bindings[name] = branch(f, part.condition, *paths, slot=slot) or other
     condition = combine(f, "or", [part.condition for part in parts])
@@ -189,7 +189,7 @@ def _match_statement(f: Frame, node: ast.Match) -> None:
         with f.at(case.pattern):
             condition = found.condition
             if case.guard:
-                slot = f.instance.slot(case, "this guard")
+                slot = f.slot(case, "this guard")
                 passes = branch(
                     f, condition, check_guard, lambda: Literal(False), slot=slot
                 )

@@ -8,22 +8,34 @@ from typing import Any, NamedTuple
 from . import arrays
 from .attributes import get_attribute
 from .builder import Builder
-from .conversions import cast, constant, convert, pack, settle, spell_step, unpack
+from .conversions import (
+    cast,
+    constant,
+    convert,
+    derive,
+    pack,
+    settle,
+    spell_step,
+    unpack,
+)
 from .frame import Frame, translates
 from .function import Function
 from .host_values import lower, make_table
 from .problems import Problem
-from .promotion import common, default_type
+from .promotion import join
 from .scopes import Variable
 from .types import I32, ArrayType, FixedArrayType, RecordType, Scalar, Type
 from .values import (
+    Basis,
     Composite,
     Literal,
     Operand,
     Static,
     Value,
     Weak,
+    basis_of,
     describe,
+    hull,
     kind_of,
     known_integer,
     literal_integer,
@@ -44,6 +56,17 @@ class Reference(NamedTuple):
     def step(self, step: str, type: Type) -> Reference:
         return self._replace(path=(*self.path, step), type=type)
 
+    @property
+    def is_constant_path(self) -> bool:
+        return self.indices is None and not any(step[0] == "%" for step in self.path)
+
+    @property
+    def basis(self) -> Basis:
+        """The basis of what is read from it."""
+        if isinstance(array := self.root.type, ArrayType):
+            return Basis.THREAD if array.fits_f32 else Basis.WIDE_DATA
+        return max(self.root.basis, Basis(not self.is_constant_path))
+
     def spell(self, b: Builder, root: Value) -> str:
         indices = "" if self.indices is None else f"[{self.indices}]"
         path = f"[{', '.join(self.path)}]" if self.path else ""
@@ -58,8 +81,9 @@ def load(b: Builder, place: Reference | Operand) -> Operand:
     name = "sarek.get"
     if place.indices is not None:
         name = "sarek.load_member" if place.path else "memref.load"
-    is_pure = place.indices is None and not any(step[0] == "%" for step in place.path)
-    return unpack(b, b.op(f"{name} {place.spell(b, place.root)}", place.type, is_pure))
+    text = f"{name} {place.spell(b, place.root)}"
+    made = b.op(text, place.type, pure=place.is_constant_path)
+    return unpack(b, made.based_on(place.basis))
 
 
 def store(f: Frame, place: Reference | Operand, value: Operand) -> None:
@@ -77,7 +101,8 @@ def store(f: Frame, place: Reference | Operand, value: Operand) -> None:
         root = f.env[place.variable]
         assert isinstance(root, Value)
         text = f"sarek.set {stored}, {place.spell(f, root)}"
-        f.env[place.variable] = f.op(text, root.type, pure=False)
+        basis = max(root.basis, place.basis, stored.basis)
+        f.env[place.variable] = f.op(text, root.type, pure=False).based_on(basis)
         return
     arrays.check_writable(place.root)
     name = "sarek.store_member" if place.path else "memref.store"
@@ -210,19 +235,22 @@ def choose(f: Frame, items: list[Operand], position: str) -> Operand:
             and isinstance(element, Scalar)
             and element.kind != "c"
         ):
-            root, indices, path = make_table(b, numbers, element), position, ()
-            return settle(b, load(b, Reference(root, indices, path, element)))
+            table = Reference(make_table(b, numbers, element), position, (), element)
+            return settle(b, load(b, table)).based_on(Basis.THREAD)
         members = [convert(b, item, element) for item in items]
         packed = pack(b, members, FixedArrayType(element, len(items)))
         return settle(b, load(b, Reference(packed, None, (position,), element)))
 
     if items and all(map(kind_of, items)):
-        target = common(items)
-        if isinstance(target, str) and len(numbers) == len(items):
-            # Like its literals, it takes its type from its use.
-            f.block.is_pure = False
-            return Weak(target, pick, items)
-        return pick(f, default_type(items))
+        target = join(items)
+        if isinstance(target, Scalar):
+            return derive(pick(f, target), items)
+        # Like its items, it takes its type from its use.
+        f.block.is_pure = False
+        target = target._replace(basis=max(basis_of(items), Basis.THREAD))
+        chosen = Weak(target, pick, items)
+        chosen.bounds = hull(items)
+        return chosen
     first = items[0] if items else None
     if isinstance(first, Value) and isinstance(first.type, Type):
         return pick(f, first.type)

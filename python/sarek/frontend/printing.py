@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import re
 
-from .conversions import cast, settle, split
+from .conversions import cast, settle, split, split_complex
 from .frame import Frame, implements, translates
 from .host_values import lower
 from .module import quote
 from .problems import Problem
-from .types import C64, F32, F64, FixedArrayType, RecordType
+from .types import F32, F64, FixedArrayType, RecordType
 from .values import (
     NONE,
     Composite,
@@ -108,11 +108,10 @@ class _Line:
 
     def show_number(self, value: Value, specification: str) -> None:
         f, scalar = self.f, value.scalar
-        if scalar is C64:
-            self.format += "(%!.24g%+!.24gj)"
-            self.values += [
-                f.op(f"complex.{p} {value} : complex<f32>", F32) for p in ("re", "im")
-            ]
+        if scalar.kind == "c":
+            digits = _SIGNIFICAND_BITS[scalar.part.name]
+            self.format += f"(%!.{digits}g%+!.{digits}gj)"
+            self.values += split_complex(f, value)
             return
         found = _SPECIFICATION.fullmatch(specification)
         letter = found["letter"] if found else ""

@@ -1,4 +1,4 @@
-"""Type inference. A slot is a place where values meet, such as a variable.
+"""Type inference. A slot is a place where paths meet, such as the end of an `if`.
 
 Each pass translates the whole kernel with the types found so far. Slots outlive
 a pass and only ever widen, so passes repeat until one changes nothing.
@@ -6,14 +6,30 @@ a pass and only ever widen, so passes repeat until one changes nothing.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable
 
 from .builder import Builder
-from .conversions import cast, convert, retype
+from .conversions import convert, retype
 from .problems import Problem
-from .promotion import Target, promote, resolve
-from .types import BOOL, F32, F64, I32, U32, U64, ArrayType, Scalar, Type, identify
-from .values import Composite, Held, Literal, Operand, Value, Weak, describe, kind_of
+from .promotion import Target, join, narrowest_integer, numpy_integer
+from .types import I32, U32, U64, ArrayType, Scalar, Type, identify
+from .values import (
+    Basis,
+    Composite,
+    Held,
+    Literal,
+    Open,
+    Operand,
+    Value,
+    Weak,
+    describe,
+    form,
+    hull,
+    kind_of,
+    with_floor,
+)
+from .widths import Width
 
 
 class Progress:
@@ -21,9 +37,10 @@ class Progress:
 
     def __init__(self) -> None:
         self.slots: list[Slot] = []
+        self.widths: list[Width] = []
         #: Slots that began as integer literals and then proved to be u32 or u64.
         self.unsigned: set[Slot] = set()
-        self.must_restart = False
+        self.must_restart = self.has_new_types = False
         self.start_pass()
 
     def start_pass(self) -> None:
@@ -31,12 +48,19 @@ class Progress:
         if self.must_restart:
             for slot in set(self.slots) - self.unsigned:
                 slot.clear()
-        self.must_restart = False
-        #: A slot changed after code had been emitted for it.
+        # A use that asked for f64 may be an f32 under the new types.
+        if self.has_new_types:
+            for width in self.widths:
+                width.clear()
+        self.must_restart = self.has_new_types = False
+        #: Something changed after code had been emitted for it.
         self.is_stale = False
         self.has_learned = False
         #: Integer slots that have been given nothing but literals.
         self.open_integers: set[Slot] = set()
+
+    def note_new_type(self) -> None:
+        self.is_stale = self.has_new_types = True
 
 
 def _join_arrays(first: ArrayType, second: ArrayType) -> ArrayType | None:
@@ -50,6 +74,7 @@ def _join_arrays(first: ArrayType, second: ArrayType) -> ArrayType | None:
         wide=max(first.wide, second.wide),
         shape=first.shape if first.shape == second.shape else None,
         constant=first.constant or second.constant,
+        fits_f32=first.fits_f32 and second.fits_f32,
         allocations=first.allocations | second.allocations,
     )
 
@@ -62,96 +87,83 @@ def cast_array(b: Builder, value: Value, to: ArrayType) -> Value:
 
 
 class Slot:
-    def __init__(
-        self, progress: Progress, name: str, is_variable: bool = False
-    ) -> None:
-        self._progress, self._name, self._is_variable = progress, name, is_variable
+    """One that `changes`, as from trip to trip, is never a compile-time constant."""
+
+    def __init__(self, progress: Progress, name: str, changes: bool = False) -> None:
+        self._progress, self._name, self._changes = progress, name, changes
         self._children: dict[Hashable, Slot] = {}
+        self._width = Width(progress)
         progress.slots.append(self)
         self.clear()
 
     def clear(self) -> None:
-        self._is_empty = True
-        self._strong: Type | ArrayType | None = None
-        self._weak_kinds: set[str] = set()
-        #: The kinds of number that it holds in at least 32 bits.
-        self.floors: set[str] = set()
+        self._target: Target | Type | ArrayType | None = None
+        #: One of each form of number that it has been given.
+        self._numbers: dict[Hashable, Operand] = {}
+        self._basis = Basis.ARGUMENTS
+        #: The range of its integers, if that is known.
+        self._bounds: tuple[int, int] | None = None
+        self._has_stored = False
         #: Until a second value comes, the slot is this compile-time constant.
         self._constant: Literal | None = None
-        self._varies = False
-        #: Whether a slot of weak floats has a use as f64, and what it is made from.
-        self.is_wide = False
-        self._inputs: set[Slot] = set()
 
     def _child(self, value: Composite, position: int) -> Slot:
         key = value.tag, len(value.items), position
         if key not in self._children:
-            self._children[key] = Slot(self._progress, self._name, self._is_variable)
+            self._children[key] = Slot(self._progress, self._name, self._changes)
         return self._children[key]
 
-    def _target(self) -> Target | Type | ArrayType:
-        if self._strong is None or isinstance(self._strong, Scalar):
-            return resolve(self._strong, self._weak_kinds, self.floors)
-        return self._strong
+    @property
+    def _is_open_integer(self) -> bool:
+        return isinstance(self._target, Open) and self._target.kind == "i"
+
+    def _in_numpy(self) -> Scalar | None:
+        if not isinstance(self._target, Scalar):
+            return None
+        return numpy_integer(self._target, list(self._numbers.values()))
 
     def _state(self) -> Hashable:
-        target = self._target()
-        has_floor = isinstance(target, str) and target in self.floors
-        return target, has_floor, self._constant is None
+        known = self._constant and form(self._constant)
+        return self._target, self._basis, self._in_numpy(), self._bounds, known
 
     def accept(self, value: Operand, *, varies: bool = False) -> None:
-        """Widens the slot to hold `value`. `varies` says that others will follow."""
+        """Widens the slot to hold `value`, or raises a Problem.
+
+        `varies` says that not all of a launch takes the path that brings it.
+        """
         if isinstance(value, Composite):
             for position, item in enumerate(value.items):
                 self._child(value, position).accept(item, varies=varies)
             return
         if not isinstance(value, Value | Literal | Weak):
             return
-        before = None if self._is_empty else self._state()
-        was_open = not self._is_empty and self._target() == "i"
-        if isinstance(value, Value):
-            self._accept_type(value.type, value)
-        elif isinstance(value, Literal) and value.kind == "b":
-            self._accept_type(BOOL, value)
+        progress, before = self._progress, self._state()
+        was_empty, was_open = self._target is None, self._is_open_integer
+        if kind_of(value):
+            self._accept_number(value)
         else:
-            self._accept_weak(value)
-        self._varies |= varies or not self._stays_constant(value)
-        is_constant = isinstance(value, Literal) and not self._varies
-        self._constant = value if isinstance(value, Literal) and is_constant else None
-        self._is_empty = False
+            assert isinstance(value, Value)
+            self._accept_type(value)
+        self._basis = max(self._basis, value.basis, Basis(varies))
         if before != self._state():
-            self._progress.has_learned = True
-            self._progress.is_stale |= before is not None
-        if (
-            was_open
-            and self._strong in (U32, U64)
-            and self not in self._progress.unsigned
-        ):
-            self._progress.unsigned.add(self)
-            self._progress.must_restart = True
-
-    def _stays_constant(self, value: Operand) -> bool:
-        if not isinstance(value, Literal):
-            return False
-        known = self._constant
-        return known is None or identify(known.value) == identify(value.value)
+            progress.has_learned = True
+            if not was_empty:
+                progress.note_new_type()
+        if was_open and self._target in (U32, U64) and self not in progress.unsigned:
+            progress.unsigned.add(self)
+            progress.must_restart = True
 
     def _clash(self, value: Operand) -> Problem:
-        given, held = describe(value), str(self._strong or "a number")
+        given = describe(value)
+        held = "a number" if isinstance(self._target, Open) else str(self._target)
         if given == held:
             return Problem(f"{self._name} cannot be both a shared array and another")
-        return Problem(
-            f"{self._name} cannot be both {held} and {given}",
-            "a variable has one type; use another name" if self._is_variable else "",
-        )
+        return Problem(f"{self._name} cannot be both {held} and {given}")
 
-    def _accept_type(self, type: Type | ArrayType, value: Operand) -> None:
-        held = self._strong
+    def _accept_type(self, value: Value) -> None:
+        held, type = self._target, value.type
         joined: Type | ArrayType | None = None
-        if isinstance(type, Scalar) and (held is None or isinstance(held, Scalar)):
-            joined = promote(held or type, type)
-            resolve(joined, self._weak_kinds, self.floors)
-        elif self._is_empty:
+        if held is None:
             joined = type
         elif isinstance(type, ArrayType) and isinstance(held, ArrayType):
             joined = _join_arrays(held, type)
@@ -159,19 +171,33 @@ class Slot:
             joined = None if type.text != held.text else held if held.cls else type
         if joined is None:
             raise self._clash(value)
-        self._strong = joined
+        self._target = joined
 
-    def _accept_weak(self, value: Literal | Weak) -> None:
-        if self._strong is not None and not isinstance(self._strong, Scalar):
+    def _accept_number(self, value: Value | Literal | Weak) -> None:
+        if self._target is not None and not self._numbers:
             raise self._clash(value)
-        resolve(self._strong, {value.kind}, self.floors)
-        self._weak_kinds.add(value.kind)
-        if self._is_variable and self._is_empty:
-            self.floors = {"i", "f"}
-        if value.at_least_32:
-            self.floors.add(value.kind)
-        if isinstance(value, Weak) and value.kind == "f":
-            self._inputs |= value.slots
+        key = form(value), value.bounds
+        if key in self._numbers:
+            return
+        known = list(self._numbers.values())
+        # Only what starts as a literal is widened to 32 bits.
+        is_typed = any(isinstance(number, Value) for number in known)
+        number = with_floor(value, False) if is_typed else value
+        self._target = join([*known, number])
+        self._numbers[key] = number
+
+        if isinstance(value, Literal) and not known and not self._changes:
+            self._constant = value
+        elif self._constant and not (
+            isinstance(value, Literal)
+            and identify(value.value) == identify(self._constant.value)
+        ):
+            self._constant = None
+        # A range that a loop or a recursion extends might grow in every pass.
+        bounds = hull(self._numbers.values())
+        is_growing = self._has_stored and isinstance(value, Value)
+        is_lost = bool(known) and (is_growing or not self._bounds)
+        self._bounds = None if is_lost and bounds != self._bounds else bounds
 
     def store(self, b: Builder, value: Operand) -> Operand:
         """A value that the slot has accepted, in the form that the slot holds."""
@@ -179,38 +205,39 @@ class Slot:
             items = enumerate(value.items)
             stored = [self._child(value, at).store(b, item) for at, item in items]
             return Composite(value.tag, stored)
-        if not isinstance(value, Value) and not kind_of(value):
+        target = self._target
+        if not isinstance(value, Value | Literal | Weak) or target is None:
             return value
+        self._has_stored = True
         if self._constant:
-            return Literal(self._constant.value, self._constant.kind in self.floors)
-        target = self._target()
+            return self._constant
+        if isinstance(target, Open):
+            return self._store_weak(b, value, target)
         if isinstance(target, ArrayType):
             assert isinstance(value, Value)
-            return cast_array(b, value, target)
-        if isinstance(target, Type):
-            return convert(b, value, target)
-        if target == "f":
-            return Held(self, "f", convert(b, value, F64 if self.is_wide else F32))
+            made = cast_array(b, value, target)
+        else:
+            made = convert(b, value, target)
+        made = copy.copy(made).based_on(self._basis)
+        made.in_numpy, made.bounds = self._in_numpy(), self._bounds
+        return made
+
+    def _store_weak(self, b: Builder, value: Operand, type: Open) -> Held:
+        type = type._replace(basis=max(type.basis, min(self._basis, Basis.THREAD)))
+        if type.kind != "i":
+            return self._width.hold(b, value, type)
         self._progress.open_integers.add(self)
-        return Held(self, "i", b.new_value(I32))
+        held = Held(type, b.new_value(I32), self._width)
+        held.slots, held.bounds = {self}, self._bounds
+        return held
 
     def assign(self, b: Builder, value: Operand, *, varies: bool = False) -> Operand:
         self.accept(value, varies=varies)
         return self.store(b, value)
 
-    def read(self, b: Builder, held: Value, wanted: Scalar) -> Value:
-        if wanted is F64 and held.type is F32:
-            self._widen()
-        return cast(b, held, wanted)
-
-    def _widen(self) -> None:
-        pending = [self]
-        while pending:
-            slot = pending.pop()
-            if not slot.is_wide and slot._target() == "f":
-                slot.is_wide = self._progress.is_stale = True
-                pending += slot._inputs
-
     def close_integer(self) -> None:
-        """Nothing has given the slot a type, so it takes the default."""
-        self._strong = I32
+        """Nothing has given the slot a type, so it holds a Python int."""
+        known = [item for item in self._numbers.values() if hull([item])]
+        stand_in = Value(narrowest_integer(*hull(known) or (0, 0)), "").as_python_int()
+        stand_in.basis, stand_in.bounds = self._basis, self._bounds
+        self.accept(stand_in)

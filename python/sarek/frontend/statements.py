@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from .. import language
-from .branches import Merge, branch, run_arm
+from .branches import Merge, branch, list_edges, run_arm
 from .conversions import as_operand, convert
 from .expressions import define_closure, test
 from .frame import Frame, translates
@@ -48,7 +48,8 @@ def _return(f: Frame, node: ast.Return) -> None:
         raise Problem("a kernel cannot return a value", "write it to an array")
     what = f"the result of '{f.scope.name}'"
     value = conform(f, value, f.result_annotation, what)
-    stored = f.instance.slot("result", what).assign(f, value)
+    varies = f.is_divergent or bool(f.loops)
+    stored = f.instance.slot("result", what).assign(f, value, varies=varies)
     if not all(array.shared for array in f.find_arrays_made_in(f.scope.tree, stored)):
         hint = "let the caller make it and pass it in, or return a tuple"
         raise Problem("a local array ends with the function that made it", hint)
@@ -88,8 +89,7 @@ def _with(f: Frame, node: ast.With) -> None:
     f.loops.append(None)
     arm = run_arm(f, outer, lambda: f.run(node.body))
     f.loops.pop()
-    envs = [] if arm.env is None else [arm.env]
-    merge = Merge(f, outer, envs, f.liveness.after[node])
+    merge = Merge(f, outer, list_edges(f, [arm]), f.liveness.after[node], varies=False)
     with f.inside(arm.block):
         f.emit("sarek.yield" + f.typed(merge.operands(arm.env or {})))
     arrow = f" -> {f.types(merge.results)}" if merge.results else ""

@@ -48,12 +48,25 @@ class Scalar(Type):
         self.kind = kind
         self.bits = bits
         self.size = (bits + 7) // 8
-        self.alignment = 4 if kind == "c" else self.size
+        self.alignment = self.size // 2 if kind == "c" else self.size
         self.is_integer = kind in "iu"
         #: The range of an integer or a bool.
         self.low = -(1 << bits - 1) if kind == "i" else 0
         self.high = self.low + (1 << bits) - 1
         self._numpy_name = numpy_name
+
+    @property
+    def part(self) -> Scalar:
+        """The type of a complex number's parts. A real type is its own."""
+        return SCALARS[f"f{self.bits // 2}"] if self.kind == "c" else self
+
+    @property
+    def is_double(self) -> bool:
+        return self.part is F64
+
+    def holds(self, low: int, high: int) -> bool:
+        """Whether an integer type has all the numbers of this range."""
+        return self.low <= low and high <= self.high
 
     def _make_dtype(self) -> np.dtype[Any]:
         if self is BF16:
@@ -81,15 +94,31 @@ I8, I16, I32, I64 = (Scalar(f"i{n}", "i", n, f"int{n}") for n in (8, 16, 32, 64)
 U8, U16, U32, U64 = (Scalar(f"u{n}", "u", n, f"uint{n}") for n in (8, 16, 32, 64))
 F16, F32, F64 = (Scalar(f"f{n}", "f", n, f"float{n}") for n in (16, 32, 64))
 BF16 = Scalar("bf16", "f", 16, "bfloat16")
-C64 = Scalar("c64", "c", 64, "complex64")
+C64, C128 = (Scalar(f"c{n}", "c", n, f"complex{n}") for n in (64, 128))
+_INTEGERS = I8, I16, I32, I64, U8, U16, U32, U64
 SCALARS = {
-    scalar.name: scalar
-    for scalar in (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, C64)
+    scalar.name: scalar for scalar in (BOOL, *_INTEGERS, F16, BF16, F32, F64, C64, C128)
 }
-#: A Python float in a tuple: an f32, unless a kernel finds a use for more.
-FLOAT = Scalar("float", "f", 32, "float32")
-FLOAT.text = F32.text
 SCALARS_BY_NUMPY_NAME = {scalar._numpy_name: scalar for scalar in SCALARS.values()}
+
+
+class PythonNumber(Scalar):
+    """The kind of an argument that is one of Python's numbers, and not NumPy's.
+
+    A kernel in Python receives it as `carrier`. For a generic kernel in MLIR it has
+    the type `usual`.
+    """
+
+    def __init__(self, name: str, usual: Scalar, carrier: Scalar) -> None:
+        super().__init__(name, usual.kind, usual.bits, usual._numpy_name)
+        self.text, self.carrier = usual.text, carrier
+
+
+#: By the spelling of the narrowest of these types that holds the int.
+PY_INTS = {one.text: PythonNumber(one.name, one, one) for one in (I32, I64, U64)}
+#: A Python float in a tuple.
+FLOAT = PythonNumber("float", F32, F64)
+PY_COMPLEX = PythonNumber("complex", C64, C128)
 
 
 class Aggregate(Type):
@@ -233,6 +262,8 @@ class ArrayType(NamedTuple):
     shape: tuple[int, ...] | None = None
     shared: bool = False
     constant: bool = False
+    #: Whether it is a constant whose elements are all exact in f32.
+    fits_f32: bool = False
     #: The file and line of each `shared` or `local` that it may come from.
     allocations: frozenset[tuple[str, int]] = frozenset()
 

@@ -2,15 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+import copy
+import enum
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..language import Axes
-from .types import BOOL, ArrayType, Scalar, Type, identify
+from .types import BOOL, F64, ArrayType, Scalar, Type, identify
 
 if TYPE_CHECKING:
     from .builder import Builder
     from .slots import Slot
+    from .widths import Width
+
+
+class Basis(enum.IntEnum):
+    """What a value is computed from. A result has the highest of its operands'.
+
+    Only a float of the middle one may be computed in f32 in place of f64.
+    """
+
+    #: Arguments, sizes and constants alone, so it is the same in the whole launch.
+    ARGUMENTS = 0
+    #: Also ids, trips of loops, or data that f32 can hold.
+    THREAD = 1
+    #: Also data that f32 cannot hold: integers of 32 or 64 bits, or f64.
+    WIDE_DATA = 2
+
+
+class Term(NamedTuple):
+    """How a float was written, which decides whether a sum with it becomes an fma."""
+
+    is_product: bool = False
+    is_negated: bool = False
 
 
 class Value:
@@ -18,6 +42,10 @@ class Value:
 
     def __init__(self, type: Type | ArrayType, name: str) -> None:
         self.type, self.name = type, name
+        self.basis = Basis.THREAD
+        #: An integer's type where Python runs the function; None for a Python int.
+        #: It can be narrower than `type`, as for the sum of a byte and a Python int.
+        self.in_numpy = type if isinstance(type, Scalar) and type.is_integer else None
         #: What is known of an integer's range, beyond its type.
         self.bounds: tuple[int, int] | None = None
         #: The id that it is, such as "block_dim x".
@@ -25,6 +53,7 @@ class Value:
         #: The float that an integer was made from. Python's integers have no
         #: limit, so a wider type is made from that again.
         self.source: Value | None = None
+        self.term = Term()
 
     @property
     def scalar(self) -> Scalar:
@@ -46,6 +75,20 @@ class Value:
             self.bounds = low, high
         return self
 
+    def based_on(self, basis: Basis) -> Value:
+        """Notes the basis. A narrow type cannot carry wide data."""
+        type = self.type
+        is_narrow = isinstance(type, Scalar) and not (
+            type.is_double or (type.is_integer and type.bits >= 32)
+        )
+        self.basis = min(basis, Basis.THREAD) if is_narrow else basis
+        return self
+
+    def as_python_int(self) -> Value:
+        made = copy.copy(self)
+        made.in_numpy = None
+        return made
+
     def __str__(self) -> str:
         return self.name
 
@@ -53,45 +96,83 @@ class Value:
 class Literal:
     """A Python number that is known now. It takes its type from its use."""
 
+    basis = Basis.ARGUMENTS
+
     def __init__(self, value: Any, at_least_32: bool = False) -> None:
         self.value = value
         self.kind = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
         #: Set once it has been through a variable.
         self.at_least_32 = at_least_32
+        self.bounds = (value, value) if self.kind == "i" else None
+        self.term = Term(is_negated=self.kind != "c" and value < 0)
+
+
+class Open(NamedTuple):
+    """A type whose width is still to be decided by a use.
+
+    Of the kinds "f" and "c", it is what Python would compute in double precision.
+    """
+
+    kind: str
+    basis: Basis = Basis.THREAD
+    at_least_32: bool = False
+    #: The type of its parts where no use decides. It is narrower than f64 for what
+    #: stems from a narrower float, such as `math.exp(x)` does.
+    usual: Scalar = F64
+    #: NumPy's float64 widens an f32 that it meets, where Python's float yields to it.
+    is_numpy: bool = False
+    #: Whether f32 holds it without rounding.
+    is_exact: bool = False
 
 
 class Weak:
-    """A run-time number that takes its width from its use, as `i / n` does.
+    """A run-time number of an open type, such as `i / n`.
 
     `make` emits it as a given type. It is pure, so it may run late, or twice.
     """
 
     def __init__(
         self,
-        kind: str,
+        type: Open,
         make: Callable[[Builder, Scalar], Value],
         operands: Sequence[Operand] = (),
     ) -> None:
-        self.kind, self.make = kind, make
+        self.type, self.make = type, make
         #: The two integers, if it is their quotient.
         self.ratio: tuple[Operand, Operand] | None = None
-        weak = [item for item in operands if isinstance(item, Weak | Literal)]
-        self.at_least_32: bool = any(w.at_least_32 and w.kind == kind for w in weak)
-        #: The slots without a fixed width that it is computed from.
-        self.slots: set[Slot] = set()
-        for item in weak:
-            if isinstance(item, Weak) and item.kind == kind:
-                self.slots |= item.slots
+        #: Of an integer that is one of some literals: the lowest and the highest.
+        self.bounds: tuple[int, int] | None = None
+        self.term = Term()
+        weak = [item for item in operands if isinstance(item, Weak)]
+        #: The slots of integers without a type yet that it is computed from.
+        self.slots: set[Slot] = {slot for item in weak for slot in item.slots}
+        #: The widths of the held floats that it is computed from.
+        self.widths: set[Width] = {width for item in weak for width in item.widths}
+
+    @property
+    def kind(self) -> str:
+        return self.type.kind
+
+    @property
+    def basis(self) -> Basis:
+        return self.type.basis
+
+    @property
+    def at_least_32(self) -> bool:
+        return self.type.at_least_32
 
 
 class Held(Weak):
-    """The content of a slot that has only been given weak numbers."""
+    """A weak number that has been computed, into `value`."""
 
-    def __init__(self, slot: Slot, kind: str, value: Value) -> None:
-        super().__init__(kind, lambda b, wanted: slot.read(b, value, wanted))
-        self.slot, self.value = slot, value
-        self.slots = {slot}
-        self.at_least_32 = kind in slot.floors
+    def __init__(self, type: Open, value: Value, width: Width) -> None:
+        super().__init__(type, lambda b, wanted: width.read(b, value, wanted))
+        self.value, self.width, self.widths = value, width, {width}
+
+    def carried_by(self, value: Value) -> Held:
+        made = Held(self.type, value.based_on(self.basis), self.width)
+        made.slots, made.bounds = self.slots, self.bounds
+        return made
 
 
 class Static:
@@ -139,6 +220,33 @@ def kind_of(value: Operand) -> str | None:
     if isinstance(value, Value) and isinstance(value.type, Scalar):
         return value.type.kind
     return None
+
+
+def basis_of(values: Iterable[Operand]) -> Basis:
+    found = Basis.ARGUMENTS
+    for value in values:
+        if isinstance(value, Composite):
+            found = max(found, basis_of(value.items))
+        elif isinstance(value, Value | Weak):
+            found = max(found, value.basis)
+    return found
+
+
+def hull(values: Iterable[Operand]) -> tuple[int, int] | None:
+    """The range of integers that all have bounds."""
+    ranges = [getattr(value, "bounds", None) for value in values]
+    ends = [end for bounds in ranges for end in bounds or ()]
+    return (min(ends), max(ends)) if ends and all(ranges) else None
+
+
+def with_floor(value: Operand, at_least_32: bool) -> Operand:
+    """The same number, with or without the promise of at least 32 bits."""
+    if isinstance(value, Literal):
+        return Literal(value.value, at_least_32)
+    if isinstance(value, Weak):
+        value = copy.copy(value)
+        value.type = value.type._replace(at_least_32=at_least_32)
+    return value
 
 
 def literal_integer(value: Operand) -> int | None:
@@ -190,8 +298,12 @@ def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
     if isinstance(stored, Composite):
         return Composite(stored.tag, [rebuild(item, carriers) for item in stored.items])
     if isinstance(stored, Held):
-        return Held(stored.slot, stored.kind, next(carriers))
-    return next(carriers) if isinstance(stored, Value) else stored
+        return stored.carried_by(next(carriers))
+    if not isinstance(stored, Value):
+        return stored
+    made = next(carriers).based_on(stored.basis)
+    made.in_numpy, made.bounds = stored.in_numpy, stored.bounds
+    return made
 
 
 def form(value: Operand, *, roughly: bool = False) -> Hashable:
@@ -206,8 +318,9 @@ def form(value: Operand, *, roughly: bool = False) -> Hashable:
     if isinstance(value, Literal):
         return "literal", identify(value.value), value.at_least_32
     if isinstance(value, Weak):
-        carrier = value.value.type if isinstance(value, Held) else None
-        return "weak", value.kind, value.at_least_32, carrier
+        return "weak", value.type
     if isinstance(value, Static):
         return "static", identify(value.value)
-    return value.type if isinstance(value, Value) else ("unusable", value.reason)
+    if isinstance(value, Value):
+        return value.type, value.basis, value.in_numpy
+    return "unusable", value.reason

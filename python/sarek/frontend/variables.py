@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from .annotations import Annotation, ArrayAnnotation, ConstAnnotation, understand
-from .conversions import apply, convert, retype, unpack
+from .annotations import KINDS, Annotation, ArrayAnnotation, ConstAnnotation, understand
+from .conversions import apply, convert, derive, retype, settle, unpack
 from .frame import Env, Frame, translates
 from .function import Function
 from .host_values import lower
 from .problems import Pending, Problem
+from .promotion import python_number
 from .scopes import Scope, Variable
-from .types import ArrayType, Type
+from .types import F64, ArrayType, Scalar, Type
 from .values import (
     Composite,
+    Held,
     Literal,
     Operand,
     Unusable,
@@ -27,6 +29,7 @@ from .values import (
     kind_of,
     known_integer,
     leaves,
+    with_floor,
 )
 
 UNASSIGNED = "may be unassigned here"
@@ -115,12 +118,27 @@ def read_name(f: Frame, node: ast.Name) -> Operand:
     return bind(f, value)
 
 
-def assign(
-    f: Frame, variable: Variable, value: Operand, *, varies: bool = False
-) -> None:
+def _keep(f: Frame, value: Operand, key: Hashable) -> Operand:
+    """Computes what a variable is given, so that its uses do not each do so again."""
+    if isinstance(value, Composite):
+        items = enumerate(value.items)
+        return Composite(value.tag, [_keep(f, item, (key, at)) for at, item in items])
+    if isinstance(value, Weak) and value.kind == "i" and not value.slots:
+        made = settle(f, value)
+        return made.within(*value.bounds) if value.bounds else made
+    if isinstance(value, Weak) and value.kind != "i" and not isinstance(value, Held):
+        held = f.width(key).hold(f, value, value.type)
+        held.term, value = value.term, held
+    if isinstance(value, Weak) and value.type.usual is not F64:
+        return value
+    return with_floor(value, True)
+
+
+def assign(f: Frame, variable: Variable, value: Operand) -> None:
+    """The variable takes the type of the value, whatever it had before."""
     what = f"variable '{variable.name}'"
-    value = conform(f, _unbind(f, value), f.instance.declared.get(variable), what)
-    f.env[variable] = f.instance.slot(variable, what).assign(f, value, varies=varies)
+    value = conform(f, _unbind(f, value), f.declared.get(variable), what)
+    f.env[variable] = _keep(f, value, variable)
 
 
 def read_annotation(f: Frame, node: ast.expr | None) -> Annotation:
@@ -159,10 +177,12 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
         return value
     if isinstance(annotation, Type):
         try:
-            return unpack(f, convert(f, value, annotation))
+            made = convert(f, value, annotation)
         except Problem as problem:
             problem.message = f"{what}: {problem.message}"
             raise
+        is_number = isinstance(annotation, Scalar)
+        return derive(made, [value]) if is_number else unpack(f, made)
     if isinstance(annotation, ConstAnnotation):
         if (known := known_integer(value)) is not None:
             return Literal(known)
@@ -173,11 +193,12 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
         array = value if isinstance(value, Value) and is_array(value) else None
         if array and (fitted := fit_array(array.array, annotation)):
             return retype(array, fitted)
-    elif kind in ("b", "i", "u") and annotation is float:
+    elif kind and kind in KINDS[annotation]:
+        own = KINDS[annotation][-1]
+        if own in ("i", kind):
+            return value
         if isinstance(value, Literal):
-            return Literal(float(value.value))
-        return apply(f, "f", [value], lambda _, real: real)
-    elif kind in ("b", "i", "u") or (kind == "f" and annotation is float):
-        return value
+            return Literal(annotation(value.value))
+        return apply(f, python_number(own, [value]), [value], lambda _, same: same)
     name = getattr(annotation, "__name__", annotation)
     raise Problem(f"{what} must be {name}, not {describe(value)}")

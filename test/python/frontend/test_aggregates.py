@@ -136,18 +136,6 @@ def test_a_helper_gets_a_copy(device):
     assert vs.tolist() == [(5, 6), (6, 6)]
 
 
-def test_a_change_to_a_copy_that_is_never_read_warns(cpu):
-    def lose(vs):
-        for v in vs:
-            v.x += 1
-
-    vs = np.zeros(2, Vec.dtype)
-    with pytest.warns(UserWarning, match="'v' is a copy") as caught:
-        run(lose, vs)
-    assert caught[0].lineno == lose.__code__.co_firstlineno + 2
-    assert not vs["x"].any()
-
-
 def test_structured_arrays_need_no_class(device):
     dtype = np.dtype([("odd name", "u2"), ("m", "f4", (2, 2))], align=True)
 

@@ -76,7 +76,7 @@ CASES = [
         "trip to trip",
     ),
     ("f = abs if n else math.sin", "abs if", "chosen at run time"),
-    ("y = x\ny = 1", "y = 1", "cannot be both"),
+    ("y = x\nif n: y = 1\nprint(y)", "y)", "on one path and int on another"),
     ("x[-1] = 0", "x[-1]", "index -1 is negative"),
     ("x[0] = sk.local(4, sk.i32)[4]", "sk.local", "outside an axis of size 4"),
     ("x[n / 2] = 0", "x[n", "must be an integer, not float"),

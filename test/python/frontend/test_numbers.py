@@ -97,7 +97,7 @@ def test_integers_wrap(device):
     @sk.kernel
     def wrap(out, small, big):
         out[0], out[1], out[2] = small + 200, big + 1, -small
-        out[3], out[4] = sk.i8(big), big << 33 % small
+        out[3], out[4] = sk.i8(big), big << 101 % small
 
     out = np.zeros(5, np.int64)
     wrap[1, 1](out, np.uint8(100), HIGH)
@@ -161,7 +161,7 @@ def test_min_and_max_ignore_nan(device):
 
 
 def test_promotion_is_numpys():
-    real = [t for t in types.SCALARS.values() if t.kind in "iuf" and t is not sk.bf16]
+    real = [t for t in types.SCALARS.values() if t.kind in "iufc" and t is not sk.bf16]
     for a, b in itertools.product(real, real):
         kinds = {a.kind, b.kind}
         if kinds == {"i", "u"} and (a if a.kind == "u" else b).bits >= 32:
@@ -169,8 +169,6 @@ def test_promotion_is_numpys():
                 result_type(lambda x, y: x + y, [a, b])
             continue
         expected = np.result_type(a, b)
-        if "f" in kinds and len(kinds) == 2:
-            expected = a if a.kind == "f" else b
         assert result_type(lambda x, y: x + y, [a, b]).dtype == expected
 
 
@@ -179,29 +177,40 @@ def test_promotion_is_numpys():
     [
         ("return x * 0.3", "f16", "f16"),
         ("return x + 1", "u8", "u8"),
-        ("return x + 1", "bool", "i32"),
-        ("return x * 0.5", "i64", "f32"),
-        ("return x / 2", "i64", "f32"),
-        ("return x ** -1", "i32", "f32"),
+        ("return x + 1", "bool", "i64"),
+        ("return x * 0.5", "i64", "f64"),
+        ("return x / 2", "i64", "f64"),
+        ("return x ** -1", "i32", "f64"),
         ("return x * 1j", "f32", "c64"),
         ("return x * sk.f16(1)", "bf16", "f32"),
         ("return x if x else 0", "f16", "f16"),
         ("return x + (1 if x else 2)", "u32", "u32"),
         ("return x << sk.thread_id.x", "u32", "u32"),
         ("return math.floor(x)", "f64", "i64"),
-        ("return math.sqrt(x)", "i32", "f32"),
+        ("return math.sqrt(x)", "i32", "f64"),
+        ("return math.sqrt(x)", "f32", "f32"),
+        ("return np.sqrt(x)", "i16", "f32"),
+        ("return x / 255 * sk.f32(2)", "u8", "f64"),
+        ("return int(x)", "u8", "i64"),
+        ("return float(x)", "f32", "f64"),
+        ("return complex(x, x)", "f32", "c64"),
+        ("return x * 1j", "f64", "c128"),
         ("s = 0.0; s += x; return s", "f64", "f64"),
         ("s = 0.0; s += x; return s", "f16", "f32"),
-        ("s = 0.0; s += x; return s", "i64", "f32"),
+        ("s = 0.0; s += x; return s", "i64", "f64"),
         ("s = 0; s += x; return s", "u8", "i32"),
-        ("s = 0; s += x; return s", "f16", "f32"),
+        ("s = 0\n    for _ in range(9): s += x\n    return s", "f16", "f32"),
         ("h = 2166136261; h = (h ^ x) * 16777619; return h", "u32", "u32"),
-        ("h = 0; low = h & sk.u8(x); h = x; return low", "u64", "u64"),
+        (
+            "h = 0\n    for _ in range(9): h = (h & sk.u8(1)) + x\n    return h",
+            "u64",
+            "u64",
+        ),
         ("k = 3; return x * k", "i8", "i32"),
         ("k = 3; return x * k", "f16", "f16"),
-        ("m = x; m = 0.0; return m", "f16", "f16"),
-        ("m = x; y = m + 1000; m = sk.i16(1); return y", "i8", "i16"),
-        ("m = x; m = sk.i32(1); return m", "u32", "i64"),
+        ("m = x\n    if x: m = 0.0\n    return m", "f16", "f16"),
+        ("m = x; y = m + 100; m = sk.i16(1); return y", "i8", "i8"),
+        ("m = x\n    if x: m = sk.i32(1)\n    return m", "u32", "i64"),
         ("s: sk.f64 = 0; s += x; return s", "f32", "f64"),
         ("s: x.dtype = 0; s += 1; return s", "u8", "u8"),
     ],
@@ -211,9 +220,12 @@ def test_inferred_type(body, given, expected):
     assert result_type(function, [types.SCALARS[given]]).name == expected
 
 
-def test_python_floats_default_to_f32():
-    assert result_type(lambda a: a * 2, [PY_FLOAT]) is sk.f32
-    assert result_type(lambda a, x: a * x, [PY_FLOAT, sk.f64]) is sk.f64
+def test_python_numbers_yield_to_elements():
+    assert result_type(lambda a: a * 2, [PY_FLOAT]) is sk.f64
+    assert result_type(lambda a, x: a * x, [PY_FLOAT, sk.f32]) is sk.f32
+    kinds = [types.PY_INTS["i32"], sk.u8]
+    assert result_type(lambda n, x: n * x, kinds, [2]) is sk.u8
+    assert result_type(lambda n, x: n * x, kinds, [1000]) is sk.i32
 
 
 @sk.kernel(fma=False)
@@ -233,7 +245,7 @@ def test_literals_arguments_and_quotients_take_the_type_of_their_use(device, rea
     h, third = real(0.1), real(1) / real(3)
     expected = [x[0] * 0.3, x[0] * h, x[0] * third, x[0] * third, h + h + h]
     assert out.tolist() == [*expected, np.sqrt(real(3)) * x[0]]
-    assert ("f64" in weak.show("mlir", out, x, 0.1, 3)) == (real is np.float64)
+    assert ("double" in weak.show("opencl", out, x, 0.1, 3)) == (real is np.float64)
 
 
 def test_products_under_sums_become_fma(device):
@@ -248,7 +260,7 @@ def test_products_under_sums_become_fma(device):
     a = np.float32(1 + 2**-12)
     out, lost = np.zeros(7, np.float32), 2.0**-24
     run(sums, out, a, a * a)
-    assert (out / lost).tolist() == [1, -1, 1, -1, 1, 0, 1]
+    assert (out / lost).tolist() == [1, -1, 1, -1, 0, 0, 1]
     run(sums, out, a, a * a, fma=False)
     assert not out.any()
 

@@ -1,0 +1,58 @@
+"""Whether a Python float that is kept for later is computed in f32 or in f64.
+
+It is f32 until a use asks for f64, and the translation is then repeated.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .builder import Builder
+from .conversions import cast, convert
+from .promotion import with_parts
+from .types import F32, F64, Scalar
+from .values import Basis, Held, Open, Operand, Value, Weak
+
+if TYPE_CHECKING:
+    from .slots import Progress
+
+
+class Width:
+    """The width of the float that one assignment, or one slot, keeps."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        progress.widths.append(self)
+        self.clear()
+
+    def clear(self) -> None:
+        self._is_double = False
+        self._reason = ""
+        #: The widths of what it is computed from, which must widen with it.
+        self._inputs: set[Width] = set()
+
+    def hold(self, b: Builder, value: Operand, type: Open) -> Held:
+        """Computes a number, and keeps it as one of this open type."""
+        if isinstance(value, Weak):
+            self._inputs |= value.widths
+        is_double = self._is_double and not type.is_exact
+        is_double |= type.basis is not Basis.THREAD
+        with b.because(self._reason):
+            carrier = convert(
+                b, value, with_parts(type.kind, F64 if is_double else F32)
+            )
+        return Held(type, carrier, self)
+
+    def read(self, b: Builder, carrier: Value, wanted: Scalar) -> Value:
+        if wanted.is_double and carrier.scalar.part is F32:
+            self._widen(b.reason)
+        return cast(b, carrier, wanted)
+
+    def _widen(self, reason: str) -> None:
+        pending = [self]
+        while pending:
+            width = pending.pop()
+            if not width._is_double:
+                width._is_double, width._reason = True, reason
+                self._progress.is_stale = True
+                pending += width._inputs
