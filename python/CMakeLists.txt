@@ -40,6 +40,7 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
+  native/Batch.cpp
   native/Call.cpp
   native/Devices.cpp
   native/DlPack.cpp
@@ -49,6 +50,7 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Layout.cpp
   native/Module.cpp
   native/Operand.cpp
+  native/Overlap.cpp
   native/Scope.cpp
   native/Staging.cpp
   native/Support.cpp

@@ -1,6 +1,7 @@
 // Binds devices, streams, events, profiles and statistics.
 
 #include "Scope.h"
+#include "Trace.h"
 #include "sarek-runtime/Cache.h"
 #include "sarek-runtime/Memory.h"
 
@@ -78,6 +79,7 @@ static nb::dict describeCache() {
 #undef COPY_FIELD
 
 static nb::list getRecords(const Profile &profile) {
+  runHeldLaunches();
   std::vector<SarekProfileRecord> records;
   {
     Unlocked unlocked;
@@ -105,6 +107,7 @@ static nb::list getRecords(const Profile &profile) {
 }
 
 static void synchronizeDevice(SarekDevice *device) {
+  runHeldLaunches();
   SarekError *error = nullptr;
   {
     Unlocked unlocked;
@@ -145,6 +148,7 @@ static void bindDevice(nb::module_ &module) {
       },
       nb::arg("fallback").none() = nb::none());
   module.def("active_device_ids", [] {
+    runHeldLaunches();
     nb::list result;
     if (auto scope = getScope(); scope && scope->device)
       result.append(getId(scope->device));
@@ -181,14 +185,20 @@ static void bindStream(nb::module_ &module) {
            [](Stream &self) {
              enterScope(sarekStreamDevice(self.handle.get()), self.handle, {});
            })
-      .def("_synchronize", [](Stream &self) { synchronize(self.handle.get()); })
+      .def("_synchronize",
+           [](Stream &self) {
+             runHeldLaunches();
+             synchronize(self.handle.get());
+           })
       .def("_wait",
            [](Stream &self, Stream &other) {
+             runHeldLaunches();
              Unlocked unlocked;
              check(
                  sarekStreamWaitStream(self.handle.get(), other.handle.get()));
            })
       .def("_wait", [](Stream &self, Event &event) {
+        runHeldLaunches();
         Unlocked unlocked;
         check(sarekStreamWaitEvent(self.handle.get(), event.handle.get()));
       });
@@ -204,12 +214,14 @@ static void bindEvent(nb::module_ &module) {
            })
       .def("_record",
            [](Event &self) {
+             runHeldLaunches();
              ActiveScope scope;
              Unlocked unlocked;
              check(sarekEventRecord(self.handle.get()));
            })
       .def("_record",
            [](Event &self, Stream &stream) {
+             runHeldLaunches();
              Unlocked unlocked;
              check(sarekEventRecordOn(self.handle.get(), stream.handle.get()));
            })
@@ -245,6 +257,7 @@ static void bindProfile(nb::module_ &module) {
       .def("enter", [](Profile &self) { enterScope(nullptr, {}, self.handle); })
       .def("records", getRecords)
       .def("write_trace", [](Profile &self, const nb::bytes &path) {
+        runHeldLaunches();
         const char *name = path.c_str();
         Unlocked unlocked;
         check(sarekProfileWriteTrace(self.handle.get(), name));

@@ -2,6 +2,7 @@
 // nanobind's dispatch would be a third of a warm launch.
 
 #include "Call.h"
+#include "Trace.h"
 
 #include <structmember.h>
 
@@ -16,8 +17,6 @@ struct LaunchObject {
 } // namespace
 
 static PyTypeObject *launchType;
-/// While it holds a function, launches are passed to that instead of running.
-static PyObject *tracer;
 
 static void readSizes(nb::handle given, const char *what, int64_t (&sizes)[3]) {
   auto read = [&](PyObject *item) {
@@ -102,27 +101,12 @@ static nb::object withBound(Kernel &kernel, Arguments positional,
   return work(viewOf(bound));
 }
 
-static void trace(nb::handle function, const Launch &launch, Arguments bound) {
-  if (launch.stream)
-    refuse("a pipeline's launches run on the stream that it is called on, and "
-           "cannot name their own");
-  SarekLaunchSize size =
-      launch.countsThreads ? Call(launch, bound).size : launch.size;
-  function(launch.kernel, toTuple(size.grid), toTuple(size.block),
-           makeTuple(bound));
-}
-
 static PyObject *run(PyObject *self, PyObject *const *items, size_t flagged,
                      PyObject *names) {
   const Launch &launch = getLaunch(self);
   auto work = [&](Arguments bound) -> nb::object {
-    PyObject *found = nullptr;
-    if (PyContextVar_Get(tracer, Py_None, &found) != 0)
-      throw nb::python_error();
-    if (nb::object function = nb::steal(found); !function.is_none()) {
-      trace(function, launch, bound);
+    if (holdBack(launch, bound))
       return nb::none();
-    }
     Call call(launch, bound);
     call.stage();
     call.run();
@@ -282,11 +266,6 @@ static void bindLaunchType(nb::module_ &module) {
 }
 
 void bindLaunches(nb::module_ &module) {
-  tracer = PyContextVar_New("sarek.tracer", Py_None);
-  if (!tracer)
-    throw nb::python_error();
-  module.attr("tracer") = nb::handle(tracer);
-
   bindLaunchType(module);
   static PyMethodDef methods[] = {
       {"over", configureThreads, METH_O,

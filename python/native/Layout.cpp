@@ -95,8 +95,12 @@ struct Copier {
 void copyElements(std::byte *to, const Layout &toLayout, const std::byte *from,
                   const Layout &fromLayout, int64_t elementBytes) {
   Copier copier{toLayout, fromLayout, elementBytes};
-  if (toLayout.shape.empty())
-    std::memcpy(to, from, elementBytes);
+  if (toLayout.isDense() && fromLayout.isDense())
+    std::memcpy(to, from, toLayout.getCount() * elementBytes);
+  else if (elementBytes == 1)
+    copier.copy<1>(to, from, 0);
+  else if (elementBytes == 2)
+    copier.copy<2>(to, from, 0);
   else if (elementBytes == 4)
     copier.copy<4>(to, from, 0);
   else if (elementBytes == 8)

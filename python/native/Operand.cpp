@@ -182,6 +182,7 @@ Operand::Operand(nb::handle given, bool isConstant) : given(given) {
     // It keeps its array alive.
     *this = Operand(nb::object(given.attr("_array")), false);
     this->given = given;
+    isProxy = true;
     break;
   case Reader::Other:
     readOther(*this);

@@ -42,6 +42,8 @@ struct Operand {
   nb::object key;
 
   // The rest describes an array.
+  /// Whether `given` is a pipeline's stand-in for it.
+  bool isProxy = false;
   Place place = Place::Host;
   Layout layout;
   /// Of the element whose indices are all zero; not for a vector.

@@ -72,7 +72,8 @@ void leaveScope() {
     setScope(scope->outer);
 }
 
-ActiveScope::ActiveScope(SarekStream *stream) : scope(getScope()) {
+ActiveScope::ActiveScope(SarekStream *stream, SharedScope given)
+    : scope(std::move(given)) {
   if (scope) {
     device = scope->device;
     for (const auto &chosen : scope->streams)

@@ -29,11 +29,15 @@ struct Scope {
   std::shared_ptr<const Scope> outer;
 };
 
+/// Null outside every `with`.
+std::shared_ptr<const Scope> getScope();
+
 /// Makes Python's scope the runtime's, on this thread, while it exists.
 class ActiveScope {
 public:
   /// A `stream` takes the place of the scope's own, and chooses the device.
-  explicit ActiveScope(SarekStream *stream = nullptr);
+  explicit ActiveScope(SarekStream *stream = nullptr,
+                       std::shared_ptr<const Scope> given = getScope());
   ActiveScope(const ActiveScope &) = delete;
   ~ActiveScope();
 
@@ -48,8 +52,6 @@ private:
 };
 
 void initializeScopes();
-/// Null outside every `with`.
-std::shared_ptr<const Scope> getScope();
 /// Enters a copy of the current scope, changed by each argument that is given.
 void enterScope(SarekDevice *device, std::shared_ptr<SarekStream> stream,
                 std::shared_ptr<SarekProfile> profile);

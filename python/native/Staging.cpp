@@ -41,6 +41,10 @@ void Staging::followStream(const Producer &producer) {
   else
     handle =
         nb::cast<uintptr_t>(producer.getStream(sarekDeviceInfo(device)->index));
+  follow(handle);
+}
+
+void Staging::follow(uintptr_t handle) {
   void *stream = toNativeStream(handle);
   if (stream != sarekStreamNative(sarekStreamCurrent(device)) &&
       std::ranges::find(foreignStreams, stream) == foreignStreams.end())
@@ -74,15 +78,21 @@ void Staging::useExportedMemory(Operand &operand) {
                  operand.vector->offset * sarekTypeSize(operand.type);
 }
 
-void Staging::add(Operand &operand, SarekArgument &argument, bool read,
-                  bool written) {
+void checkWritable(const Operand &operand, bool written) {
   if (written && operand.whyUnwritable)
     refuse(std::string("the kernel writes to it, but ") +
            operand.whyUnwritable);
+}
+
+void Staging::add(Operand &operand, SarekArgument &argument, bool read,
+                  bool written) {
+  checkWritable(operand, written);
   checkCopies(operand, written);
   added.emplace_back(Added{&operand, written});
-  if (operand.vector)
+  if (operand.vector) {
+    operand.vector->storage->noteUse(written);
     useExportedMemory(operand);
+  }
   const Layout &layout = operand.layout;
   int64_t bytes = sarekTypeSize(operand.type);
   if (operand.place == Place::Vector) {

@@ -12,6 +12,9 @@
 
 namespace sarek::python {
 
+/// Raises a LaunchError, which does not name the argument.
+void checkWritable(const Operand &operand, bool written);
+
 class Staging {
 public:
   explicit Staging(SarekDevice *device) : device(device) {}
@@ -19,6 +22,9 @@ public:
   /// The argument is complete once the arrays are brought in. Both must outlast
   /// this object.
   void add(Operand &operand, SarekArgument &argument, bool read, bool written);
+
+  /// Orders the launch with a CUDA stream of another library, both ways.
+  void follow(uintptr_t handle);
 
   /// Brings the arrays in, and does `work`, without the GIL.
   template <typename Work>

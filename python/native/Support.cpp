@@ -92,6 +92,7 @@ NB_MODULE(_native, module) {
   bindModules(module);
   bindKernels(module);
   bindLaunches(module);
+  bindOverlaps(module);
   bindTraces(module);
   watchInterrupts();
 }

@@ -103,6 +103,7 @@ void bindDevices(nb::module_ &module);
 void bindKernels(nb::module_ &module);
 void bindLaunches(nb::module_ &module);
 void bindModules(nb::module_ &module);
+void bindOverlaps(nb::module_ &module);
 void bindTraces(nb::module_ &module);
 void bindVectors(nb::module_ &module);
 void watchInterrupts();

@@ -1,17 +1,14 @@
-// Records the launches of a pipeline, and hands them to the engine at once.
+// Decides how long the launches of a pipeline may wait. They wait as long as
+// nothing that could see their effects, or change their inputs, has happened.
 
-#include "Kernel.h"
-#include "Scope.h"
-#include "Staging.h"
-#include "Vector.h"
-#include "sarek-c/Pipeline.h"
+#include "Trace.h"
+#include "Batch.h"
+#include "DlPack.h"
 
 #include <algorithm>
-#include <deque>
-#include <nanobind/stl/array.h>
+#include <mutex>
 #include <nanobind/stl/string.h>
-#include <set>
-#include <unordered_map>
+#include <optional>
 
 namespace sarek::python {
 
@@ -19,12 +16,6 @@ namespace sarek::python {
 static constexpr size_t kMaxModules = 512;
 
 namespace {
-/// The engine's plans, and the kernels that they point to.
-struct Plans {
-  std::set<std::shared_ptr<SarekModule>> modules;
-  Owned<SarekTraceRunner, sarekTraceRunnerFree> runner;
-};
-
 struct Runner {
   explicit Runner(int fusion) : fusion(static_cast<SarekFusion>(fusion)) {}
 
@@ -40,223 +31,283 @@ struct Runner {
 
   SarekFusion fusion;
   std::shared_ptr<Plans> plans;
+  uint64_t calls = 0;
 };
 
+/// One call of a pipeline. It is the base of `Tracer` in tracing.py.
 class Trace {
 public:
-  void add(nb::pointer_and_handle<Kernel> kernel, std::array<int64_t, 3> grid,
-           std::array<int64_t, 3> block, const nb::tuple &bound);
-  /// With `describe`, which names an array, only explains.
-  nb::object finish(Runner &runner, const nb::list &temps, nb::handle describe);
-  bool uses(const Vector &vector) const;
+  Trace(Runner &runner, bool explains);
+  Trace(const Trace &) = delete;
+  ~Trace() { close(); }
+
+  bool take(const Launch &launch, Arguments bound, const Operands &operands,
+            nb::object specialization);
+  bool precedes(const Span &span, bool writes) const {
+    return batch && batch->precedes(span, writes);
+  }
+  /// Starts the launches so far. An explanation gives the `reason`, if any.
+  void run(const char *reason);
+  /// Likewise, for one who needs their results.
+  void runForResults();
+  /// Starts the rest, and returns the explanation.
+  nb::bytes finish();
+  /// Drops the launches that have not started.
+  void close();
+
+  const bool explains;
+  /// Whether the function may reach its arguments past their stand-ins.
+  bool isExposed = false;
 
 private:
-  /// One for all the launches that take the same object.
-  struct Array {
-    void checkUnchanged(const Operand &now) const;
+  std::unique_lock<std::recursive_mutex> lock();
+  bool isUnguarded(const Operand &operand) const;
 
-    Operand operand;
-    /// Whom to name in an error: its first writer, or else its first user.
-    Kernel *kernel;
-    size_t position;
-    bool read = false, written = false;
-    SarekArgument argument{};
-    std::string name;
-    /// Of a host array that the function holds as it is, and so could write to.
-    std::string sample;
-  };
-
-  struct Launch {
-    /// Keeps the kernel and the arguments alive.
-    nb::object held;
-    const Specialization *specialization;
-    SarekLaunchSize size;
-    std::vector<SarekArgument> arguments;
-    /// For each argument; null for a value.
-    std::vector<Array *> arrays;
-    std::vector<const char *> names;
-  };
-
-  SarekDevice *findHome(const std::vector<SarekBuffer *> &temps) const;
-  void stage(Staging &staging);
-
-  std::deque<Array> arrays;
-  std::unordered_map<PyObject *, Array *> arrayOfObject;
-  std::deque<std::string> values;
-  std::vector<Launch> launches;
+  std::shared_ptr<Plans> plans;
+  /// Other threads start the launches too, if they use the same arrays.
+  std::recursive_mutex mutex;
+  std::optional<Batch> batch;
+  /// Whether the rest of the function is known to touch no array's contents.
+  bool onlyLaunches = false;
+  /// That of a batch. It is raised again at the end, since whoever caught it
+  /// cannot know which launches it cost.
+  std::optional<Failure> failure;
+  std::string explanation;
 };
 } // namespace
 
-static SarekBuffer *getBuffer(const Vector &vector) {
-  return sarekVectorArgument(vector.storage->handle.get()).buffer;
+/// Holds the Trace of the current thread or task.
+static PyObject *variable;
+/// Those of all threads. The GIL guards it.
+static auto &openTraces = *new std::vector<Trace *>;
+
+/// A task may have copied the variable, and have outlived the call.
+static Trace *getOwnTrace() {
+  if (openTraces.empty())
+    return nullptr;
+  PyObject *found = nullptr;
+  if (PyContextVar_Get(variable, Py_None, &found) != 0)
+    throw nb::python_error();
+  Trace *trace = nullptr;
+  if (!nb::try_cast(nb::steal(found), trace))
+    return nullptr;
+  return std::ranges::count(openTraces, trace) != 0 ? trace : nullptr;
 }
 
-/// The elements of a small host array, or some spread over a large one. Empty
-/// if the function sees only a stand-in.
-static std::string takeSample(const Operand &operand) {
-  constexpr int64_t kMostSampled = 4096;
-  std::string sample;
-  if (operand.place != Place::Host ||
-      nb::hasattr(operand.given.type(), "__sarek_proxy__"))
-    return sample;
-  const Layout &layout = operand.layout;
-  int64_t count = layout.getCount(), bytes = sarekTypeSize(operand.type);
-  int64_t step = (count + kMostSampled - 1) / kMostSampled;
-  for (int64_t element = 0; element < count; element += step) {
-    int64_t offset = 0, rest = element;
-    for (size_t axis = layout.shape.size(); axis-- > 0;) {
-      offset += rest % layout.shape[axis] * layout.strides[axis];
-      rest /= layout.shape[axis];
-    }
-    sample.append(reinterpret_cast<const char *>(operand.data + offset * bytes),
-                  bytes);
+Trace::Trace(Runner &runner, bool explains)
+    : explains(explains), plans(runner.getPlans()) {
+  runner.calls += !explains;
+  openTraces.push_back(this);
+}
+
+std::unique_lock<std::recursive_mutex> Trace::lock() {
+  std::unique_lock held(mutex, std::try_to_lock);
+  if (!held) {
+    Unlocked unlocked;
+    held.lock();
   }
-  return sample;
+  return held;
 }
 
-void Trace::Array::checkUnchanged(const Operand &now) const {
-  if (!sample.empty() && takeSample(now) != sample)
-    kernel->refuseArgument(
-        position,
-        "the pipeline changed the array after this launch, but launches start "
-        "only once its function has returned; use sk.temp and its .fill, or a "
-        "new array");
+void Trace::close() {
+  auto held = lock();
+  std::erase(openTraces, this);
+  batch.reset();
 }
 
-/// Constants and values are read now, as a launch that ran would read them.
-void Trace::add(nb::pointer_and_handle<Kernel> kernel,
-                std::array<int64_t, 3> grid, std::array<int64_t, 3> block,
-                const nb::tuple &bound) {
+void Trace::run(const char *reason) {
+  auto held = lock();
+  if (!batch)
+    return;
+  try {
+    if (explains) {
+      nb::object self = nb::find(this);
+      explanation += batch->explain(*plans, self.attr("_name_array"));
+      if (reason)
+        explanation += nb::cast<std::string>(self.attr("_locate")()) +
+                       "the launches so far start here, as " + reason + "\n";
+    } else {
+      batch->run(*plans);
+    }
+  } catch (const Failure &caught) {
+    failure = caught;
+    batch.reset();
+    throw;
+  } catch (...) {
+    failure.emplace(SAREK_ERROR_ARGUMENT,
+                    "the pipeline went on after its launches were interrupted");
+    batch.reset();
+    throw;
+  }
+  batch.reset();
+}
+
+void Trace::runForResults() {
+  if (explains)
+    refuse(nb::cast<std::string>(nb::find(this).attr("_locate")()) +
+           "the pipeline uses the contents of an array here, which explain "
+           "cannot do, as it runs nothing");
+  run(nullptr);
+}
+
+nb::bytes Trace::finish() {
+  auto held = lock();
+  if (failure)
+    throw Failure(*failure);
+  run(nullptr);
+  return nb::bytes(explanation.data(), explanation.size());
+}
+
+/// Whether the function can read or write the array without Sarek's knowledge.
+bool Trace::isUnguarded(const Operand &operand) const {
+  if (operand.kind != Kind::Array)
+    return false;
+  if (operand.vector)
+    return operand.vector->storage->exports != 0;
+  if (operand.producer && operand.producer->immutable)
+    return false;
+  return !operand.isProxy || isExposed;
+}
+
+/// Whether the kernel's code depends on what can change in place, such as a
+/// global array.
+static bool readsTables(const Specialization &specialization) {
+  for (nb::handle guard : nb::borrow<nb::tuple>(specialization.guards))
+    if (!PyTuple_CheckExact(guard.ptr()))
+      return true;
+  return false;
+}
+
+bool Trace::take(const Launch &launch, Arguments bound,
+                 const Operands &operands, nb::object specialization) {
+  auto held = lock();
+  const auto &chosen = *nb::inst_ptr<Specialization>(specialization);
+  auto isConverted = [](const Operand &one) { return one.original.is_valid(); };
+  if (launch.stream || chosen.pipeline ||
+      std::ranges::any_of(operands, isConverted)) {
+    run("the next launch cannot wait with them");
+    return explains;
+  }
+  if (batch && readsTables(chosen) && batch->writesHostMemory()) {
+    run("the next kernel may hold an array that they write as a constant");
+    specialization = launch.getKernel().specialize(operands);
+  }
+  std::shared_ptr<const Scope> scope = getScope();
+  if (batch && !batch->belongsTo(scope.get()))
+    run("the next launch has another device, stream or profile");
+  SarekLaunchSize size =
+      launch.countsThreads ? Call(launch, bound).size : launch.size;
+  if (!batch)
+    batch.emplace(std::move(scope));
+  batch->add(launch.kernel, specialization, size, operands);
+
+  if (onlyLaunches || std::ranges::none_of(operands, [&](const Operand &one) {
+        return isUnguarded(one);
+      }))
+    return true;
+  onlyLaunches = nb::cast<bool>(nb::find(this).attr("_only_launches")());
+  if (!onlyLaunches)
+    run("the function may use an array of this launch that Sarek cannot watch");
+  return true;
+}
+
+/// The traces may close while another's launches run, so Python holds them.
+static void runOthers(const Trace *own, const Span &span, bool writes) {
+  SmallVector<nb::object, 2> found;
+  for (Trace *trace : openTraces)
+    if (trace != own && !trace->explains && trace->precedes(span, writes))
+      found.emplace_back(nb::find(trace));
+  for (nb::handle trace : found)
+    nb::inst_ptr<Trace>(trace)->run(nullptr);
+}
+
+/// In a pipeline, `sk.reduce` gives an array of one element. A kernel that does
+/// not compile with that gets the number, as it would outside.
+static bool launchWithTotals(const Launch &launch, Arguments bound,
+                             const nb::python_error &error) {
+  Trace *own = getOwnTrace();
+  if (!own || !error.matches(importFrom("errors", "Error")))
+    return false;
+  nb::list given;
+  for (PyObject *argument : bound)
+    given.append(nb::handle(argument));
+  nb::object numbers = nb::find(own).attr("_read_totals")(given);
+  return !numbers.is_none() &&
+         holdBack(launch, viewOf(nb::borrow<nb::tuple>(numbers)));
+}
+
+bool holdBack(const Launch &launch, Arguments bound) {
+  if (openTraces.empty())
+    return false;
+  Kernel &kernel = launch.getKernel();
   Operands operands;
-  kernel.p->read(viewOf(bound), operands);
-  nb::object held = kernel.p->specialize(operands);
+  kernel.read(bound, operands);
+  nb::object held;
+  try {
+    held = kernel.specialize(operands);
+  } catch (const nb::python_error &error) {
+    if (launchWithTotals(launch, bound, error))
+      return true;
+    throw;
+  }
   Specialization &specialization = *nb::inst_ptr<Specialization>(held);
   const SarekKernelDescription &description = specialization.describe(operands);
+  // The launch itself reports this.
   if (specialization.parameters.size() != description.parameter_count)
-    refuse("kernel '" + kernel.p->name + "': expected " +
-           std::to_string(description.parameter_count) + " arguments, found " +
-           std::to_string(specialization.parameters.size()));
-  Launch launch{nb::make_tuple(kernel.h, held, bound),
-                &specialization,
-                {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}}};
-  for (auto [position, type] : specialization.parameters) {
-    size_t i = launch.arguments.size();
-    Operand &operand = operands[position];
-    SarekArgument &argument = launch.arguments.emplace_back();
-    Array *&array = launch.arrays.emplace_back();
-    if (type) {
-      kernel.p->forArgument(position, [&, type = type] {
-        values.push_back(packValue(operand, type, specialization.signless));
-      });
-      argument = {.type = type, .value = values.back().data()};
-      continue;
-    }
-    Array *&known = arrayOfObject[operand.given.ptr()];
-    if (known)
-      known->checkUnchanged(operand);
-    else
-      known = &arrays.emplace_back(Array{.operand = operand,
-                                         .kernel = kernel.p,
-                                         .position = position,
-                                         .sample = takeSample(operand)});
-    array = known;
-    array->read |= description.read[i];
-    if (description.written[i] && !std::exchange(array->written, true))
-      std::tie(array->kernel, array->position) = std::pair(kernel.p, position);
-  }
-  launches.push_back(std::move(launch));
+    return false;
+  Trace *own = getOwnTrace();
+  if (!own || openTraces.size() > 1)
+    for (size_t i = 0; i < description.parameter_count; ++i)
+      if (auto [position, type] = specialization.parameters[i]; !type)
+        runOthers(own, getSpan(operands[position]), description.written[i]);
+  return own && own->take(launch, bound, operands, std::move(held));
 }
 
-bool Trace::uses(const Vector &vector) const {
-  return std::ranges::any_of(arrays, [&](const Array &array) {
-    return array.operand.vector &&
-           array.operand.vector->storage == vector.storage;
-  });
+void runHeldLaunches() {
+  if (Trace *own = getOwnTrace())
+    own->run("the function waits for them, or orders other work after them");
 }
 
-SarekDevice *Trace::findHome(const std::vector<SarekBuffer *> &temps) const {
-  SarekDevice *home = nullptr;
-  for (const Launch &launch : launches)
-    home = home ? home : sarekModuleDevice(launch.specialization->module.get());
-  for (const Array &array : arrays) {
-    const Operand &operand = array.operand;
-    if (operand.place == Place::Cuda)
-      return operand.device;
-    if (!home && operand.vector &&
-        std::ranges::find(temps, getBuffer(*operand.vector)) == temps.end())
-      home = operand.device;
-  }
-  return home;
+static void runBefore(const Span &span, bool writes) {
+  Trace *own = getOwnTrace();
+  runOthers(own, span, writes);
+  if (own && own->precedes(span, writes))
+    own->runForResults();
 }
 
-void Trace::stage(Staging &staging) {
-  for (Array &array : arrays) {
-    array.checkUnchanged(array.operand);
-    array.kernel->forArgument(array.position, [&] {
-      staging.add(array.operand, array.argument, array.read, array.written);
-    });
-  }
-}
-
-nb::object Trace::finish(Runner &runner, const nb::list &vectors,
-                         nb::handle describe) {
-  bool explains = !describe.is_none();
-  std::vector<SarekBuffer *> temps;
-  for (nb::handle vector : vectors)
-    temps.push_back(getBuffer(nb::cast<Vector &>(vector)));
-  ActiveScope scope;
-  SarekDevice *device = scope.getDevice(findHome(temps));
-  std::shared_ptr<Plans> plans = runner.getPlans();
-  for (const Launch &launch : launches)
-    plans->modules.insert(launch.specialization->module);
-  if (explains)
-    for (Array &array : arrays)
-      array.name = nb::cast<std::string>(describe(array.operand.given));
-  Staging staging(device);
-  stage(staging);
-
-  SarekOutput *output = nullptr;
-  auto work = [&] {
-    std::vector<SarekTraceLaunch> list;
-    for (Launch &launch : launches) {
-      for (size_t i = 0; i < launch.arrays.size(); ++i) {
-        const Array *array = launch.arrays[i];
-        if (array)
-          launch.arguments[i] = array->argument;
-        if (explains)
-          launch.names.push_back(array ? array->name.c_str() : nullptr);
-      }
-      list.push_back({launch.specialization->kernel, launch.size,
-                      launch.arguments.data(), launch.arguments.size(),
-                      explains ? launch.names.data() : nullptr});
-    }
-    SarekTrace trace{list.data(), list.size(), temps.data(), temps.size()};
-    if (explains)
-      check(sarekTraceExplain(plans->runner.get(), device, &trace, &output));
-    else
-      check(sarekTraceRun(plans->runner.get(), device, &trace));
-  };
-  if (explains) {
-    staging.inspect(work);
-    return takeOutput(output);
-  }
-  staging.launch(work);
-  return nb::none();
+void runHeldLaunches(const Vector &vector, bool writes) {
+  if (!openTraces.empty())
+    runBefore(getSpan(vector), writes);
 }
 
 void bindTraces(nb::module_ &module) {
+  variable = PyContextVar_New("sarek.tracer", Py_None);
+  if (!variable)
+    throw nb::python_error();
+  module.attr("tracer") = nb::handle(variable);
+  module.def("current_tracer", [] {
+    Trace *own = getOwnTrace();
+    return own ? nb::find(own) : nb::none();
+  });
+  module.def("run_held_launches", [](nb::handle array, bool writes) {
+    if (!openTraces.empty())
+      runBefore(getSpan(Operand(array, false)), writes);
+  });
+
   nb::class_<Runner>(module, "TraceRunner")
       .def(nb::init<int>())
       .def("statistics", [](Runner &self) {
-        auto [calls, launches, plans, replays, refusals] =
+        SarekPipelineStatistics counts =
             sarekTraceStatistics(self.getPlans()->runner.get());
-        return nb::make_tuple(calls, launches, plans, replays, refusals);
+        return nb::make_tuple(self.calls, counts.launches, counts.plans,
+                              counts.replays, counts.refusals);
       });
   nb::class_<Trace>(module, "Trace")
-      .def(nb::init<>())
-      .def("__call__", &Trace::add)
-      .def("_finish", &Trace::finish, nb::arg(), nb::arg(), nb::arg().none())
-      .def("_uses", &Trace::uses);
+      .def(nb::init<Runner &, bool>())
+      .def_rw("_is_exposed", &Trace::isExposed)
+      .def("_run", &Trace::runForResults)
+      .def("_finish", &Trace::finish)
+      .def("_close", &Trace::close);
 }
 
 } // namespace sarek::python

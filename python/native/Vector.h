@@ -19,6 +19,17 @@ struct Storage {
   size_t exports = 0;
   SarekDevice *exportedOn = nullptr;
   uint64_t exportedAddress = 0;
+  /// It grows with each write that Sarek makes or holds back.
+  uint64_t version = 0;
+  /// For a pipeline's temporary, its number in that call; otherwise negative.
+  int64_t temporary = -1;
+  /// Whether it is a temporary that nothing has used yet, but held launches.
+  bool isBlank = false;
+
+  void noteUse(bool writes) {
+    version += writes;
+    isBlank = false;
+  }
 
   /// Other libraries read and write exported memory unseen. So after each use,
   /// this makes that memory the only current copy again.

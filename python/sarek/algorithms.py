@@ -13,6 +13,7 @@ from . import _native, scopes
 from .arguments import Seen, constant_key, element_of, pack, see
 from .errors import CompileError, LaunchError, reported_at_caller
 from .frontend import Constant, Type, result_type, types
+from .layouts import fit_shape
 from .vectors import Vector, empty
 
 # `collectives` is imported where it is needed, as its kernels capture their source.
@@ -22,7 +23,8 @@ Operation = Callable[[Any, Any], Any] | str
 _KNOWN: list[tuple[object, str]] = [
     (operator.add, "add"), (np.add, "add"), (operator.mul, "mul"), (np.multiply, "mul"),
     (min, "min"), (max, "max"), (operator.and_, "and"), (operator.or_, "or"),
-    (operator.xor, "xor"),
+    (operator.xor, "xor"), (np.minimum, "min"), (np.maximum, "max"),
+    (np.bitwise_and, "and"), (np.bitwise_or, "or"), (np.bitwise_xor, "xor"),
 ]  # fmt: skip
 _IDENTITIES = {"add": 0, "mul": 1, "or": 0, "xor": 0}
 #: The elements for each thread.
@@ -44,43 +46,104 @@ def _read(name: str, value: Any, *, is_array: bool = False) -> Seen:
     return seen
 
 
-def _find_device(arrays: Sequence[Seen]) -> scopes.Device:
-    """Where a launch with these arrays goes."""
-    foreign = [a.device for a in arrays if a.device and not isinstance(a.value, Vector)]
-    homes = foreign or [array.device for array in arrays if array.device]
-    home = scopes.device(homes[0]) if homes else None
-    return scopes.device(_native.current_device_id(home))
+def _read_out(name: str, out: Any) -> Seen | None:
+    if out is None:
+        return None
+    target = _read(name, out, is_array=True)
+    if not target.dense and _native.repeats_elements(out):
+        raise LaunchError(f"sk.{name}: several elements of `out` are the same memory")
+    return target
 
 
-def _allocate(
-    shape: tuple[int, ...], element: Type, like: Sequence[Seen], *, is_result: bool
-) -> Any:
-    """A NumPy array if it is the result of host arrays, and else a vector."""
-    if (tracer := _native.tracer.get()) is not None:
-        return tracer.temp(shape, element)
-    if is_result and element is not types.BF16 and not any(x.device for x in like):
+def is_on_host(seen: Seen) -> bool:
+    """Whether it is, or in a pipeline stands for, no vector and no CUDA array."""
+    return not seen.device or seen.value.__class__ is np.ndarray
+
+
+def _allocate(shape: tuple[int, ...], element: Type, like: Sequence[Seen]) -> Any:
+    """A NumPy array for host arrays, and else a vector where their launch goes."""
+    on_host = all(is_on_host(one) for one in like)
+    if tracer := _native.current_tracer():
+        return tracer.temp(shape, element, on_host)
+    if on_host and element is not types.BF16:
         return np.empty(shape, element.dtype)
-    return empty(shape, element, _find_device(like))
+    foreign = [a.device for a in like if a.device and not isinstance(a.value, Vector)]
+    homes = foreign or [array.device for array in like if array.device]
+    home = scopes.device(homes[0]) if homes else None
+    return empty(shape, element, _native.current_device_id(home))
 
 
-def _keep_apart(source: Any, out: Any) -> Any:
+def copy(out: Any, source: Any) -> Any:
+    """Stores an array or a value to `out`, by a launch."""
+    from .collectives import identity
+
+    return map(identity, source, out=out)
+
+
+def _duplicate(source: Seen, like: Sequence[Seen]) -> Any:
+    """A C-contiguous copy, for a launch with the arrays `like`."""
+    return copy(_allocate(source.shape, source.element, like), source.value)
+
+
+def _can_reshape(seen: Seen) -> bool:
+    """Whether `.reshape(-1)` gives a view with one axis."""
+    value = seen.value
+    return seen.dense and hasattr(value, "reshape") and type(value) is not np.matrix
+
+
+def _flatten(source: Seen, like: Sequence[Seen]) -> Any:
+    if len(source.shape) == 1:
+        return source.value
+    whole = source.value if _can_reshape(source) else _duplicate(source, like)
+    return whole.reshape(-1)
+
+
+def _keep_apart(source: Seen, target: Seen) -> Seen:
     """Copies an input that `out` overlaps, unless it does so element for element."""
-    if not _overlaps_partly(*(getattr(one, "_array", one) for one in (source, out))):
-        return source
-    if (tracer := _native.tracer.get()) is not None:
-        return tracer.temp(source.shape, see(source).element).copy_from(source)
-    return source.copy()
+    if source.is_array and _native.overlap(source.value, target.value) == "partial":
+        return see(_duplicate(source, [source, target]))
+    return source
 
 
-def _overlaps_partly(source: Any, out: Any) -> bool:
-    if isinstance(source, np.ndarray) and isinstance(out, np.ndarray):
-        if np.may_share_memory(source, out):
-            places = [(a.ctypes.data, a.shape, a.strides) for a in (source, out)]
-            return places[0] != places[1]
-    elif isinstance(source, Vector) and isinstance(out, Vector) and source._shares(out):
-        views = [(v._offset, v._shape, v._strides) for v in (source, out)]
-        return views[0] != views[1]
-    return False
+def store_by_launch(out: Any, value: Any) -> bool:
+    """Makes a launch of a store in a pipeline, if that gives what NumPy's would."""
+    from .collectives import identity
+
+    if not _native.current_tracer():
+        return False
+    try:
+        target = see(out)
+        element = target.element
+        if not hasattr(type(value), "__len__") or isinstance(value, tuple | np.void):
+            data = pack(value, element.text)
+            if element is not types.BF16:
+                value = np.frombuffer(data, element.dtype)[0]
+            source = None
+        else:
+            source = see(value)
+    except LaunchError:
+        return False
+    if source is None:
+        copy(out, value)
+        return True
+    shape = fit_shape(source.shape, target.shape) if source.is_array else None
+    if shape is None or not _converts_alike(source.element, element):
+        return False
+    if shape != source.shape:
+        if not _can_reshape(source):
+            return False
+        value = value.reshape(shape)
+    map(identity, value, out=out, dtype=None if source.text == target.text else element)
+    return True
+
+
+def _converts_alike(given: Type, wanted: Type) -> bool:
+    """Whether a kernel's cast needs no check, and rounds as NumPy's does."""
+    if not isinstance(given, types.Scalar) or not isinstance(wanted, types.Scalar):
+        return given.text == wanted.text
+    if wanted.kind in "fc":
+        return given.kind != "c" or wanted.kind == "c"
+    return given.kind in "biu" and wanted.low <= given.low <= given.high <= wanted.high
 
 
 def _broadcast(seen: Sequence[Seen], target: Seen | None) -> tuple[int, ...]:
@@ -98,16 +161,16 @@ def _broadcast(seen: Sequence[Seen], target: Seen | None) -> tuple[int, ...]:
 
 
 def _plan_map(
-    function: Any, seen: Sequence[Seen], out: Any, shape: tuple[int, ...], casts: bool
+    function: Any, seen: Sequence[Seen], target: Seen, casts: bool
 ) -> tuple[Any, tuple[int, ...], list[Any]]:
     """The kernel, its threads, and its arguments."""
     from .collectives import make_map
 
-    arrays = [argument for argument in (*seen, see(out)) if argument.is_array]
-    values = [_keep_apart(argument.value, out) for argument in seen]
+    values = [argument.value for argument in seen]
+    out, shape = target.value, target.shape
     axes: tuple[tuple[bool, ...] | None, ...]
     if len(shape) > 1 and all(
-        a.dense and a.shape == shape and hasattr(a.value, "reshape") for a in arrays
+        a.shape == shape and _can_reshape(a) for a in (*seen, target) if a.is_array
     ):
         pairs = zip(seen, values, strict=True)
         values = [value.reshape(-1) if a.is_array else value for a, value in pairs]
@@ -145,28 +208,31 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
     if not callable(function):
         raise LaunchError(f"sk.map takes a function first, not {function!r}")
     seen = [_read("map", value) for value in inputs]
-    target = None if out is None else _read("map", out, is_array=True)
+    target = _read_out("map", out)
     shape = _broadcast(seen, target)
     if target and dtype is not None and element_of(dtype).text != target.element.text:
         raise LaunchError(f"sk.map: `dtype` is not that of `out`, {target.element}")
     key = None
-    if out is None and dtype is not None:
-        out = _allocate(shape, element_of(dtype), seen, is_result=True)
-    elif out is None:
+    if target:
+        seen = [_keep_apart(argument, target) for argument in seen]
+    elif dtype is not None:
+        out = _allocate(shape, element_of(dtype), seen)
+    else:
         kinds = [a.element if a.is_array else a.kind for a in seen]
         constants = (constant_key(k.value) if type(k) is Constant else k for k in kinds)
         key = constant_key(function), *constants
         known = _results.get(key)
         element = known[0] if known and known[1].is_current() else None
         element = element or _infer(function, kinds)
-        out = _allocate(shape, element, seen, is_result=True)
+        out = _allocate(shape, element, seen)
 
     casts = dtype is not None and isinstance(element_of(dtype), types.Scalar)
-    kernel, threads, arguments = _plan_map(function, seen, out, shape, casts)
+    target = target or see(out)
+    kernel, threads, arguments = _plan_map(function, seen, target, casts)
     if key is not None:
         if len(_results) >= 256:
             _results.clear()
-        _results[key] = see(out).element, kernel.specialize(*arguments)
+        _results[key] = target.element, kernel.specialize(*arguments)
     if threads[0] <= _MAP_PART:
         kernel.over(threads)(*arguments)
         return out
@@ -177,20 +243,18 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
     return out
 
 
-def _choose_type(dtype: Any, target: Seen | None) -> Any:
-    return target.element if dtype is None and target else dtype
-
-
 class _Fold:
-    """What a reduction and a scan share: the operation, the type, the first value."""
+    """What a reduction and a scan share: the operation, the types, the first value."""
 
-    def __init__(self, name: str, operation: Operation, x: Any, dtype: Any) -> None:
+    def __init__(
+        self, name: str, operation: Operation, x: Any, dtype: Any, target: Seen | None
+    ) -> None:
         from . import collectives
 
         self.kernels = collectives
         self.seen = _read(name, x, is_array=True)
+        self.arrays = [self.seen, target] if target else [self.seen]
         self.count = math.prod(self.seen.shape)
-        self.values = x if len(self.seen.shape) == 1 else x.reshape(-1)
         known = next((text for one, text in _KNOWN if one is operation), operation)
         self.name = known if isinstance(known, str) else None
         self.combine = collectives.OPERATIONS.get(self.name or "", operation)
@@ -200,59 +264,92 @@ class _Fold:
                 f"sk.{name} takes a function first, or one of {names}; "
                 f"not {operation!r}"
             )
-        self.element = self._widen() if dtype is None else element_of(dtype)
+        #: The type of the result, to which each element is cast first.
+        if dtype is not None:
+            self.element = element_of(dtype)
+        else:
+            self.element = target.element if target else self._widen()
+        #: The type of the partial results.
+        self.partial = self.element
         is_number = isinstance(self.element, types.Scalar)
         self.convert = self.element if is_number else collectives.identity
+        if self.name in ("add", "mul") and self.element in collectives.IN_F32:
+            self.partial = types.F32
+            self.convert = collectives.IN_F32[self.element]
+        elif self.element is types.BOOL:
+            self.combine = collectives.ON_BOOLS.get(self.name or "", self.combine)
 
     def _widen(self) -> Type:
-        """Bools count, and sums and products of narrow integers do not wrap."""
+        """As in NumPy, sums and products of bools and integers have 64 bits."""
         own = self.seen.element
-        grows = self.name in ("add", "mul")
-        if own is types.BOOL:
-            if (
-                grows
-                or not self.name
-                and result_type(self.combine, [own] * 2) is not own
-            ):
-                return types.I64 if self.seen.wide else types.I32
-        elif grows and own in (types.I8, types.I16, types.U8, types.U16):
-            return types.I64
+        if not isinstance(own, types.Scalar) or own.kind not in "biu":
+            return own
+        if self.name in ("add", "mul"):
+            return types.U64 if own.kind == "u" else types.I64
+        if own is types.BOOL and not self.name:
+            return own if result_type(self.combine, [own] * 2) is own else types.I64
         return own
 
     def read_initial(self, initial: Any, needed_for: str | None) -> Any:
         if initial is None and needed_for:
-            initial = _IDENTITIES.get(self.name or "")
+            initial = self._find_identity()
             if initial is None:
                 raise LaunchError(f"{needed_for} needs `initial`")
         if initial is None:
             return None
+        if hasattr(type(initial), "__sarek_proxy__"):
+            initial = initial._unwrap()
+        elif isinstance(initial, np.ndarray):
+            _native.run_held_launches(initial, False)
         try:
             data = pack(initial, self.element.text)
         except LaunchError as error:
             raise LaunchError(
                 f"`initial` must be of type {self.element}: {error}"
             ) from None
+        if self.element is types.BF16:
+            # It is the upper half of an f32, which NumPy has without ml_dtypes.
+            return np.frombuffer(bytes(2) + data, np.float32)[0]
         return np.frombuffer(data, self.element.dtype)[0]
 
-    def allocate(self, count: int) -> Any:
-        return _allocate((count,), self.element, [self.seen], is_result=False)
+    def _find_identity(self) -> int | None:
+        element = self.element
+        if self.name == "and" and isinstance(element, types.Scalar):
+            return -1 if element.kind == "i" else element.high
+        return _IDENTITIES.get(self.name or "")
 
     def count_tiles(self, count: int, each: int) -> int:
         return max(1, -(-count // (self.kernels.BLOCK * each)))
 
-    def reduce(self, out: Any, x: Any, initial: Any, each: int, in_order: bool) -> None:
-        launch = self.kernels.reduce_tiles[out.shape[0]]
-        launch(out, x, self.combine, self.convert, initial, each, in_order)
+    def _describe(self, is_partial: bool) -> tuple[Any, ...]:
+        """The kernels' `combine`, `convert` and `wider`, for `x` or for partials."""
+        if self.partial is self.element:
+            return self.combine, self.convert, None
+        return self.combine, self.partial if is_partial else self.convert, self.partial
 
-    def scan(self, out: Any, x: Any, initial: Any, exclusive: bool) -> None:
-        tiles, carries = self.count_tiles(out.shape[0], _SCAN_EACH), None
+    def reduce(
+        self, out: Any, x: Any, initial: Any, in_order: bool, is_partial: bool = False
+    ) -> None:
+        tiles = self.count_tiles(see(x).shape[0], _REDUCE_EACH)
+        how = self._describe(is_partial)
+        if tiles == 1:
+            self.kernels.reduce_tiles[1](out, x, *how, initial, _REDUCE_EACH, in_order)
+            return
+        totals = _allocate((tiles,), self.partial, self.arrays)
+        self.kernels.reduce_tiles[tiles](totals, x, *how, None, _REDUCE_EACH, in_order)
+        self.reduce(out, totals, initial, in_order, True)
+
+    def scan(
+        self, out: Any, x: Any, initial: Any, exclusive: bool, is_partial: bool = False
+    ) -> None:
+        tiles, carries = self.count_tiles(see(x).shape[0], _SCAN_EACH), None
+        how = self._describe(is_partial)
         if tiles > 1:
-            carries = self.allocate(tiles)
-            self.reduce(carries, x, None, _SCAN_EACH, True)
-            self.scan(carries, carries, initial, False)
-        self.kernels.scan_tiles[tiles](
-            out, x, carries, self.combine, self.convert, initial, _SCAN_EACH, exclusive
-        )
+            carries = _allocate((tiles,), self.partial, self.arrays)
+            self.kernels.reduce_tiles[tiles](carries, x, *how, None, _SCAN_EACH, True)
+            self.scan(carries, carries, initial, False, True)
+        launch = self.kernels.scan_tiles[tiles]
+        launch(out, x, carries, *how, initial, _SCAN_EACH, exclusive)
 
 
 @reported_at_caller
@@ -269,25 +366,28 @@ def reduce(
     """Combines all elements by an associative function, and returns a NumPy scalar.
 
     They stay in row-major order, unless the operation is known or declared to be
-    `commutative`, which is faster. The type is `dtype`, or that of `x`, widened for
-    a sum of bools or narrow integers. With `out`,
-    an array of one element, that receives the result and is returned.
+    `commutative`, which is faster. The type is `dtype`, or that of `out`, or as in
+    NumPy. `out` is an array of one element that receives the result, and is returned.
     """
-    target = None if out is None else _read("reduce", out, is_array=True)
+    target = _read_out("reduce", out)
     if target and math.prod(target.shape) != 1:
         raise LaunchError(f"sk.reduce: `out` needs one element, not {target.shape}")
-    fold = _Fold("reduce", operation, x, _choose_type(dtype, target))
+    fold = _Fold("reduce", operation, x, dtype, target)
     initial = fold.read_initial(initial, None if fold.count else "an empty reduction")
     in_order = not (commutative or fold.name)
-    values, count = fold.values, fold.count
-    with _find_device([fold.seen, *filter(None, [target])]):
-        while (count := fold.count_tiles(count, _REDUCE_EACH)) > 1:
-            values, whole = fold.allocate(count), values
-            fold.reduce(values, whole, None, _REDUCE_EACH, in_order)
-        total = fold.allocate(1) if out is None else out
-        flat = total if len(total.shape) == 1 else total.reshape(-1)
-        fold.reduce(flat, values, initial, _REDUCE_EACH, in_order)
-        return total if out is not None or _native.tracer.get() else total[0]
+    values = _flatten(fold.seen, fold.arrays)
+    tracer = _native.current_tracer()
+    if target and (len(target.shape) == 1 or _can_reshape(target)):
+        fold.reduce(_flatten(target, fold.arrays), values, initial, in_order)
+        return out
+    if tracer and not target:
+        total = tracer.total(fold.element, is_on_host(fold.seen))
+    else:
+        total = _allocate((1,), fold.element, fold.arrays)
+    fold.reduce(total, values, initial, in_order)
+    if target:
+        return copy(out, total.reshape(()))
+    return total if tracer else total[0]
 
 
 @reported_at_caller
@@ -306,14 +406,16 @@ def scan(
     An `exclusive` scan leaves out each element's own value, and starts with
     `initial`. The result has one axis; it is `out`, or an array as `sk.map` makes.
     """
-    target = None if out is None else _read("scan", out, is_array=True)
-    fold = _Fold("scan", operation, x, _choose_type(dtype, target))
+    target = _read_out("scan", out)
+    fold = _Fold("scan", operation, x, dtype, target)
     if target and target.shape != (fold.count,):
         problem = f"needs the shape ({fold.count},), not {target.shape}"
         raise LaunchError(f"sk.scan: `out` {problem}")
     initial = fold.read_initial(initial, "an exclusive scan" if exclusive else None)
-    with _find_device([fold.seen, *filter(None, [target])]):
-        if out is None:
-            out = _allocate((fold.count,), fold.element, [fold.seen], is_result=True)
-        fold.scan(out, _keep_apart(fold.values, out), initial, exclusive)
+    values = see(_flatten(fold.seen, fold.arrays))
+    if target:
+        values = _keep_apart(values, target)
+    else:
+        out = _allocate((fold.count,), fold.element, fold.arrays)
+    fold.scan(out, values.value, initial, exclusive)
     return out

@@ -94,6 +94,8 @@ def element_of(dtype: Any) -> types.Type:
     is_builtin = isinstance(dtype, np.dtype) and dtype.isbuiltin == 1
     if is_builtin and (known := _builtin_elements.get(dtype)):
         return known
+    if type(dtype).__module__ == "torch":
+        dtype = str(dtype).removeprefix("torch.")
     try:
         is_numpy = isinstance(dtype, np.dtype)
         element = dtypes.type_of_dtype(_regular(dtype) if is_numpy else dtype)

@@ -8,6 +8,8 @@ import functools
 import linecache
 from typing import Any
 
+import numpy as np
+
 from . import language as sk
 from .kernels import Kernel, kernel
 
@@ -22,11 +24,18 @@ def identity(value: Any) -> Any:
 OPERATIONS = {
     "add": lambda a, b: a + b,
     "mul": lambda a, b: a * b,
-    "min": lambda a, b: min(a, b),
-    "max": lambda a, b: max(a, b),
+    "min": lambda a, b: np.minimum(a, b),
+    "max": lambda a, b: np.maximum(a, b),
     "and": lambda a, b: a & b,
     "or": lambda a, b: a | b,
     "xor": lambda a, b: a ^ b,
+}
+#: What NumPy does for those that would leave the bools.
+ON_BOOLS = {"add": OPERATIONS["or"], "mul": OPERATIONS["and"]}
+#: Sums and products of these types are kept in f32, and rounded once.
+IN_F32: dict[Any, Any] = {
+    sk.f16: lambda value: sk.f32(sk.f16(value)),
+    sk.bf16: lambda value: sk.f32(sk.bf16(value)),
 }
 
 
@@ -36,12 +45,16 @@ def reduce_tiles(
     x: Any,
     combine: Any,
     convert: Any,
+    wider: Any,
     initial: Any,
     each: sk.Const[int],
     in_order: sk.Const[bool],
 ) -> None:
-    """Each block combines a tile, in which each thread has `each` elements."""
-    part = sk.shared(BLOCK, out.dtype)
+    """Each block combines a tile, in which each thread has `each` elements.
+
+    Partial results have the type `wider`, or that of `out` if it is None.
+    """
+    part = sk.shared(BLOCK, out.dtype if wider is None else wider)
     t = sk.thread_id.x
     start = sk.block_id.x * index_like(len(x), BLOCK * each)
     count = sk.i32(min(len(x) - start, BLOCK * each))
@@ -86,6 +99,7 @@ def scan_tiles(
     carries: Any,
     combine: Any,
     convert: Any,
+    wider: Any,
     initial: Any,
     each: sk.Const[int],
     exclusive: sk.Const[bool],
@@ -93,7 +107,9 @@ def scan_tiles(
     """`carries`, if there are several tiles, is the scan of their totals."""
     # `before[t]` becomes all that precedes thread t. Only the very first thread
     # may have nothing before it.
-    before, spare = sk.shared(BLOCK, out.dtype), sk.shared(BLOCK, out.dtype)
+    before = sk.shared(BLOCK, out.dtype if wider is None else wider)
+    spare = sk.shared(BLOCK, before.dtype)
+    narrow = convert if wider is None else wider
     t, block = sk.thread_id.x, sk.block_id.x
     start = block * index_like(len(x), BLOCK * each)
     count = sk.i32(min(len(x) - start, BLOCK * each))
@@ -122,10 +138,10 @@ def scan_tiles(
         distance *= 2
     if first < count:
         value = convert(x[start + first])
-        running = convert(combine(before[t], value)) if t >= lowest else value
+        running = narrow(combine(before[t], value)) if t >= lowest else value
         out[start + first] = before[t] if exclusive else running
         for at in range(first + 1, last):
-            following = convert(combine(running, convert(x[start + at])))
+            following = narrow(combine(running, convert(x[start + at])))
             out[start + at] = running if exclusive else following
             running = following
 

@@ -103,10 +103,6 @@ class LoadedPipeline:
         return _PipelineLauncher(self._module, self.__name__)[1]
 
     def __call__(self, *arguments: Any) -> None:
-        if _native.tracer.get() is not None:
-            raise LaunchError(
-                f"an sk.pipeline cannot call the loaded '{self.__name__}'"
-            )
         self._launch(*arguments)
 
     def explain(self, *arguments: Any) -> str:

@@ -9,12 +9,13 @@ from types import MethodType
 from typing import Any, Literal, NamedTuple, overload
 
 from . import _native
-from .errors import LaunchError
+from .errors import Error, LaunchError
 from .frontend import pickling
 from .frontend.function import adopt
-from .tracing import Spare, Tracer
+from .tracing import Tracer
 
 Fuse = bool | Literal["always"]
+_NO_LAUNCH = "this call makes 0 launches"
 
 
 class PipelineStatistics(NamedTuple):
@@ -29,7 +30,7 @@ class PipelineStatistics(NamedTuple):
 
 
 class Pipeline:
-    """A function that launches kernels. They start together, once it has returned."""
+    """A function that launches kernels. They start together, as late as they can."""
 
     __name__: str
     __qualname__: str
@@ -47,41 +48,31 @@ class Pipeline:
         functools.update_wrapper(self, function, updated=())
         self.function, self.fuse = function, fuse
         self._runner = _native.TraceRunner((True, False, "always").index(fuse))
-        self._spare: Spare = {}
-        code = getattr(function, "__code__", None)
-        names = code.co_varnames[: code.co_argcount] if code else ()
-        self._names = [f"'{name}'" for name in names]
 
     def _trace(self, arguments: Any, keywords: Any, *, explains: bool) -> Any:
-        tracer, names = Tracer(self._spare), self._names
-        hidden = [
-            tracer.hide(value, names[i] if i < len(names) else f"argument {i}")
-            for i, value in enumerate(arguments)
-        ]
-        named = {key: tracer.hide(value, f"'{key}'") for key, value in keywords.items()}
-        token = _native.tracer.set(tracer)
+        tracer, result = Tracer(self._runner, self.function, explains), []
         try:
             try:
-                result = self.function(*hidden, **named)
-            finally:
-                _native.tracer.reset(token)
-            if result is not None:
-                tracer.keep(result)
-            explanation = tracer.finish(self._runner, explains=explains)
-            if explains:
-                return explanation.decode(errors="replace").rstrip()
-            return None if result is None else tracer.reveal(result)
+                result.append(tracer.call(arguments, keywords))
+            except Error:
+                raise
+            except BaseException:
+                # Without a pipeline, the launches so far would have run.
+                tracer._finish()
+                raise
+            explanation = tracer._finish()
         finally:
-            self._spare = tracer.close()
+            tracer.close(result)
+        return explanation.decode(errors="replace").rstrip() if explains else result[0]
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        if _native.tracer.get() is not None:
+        if _native.current_tracer() is not None:
             return self.function(*arguments, **keywords)
         return self._trace(arguments, keywords, explains=False)
 
     def explain(self, /, *arguments: Any, **keywords: Any) -> str:
-        """What this call would fuse, and what prevents the rest. Nothing is run."""
-        return str(self._trace(arguments, keywords, explains=True))
+        """What this call would fuse, and what prevents the rest. No launch is run."""
+        return self._trace(arguments, keywords, explains=True) or _NO_LAUNCH
 
     def statistics(self) -> PipelineStatistics:
         return PipelineStatistics(*self._runner.statistics())
@@ -105,8 +96,8 @@ def pipeline(*, fuse: Fuse = ...) -> Callable[[Callable[..., Any]], Pipeline]: .
 def pipeline(function: Any = None, /, *, fuse: Fuse = True) -> Any:
     """Marks a host function whose launches may be fused, with the same results.
 
-    It runs at each call, and may not read the contents of its arrays. `fuse=False`
-    keeps each launch, and `fuse="always"` fuses for the interpreter too.
+    It runs at each call. Its launches wait until it returns, or needs their results.
+    `fuse=False` keeps each launch, and `fuse="always"` fuses for the interpreter too.
     """
     if function is None:
         return lambda function: Pipeline(function, fuse)

@@ -15,29 +15,16 @@ from . import _native, scopes
 from .arguments import element_of, pack, see
 from .errors import LaunchError
 from .frontend import types
+from .layouts import check_index, find_strides, fit_shape, read_shape
 
 Shape = SupportsIndex | Sequence[SupportsIndex]
 _HOST = (1, 0)  # in DLPack's numbers
+#: The elements that an iterator reads at a time.
+_PIECE = 4096
 
 
 def _bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
-    return array.reshape(-1).view(np.uint8)
-
-
-def check_index(index: Any) -> tuple[Any, ...]:
-    """Refuses what NumPy would copy for, so that the result is a view."""
-    checked: list[Any] = []
-    for item in index if isinstance(index, tuple) else (index,):
-        if item is None or item is ... or isinstance(item, slice):
-            checked.append(item)
-        elif isinstance(item, int | np.integer) and not isinstance(item, bool):
-            checked.append(int(item))
-        else:
-            raise IndexError(
-                f"a vector takes integers and slices, not {type(item).__name__}; "
-                "index its .numpy() instead"
-            )
-    return tuple(checked)
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
 class Vector(_native.Vector):
@@ -94,83 +81,131 @@ class Vector(_native.Vector):
         return self
 
     def reshape(self, *shape: Any) -> Vector:
-        """A view of a vector without gaps, and else a copy, as in NumPy."""
-        outline = np.broadcast_to(np.uint8(0), self.shape).reshape(*shape).shape
-        strides = [math.prod(outline[axis + 1 :]) for axis in range(len(outline))]
-        return (self if self._dense else self.copy())._view(0, outline, strides)
+        """A view where NumPy gives one, and else a copy."""
+        wanted = read_shape(self._shape, shape)
+        strides = find_strides(self._shape, self._strides, wanted)
+        if strides is None:
+            return self.copy().reshape(wanted)
+        return self._view(0, wanted, strides)
+
+    def ravel(self) -> Vector:
+        """A view of a C-contiguous vector, and else a copy, as in NumPy."""
+        return (self if self._dense else self.copy()).reshape(-1)
 
     def copy(self) -> Vector:
-        return empty(self.shape, self._element, self.device).copy_from(self)
+        if tracer := _native.current_tracer():
+            made: Vector = tracer.temp(self.shape, self._element, False)
+        else:
+            made = empty(self.shape, self._element, self.device)
+        return made.copy_from(self)
 
-    def _check_untraced(self) -> None:
-        tracer = _native.tracer.get()
-        if tracer is not None and tracer._uses(self):
-            raise LaunchError(
-                "a pipeline may not use the contents of a vector that it has launched "
-                "a kernel on: its launches start only once its function has returned"
-            )
+    def _outline(self, dtype: Any) -> NDArray[Any]:
+        """An array of the same layout, whose memory must never be touched."""
+        one = np.empty(1, dtype)
+        strides = [stride * one.itemsize for stride in self._strides]
+        return as_strided(one, self.shape, strides)
 
-    def _read_reach(self, dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """All from its lowest element to its highest, and its own view of that."""
-        self._check_untraced()
-        begin, end = self._reach
-        reach = np.empty(end - begin, dtype)
-        self._read(self._offset + begin, _bytes_of(reach))
+    def _view_on_host(self) -> NDArray[Any]:
+        """A NumPy array that shares its elements, whatever their type."""
+        dtype = self._element.dtype
+        if self.size == 0:
+            return np.empty(self.shape, dtype)
         strides = [stride * dtype.itemsize for stride in self._strides]
-        start = -begin * dtype.itemsize
-        return reach, np.ndarray(self.shape, dtype, reach, start, strides)
+        start = self._offset * dtype.itemsize
+        return np.ndarray(self.shape, dtype, self._share_with_host(), start, strides)
+
+    def _read_as(self, dtype: np.dtype[Any]) -> NDArray[Any]:
+        values = np.empty(self.shape, dtype)
+        self._read(_bytes_of(values))
+        return values
 
     def _read_raw(self) -> NDArray[Any]:
         """The bytes of its elements, even if NumPy has no type for them."""
-        return self._read_reach(np.dtype(f"V{self._element.size}"))[1]
+        return self._read_as(np.dtype(f"V{self._element.size}"))
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host. Waits for its launches, and raises their fault."""
-        view = self._read_reach(self._element.dtype)[1]
-        return view if self._dense else view.copy()
+        return self._read_as(self._element.dtype)
 
     def _store(self, values: NDArray[Any]) -> None:
         """`values` has the bytes of elements, and broadcasts to the shape."""
-        if self._dense:
-            whole = np.ascontiguousarray(np.broadcast_to(values, self.shape))
-            self._write(self._offset, _bytes_of(whole))
+        if self._is_exported and self._has_gaps and self.__dlpack_device__() != _HOST:
+            # The gaps would travel to the host and back while others write to them.
+            made = empty(values.shape, self._element)
+            made._store(values)
+            self._copy_by_launch(made, f"cuda:{self.__dlpack_device__()[1]}")
             return
-        reach, view = self._read_reach(values.dtype)
-        view[...] = values
-        self._write(self._offset + self._reach[0], _bytes_of(reach))
+        if not values.flags.c_contiguous or _native.overlap(values, self):
+            values = values.copy()
+        strides = np.broadcast_to(values, self.shape).strides
+        self._write(_bytes_of(values), [step // values.itemsize for step in strides])
+
+    def _copy_by_launch(self, source: Any, device: str | scopes.Device) -> None:
+        from .algorithms import copy
+
+        home = self.device
+        with scopes.device(device):
+            copy(self, source)
+        self.to(home)
+
+    def _join_pipeline(self, value: Any) -> bool:
+        """Whether a store has become a launch of the pipeline that is running."""
+        if not (tracer := _native.current_tracer()):
+            return False
+        from .algorithms import store_by_launch
+
+        if store_by_launch(self, value):
+            return True
+        tracer._run()
+        return False
 
     def fill(self, value: Any) -> Self:
         """Sets every element. A value that does not fit is an error."""
-        self._check_untraced()
+        if _is_array(value) and math.prod(np.shape(value)) != 1:
+            raise LaunchError("fill takes one value; use copy_from for an array")
+        if self._join_pipeline(value):
+            return self
+        if _is_array(value):
+            value = np.asarray(value).reshape(())[()]
         element = np.frombuffer(pack(value, self._element.text), np.uint8)
-        if self._dense:
-            self._fill(self._offset, self.size, element)
-        else:
+        if self._has_gaps:
             self._store(element.view(f"V{len(element)}").reshape(()))
+        else:
+            self._fill(element)
         return self
 
     def copy_from(self, source: Any) -> Self:
-        """Copies an array of the same shape. Floats may round; integers must fit."""
-        self._check_untraced()
-        if isinstance(source, Vector) and source._element.text == self._element.text:
-            source._check_untraced()
-            self._check_shape(source.shape)
-            if self._dense and source._dense:
-                self._copy(self._offset, source, source._offset, self.size)
-            else:
-                self._store(source._read_raw())
-        elif _is_foreign(source):
-            self._copy_foreign(source)
-        else:
-            self._check_shape(np.shape(source))
-            self._store(self._convert(source))
+        """Copies an array, which may broadcast. Floats may round; integers must fit."""
+        if not self._join_pipeline(source):
+            self._copy_now(source)
         return self
 
-    def _check_shape(self, shape: tuple[int, ...]) -> None:
-        if shape != self.shape:
+    def _copy_now(self, source: Any) -> None:
+        if hasattr(type(source), "__sarek_proxy__"):
+            source = source._unwrap()
+        if isinstance(source, Vector) and source._element.text == self._element.text:
+            shape = self._fit(source.shape)
+            if self._dense and source._dense and source.size == self.size:
+                self._copy(source)
+            else:
+                self._store(source._read_raw().reshape(shape))
+        elif _is_foreign(source):
+            seen = see(source)
+            self._fit(seen.shape)
+            if seen.device or seen.element is types.BF16:
+                self._copy_by_launch(source, seen.device or self.device)
+            else:
+                self._copy_now(np.from_dlpack(source))
+        else:
+            shape = self._fit(np.shape(source))
+            self._store(self._convert(source).reshape(shape))
+
+    def _fit(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if (fitted := fit_shape(shape, self.shape)) is None:
             raise LaunchError(
                 f"cannot copy the shape {shape} to the shape {self.shape}"
             )
+        return fitted
 
     def _convert(self, source: Any) -> NDArray[Any]:
         dtype, values = self._element.dtype, np.asarray(source)
@@ -187,39 +222,32 @@ class Vector(_native.Vector):
             problem = f"cannot copy {values.dtype} to a vector of {self._element}"
             raise LaunchError(f"{problem}: {error}") from None
 
-    def _copy_foreign(self, source: Any) -> None:
-        from .algorithms import map
-        from .collectives import identity
-
-        seen = see(source)
-        self._check_shape(seen.shape)
-        if not seen.device and seen.element is not types.BF16:
-            self.copy_from(np.from_dlpack(source))
-            return
-        home = self.device
-        with scopes.device(seen.device or home):
-            map(identity, source, out=self)
-        self.to(home)
-
     def _select(self, index: Any) -> tuple[Vector, bool]:
         """The view for an index, and whether the index names one element."""
         items = check_index(index)
         # NumPy works out the view, on an array of bytes that is never read.
-        outline = as_strided(np.empty(1, np.uint8), self.shape, self._strides)
+        outline = self._outline(np.uint8)
         part = outline[items if ... in items else (*items, ...)]
         offset = part.ctypes.data - outline.ctypes.data
         is_element = part.ndim == 0 and ... not in items
         return self._view(offset, part.shape, part.strides), is_element
 
+    def _freeze(self) -> NDArray[Any]:
+        """A copy to take elements from. A store to their fields would be lost."""
+        values = self.numpy()
+        values.flags.writeable = False
+        return values
+
     def __getitem__(self, index: Any) -> Any:
         """A view that shares the elements, or the value of one element."""
         view, is_element = self._select(index)
-        return view.numpy()[()] if is_element else view
+        return view._freeze()[()] if is_element else view
 
     def __setitem__(self, index: Any, value: Any) -> None:
         view = self._select(index)[0]
-        is_array = isinstance(value, np.ndarray | Vector | list | range)
-        if is_array or _is_foreign(value):
+        # A tuple is a sequence, unless it is the fields of one element.
+        is_row = type(value) is tuple and isinstance(self._element, types.Scalar)
+        if is_row or isinstance(value, list | range) or _is_array(value):
             view.copy_from(value)
         else:
             view.fill(value)
@@ -242,9 +270,25 @@ class Vector(_native.Vector):
         return bool(self.numpy())
 
     def __iter__(self) -> Iterator[Any]:
-        if self.ndim == 1:
-            return iter(self.numpy())
-        return (self[row] for row in range(len(self)))
+        if self.ndim != 1:
+            return (self[row] for row in range(len(self)))
+        if self._is_exported and self.__dlpack_device__() == _HOST:
+            return iter(self._view_on_host())
+        return self._iterate_in_pieces()
+
+    def _iterate_in_pieces(self) -> Iterator[Any]:
+        """As in NumPy, each element has the value that it has when its turn comes."""
+        position = 0
+        while position < len(self):
+            version = self._version
+            for value in self[position : position + _PIECE]._freeze():
+                yield value
+                position += 1
+                if self._version != version:
+                    break
+
+    def __contains__(self, value: object) -> bool:
+        return value in self.numpy()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -260,7 +304,6 @@ class Vector(_native.Vector):
         copy: bool | None = None,
     ) -> Any:
         """Shares its memory: on CUDA if it is there, and else on the host."""
-        self._check_untraced()
         if stream is not None and operator.index(stream) < -1:
             raise ValueError(f"{stream} is not the handle of a CUDA stream")
         own = self.__dlpack_device__()
@@ -274,7 +317,7 @@ class Vector(_native.Vector):
             made._store(self._read_raw())
         else:
             home = f"cuda:{own[1]}"
-            made = empty(self.shape, self._element, home).copy_from(self).to(home)
+            made = to_device(self, home)
         capsule = made._export(stream or 0).__dlpack__(max_version=max_version)
         _native.mark_as_copy(capsule)
         return capsule
@@ -284,6 +327,10 @@ class Vector(_native.Vector):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._read_raw(), self._element)
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(type(value), "__dlpack__") or hasattr(type(value), "__sarek_proxy__")
 
 
 def _is_foreign(value: Any) -> bool:
@@ -301,6 +348,13 @@ def empty(
     shape: Shape, dtype: Any = types.F32, device: str | scopes.Device | None = None
 ) -> Vector:
     """A vector whose elements are undefined, by default on the current device."""
+    return make_vector(shape, dtype, device, -1)
+
+
+def make_vector(
+    shape: Shape, dtype: Any, device: str | scopes.Device | None, temporary: int
+) -> Vector:
+    """`temporary` numbers those of a pipeline, and is negative for any other."""
     try:
         given: Any = shape if type(shape) is tuple or np.ndim(shape) else [shape]  # type: ignore[arg-type]
         sizes = [operator.index(size) for size in given]
@@ -315,7 +369,7 @@ def empty(
         raise LaunchError(f"the shape {shape} has a negative size")
     if math.prod(filter(None, sizes)) * element.size >= 2**63:
         raise LaunchError(f"a vector of shape {shape} is too large")
-    vector = Vector(scopes.device(device), element.text, sizes)
+    vector = Vector(scopes.device(device), element.text, sizes, temporary)
     vector._element = element
     return vector
 
@@ -325,14 +379,17 @@ def zeros(
 ) -> Vector:
     """A vector whose bytes are all zero."""
     vector = empty(shape, dtype, device)
-    vector._fill(0, vector.size, np.zeros(vector._element.size, np.uint8))
+    vector._fill(np.zeros(vector._element.size, np.uint8))
     return vector
 
 
 def to_device(array: Any, device: str | scopes.Device | None = None) -> Vector:
     """A vector that holds a copy of any array, or of what `np.asarray` takes."""
+    if hasattr(type(array), "__sarek_proxy__"):
+        array = array._unwrap()
     if not hasattr(array, "__dlpack__"):
         array = np.asarray(array)
     seen = see(array)
     vector = empty(seen.shape, seen.element, device)
-    return vector.copy_from(array).to(vector.device)
+    vector._copy_now(array)
+    return vector.to(vector.device)

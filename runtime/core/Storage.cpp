@@ -229,23 +229,24 @@ SarekDevice *Storage::findHome(Range range) {
   return isUsable && copy->extent.covers(range) ? home : nullptr;
 }
 
-void Storage::read(Range range, void *data) {
-  std::scoped_lock lock(mutex);
+void Storage::prepareOnHost(Range range, SarekAccess access) {
   // Whoever reads one element is about to read its neighbours.
-  if (range.size() < kTransferGrain && !host.current.covers(range))
+  if (access == SAREK_ACCESS_READ && range.size() < kTransferGrain &&
+      !host.current.covers(range))
     bringToHost(getWhole().clip(
         {range.begin / kTransferGrain * kTransferGrain,
          (range.end + kTransferGrain - 1) / kTransferGrain * kTransferGrain}));
-  prepare(nullptr, range, SAREK_ACCESS_READ);
-  std::memmove(data, toPointer(host.address + range.begin), range.size());
+  prepare(nullptr, range, access);
+}
+
+void Storage::read(Range range, void *data) {
+  visit(range, SAREK_ACCESS_READ,
+        [&](const void *own) { std::memmove(data, own, range.size()); });
 }
 
 void Storage::write(Range range, const void *data) {
-  std::scoped_lock lock(mutex);
-  prepare(nullptr, range, SAREK_ACCESS_DISCARD);
-  perform(nullptr, range, SAREK_ACCESS_DISCARD, [&] {
-    std::memmove(toPointer(host.address + range.begin), data, range.size());
-  });
+  visit(range, SAREK_ACCESS_DISCARD,
+        [&](void *own) { std::memmove(own, data, range.size()); });
 }
 
 void Storage::fill(Range range, std::span<const std::byte> pattern) {

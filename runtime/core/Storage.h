@@ -33,6 +33,14 @@ public:
   /// The same, but the true one where others may know it, and so overlap it.
   uint64_t getVisibleAddress(SarekDevice &device);
 
+  /// Calls `work` with the range's address in the host's copy, under the lock.
+  template <typename Work>
+  void visit(Range range, SarekAccess access, Work work) {
+    std::scoped_lock lock(mutex);
+    prepareOnHost(range, access);
+    perform(nullptr, range, access,
+            [&] { work(toPointer(host.address + range.begin)); });
+  }
   void read(Range range, void *data);
   void write(Range range, const void *data);
   void fill(Range range, std::span<const std::byte> pattern);
@@ -93,6 +101,7 @@ private:
   Copy *find(SarekDevice *device);
   Copy &reserve(SarekDevice *device, Range range, Purpose purpose);
   void reserveHost();
+  void prepareOnHost(Range range, SarekAccess access);
   void grow(Copy &copy, Range extent);
   void bringToHost(Range range);
   void bringToDevice(Copy &copy, SarekStream &stream, Range range);

@@ -56,11 +56,15 @@ static std::unique_ptr<SarekVector> slice(SarekVector &parent, size_t first,
       parent.buffer.start + parent.toBytes(first));
 }
 
-static uint64_t move(SarekVector &vector, SarekDevice *device,
-                     SarekAccess access, Storage::Purpose purpose) {
+static void checkAccess(SarekAccess access) {
   if (access != SAREK_ACCESS_READ && access != SAREK_ACCESS_WRITE &&
       access != SAREK_ACCESS_DISCARD)
     fail(SAREK_ERROR_ARGUMENT, "'access' must be a SarekAccess");
+}
+
+static uint64_t move(SarekVector &vector, SarekDevice *device,
+                     SarekAccess access, Storage::Purpose purpose) {
+  checkAccess(access);
   if (vector.buffer.size == 0)
     return 0;
   return vector.buffer.storage->move(vector.getRange(), device, access,
@@ -180,6 +184,19 @@ SarekError *sarekVectorMap(SarekVector *vector, SarekDevice *device,
     require(address, "address") = 0;
     *address =
         move(require(vector, "vector"), device, access, Storage::Purpose::Map);
+  });
+}
+
+SarekError *sarekVectorVisit(SarekVector *vector, SarekAccess access,
+                             void (*visit)(void *user, void *data),
+                             void *user) {
+  return guard([&] {
+    checkAccess(access);
+    if (!visit)
+      fail(SAREK_ERROR_ARGUMENT, "'visit' must not be NULL");
+    if (require(vector, "vector").buffer.size != 0)
+      vector->buffer.storage->visit(vector->getRange(), access,
+                                    [&](void *data) { visit(user, data); });
   });
 }
 

@@ -132,7 +132,7 @@ def test_empty_arrays_and_mistakes(cpu):
         (lambda: sk.scan(min, x, exclusive=True), "needs `initial`"),
         (lambda: sk.reduce("sum", x), "one of add, mul"),
         (lambda: sk.reduce(x, "add"), "expected an array"),
-        (lambda: sk.reduce("add", x, 0.5), "`initial` must be of type i32"),
+        (lambda: sk.reduce("add", x, 0.5), "`initial` must be of type i64"),
         (lambda: sk.reduce("add", x, out=x), "one element"),
         (lambda: sk.scan("add", x, out=x[1:]), r"shape \(4,\)"),
         (lambda: sk.map(x, abs), "a function first"),
@@ -153,3 +153,49 @@ def test_empty_arrays_and_mistakes(cpu):
             mistake()
         files = re.findall(r"^(\S.*?):\d+:\d+: ", str(raised.value), re.MULTILINE)
         assert set(files) == {__file__} and len(raised.traceback) == 3
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+def test_sums_and_products_have_numpys_types(cpu, dtype):
+    x = RANDOM.integers(0, 2**32, 3000).astype(dtype)
+    same = functools.partial(np.testing.assert_array_equal, strict=True)
+    same(sk.reduce("add", x), x.sum())
+    same(sk.scan(np.add, x), x.cumsum())
+    same(sk.reduce("mul", x[:40] | x.dtype.type(1)), (x[:40] | x.dtype.type(1)).prod())
+    same(sk.reduce("add", x, dtype=dtype), x.sum(dtype=dtype))
+    same(sk.reduce("max", x), x.max())
+    same(sk.reduce("and", x[:0]), np.bitwise_and.reduce(x[:0]))
+
+
+def test_sums_widen(device):
+    x = np.arange(9000, dtype=np.int32) + 2**30
+    assert sk.reduce("add", x) == x.sum()
+    np.testing.assert_array_equal(sk.scan("add", x), x.cumsum(), strict=True)
+    assert sk.reduce("add", np.full(9000, 255, np.uint8)).dtype == np.uint64
+
+
+def test_halves_are_summed_in_f32(device):
+    x = np.full(9000, 1 + 2**-10, np.float16)
+    x[0], x[-1] = 60000, -60000
+    exact = x.cumsum(dtype=np.float64)
+    total = sk.reduce("add", x)
+    assert total.dtype == np.float16 and total == np.float16(exact[-1])
+    running = sk.scan("add", x[1:-1], 3, exclusive=True)
+    expected = np.float16(3 + np.arange(8998) * (1 + 2**-10))
+    np.testing.assert_array_equal(running, expected, strict=True)
+    ones, out = sk.empty(9000, sk.bf16).fill(1), sk.empty(9000, sk.bf16)
+    sk.scan("add", ones, 0, out=out)
+    rounded = sk.map(lambda a: sk.f32(sk.bf16(a)), np.arange(1, 9001, dtype=np.float32))
+    np.testing.assert_array_equal(sk.map(lambda a: sk.f32(a), out), rounded)
+
+
+@pytest.mark.parametrize("name, ufunc", [("min", np.minimum), ("max", np.maximum)])
+def test_extremes_show_a_nan(device, name, ufunc):
+    for position in 0, 300, 8999:
+        x = RANDOM.standard_normal(9000, np.float32)
+        assert sk.reduce(name, x) == ufunc.reduce(x)
+        x[position] = np.nan
+        assert np.isnan(sk.reduce(name, x))
+    x[4000] = np.nan
+    np.testing.assert_array_equal(sk.scan(name, x), ufunc.accumulate(x))
+    assert np.isnan(sk.reduce(name, np.float16([1, 2]), np.nan))

@@ -107,11 +107,10 @@ def test_a_pipeline_exports_no_stale_values(cpu):
     @sk.pipeline
     def peek(vector):
         double.over(4)(vector, vector)
-        return np.from_dlpack(outer)
+        return np.from_dlpack(outer).tolist()
 
-    outer = sk.zeros(4)
-    with pytest.raises(sk.LaunchError, match="may not use the contents"):
-        peek(outer)
+    outer = sk.zeros(4).fill(1)
+    assert peek(outer) == [2] * 4
 
 
 def test_an_export_stays_in_step(device):

@@ -386,37 +386,10 @@ def test_a_bad_launch_starts_none(cpu):
         bad(out, numbers(8), 8)
 
 
-@pytest.mark.parametrize(
-    "read", [lambda x: x[0], np.asarray, np.sort, list, lambda x: x.sum()]
-)
-def test_contents_cannot_be_read(cpu, read):
-    with pytest.raises(sk.LaunchError, match="may not read the contents of 'x'"):
-        sk.pipeline(read if read.__name__ == "<lambda>" else lambda x: read(x))(
-            numbers(4)
-        )
-
-
-def test_a_host_write_cannot_overtake_a_launch(cpu):
-    @sk.pipeline
-    def refills(out, again):
-        scratch = np.zeros(4, np.float32)
-        plus[1, 4](out, scratch, 1)
-        scratch[2] = 5
-        if again:
-            plus[1, 4](out, scratch, 1)
-            scratch[2] = 0
-
-    for again in (False, True):
-        with pytest.raises(sk.LaunchError, match="argument 'x': the pipeline changed"):
-            refills(np.zeros(4, np.float32), again)
-
-
 def test_one_array_is_one_object(cpu):
     x, same = numbers(4), sk.pipeline(lambda a, b: a is b)
     assert same(x, x)
     assert not same(x, x.copy())
-    with pytest.raises(sk.LaunchError, match="may not read the contents"):
-        sk.pipeline(lambda x: sk.reduce("add", x) == 6)(x)
 
 
 def test_numpy_may_ask_for_a_shape(cpu):
@@ -433,12 +406,6 @@ def test_numpy_may_ask_for_a_shape(cpu):
 def test_misuse(cpu):
     with pytest.raises(sk.LaunchError, match="for use in an @sk.pipeline"):
         sk.temp(4)
-    leaked, captured = [], sk.zeros(4)
-    sk.pipeline(lambda: leaked.append(sk.temp(4)))()
-    with pytest.raises(sk.LaunchError, match="a temporary ends with its pipeline"):
-        square[1, 4](captured, leaked[0])
-    with pytest.raises(sk.LaunchError, match="has launched a kernel on"):
-        sk.pipeline(lambda: (plus[1, 4](captured, captured, 1), captured.fill(0)))()
     with pytest.raises(sk.LaunchError, match="`fuse` must be"):
         sk.pipeline(chain, fuse="yes")
 

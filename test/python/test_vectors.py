@@ -1,6 +1,7 @@
 """Vectors, against NumPy arrays that get the same operations."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -121,3 +122,60 @@ def test_mistakes(cpu):
         with pytest.raises(IndexError):
             vector[index]
     assert not vector.numpy().any()
+
+
+def test_reshape_is_a_view_where_numpys_is(device):
+    host = np.arange(48, dtype=np.int32).reshape(4, 3, 4)
+    vector = sk.to_device(host)
+    for reshape in [
+        lambda x: x[:, :1, 0].reshape(-1, 1),
+        lambda x: x[::-1, :, ::2].reshape(4, 6),
+        lambda x: x[:, :, :2].reshape(12, 2),
+        lambda x: x[:, :, :2].reshape(4, 6),
+        lambda x: x.T[0, 0].reshape(2, 2),
+        lambda x: x[:, 0, 0].ravel()[None],
+    ]:
+        view, expected = reshape(vector), reshape(host)
+        increment.over(view.shape[::-1])(view)
+        expected += 1
+        np.testing.assert_array_equal(view, expected)
+        np.testing.assert_array_equal(vector, host)
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_threads_store_to_their_own_columns(device, is_exported):
+    vector = sk.zeros((2000, 4), sk.i32, "cpu" if is_exported else device)
+    shared = np.from_dlpack(vector) if is_exported else vector
+
+    def own(column):
+        with device:
+            view = (vector if column else shared)[:, column : column + 1]
+            for value in range(0, 60, 2):
+                if column % 2:
+                    view.fill(value)
+                else:
+                    view[:] = np.full((2000, 1), value, np.int32)
+                if column == 3:
+                    increment.over((1, 2000))(view)
+                assert (np.asarray(view) == value + (column == 3)).all()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(own, range(4)))
+    assert (vector == [58, 58, 58, 59]).all()
+
+
+def test_stores_broadcast(device):
+    vector, host = sk.zeros((3, 4), sk.i32), np.zeros((3, 4), np.int32)
+    for x in vector, host:
+        x[:] = (1, 2, 3, 4)
+        x[1:, ::2] = [[5], [6]]
+        x[0] = x[None, 2, ::-1]
+        x[:, 1] = np.array(9)
+    np.testing.assert_array_equal(vector, host)
+
+
+def test_a_store_to_an_elements_field_is_not_lost(cpu):
+    points = sk.zeros(3, Point)
+    for point in points[0], next(iter(points)):
+        with pytest.raises(ValueError, match="read-only"):
+            point["x"] = 1

@@ -64,6 +64,13 @@ SAREK_API SarekError *sarekVectorMove(SarekVector *vector, SarekDevice *device,
  * the same until the copy is evicted; map again after any other use. */
 SAREK_API SarekError *sarekVectorMap(SarekVector *vector, SarekDevice *device,
                                      SarekAccess access, uint64_t *address);
+/* Calls `visit` with the address of element 0 in the host's copy, unless the
+ * vector is empty. No other thread can use the vector, its parent or its slices
+ * until that returns, so it may write some elements and leave the others. It
+ * must not call the runtime. */
+SAREK_API SarekError *sarekVectorVisit(SarekVector *vector, SarekAccess access,
+                                       void (*visit)(void *user, void *data),
+                                       void *user);
 /* Whether using the vector there would move nothing. */
 SAREK_API bool sarekVectorIsCurrent(SarekVector *vector, SarekDevice *device);
 /* Frees a device's copy, which the vector shares with its parent and slices.

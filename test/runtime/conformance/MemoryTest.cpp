@@ -268,6 +268,21 @@ TEST_P(Runtime, MapsAVectorForOtherLibraries) {
   EXPECT_EQ(vector.at(9), 901);
 }
 
+TEST_P(Runtime, VisitsTheHostsCopyOfAVector) {
+  std::vector<int32_t> expected = stepAll(makeInts(64), 0);
+  Vector<int32_t> vector(makeInts(64));
+  launchStep(device, vector, vector, 0);
+  auto addFirstToThird = [](void *, void *data) {
+    static_cast<int32_t *>(data)[2] += static_cast<int32_t *>(data)[0];
+  };
+  check(sarekVectorVisit(vector.slice(8, 8).get(), SAREK_ACCESS_WRITE,
+                         addFirstToThird, nullptr));
+  expected[10] += expected[8];
+  launchStep(device, vector, vector, 1);
+  for (size_t i = 0; i < expected.size(); ++i)
+    EXPECT_EQ(vector.at(i), step(expected[i], 1));
+}
+
 TEST(Vectors, RefuseWhatDoesNotFit) {
   Vector<int32_t> vector(4);
   auto expect = [](const std::function<void()> &body, std::string_view part) {

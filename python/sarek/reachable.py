@@ -1,0 +1,199 @@
+"""Finds the objects that a pipeline's function can get hold of.
+
+They are its arguments, closure and defaults, the globals that its code names, and
+all that those hold or call. Libraries are taken to keep no arrays of the user's.
+"""
+
+from __future__ import annotations
+
+import array
+import collections
+import dis
+import functools
+import gc
+import itertools
+import mmap
+import sys
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import CellType, CodeType, FunctionType, MemberDescriptorType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from .errors import LaunchError
+from .stand_ins import replace_in_tuples
+
+_LIBRARIES = sys.stdlib_module_names | {
+    "sarek", "numpy", "torch", "cupy", "jax", "jaxlib", "ml_dtypes",
+}  # fmt: skip
+#: With these, code finds objects that it does not name.
+_REFLECTION = frozenset({"globals", "vars", "getattr", "eval", "exec", "modules"})
+#: A longer search would cost more than fusion is likely to gain.
+_MOST_OBJECTS = 500
+_BUFFERS = (np.ndarray, np.void, bytearray, memoryview, array.array, mmap.mmap)
+_ATOMS = (type(None), int, float, complex, str, bytes, range, np.dtype, np.ufunc)
+_ATOMS += (np.number, np.bool_, CodeType)  # type: ignore[assignment]
+
+
+class Unknown:
+    """A walk gives this class where the function could reach anything."""
+
+
+def _is_library(module: object) -> bool:
+    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+
+
+def _find_kind(cls: type) -> str:
+    """How a walk goes through the class's objects; empty if it need not."""
+    if issubclass(cls, _ATOMS):
+        return ""
+    library = str(cls.__module__).partition(".")[0]
+    if library == "sarek":
+        # A kernel's code does not run on the host, but a helper's may.
+        return {"Function": "python", "Pipeline": "function"}.get(cls.__name__, "")
+    if library == "logging":
+        return ""
+    if issubclass(cls, _BUFFERS) or hasattr(cls, "__dlpack__"):
+        return "array"
+    for base, kind in (FunctionType, "code"), (ModuleType, "module"), (type, "class"):
+        if issubclass(cls, base):
+            return kind
+    return "object"
+
+
+_classify: Callable[[type], str] = functools.lru_cache(maxsize=1024)(_find_kind)
+
+
+@functools.lru_cache(maxsize=1024)
+def _read_code(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """The names that it and its inner functions use, and the modules they import."""
+    names = set(code.co_names)
+    imports = {
+        x.argval for x in dis.get_instructions(code) if x.opname == "IMPORT_NAME"
+    }
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            inner_names, inner_imports = _read_code(inner)
+            names |= inner_names
+            imports |= inner_imports
+    return frozenset(names), frozenset(imports)
+
+
+def walk(roots: Iterable[Any]) -> Iterator[Any]:
+    """Gives each object before it looks inside, so the caller may change it."""
+    pending = list(roots)
+    met: dict[int, Any] = {}
+    # Of modules and classes, only the members that some code names are followed.
+    names: set[str] = set()
+    namespaces: list[Mapping[str, Any]] = []
+    while pending:
+        value = pending.pop()
+        kind = _classify(type(value))
+        if not kind or id(value) in met:
+            continue
+        met[id(value)] = value
+        if kind == "module":
+            if not _is_library(vars(value).get("__name__")):
+                yield vars(value)
+                namespaces.append(vars(value))
+                pending += map(vars(value).get, names)
+        elif kind == "class":
+            if not _is_library(value.__module__):
+                members = vars(value)
+                namespaces.append(members)
+                pending += value.__bases__
+                pending += [
+                    x for k, x in members.items() if k in names or k[:2] == "__"
+                ]
+        elif kind == "code":
+            pending += value.__closure__ or ()
+            pending += value.__defaults__, value.__kwdefaults__, vars(value) or None
+            scope = value.__globals__
+            if not _is_library(scope.get("__name__")):
+                yield scope
+                own, imports = _read_code(value.__code__)
+                if not own.isdisjoint(_REFLECTION):
+                    yield Unknown
+                pending += map(scope.get, own)
+                pending += map(sys.modules.get, imports)
+                for members in namespaces:
+                    pending += map(members.get, own - names)
+                names |= own
+        elif kind == "array":
+            yield value
+            # These members of an array lead to other memory than its own.
+            pending += [getattr(value, k, None) for k in names & {"base", "grad"}]
+            if isinstance(value, np.ndarray) and value.dtype.hasobject:
+                pending.append(value.tolist())
+        elif kind == "object":
+            yield value
+            pending += gc.get_referents(value)
+            if isinstance(value, weakref.ref):
+                pending.append(value())
+        else:
+            pending.append(getattr(value, kind))
+
+
+def may_reach(roots: Iterable[Any], arrays: Sequence[Any]) -> bool:
+    """Whether the roots may lead to the memory of one of the arrays."""
+    for count, value in zip(itertools.count(), walk(roots)):
+        if value is Unknown or count == _MOST_OBJECTS:
+            return True
+        if _classify(type(value)) != "array":
+            continue
+        try:
+            found = np.asarray(value) if isinstance(value, np.void) else value
+            if any(_native.overlap(found, one) for one in arrays):
+                return True
+        except (LaunchError, ValueError):
+            return True
+    return False
+
+
+def replace_members(holder: Any, replace: Callable[[Any], Any]) -> Iterator[None]:
+    """Applies `replace` to what an object holds, itself or in tuples.
+
+    It pauses after each change. A list's newest items come first, so that the caller
+    need not search all of a long one.
+    """
+    keys: Iterable[Any]
+    key: Any
+    load: Callable[[Any, Any], Any]
+    store: Callable[[Any, Any, Any], None]
+    cls = type(holder)
+    if issubclass(cls, dict):
+        keys, load, store = list(dict.keys(holder))[::-1], dict.get, dict.__setitem__
+    elif issubclass(cls, list | collections.deque):
+        base: Any = list if issubclass(cls, list) else collections.deque
+        keys = range(base.__len__(holder))[::-1]
+        load, store = base.__getitem__, base.__setitem__
+    else:
+        keys = _list_attributes(holder)
+        load, store = object.__getattribute__, object.__setattr__
+    for key in keys:
+        try:
+            old = load(holder, key)
+        except (AttributeError, IndexError, ValueError):
+            continue  # The slot or the cell is empty.
+        if (new := replace_in_tuples(old, replace)) is not old:
+            store(holder, key, new)
+            # The caller is about to ask whether anything still holds this.
+            del old
+            yield
+
+
+def _list_attributes(holder: Any) -> list[str]:
+    cls = type(holder)
+    if cls is CellType:
+        return ["cell_contents"]
+    if _classify(cls) != "object":
+        return []
+    names = list(vars(holder)) if cls.__dictoffset__ else []
+    for base in cls.__mro__:
+        if "__slots__" in vars(base):
+            names += [
+                k for k, x in vars(base).items() if type(x) is MemberDescriptorType
+            ]
+    return names
