@@ -126,7 +126,7 @@ ArithmeticEncoder::encodeArithmetic(Operation *op,
   if (auto compare = dyn_cast<arith::CmpIOp>(op))
     return {encodeComparison(compare, operands[0], operands[1])};
 
-  uint8_t width = getWidth(op->getOperand(0));
+  uint8_t width = getWidth(op->getOperand(isa<arith::SelectOp>(op) ? 1 : 0));
   auto add = [&](Operator kind, ArrayRef<uint32_t> inputs) {
     return addOperation({kind, width, getWidth(op->getResult(0))}, inputs);
   };

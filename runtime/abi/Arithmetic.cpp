@@ -220,13 +220,18 @@ apply(Operation operation, uint64_t a, uint64_t b, uint64_t c) {
   for (size_t next = 0; next < steps.size();) {
     const auto &[operation, result, operands] = steps[next++];
     uint64_t a = registers[operands[0]];
-    if (operation.kind != Operator::Jump) {
-      registers[result] = truncate(
-          apply(operation, a, registers[operands[1]], registers[operands[2]]),
-          operation.resultWidth);
-    } else if ((a & 1) != 0 && jumps != 0) {
-      --jumps;
-      next = result;
+    uint64_t b = registers[operands[1]], c = registers[operands[2]];
+    if (operation.kind == Operator::Jump) {
+      if ((a & 1) != 0 && jumps != 0) {
+        --jumps;
+        next = result;
+      }
+    } else if (operation.width == 64 && operation.resultWidth == 64) {
+      // Most steps are of this kind, and their copy needs no shifts.
+      registers[result] = apply({operation.kind, 64, 64}, a, b, c);
+    } else {
+      registers[result] =
+          truncate(apply(operation, a, b, c), operation.resultWidth);
     }
   }
 }

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 using namespace sarek;
 using namespace sarek::runtime;
@@ -66,17 +67,40 @@ uint64_t Parts::fill(const abi::Slot &slot, const uint64_t *registers) const {
               .value;
 }
 
-SarekDispatch Parts::take(uint64_t *slots) {
-  const abi::Prologue &prologue = signature.prologue;
-  StackArray<uint64_t, 8192> registers(prologue.registers.size());
-  if (!prologue.registers.empty()) {
-    std::ranges::copy(prologue.registers, registers.data());
-    for (size_t i = 0; i < prologue.inputs.size(); ++i)
-      registers[i] = fill(prologue.inputs[i], registers.data());
-    abi::run(prologue.steps, registers.data());
+void Parts::fillAll(uint64_t *slots, const uint64_t *registers) const {
+  for (const abi::Slot &slot : signature.slots)
+    *slots++ = fill(slot, registers);
+}
+
+bool Parts::fillInputs(uint64_t *registers) const {
+  uint64_t changes = 0, *next = registers;
+  for (const abi::Slot &input : signature.prologue.inputs) {
+    uint64_t word = fill(input, registers);
+    changes |= std::exchange(*next++, word) ^ word;
   }
-  for (size_t i = 0; i < signature.slots.size(); ++i)
-    slots[i] = fill(signature.slots[i], registers.data());
+  return changes != 0;
+}
+
+void Parts::fillByPrologue(uint64_t *slots) const {
+  const abi::Prologue &prologue = signature.prologue;
+  // Nobody waits, since a thread that has them does not survive a fork.
+  if (program.areRegistersTaken.test_and_set(std::memory_order_acquire)) {
+    std::vector<uint64_t> own = prologue.registers;
+    fillInputs(own.data());
+    abi::run(prologue.steps, own.data());
+    return fillAll(slots, own.data());
+  }
+  if (fillInputs(program.registers.data()))
+    abi::run(prologue.steps, program.registers.data());
+  fillAll(slots, program.registers.data());
+  program.areRegistersTaken.clear(std::memory_order_release);
+}
+
+SarekDispatch Parts::take(uint64_t *slots) {
+  if (signature.prologue.registers.empty())
+    fillAll(slots, nullptr);
+  else
+    fillByPrologue(slots);
   SarekDispatch part{.slots = slots, .slot_count = signature.slots.size()};
   const int32_t *most = program.device.info.max_grid_dims;
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -172,6 +196,8 @@ SarekProgram *sarek::runtime::loadProgram(SarekDevice &device,
                                     &abi::Slot::kind) != 0;
   std::unique_ptr<SarekProgram> made(
       new SarekProgram{device, {takeProgramId(), kernel}, usesLog});
+  made->registers = kernel->prologue.registers;
+  abi::run(kernel->prologue.steps, made->registers.data());
   loadKernel(*made, code, foreign);
   return made.release();
 }

@@ -7,6 +7,8 @@
 #include "core/DeviceLog.h"
 #include "sarek-abi/Facts.h"
 
+#include <atomic>
+
 struct SarekProgram {
   const sarek::abi::Signature &getSignature() const {
     return *writer.signature;
@@ -16,6 +18,10 @@ struct SarekProgram {
   const sarek::runtime::LogWriter writer;
   const bool usesLog;
   void *kernel = nullptr;
+  /// What the prologue made of its latest inputs, which seldom change. The
+  /// launch that sets `areRegistersTaken` has them to itself.
+  mutable std::vector<uint64_t> registers;
+  mutable std::atomic_flag areRegistersTaken;
 };
 
 namespace sarek::runtime {
@@ -39,6 +45,10 @@ public:
 
 private:
   uint64_t fill(const abi::Slot &slot, const uint64_t *registers) const;
+  void fillAll(uint64_t *slots, const uint64_t *registers) const;
+  /// Returns whether they differ from what the registers held.
+  bool fillInputs(uint64_t *registers) const;
+  void fillByPrologue(uint64_t *slots) const;
 
   const SarekProgram &program;
   const abi::Signature &signature;

@@ -10,7 +10,7 @@ namespace sarek::runtime {
 
 /// Uses the heap only for a kernel with dozens of arguments. The elements
 /// start undefined.
-template <typename T, size_t Bytes = 1024>
+template <typename T>
 class StackArray {
 public:
   explicit StackArray(size_t size) : spilled(size > kCapacity ? size : 0) {}
@@ -19,7 +19,7 @@ public:
   T &operator[](size_t index) { return data()[index]; }
 
 private:
-  static constexpr size_t kCapacity = Bytes / sizeof(T);
+  static constexpr size_t kCapacity = 1024 / sizeof(T);
 
   std::array<T, kCapacity> local;
   std::vector<T> spilled;

@@ -5,6 +5,7 @@
 
 #include <cfenv>
 #include <span>
+#include <thread>
 
 namespace sarek::test {
 
@@ -68,6 +69,32 @@ TEST(Slots, AreComputedToNearestWhateverTheCallersMode) {
   std::fesetround(FE_TONEAREST);
   EXPECT_EQ(slots, Words({std::bit_cast<uint32_t>(1.0F)}));
   EXPECT_EQ(mode, FE_UPWARD);
+}
+
+TEST(Slots, AreComputedFromEachThreadsOwnArguments) {
+  std::atomic<int> wrong = 0;
+  Program program =
+      loadOnCpu({.parameters = {{getAbiType("u64")}, {getAbiType("u64")}},
+                 .slots = {{Scalar}, {Computed, 0, 2}, {Scalar, 1}},
+                 .prologue = {.inputs = {{Scalar}},
+                              .registers = {0, 7, 0},
+                              .steps = {{{abi::Operator::Add}, 2, {0, 1}}}}},
+                [](const uint64_t *slots, const abi::CpuRange *, void *) {
+                  if (slots[1] != slots[0] + 7)
+                    ++*std::bit_cast<std::atomic<int> *>(slots[2]);
+                });
+  auto work = [&, u64 = getType("u64")](uint64_t first) {
+    auto counter = std::bit_cast<uint64_t>(&wrong);
+    for (uint64_t i = 0; i < 20000; ++i) {
+      uint64_t value = first + i / 3;
+      EXPECT_TRUE(succeeds(
+          launch(program, kOneThread, {{u64, &value}, {u64, &counter}})));
+    }
+  };
+  std::thread other(work, 1000000);
+  work(0);
+  other.join();
+  EXPECT_EQ(wrong, 0);
 }
 
 TEST(Slots, AreFilledEvenIfThePrologueWouldNeverEnd) {
