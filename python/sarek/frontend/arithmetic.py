@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .builder import Builder
-from .conversions import apply, cast, constant, convert, defer, settle
+from .conversions import cast, constant, convert, settle
+from .operations import apply, defer
 from .problems import Problem
 from .promotion import Target, common, common_float, has_sign_clash
 from .types import BOOL, F32, I32, I64, U64
@@ -101,6 +102,8 @@ def _ring(symbol: str, b: Builder, x: Value, y: Value) -> Value:
     elif symbol == "&" and scalar is not BOOL:
         highs = [high for low, high in (x.range, y.range) if low >= 0]
         made.within(0, min(highs, default=-1))
+    elif scalar is not BOOL and min(x.range[0], y.range[0]) >= 0:
+        made.within(0, (1 << max(x.range[1], y.range[1]).bit_length()) - 1)
     return made
 
 
@@ -178,8 +181,8 @@ def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
     places = settle(b, count if known is None else Literal(min(known, scalar.bits)))
     if places.range[0] >= 0 and places.range[1] < scalar.bits:
         made = b.simple(name, x, cast(b, places, scalar))
-        is_shrinking = symbol == ">>" and x.range[0] >= 0
-        return made.within(0, x.range[1] >> places.range[0]) if is_shrinking else made
+        corners = [_FOLDS[symbol](p, q) for p in x.range for q in places.range]
+        return made.within(min(corners), max(corners))
     last = constant(b, scalar.bits - 1, places.scalar)
     if is_signed:
         return b.simple(name, x, cast(b, b.simple("arith.minui", places, last), scalar))

@@ -10,9 +10,10 @@ from .. import language
 from . import arrays
 from .arithmetic import fold
 from .calls import call
-from .conversions import apply, constant, measure, split
+from .conversions import constant, split
 from .frame import Frame, implements
 from .host_values import BOUND, read_id
+from .operations import apply, measure
 from .problems import Problem
 from .promotion import common, default_type
 from .types import (

@@ -16,22 +16,12 @@ from .arithmetic import binary, fold, math_op
 from .attributes import find_member
 from .builder import Builder
 from .calls import call
-from .conversions import (
-    apply,
-    as_operand,
-    cast,
-    combine,
-    convert,
-    defer,
-    make_complex,
-    measure,
-    settle,
-    truth,
-)
+from .conversions import as_operand, cast, combine, convert, make_complex, settle, truth
 from .expressions import operate
 from .frame import Frame, implements
 from .host_values import as_type
 from .iteration import as_sequence, list_items
+from .operations import apply, defer, measure
 from .problems import Problem
 from .promotion import common, is_exact_in, join, python_number
 from .types import F32, F64, I32, I64, U64, Scalar
@@ -150,13 +140,9 @@ def _float(f: Frame, value: Operand, /) -> Operand:
     need_real("float", value)
     if isinstance(value, Literal):
         return fold(float, value)
-    return to_float(f, value)
-
-
-def to_float(f: Frame, value: Operand) -> Operand:
     type = python_number("f", [value])._replace(usual=F64)
-    is_exact = kind_of(value) != "i" and is_exact_in(value, F32)
-    return apply(f, type._replace(is_exact=is_exact), [value], lambda _, same: same)
+    type = type._replace(is_exact=is_exact_in(value, F32))
+    return apply(f, type, [value], lambda _, same: same)
 
 
 @implements(complex)
@@ -188,7 +174,8 @@ def _abs(f: Frame, value: Operand, /) -> Operand:
 
     def compute(b: Builder, x: Value) -> Value:
         kind = x.scalar.kind
-        return b.simple(f"math.abs{kind}", x) if kind in "if" else x
+        made = b.simple(f"math.abs{kind}", x) if kind in "if" else x
+        return made.within(0, max(map(abs, x.range))) if kind == "i" else made
 
     return apply(f, common([value]), [value], compute)
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from .arithmetic import binary, product_term
 from .builder import Builder
-from .conversions import cast, convert, defer
+from .conversions import cast, convert
+from .operations import defer
 from .promotion import common
 from .types import F32, Scalar
 from .values import Basis, Literal, Open, Operand, Term, Value, Weak, basis_of, kind_of

@@ -5,19 +5,16 @@ from __future__ import annotations
 import copy
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .builder import Builder, names
 from .dtypes import round_to
 from .module import quote
 from .problems import Problem
-from .promotion import Target, default_type, numpy_integer, with_parts
+from .promotion import default_type, numpy_integer, with_parts
 from .types import (
     BOOL,
-    F32,
-    F64,
-    I32,
     ArrayType,
     FixedArrayType,
     RecordType,
@@ -26,7 +23,6 @@ from .types import (
     tuple_type,
 )
 from .values import (
-    Basis,
     Composite,
     Literal,
     Operand,
@@ -38,7 +34,6 @@ from .values import (
 )
 
 _NO_USE = "it is a Python float, and no use of it decides its width"
-_WIDE_DATA = "it is computed from an integer array of 32 or 64 bits, or from an f64"
 
 _INFINITIES = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}
 
@@ -274,57 +269,3 @@ def combine(b: Builder, name: str, conditions: Sequence[Value | bool]) -> Value 
     if not values:
         return not decisive
     return functools.reduce(functools.partial(b.simple, f"arith.{name}i"), values)
-
-
-Compute = Callable[..., Value]
-
-
-def measure(b: Builder, name: str, value: Operand) -> Operand:
-    """The "re", "im" or "abs" of a complex number, which has the width of its parts."""
-    assert isinstance(value, Value | Weak)
-    target = (
-        value.scalar.part if isinstance(value, Value) else value.type._replace(kind="f")
-    )
-
-    def run(b: Builder, part: Scalar) -> Value:
-        whole = convert(b, value, with_parts("c", part))
-        text = f"complex.{name} {whole} : {b.spell(whole.type)}"
-        return b.op(text, part, pure=name != "abs", of=[whole])
-
-    return defer(b, target, [value], run)
-
-
-def apply(
-    b: Builder, target: Target, operands: Sequence[Operand], compute: Compute
-) -> Operand:
-    """Calls `compute(b, *operands)` in the target type, or once a use gives one."""
-
-    def run(b: Builder, scalar: Scalar) -> Value:
-        return compute(b, *(convert(b, operand, scalar) for operand in operands))
-
-    return defer(b, target, operands, run)
-
-
-def defer(
-    b: Builder,
-    target: Target,
-    operands: Sequence[Operand],
-    run: Callable[[Builder, Scalar], Value],
-) -> Operand:
-    """Calls `run` with the type to compute in: now, or once a use gives one."""
-    if isinstance(target, Scalar):
-        return derive(run(b, target), operands)
-    if target.kind == "i":
-        # Weak integers last only while inference may still give a slot a type.
-        open_ended = Weak(target, lambda b, wanted: b.new_value(wanted), operands)
-        return open_ended if open_ended.slots else derive(run(b, I32), operands)
-    place = b.place
-
-    def make(b: Builder, wanted: Scalar) -> Value:
-        is_double = wanted.is_double or target.basis is not Basis.THREAD
-        scalar = with_parts(target.kind, F64 if is_double else F32)
-        reason = _WIDE_DATA if target.basis is Basis.WIDE_DATA else ""
-        with b.inside(b.block, place), b.because(reason):
-            return cast(b, run(b, scalar), wanted)
-
-    return Weak(target, make, operands)

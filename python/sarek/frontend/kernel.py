@@ -35,6 +35,7 @@ from .types import (
     PY_COMPLEX,
     PY_FLOAT,
     PY_INTS,
+    SCALARS,
     ArrayType,
     Constant,
     Kind,
@@ -254,18 +255,17 @@ def _outside() -> None:
     """Stands for the kernel when only a result's type is asked for."""
 
 
-def _as_element(f: Frame, value: Operand, narrow: Callable[[Scalar], bool]) -> Value:
+def _as_element(f: Frame, value: Operand, narrows: bool) -> Value:
     """A result, in the type that NumPy would give an array of such results."""
     if isinstance(value, Composite) and value.is_tuple:
-        return settle(
-            f, Composite(tuple, [_as_element(f, x, narrow) for x in value.items])
-        )
+        members = [_as_element(f, item, narrows) for item in value.items]
+        return settle(f, Composite(tuple, members))
     if isinstance(value, Weak) and value.basis is Basis.THREAD and value.kind != "i":
         part = F64 if value.type.is_numpy else value.type.usual
         return convert(f, value, with_parts(value.kind, part))
     made = settle(f, value)
     if made.in_numpy:
-        return cast(f, made, made.in_numpy) if narrow(made.in_numpy) else made
+        return cast(f, made, made.in_numpy) if narrows else made
     return cast(f, made, I64) if made.type is I32 else made
 
 
@@ -274,19 +274,22 @@ def infer_result(
 ) -> Type | None:
     session, outside = Session(), Function(_outside)
     instance = Instance(session, outside, session.scope_of(outside))
-
-    def narrow(scalar: Scalar) -> bool:
-        return bool(ints) and scalar.holds(min(ints), max(ints))
+    # The answer must serve for all ints that the same types hold.
+    integers = [scalar for scalar in SCALARS.values() if scalar.is_integer and ints]
+    holding = [scalar for scalar in integers if scalar.holds(min(ints), max(ints))]
 
     def receive(f: Frame, kind: Kind) -> Operand:
         is_python = kind is PY_FLOAT or isinstance(kind, PythonNumber)
         basis = Basis.ARGUMENTS if is_python else Basis.WIDE_DATA
-        return _receive(f, "x", kind, kind, basis)[0]
+        value = _receive(f, "x", kind, kind, basis)[0]
+        if isinstance(value, Value) and is_python and holding:
+            value.within(max(s.low for s in holding), min(s.high for s in holding))
+        return value
 
     def run() -> Type | None:
         f = Frame(session, instance)
         result = call(f, f.lift(callee), [receive(f, kind) for kind in kinds], {})
-        found = None if is_none(result) else _as_element(f, result, narrow).type
+        found = None if is_none(result) else _as_element(f, result, bool(ints)).type
         if isinstance(found, ArrayType):
             raise Problem("expected a function that returns a value, not an array")
         return found

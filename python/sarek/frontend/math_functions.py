@@ -16,8 +16,9 @@ from .arithmetic import binary, fold, math_op
 from .builder import Builder
 from .builtin_functions import need_real, to_integer
 from .calls import call
-from .conversions import apply, cast, constant, convert, settle
+from .conversions import cast, constant, convert, settle
 from .frame import Frame, implements
+from .operations import apply
 from .problems import Problem
 from .promotion import Target, common_float, promote, python_number
 from .types import BOOL, F16, F32, I32, I64, SCALARS

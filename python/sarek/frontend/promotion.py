@@ -101,12 +101,19 @@ def _list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
 
 
 def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
-    """NumPy's type for an integer that is computed from these; None if Python's."""
+    """NumPy's type for an integer that is computed from these; None for a Python int.
+
+    A narrow one with a Python int that it may not hold counts as a Python int.
+    """
     known = _list_numpy_integers(values)
     if not known or not result.is_integer:
         return None
-    is_narrow = all(scalar.bits < 32 for scalar in known)
-    return functools.reduce(promote, known) if is_narrow else result
+    if result.bits < 32 or any(scalar.bits >= 32 for scalar in known):
+        return result
+    narrow = functools.reduce(promote, known)
+    ints = [v for v in values if kind_of(v) == "i" and not getattr(v, "in_numpy", None)]
+    bounds = hull(ints) if ints else (0, 0)
+    return narrow if bounds and narrow.holds(*bounds) else None
 
 
 def _list_floats(values: Sequence[Operand]) -> list[Scalar]:
@@ -178,7 +185,11 @@ def is_exact_in(value: Operand, scalar: Scalar) -> bool:
     if isinstance(value, Weak):
         return value.kind == "i" or (value.type.is_exact and scalar.bits >= 32)
     assert isinstance(value, Value)
-    return promote(value.in_numpy or value.scalar, scalar).part is scalar
+    if value.scalar.kind in "fc":
+        return promote(value.scalar.part, scalar) is scalar
+    # If a type holds two neighbouring integers, it holds all that are smaller.
+    most = max(map(abs, value.range))
+    return all(round_to(float(whole), scalar) == whole for whole in (most, most - 1))
 
 
 def narrowest_integer(low: int, high: int) -> Scalar:

@@ -124,7 +124,9 @@ class Slot:
 
     def _state(self) -> Hashable:
         known = self._constant and form(self._constant)
-        return self._target, self._basis, self._in_numpy(), self._bounds, known
+        # An open integer is translated again in any case, once it has a type.
+        bounds = None if self._is_open_integer else self._bounds
+        return self._target, self._basis, self._in_numpy(), bounds, known
 
     def accept(self, value: Operand, *, varies: bool = False) -> None:
         """Widens the slot to hold `value`, or raises a Problem.

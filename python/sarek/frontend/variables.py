@@ -7,10 +7,11 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from .annotations import KINDS, Annotation, ArrayAnnotation, ConstAnnotation, understand
-from .conversions import apply, convert, derive, retype, settle, unpack
+from .conversions import convert, derive, retype, settle, unpack
 from .frame import Env, Frame, translates
 from .function import Function
 from .host_values import lower
+from .operations import apply
 from .problems import Pending, Problem
 from .promotion import python_number
 from .scopes import Scope, Variable

@@ -225,7 +225,9 @@ def test_python_numbers_yield_to_elements():
     assert result_type(lambda a, x: a * x, [PY_FLOAT, sk.f32]) is sk.f32
     kinds = [types.PY_INTS["i32"], sk.u8]
     assert result_type(lambda n, x: n * x, kinds, [2]) is sk.u8
-    assert result_type(lambda n, x: n * x, kinds, [1000]) is sk.i32
+    assert result_type(lambda n, x: n * x, kinds, [1000]) is sk.i64
+    assert result_type(lambda n, x: n * n + x, kinds, [100]) is sk.i64
+    assert result_type(lambda n, x: n * x * 1000, kinds, [2]) is sk.i64
 
 
 @sk.kernel(fma=False)

@@ -1,0 +1,72 @@
+"""Computes on numbers in their common type: at once, or when a use has decided it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from .builder import Builder
+from .conversions import cast, convert, derive
+from .promotion import Target, with_parts
+from .types import F32, F64, I32, I64, Scalar
+from .values import Basis, Operand, Value, Weak
+
+_WIDE_DATA = "it comes from an integer array of 32 or 64 bits, or from an f64"
+
+Compute = Callable[..., Value]
+
+
+def measure(b: Builder, name: str, value: Operand) -> Operand:
+    """The "re", "im" or "abs" of a complex number, which has the width of its parts."""
+    assert isinstance(value, Value | Weak)
+    target = (
+        value.scalar.part if isinstance(value, Value) else value.type._replace(kind="f")
+    )
+
+    def run(b: Builder, part: Scalar) -> Value:
+        whole = convert(b, value, with_parts("c", part))
+        text = f"complex.{name} {whole} : {b.spell(whole.type)}"
+        return b.op(text, part, pure=name != "abs", of=[whole])
+
+    return defer(b, target, [value], run)
+
+
+def apply(
+    b: Builder, target: Target, operands: Sequence[Operand], compute: Compute
+) -> Operand:
+    """Calls `compute(b, *operands)` in the target type, or once a use gives one."""
+
+    def run(b: Builder, scalar: Scalar) -> Value:
+        values = [convert(b, operand, scalar) for operand in operands]
+        made = compute(b, *values)
+        if scalar is I64 and all(I32.holds(*x.range) for x in (made, *values)):
+            # Sums of a few bytes need not pay for 64 bits. The wide op is left unused.
+            narrow = compute(b, *(cast(b, value, I32) for value in values))
+            return cast(b, narrow, I64).within(*made.range)
+        return made
+
+    return defer(b, target, operands, run)
+
+
+def defer(
+    b: Builder,
+    target: Target,
+    operands: Sequence[Operand],
+    run: Callable[[Builder, Scalar], Value],
+) -> Operand:
+    """Calls `run` with the type to compute in: now, or once a use gives one."""
+    if isinstance(target, Scalar):
+        return derive(run(b, target), operands)
+    if target.kind == "i":
+        # Weak integers last only while inference may still give a slot a type.
+        open_ended = Weak(target, lambda b, wanted: b.new_value(wanted), operands)
+        return open_ended if open_ended.slots else derive(run(b, I32), operands)
+    place = b.place
+
+    def make(b: Builder, wanted: Scalar) -> Value:
+        is_double = wanted.is_double or target.basis is not Basis.THREAD
+        scalar = with_parts(target.kind, F64 if is_double else F32)
+        reason = _WIDE_DATA if target.basis is Basis.WIDE_DATA else ""
+        with b.inside(b.block, place), b.because(reason):
+            return cast(b, run(b, scalar), wanted)
+
+    return Weak(target, make, operands)
