@@ -27,6 +27,7 @@ _KNOWN: list[tuple[object, str]] = [
     (np.bitwise_and, "and"), (np.bitwise_or, "or"), (np.bitwise_xor, "xor"),
 ]  # fmt: skip
 _IDENTITIES = {"add": 0, "mul": 1, "or": 0, "xor": 0}
+_INTEGERS = [one for one in types.SCALARS.values() if one.is_integer]
 #: The elements for each thread.
 _REDUCE_EACH, _SCAN_EACH = 32, 8
 #: A grid has fewer than 2^31 threads on an axis.
@@ -191,8 +192,8 @@ def _find_stretched(own: tuple[int, ...], whole: tuple[int, ...]) -> tuple[bool,
     )
 
 
-def _infer(function: Any, kinds: Sequence[types.Kind]) -> Type:
-    found = result_type(function, kinds)
+def _infer(function: Any, kinds: Sequence[types.Kind], ints: Sequence[int]) -> Type:
+    found = result_type(function, kinds, ints)
     if found is None:
         raise CompileError("the function of sk.map must return a value")
     return found
@@ -220,10 +221,13 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
     else:
         kinds = [a.element if a.is_array else a.kind for a in seen]
         constants = (constant_key(k.value) if type(k) is Constant else k for k in kinds)
-        key = constant_key(function), *constants
+        # A Python int takes the type of the elements that it meets, if it fits that.
+        ints = [int(a.value) for a in seen if a.what == "int"]
+        fits = [one.holds(min(ints), max(ints)) for one in _INTEGERS] if ints else ()
+        key = constant_key(function), *constants, *fits
         known = _results.get(key)
         element = known[0] if known and known[1].is_current() else None
-        element = element or _infer(function, kinds)
+        element = element or _infer(function, kinds, ints)
         out = _allocate(shape, element, seen)
 
     casts = dtype is not None and isinstance(element_of(dtype), types.Scalar)

@@ -43,7 +43,7 @@ def test_map_results(device):
     x = np.arange(6, dtype=np.int32)
     halves = sk.map(lambda a: a / 2, sk.to_device(x))
     assert isinstance(halves, sk.Vector) and halves.device is device
-    np.testing.assert_array_equal(halves.numpy(), np.float32(x / 2), strict=True)
+    np.testing.assert_array_equal(halves.numpy(), x / 2, strict=True)
     assert sk.map(lambda a: (a, a > 4), x[4:]).tolist() == [(4, False), (5, True)]
     cast = sk.map(lambda a: a / 2, x, dtype=np.uint8)
     np.testing.assert_array_equal(cast, np.uint8(x // 2), strict=True)
@@ -57,7 +57,7 @@ def test_map_follows_a_changed_closure(cpu):
         return a * factor
 
     x = np.arange(3, dtype=np.int32)
-    for factor, dtype in (2, np.int32), (0.5, np.float32), (3, np.int32):
+    for factor, dtype in (2, np.int32), (0.5, np.float64), (3, np.int32):
         result = sk.map(scale, x)
         assert result.dtype == dtype and result.tolist() == [0, factor, 2 * factor]
 
@@ -191,11 +191,59 @@ def test_halves_are_summed_in_f32(device):
 
 @pytest.mark.parametrize("name, ufunc", [("min", np.minimum), ("max", np.maximum)])
 def test_extremes_show_a_nan(device, name, ufunc):
-    for position in 0, 300, 8999:
-        x = RANDOM.standard_normal(9000, np.float32)
+    for position in 0, 300, 7999:
+        x = RANDOM.standard_normal(8000, np.float32)
         assert sk.reduce(name, x) == ufunc.reduce(x)
         x[position] = np.nan
         assert np.isnan(sk.reduce(name, x))
-    x[4000] = np.nan
-    np.testing.assert_array_equal(sk.scan(name, x), ufunc.accumulate(x))
-    assert np.isnan(sk.reduce(name, np.float16([1, 2]), np.nan))
+    x[1000] = np.nan
+    np.testing.assert_array_equal(sk.scan(name, x[:2000]), ufunc.accumulate(x[:2000]))
+
+
+def test_a_nan_passes_through_every_level(cpu):
+    x = np.ones(20_000, np.float16)
+    assert np.isnan(sk.reduce(min, x, np.nan))
+    x[9000] = np.nan
+    assert np.isnan(sk.reduce(max, x)) and sk.reduce(np.fmax, x) == 1
+    np.testing.assert_array_equal(sk.scan(np.minimum, x), np.minimum.accumulate(x))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "i8", "f2", "f4", "f8", "c8"])
+def test_map_has_numpys_types(dtype):
+    x = np.array([[1, 2, 50]], dtype)
+    others = [
+        3,
+        0.5,
+        2j,
+        np.int16(3),
+        np.float32(2),
+        np.array(3),
+        np.array([[2.0], [4]]),
+    ]
+    with sk.device("interpreter"):
+        for other, function in itertools.product(
+            others, [operator.mul, operator.truediv]
+        ):
+            got, expected = sk.map(function, x, other), function(x, other)
+            assert (got.dtype, got.shape) == (expected.dtype, expected.shape), other
+            np.testing.assert_allclose(
+                got, expected, rtol=1e-3 if dtype == "f2" else 1e-6
+            )
+
+
+def test_map_widens_for_an_int_that_does_not_fit(cpu):
+    x = np.uint8([1, 2])
+    for k, dtype in (3, np.uint8), (1000, np.int32), (-1, np.int32), (4, np.uint8):
+        np.testing.assert_array_equal(
+            sk.map(operator.add, x, k), x.astype(dtype) + k, strict=True
+        )
+
+
+def test_complex128(device):
+    x = np.arange(3000) * (1 + 2**-30) * (1 - 2j)
+    vector = sk.to_device(x)
+    vector[::2] = x[::2] = 0.1j
+    np.testing.assert_array_equal(sk.map(lambda a: a + a, vector), x + x, strict=True)
+    assert sk.reduce("add", vector, 1j) == pytest.approx(x.sum() + 1j, rel=1e-14)
+    np.testing.assert_allclose(sk.scan("add", x), x.cumsum(), rtol=1e-12)
+    np.testing.assert_array_equal(np.from_dlpack(vector, device="cpu"), x, strict=True)

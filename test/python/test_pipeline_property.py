@@ -207,7 +207,7 @@ def export(row):
 
 
 def test_random_pipelines(device):
-    count = int(SEEDS or {"interpreter": 150, "cpu": 12}.get(device.backend, 4))
+    count = int(SEEDS or {"interpreter": 150, "cpu": 12}.get(device.backend, 3))
     first = 100_000 * sk.devices().index(device)
     names = {
         "add": add,

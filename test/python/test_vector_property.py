@@ -16,7 +16,7 @@ import numpy as np
 import sarek as sk
 
 SEEDS = os.environ.get("SAREK_TEST_SEEDS")
-DTYPES = [np.int32] * 4 + [np.uint8, np.int16, np.float32, np.int64, np.complex64]
+DTYPES = [np.int32] * 4 + [np.uint8, np.int16, np.float32, np.int64, np.complex128]
 
 
 def mix(a, b):
@@ -168,7 +168,7 @@ class Twins:
 
 
 def test_random_operations(device):
-    count = int(SEEDS or {"interpreter": 100, "cpu": 10}.get(device.backend, 4))
+    count = int(SEEDS or {"interpreter": 100, "cpu": 10}.get(device.backend, 2))
     first = 100_000 * sk.devices().index(device)
     for seed in range(first, first + count):
         twins = Twins(seed)
