@@ -66,8 +66,10 @@ static Wide evaluateWide(MathFunction function, Wide x, Wide y) {
     return std::round(x);
   case MathFunction::Rint:
     return std::rint(x);
+  case MathFunction::Remainder:
+    return std::remainder(x, y);
   default:
-    llvm_unreachable("`evaluate` handles the others");
+    llvm_unreachable("`evaluate` and the math library handle the others");
   }
 }
 
@@ -83,6 +85,17 @@ static Bits multiplyAdd(Number type, Bits a, Bits b, Bits c) {
     return type.fromDouble(std::fma(x, y, z));
   return type.fromDouble(std::fma(static_cast<float>(x), static_cast<float>(y),
                                   static_cast<float>(z)));
+}
+
+static Bits stepTowards(Number type, Bits from, Bits to) {
+  double x = type.toDouble(from), y = type.toDouble(to);
+  if (std::isunordered(x, y))
+    return type.fromDouble(x + y);
+  if (x == y)
+    return to;
+  APFloat next = type.toAPFloat(from);
+  next.next(/*nextDown=*/y < x);
+  return toBits(next);
 }
 
 int32_t getExponent(double value) {
@@ -107,6 +120,8 @@ Bits evaluate(MathFunction function, Number type,
     return apply(BinaryKind::Max, type, a, b);
   case MathFunction::Fmod:
     return apply(BinaryKind::Rem, type, a, b);
+  case MathFunction::Nextafter:
+    return stepTowards(type, a, b);
   case MathFunction::Fma:
     return multiplyAdd(type, a, b, c);
   case MathFunction::Sqrt:

@@ -1,13 +1,48 @@
 // `sarek.math`, and the float functions of the `math` dialect.
 
 #include "Decoder.h"
+#include "sarek/Transforms/MathLibrary.h"
 
 #include <cmath>
 
 namespace sarek::interpreter {
 
+/// Whether `function` is inexact, and yet has the same bits on every device.
+static bool needsLibrary(MathFunction function) {
+  using enum MathFunction;
+  return llvm::is_contained({Asinh, Acosh, Atanh, Erfc, Gamma, Lgamma},
+                            function);
+}
+
+/// Runs the arithmetic that the math library gives to the other devices.
+static void emitExpansion(Decoder &decoder, MathFunction function, Value input,
+                          Value result) {
+  auto block = std::make_unique<Block>();
+  ImplicitLocOpBuilder builder(result.getLoc(), result.getContext());
+  builder.setInsertionPointToStart(block.get());
+  Type type = decoder.typeOf(input).isF64() ? builder.getF64Type()
+                                            : builder.getF32Type();
+  Value operand = block->addArgument(type, result.getLoc());
+  auto call = MathOp::create(builder, function, operand);
+  Value expanded = expandMath(builder, call, {}).front();
+  call.erase();
+
+  auto emitConversion = [&](Value to, Value from) {
+    decoder.emit([target = decoder[to], toType = decoder.numberOf(to),
+                  source = decoder[from],
+                  fromType = decoder.numberOf(from)](Thread &thread) {
+      thread[target] = convert(fromType, toType, thread[source]);
+    });
+  };
+  emitConversion(operand, input);
+  decoder.decodeSubstitute(std::move(block));
+  emitConversion(result, expanded);
+}
+
 static void emitFunction(Decoder &decoder, MathFunction function,
                          ValueRange inputs, Value result) {
+  if (needsLibrary(function))
+    return emitExpansion(decoder, function, inputs.front(), result);
   Registers operands = decoder.getFirsts(inputs);
   operands.resize(3, operands.front());
   decoder.emit([function, operands, type = decoder.numberOf(result),
@@ -43,6 +78,21 @@ static void emitClassTest(Decoder &decoder, Operation *op,
   decoder.emitUnary(op, [=](Bits a) { return test(type.toDouble(a)); });
 }
 
+static void emitNormalTest(Decoder &decoder, math::IsNormalOp op) {
+  Number type = decoder.numberOf(op.getOperand());
+  decoder.emitUnary(op, [=](Bits a) { return type.toAPFloat(a).isNormal(); });
+}
+
+static void emitClamp(Decoder &decoder, math::ClampFOp op) {
+  decoder.emit([type = decoder.numberOf(op), target = decoder[op],
+                operands =
+                    decoder.getFirsts(op->getOperands())](Thread &thread) {
+    auto get = [&](size_t i) { return type.toAPFloat(thread[operands[i]]); };
+    thread[target] =
+        toBits(llvm::maximum(llvm::minimum(get(0), get(2)), get(1)));
+  });
+}
+
 /// But for three, an op of the `math` dialect has its function's name.
 static std::optional<MathFunction> getFunction(Operation *op) {
   StringRef name = op->getName().getStringRef();
@@ -71,6 +121,10 @@ bool decodeMath(Decoder &decoder, Operation *op) {
     emitClassTest(decoder, op, [](double x) { return std::isinf(x); });
   } else if (isa<math::IsFiniteOp>(op)) {
     emitClassTest(decoder, op, [](double x) { return std::isfinite(x); });
+  } else if (auto test = dyn_cast<math::IsNormalOp>(op)) {
+    emitNormalTest(decoder, test);
+  } else if (auto clamp = dyn_cast<math::ClampFOp>(op)) {
+    emitClamp(decoder, clamp);
   } else {
     return false;
   }

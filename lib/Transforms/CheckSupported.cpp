@@ -29,8 +29,7 @@ static bool isSupportedOp(Operation *op) {
   if (isa_and_nonnull<arith::ArithDialect>(dialect))
     return !isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op);
   if (isa_and_nonnull<math::MathDialect>(dialect))
-    return !isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::ErfcOp,
-                math::ClampFOp, math::IsNormalOp>(op);
+    return true;
   return isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::IndexSwitchOp,
              scf::ExecuteRegionOp, scf::YieldOp, scf::ConditionOp,
              memref::LoadOp, memref::StoreOp, memref::DimOp, memref::RankOp,

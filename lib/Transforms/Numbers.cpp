@@ -187,6 +187,7 @@ static std::optional<MathFunction> getMathFunction(Operation *op) {
           math::AtanOp, math::Atan2Op, math::SinhOp, math::CoshOp, math::TanhOp,
           math::RsqrtOp, math::CbrtOp, math::ExpOp, math::Exp2Op, math::ExpM1Op,
           math::LogOp, math::Log2Op, math::Log10Op, math::Log1pOp, math::ErfOp,
+          math::ErfcOp, math::AsinhOp, math::AcoshOp, math::AtanhOp,
           math::RoundOp>(op) ||
       (isa<math::SqrtOp>(op) &&
        cast<math::SqrtOp>(op).getFastmath() != arith::FastMathFlags::none))
@@ -194,12 +195,15 @@ static std::optional<MathFunction> getMathFunction(Operation *op) {
   return std::nullopt;
 }
 
-static Value classify(Emitter &b, FloatPredicate predicate, Value x) {
+/// Compares the magnitude of `x` with a limit of its format.
+static Value classify(Emitter &b, FloatPredicate predicate, Value x,
+                      APFloat (*getLimit)(const llvm::fltSemantics &,
+                                          bool) = APFloat::getInf) {
   const llvm::fltSemantics &format =
       cast<FloatType>(x.getType()).getFloatSemantics();
-  Value infinity = arith::ConstantOp::create(
-      b, b.getFloatAttr(x.getType(), APFloat::getInf(format)));
-  return b.compare(predicate, math::AbsFOp::create(b, x), infinity);
+  Value limit = arith::ConstantOp::create(
+      b, b.getFloatAttr(x.getType(), getLimit(format, /*Negative=*/false)));
+  return b.compare(predicate, math::AbsFOp::create(b, x), limit);
 }
 
 std::optional<Values> lowerNumberOp(Emitter &b, Operation *op) {
@@ -241,6 +245,18 @@ std::optional<Values> lowerNumberOp(Emitter &b, Operation *op) {
           })
           .Case([&](math::IsFiniteOp test) {
             return classify(b, FloatPredicate::OLT, test.getOperand());
+          })
+          .Case([&](math::IsNormalOp test) {
+            Value finite = classify(b, FloatPredicate::OLT, test.getOperand());
+            return b.bitAnd(finite,
+                            classify(b, FloatPredicate::OGE, test.getOperand(),
+                                     APFloat::getSmallestNormalized));
+          })
+          .Case([&](math::ClampFOp clamp) -> Value {
+            Value lowered = arith::MinimumFOp::create(
+                b, clamp.getValue(), clamp.getMax(), clamp.getFastmath());
+            return arith::MaximumFOp::create(b, lowered, clamp.getMin(),
+                                             clamp.getFastmath());
           })
           .Default([](Operation *) { return Value(); });
   if (!result)

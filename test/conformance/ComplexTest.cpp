@@ -1,4 +1,4 @@
-// Complex numbers of two f32.
+// Complex numbers of two f32 and of two f64.
 
 #include "Support.h"
 
@@ -7,27 +7,49 @@
 namespace sarek::test {
 namespace {
 
+template <typename T>
 struct Complex {
-  static constexpr const char *kType = "c64";
+  static constexpr const char *kType = sizeof(T) == 4 ? "c64" : "c128";
   bool operator==(const Complex &other) const {
     return isSame(re, other.re) && isSame(im, other.im);
   }
-  float re, im;
+  Complex operator*(Complex b) const {
+    return {re * b.re - im * b.im, re * b.im + im * b.re};
+  }
+  std::complex<long double> widen() const { return {re, im}; }
+  T re, im;
 };
 
-Complex multiply(Complex a, Complex b) {
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-std::vector<Complex> randomComplex(int count, float scale = 1) {
+/// The division by 3 fills all the digits of an f64.
+template <typename T>
+std::vector<Complex<T>> randomComplex(int count, T scale = 1) {
   Floats re = randomFloats(count), im = randomFloats(count, 2);
-  return tabulate(count,
-                  [&](int i) { return Complex{scale * re[i], scale * im[i]}; });
+  return tabulate(count, [&](int i) {
+    return Complex<T>{scale * re[i] / 3, scale * im[i] / 3};
+  });
 }
 
-SAREK_TEST(Complex, ExactOperations) {
+template <typename T>
+std::string withParts(const char *source) {
+  return substitute(source, {{"T", typeName<T>()}});
+}
+
+class ComplexTest : public DeviceTest {
+protected:
+  template <typename T>
+  void checkExactOperations();
+  template <typename T>
+  void checkDivisionAndMagnitude(T large);
+  template <typename T>
+  void checkDivisionByZero();
+  template <typename T>
+  void checkEveryMemory();
+};
+
+template <typename T>
+void ComplexTest::checkExactOperations() {
   constexpr const char *kSource = R"(
-!C = complex<f32>
+!C = complex<$T>
 !rows = memref<?x8x!C>
 sarek.kernel @exact(%out: !rows, %in: memref<?x!C>, %b: !C) {
   %g = sarek.global_id x
@@ -36,8 +58,8 @@ sarek.kernel @exact(%out: !rows, %in: memref<?x!C>, %b: !C) {
   %im = complex.im %a : !C
   %equal = complex.eq %a, %b : !C
   %unequal = complex.neq %a, %b : !C
-  %yes = arith.uitofp %equal : i1 to f32
-  %no = arith.uitofp %unequal : i1 to f32
+  %yes = arith.uitofp %equal : i1 to $T
+  %no = arith.uitofp %unequal : i1 to $T
   %r0 = complex.add %a, %b : !C
   %r1 = complex.sub %a, %b : !C
   %r2 = complex.mul %a, %b : !C
@@ -45,7 +67,7 @@ sarek.kernel @exact(%out: !rows, %in: memref<?x!C>, %b: !C) {
   %r4 = complex.conj %a : !C
   %r5 = complex.create %im, %re : !C
   %r6 = complex.create %yes, %no : !C
-  %r7 = complex.constant [1.5 : f32, -0.0 : f32] : !C
+  %r7 = complex.constant [1.5 : $T, -0.0 : $T] : !C
   memref.store %r0, %out[%g, %c0] : !rows
   memref.store %r1, %out[%g, %c1] : !rows
   memref.store %r2, %out[%g, %c2] : !rows
@@ -55,30 +77,33 @@ sarek.kernel @exact(%out: !rows, %in: memref<?x!C>, %b: !C) {
   memref.store %r6, %out[%g, %c6] : !rows
   memref.store %r7, %out[%g, %c7] : !rows
 })";
-  Complex b = {0.3F, -1.7F};
-  std::vector<Complex> in = randomComplex(28), expected;
-  in.insert(in.end(), {b, {b.re, 0}, {0, b.im}, {0, -0.0F}, {NAN, b.im}});
-  for (Complex a : in) {
-    float equal = a.re == b.re && a.im == b.im;
+  Complex<T> b = {T(0.3), T(-1.7)};
+  std::vector<Complex<T>> in = randomComplex<T>(28), expected;
+  in.insert(in.end(), {b, {b.re, 0}, {0, b.im}, {0, -0.0}, {NAN, b.im}});
+  for (Complex<T> a : in) {
+    T equal = a.re == b.re && a.im == b.im;
     expected.insert(expected.end(), {{a.re + b.re, a.im + b.im},
                                      {a.re - b.re, a.im - b.im},
-                                     multiply(a, b),
+                                     a * b,
                                      {-a.re, -a.im},
                                      {a.re, -a.im},
                                      {a.im, a.re},
                                      {equal, 1 - equal},
-                                     {1.5, -0.0F}});
+                                     {1.5, -0.0}});
   }
-  Array<Complex> out = output<Complex>(33 * 8);
-  launch(kSource, {1, 33}, {out.as({33, 8}), upload(in), b});
+  Array<Complex<T>> out = output<Complex<T>>(33 * 8);
+  launch(withParts<T>(kSource), {1, 33}, {out.as({33, 8}), upload(in), b});
   expectEqual(out, expected);
 }
 
-// Squares of the parts would overflow or vanish at the outer scales.
-SAREK_TEST(Complex, DivisionAndMagnitude) {
-  constexpr const char *kSource = R"(
-!C = complex<f32>
-sarek.kernel @inexact(%quotients: memref<?x!C>, %sizes: !floats, %in: memref<?x!C>) {
+SAREK_TEST_F(ComplexTest, Complex, ExactOperations) {
+  checkExactOperations<float>();
+  checkExactOperations<double>();
+}
+
+constexpr const char *kInexact = R"(
+!C = complex<$T>
+sarek.kernel @inexact(%quotients: memref<?x!C>, %sizes: memref<?x$T>, %in: memref<?x!C>) {
   %g = sarek.global_id x
   %next = arith.addi %g, %c1 : index
   %a = memref.load %in[%g] : memref<?x!C>
@@ -86,29 +111,59 @@ sarek.kernel @inexact(%quotients: memref<?x!C>, %sizes: !floats, %in: memref<?x!
   %quotient = complex.div %a, %b : !C
   %size = complex.abs %a : !C
   memref.store %quotient, %quotients[%g] : memref<?x!C>
-  memref.store %size, %sizes[%g] : !floats
+  memref.store %size, %sizes[%g] : memref<?x$T>
 })";
+
+// Squares of the parts would overflow or vanish at the outer scales.
+template <typename T>
+void ComplexTest::checkDivisionAndMagnitude(T large) {
   // Four units in the last place, which is the limit for hypot.
-  constexpr double kTolerance = 4 * 0x1p-23;
-  auto widen = [](Complex z) { return std::complex<double>(z.re, z.im); };
-  for (float scale : {1.0F, 1e30F, 1e-30F}) {
-    std::vector<Complex> in = randomComplex(34, scale);
-    Array<Complex> quotients = output<Complex>(33);
-    Array<float> sizes = output<float>(33);
-    launch(kSource, {1, 33}, {quotients, sizes, upload(in)});
+  constexpr long double kTolerance = 4 * std::numeric_limits<T>::epsilon();
+  for (T scale : {T(1), large, 1 / large}) {
+    std::vector<Complex<T>> in = randomComplex(34, scale);
+    Array<Complex<T>> quotients = output<Complex<T>>(33);
+    Array<T> sizes = output<T>(33);
+    launch(withParts<T>(kInexact), {1, 33}, {quotients, sizes, upload(in)});
     for (int i = 0; hasResults() && i < 33; ++i) {
-      std::complex<double> a = widen(in[i]), quotient = a / widen(in[i + 1]);
-      EXPECT_LE(std::abs(widen(quotients.read()[i]) - quotient),
-                kTolerance * std::abs(quotient))
-          << a << " / " << widen(in[i + 1]);
-      EXPECT_NEAR(sizes.read()[i], std::abs(a), kTolerance * std::abs(a)) << a;
+      std::complex<long double> a = in[i].widen(), b = in[i + 1].widen();
+      EXPECT_LE(std::abs(quotients.read()[i].widen() - a / b),
+                kTolerance * std::abs(a / b))
+          << a << " / " << b;
+      EXPECT_LE(std::fabs(sizes.read()[i] - std::abs(a)),
+                kTolerance * std::abs(a))
+          << a;
     }
   }
 }
 
-SAREK_TEST(Complex, InRecordsLoopsAndEveryMemory) {
+SAREK_TEST_F(ComplexTest, Complex, DivisionAndMagnitude) {
+  checkDivisionAndMagnitude(1e30F);
+  checkDivisionAndMagnitude(1e290);
+}
+
+// Each number is divided by the next. The results are NumPy's.
+template <typename T>
+void ComplexTest::checkDivisionByZero() {
+  constexpr T kInf = INFINITY;
+  std::vector<Complex<T>> in = {{3, -4},   {-0.0, 0}, {0, 0},
+                                {kInf, 0}, {0, -0.0}, {0, NAN}};
+  Array<Complex<T>> quotients = output<Complex<T>>(5);
+  Array<T> sizes = output<T>(5);
+  launch(withParts<T>(kInexact), {1, 5}, {quotients, sizes, upload(in)});
+  expectEqual(quotients,
+              {{kInf, -kInf}, {NAN, NAN}, {0, 0}, {kInf, NAN}, {NAN, NAN}});
+  expectEqual(sizes, {5, 0, 0, kInf, 0});
+}
+
+SAREK_TEST_F(ComplexTest, Complex, DivisionByZero) {
+  checkDivisionByZero<float>();
+  checkDivisionByZero<double>();
+}
+
+template <typename T>
+void ComplexTest::checkEveryMemory() {
   constexpr const char *kSource = R"(
-!C = complex<f32>
+!C = complex<$T>
 !Pair = !sarek.tuple<i8, !C>
 sarek.kernel @power(%data: memref<?x!C>) block [33, 1, 1] {
   %tile = sarek.shared : memref<33x!Pair, #shared>
@@ -130,15 +185,20 @@ sarek.kernel @power(%data: memref<?x!C>) block [33, 1, 1] {
   }
   memref.store %r, %data[%t] : memref<?x!C>
 })";
-  std::vector<Complex> in = randomComplex(33);
-  Array<Complex> data = upload(in);
-  launch(kSource, {1}, {data});
+  std::vector<Complex<T>> in = randomComplex<T>(33);
+  Array<Complex<T>> data = upload(in);
+  launch(withParts<T>(kSource), {1}, {data});
   expectEqual(data, tabulate(33, [&](int t) {
-                Complex product = in[32 - t];
+                Complex<T> product = in[32 - t];
                 for (int i = 0; i < t % 3; ++i)
-                  product = multiply(product, in[t]);
+                  product = product * in[t];
                 return product;
               }));
+}
+
+SAREK_TEST_F(ComplexTest, Complex, InRecordsLoopsAndEveryMemory) {
+  checkEveryMemory<float>();
+  checkEveryMemory<double>();
 }
 
 } // namespace

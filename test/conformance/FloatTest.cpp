@@ -69,6 +69,42 @@ void addExtremum(Builder &builder, const std::string &op,
               [=](double a, double b) { return compute(a, b < a); });
 }
 
+/// Floats of one sign are in the order of their bits.
+Bits stepTowards(const Scalar &type, Bits a, Bits b) {
+  double x = type.toDouble(a), y = type.toDouble(b);
+  if (std::isunordered(x, y))
+    return type.round(NAN);
+  if (x == y)
+    return b;
+  if (x == 0)
+    return type.round(std::copysign(0.0, y)) + 1;
+  return (x < y) == (x > 0) ? a + 1 : a - 1;
+}
+
+void addExactFunctions(Builder &builder) {
+  Scalar type = builder.type;
+  builder.add("sarek.math remainder $A, $B : $T",
+              [](double a, double b) { return std::remainder(a, b); });
+  builder.table.push_back(
+      {"sarek.math nextafter $A, $B : $T", type,
+       [type](Bits a, Bits b) { return stepTowards(type, a, b); }});
+  builder.table.push_back({"math.isnormal $A : $T", kI1, [type](Bits a, Bits) {
+                             // The exponent field is neither all zeros nor all
+                             // ones.
+                             Bits mask = type.round(INFINITY);
+                             return (a & mask) != 0 && (a & mask) != mask;
+                           }});
+  builder.add(R"($R.high = math.absf $B : $T
+                 $R.low = arith.negf $R.high : $T
+                 $R = math.clampf $A to [$R.low, $R.high] : $T)",
+              [](double a, double b) {
+                double high = std::fabs(b);
+                return std::isunordered(a, b)
+                           ? NAN
+                           : maxNumber(minNumber(a, high), -high);
+              });
+}
+
 Operations getArith(const Scalar &type) {
   Builder builder{type};
   builder.add("arith.addf $A, $B : $T", std::plus());
@@ -92,6 +128,7 @@ Operations getArith(const Scalar &type) {
   builder.add("math.copysign $A, $B : $T",
               [](double a, double b) { return std::copysign(a, b); });
   addUnfused(builder);
+  addExactFunctions(builder);
   for (auto [predicate, outcomes] : {std::pair("false", ""),
                                      {"oeq", "="},
                                      {"ogt", ">"},

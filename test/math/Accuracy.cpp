@@ -1,6 +1,7 @@
 // Every function of sarek.math, in f32 and f64.
 
 #include "MathTest.h"
+#include "Samples.h"
 
 namespace sarek::test {
 namespace {
@@ -25,6 +26,75 @@ SAREK_TEST_F(MathTest, Math, ConstantsGiveTheSameBits) {
           evaluate(functions, format, {operands[i]}, Mode::Constant), expected,
           [&](size_t k) { return describeCall(functions[k], operands[i]); });
     }
+  }
+}
+
+/// Every fourth of the operands that test the function's accuracy.
+std::vector<Operands> pickOperands(const Function &function,
+                                   const Format &format) {
+  std::vector<Operands> all = chooseOperands(function, format), picked;
+  for (size_t i = 0; i < all.size(); i += 4)
+    picked.push_back(all[i]);
+  return picked;
+}
+
+struct Interpreted final : MathTest {
+  Interpreted(const Function &function, const Format &format)
+      : function(function), format(format) {
+    runOn(getTargets().front(), "Math.Interpreted");
+  }
+  void run() override {
+    results = evaluate({function}, format, pickOperands(function, format));
+  }
+
+  const Function &function;
+  const Format &format;
+  std::vector<double> results;
+};
+
+SAREK_TEST_F(MathTest, Math, SameBitsAsTheInterpreter) {
+  for (const char *name :
+       {"asinh", "acosh", "atanh", "erfc", "gamma", "lgamma"}) {
+    const Function &function = findFunction(name);
+    for (const Format &format : {kF32, kF64}) {
+      std::vector<Operands> operands = pickOperands(function, format);
+      std::vector<double> results = evaluate({function}, format, operands);
+      std::vector<double> expected = Interpreted(function, format).results;
+      ASSERT_EQ(expected.size(), operands.size());
+      for (size_t i = 0; hasResults() && i < operands.size(); ++i)
+        if (mayFlush(operands[i][0], format) || mayFlush(expected[i], format))
+          expected[i] = results[i];
+      expectEqual(results, expected, [&](size_t i) {
+        return describeCall(function, operands[i]);
+      });
+    }
+  }
+}
+
+// Upstream would fold its ops on constants with the host's library.
+SAREK_TEST_F(MathTest, Math, UpstreamOpsGiveTheSameBits) {
+  std::vector<Function> own, upstream;
+  for (std::string name : {"asinh", "acosh", "atanh", "erfc"}) {
+    own.push_back(findFunction(name));
+    upstream.push_back(own.back());
+    upstream.back().code = "%r = math." + name + " %x : $T";
+  }
+  for (const Format &format : {kF16, kF32, kF64})
+    for (double x : {0.8125, 2.6875})
+      expectEqual(evaluate(upstream, format, {{x}}, Mode::Constant),
+                  evaluate(own, format, {{x}}));
+}
+
+SAREK_TEST_F(MathTest, Math, FactorialsAreExact) {
+  for (const Format &format : {kF32, kF64}) {
+    std::vector<Operands> operands;
+    std::vector<double> expected;
+    for (long double n = 1, product = 1; format.round(product) == product;
+         product *= n++) {
+      operands.push_back({static_cast<double>(n)});
+      expected.push_back(static_cast<double>(product));
+    }
+    expectEqual(evaluate({findFunction("gamma")}, format, operands), expected);
   }
 }
 

@@ -1,4 +1,4 @@
-// The table of functions. The limits are those of OpenCL 3.0's full profile.
+// The table of functions. No limit is above that of OpenCL 3.0's full profile.
 
 #include "Functions.h"
 
@@ -80,6 +80,19 @@ static int exponent(mpfr_ptr r, In x, In, In) {
   return mpfr_set_si(r, mpfr_regular_p(x) ? mpfr_get_exp(x) : 0, kDown);
 }
 
+static int logGamma(mpfr_ptr r, In x, mpfr_rnd_t mode) {
+  int sign = 0;
+  return mpfr_lgamma(r, &sign, x, mode);
+}
+
+static Function defineLogGamma() {
+  Function function = define("lgamma", 2, logGamma);
+  function.getLeastScale = [](const Operands &x) {
+    return x[0] < -2 ? 0.0625 : 0;
+  };
+  return function;
+}
+
 const std::vector<Function> &getMathFunctions() {
   static const std::vector<Function> functions = {
       define("sin", 4, mpfr_sin),
@@ -92,6 +105,9 @@ const std::vector<Function> &getMathFunctions() {
       define("sinh", 4, mpfr_sinh),
       define("cosh", 4, mpfr_cosh),
       define("tanh", 5, mpfr_tanh),
+      define("asinh", 4, mpfr_asinh),
+      define("acosh", 4, mpfr_acosh),
+      define("atanh", 4, mpfr_atanh),
       define("sqrt", 0, mpfr_sqrt),
       define("rsqrt", 2, rsqrt),
       define("cbrt", 2, mpfr_cbrt),
@@ -106,6 +122,9 @@ const std::vector<Function> &getMathFunctions() {
       define("pow", 16, mpfr_pow),
       define("hypot", 4, mpfr_hypot),
       define("erf", 16, mpfr_erf),
+      define("erfc", 4, mpfr_erfc),
+      define("gamma", 2, mpfr_gamma),
+      defineLogGamma(),
       define("floor", 0, mpfr_rint_floor),
       define("ceil", 0, mpfr_rint_ceil),
       define("trunc", 0, mpfr_rint_trunc),
@@ -115,6 +134,7 @@ const std::vector<Function> &getMathFunctions() {
       define("fmin", 0, mpfr_min),
       define("fmax", 0, mpfr_max),
       define("fmod", 0, mpfr_fmod),
+      define("remainder", 0, mpfr_remainder),
       define("copysign", 0, copySign),
       defineFma("fma"),
       {"ldexp", 2, 0,

@@ -23,12 +23,16 @@ struct Function {
   std::string code;
   /// Rounds towards zero, and returns MPFR's sign of the error.
   std::function<int(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_srcptr)> reference;
+  /// If set, errors count in ULP of a result that is at least as large as this
+  /// says. It is for roots at which only the absolute error is small.
+  double (*getLeastScale)(const Operands &) = nullptr;
 
   /// The result, rounded to odd, so that any format can round it once more.
   long double exact(const Operands &operands) const;
 };
 
-/// Every function of `sarek.math`. frexp has an entry for each result.
+/// Every function of `sarek.math` but nextafter, which MPFR lacks for these
+/// formats and the conformance suite tests. frexp has an entry for each result.
 const std::vector<Function> &getMathFunctions();
 /// The ops of `arith` and `math` that narrow floats must round correctly.
 const std::vector<Function> &getArithmetic();

@@ -111,23 +111,29 @@ static bool isSpecial(const Function &function, const Operands &operands) {
                      [](double x) { return x == 0 || !std::isfinite(x); });
 }
 
+bool MathTest::mayFlush(long double x, const Format &format) const {
+  // An f16 is computed as an f32, where it is normal.
+  bool isWide = format.digits == kF64.digits;
+  return x != 0 && std::fabs(x) < (isWide ? kF64 : kF32).smallestNormal() &&
+         !keepsDenormals(getDevice(), isWide ? 64 : 32);
+}
+
 void MathTest::checkAccuracy(const Function &function, const Format &format) {
   const auto &[operands, exact] = getSamples(function, format);
   std::vector<double> results = evaluate({function}, format, operands);
   if (!hasResults())
     return;
-  // An f16 is computed as an f32, where it is normal.
-  bool isWide = format.digits == kF64.digits;
-  bool flushes = !keepsDenormals(getDevice(), isWide ? 64 : 32);
-  auto mayFlush = [&](long double x) {
-    return flushes && x != 0 && std::fabs(x) < (isWide ? 0x1p-1022 : 0x1p-126);
-  };
+  auto isAtRisk = [&](long double x) { return mayFlush(x, format); };
   double worst = 0;
   size_t worstAt = 0;
   for (size_t i = 0; i < results.size(); ++i) {
-    if (mayFlush(exact[i]) || std::ranges::any_of(operands[i], mayFlush))
+    if (isAtRisk(exact[i]) || std::ranges::any_of(operands[i], isAtRisk))
       continue;
     double error = format.error(results[i], exact[i]);
+    double scale =
+        function.getLeastScale ? function.getLeastScale(operands[i]) : 0;
+    if (std::fabs(exact[i]) < scale && std::isfinite(results[i]))
+      error = std::fabs(results[i] - exact[i]) / format.ulp(scale);
     if (function.limit == 0 || isSpecial(function, operands[i]))
       error = isSame(results[i], format.round(exact[i])) ? 0 : INFINITY;
     if (error > worst) {

@@ -32,6 +32,8 @@ protected:
                                const std::vector<Operands> &operands,
                                Mode mode = Mode::Plain);
   void checkAccuracy(const Function &function, const Format &format);
+  /// Whether the device may take `x` for zero when it computes in `format`.
+  bool mayFlush(long double x, const Format &format) const;
 
 private:
   template <typename T>

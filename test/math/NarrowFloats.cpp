@@ -8,7 +8,8 @@ namespace {
 [[maybe_unused]] const bool registeredArithmetic = MathTest::registerAccuracy(
     "NarrowArithmetic", getNames(getArithmetic()), {kF16, kBF16});
 [[maybe_unused]] const bool registeredMath = MathTest::registerAccuracy(
-    "NarrowMath", {"exp", "pow", "fma", "ldexp", "frexp"}, {kF16, kBF16});
+    "NarrowMath", {"exp", "pow", "fma", "ldexp", "frexp", "gamma", "remainder"},
+    {kF16, kBF16});
 
 constexpr const char *kConvert = R"(
   sarek.kernel @convert(%out: memref<?x$TO>, %in: memref<?x$FROM> $ATTRIBUTES) {

@@ -32,8 +32,8 @@ static std::vector<double> getSpecialValues(const Format &format) {
 
 static std::vector<double> getBoundaries(const Format &format) {
   std::vector<double> points = {
-      0, 20, 0x1p17, 0x1p31, 0x1p40, format.smallestNormal(), format.largest(),
-      sqrt2, sqrt2 / 2, sqrt2 - 1, 1 - sqrt2 / 2,
+      0, 0.4375, 20, 0x1p17, 0x1p31, 0x1p40, 0x1p60, format.smallestNormal(),
+      format.largest(), sqrt2, sqrt2 / 2, sqrt2 - 1, 1 - sqrt2 / 2,
       // The f32 and the f64 that come closest to a multiple of pi/2.
       std::ldexp(16367173.0, 72), std::ldexp(6381956970095103.0, 797)};
   for (int k = 1; k <= 16; ++k)
@@ -98,6 +98,12 @@ private:
       x = std::rint(scaled(0, 45)) * std::numbers::pi_v<long double> / 4;
     else if (name.starts_with("exp") || name == "sinh" || name == "cosh")
       x = unit() * reach();
+    else if (name == "erfc")
+      x = unit() * std::sqrt(reach());
+    else if (name.ends_with("gamma"))
+      x = gammaOperand();
+    else if (name == "remainder" && between(0, 1) == 0)
+      x = tieFor(y = std::rint(scaled(0, format.digits / 2)));
     else if (name == "pow")
       y = exponentFor(x);
     else if (name == "ldexp")
@@ -107,6 +113,31 @@ private:
     else
       y = x * scaled(-format.digits, format.digits);
   }
+
+  double gammaOperand() {
+    // The first of lgamma's roots below zero.
+    constexpr std::array kRoots = {-2.4570247382208006, -2.7476826467274127,
+                                   -3.1435808883499801, -3.9552942848585979,
+                                   -4.0393618397405369, -4.9915446405600477};
+    double offset = scaled(-format.digits, 0);
+    switch (between(0, 5)) {
+    case 0:
+      return kRoots[between(0, kRoots.size() - 1)] + offset;
+    case 1:
+      return between(1, 2) + offset;
+    case 2:
+      return between(-reach() / 4, 0) + offset;
+    case 3:
+      return format.largest() * scaled(-12, 0);
+    case 4:
+      return unit() * 8;
+    default:
+      return unit() * reach() / 4;
+    }
+  }
+
+  /// Lies halfway between two multiples of the divisor.
+  double tieFor(double divisor) { return (between(-999, 999) + 0.5) * divisor; }
 
   /// Spreads the power over the whole range.
   double exponentFor(double base) {
@@ -139,16 +170,22 @@ static std::vector<Operands> getFixedOperands(int arity, const Format &format) {
   return all;
 }
 
-static Samples makeSamples(const Function &function, const Format &format) {
-  Samples samples = {getFixedOperands(function.arity, format), {}};
+std::vector<Operands> chooseOperands(const Function &function,
+                                     const Format &format) {
+  std::vector<Operands> all = getFixedOperands(function.arity, format);
   Sampler sampler(format);
   for (long i = getRandomCount(); i > 0; --i)
-    samples.operands.push_back(sampler.draw(function.name));
-  for (Operands &operands : samples.operands) {
+    all.push_back(sampler.draw(function.name));
+  for (Operands &operands : all)
     for (double &operand : operands)
       operand = format.round(operand);
+  return all;
+}
+
+static Samples makeSamples(const Function &function, const Format &format) {
+  Samples samples = {chooseOperands(function, format), {}};
+  for (const Operands &operands : samples.operands)
     samples.exact.push_back(function.exact(operands));
-  }
   return samples;
 }
 

@@ -99,9 +99,11 @@ INEXACT = [
     for line in list_lines(
         "%r = sarek.math @ %a : f64",
         "sin cos tan asin acos atan sinh cosh tanh rsqrt cbrt exp exp2 exp10 expm1 "
-        "log log2 log10 log1p erf",
+        "log log2 log10 log1p erf erfc asinh acosh atanh gamma lgamma",
     )
-    + list_lines("%r = sarek.math @ %a, %b : f64", "atan2 pow hypot")
+    + list_lines(
+        "%r = sarek.math @ %a, %b : f64", "atan2 pow hypot remainder nextafter"
+    )
 ]
 
 WIDTHS = {"i1": 1, "i32": 32, "i64": 64, "f16": 16, "bf16": 16, "f32": 32, "f64": 64}

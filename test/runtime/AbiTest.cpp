@@ -10,9 +10,9 @@ namespace sarek::test {
 
 TEST(Types, KeepTheirSpelling) {
   for (const char *text :
-       {"bool", "u64", "bf16", "c64", "[4][2]f32", "(i32,f64)", "{x:i8}",
-        R"(Point{x:f32,"odd \"name\\":u8})", "Shape<circle:(f32,f32),empty>",
-        "f32{f32:f32}"})
+       {"bool", "u64", "bf16", "c64", "c128", "[4][2]f32", "(i32,f64)",
+        "{x:i8}", R"(Point{x:f32,"odd \"name\\":u8})",
+        "Shape<circle:(f32,f32),empty>", "f32{f32:f32}"})
     EXPECT_STREQ(sarekTypeText(getType(text)), text);
   EXPECT_EQ(getType(R"( P { "x" : [ 2 ] i8 } )"), getType("P{x:[2]i8}"));
 }
@@ -29,6 +29,7 @@ TEST(Types, AreLaidOutAsInC) {
   EXPECT_EQ(record->members[1].offset, offsetof(Record, b));
   EXPECT_EQ(record->members[2].offset, offsetof(Record, c));
   EXPECT_EQ(sarekTypeSize(getType("(u8,c64)")), 12);
+  EXPECT_EQ(sarekTypeSize(getType("(u8,c128)")), 24);
 }
 
 TEST(Types, PutAVariantsUnionAfterItsTag) {

@@ -13,14 +13,14 @@ struct MathTarget {
   bool approximations = false;
 };
 
-/// Builds the results of `op`, which works on f32 or f64, at the builder's
-/// insertion point.
+/// Builds the results of `op`, which `widenNarrowFloats` would leave as it is,
+/// at the builder's insertion point.
 SmallVector<Value> expandMath(OpBuilder &builder, MathOp op, MathTarget target);
 
 /// Rewrites the scalar arithmetic and math on f16 and bf16 within `root` to
 /// work in f32, and rounds each result to nearest, as if only once. On those
-/// types it leaves constants, `bitcast`, `select`, and conversions between f16
-/// and f32.
+/// types it leaves constants, `bitcast`, `select`, `nextafter`, and conversions
+/// between f16 and f32.
 void widenNarrowFloats(Operation *root);
 
 /// Widens the narrow floats within `root`, and expands each of its math ops.

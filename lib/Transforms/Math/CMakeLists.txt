@@ -1,8 +1,11 @@
 sarek_add_library(SarekMath
   Approximate.cpp
+  ErrorFunctions.cpp
   Exact.cpp
   Exponential.cpp
   Expression.cpp
+  Gamma.cpp
+  InverseHyperbolic.cpp
   InverseTrigonometric.cpp
   Logarithm.cpp
   MathLibrary.cpp

@@ -79,6 +79,34 @@ inline constexpr double kCbrtHalfF64[] = {
     0x1.965fea53d6e3dp-1, -0x1.f53e999952f09p-55, 0x1.37bc6601d8856p-111};
 inline constexpr Series kCbrtHalf{kCbrtHalfF32, kCbrtHalfF64};
 
+/// -pi^2/6, as a sum of three.
+inline constexpr double kSincSquareF32[] = {
+    -0x1.a51a66p0, -0x1.2983eap-27, 0x1.b9e30ap-53};
+inline constexpr double kSincSquareF64[] = {
+    -0x1.a51a6625307d3p0, -0x1.1873d8912200cp-55, 0x1.4c68528ddc956p-109};
+inline constexpr Series kSincSquare{kSincSquareF32, kSincSquareF64};
+
+/// coeff(lgammaAtTwo, 1), as a sum of three.
+inline constexpr double kLgammaLinearF32[] = {
+    0x1.b0ee6p-2, 0x1.c824f4p-28, -0x1.e9347p-54};
+inline constexpr double kLgammaLinearF64[] = {
+    0x1.b0ee6072093cep-2, 0x1.6cb90701fbfabp-58, 0x1.34a95e48902bbp-112};
+inline constexpr Series kLgammaLinear{kLgammaLinearF32, kLgammaLinearF64};
+
+/// coeff(lgammaAtTwo, 2), as a sum of three.
+inline constexpr double kLgammaSquareF32[] = {
+    0x1.4a34ccp-2, 0x1.2983eap-28, -0x1.b9e30ap-54};
+inline constexpr double kLgammaSquareF64[] = {
+    0x1.4a34cc4a60fa6p-2, 0x1.1873d8912200cp-56, -0x1.4c685290c705dp-110};
+inline constexpr Series kLgammaSquare{kLgammaSquareF32, kLgammaSquareF64};
+
+/// (log(2*pi)-1)/2, as a sum of three.
+inline constexpr double kStirlingConstantF32[] = {
+    0x1.acfe3ap-2, -0x1.e6d052p-27, -0x1.acb6b4p-52};
+inline constexpr double kStirlingConstantF64[] = {
+    0x1.acfe390c97d69p-2, 0x1.3494bc9001442p-56, -0x1.b7f70c13dc1ccp-110};
+inline constexpr Series kStirlingConstant{kStirlingConstantF32, kStirlingConstantF64};
+
 /// exp(x) = 1 + x^1 P(x^1) on [-0.3467;0.3467], with relative errors 2^-23.4
 /// and 2^-57.6.
 inline constexpr double kExpF32[] = {
@@ -248,6 +276,42 @@ inline constexpr double kErfF64[] = {
     -0x1.5bfe76384472p-23, 0x1.d6e3ddfeb1f49p-27, -0x1.ab15c51d2ebebp-31};
 inline constexpr Series kErf{kErfF32, kErfF64};
 
+/// sin(pi*x)/(pi*x) = 1-pi^2/6*x^2 + x^4 P(x^2) on [1b-40;0.5], with relative
+/// errors 2^-33.8 and 2^-61.2.
+inline constexpr double kSincF32[] = {
+    0x1.9f9cbp-1, -0x1.86a74ep-3, 0x1.abf5a6p-6, -0x1.25c06cp-9};
+inline constexpr double kSincF64[] = {
+    0x1.9f9cb402bc44p-1, -0x1.86a8e4720aca4p-3, 0x1.ac6805ccd8ec5p-6,
+    -0x1.338169aba990cp-9, 0x1.3746a71c58e74p-13, -0x1.d3e848dfae245p-18,
+    0x1.075cc3af50e28p-22};
+inline constexpr Series kSinc{kSincF32, kSincF64};
+
+/// lgammaTail(x) = 0 + x^0 P(x^1) on [-0.5;0.5], with relative errors 2^-24.8
+/// and 2^-53.1.
+inline constexpr double kLgammaF32[] = {
+    -0x1.13e002p-4, 0x1.51322ap-6, -0x1.e406bcp-8, 0x1.7ae072p-9,
+    -0x1.37d98ap-10, 0x1.0a48ecp-11, -0x1.01a106p-12, 0x1.cf9042p-14};
+inline constexpr double kLgammaF64[] = {
+    -0x1.13e001a557607p-4, 0x1.51322ac7d8485p-6, -0x1.e404fc218ee32p-8,
+    0x1.7add6eadb605p-9, -0x1.38ac5c2c856a3p-10, 0x1.0b36af870267ep-11,
+    -0x1.d3fd4be7350dep-13, 0x1.a127b03213962p-14, -0x1.78de83504b522p-15,
+    0x1.580e0023dce27p-16, -0x1.3cb641f875d8cp-17, 0x1.259035d62c802p-18,
+    -0x1.124eaff2be3cep-19, 0x1.0111ad47eaaaap-20, -0x1.d0cc7f20d988ep-22,
+    0x1.b4e604b437d2cp-23, -0x1.1b2f540aca339p-23, 0x1.109e8bcb3e423p-24};
+inline constexpr Series kLgamma{kLgammaF32, kLgammaF64};
+
+/// stirlingRest(x^-0.5)/sqrt(x) = 0 + x^0 P(x^1) on [0;0.16], with relative
+/// errors 2^-24.0 and 2^-52.6.
+inline constexpr double kStirlingF32[] = {
+    0x1.555554p-4, -0x1.6c026ep-9, 0x1.96eb6p-11, -0x1.aafd26p-12};
+inline constexpr double kStirlingF64[] = {
+    0x1.5555555555555p-4, -0x1.6c16c16c0a8afp-9, 0x1.a01a01505125bp-11,
+    -0x1.381350931adc8p-11, 0x1.b9428c364f6fp-11, -0x1.f5357f2420c37p-10,
+    0x1.9856ba2a91b73p-8, -0x1.a1069a2c4981dp-6, 0x1.bf772b8995c64p-4,
+    -0x1.a65ab6339e9efp-2, 0x1.2c64d54f3469dp0, -0x1.10af2a3456efcp1,
+    0x1.cf20cadff6194p0};
+inline constexpr Series kStirling{kStirlingF32, kStirlingF64};
+
 /// erfc(1 + x) = 2^P(x) up to kErfLimit, with absolute errors 2^-25.2 and
 /// 2^-56.8.
 inline constexpr double kErfTailF32[] = {
@@ -268,6 +332,36 @@ inline constexpr double kErfLimitF32[] = {
 inline constexpr double kErfLimitF64[] = {
     6};
 inline constexpr Series kErfLimit{kErfLimitF32, kErfLimitF64};
+
+/// erfc(x) = exp(-x^2) (1 + P((x - pivot) / (x + pivot))) / (1 + 2 x) on
+/// kErfcRange, with relative errors 2^-25.2 and 2^-54.3.
+inline constexpr double kErfcF32[] = {
+    0x1.1ba038p-2, -0x1.7bf58ep-4, -0x1.5407cep-3, 0x1.4ff416p-3,
+    -0x1.bc1eacp-5, -0x1.03e6p-7, 0x1.1c01ep-7, 0x1.e30e52p-11,
+    -0x1.4dd8d6p-10};
+inline constexpr double kErfcF64[] = {
+    0x1.dd2c8b74febf8p-3, -0x1.1df1ad154a271p-3, 0x1.f7f5df66fb6bdp-7,
+    0x1.16ecefcfa36fbp-4, -0x1.9ddb23c3d9e22p-4, 0x1.7fee004e54701p-4,
+    -0x1.0fb06dffa98fcp-4, 0x1.3079ededb1997p-5, -0x1.09623843ba8ddp-6,
+    0x1.49c675211bcddp-8, -0x1.8d4ad1e55aeeep-11, -0x1.a1e1034b61bfp-13,
+    0x1.3be3eae350456p-13, -0x1.99231858fef9bp-16, -0x1.791fc2e25dab8p-17,
+    0x1.7d324d1ccd8fap-18, 0x1.5933c80cc31f7p-22, -0x1.a457d68c553dcp-21,
+    0x1.a163cfaa87e3cp-25, 0x1.407825e42c65ap-24, -0x1.83ed9302eb6c6p-28};
+inline constexpr Series kErfc{kErfcF32, kErfcF64};
+
+/// Past this interval erfc rounds to 0.
+inline constexpr double kErfcRangeF32[] = {
+    0.4375, 10.25};
+inline constexpr double kErfcRangeF64[] = {
+    0.4375, 27.5};
+inline constexpr Series kErfcRange{kErfcRangeF32, kErfcRangeF64};
+
+/// The pivot of kErfc.
+inline constexpr double kErfcPivotF32[] = {
+    2};
+inline constexpr double kErfcPivotF64[] = {
+    4};
+inline constexpr Series kErfcPivot{kErfcPivotF32, kErfcPivotF64};
 
 /// The bits of 2/pi, after one word of zeros.
 inline constexpr uint64_t kTwoOverPiWordsF32[] = {

@@ -64,4 +64,33 @@ Real fmod(Real x, Real y) {
   return copysign({builder, loop.getResult(0)}, x);
 }
 
+Real remainder(Real x, Real y) {
+  Real divisor = abs(y);
+  // Twice the divisor shows the quotient's last bit. Where it overflows, x is
+  // already below it.
+  Real twice = fmod(abs(x), divisor * 2);
+  Bool odd = twice >= divisor;
+  Real below = select(odd, twice - divisor, twice);
+  Real above = divisor - below;
+  Bool roundsUp = (above < below) | (odd & (above == below));
+  return flipSign(select(roundsUp, -above, below), toBits(x));
+}
+
+// It uses integers alone, so that no device can flush a denormal.
+Real nextafter(Real x, Real y) {
+  Format format = x.getFormat();
+  int64_t magnitudeMask = format.exponentMask() | format.fractionMask();
+  Int from = toBits(x), to = toBits(y);
+  Int fromSize = from & magnitudeMask, toSize = to & magnitudeMask;
+  Bool inwards = (toSize < fromSize) | ((from ^ to) < 0);
+  Int next = select(fromSize == 0, (to ^ toSize) | 1,
+                    select(inwards, from - 1, from + 1));
+  Bool equal = (from == to) | ((fromSize | toSize) == 0);
+  Bool unordered =
+      (format.exponentMask() < fromSize) | (format.exponentMask() < toSize);
+  Int result =
+      select(unordered, toBits(x.constant(kNaN)), select(equal, to, next));
+  return convert<arith::BitcastOp, Real>(result, x.getType());
+}
+
 } // namespace sarek::formula

@@ -1,4 +1,4 @@
-// Exponentials, and the functions built on them: hyperbolic ones and erf.
+// Exponentials, and the hyperbolic functions built on them.
 
 #include "Coefficients.h"
 #include "Functions.h"
@@ -110,14 +110,6 @@ Real tanh(Real x) {
   Real power = powerOfTwo(n.lowBits);
   Real growth = fma(power, expm1NearZero(r), power - 1);
   return copysign(growth / (growth + 2), x);
-}
-
-Real erf(Real x) {
-  Real a = abs(x);
-  Real inner = fma(polynomial(a * a, kErf), a, a);
-  double limit = x.pick(kErfLimit)[0];
-  Real outer = 1 - exp2(polynomial(atMost(a, limit) - 1, kErfTail));
-  return copysign(select(a < 1, inner, select(a >= limit, 1, outer)), x);
 }
 
 } // namespace sarek::formula

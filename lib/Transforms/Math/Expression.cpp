@@ -114,6 +114,8 @@ Real fma(Real a, Real b, Real c) { return build<math::FmaOp, Real>({a, b, c}); }
 Real sqrt(Real a) { return build<math::SqrtOp, Real>({a}); }
 Real abs(Real a) { return build<math::AbsFOp, Real>({a}); }
 Real trunc(Real a) { return build<math::TruncOp, Real>({a}); }
+Real floor(Real a) { return build<math::FloorOp, Real>({a}); }
+Real rint(Real a) { return build<math::RoundEvenOp, Real>({a}); }
 
 Real copysign(Real magnitude, Real sign) {
   return build<math::CopySignOp, Real>({magnitude, sign});

@@ -147,6 +147,8 @@ Real fma(Real a, Real b, Real c);
 Real sqrt(Real a);
 Real abs(Real a);
 Real trunc(Real a);
+Real floor(Real a);
+Real rint(Real a);
 Real copysign(Real magnitude, Real sign);
 Real select(Bool condition, Real a, Real b);
 /// These ignore a NaN: one instruction on a GPU, but several on x86.

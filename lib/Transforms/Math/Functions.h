@@ -15,7 +15,6 @@ Real expm1(Real x);
 Real sinh(Real x);
 Real cosh(Real x);
 Real tanh(Real x);
-Real erf(Real x);
 /// Ignores the low word where the high one alone overflows or underflows.
 Real expOfDoubleWord(DoubleWord x);
 
@@ -46,9 +45,25 @@ Real acos(Real x);
 Real atan(Real x);
 Real atan2(Real y, Real x);
 
+// InverseHyperbolic.cpp
+Real asinh(Real x);
+Real acosh(Real x);
+Real atanh(Real x);
+
+// ErrorFunctions.cpp
+Real erf(Real x);
+Real erfc(Real x);
+
+// Gamma.cpp
+Real gamma(Real x);
+Real lgamma(Real x);
+
 // Exact.cpp
 Real round(Real x);
 Real fmod(Real x, Real y);
+Real remainder(Real x, Real y);
+/// Also takes f16 and bf16, whose neighbours are not those of an f32.
+Real nextafter(Real x, Real y);
 /// The exponents of these two are i32.
 Real ldexp(Real x, Int exponent);
 Split frexp(Real x);

@@ -62,21 +62,11 @@ Real log1p(Real x) {
   return copysign(withSpecialCases(sum, fma(e, ln2[0], f) + small), x);
 }
 
-/// f / (2 + f).
-static DoubleWord atanhArgument(Real f) {
-  auto [divisor, divisorLow] = exactSum(2, f);
-  Real inverse = 1 / divisor;
-  Real quotient = f * inverse;
-  Real negated = -quotient;
-  return {quotient,
-          fma(negated, divisorLow, fma(negated, divisor, f)) * inverse};
-}
-
 DoubleWord logAsDoubleWord(Real x) {
   auto [e, f] = reduce(x);
   std::span<const double> third = x.pick(kThird), ln2 = x.pick(kLn2);
   // log(1 + f) = 2 atanh(s) = 2 (s + s^3 (1/3 + s^2 P(s^2))).
-  DoubleWord s = atanhArgument(f);
+  DoubleWord s = f / exactSum(2, f);
   DoubleWord square = s * s;
   DoubleWord factor = exactSum(
       third[0], fma(polynomial(square.high, kAtanh), square.high, third[1]));

@@ -29,6 +29,12 @@ static Real expandPortably(MathFunction function, ArrayRef<Real> inputs) {
     return cosh(x);
   case MathFunction::Tanh:
     return tanh(x);
+  case MathFunction::Asinh:
+    return asinh(x);
+  case MathFunction::Acosh:
+    return acosh(x);
+  case MathFunction::Atanh:
+    return atanh(x);
   case MathFunction::Sqrt:
     return sqrt(x);
   case MathFunction::Cbrt:
@@ -51,6 +57,12 @@ static Real expandPortably(MathFunction function, ArrayRef<Real> inputs) {
     return log1p(x);
   case MathFunction::Erf:
     return erf(x);
+  case MathFunction::Erfc:
+    return erfc(x);
+  case MathFunction::Gamma:
+    return gamma(x);
+  case MathFunction::Lgamma:
+    return lgamma(x);
   case MathFunction::Trunc:
     return trunc(x);
   case MathFunction::Round:
@@ -69,16 +81,20 @@ static Real expandPortably(MathFunction function, ArrayRef<Real> inputs) {
     return fmax(x, inputs[1]);
   case MathFunction::Fmod:
     return fmod(x, inputs[1]);
+  case MathFunction::Remainder:
+    return remainder(x, inputs[1]);
+  case MathFunction::Nextafter:
+    return nextafter(x, inputs[1]);
   case MathFunction::Copysign:
     return copysign(x, inputs[1]);
   case MathFunction::Rsqrt:
     return 1 / sqrt(x);
   case MathFunction::Floor:
-    return build<math::FloorOp, Real>({x});
+    return floor(x);
   case MathFunction::Ceil:
     return build<math::CeilOp, Real>({x});
   case MathFunction::Rint:
-    return build<math::RoundEvenOp, Real>({x});
+    return rint(x);
   case MathFunction::Fma:
     return fma(x, inputs[1], inputs[2]);
   case MathFunction::Ldexp:

@@ -81,10 +81,9 @@ static SmallVector<Value> buildWide(ImplicitLocOpBuilder &builder,
   return builder.insert(wide)->getResults();
 }
 
-static bool isFma(Operation *op) {
-  auto function = dyn_cast<MathOp>(op);
-  return isa<math::FmaOp>(op) ||
-         (function && function.getFunction() == MathFunction::Fma);
+static bool isCallOf(Operation *op, MathFunction function) {
+  auto call = dyn_cast<MathOp>(op);
+  return call && call.getFunction() == function;
 }
 
 /// The results of `op`, with an f32 in place of each narrow float.
@@ -101,7 +100,7 @@ static SmallVector<Value> computeWide(ImplicitLocOpBuilder &builder,
     return inputs;
   if (isa<arith::TruncFOp>(op))
     return {truncateToOdd(real(0)).getValue()};
-  if (isFma(op))
+  if (isa<math::FmaOp>(op) || isCallOf(op, MathFunction::Fma))
     return {fmaToOdd(real(0), real(1), real(2)).getValue()};
   // An integer that an f32 cannot hold is infinite as an f16 in any case.
   if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) && type.isBF16()) {
@@ -117,7 +116,8 @@ static bool needsWidening(Operation *op) {
       !isa_and_present<arith::ArithDialect, math::MathDialect>(
           op->getDialect()))
     return false;
-  if (isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp>(op))
+  if (isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp>(op) ||
+      isCallOf(op, MathFunction::Nextafter))
     return false;
   if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
     Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();

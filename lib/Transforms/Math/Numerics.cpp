@@ -87,6 +87,15 @@ DoubleWord exactSum(Real larger, Real smaller) {
   return {sum, (larger - sum) + smaller};
 }
 
+DoubleWord exactSumInAnyOrder(Real a, Real b) {
+  Real sum = a + b;
+  Real fromB = sum - a;
+  Real lostFromA = a - (sum - fromB);
+  return {sum, lostFromA + (b - fromB)};
+}
+
+DoubleWord operator-(DoubleWord a) { return {-a.high, -a.low}; }
+
 DoubleWord operator*(DoubleWord a, Real b) {
   auto [high, low] = exactProduct(a.high, b);
   return {high, fma(a.low, b, low)};
@@ -100,6 +109,22 @@ DoubleWord operator*(DoubleWord a, DoubleWord b) {
 DoubleWord operator+(DoubleWord larger, DoubleWord smaller) {
   auto [high, low] = exactSum(larger.high, smaller.high);
   return {high, low + (larger.low + smaller.low)};
+}
+
+DoubleWord addInAnyOrder(DoubleWord a, DoubleWord b) {
+  auto [high, low] = exactSumInAnyOrder(a.high, b.high);
+  return {high, low + (a.low + b.low)};
+}
+
+DoubleWord operator/(Real a, DoubleWord b) {
+  Real inverse = 1 / b.high;
+  Real quotient = a * inverse;
+  Real negated = -quotient;
+  return {quotient, fma(negated, b.low, fma(negated, b.high, a)) * inverse};
+}
+
+DoubleWord select(Bool condition, DoubleWord a, DoubleWord b) {
+  return {select(condition, a.high, b.high), select(condition, a.low, b.low)};
 }
 
 } // namespace sarek::formula

@@ -49,10 +49,15 @@ struct DoubleWord {
 DoubleWord exactProduct(Real a, Real b);
 /// `larger` must be zero, or not have a smaller exponent than `smaller`.
 DoubleWord exactSum(Real larger, Real smaller);
+DoubleWord exactSumInAnyOrder(Real a, Real b);
+DoubleWord operator-(DoubleWord a);
 DoubleWord operator*(DoubleWord a, DoubleWord b);
 DoubleWord operator*(DoubleWord a, Real b);
 /// The high words must be ordered as for `exactSum`.
 DoubleWord operator+(DoubleWord larger, DoubleWord smaller);
+DoubleWord addInAnyOrder(DoubleWord a, DoubleWord b);
+DoubleWord operator/(Real a, DoubleWord b);
+DoubleWord select(Bool condition, DoubleWord a, DoubleWord b);
 
 } // namespace sarek::formula
 

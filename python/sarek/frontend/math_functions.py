@@ -21,24 +21,15 @@ from .frame import Frame, implements
 from .operations import apply
 from .problems import Problem
 from .promotion import Target, common_float, promote, python_number
-from .types import BOOL, F16, F32, I32, I64, SCALARS
-from .values import (
-    Basis,
-    Composite,
-    Literal,
-    Open,
-    Operand,
-    Static,
-    Value,
-    describe,
-    kind_of,
-)
+from .types import BOOL, F16, I32, I64
+from .values import Basis, Composite, Literal, Open, Operand, Value, describe, kind_of
 
 #: The dialect's functions that `math` has too, and their names in NumPy.
 _SAME = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p"
 _UNARY = {name: name for name in _SAME.split()}
-_UNARY |= {name: f"arc{name[1:]}" for name in ("asin", "acos", "atan")}
-_BINARY = {"atan2": "arctan2", "fmod": "fmod", "copysign": "copysign"}
+_UNARY |= {f"a{name}": f"arc{name}" for name in "sin cos tan sinh cosh tanh".split()}
+_BINARY = {name: name for name in ("fmod", "copysign", "nextafter")}
+_BINARY |= {"atan2": "arctan2"}
 
 
 def _float_target(host: Any, values: list[Operand]) -> Target:
@@ -89,6 +80,9 @@ for _name in ("floor", "ceil", "trunc", "rint", "log"):
     _define_unary(_name, getattr(np, _name))
 for _name, _host in [
     ("erf", math.erf),
+    ("erfc", math.erfc),
+    ("gamma", math.gamma),
+    ("lgamma", math.lgamma),
     ("abs", math.fabs),
     ("abs", np.fabs),
     ("rsqrt", language.rsqrt),
@@ -99,6 +93,7 @@ implements(np.round)(
     lambda f, x, /: _call("rint", np.rint, f, x) if kind_of(x) == "f" else x
 )
 _define_binary("pow", math.pow)
+_define_binary("remainder", math.remainder)
 _define_binary("hypot", np.hypot)
 
 
@@ -213,26 +208,6 @@ for _name, _handler in _BY_HOST.items():
         implements(_host)(functools.partial(_handler, _host))
 
 
-def _by_formula(host: Any, formula: Any, f: Frame, *values: Operand) -> Operand:
-    count = formula.python.__code__.co_argcount
-    if len(values) != count:
-        raise Problem(f"{host.__name__}() takes {count} arguments, not {len(values)}")
-
-    def compute(b: Builder, *operands: Value) -> Value:
-        scalar = operands[0].scalar
-        wide = [cast(f, x, F32 if scalar.bits < 32 else scalar) for x in operands]
-        return convert(f, call(f, f.lift(formula), [*wide], {}), scalar)
-
-    return _evaluate(f, host, list(values), compute)
-
-
-for _name in ("asinh", "acosh", "atanh", "erfc", "gamma", "lgamma", "remainder"):
-    _hosts = getattr(math, _name), getattr(np, f"arc{_name[1:]}", getattr(math, _name))
-    implements(*_hosts)(
-        functools.partial(_by_formula, _hosts[0], getattr(formulas, _name))
-    )
-
-
 def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
     if not all(kind_of(value) in ("i", "u") for value in values):
         raise Problem(f"{host.__name__}() takes integers")
@@ -273,12 +248,3 @@ for _host in (
     np.clip,
 ):
     implements(_host)(functools.partial(_by_helper, getattr(formulas, _host.__name__)))
-
-
-@implements(math.nextafter, np.nextafter)
-def _nextafter(f: Frame, x: Operand, y: Operand, /) -> Operand:
-    def compute(b: Builder, start: Value, goal: Value) -> Value:
-        bits = Static(SCALARS[f"i{start.scalar.bits}"])
-        return settle(f, call(f, f.lift(formulas.nextafter), [start, goal, bits], {}))
-
-    return _evaluate(f, math.nextafter, [x, y], compute)

@@ -365,7 +365,7 @@ def test_math_module(device, dtype, tolerance):
 
 
 @pytest.mark.parametrize("dtype, tolerance", [("f4", 5e-6), ("f8", 2e-14)])
-def test_math_by_formulas(cpu, dtype, tolerance):
+def test_special_functions(cpu, dtype, tolerance):
     def special(x):
         hyperbolic = math.asinh(x * 1e9), math.acosh(abs(x) + 1), math.atanh(x / 32)
         return math.gamma(x), math.erfc(x / 4), math.lgamma(x), *hyperbolic
