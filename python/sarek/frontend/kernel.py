@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from ..errors import LaunchError
@@ -149,27 +149,35 @@ def _accept(kind: Kind, annotation: Annotation) -> Kind | None:
     )
 
 
-def _carrier_of(kind: Kind) -> Any:
-    """The type of the kernel's parameter. Python's floats come in double precision."""
+def _open_type(kind: Kind) -> Open | None:
+    """The type of an argument that is a Python float or complex."""
+    if isinstance(kind, PythonNumber) and not kind.is_integer:
+        return Open(kind.kind, Basis.ARGUMENTS)
+    return Open("f", Basis.ARGUMENTS) if kind is PY_FLOAT else None
+
+
+def _carrier_of(f: Frame, kind: Kind, key: Hashable) -> Any:
+    """The type of the kernel's parameter."""
     if isinstance(kind, RecordType) and kind.is_tuple:
-        return tuple_type(map(_carrier_of, kind.members), kind.tuple_class)
-    if isinstance(kind, PythonNumber):
-        return kind.carrier
-    return F64 if kind is PY_FLOAT else kind
+        members = enumerate(kind.members)
+        carriers = [_carrier_of(f, member, (key, at)) for at, member in members]
+        return tuple_type(carriers, kind.tuple_class)
+    if open := _open_type(kind):
+        return f.width(key).carrier_of(open)
+    return kind.usual if isinstance(kind, PythonNumber) else kind
 
 
-def _as_given(f: Frame, value: Operand, kind: Kind) -> Operand:
+def _as_given(f: Frame, value: Operand, kind: Kind, key: Hashable) -> Operand:
     """Tells Python's numbers in an argument from NumPy's."""
     if isinstance(value, Composite) and isinstance(kind, RecordType):
-        pairs = zip(value.items, kind.members, strict=False)
-        return Composite(value.tag, [_as_given(f, *pair) for pair in pairs])
+        pairs = enumerate(zip(value.items, kind.members, strict=True))
+        items = [_as_given(f, *pair, (key, at)) for at, pair in pairs]
+        return Composite(value.tag, items)
     if not isinstance(value, Value):
         return value
-    if kind is not PY_FLOAT and not isinstance(kind, PythonNumber):
-        return value
-    if value.scalar.is_integer:
-        return value.as_python_int()
-    return Held(Open(value.scalar.kind, Basis.ARGUMENTS), value, f.width(None))
+    if open := _open_type(kind):
+        return Held(open, value, f.width(key))
+    return value.as_python_int() if isinstance(kind, PythonNumber) else value
 
 
 def _receive(
@@ -181,10 +189,11 @@ def _receive(
     """
     if isinstance(kind, Constant):
         return f.lift(kind.value), None
-    argument = f.new_value(_carrier_of(kind), name).based_on(basis)
+    argument = f.new_value(_carrier_of(f, kind, name), name).based_on(basis)
     # An int that an annotation gives a width is still Python's.
-    is_python_int = given in PY_INTS.values() and argument.in_numpy
-    return _as_given(f, unpack(f, argument), given if is_python_int else kind), argument
+    if given in PY_INTS.values() and argument.in_numpy:
+        kind = given
+    return _as_given(f, unpack(f, argument), kind, name), argument
 
 
 def _spell_argument(f: Frame, argument: Value) -> str:
@@ -278,17 +287,18 @@ def infer_result(
     integers = [scalar for scalar in SCALARS.values() if scalar.is_integer and ints]
     holding = [scalar for scalar in integers if scalar.holds(min(ints), max(ints))]
 
-    def receive(f: Frame, kind: Kind) -> Operand:
+    def receive(f: Frame, at: int, kind: Kind) -> Operand:
         is_python = kind is PY_FLOAT or isinstance(kind, PythonNumber)
         basis = Basis.ARGUMENTS if is_python else Basis.WIDE_DATA
-        value = _receive(f, "x", kind, kind, basis)[0]
+        value = _receive(f, f"x{at}", kind, kind, basis)[0]
         if isinstance(value, Value) and is_python and holding:
             value.within(max(s.low for s in holding), min(s.high for s in holding))
         return value
 
     def run() -> Type | None:
         f = Frame(session, instance)
-        result = call(f, f.lift(callee), [receive(f, kind) for kind in kinds], {})
+        arguments = [receive(f, at, kind) for at, kind in enumerate(kinds)]
+        result = call(f, f.lift(callee), arguments, {})
         found = None if is_none(result) else _as_element(f, result, bool(ints)).type
         if isinstance(found, ArrayType):
             raise Problem("expected a function that returns a value, not an array")

@@ -105,20 +105,19 @@ SCALARS_BY_NUMPY_NAME = {scalar._numpy_name: scalar for scalar in SCALARS.values
 class PythonNumber(Scalar):
     """The kind of an argument that is one of Python's numbers, and not NumPy's.
 
-    A kernel in Python receives it as `carrier`. For a generic kernel in MLIR it has
-    the type `usual`.
+    Its `usual` type is that of an int, and of a float until a use asks for more.
     """
 
-    def __init__(self, name: str, usual: Scalar, carrier: Scalar) -> None:
+    def __init__(self, name: str, usual: Scalar) -> None:
         super().__init__(name, usual.kind, usual.bits, usual._numpy_name)
-        self.text, self.carrier = usual.text, carrier
+        self.text, self.usual = usual.text, usual
 
 
 #: By the spelling of the narrowest of these types that holds the int.
-PY_INTS = {one.text: PythonNumber(one.name, one, one) for one in (I32, I64, U64)}
+PY_INTS = {one.text: PythonNumber(one.name, one) for one in (I32, I64, U64)}
 #: A Python float in a tuple.
-FLOAT = PythonNumber("float", F32, F64)
-PY_COMPLEX = PythonNumber("complex", C64, C128)
+FLOAT = PythonNumber("float", F32)
+PY_COMPLEX = PythonNumber("complex", C64)
 
 
 class Aggregate(Type):

@@ -1,6 +1,7 @@
-"""Whether a Python float that is kept for later is computed in f32 or in f64.
+"""Whether a Python float in a parameter, a variable or a slot is kept in f32 or f64.
 
-It is f32 until a use asks for f64, and the translation is then repeated.
+It is f32 until a use asks for f64, and the translation is then repeated. Arithmetic
+among arguments is such a use.
 """
 
 from __future__ import annotations
@@ -11,14 +12,14 @@ from .builder import Builder
 from .conversions import cast, convert
 from .promotion import with_parts
 from .types import F32, F64, Scalar
-from .values import Basis, Held, Open, Operand, Value, Weak
+from .values import Held, Open, Operand, Value, Weak
 
 if TYPE_CHECKING:
     from .slots import Progress
 
 
 class Width:
-    """The width of the float that one assignment, or one slot, keeps."""
+    """The width of the float that one parameter, assignment or slot keeps."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -31,17 +32,16 @@ class Width:
         #: The widths of what it is computed from, which must widen with it.
         self._inputs: set[Width] = set()
 
+    def carrier_of(self, type: Open) -> Scalar:
+        is_double = self._is_double and not type.is_exact
+        return with_parts(type.kind, F64 if is_double else F32)
+
     def hold(self, b: Builder, value: Operand, type: Open) -> Held:
         """Computes a number, and keeps it as one of this open type."""
         if isinstance(value, Weak):
             self._inputs |= value.widths
-        is_double = self._is_double and not type.is_exact
-        is_double |= type.basis is not Basis.THREAD
         with b.because(self._reason):
-            carrier = convert(
-                b, value, with_parts(type.kind, F64 if is_double else F32)
-            )
-        return Held(type, carrier, self)
+            return Held(type, convert(b, value, self.carrier_of(type)), self)
 
     def read(self, b: Builder, carrier: Value, wanted: Scalar) -> Value:
         if wanted.is_double and carrier.scalar.part is F32:

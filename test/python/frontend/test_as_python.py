@@ -187,6 +187,14 @@ class TestFloats:
         as_python(body, "f4", *arguments, size=3)
         assert not computes_in_f64(body, np.zeros(3, "f4"), *arguments)
 
+    def test_an_argument_that_is_only_rounded_is_passed_as_f32(self, cpu):
+        def body(x, scale, pair):
+            x[0] = max(x[0] * scale, pair[0]) + pair[1]
+
+        assert "f64" not in sk.kernel(body).show(
+            "mlir", np.ones(1, "f4"), 0.1, (0.2, 1)
+        )
+
     def test_floats_in_a_tuple(self, device):
         def body(out, x, dt):
             weights = (dt / 2, dt / 6, dt / 3)
