@@ -141,10 +141,9 @@ prepare(ArrayRef<Specialization> kernels, const DeviceOptions &device,
   OwningOpRef<ModuleOp> module = gather(kernels, device);
   if (!module || failed(runPasses(*module, [&](OpPassManager &passes) {
         addPlanningPasses(passes, device);
+        passes.addPass(createHoistF64Pass(device, prologues));
       })))
     return nullptr;
-  for (KernelOp kernel : module->getOps<KernelOp>())
-    prologues.push_back(hoistF64(kernel, device));
   return module;
 }
 

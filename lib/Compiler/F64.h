@@ -13,14 +13,17 @@ namespace sarek {
 class Invariance;
 
 /// Replaces the results of the f64 arithmetic that does not vary within a
-/// launch by new arguments, and returns the prologue that computes them.
+/// launch by new arguments. For each kernel of the module, it adds the prologue
+/// that computes them to `prologues`.
 ///
 ///   %s = arith.mulf %a, %a : f64
 ///   %t = arith.truncf %s : f64 to f32   =>   %t: f32, in a `computed` slot
 ///
-/// `kernel` has been through the planning passes. What is left unused goes with
-/// the expansion passes.
-abi::Prologue hoistF64(KernelOp kernel, const DeviceOptions &device);
+/// It follows the planning passes. What it leaves unused goes with the
+/// expansion passes.
+std::unique_ptr<Pass>
+createHoistF64Pass(const DeviceOptions &device,
+                   SmallVectorImpl<abi::Prologue> &prologues);
 
 /// After those passes, removes the f64 and computed arguments that nothing
 /// uses.

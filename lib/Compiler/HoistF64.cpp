@@ -2,6 +2,7 @@
 
 #include "F64.h"
 #include "Prologue.h"
+#include "mlir/Pass/Pass.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
@@ -117,14 +118,29 @@ static bool fitsArguments(KernelOp kernel, const Hoisted &hoisted,
 
 static void passAsArguments(KernelOp kernel, ArrayRef<Value> outputs,
                             ArrayRef<uint32_t> registers) {
+  Builder builder(kernel);
+  unsigned first = kernel.getNumArguments();
+  SmallVector<Type> types;
+  SmallVector<DictionaryAttr> attributes;
   // A bitcast leaves its register as it is, so one may have two types.
-  DenseMap<std::pair<uint32_t, Type>, Value> slots;
+  DenseMap<std::pair<uint32_t, Type>, unsigned> positions;
+  for (auto [place, output] : llvm::zip(registers, outputs)) {
+    Type type = getSlotType(output);
+    if (!positions.try_emplace({place, type}, first + types.size()).second)
+      continue;
+    types.push_back(type);
+    attributes.push_back(builder.getDictionaryAttr(builder.getNamedAttr(
+        SarekDialect::kSlot,
+        builder.getAttr<SlotAttr>(SlotKind::Computed, 0, place))));
+  }
+  // One by one, they would take quadratic time and memory.
+  (void)kernel.insertArguments(
+      SmallVector<unsigned>(types.size(), first), types, attributes,
+      SmallVector<Location>(types.size(), kernel.getLoc()));
   for (auto [place, each] : llvm::zip(registers, outputs)) {
     Value output = each;
     Type type = getSlotType(output);
-    Value &slot = slots[{place, type}];
-    if (!slot)
-      slot = addSlot(kernel, type, SlotKind::Computed, place);
+    Value slot = kernel.getArgument(positions.at({place, type}));
     Emitter b(output.getDefiningOp());
     output.replaceAllUsesWith(
         type == output.getType() ? slot : b.compare(Predicate::ne, slot, 0));
@@ -136,7 +152,7 @@ static void leaveOnDevice(const Hoisted &hoisted, StringRef reason) {
   first->setLoc(withF64Reason(first->getLoc(), reason));
 }
 
-abi::Prologue hoistF64(KernelOp kernel, const DeviceOptions &device) {
+static abi::Prologue hoistF64(KernelOp kernel, const DeviceOptions &device) {
   if (!containsOp(kernel, [](Operation *op) {
         return llvm::any_of(op->getOperands(), isF64);
       }))
@@ -167,6 +183,30 @@ abi::Prologue hoistF64(KernelOp kernel, const DeviceOptions &device) {
   passAsArguments(kernel, hoisted.outputs, registers);
   hoisted.eraseUnused();
   return prologue;
+}
+
+namespace {
+struct HoistF64Pass : PassWrapper<HoistF64Pass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(HoistF64Pass)
+
+  HoistF64Pass(const DeviceOptions &device,
+               SmallVectorImpl<abi::Prologue> &prologues)
+      : device(device), prologues(prologues) {}
+
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      prologues.push_back(hoistF64(kernel, device));
+  }
+
+  const DeviceOptions &device;
+  SmallVectorImpl<abi::Prologue> &prologues;
+};
+} // namespace
+
+std::unique_ptr<Pass>
+createHoistF64Pass(const DeviceOptions &device,
+                   SmallVectorImpl<abi::Prologue> &prologues) {
+  return std::make_unique<HoistF64Pass>(device, prologues);
 }
 
 void dropHoistedSlots(KernelOp kernel, abi::Signature &signature) {

@@ -42,6 +42,22 @@ TEST(Cuda, StartsOnlyWhenItIsWanted) {
   });
 }
 
+TEST(Cuda, PassesWhatThePrologueComputes) {
+  abi::Signature signature = getSignature();
+  signature.slots[1] = {abi::SlotKind::Computed, 0, 2, 4};
+  signature.prologue = {
+      .inputs = {{abi::SlotKind::Scalar, 1, 0, 4}, {abi::SlotKind::GridSize}},
+      .registers = {0, 0, 0},
+      .steps = {{{abi::Operator::Mul, 32, 32}, 2, {0, 1}}}};
+  Program program = load(getDevice("cuda"), signature, kPtx);
+  Buffer buffer = makeBuffer(getDevice("cuda"), 4);
+  for (int64_t blocks : {3, 3, 5}) {
+    EXPECT_TRUE(
+        succeeds(launchOn(program, buffer, {{blocks, 1, 1}, {1, 1, 1}})));
+    EXPECT_EQ(getFakeDriver().second, 42 * blocks);
+  }
+}
+
 TEST(Cuda, DescribesItsDevice) {
   const SarekDeviceInfo *info = sarekDeviceInfo(getDevice("cuda"));
   EXPECT_STREQ(info->name, "Fake GPU");
