@@ -230,7 +230,7 @@ def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
         raise Problem(
             f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
         )
-    is_inverse = symbol == "**" and (literal_integer(right) or 0) < 0
+    is_inverse = symbol == "**" and _is_negated(right)
     if kinds & {"f", "c"} or symbol == "/" or is_inverse:
         return common_float(operands, is_product=symbol in ("*", "/"))
     if symbol in ("<<", ">>"):
@@ -250,7 +250,7 @@ def _is_negated(value: Operand) -> bool:
 
 
 def _written_as(term: Term, made: Operand) -> Operand:
-    if isinstance(made, Value | Weak) and kind_of(made) == "f":
+    if isinstance(made, Value | Weak):
         made.term = term
     return made
 
@@ -287,9 +287,10 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
         is_short = -1 <= count <= _MAX_EXPANDED_POWER
         if is_short or target.kind == "c":
             power = apply(b, target, [left], functools.partial(_expand_power, count))
-            return _written_as(Term(is_product=True), power) if count > 1 else power
+            is_product = count > 1 and target.kind == "f"
+            return _written_as(Term(is_product), power) if is_product else power
     result = apply(b, target, [left, right], functools.partial(_compute, symbol))
-    if symbol == "*":
+    if symbol == "*" and target.kind == "f":
         return _written_as(product_term(left, right), result)
     if symbol == "-" and target is U64 and isinstance(result, Value):
         # The difference of two Python ints has a sign.

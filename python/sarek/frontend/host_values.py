@@ -17,7 +17,7 @@ from .annotations import is_type
 from .builder import Builder
 from .classes import Instance
 from .conversions import constant, convert, spell_number, unpack
-from .dtypes import decode, type_of_dtype, type_of_field
+from .dtypes import decode, type_of_dtype
 from .function import Function
 from .problems import Problem
 from .records import construct
@@ -252,8 +252,7 @@ def as_type(value: Operand) -> Type:
     """The type that a `dtype` argument names."""
     if isinstance(value, Static) and not is_none(value):
         named = value.value
-        if any(named is number for number in _NUMBERS):
-            return type_of_field(named)
-        if is_type(named) or isinstance(named, str) or hasattr(named, "__origin__"):
+        is_named = isinstance(named, str) or any(named is kind for kind in _NUMBERS)
+        if is_type(named) or is_named or hasattr(named, "__origin__"):
             return _type_of(named)
     raise Problem("expected a type, such as sk.f32 or x.dtype")

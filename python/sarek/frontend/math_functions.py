@@ -27,7 +27,9 @@ from .values import Basis, Composite, Literal, Open, Operand, Value, describe, k
 #: The dialect's functions that `math` has too, and their names in NumPy.
 _SAME = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p"
 _UNARY = {name: name for name in _SAME.split()}
-_UNARY |= {f"a{name}": f"arc{name}" for name in "sin cos tan sinh cosh tanh".split()}
+_UNARY |= {
+    f"a{name}": f"arc{name}" for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
+}
 _BINARY = {name: name for name in ("fmod", "copysign", "nextafter")}
 _BINARY |= {"atan2": "arctan2"}
 

@@ -31,7 +31,7 @@ class Basis(enum.IntEnum):
 
 
 class Term(NamedTuple):
-    """How a float was written, which decides whether a sum with it becomes an fma."""
+    """How a number was written. It decides on fma, and on the type of a power."""
 
     is_product: bool = False
     is_negated: bool = False

@@ -80,6 +80,16 @@ class TestCasts:
 
         as_python(body, "f8", np.float32([0.1, 0.7]), size=3)
 
+    def test_pythons_classes_as_dtypes_and_negated_exponents(self, device):
+        def body(out, k):
+            kept = sk.local(1, float)
+            kept[0] = 0.1
+            out[0], out[1], out[2] = kept[0], np.finfo(float).eps, 10**-k
+
+        out = np.zeros(3)
+        run(body, out, 3)
+        assert_allclose(out, [0.1, 2.0**-52, 1e-3], rtol=1e-15)
+
     def test_a_range_of_unsigned_bounds(self, device):
         def body(out, x):
             for k in range(x[0], x[1]):
