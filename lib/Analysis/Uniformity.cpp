@@ -38,6 +38,7 @@ Uniformity::Uniformity(Operation *root) : root(root) {
                                     : root->getParentOfType<KernelOp>();
   block = getFixedBlock(kernel);
   warpSize = kernel.getWarpSize().value_or(0);
+  partialLanes = countPartialLanes(kernel);
   do {
     changed = false;
     visitRegions(root);
@@ -241,15 +242,8 @@ Variation Uniformity::transfer(Operation *op) const {
   Variation result;
   for (Value operand : op->getOperands())
     result = result.join(get(operand));
-  if (spansWarp) {
-    auto shuffle = dyn_cast<ShuffleOp>(op);
-    if (shuffle ? get(shuffle.getValue()).isUniform() : result.isUniform())
-      return {};
-    bool broadcast = shuffle && shuffle.getMode() == ShuffleMode::Index &&
-                     !get(shuffle.getLane()).withinWarp;
-    return {0b111, shuffle && !broadcast && get(shuffle.getValue()).withinWarp,
-            std::nullopt};
-  }
+  if (spansWarp)
+    return transferInWarp(op, result);
   result = result.scrambled();
   if (result.variesAlong(Axis::X))
     result.stride = getStride(op);
@@ -259,6 +253,28 @@ Variation Uniformity::transfer(Operation *op) const {
     result.stride = std::nullopt;
   result.withinWarp &= !isSameForWarp(op);
   return result;
+}
+
+Variation Uniformity::transferInWarp(Operation *op, Variation operands) const {
+  const Variation byWarp{0b111, false, std::nullopt};
+  auto shuffle = dyn_cast<ShuffleOp>(op);
+  if (!shuffle) {
+    // A ballot or a sum tells a partial warp from the whole ones before it.
+    bool warpsDiffer = block && partialLanes != 0 && !isa<VoteOp>(op) &&
+                       (*block)[0] * (*block)[1] * (*block)[2] > warpSize;
+    return operands.isUniform() && !warpsDiffer ? Variation() : byWarp;
+  }
+  Variation value = get(shuffle.getValue());
+  if (value.isUniform())
+    return {};
+  // Lanes keep their own values if a partial warp lacks the one they all read.
+  bool hasSource =
+      partialLanes == 0 ||
+      static_cast<uint64_t>(getConstant(shuffle.getLane()).value_or(-1)) <
+          static_cast<uint64_t>(partialLanes);
+  bool broadcasts = shuffle.getMode() == ShuffleMode::Index && hasSource &&
+                    !get(shuffle.getLane()).withinWarp;
+  return broadcasts || !value.withinWarp ? byWarp : Variation::unknown();
 }
 
 std::optional<int64_t> Uniformity::getStride(Operation *op) const {
@@ -292,22 +308,25 @@ std::optional<int64_t> Uniformity::getStride(Operation *op) const {
 }
 
 /// Whether `value` is the lane plus a multiple of the warp size, in a block
-/// whose rows are whole warps.
-static bool countsLanes(Value value) {
+/// whose rows each start a warp.
+static bool countsLanes(Value value, bool hasWholeRows) {
   while (isa_and_nonnull<WidenOp, arith::ExtSIOp, arith::ExtUIOp>(
       value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   if (auto id = value.getDefiningOp<ThreadIdOp>())
     return id.getAxis() == Axis::X;
   auto id = value.getDefiningOp<GlobalIdOp>();
-  return id && id.getAxis() == Axis::X;
+  return hasWholeRows && id && id.getAxis() == Axis::X;
 }
 
 /// Recognises ops that drop the lane, as `thread_id x / 32` and
 /// `thread_id x < 64` do.
 bool Uniformity::isSameForWarp(Operation *op) const {
-  if (!block || warpSize == 0 || (*block)[0] % warpSize != 0 ||
-      op->getNumOperands() != 2 || !countsLanes(op->getOperand(0)))
+  if (!block || warpSize == 0 || op->getNumOperands() != 2)
+    return false;
+  bool hasWholeRows = (*block)[0] % warpSize == 0;
+  if ((!hasWholeRows && (*block)[1] * (*block)[2] != 1) ||
+      !countsLanes(op->getOperand(0), hasWholeRows))
     return false;
   std::optional<int64_t> constant = getConstant(op->getOperand(1));
   if (!constant)

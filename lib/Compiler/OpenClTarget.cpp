@@ -23,7 +23,7 @@ namespace {
 struct OpenClTarget : Target {
   explicit OpenClTarget(const OpenClArch &arch) : arch(arch) {
     device.backend = "opencl";
-    device.warpSize = arch.getWarpSize();
+    device.emulatesWarps = !arch.hasWarps();
     device.firstSplitAxis = 1;
     device.approximations = arch.ptx;
     // The least that OpenCL promises.

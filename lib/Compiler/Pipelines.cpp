@@ -33,7 +33,7 @@ void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
       createSpecializePass({llvm::to_vector(device.block), device.warpSize}));
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(createCheckWarpsPass());
-  kernel.addPass(createExpandCollectivesPass());
+  kernel.addPass(createExpandCollectivesPass({device.emulatesWarps}));
   kernel.addPass(createSizeArraysPass({device.sharedLimit}));
 }
 
@@ -65,6 +65,8 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
     kernel.addPass(createCSEPass());
     kernel.addPass(createKeepOwnCellsPass());
   }
+  if (device.emulatesWarps)
+    kernel.addPass(createEmulateWarpsPass());
   // The conversion to SPIR-V expands those that its device lacks.
   kernel.addPass(createExpandMathPass({device.approximations}));
   kernel.addPass(createSplitGridPass({device.firstSplitAxis}));

@@ -12,10 +12,10 @@ namespace sarek {
 
 DeviceOptions getDeviceOptions(const VulkanArch &arch) {
   return {.backend = "vulkan",
-          .warpSize = arch.subgroupSize,
           .firstSplitAxis = 0,
           .isGpu = true,
-          .approximations = arch.has(VulkanFeature::Approx)};
+          .approximations = arch.has(VulkanFeature::Approx),
+          .emulatesWarps = !arch.hasWarps()};
 }
 
 void addSpirVPasses(OpPassManager &passes, const std::string &arch) {

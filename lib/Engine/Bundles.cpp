@@ -2,6 +2,7 @@
 
 #include "Dispatcher.h"
 #include "Translate.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
@@ -11,7 +12,7 @@ namespace sarek::engine {
 namespace {
 struct Profile {
   std::string target, arch;
-  /// It differs from an earlier one only in its warp size.
+  /// It differs from an earlier one only in the size of its subgroups.
   bool isForWarps = false;
 };
 } // namespace
@@ -23,17 +24,21 @@ static std::vector<Profile> getDefaultProfiles() {
   const std::string vulkan =
       "vulkan1.2+float64+int64+int16+int8+storage8+storage16+int64_atomics"
       "+shared_int64_atomics+subgroup_vote+subgroup_ballot+subgroup_shuffle"
-      "+rte32+rte64+inf_nan32+inf_nan64";
+      "+rte32+inf_nan32+inf_nan64";
+  // AMD's drivers can keep f32 denormals, but cannot set how f64 alone rounds.
+  const std::string amd = vulkan + "+denorm32";
   std::vector<Profile> profiles = {
       {"cuda", "sm_70"},
       {"opencl", openCl + "+ptx"},
       {"opencl", openCl + "+cpu"},
       {"opencl", openCl},
       {"opencl", "opencl1.2"},
-      {"vulkan", vulkan + "+fused_fma+subgroup=32"},
-      {"vulkan", vulkan + "+fused_fma+subgroup=64", true},
-      {"vulkan", vulkan + "+lavapipe+subgroup=8"},
-      {"vulkan", "vulkan1.2+int64+subgroup=32"}};
+      {"vulkan", amd + "+fused_fma+subgroup=32"},
+      {"vulkan", vulkan + "+rte64+fused_fma+subgroup=32"},
+      {"vulkan", amd + "+subgroup=32"},
+      {"vulkan", amd + "+subgroup=64", true},
+      {"vulkan", vulkan + "+rte64+lavapipe+subgroup=8"},
+      {"vulkan", "vulkan1.2+int64"}};
   if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64())
     profiles.push_back({"cpu", "aarch64"});
   else
@@ -105,18 +110,6 @@ static Profile getProfile(const SarekDeviceInfo &device) {
            cantFail(CodeGenerator::forCpu(each.arch)).runsOnHost();
   });
   return found == profiles.end() ? profiles.back() : *found;
-}
-
-static bool dependsOnWarps(const CoreKernel &core) {
-  auto kernel = cast<KernelOp>(core.module.get().getBody()->front());
-  return kernel.getWarpSize() ||
-         kernel
-             .walk([](Operation *op) {
-               return WalkResult(
-                   failure(isa<LaneIdOp, WarpIdOp, WarpSizeOp, WarpBarrierOp,
-                               ShuffleOp, VoteOp, BallotOp, WarpReduceOp>(op)));
-             })
-             .wasInterrupted();
 }
 
 static std::vector<int32_t> markVariables(const SourceKernel &kernel) {
@@ -194,7 +187,7 @@ private:
       Error error = add(profile, assumptions, nullptr, nullptr);
       if (!error)
         continue;
-      // Even a compile error may be due to the device, as to its warp size.
+      // Even a compile error may be due to the device, as to a native body.
       if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL,
                               SAREK_ERROR_OUT_OF_MEMORY},
                              sarekErrorCode(error)))
@@ -224,7 +217,7 @@ private:
     const CoreKernel *core = nullptr;
     if (Error error = instance.getCore(core))
       return error;
-    bool usesWarps = dependsOnWarps(*core);
+    bool usesWarps = containsOp(core->module.get(), synchronizesWarp);
     if (profile.isForWarps && !usesWarps)
       return nullptr;
     TargetOrError target = createTarget(profile);
@@ -243,7 +236,8 @@ private:
             instance.compile(assumptions, plans.front(), **target, binary))
       return error;
     entry.codes.push_back(
-        {profile.target, profile.arch, usesWarps ? options.warpSize : 0,
+        {profile.target, profile.arch,
+         usesWarps && !options.emulatesWarps ? options.warpSize : 0,
          plan ? plan->str() : "", std::move(binary.signatures.front()),
          std::move(binary.code)});
     return nullptr;

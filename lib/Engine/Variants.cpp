@@ -14,7 +14,6 @@ static constexpr size_t kMaxWinners = 32;
 
 void fitToDevice(DeviceOptions &options, const SarekDeviceInfo &device) {
   options.isGpu = !device.is_cpu;
-  options.warpSize = device.warp_size;
   options.sharedLimit = device.shared_mem_per_block;
   options.multiprocessors = device.is_cpu ? 0 : device.multiprocessor_count;
 }

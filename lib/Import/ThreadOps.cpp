@@ -4,6 +4,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/IR/IRMapping.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -35,8 +36,9 @@ static Values lowerShuffle(Emitter &b, gpu::ShuffleOp op) {
     std::tie(mode, source) = std::pair(ShuffleMode::Up, b.sub(getLane(b), n));
   else if (op.getMode() == gpu::ShuffleMode::DOWN)
     std::tie(mode, source) = std::pair(ShuffleMode::Down, b.add(getLane(b), n));
+  Value isInRange = b.compare(Predicate::ult, source, op.getWidth());
   return {ShuffleOp::create(b, mode, op.getValue(), n),
-          b.compare(Predicate::ult, source, op.getWidth())};
+          b.bitAnd(isInRange, hasLane(b, source))};
 }
 
 static Values lowerRotation(Emitter &b, gpu::RotateOp op) {
@@ -45,8 +47,9 @@ static Values lowerRotation(Emitter &b, gpu::RotateOp op) {
   Value lane = getLane(b);
   Value within = b.bitAnd(b.add(lane, op.getOffset()), b.i32(width - 1));
   Value source = b.add(within, b.bitAnd(lane, b.i32(-width)));
+  Value isInRange = b.compare(Predicate::ult, lane, width);
   return {ShuffleOp::create(b, ShuffleMode::Index, op.getValue(), source),
-          b.compare(Predicate::ult, lane, width)};
+          b.bitAnd(isInRange, hasLane(b, source))};
 }
 
 /// Nothing for those that return a NaN operand, and for arithmetic on `i1`.
@@ -90,17 +93,29 @@ static Value reduceWarp(Emitter &b, gpu::SubgroupReduceOp op) {
   if (combiner && !op.getClusterSize())
     return WarpReduceOp::create(b, *combiner, value);
   auto step = [&](Value distance, Value own) {
-    return combine(b, op.getOp(), own,
-                   ShuffleOp::create(b, ShuffleMode::Xor, own, distance));
+    Value both = combine(b, op.getOp(), own,
+                         ShuffleOp::create(b, ShuffleMode::Xor, own, distance));
+    return b.select(hasLane(b, b.bitXor(getLane(b), distance)), both, own);
   };
-  if (!op.getClusterSize())
-    return halve(b, arith::ShRUIOp::create(b, getWarpSize(b), b.i32(1)), value,
-                 step);
-  int64_t stride = op.getClusterStride(), span = stride * *op.getClusterSize();
-  requireLanes(b, b.i32(std::min<int64_t>(span, INT32_MAX)));
-  for (int64_t distance = span / 2; distance >= stride; distance /= 2)
-    value = step(b.i32(distance), value);
-  return value;
+  Value first = b.i32(0);
+  if (op.getClusterSize()) {
+    int64_t stride = op.getClusterStride(),
+            span = stride * *op.getClusterSize();
+    requireLanes(b, b.i32(std::min<int64_t>(span, INT32_MAX)));
+    for (int64_t distance = span / 2; distance >= stride; distance /= 2)
+      value = step(b.i32(distance), value);
+    first = b.bitAnd(getLane(b), b.i32(~(span - stride)));
+  } else {
+    value = halve(b, arith::ShRUIOp::create(b, getWarpSize(b), b.i32(1)), value,
+                  step);
+  }
+  // In a partial warp, only the first lane is sure to have met all the others.
+  auto broadcast = [&] {
+    return Values{ShuffleOp::create(b, ShuffleMode::Index, value, first)};
+  };
+  return b.ifElse(
+              hasWholeWarps(b), [&] { return Values{value}; }, broadcast)
+      .front();
 }
 
 /// A tree over a shared array, in the order of `sarek.block_reduce`.

@@ -78,11 +78,6 @@ void Machine::runWarp(MutableArrayRef<Thread> warp) {
     });
     if (waiting == warp.end())
       return;
-    if (threads.size() % kWarpSize != 0)
-      return abort(*waiting, "a warp op needs a block of whole warps, but " +
-                                 Twine(threads.size()) +
-                                 " threads are not a multiple of " +
-                                 Twine(kWarpSize));
     if (!meet(warp, *waiting))
       return;
     if (waiting->meeting->kind == Meeting::WarpBarrier)

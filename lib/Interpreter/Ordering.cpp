@@ -58,7 +58,9 @@ void Ordering::passBarrier() {
 
 void Ordering::passWarpBarrier(unsigned warp) {
   lastWarpBarrier[warp] = ++now;
-  share(MutableArrayRef(views).slice(warp * kWarpSize, kWarpSize));
+  share(MutableArrayRef(views)
+            .drop_front(warp * kWarpSize)
+            .take_front(kWarpSize));
 }
 
 void Ordering::passFence(unsigned thread, Scope scope) {

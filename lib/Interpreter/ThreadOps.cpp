@@ -77,7 +77,7 @@ static void emitExchange(Decoder &decoder, Operation *op, Meeting::Kind kind,
 
 using Fold = void (*)(Values &, Combiner, Number);
 
-static void reduceBlock(Values &values, Combiner combiner, Number type) {
+static void reduce(Values &values, Combiner combiner, Number type) {
   for (size_t d = kMaxBlockThreads / 2; d > 0; d /= 2)
     for (size_t t = 0; t < d && t + d < values.size(); ++t)
       values[t] = combine(combiner, type, values[t], values[t + d]);
@@ -88,14 +88,6 @@ static void scanBlock(Values &values, Combiner combiner, Number type) {
   for (size_t d = 1; d < values.size(); d *= 2)
     for (size_t t = values.size() - 1; t >= d; --t)
       values[t] = combine(combiner, type, values[t - d], values[t]);
-}
-
-static void reduceWarp(Values &values, Combiner combiner, Number type) {
-  for (size_t d = kWarpSize / 2; d > 0; d /= 2) {
-    Values before = values;
-    for (size_t lane = 0; lane < values.size(); ++lane)
-      values[lane] = combine(combiner, type, before[lane], before[lane ^ d]);
-  }
 }
 
 static void emitFold(Decoder &decoder, Operation *op, Meeting::Kind kind,
@@ -123,7 +115,7 @@ static void emitShuffle(Decoder &decoder, ShuffleOp op) {
                  for (auto [lane, thread] : llvm::enumerate(warp)) {
                    Bits source =
                        getSourceLane(mode, lane, thread[n] % kWarpSize);
-                   if (source < kWarpSize)
+                   if (source < warp.size())
                      values[lane] = before[source];
                  }
                });
@@ -180,17 +172,16 @@ bool decodeThreadOp(Decoder &decoder, Operation *op) {
     emitMeeting(decoder, Meeting::Barrier);
   else if (isa<WarpBarrierOp>(op))
     emitMeeting(decoder, Meeting::WarpBarrier);
-  else if (auto reduce = dyn_cast<BlockReduceOp>(op))
-    emitFold(decoder, op, Meeting::Barrier, reduce.getCombiner(), reduceBlock);
+  else if (auto total = dyn_cast<BlockReduceOp>(op))
+    emitFold(decoder, op, Meeting::Barrier, total.getCombiner(), reduce);
   else if (auto scan = dyn_cast<BlockScanOp>(op))
     emitFold(decoder, op, Meeting::Barrier, scan.getCombiner(), scanBlock);
   else if (auto fold = dyn_cast<WarpReduceOp>(op))
-    emitFold(decoder, op, Meeting::WarpExchange, fold.getCombiner(),
-             reduceWarp);
+    emitFold(decoder, op, Meeting::WarpExchange, fold.getCombiner(), reduce);
   else if (auto vote = dyn_cast<VoteOp>(op))
     emitFold(decoder, op, Meeting::WarpExchange,
              vote.getKind() == VoteKind::Any ? Combiner::Or : Combiner::And,
-             reduceWarp);
+             reduce);
   else if (auto shuffle = dyn_cast<ShuffleOp>(op))
     emitShuffle(decoder, shuffle);
   else if (auto ballot = dyn_cast<BallotOp>(op))

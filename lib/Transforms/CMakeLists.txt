@@ -10,6 +10,7 @@ sarek_add_library(SarekTransforms
   DefineArithmetic.cpp
   Desugar.cpp
   DeviceLog.cpp
+  EmulateWarps.cpp
   ExpandCollectives.cpp
   ExpandMath.cpp
   Flatten.cpp
@@ -23,6 +24,7 @@ sarek_add_library(SarekTransforms
   Monomorphize.cpp
   NormalizeLoops.cpp
   Numbers.cpp
+  Predication.cpp
   SelectIntrinsics.cpp
   SizeArrays.cpp
   Specialize.cpp

@@ -116,16 +116,10 @@ static LogicalResult checkBlockOp(Operation *op, const Uniformity &uniformity) {
 static LogicalResult checkWarpOp(Operation *op, const Uniformity &uniformity) {
   auto kernel = op->getParentOfType<KernelOp>();
   int64_t warpSize = kernel.getWarpSize().value_or(1);
-  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
   auto refuse = [&] { return emitError(op->getLoc()) << describe(op); };
-  if (!block)
+  if (!kernel.getBlock())
     return refuse() << " needs the block's size; give the kernel a 'block' "
                        "clause, or name a block when translating it";
-  int64_t threads = (*block)[0] * (*block)[1] * (*block)[2];
-  if (threads % warpSize != 0)
-    return refuse() << " needs whole warps, but a block of " << threads
-                    << " threads leaves a partial warp; use a multiple of "
-                    << warpSize;
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
     if (std::optional<int64_t> lane = getConstant(shuffle.getLane());
         lane && (*lane < 0 || *lane >= warpSize))
@@ -159,7 +153,14 @@ struct CheckWarpsPass : impl::CheckWarpsPassBase<CheckWarpsPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (failed(checkEach(getOperation(), synchronizesWarp, checkWarpOp)))
+    KernelOp kernel = getOperation();
+    // The first check of barriers may have run before the block was known, and
+    // have taken all warps to be equally long.
+    bool hasNewVariation = countPartialLanes(kernel) != 0 &&
+                           containsOp<BallotOp, WarpReduceOp>(kernel);
+    if (failed(checkEach(kernel, synchronizesWarp, checkWarpOp)) ||
+        (hasNewVariation &&
+         failed(checkEach(kernel, synchronizesBlock, checkBlockOp))))
       signalPassFailure();
     markAllAnalysesPreserved();
   }

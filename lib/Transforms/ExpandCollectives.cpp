@@ -1,8 +1,9 @@
 // Builds reductions and scans from barriers and shuffles, and a thread's place
-// in its warp from its ids.
+// in its warp from its ids. Keeps shuffles within a partial warp.
 
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -13,18 +14,20 @@ namespace sarek {
 namespace {
 class Expander {
 public:
-  explicit Expander(KernelOp kernel)
+  Expander(KernelOp kernel, bool keepWarpReductions)
       : kernel(kernel), b(kernel.getLoc(), kernel.getContext()),
-        warpSize(static_cast<int32_t>(kernel.getWarpSize().value_or(1))) {
-    if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel))
-      maxThreads = (*block)[0] * (*block)[1] * (*block)[2];
-  }
+        warpSize(static_cast<int32_t>(kernel.getWarpSize().value_or(1))),
+        partialLanes(countPartialLanes(kernel)),
+        maxThreads(countBlockThreads(kernel).value_or(kMaxBlockThreads)),
+        keepWarpReductions(keepWarpReductions) {}
 
   void run() {
     kernel.walk([&](Operation *op) {
       b.setInsertionPoint(op);
       b.setLoc(op->getLoc());
-      if (Value result = expand(op)) {
+      if (isa<WarpBarrierOp>(op) && maxThreads == 1) {
+        op->erase();
+      } else if (Value result = expand(op)) {
         op->getResult(0).replaceAllUsesWith(result);
         op->erase();
       }
@@ -38,8 +41,15 @@ private:
     if (isa<WarpIdOp>(op))
       return arith::ShRUIOp::create(b, b.linearThreadId(),
                                     b.i32(llvm::Log2_32(warpSize)));
+    // A thread that is alone in its block has only its own value to exchange.
+    if (synchronizesWarp(op) && maxThreads == 1)
+      return isa<BallotOp>(op)
+                 ? b.resize(op->getOperand(0), b.getI64Type(), false)
+                 : op->getOperand(0);
+    if (auto shuffle = dyn_cast<ShuffleOp>(op))
+      return keepWithinWarp(shuffle);
     if (auto reduce = dyn_cast<WarpReduceOp>(op))
-      return reduceWarp(reduce);
+      return keepWarpReductions ? Value() : reduceWarp(reduce);
     if (!isa<BlockReduceOp, BlockScanOp>(op))
       return {};
     Type type = op->getResult(0).getType();
@@ -53,13 +63,30 @@ private:
     return b.resize(value, type, false);
   }
 
+  /// What a device reads from a lane that does not exist is undefined.
+  Value keepWithinWarp(ShuffleOp op) {
+    if (partialLanes == 0 || op.getMode() == ShuffleMode::Up)
+      return {};
+    Value exists = hasLane(b, getSourceLane(b, op, warpSize));
+    return b.select(exists, b.clone(*op)->getResult(0), op.getValue());
+  }
+
+  /// Combiners commute, so every lane of a whole warp ends with the result. In
+  /// a partial warp only the first is sure to.
   Value reduceWarp(WarpReduceOp op) {
     Value value = op.getValue();
-    for (int32_t distance = warpSize / 2; distance > 0; distance /= 2)
-      value = b.combine(
-          op.getCombiner(), value,
-          ShuffleOp::create(b, ShuffleMode::Xor, value, b.i32(distance)));
-    return value;
+    for (int32_t distance = warpSize / 2; distance > 0; distance /= 2) {
+      auto other =
+          ShuffleOp::create(b, ShuffleMode::Xor, value, b.i32(distance));
+      Value combined = b.combine(op.getCombiner(), value, other);
+      value = partialLanes == 0
+                  ? combined
+                  : b.select(hasLane(b, getSourceLane(b, other, warpSize)),
+                             combined, value);
+    }
+    if (partialLanes == 0)
+      return value;
+    return ShuffleOp::create(b, ShuffleMode::Index, value, b.i32(0));
   }
 
   /// Each collective ends in a barrier, so all of one type share an array.
@@ -125,16 +152,20 @@ private:
   KernelOp kernel;
   Emitter b;
   int32_t warpSize;
-  int32_t maxThreads = kMaxBlockThreads;
+  int32_t partialLanes;
+  int32_t maxThreads;
+  bool keepWarpReductions;
   DenseMap<Type, Value> arrays;
 };
 
 struct ExpandCollectivesPass
     : impl::ExpandCollectivesPassBase<ExpandCollectivesPass> {
+  using ExpandCollectivesPassBase::ExpandCollectivesPassBase;
+
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    Expander(getOperation()).run();
+    Expander(getOperation(), keepWarpReductions).run();
   }
 };
 

@@ -64,7 +64,8 @@ static std::vector<std::string_view> getFeatures(std::string_view arch) {
   while (!arch.empty()) {
     std::string_view feature = arch.substr(0, arch.find('+'));
     arch.remove_prefix(std::min(arch.size(), feature.size() + 1));
-    // The warp size is compared by itself, as most code does not depend on it.
+    // The subgroups' size is compared by itself, as most code does not depend
+    // on it.
     if (!feature.starts_with("subgroup="))
       features.push_back(feature);
   }
@@ -82,15 +83,27 @@ static bool hasFeatures(std::string_view arch, std::string_view device) {
   return std::ranges::includes(present, needed);
 }
 
+/// The threads of a subgroup, in an architecture of OpenCL or Vulkan.
+static int getSubgroupSize(std::string_view arch) {
+  if (arch.find("+ptx") != std::string_view::npos)
+    return 32;
+  int size = 1;
+  for (std::string_view name : {"+subgroup", "+subgroup="})
+    if (size_t place = arch.find(name); place != std::string_view::npos)
+      std::from_chars(arch.begin() + place + name.size(), arch.end(), size);
+  return size;
+}
+
 bool canRun(const SarekDeviceInfo &device, const abi::BundleCode &code) {
-  if (code.target != device.target ||
-      (code.warpSize != 0 && code.warpSize != device.warp_size))
+  if (code.target != device.target)
     return false;
   if (code.target == "cpu")
     return runsOnHost(code.arch);
   if (code.target == "cuda")
     return runsOnCard(code.arch, device.arch);
-  return hasFeatures(code.arch, device.arch);
+  return hasFeatures(code.arch, device.arch) &&
+         (code.warpSize == 0 ||
+          getSubgroupSize(code.arch) == getSubgroupSize(device.arch));
 }
 
 } // namespace sarek::runtime

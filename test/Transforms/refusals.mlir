@@ -81,13 +81,6 @@ sarek.kernel @endless(%x: i32) {
 
 // -----
 
-sarek.kernel @partial_warp() block [48, 1, 1] {
-  // expected-error @+1 {{'warp_barrier' needs whole warps, but a block of 48 threads leaves a partial warp; use a multiple of 32}}
-  sarek.warp_barrier
-}
-
-// -----
-
 sarek.kernel @far_lane(%v: f32) block [32, 1, 1] {
   %lane = arith.constant 32 : i32
   // expected-error @+1 {{'shuffle' names lane 32, but a warp has 32 lanes}}

@@ -217,11 +217,8 @@ sarek.kernel @extremes<T: number>(%out: memref<?x!T>, %in: memref<?x!T>) {
     auto in = convert<T>(randomInts(32));
     Array<T> out = upload(std::vector(3, zero));
     launch(kSource, {1, 32}, {out, upload(in)});
-    int warp = getDevice() ? sarekDeviceInfo(getDevice())->warp_size : 32;
     T most = std::ranges::max(in);
-    expectEqual(
-        out, {most, most,
-              *std::min_element(in.begin(), in.begin() + std::min(warp, 32))});
+    expectEqual(out, {most, most, std::ranges::min(in)});
   };
   check(0);
   check(0U);

@@ -10,6 +10,8 @@
 
 namespace sarek::test {
 
+constexpr int kWarpSize = 32;
+
 template <typename T>
 struct GroupOp {
   /// Defines `%r` from `%v`, both of type `$T`. `%t` is the i32 number of the
@@ -24,7 +26,8 @@ protected:
   static std::string getKernel(const std::vector<std::string> &codes,
                                const std::string &type);
 
-  /// `in` holds a value for each thread of a whole number of blocks.
+  /// `in` holds a value for each thread of a whole number of blocks. The last
+  /// group of each block may be smaller than the others.
   template <typename T>
   void expectInGroups(const std::vector<GroupOp<T>> &ops, int groupSize,
                       Dim block, const std::vector<T> &in) {
@@ -33,8 +36,10 @@ protected:
     for (const GroupOp<T> &op : ops) {
       codes.push_back(op.code);
       std::vector<T> row = in;
-      for (size_t first = 0; first < in.size(); first += groupSize)
-        op.apply(std::span(row).subspan(first, groupSize));
+      for (int start = 0; start < std::ssize(in); start += block.count())
+        for (int first = 0; first < block.count(); first += groupSize)
+          op.apply(std::span(row).subspan(
+              start + first, std::min(groupSize, block.count() - first)));
       expected.insert(expected.end(), row.begin(), row.end());
     }
     Array<T> out = output<T>(expected.size());

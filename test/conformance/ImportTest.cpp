@@ -6,11 +6,7 @@ namespace sarek::test {
 namespace {
 
 struct ImportTest : DeviceTest {
-  static constexpr int kBlock = 64, kCount = 2 * kBlock;
-
-  int getWarpSize() const {
-    return getDevice() ? sarekDeviceInfo(getDevice())->warp_size : 32;
-  }
+  static constexpr int kBlock = 64, kCount = 2 * kBlock, kWarp = 32;
 
   /// `body` computes the i32 `%r` from `%x`, which is `%in[%g]`. `%t` is the
   /// thread, `%tile` a workgroup attribution and `%own` a private one.
@@ -159,7 +155,6 @@ SAREK_TEST_F(ImportTest, Import, AffineAndParallelLoops) {
 }
 
 SAREK_TEST_F(ImportTest, Import, Reductions) {
-  int warp = getWarpSize();
   expectResults(
       R"(
   %a = gpu.all_reduce add %x uniform {} : (i32) -> i32
@@ -186,38 +181,33 @@ SAREK_TEST_F(ImportTest, Import, Reductions) {
   %terms = arith.muli %all, %weights : vector<6xi32>
   %r = vector.reduction <add>, %terms : vector<6xi32> into i32)",
       [&](int g) {
-        return 3 * sumAround(g, kBlock) + 2 * 63 + 3 * sumAround(g, warp) +
-               5 * warp + 7 * (g % kBlock < warp) + 11 * (kBlock / warp);
+        return 3 * sumAround(g, kBlock) + 2 * 63 + 3 * sumAround(g, kWarp) +
+               5 * kWarp + 7 * (g % kBlock < kWarp) + 11 * (kBlock / kWarp);
       });
 }
 
 SAREK_TEST_F(ImportTest, Import, Shuffles) {
-  int warp = getWarpSize(), one = 1 % warp, cluster = std::min(warp, 4);
-  expectResults(substitute(R"(
+  expectResults(R"(
   %lanes = gpu.subgroup_size : index
   %width = arith.index_cast %lanes : index to i32
-  %down, %hasNext = gpu.shuffle down %x, %i$ONE, %width : i32
-  %up, %hasLast = gpu.shuffle up %x, %i$ONE, %width : i32
-  %b, %always = gpu.shuffle xor %x, %i$ONE, %width : i32
+  %down, %hasNext = gpu.shuffle down %x, %i1, %width : i32
+  %up, %hasLast = gpu.shuffle up %x, %i1, %width : i32
+  %b, %always = gpu.shuffle xor %x, %i1, %width : i32
   %a = arith.select %hasNext, %down, %i-1 : i32
   %c = arith.select %hasLast, %up, %i-2 : i32
   %d = gpu.subgroup_broadcast %x, first_active_lane : i32
-  %e = gpu.subgroup_reduce add %x cluster(size = $CLUSTER) : (i32) -> i32
-  %f, %valid = gpu.rotate %x, $ONE, $WARP : i32
+  %e = gpu.subgroup_reduce add %x cluster(size = 4) : (i32) -> i32
+  %f, %valid = gpu.rotate %x, 1, 32 : i32
   %all = vector.from_elements %a, %b, %c, %d, %e, %f : vector<6xi32>
   %weights = arith.constant dense<[1, 3, 9, 27, 81, 243]> : vector<6xi32>
   %terms = arith.muli %all, %weights : vector<6xi32>
   %r = vector.reduction <add>, %terms : vector<6xi32> into i32)",
-                           {{"ONE", std::to_string(one)},
-                            {"WARP", std::to_string(warp)},
-                            {"CLUSTER", std::to_string(cluster)}}),
                 [&](int g) {
-                  int lane = g % warp, first = g - lane;
-                  return (lane + one < warp ? in[g + one] : -1) +
-                         3 * in[g ^ one] +
-                         9 * (lane >= one ? in[g - one] : -2) + 27 * in[first] +
-                         81 * sumAround(g, cluster) +
-                         243 * in[first + (lane + one) % warp];
+                  int lane = g % kWarp, first = g - lane;
+                  return (lane + 1 < kWarp ? in[g + 1] : -1) + 3 * in[g ^ 1] +
+                         9 * (lane >= 1 ? in[g - 1] : -2) + 27 * in[first] +
+                         81 * sumAround(g, 4) +
+                         243 * in[first + (lane + 1) % kWarp];
                 });
   expectError(R"(
 gpu.module @kernels {
@@ -229,6 +219,48 @@ gpu.func @wide(%out: !ints, %n: i32) kernel {
 })",
               {1, kBlock}, {output<int>(1), 64}, {SAREK_ERROR_FAULT},
               {"test0.mlir:4:", "more lanes than the device's warps"});
+}
+
+SAREK_TEST_F(ImportTest, Import, SubgroupOpsInAPartialWarp) {
+  constexpr const char *kSource = R"(
+gpu.module @kernels {
+gpu.func @partial(%out: memref<?x5xi32>) kernel {
+  %t = gpu.thread_id x
+  %v = arith.index_cast %t : index to i32
+  %sum = gpu.subgroup_reduce add %v : (i32) -> i32
+  %f = arith.sitofp %v : i32 to f32
+  %greatest = gpu.subgroup_reduce maximumf %f : (f32) -> f32
+  %most = arith.fptosi %greatest : f32 to i32
+  %four = gpu.subgroup_reduce add %v cluster(size = 4) : (i32) -> i32
+  %apart = gpu.subgroup_reduce add %v cluster(size = 4, stride = 2) : (i32) -> i32
+  %down, %valid = gpu.shuffle down %v, %i1, %i32 : i32
+  %next = arith.select %valid, %down, %i-1 : i32
+  memref.store %sum, %out[%t, %c0] : memref<?x5xi32>
+  memref.store %most, %out[%t, %c1] : memref<?x5xi32>
+  memref.store %four, %out[%t, %c2] : memref<?x5xi32>
+  memref.store %apart, %out[%t, %c3] : memref<?x5xi32>
+  memref.store %next, %out[%t, %c4] : memref<?x5xi32>
+  gpu.return
+}
+})";
+  for (int threads : {8, 43}) {
+    // Of the threads whose numbers differ from `t` only in the bits of `mask`.
+    auto sum = [&](int t, int mask) {
+      int total = 0;
+      for (int other = 0; other < threads; ++other)
+        total += (other | mask) == (t | mask) ? other : 0;
+      return total;
+    };
+    Ints expected;
+    for (int t = 0; t < threads; ++t) {
+      int last = std::min(t | 31, threads - 1);
+      expected.insert(expected.end(), {sum(t, 31), last, sum(t, 3), sum(t, 6),
+                                       t < last ? t + 1 : -1});
+    }
+    Array<int> out = output<int>(expected.size());
+    launch(kSource, {1, threads}, {out.as({threads, 5})});
+    expectEqual(out, expected);
+  }
 }
 
 SAREK_TEST_F(ImportTest, Import, AtomicsAndPrints) {

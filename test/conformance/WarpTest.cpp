@@ -22,7 +22,8 @@ void addShuffles(std::vector<GroupOp<T>> &ops, const std::string &code,
   for (std::string mode : {"idx", "up", "down", "xor"})
     ops.push_back({code + "\n%r = sarek.shuffle " + mode + " %v, %n : $T",
                    forEachLane<T>([=](const std::vector<T> &old, int lane) {
-                     int size = std::ssize(old), n = amount(lane) & (size - 1);
+                     int size = std::ssize(old);
+                     int n = amount(lane) & (kWarpSize - 1);
                      int source = mode == "idx"    ? n
                                   : mode == "up"   ? lane - n
                                   : mode == "down" ? lane + n
@@ -35,29 +36,23 @@ template <typename T>
 GroupOp<T> getReduction(const Combiner<T> &combiner) {
   return {"%r = sarek.warp_reduce " + combiner.name + " %v : $T",
           [=](std::span<T> lanes) {
-            for (int d = std::ssize(lanes) / 2; d > 0; d /= 2)
-              forEachLane<T>([=](const std::vector<T> &old, int lane) {
-                return combiner.combine(old[lane], old[lane ^ d]);
-              })(lanes);
+            for (int d = kWarpSize / 2; d > 0; d /= 2)
+              for (int l = 0; l < d && l + d < std::ssize(lanes); ++l)
+                lanes[l] = combiner.combine(lanes[l], lanes[l + d]);
+            std::ranges::fill(lanes, T(lanes.front()));
           }};
 }
 
 struct WarpTest : GroupTest {
-  int getWarpSize() const {
-    return getDevice() ? sarekDeviceInfo(getDevice())->warp_size : 32;
-  }
-
   template <typename T>
   void expectInWarps(const std::vector<GroupOp<T>> &ops, Dim block) {
-    expectInGroups(ops, getWarpSize(), block, getFactors<T>(2 * block.count()));
+    expectInGroups(ops, kWarpSize, block, getFactors<T>(2 * block.count()));
   }
 
   template <typename T>
   void expectShuffles(Dim block) {
     std::vector<GroupOp<T>> ops;
-    int n = 5 % getWarpSize();
-    addShuffles(ops, "%n = arith.constant " + std::to_string(n) + " : i32",
-                [=](int) { return n; });
+    addShuffles(ops, "%n = arith.constant 5 : i32", [](int) { return 5; });
     addShuffles(ops,
                 R"(%lane = sarek.lane_id : i32
                    %n = arith.muli %lane, %i-7 : i32)",
@@ -78,9 +73,11 @@ struct WarpTest : GroupTest {
   void expectUnder(const std::string &condition, Dim block,
                    const std::function<bool(int t)> &holds) {
     Ints in = randomInts(block.count()), expected = in;
-    for (int t = 0, size = getWarpSize(); t < block.count(); ++t)
-      if (holds(t))
-        expected[t] = std::reduce(&in[t - t % size], &in[t - t % size] + size);
+    for (int t = 0; t < block.count(); ++t)
+      if (int first = t - t % kWarpSize; holds(t))
+        expected[t] = std::reduce(
+            in.begin() + first,
+            in.begin() + std::min(first + kWarpSize, block.count()));
     Array<int> out = output<int>(in.size());
     launch(getKernel({guard(condition)}, "i32"), {1, block},
            {out.as({1, block.count()}), upload(in)});
@@ -106,25 +103,10 @@ struct WarpTest : GroupTest {
                 {SAREK_ERROR_COMPILE},
                 {locate(source, "// refused"), "error", "warp"});
   }
-
-  /// A warp of one thread is always whole, and always agrees with itself.
-  void expectRefusedUnlessAlone(const std::string &code, Dim block) {
-    if (getWarpSize() != 1)
-      return expectRefused(code, block);
-    launch(getKernel({code}, "i32"), {1, block},
-           {output<int>(block.count()).as({1, block.count()}),
-            upload(Ints(block.count()))});
-  }
-
-  /// The distance to a neighbouring lane, if there is one.
-  std::string getNeighbour() const {
-    return getWarpSize() == 1 ? "%i0" : "%i1";
-  }
 };
 
-// The ids alone are fine in a partial warp.
 SAREK_TEST_F(WarpTest, Warp, Ids) {
-  int size = getWarpSize();
+  int size = kWarpSize;
   auto id = [](const std::string &op, const std::function<int(int)> &expected) {
     return GroupOp<int>{
         "%r = sarek." + op + " : i32",
@@ -142,6 +124,33 @@ SAREK_TEST_F(WarpTest, Warp, Shuffles) {
   expectShuffles<int64_t>(32);
   expectShuffles<int8_t>({16, 4});
   expectShuffles<Half>({4, 4, 4});
+}
+
+SAREK_TEST_F(WarpTest, Warp, ShufflesInAPartialWarp) {
+  expectShuffles<int32_t>(1);
+  expectShuffles<double>(8);
+  expectShuffles<int16_t>(33);
+  expectShuffles<float>({5, 3, 5});
+}
+
+SAREK_TEST_F(WarpTest, Warp, ReductionsInAPartialWarp) {
+  expectReductions<int8_t>(3);
+  expectReductions<float>(55);
+  expectReductions<int64_t>({7, 5});
+  expectReductions<Half>({3, 3, 5});
+  expectReductions<double>(1);
+}
+
+SAREK_TEST_F(WarpTest, Warp, CountsItsLanes) {
+  auto count =
+      forEachLane<int>([](const Ints &old, int) { return old.size(); });
+  for (Dim block : {Dim(64), Dim(1000), Dim(9, 4)})
+    expectInWarps<int>({{"%r = sarek.warp_reduce add %i1 : i32", count},
+                        {R"(%lanes = sarek.ballot %true
+                            %bits = math.ctpop %lanes : i64
+                            %r = arith.trunci %bits : i64 to i32)",
+                         count}},
+                       block);
 }
 
 SAREK_TEST_F(WarpTest, Warp, Reductions) {
@@ -163,10 +172,9 @@ SAREK_TEST_F(WarpTest, Warp, VotesAndBallots) {
            [](const Longs &bits, int) { return std::ranges::max(bits); }),
       vote("%vote = sarek.vote all %bit" + widen,
            [](const Longs &bits, int) { return std::ranges::min(bits); }),
-      vote("%vote = sarek.shuffle xor %bit, " + getNeighbour() + " : i1" +
-               widen,
+      vote("%vote = sarek.shuffle xor %bit, %i1 : i1" + widen,
            [](const Longs &bits, int lane) {
-             return bits[(lane ^ 1) % bits.size()];
+             return bits[std::min<size_t>(lane ^ 1, bits.size() - 1)];
            }),
       vote("%r = sarek.ballot %bit", [](const Longs &bits, int) {
         int64_t mask = 0;
@@ -177,12 +185,12 @@ SAREK_TEST_F(WarpTest, Warp, VotesAndBallots) {
   Longs bits = convert<int64_t>(randomInts(192, 0, 1));
   std::fill_n(bits.begin(), 63, 0);
   std::fill_n(bits.begin() + 63, 64, 1);
-  for (Dim block : {Dim(64), Dim(12, 8)})
-    expectInGroups(ops, getWarpSize(), block, bits);
+  for (Dim block : {Dim(64), Dim(12, 8), Dim(48), Dim(3), Dim(1)})
+    expectInGroups(ops, kWarpSize, block, bits);
 }
 
 SAREK_TEST_F(WarpTest, Warp, BarrierOrdersMemoryInALoopOfItsOwnLength) {
-  int size = getWarpSize();
+  int size = kWarpSize;
   expectInGroups<int>({{R"(
     %tile = sarek.shared : memref<96xi32, #shared>
     %warp = sarek.warp_id
@@ -218,13 +226,63 @@ SAREK_TEST_F(WarpTest, Warp, LoopUntilAllLanesAgree) {
                         forEachLane<int>([](const Ints &old, int lane) {
                           return old[lane] - std::ranges::max(old) - 1;
                         })}},
-                      getWarpSize(), 64, randomInts(128, 0, 200));
+                      kWarpSize, 75, randomInts(150, 0, 200));
+}
+
+// Each warp takes its own path, and keeps the results of its own last trip.
+SAREK_TEST_F(WarpTest, Warp, NestedControlThatDiffersBetweenWarps) {
+  constexpr const char *kCode = R"(
+    %warp = sarek.warp_id : i32
+    %odd = arith.trunci %warp : i32 to i1
+    %own2 = sarek.local : memref<2xi32>
+    memref.store %i0, %own2[%c0] : memref<2xi32>
+    %r = scf.for %round = %c0 to %c2 step %c1 iter_args(%x = %v) -> i32 {
+      %y = scf.for %i = %i0 to %warp step %i1 iter_args(%a = %x) -> i32 : i32 {
+        %b = scf.if %odd -> i32 {
+          %c = scf.for %j = %i0 to %i step %i1 iter_args(%d = %a) -> i32 : i32 {
+            %e = sarek.shuffle down %d, %i1 : i32
+            scf.yield %e : i32
+          }
+          scf.yield %c : i32
+        } else {
+          %most = sarek.warp_reduce max %a : i32
+          %less = arith.subi %most, %a : i32
+          scf.yield %less : i32
+        }
+        %trips = memref.load %own2[%c0] : memref<2xi32>
+        %more = arith.addi %trips, %i1 : i32
+        memref.store %more, %own2[%c0] : memref<2xi32>
+        scf.yield %b : i32
+      }
+      sarek.barrier
+      %all = memref.load %own2[%c0] : memref<2xi32>
+      %z = arith.addi %y, %all : i32
+      scf.yield %z : i32
+    })";
+  auto apply = [](std::span<int> block) {
+    for (int warp = 0; warp * kWarpSize < std::ssize(block); ++warp) {
+      std::span<int> lanes = block.subspan(warp * kWarpSize);
+      lanes = lanes.first(std::min<size_t>(kWarpSize, lanes.size()));
+      for (int round = 1; round <= 2; ++round) {
+        for (int i = 0; i < warp; ++i)
+          forEachLane<int>([&](const Ints &old, int lane) {
+            return warp % 2 ? old[std::min<size_t>(lane + i, old.size() - 1)]
+                            : std::ranges::max(old) - old[lane];
+          })(lanes);
+        for (int &value : lanes)
+          value += round * warp;
+      }
+    }
+  };
+  for (Dim block : {Dim(160), Dim(7, 5, 5)})
+    expectInGroups<int>({{kCode, apply}}, block.count(), block,
+                        randomInts(2 * block.count()));
 }
 
 SAREK_TEST_F(WarpTest, Warp, UnderControlThatIsUniformInEachWarp) {
   expectUnder(R"(%warp = sarek.warp_id
                  %c = arith.cmpi eq, %warp, %c0 : index)",
-              {16, 6}, [&](int t) { return t < getWarpSize(); });
+              {16, 6}, [&](int t) { return t < kWarpSize; });
   expectUnder(R"(%x = sarek.thread_id x
                  %c = arith.cmpi ult, %x, %c32 : index)",
               96, [](int t) { return t < 32; });
@@ -238,45 +296,68 @@ SAREK_TEST_F(WarpTest, Warp, UnderControlThatIsUniformInEachWarp) {
   expectUnder(R"(%first = sarek.shuffle idx %t, %i0 : i32
                  %c = arith.cmpi sge, %first, %i64 : i32)",
               96, [](int t) { return t >= 64; });
+  expectUnder(R"(%x = sarek.thread_id x
+                 %c = arith.cmpi uge, %x, %c32 : index)",
+              70, [](int t) { return t >= 32; });
 }
 
 SAREK_TEST_F(WarpTest, Warp, RefusedUnderControlThatVariesInAWarp) {
-  int size = getWarpSize(), half = (size + 1) / 2;
+  int size = kWarpSize, half = size / 2;
   auto below = [](int limit) {
     return guard(R"(%x = sarek.thread_id x
                     %c = arith.cmpi ult, %x, %c)" +
                  std::to_string(limit) + " : index");
   };
-  expectRefusedUnlessAlone(guard("%c = arith.trunci %v : i32 to i1"), 32);
-  expectRefusedUnlessAlone(below(half), 64);
-  expectRefusedUnlessAlone(below(size + 1), 64);
-  expectRefusedUnlessAlone(below(size), {size + half, 2});
-  expectRefusedUnlessAlone(guard(R"(%y = sarek.thread_id y
+  expectRefused(guard("%c = arith.trunci %v : i32 to i1"), 32);
+  expectRefused(below(half), 64);
+  expectRefused(below(size + 1), 64);
+  expectRefused(below(size), {size + half, 2});
+  expectRefused(guard(R"(%y = sarek.thread_id y
                          %c = arith.cmpi eq, %y, %c0 : index)"),
-                           {half, 4});
-  expectRefusedUnlessAlone(
-      guard("%other = sarek.shuffle xor %v, " + getNeighbour() + R"( : i32
+                {half, 4});
+  expectRefused(guard(R"(%other = sarek.shuffle xor %v, %i1 : i32
                          %c = arith.trunci %other : i32 to i1)"),
-      32);
-  expectRefusedUnlessAlone(R"(%c = arith.trunci %v : i32 to i1
+                32);
+  // The second block's threads start at 48, in the middle of a warp's worth.
+  expectRefused(guard(R"(%x = sarek.global_id x
+                         %c = arith.cmpi ult, %x, %c64 : index)"),
+                48);
+  expectRefused(R"(%c = arith.trunci %v : i32 to i1
                    scf.if %c {
                      sarek.return
                    }
                    %r = sarek.shuffle idx %v, %i0 : i32 // refused)",
-                           32);
+                32);
 }
 
-SAREK_TEST_F(WarpTest, Warp, RefusedInAPartialWarp) {
-  for (std::string op :
-       {"sarek.warp_barrier", "%w = sarek.shuffle up %v, %i0 : i32",
-        "%w = sarek.vote any %true", "%w = sarek.ballot %true",
-        "%w = sarek.warp_reduce add %v : i32"})
-    expectRefusedUnlessAlone(op + " // refused\n%r = arith.addi %v, %v : i32",
-                             33);
+// A broadcast from a lane that is missing leaves the lanes their own values.
+SAREK_TEST_F(WarpTest, Warp, RefusedUnderABroadcastFromAMissingLane) {
+  auto broadcast = [](int lane) {
+    return "%first = sarek.shuffle idx %t, %i" + std::to_string(lane) +
+           " : i32\n%c = arith.cmpi sge, %first, %i32 : i32";
+  };
+  expectUnder(broadcast(7), 40, [](int t) { return t >= 32; });
+  expectRefused(guard(broadcast(8)), 40);
+}
+
+SAREK_TEST_F(WarpTest, Warp, BarrierRefusedUnderACountOfUnequalWarps) {
+  std::string source = getKernel({R"(
+    %r = sarek.warp_reduce add %i1 : i32
+    %whole = arith.cmpi eq, %r, %i32 : i32
+    scf.if %whole {
+      sarek.barrier // refused
+    })"},
+                                 "i32");
+  Array<int> out = output<int>(64);
+  launch(source, {1, 64}, {out.as({1, 64}), upload(Ints(64))});
+  expectEqual(out, Ints(64, 32));
+  expectError(source, {1, 40}, {output<int>(40).as({1, 40}), upload(Ints(40))},
+              {SAREK_ERROR_COMPILE},
+              {locate(source, "// refused"), "every thread of the block"});
 }
 
 SAREK_TEST_F(WarpTest, Warp, RefusedWithALaneThatDoesNotFit) {
-  for (int lane : {getWarpSize(), -1})
+  for (int lane : {kWarpSize, -1})
     expectRefused("%r = sarek.shuffle idx %v, %i" + std::to_string(lane) +
                       " : i32 // refused",
                   64);
@@ -293,9 +374,9 @@ sarek.kernel @demand(%out: !ints) warp_size $SIZE {
   };
   Array<int> out = output<int>(1);
   expectError(demand(2), {1, 32}, {out}, {SAREK_ERROR_UNSUPPORTED},
-              {"warp", std::to_string(getWarpSize())});
-  launch(demand(getWarpSize()), {1, 32}, {out});
-  expectEqual(out, {getWarpSize()});
+              {"warp", std::to_string(kWarpSize)});
+  launch(demand(kWarpSize), {1, 32}, {out});
+  expectEqual(out, {kWarpSize});
 }
 
 SAREK_TEST(Warp, TwoLevelReduction) {

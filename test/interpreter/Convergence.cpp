@@ -68,10 +68,6 @@ TEST(Divergence, WarpsMayGoTheirOwnWays) {
   EXPECT_EQ(kernel.a[32], (32 + 63) * 16);
 }
 
-TEST(Divergence, PartialWarp) {
-  EXPECT_TRUE(says(Kernel{"sarek.warp_barrier"}.run(1, 40), {"whole warps"}));
-}
-
 TEST(AssumeUniform, FalsePromiseShowsBothValues) {
   Kernel kernel{"%v = sarek.assume_uniform %ti : i32"};
   EXPECT_TRUE(says(kernel.run(1, 2), {"assume_uniform is false", "is 1",

@@ -27,6 +27,7 @@ TEST(Race, BarriersAndCollectivesOrderTheBlock) {
 
 TEST(Race, WarpBarrierOrdersOnlyItsWarp) {
   EXPECT_EQ(exchange("sarek.warp_barrier", 31).run(1, 64), "");
+  EXPECT_EQ(exchange("sarek.warp_barrier", 7).run(1, 40), "");
   EXPECT_TRUE(
       says(exchange("sarek.warp_barrier", 32).run(1, 64), {"data race"}));
   EXPECT_TRUE(says(exchange("%any = sarek.vote any %first", 1).run(1, 64),

@@ -42,36 +42,3 @@ sarek.kernel @wide_atomic(%a: memref<?xi64>, %x: i64) {
   %old = sarek.atomic add %a[%i], %x : memref<?xi64>
   sarek.return
 }
-
-// -----
-
-// CHECK: Int64, GroupNonUniformShuffle, GroupNonUniform]
-// CHECK: built_in("SubgroupLocalInvocationId")
-sarek.kernel @shuffles(%a: memref<i32>, %n: i32) {
-  %t = sarek.thread_id x : i32
-  // expected-error @+1 {{shuffles need the feature 'subgroup_shuffle'}}
-  %other = sarek.shuffle down %t, %n : i32
-  memref.store %other, %a[] : memref<i32>
-  sarek.return
-}
-
-// -----
-
-// CHECK: Int64, Int8, GroupNonUniformBallot, GroupNonUniform]
-sarek.kernel @ballots(%a: memref<i64>, %c: i1) {
-  // expected-error @+1 {{ballots need the feature 'subgroup_ballot'}}
-  %lanes = sarek.ballot %c
-  memref.store %lanes, %a[] : memref<i64>
-  sarek.return
-}
-
-// -----
-
-// CHECK: Int64, Int8, GroupNonUniformVote, GroupNonUniform]
-sarek.kernel @votes(%a: memref<i32>, %c: i1) {
-  // expected-error @+1 {{votes need the feature 'subgroup_vote'}}
-  %any = sarek.vote any %c
-  %wide = arith.extui %any : i1 to i32
-  memref.store %wide, %a[] : memref<i32>
-  sarek.return
-}

@@ -25,7 +25,8 @@ static StringRef describeSupport(Need need) {
   case Need::Nothing:
     return "yes | yes | yes";
   case Need::Warps:
-    return "warps of 32 | subgroups, else warps of 1 | subgroups";
+    return "yes | by subgroups, or shared memory | by subgroups, or shared "
+           "memory";
   case Need::Atomics:
     return "yes | 64 bits by extension | 64 bits by feature";
   case Need::Printing:

@@ -123,7 +123,7 @@ compareDevices(const Run &run, std::optional<double> tolerance, FILE *out) {
       }
     } catch (const Failure &failure) {
       // What the reference has compiled can only be unfit for this device, as
-      // for its warp size.
+      // for a native body.
       agrees = failure.code == SAREK_ERROR_UNSUPPORTED ||
                failure.code == SAREK_ERROR_LIMIT ||
                (failure.code == SAREK_ERROR_COMPILE && expected);

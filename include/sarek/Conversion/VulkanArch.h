@@ -36,7 +36,8 @@ enum class VulkanFeature : uint8_t {
   FusedFma,
   Approx,
   SmallStack,
-  Lavapipe
+  Lavapipe,
+  ShortLoops
 };
 
 /// The feature's name in an arch string.
@@ -52,6 +53,8 @@ public:
 
   bool has(VulkanFeature feature) const { return features & getBit(feature); }
   void remove(VulkanFeature feature) { features &= ~getBit(feature); }
+  /// Whether a subgroup holds whole warps, and has the operations for them.
+  bool hasWarps() const;
 
   int32_t subgroupSize = 1;
 

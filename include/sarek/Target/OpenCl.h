@@ -13,7 +13,8 @@ struct OpenClArch {
   /// Takes text like "opencl1.2+fp64+int64_atomics".
   static llvm::Expected<OpenClArch> parse(StringRef text);
 
-  int32_t getWarpSize() const { return ptx ? 32 : subgroupSize; }
+  /// Whether the device's own instructions can do warp ops.
+  bool hasWarps() const { return ptx || subgroupSize == kWarpSize; }
 
   bool fp64 = false;
   bool int64Atomics = false;

@@ -146,16 +146,19 @@ def SizeArraysPass : Sarek_KernelPass<"sarek-size-arrays"> {
 def CheckWarpsPass : Sarek_KernelPass<"sarek-check-warps"> {
   let summary = "Refuse warp ops that some lanes may not reach";
   let description = [{
-    Needs the block and warp size. Also refuses a block that is not made of
-    whole warps, and a constant lane that does not fit.
+    Needs the block and warp size. Also refuses a constant lane that does not
+    fit, and a barrier that depends on a value which a partial warp changes.
   }];
 }
 
 def ExpandCollectivesPass : Sarek_KernelPass<"sarek-expand-collectives"> {
   let summary = "Build reductions and scans from barriers and shuffles";
   let description = [{
-    Also derives `lane_id` and `warp_id` from the thread's ids.
+    Also derives `lane_id` and `warp_id` from the thread's ids, and keeps
+    shuffles from reading the lanes that a partial warp lacks.
   }];
+  let options = [Option<"keepWarpReductions", "keep-warp-reductions", "bool",
+                        "false", "Leave `warp_reduce` for the emulation of warps">];
 }
 
 def LowerFaultsPass : Sarek_KernelPass<"sarek-lower-faults"> {
@@ -174,6 +177,23 @@ def NormalizeLoopsPass : Sarek_KernelPass<"sarek-normalize-loops"> {
   }];
   let options = [Option<"unrollShort", "unroll-short", "bool", "false",
                         "Also unroll short loops of loads, as suits a GPU">];
+}
+
+def EmulateWarpsPass : Sarek_KernelPass<"sarek-emulate-warps"> {
+  let summary = "Build warp ops from shared memory and the block's barriers";
+  let description = [{
+    For devices without subgroups of at least 32 threads. The whole block takes
+    part in each warp op, and a warp that would not have reached it skips only
+    the code around it. A loop goes on until every warp has finished it.
+
+    ```mlir
+    scf.if %first_warp {          %a = scf.if %first_warp { before }
+      %a = before                 store %a; barrier; %b = load; barrier
+      %b = sarek.shuffle %a  =>   scf.if %first_warp { after %b }
+      after %b
+    }
+    ```
+  }];
 }
 
 def ExpandMathPass : Sarek_KernelPass<"sarek-expand-math"> {

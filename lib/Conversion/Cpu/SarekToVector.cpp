@@ -73,7 +73,10 @@ private:
   }
 
   bool hasWholeVectors() const {
-    return block && (*block)[0] % chooseLanes(kernel, target) == 0;
+    // With warp ops, a gang is a whole warp however few threads are left.
+    return block && (*block)[0] % chooseLanes(kernel, target) == 0 &&
+           (countPartialLanes(kernel) == 0 ||
+            !containsOp(kernel, synchronizesWarp));
   }
 
   /// Leaves only `scf.for` loops whose bounds are uniform by the analysis that

@@ -35,6 +35,7 @@ static void expandGlobalIds(KernelOp kernel) {
 static void straightenWarps(KernelOp kernel) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
   if (!block || !containsOp(kernel, synchronizesWarp) ||
+      (*block)[1] * (*block)[2] == 1 ||
       (*block)[0] % kernel.getWarpSize().value_or(1) == 0)
     return;
   for (ThreadIdOp op : collectOps<ThreadIdOp>(kernel)) {
@@ -79,7 +80,7 @@ public:
 
 private:
   int64_t getThreadCapacity() const {
-    return block ? (*block)[0] * (*block)[1] * (*block)[2] : kMaxBlockThreads;
+    return countBlockThreads(kernel).value_or(kMaxBlockThreads);
   }
 
   Value getBlockSize(Axis axis) {

@@ -1,4 +1,5 @@
-// The warp ops of a gang that is exactly one warp, with every lane active.
+// The warp ops of a gang that is exactly one warp. Every lane is active, but
+// for those that a partial warp lacks.
 
 #include "Vectorizer.h"
 
@@ -35,11 +36,13 @@ void Vectorizer::emitShuffle(ShuffleOp op) {
   values[op] = result;
 }
 
-void Vectorizer::emitVote(Operation *op) {
-  Values votes = restrict({}, op->getOperand(0), true).parts;
+void Vectorizer::emitVote(Operation *op, const Mask &mask) {
+  auto vote = dyn_cast<VoteOp>(op);
+  bool needsAll = vote && vote.getKind() == VoteKind::All;
+  Values votes = restrict(mask, op->getOperand(0), !needsAll).parts;
   Value outcome;
-  if (auto vote = dyn_cast<VoteOp>(op)) {
-    outcome = vote.getKind() == VoteKind::Any ? any(votes) : all(votes);
+  if (vote) {
+    outcome = needsAll ? b.bitNot(any(votes)) : any(votes);
   } else {
     outcome = b.i64(0);
     for (auto [part, lanes] : llvm::enumerate(votes)) {

@@ -168,7 +168,7 @@ void Vectorizer::emitOp(Operation *op, const Mask &mask) {
   } else if (auto shuffle = dyn_cast<ShuffleOp>(op)) {
     emitShuffle(shuffle);
   } else if (isa<VoteOp, BallotOp>(op)) {
-    emitVote(op);
+    emitVote(op, mask);
   } else if (auto promise = dyn_cast<AssumeUniformOp>(op)) {
     values[promise] = {{getActiveLane(get(promise.getValue()), mask)}};
   } else if (auto id = dyn_cast<ThreadIdOp>(op)) {

@@ -103,7 +103,7 @@ private:
 
   // VectorizeWarps.cpp
   void emitShuffle(ShuffleOp op);
-  void emitVote(Operation *op);
+  void emitVote(Operation *op, const Mask &mask);
 
   Emitter &b;
   const Uniformity &uniformity;

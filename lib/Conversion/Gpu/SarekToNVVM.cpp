@@ -114,7 +114,8 @@ static Values lowerInlinePtx(Emitter &b, NativeOp op) {
 }
 
 static std::optional<Values> lowerIntrinsic(Emitter &b, Operation *op) {
-  // The warp check has shown that every lane is there.
+  // The warp check has shown that every lane is there. PTX does not wait for
+  // those that a partial warp lacks, and does not count their votes.
   auto vote = [&](Type type, NVVM::VoteSyncKind kind) -> Value {
     return NVVM::VoteSyncOp::create(b, type, b.i32(-1), op->getOperand(0),
                                     kind);

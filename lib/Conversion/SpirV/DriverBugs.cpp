@@ -83,12 +83,6 @@ static void avoidLavapipeBugs(Operation *op, Operation *function) {
     hideIdentities(op);
   if (auto load = dyn_cast<LoadOp>(op); load && op->getParentOp() != function)
     makeAddressVary(load);
-  // It takes a subgroup's barrier for the block's. Its lanes run in step.
-  if (isa<WarpBarrierOp>(op)) {
-    Emitter b(op);
-    FenceOp::create(b, Scope::Block);
-    op->erase();
-  }
 }
 
 LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch) {

@@ -39,10 +39,7 @@ private:
             [&](auto typed) { convert(typed); })
         .Case([&](StoreOp store) { memory.convert(store); })
         .Case([&](gpu::BarrierOp) { barrier(spirv::Scope::Workgroup); })
-        .Case([&](WarpBarrierOp) {
-          if (b.arch.subgroupSize > 1)
-            barrier(spirv::Scope::Subgroup);
-        })
+        .Case([&](WarpBarrierOp) { barrier(spirv::Scope::Subgroup); })
         .Default([&](Operation *) {
           Value result = convertValue(op);
           if (!result)
@@ -75,8 +72,7 @@ private:
         })
         .Case([&](gpu::LaneIdOp) {
           b.require(Capability::GroupNonUniform);
-          return b.loadBuiltIn(BuiltIn::SubgroupLocalInvocationId,
-                               b.getI32Type());
+          return getPlaceInSubgroup();
         })
         .Case([&](gpu::BlockIdOp id) {
           return getId(BuiltIn::WorkgroupId, id.getDimension());
@@ -209,57 +205,61 @@ private:
                 {b.scope("execution_scope", spirv::Scope::Subgroup)});
   }
 
+  Value getPlaceInSubgroup() {
+    return b.loadBuiltIn(BuiltIn::SubgroupLocalInvocationId, b.getI32Type());
+  }
+
+  /// A wider subgroup is split into warps, each of which reads only itself.
+  bool splitsSubgroups() const { return b.arch.subgroupSize > kWarpSize; }
+
   void convert(gpu::ShuffleOp op) {
+    b.require(Capability::GroupNonUniformShuffle);
     Value value = b.values.lookup(op.getValue());
-    if (b.arch.subgroupSize == 1)
-      return b.values.map(op.getResults(),
-                          Values{value, b.constant(b.getI1Type(), 1)});
-    b.require(Capability::GroupNonUniformShuffle,
-              VulkanFeature::SubgroupShuffle, "shuffles");
+    Value own = getPlaceInSubgroup(), first;
+    if (splitsSubgroups()) {
+      first = b.op("BitwiseAnd", {own, b.i32(-kWarpSize)});
+      own = b.op("ISub", {own, first});
+    }
     // In the order of `gpu::ShuffleMode`, whose last names the lane itself.
     static constexpr StringLiteral kSteps[] = {"BitwiseXor", "IAdd", "ISub"};
     Value source = b.values.lookup(op.getOffset());
     if (op.getMode() != gpu::ShuffleMode::IDX)
-      source = b.op(
-          kSteps[static_cast<size_t>(op.getMode())],
-          {b.loadBuiltIn(BuiltIn::SubgroupLocalInvocationId, b.getI32Type()),
-           source});
-    Value lane = b.op("BitwiseAnd", {source, b.i32(b.arch.subgroupSize - 1)});
+      source = b.op(kSteps[static_cast<size_t>(op.getMode())], {own, source});
+    Value lane = b.op("BitwiseAnd", {source, b.i32(kWarpSize - 1)});
+    Value place = first ? b.op("IAdd", {first, lane}) : lane;
     b.values.map(op.getResults(),
                  Values{subgroupOp("GroupNonUniformShuffle", value.getType(),
-                                   {value, lane}),
+                                   {value, place}),
                         b.op("IEqual", b.getI1Type(), {lane, source})});
+  }
+
+  /// An i32 with a bit for each lane of the thread's warp.
+  Value pollWarp(Value condition) {
+    b.require(Capability::GroupNonUniformBallot);
+    Value words = subgroupOp("GroupNonUniformBallot",
+                             VectorType::get(4, b.getI32Type()), condition);
+    if (!splitsSubgroups())
+      return b.extract(words, 0);
+    Value warp = b.op("UDiv", {getPlaceInSubgroup(), b.i32(kWarpSize)});
+    return b.op("VectorExtractDynamic", b.getI32Type(), {words, warp});
   }
 
   Value vote(VoteOp op) {
     Value condition = b.values.lookup(op.getCondition());
-    if (b.arch.subgroupSize == 1)
-      return condition;
-    b.require(Capability::GroupNonUniformVote, VulkanFeature::SubgroupVote,
-              "votes");
-    return subgroupOp(op.getKind() == VoteKind::Any ? "GroupNonUniformAny"
-                                                    : "GroupNonUniformAll",
+    bool isAny = op.getKind() == VoteKind::Any;
+    if (splitsSubgroups()) {
+      Value lanes =
+          pollWarp(isAny ? condition : b.op("LogicalNot", {condition}));
+      return b.op(isAny ? "INotEqual" : "IEqual", op.getType(),
+                  {lanes, b.i32(0)});
+    }
+    b.require(Capability::GroupNonUniformVote);
+    return subgroupOp(isAny ? "GroupNonUniformAny" : "GroupNonUniformAll",
                       op.getType(), condition);
   }
 
   Value ballot(BallotOp op) {
-    Value condition = b.values.lookup(op.getCondition());
-    if (b.arch.subgroupSize == 1)
-      return b.resize(condition, op.getType());
-    if (b.arch.subgroupSize > 64)
-      b.refuse(Refusal::Unsupported)
-          << "a ballot has 64 bits, but the target's subgroups have "
-          << b.arch.subgroupSize << " threads";
-    b.require(Capability::GroupNonUniformBallot, VulkanFeature::SubgroupBallot,
-              "ballots");
-    Value words = subgroupOp("GroupNonUniformBallot",
-                             VectorType::get(4, b.getI32Type()), condition);
-    Value low = b.resize(b.extract(words, 0), op.getType());
-    if (b.arch.subgroupSize <= 32)
-      return low;
-    Value high = b.resize(b.extract(words, 1), op.getType());
-    return b.op("BitwiseOr",
-                {low, b.op("ShiftLeftLogical", {high, b.i64(32)})});
+    return b.resize(pollWarp(b.values.lookup(op.getCondition())), op.getType());
   }
 
   SpirVBuilder &b;
@@ -286,6 +286,13 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
         << "a Vulkan shader has a fixed block size; give kernel '"
         << kernel.getName() << "' a 'block [X, Y, Z]', or pass --block=X,Y,Z"
         << " (to a pipeline of sarek-opt, =block=X,Y,Z)";
+    return;
+  }
+  if (!b.arch.hasWarps() &&
+      containsOp<gpu::ShuffleOp, VoteOp, BallotOp, WarpBarrierOp>(kernel)) {
+    b.refuse(Refusal::Unsupported)
+        << "the target's subgroups cannot do warp ops; run "
+           "--sarek-emulate-warps first";
     return;
   }
   dropUnusedArguments(kernel);

@@ -1,9 +1,8 @@
 // Reads and writes the arch strings of Vulkan devices.
 
 #include "sarek/Conversion/VulkanArch.h"
+#include "sarek/Dialect/Ops.h"
 #include "llvm/ADT/StringExtras.h"
-
-using namespace llvm;
 
 namespace sarek {
 namespace {
@@ -37,9 +36,10 @@ static constexpr FeatureNames kFeatures[] = {
     {"fused_fma", ""},
     {"approx", ""},
     {"small_stack", ""},
-    {"lavapipe", ""}};
+    {"lavapipe", ""},
+    {"short_loops", ""}};
 static_assert(std::size(kFeatures) ==
-              static_cast<size_t>(VulkanFeature::Lavapipe) + 1);
+              static_cast<size_t>(VulkanFeature::ShortLoops) + 1);
 
 static constexpr StringLiteral kVersion = "vulkan1.2";
 static constexpr StringLiteral kDesktop =
@@ -56,38 +56,47 @@ StringRef getVulkanName(VulkanFeature feature) {
   return kFeatures[static_cast<size_t>(feature)].vulkan;
 }
 
-Expected<VulkanArch> VulkanArch::parse(StringRef text) {
+llvm::Expected<VulkanArch> VulkanArch::parse(StringRef text) {
   SmallVector<StringRef> parts;
   (text.empty() ? StringRef(kDesktop) : text).split(parts, '+');
   if (parts.front() != kVersion)
-    return createStringError("'" + text +
-                             "' is not a Vulkan architecture; write '" +
-                             kVersion + "', then features such as '+int64'");
-  auto names = map_range(kFeatures, [](FeatureNames each) { return each.own; });
+    return llvm::createStringError(
+        "'" + text + "' is not a Vulkan architecture; write '" + kVersion +
+        "', then features such as '+int64'");
+  auto names =
+      llvm::map_range(kFeatures, [](FeatureNames each) { return each.own; });
   VulkanArch arch;
-  for (StringRef part : drop_begin(parts)) {
+  for (StringRef part : llvm::drop_begin(parts)) {
     if (part.consume_front("subgroup=")) {
       if (part.getAsInteger(10, arch.subgroupSize) ||
-          !isPowerOf2_32(arch.subgroupSize) || arch.subgroupSize < 1 ||
+          !llvm::isPowerOf2_32(arch.subgroupSize) || arch.subgroupSize < 1 ||
           arch.subgroupSize > kMaxSubgroupSize)
-        return createStringError("the subgroup size is '" + part +
-                                 "', but must be a power of two up to " +
-                                 Twine(kMaxSubgroupSize));
+        return llvm::createStringError("the subgroup size is '" + part +
+                                       "', but must be a power of two up to " +
+                                       Twine(kMaxSubgroupSize));
       continue;
     }
-    auto found = find(names, part);
+    auto found = llvm::find(names, part);
     if (found == names.end())
-      return createStringError("unknown Vulkan feature '" + part +
-                               "'; there are " + join(names, ", ") +
-                               " and subgroup=N");
+      return llvm::createStringError("unknown Vulkan feature '" + part +
+                                     "'; there are " + llvm::join(names, ", ") +
+                                     " and subgroup=N");
     arch.features |= getBit(static_cast<VulkanFeature>(found - names.begin()));
   }
   return arch;
 }
 
+bool VulkanArch::hasWarps() const {
+  // Lavapipe takes a subgroup's barrier for the block's.
+  return subgroupSize >= kWarpSize && !has(VulkanFeature::Lavapipe) &&
+         has(VulkanFeature::SubgroupVote) &&
+         has(VulkanFeature::SubgroupBallot) &&
+         has(VulkanFeature::SubgroupShuffle);
+}
+
 std::string VulkanArch::str() const {
   std::string text(kVersion);
-  for (auto [i, names] : enumerate(kFeatures))
+  for (auto [i, names] : llvm::enumerate(kFeatures))
     if (has(static_cast<VulkanFeature>(i)))
       text += ("+" + names.own).str();
   return text + "+subgroup=" + std::to_string(subgroupSize);

@@ -5,7 +5,6 @@ sarek_add_library(SarekOpenCl
   Legalize.cpp
   Memory.cpp
   PoclBugs.cpp
-  Predication.cpp
   Printer.cpp
   Spelling.cpp
-  LINK SarekAnalysis SarekDialect)
+  LINK SarekAnalysis SarekDialect SarekTransforms)

@@ -3,7 +3,6 @@
 
 #include "Legalize.h"
 #include "PoclBugs.h"
-#include "Predication.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
@@ -33,24 +32,16 @@ static std::optional<Values> expandAtomic(Emitter &b, AtomicOp op) {
   return std::nullopt;
 }
 
-static Value expandShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
-  Value lane = getSourceLane(b, op, warpSize);
+static Value expandShuffle(Emitter &b, ShuffleOp op) {
+  Value lane = getSourceLane(b, op, kWarpSize);
   return shuffleByWords(b, op.getValue(), [&](Value word) -> Value {
     return ShuffleOp::create(b, ShuffleMode::Index, word, lane);
   });
 }
 
-static std::optional<Values> expandWarpOp(Emitter &b, Operation *op,
-                                          int32_t warpSize) {
-  if (warpSize == 1) {
-    if (isa<WarpBarrierOp>(op))
-      return Values();
-    return Values{isa<BallotOp>(op)
-                      ? b.resize(op->getOperand(0), b.getI64Type(), false)
-                      : op->getOperand(0)};
-  }
+static std::optional<Values> expandWarpOp(Emitter &b, Operation *op) {
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
-    return Values{expandShuffle(b, shuffle, warpSize)};
+    return Values{expandShuffle(b, shuffle)};
   auto vote = dyn_cast<VoteOp>(op);
   if (!vote)
     return std::nullopt;
@@ -109,8 +100,7 @@ static LogicalResult checkFeatures(Operation *op, const OpenClArch &arch) {
 }
 
 static LogicalResult checkCpuStack(KernelOp kernel) {
-  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  int64_t threads = block ? (*block)[0] * (*block)[1] * (*block)[2] : 1;
+  int64_t threads = countBlockThreads(kernel).value_or(1);
   int64_t bytes = getLocalBytes(kernel) * threads;
   if (bytes <= kMaxCpuBlockBytes)
     return success();
@@ -126,6 +116,9 @@ bool usesSubgroups(KernelOp kernel, const OpenClArch &arch) {
 }
 
 LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
+  if (!arch.hasWarps() && containsOp(kernel, synchronizesWarp))
+    return refuse(kernel.getLoc(), Refusal::Unsupported)
+           << "the target cannot do warp ops; run --sarek-emulate-warps first";
   simplifyWideValues(kernel);
   kernel.walk([&](Operation *op) {
     Emitter b(op);
@@ -133,7 +126,7 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
     if (auto atomic = dyn_cast<AtomicOp>(op))
       results = expandAtomic(b, atomic);
     else if (synchronizesWarp(op))
-      results = expandWarpOp(b, op, arch.getWarpSize());
+      results = expandWarpOp(b, op);
     if (!results)
       return;
     op->replaceAllUsesWith(*results);

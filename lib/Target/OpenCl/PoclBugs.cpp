@@ -6,10 +6,37 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Transforms/Predication.h"
 
 #include "mlir/IR/Matchers.h"
 
 namespace sarek::opencl {
+
+/// Guarded code is slower, so a kernel with no more paths keeps its branches.
+static constexpr int64_t kMaxPaths = 16;
+
+static bool isChoice(Operation &op) {
+  return op.getNumRegions() != 0 && containsOp<BarrierOp>(&op);
+}
+
+/// Stops counting once there are too many.
+static int64_t countPaths(Region &region) {
+  int64_t paths = 1;
+  for (Operation &op : region.getOps()) {
+    if (!isChoice(op))
+      continue;
+    int64_t first = countPaths(op.getRegion(0));
+    int64_t second = isa<scf::ForOp>(op) ? 1 : countPaths(op.getRegion(1));
+    paths *= isa<scf::WhileOp>(op) ? first * second : first + second;
+    paths = std::min(paths, kMaxPaths + 1);
+  }
+  return paths;
+}
+
+void boundPathsOfBarriers(KernelOp kernel) {
+  if (countPaths(kernel->getRegion(0)) > kMaxPaths)
+    predicate(kernel, {.isMeeting = llvm::IsaPred<BarrierOp>});
+}
 
 static void ensureBarrierBefore(Operation *op) {
   if (isa<BarrierOp>(op) || isa_and_present<BarrierOp>(op->getPrevNode()))
@@ -21,7 +48,7 @@ static void ensureBarrierBefore(Operation *op) {
 void isolateChoicesOfBarriers(KernelOp kernel) {
   SmallVector<Operation *> choices;
   kernel.getBody()->walk([&](Operation *op) {
-    if (op->getNumRegions() != 0 && containsOp<BarrierOp>(op))
+    if (isChoice(*op))
       choices.push_back(op);
   });
   for (Operation *op : choices) {

@@ -7,6 +7,11 @@
 
 namespace sarek::opencl {
 
+/// A copy of the code is compiled for each path through the barriers before it.
+/// If there are many, this makes every block pass every barrier, and skip only
+/// the code between them.
+void boundPathsOfBarriers(KernelOp kernel);
+
 /// A block's first thread may decide a branch for all, if it is open which
 /// barrier comes next. So each branch or loop that holds a barrier gets more:
 /// around it, and at both ends of its regions.

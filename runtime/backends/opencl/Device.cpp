@@ -135,14 +135,11 @@ void Device::readFeatures() {
     arch += "+int64_atomics";
   if (info.is_cpu)
     arch += "+cpu";
-  if (isNvidia() && info.compute_capability[0] >= kOldestPtxMajor) {
+  info.warp_size = 32;
+  if (isNvidia() && info.compute_capability[0] >= kOldestPtxMajor)
     arch += "+ptx";
-    info.warp_size = 32;
-    return;
-  }
-  info.warp_size = chooseSubgroupSize();
-  if (info.warp_size != 1)
-    arch += abi::concat("+subgroup", info.warp_size);
+  else if (int32_t size = chooseSubgroupSize(); size != 1)
+    arch += abi::concat("+subgroup", size);
 }
 
 void Device::readLimits() {

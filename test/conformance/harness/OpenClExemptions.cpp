@@ -9,9 +9,6 @@ std::vector<Exemption> getOpenClExemptions(const SarekDeviceInfo &device) {
   if (device.is_cpu)
     list.push_back(
         {"Arrays.LargeLocalArray", Exemption::Unsupported, "bytes of stack"});
-  if (device.warp_size != 32)
-    list.push_back(
-        {"Warp.TwoLevelReduction", Exemption::Unsupported, "warp size"});
   return list;
 }
 

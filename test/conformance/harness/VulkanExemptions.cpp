@@ -15,9 +15,6 @@ std::vector<Exemption> getVulkanExemptions(const SarekDeviceInfo &device) {
   if (std::string(device.arch).find("+small_stack") != std::string::npos)
     for (const char *test : {"Arrays.LargeLocalArray", "Recursion.LargeDepth"})
       list.push_back({test, Exemption::Unsupported, "small_stack"});
-  if (device.warp_size != 32)
-    list.push_back(
-        {"Warp.TwoLevelReduction", Exemption::Unsupported, "warp size"});
   return list;
 }
 

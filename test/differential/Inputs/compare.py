@@ -45,9 +45,7 @@ def shrink(worker, kernel, seed, target, problem):
 def check(worker, seed, options):
     """Prints what is wrong with one kernel, and says whether all is well."""
     abilities = Abilities(
-        warps_of_32=not any(
-            t.startswith(("vulkan", "opencl")) for t in options.targets
-        ),
+        warps=options.warps,
         denormals=not any(t.startswith("vulkan") for t in options.targets),
     )
     generator = (Skeleton if options.skeletons else Generator)(seed, abilities)
@@ -81,6 +79,12 @@ def main():
     parser.add_argument("targets", nargs="+")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--skeletons", action="store_true", help="bare control flow")
+    parser.add_argument(
+        "--warps",
+        choices=["all", "whole", "none"],
+        default="all",
+        help="the blocks that get warp ops",
+    )
     parser.add_argument("--fail-fast", action="store_true")
     given = parser.add_mutually_exclusive_group()
     given.add_argument("--shrink", type=Path, help="a folder for shrunk failures")

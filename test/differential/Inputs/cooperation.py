@@ -10,7 +10,8 @@ class Cooperation(Memory):
 
     def offer(self, scope):
         own = [self.exchange, self.exchange, self.typed_exchange, self.collective]
-        if self.abilities.warps_of_32 and self.launch.threads % 32 == 0:
+        whole = self.launch.threads % 32 == 0
+        if {"all": True, "whole": whole, "none": False}[self.abilities.warps]:
             own += [self.warp_op, self.warp_vote]
         return super().offer(scope) + own * scope.converged
 

@@ -16,7 +16,8 @@ LOCAL = "memref<4xi32>"
 class Abilities:
     """What all the devices under comparison have."""
 
-    warps_of_32: bool = True
+    # The blocks that get warp ops: "all", those of "whole" warps, or "none".
+    warps: str = "all"
     denormals: bool = True
 
 

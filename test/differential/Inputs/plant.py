@@ -80,7 +80,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             engine = build_engine(options.build, fault, Path(folder))
             report = subprocess.run(
-                [*compare, "0", options.count, "cpu", "cpu+plan"],
+                [*compare, "0", options.count, "cpu", "cpu+plan", "--warps=whole"],
                 env={**os.environ, "LD_PRELOAD": str(engine)},
                 stdout=subprocess.PIPE,
                 text=True,

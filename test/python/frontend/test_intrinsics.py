@@ -155,7 +155,7 @@ def test_block_collectives(device):
 def test_warps(device):
     def exchange(out):
         t, lane = sk.thread_id.x, sk.lane_id
-        step = 1 % sk.warp_size
+        step = 1
         row = out[t]
         row[0], row[1], row[2] = sk.warp_size, lane, sk.warp_id
         row[3], row[4] = sk.shuffle((t, 2 * t), 0)
@@ -167,8 +167,7 @@ def test_warps(device):
 
     out, t = np.zeros((64, 12), np.int64), np.arange(64)
     run(exchange, out, threads=64)
-    size = out[0, 0]
-    lane, step = t % size, 1 % size
+    size, lane, step = 32, t % 32, 1
     first = t - lane
     moves = (
         np.maximum(t - step, first),

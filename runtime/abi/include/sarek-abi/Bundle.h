@@ -16,7 +16,7 @@ struct BundleCode {
   /// The back end whose kind of code it is.
   std::string target;
   std::string arch;
-  /// The only warp size that it is right for, or zero.
+  /// The size of its warps if they rest on the subgroups of `arch`, or zero.
   int32_t warpSize = 0;
   /// The optimizations that made it, for people to read.
   std::string plan;

@@ -1,0 +1,28 @@
+// Lifts the ops at which threads meet out of the branches around them.
+
+#ifndef SAREK_TRANSFORMS_PREDICATION_H
+#define SAREK_TRANSFORMS_PREDICATION_H
+
+#include "sarek/Dialect/Emitter.h"
+
+namespace sarek {
+
+struct Predication {
+  /// The ops that every thread is to pass. They have no regions.
+  std::function<bool(Operation *)> isMeeting;
+  /// Whether a branch or loop may stay as it is, given that the whole block
+  /// reaches it. Without this, none stays.
+  std::function<bool(Operation *)> mayStay = nullptr;
+  /// Builds the test whether a condition holds in any thread of the block.
+  /// Without this, the threads must agree on the trips of each loop.
+  std::function<Value(Emitter &, Value)> holdsForAny = nullptr;
+};
+
+/// Makes every thread pass every meeting, and skip only the code between them.
+/// A thread that would not have reached a meeting gives it arbitrary operands,
+/// and does not use its result.
+void predicate(KernelOp kernel, const Predication &rules);
+
+} // namespace sarek
+
+#endif // SAREK_TRANSFORMS_PREDICATION_H

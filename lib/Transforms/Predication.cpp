@@ -1,0 +1,188 @@
+// Turns `if (c) { a; barrier; b }` into `if (c) a; barrier; if (c) b`.
+
+#include "sarek/Transforms/Predication.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/WideAccess.h"
+
+#include "mlir/IR/Matchers.h"
+
+namespace sarek {
+
+static Value getZero(Emitter &b, Type type) {
+  Value zero = b.constant(getElementTypeOrSelf(type), 0);
+  if (!isa<VectorType>(type))
+    return zero;
+  return vector::FromElementsOp::create(b, type,
+                                        Values(countLanes(type), zero));
+}
+
+static void moveOps(Emitter &b, Block::iterator begin, Block::iterator end) {
+  b.getInsertionBlock()->getOperations().splice(
+      b.getInsertionPoint(), end->getBlock()->getOperations(), begin, end);
+}
+
+/// Runs the ops from `begin` up to `end` only if `active`. Otherwise their
+/// results are zero.
+static void guardOps(Block::iterator begin, Block::iterator end, Value active) {
+  if (begin == end || matchPattern(active, m_One()))
+    return;
+  Block *block = end->getBlock();
+  SmallVector<OpOperand *> laterUses;
+  SetVector<Value> results;
+  for (Operation &op : llvm::make_range(begin, end))
+    for (OpOperand &use : op.getUses())
+      if (Operation *user = block->findAncestorOpInBlock(*use.getOwner());
+          !user->isBeforeInBlock(&*end)) {
+        laterUses.push_back(&use);
+        results.insert(use.get());
+      }
+  Emitter b(&*end);
+  Values guarded = b.ifElse(
+      active,
+      [&] {
+        moveOps(b, begin, end);
+        return Values(results.getArrayRef());
+      },
+      [&] {
+        Values zeros;
+        for (Value result : results)
+          zeros.push_back(getZero(b, result.getType()));
+        return zeros;
+      });
+  IRMapping replacements;
+  replacements.map(results, guarded);
+  for (OpOperand *use : laterUses)
+    use->set(replacements.lookup(use->get()));
+}
+
+namespace {
+class Predicator {
+public:
+  explicit Predicator(const Predication &rules) : rules(rules) {}
+
+  void predicateBlock(Block &block, Value active) {
+    Block::iterator begin = block.begin();
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      bool meets = containsOp(&op, rules.isMeeting);
+      if (!meets && &op != &block.back())
+        continue;
+      guardOps(begin, op.getIterator(), active);
+      begin = std::next(op.getIterator());
+      if (meets && op.getNumRegions() != 0)
+        predicateChoice(&op, active);
+    }
+  }
+
+private:
+  void predicateChoice(Operation *op, Value active) {
+    if (rules.mayStay && matchPattern(active, m_One()) && rules.mayStay(op)) {
+      for (Region &region : op->getRegions())
+        for (Block &block : region)
+          predicateBlock(block, active);
+      return;
+    }
+    if (auto counted = dyn_cast<scf::ForOp>(op))
+      op = convertToWhile(counted);
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      op->replaceAllUsesWith(predicateBranch(branch, active));
+    else if (rules.holdsForAny)
+      op->replaceAllUsesWith(
+          predicateUnevenLoop(cast<scf::WhileOp>(op), active));
+    else
+      op->replaceAllUsesWith(predicateLoop(cast<scf::WhileOp>(op), active));
+    op->erase();
+  }
+
+  /// Moves a region's code to where `b` stands, and gives what it yields.
+  Values inlineRegion(Emitter &b, Region &region, ValueRange arguments,
+                      Value active) {
+    if (region.empty())
+      return {};
+    Block &block = region.front();
+    for (auto [argument, value] : llvm::zip(block.getArguments(), arguments))
+      argument.replaceAllUsesWith(value);
+    predicateBlock(block, active);
+    moveOps(b, block.begin(), block.getTerminator()->getIterator());
+    return block.getTerminator()->getOperands();
+  }
+
+  Values predicateBranch(scf::IfOp op, Value active) {
+    Emitter b(op);
+    Value condition = op.getCondition();
+    Values first =
+        inlineRegion(b, op.getThenRegion(), {}, b.bitAnd(active, condition));
+    Values second = inlineRegion(b, op.getElseRegion(), {},
+                                 b.bitAnd(active, b.bitNot(condition)));
+    for (auto [result, other] : llvm::zip_equal(first, second))
+      result = b.select(condition, result, other);
+    return first;
+  }
+
+  /// The test moves to the end, so the last trip passes idle through the body.
+  Values predicateLoop(scf::WhileOp op, Value active) {
+    Emitter b(op);
+    unsigned count = op.getNumResults();
+    Values results = b.whileLoop(
+        op.getInits(),
+        [&](ValueRange carried) {
+          Values passed = inlineRegion(b, op.getBefore(), carried, active);
+          passed[0] = b.bitAnd(active, passed[0]);
+          passed.append(inlineRegion(b, op.getAfter(),
+                                     ArrayRef(passed).drop_front(), passed[0]));
+          return passed;
+        },
+        [&](ValueRange passed) { return Values(passed.drop_front(count)); });
+    results.truncate(count);
+    return results;
+  }
+
+  /// Carries whether the thread is still in the loop, and its results as of its
+  /// last test.
+  Values predicateUnevenLoop(scf::WhileOp op, Value active) {
+    Emitter b(op);
+    Values start{active};
+    for (Type type : op.getResultTypes())
+      start.push_back(getZero(b, type));
+    size_t fixed = start.size();
+    llvm::append_range(start, op.getInits());
+    Values last = b.whileLoop(
+        start,
+        [&](ValueRange state) {
+          Value inside = state.front();
+          Values tested =
+              inlineRegion(b, op.getBefore(), state.drop_front(fixed), inside);
+          Value stays = b.bitAnd(inside, tested.front());
+          Values out{rules.holdsForAny(b, stays), stays};
+          for (size_t i = 1; i < fixed; ++i)
+            out.push_back(b.select(inside, tested[i], state[i]));
+          return out;
+        },
+        [&](ValueRange state) {
+          Values next(state);
+          next.append(inlineRegion(b, op.getAfter(), state.drop_front(),
+                                   state.front()));
+          return next;
+        });
+    return ValueRange(last).drop_front();
+  }
+
+  const Predication &rules;
+};
+} // namespace
+
+void predicate(KernelOp kernel, const Predication &rules) {
+  // A guard cannot yield a buffer, and would hide a constant.
+  Block &body = *kernel.getBody();
+  SmallVector<Operation *> unguarded;
+  body.walk([&](Operation *op) {
+    if (isa<arith::ConstantOp, LocalOp, SharedOp, TableOp>(op))
+      unguarded.push_back(op);
+  });
+  for (Operation *op : llvm::reverse(unguarded))
+    if (op != &body.front())
+      op->moveBefore(&body.front());
+  Predicator(rules).predicateBlock(body, Emitter(&body.front()).i1(true));
+}
+
+} // namespace sarek
