@@ -36,5 +36,11 @@ for feature, tool in [
 if glob.glob("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation*"):
     config.available_features.add("validation-layer")
 
+# Debian's Mesa has a lavapipe that cuts loops short, and AMD's driver.
+for name, driver in [("system-lavapipe", "lvp"), ("radv", "radeon")]:
+    for path in glob.glob(f"/usr/share/vulkan/icd.d/{driver}_icd*.json")[:1]:
+        config.available_features.add(name)
+        config.substitutions.append((f"%{name}", f"VK_ICD_FILENAMES={path}"))
+
 # Compiled programs stay out of the user's own cache.
 config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")

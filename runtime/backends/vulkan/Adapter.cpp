@@ -13,6 +13,8 @@ namespace sarek::runtime::vulkan {
 /// The first major version of Mesa whose lavapipe is known to finish loops.
 static constexpr int kFirstSoundMesa = 26;
 
+static constexpr uint32_t kWarpSize = 32;
+
 static int getRank(VkPhysicalDevice device) {
   static constexpr VkPhysicalDeviceType kBestFirst[] = {
       VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
@@ -61,13 +63,26 @@ Adapter::Adapter(VkPhysicalDevice handle) : handle(handle) {
     fail(SAREK_ERROR_UNAVAILABLE, core.deviceName,
          " lacks the feature bufferDeviceAddress");
   chooseQueueFamily();
-
+  bool offersWarps = mustRequireSubgroupSize() &&
+                     sizeControl.minSubgroupSize <= kWarpSize &&
+                     sizeControl.maxSubgroupSize >= kWarpSize;
+  subgroupSize = offersWarps ? kWarpSize : core11.subgroupSize;
   driver = abi::concat(core12.driverName, ' ', core12.driverInfo);
+  recognizeDriver();
+  nameArch();
+}
+
+void Adapter::settleFma(bool isFused) {
+  fusesFma = isFused;
+  nameArch();
+}
+
+void Adapter::nameArch() {
   arch = "vulkan1.2";
   for (const Feature &feature : getArchFeatures())
     if (feature.isPresent)
       arch += abi::concat('+', feature.name);
-  arch += abi::concat("+subgroup=", core11.subgroupSize);
+  arch += abi::concat("+subgroup=", subgroupSize);
 }
 
 bool Adapter::hasExtension(std::string_view name) const {
@@ -96,7 +111,8 @@ void Adapter::queryFeaturesAndProperties() {
   getLoader().vkGetPhysicalDeviceProperties2(handle, &properties);
 }
 
-/// The first that computes, unless a later one adds timestamps.
+/// Tuning needs timestamps. Beyond that, a queue without graphics is best: a
+/// long kernel there does not hold up the display.
 void Adapter::chooseQueueFamily() {
   auto families = enumerate<VkQueueFamilyProperties>([&](auto... out) {
     getLoader().vkGetPhysicalDeviceQueueFamilyProperties(handle, out...);
@@ -104,7 +120,8 @@ void Adapter::chooseQueueFamily() {
   auto getWorth = [](const VkQueueFamilyProperties &family) {
     if (!(family.queueFlags & VK_QUEUE_COMPUTE_BIT))
       return 0;
-    return family.timestampValidBits != 0 ? 2 : 1;
+    return 1 + (family.timestampValidBits != 0 ? 2 : 0) +
+           (family.queueFlags & VK_QUEUE_GRAPHICS_BIT ? 0 : 1);
   };
   auto best = std::ranges::max_element(families, {}, getWorth);
   if (best == families.end() || getWorth(*best) == 0)
@@ -120,17 +137,35 @@ bool Adapter::mustRequireSubgroupSize() const {
          sizeControl.minSubgroupSize != sizeControl.maxSubgroupSize;
 }
 
-bool Adapter::cutsLoopsShort() const {
-  // Old versions give their number only in this text: "Mesa 22.3.6 (LLVM ...".
+/// Old versions give their number only in this text: "Mesa 22.3.6 (LLVM ...".
+static bool isOldMesa(std::string_view text) {
   constexpr std::string_view kPrefix = "Mesa ";
-  std::string_view text = core12.driverInfo;
-  if (core12.driverID != VK_DRIVER_ID_MESA_LLVMPIPE ||
-      !text.starts_with(kPrefix))
+  if (!text.starts_with(kPrefix))
     return false;
   int major = 0;
   std::from_chars(text.data() + kPrefix.size(), text.data() + text.size(),
                   major);
   return major < kFirstSoundMesa;
+}
+
+void Adapter::recognizeDriver() {
+  // RADV splits an f32 `Fma` on cards before RDNA 2, which is also the first to
+  // have shading rates.
+  bool isRecentRadeon =
+      core12.driverID == VK_DRIVER_ID_MESA_RADV &&
+      hasExtension(VK_KHR_FRAGMENT_SHADING_RATE_EXTENSION_NAME);
+  if (isRecentRadeon || core12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY)
+    fusesFma = true;
+  if (core12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
+    fusesFma = false;
+    hasShortLoops = isOldMesa(core12.driverInfo);
+  }
+}
+
+std::string Adapter::getIdentity() const {
+  return abi::concat("vulkan ", core.vendorID, ' ', core.deviceID, ' ',
+                     core.driverVersion, ' ',
+                     abi::join(core.pipelineCacheUUID));
 }
 
 /// Only some vendors tell.
@@ -144,14 +179,14 @@ SarekDeviceInfo Adapter::describe() const {
   const VkPhysicalDeviceLimits &limits = core.limits;
   uint64_t threads = limits.maxComputeWorkGroupInvocations;
   if (mustRequireSubgroupSize())
-    threads = std::min(threads, uint64_t{core11.subgroupSize} *
+    threads = std::min(threads, uint64_t{subgroupSize} *
                                     sizeControl.maxComputeWorkgroupSubgroups);
   SarekDeviceInfo info{
       .name = core.deviceName,
       .arch = arch.c_str(),
       .max_threads_per_block = static_cast<int32_t>(threads),
       .shared_mem_per_block = limits.maxComputeSharedMemorySize,
-      .warp_size = static_cast<int32_t>(core11.subgroupSize),
+      .warp_size = kWarpSize,
       .multiprocessor_count = countMultiprocessors(),
       .is_cpu = isCpu(),
       .supports_fp64 = features.features.shaderFloat64 != VK_FALSE,

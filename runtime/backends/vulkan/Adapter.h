@@ -6,6 +6,7 @@
 #include "backends/vulkan/Loader.h"
 #include "backends/vulkan/Spirv.h"
 
+#include <optional>
 #include <string>
 
 namespace sarek::runtime::vulkan {
@@ -37,7 +38,11 @@ public:
   std::vector<Feature> getAllFeatures() const;
   bool isCpu() const { return core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
   /// Whether it is a lavapipe that ends loops after 65,535 iterations.
-  bool cutsLoopsShort() const;
+  bool cutsLoopsShort() const { return hasShortLoops; }
+  /// Names the device and its driver's build, for keys of the cache.
+  std::string getIdentity() const;
+  /// Gives `fusesFma` a value, and `arch` the feature if it is true.
+  void settleFma(bool isFused);
   /// Whether a pipeline has to ask for the subgroup size that `arch` names.
   bool mustRequireSubgroupSize() const;
   bool canRequireFullSubgroups() const {
@@ -51,6 +56,10 @@ public:
   VkPhysicalDeviceVulkan12Properties core12{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};
+  /// That of a warp if the driver offers it, or else the driver's usual one.
+  uint32_t subgroupSize = 0;
+  /// Whether `Fma` rounds once, if that is known.
+  std::optional<bool> fusesFma;
   uint32_t queueFamily = 0;
   /// Zero if the queue has no timestamps.
   uint32_t timestampBits = 0;
@@ -58,6 +67,8 @@ public:
 private:
   void queryFeaturesAndProperties();
   void chooseQueueFamily();
+  void recognizeDriver();
+  void nameArch();
   std::vector<Feature> getArchFeatures() const;
   bool hasSubgroup(VkSubgroupFeatureFlags operation) const;
   bool hasMemoryModel() const;
@@ -67,6 +78,7 @@ private:
   VkPhysicalDevice handle;
   std::vector<VkExtensionProperties> extensions;
   std::string arch, driver;
+  bool hasShortLoops = false;
 
   // Those of an extension stay zero where it is absent.
   VkPhysicalDeviceFeatures2 features{

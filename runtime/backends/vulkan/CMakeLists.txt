@@ -12,8 +12,10 @@ target_sources(sarek-runtime PRIVATE
   Copies.cpp
   Device.cpp
   Features.cpp
+  FmaProbe.cpp
   Kernel.cpp
   Loader.cpp
+  LoopGuard.cpp
   Memory.cpp
   Queue.cpp
   Shader.cpp

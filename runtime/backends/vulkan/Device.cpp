@@ -2,11 +2,15 @@
 
 #include "backends/vulkan/Device.h"
 #include "backends/Waits.h"
+#include "backends/vulkan/FmaProbe.h"
 #include "core/Error.h"
 
-#include <cstdio>
-
 namespace sarek::runtime::vulkan {
+
+Device::Device(VkPhysicalDevice handle) : adapter(handle) {
+  if (!adapter.fusesFma.has_value())
+    adapter.settleFma(probeFusedFma(adapter));
+}
 
 Context &Device::getContext() {
   std::scoped_lock lock(mutex);
@@ -15,12 +19,6 @@ Context &Device::getContext() {
   context.emplace(adapter);
   if (adapter.isCpu())
     finishBeforeExit([this] { ignoreFailure([&] { synchronize(); }); });
-  if (adapter.cutsLoopsShort())
-    std::fprintf(
-        stderr,
-        "warning: the lavapipe of %s may silently end a thread's loops "
-        "after 65,535 iterations in all; use Mesa 26 or later\n",
-        adapter.core12.driverInfo);
   return *context;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H
 #define SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H
 
-#include "backends/vulkan/Memory.h"
+#include "backends/vulkan/LoopGuard.h"
 
 #include <mutex>
 
@@ -15,15 +15,16 @@ struct Context {
         memory(adapter, handle.get(), queue) {}
 
   OwnedDevice handle;
-  /// Guards the queue, the memory and the device's events.
+  /// Guards all that follows, and the device's events.
   std::mutex mutex;
   Queue queue;
   Memory memory;
+  LoopGuard loopGuard;
 };
 
 class Device {
 public:
-  explicit Device(VkPhysicalDevice handle) : adapter(handle) {}
+  explicit Device(VkPhysicalDevice handle);
 
   /// Creating it takes long and holds memory, so it waits for first use.
   Context &getContext();
@@ -38,7 +39,8 @@ public:
   /// Leaves the device to other threads while it waits.
   void synchronize();
 
-  const Adapter adapter;
+  /// Does not change once the device is open.
+  Adapter adapter;
 
 private:
   std::mutex mutex;

@@ -26,7 +26,6 @@ std::vector<Feature> Adapter::getArchFeatures() const {
   auto isFree64 = [](VkShaderFloatControlsIndependence independence) {
     return independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
   };
-  // Vulkan has no query for how a driver does its arithmetic.
   bool isNvidia = core12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   return {
       {"float64", has(features.features.shaderFloat64), kFloat64},
@@ -57,10 +56,11 @@ std::vector<Feature> Adapter::getArchFeatures() const {
                     isFree64(core12.roundingModeIndependence)},
       {"inf_nan32", has(core12.shaderSignedZeroInfNanPreserveFloat32)},
       {"inf_nan64", has(core12.shaderSignedZeroInfNanPreserveFloat64)},
-      {"fused_fma", isNvidia},
+      {"fused_fma", fusesFma.value_or(false)},
       {"approx", isNvidia},
       {"small_stack", isNvidia},
-      {"lavapipe", core12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE}};
+      {"lavapipe", core12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE},
+      {"short_loops", cutsLoopsShort()}};
 }
 
 std::vector<Feature> Adapter::getAllFeatures() const {

@@ -9,9 +9,10 @@
 
 namespace sarek::runtime::vulkan {
 
-Shader::Shader(const Adapter &adapter, VkDevice device, const SarekCode &code)
+Shader::Shader(const Adapter &adapter, VkDevice device, const SarekCode &code,
+               Spirv module)
     : adapter(adapter), device(device), entry(code.entry),
-      spirv(readSpirv(code, adapter.getAllFeatures())) {
+      spirv(std::move(module)) {
   // A signature tells the shared memory of Sarek's own code.
   if (uint32_t most = adapter.core.limits.maxComputeSharedMemorySize;
       code.foreign && spirv.sharedBytes > most)
@@ -65,15 +66,16 @@ VkPipeline Shader::getPipeline(const int32_t (&size)[3]) {
 }
 
 std::string Shader::getCacheKey(const BlockSize &block) const {
-  const VkPhysicalDeviceProperties &core = adapter.core;
   std::string_view code(reinterpret_cast<const char *>(spirv.words.data()),
                         std::span(spirv.words).size_bytes());
-  return abi::concat("vulkan ", core.vendorID, ' ', core.deviceID, ' ',
-                     core.driverVersion, ' ', abi::join(core.pipelineCacheUUID),
-                     ' ', entry, ' ', abi::join(block), '\n', code);
+  return abi::concat(adapter.getIdentity(), ' ', adapter.subgroupSize, ' ',
+                     entry, ' ', abi::join(block), '\n', code);
 }
 
 Owned<VkPipeline> Shader::compileWithCache(const BlockSize &block) const {
+  // Code that guards its loops holds an address, so no later process has it.
+  if (adapter.cutsLoopsShort() && spirv.hasLoop)
+    return compile(block, nullptr);
   std::string key = getCacheKey(block);
   std::string data = readCache(key).value_or("");
   auto cache =
@@ -113,19 +115,20 @@ Owned<VkPipeline> Shader::compile(const BlockSize &block,
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroup{
       .sType =
           VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
-      .requiredSubgroupSize = adapter.core11.subgroupSize};
+      .requiredSubgroupSize = adapter.subgroupSize};
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .pNext =
-                    adapter.mustRequireSubgroupSize() ? &subgroup : nullptr,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module.get(),
                 .pName = entry.c_str(),
                 .pSpecializationInfo = &constants},
       .layout = layout.get(),
       .basePipelineIndex = -1};
-  if (adapter.canRequireFullSubgroups() &&
+  // The driver knows best which size suits any other code.
+  if (spirv.usesSubgroups && adapter.mustRequireSubgroupSize())
+    info.stage.pNext = &subgroup;
+  if (spirv.usesSubgroups && adapter.canRequireFullSubgroups() &&
       block[0] % subgroup.requiredSubgroupSize == 0)
     info.stage.flags =
         VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;

@@ -18,8 +18,10 @@ constexpr size_t kMostPushedSlots = 16;
 /// Thread-safe.
 class Shader {
 public:
-  /// Throws if the code does not suit the device.
-  Shader(const Adapter &adapter, VkDevice device, const SarekCode &code);
+  /// `module` takes the place of the code's own words. Throws if the code does
+  /// not suit the device.
+  Shader(const Adapter &adapter, VkDevice device, const SarekCode &code,
+         Spirv module);
 
   /// Compiles it, the first time.
   VkPipeline getPipeline(const int32_t (&size)[3]);

@@ -9,40 +9,6 @@
 
 namespace sarek::runtime::vulkan {
 
-namespace {
-enum Opcode : uint16_t {
-  kOpEntryPoint = 15,
-  kOpExecutionMode = 16,
-  kOpCapability = 17,
-  kOpTypeInt = 21,
-  kOpTypeFloat = 22,
-  kOpTypeVector = 23,
-  kOpTypeMatrix = 24,
-  kOpTypeArray = 28,
-  kOpTypeStruct = 30,
-  kOpTypePointer = 32,
-  kOpConstant = 43,
-  kOpFunctionEnd = 56,
-  kOpVariable = 59,
-  kOpDecorate = 71
-};
-
-struct Instruction {
-  /// Whether it has the opcode, and at least so many operands.
-  bool is(Opcode wanted, size_t count) const {
-    return opcode == wanted && operands.size() >= count;
-  }
-
-  uint32_t opcode;
-  std::span<const uint32_t> operands;
-};
-} // namespace
-
-static constexpr uint32_t kMagic = 0x07230203;
-static constexpr uint32_t kVersion15 = 0x00010500;
-static constexpr size_t kHeaderWords = 5;
-static constexpr uint32_t kComputeModel = 5;
-static constexpr uint32_t kLocalSizeMode = 17;
 static constexpr uint32_t kSpecIdDecoration = 1;
 static constexpr uint32_t kDescriptorSetDecoration = 34;
 static constexpr uint32_t kWorkgroupStorage = 4;
@@ -73,22 +39,6 @@ static std::vector<uint32_t> readWords(const SarekCode &code) {
   if (words[1] > kVersion15)
     reject(code, "is newer than SPIR-V 1.5, the most that Vulkan 1.2 takes");
   return words;
-}
-
-static std::vector<Instruction> split(const SarekCode &code,
-                                      std::span<const uint32_t> rest) {
-  std::vector<Instruction> instructions;
-  while (!rest.empty()) {
-    size_t length = rest[0] >> 16;
-    if (length == 0 || length > rest.size())
-      break;
-    instructions.push_back({rest[0] & 0xFFFF, rest.subspan(1, length - 1)});
-    rest = rest.subspan(length);
-  }
-  if (!rest.empty() || instructions.empty() ||
-      !instructions.back().is(kOpFunctionEnd, 0))
-    reject(code, "is a damaged or incomplete SPIR-V module");
-  return instructions;
 }
 
 static std::string_view readString(std::span<const uint32_t> words) {
@@ -152,18 +102,23 @@ static uint64_t countSharedBytes(std::span<const Instruction> instructions) {
 
 Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
   Spirv module{readWords(code)};
-  std::vector<Instruction> instructions =
-      split(code, std::span(module.words).subspan(kHeaderWords));
-  uint32_t entry = findEntry(code, instructions);
+  std::vector<Instruction> instructions = splitModule(module.words);
+  if (instructions.empty() || !instructions.back().is(kOpFunctionEnd, 0))
+    reject(code, "is a damaged or incomplete SPIR-V module");
+  module.entry = findEntry(code, instructions);
   module.sharedBytes = countSharedBytes(instructions);
   // Execution modes come before decorations.
   for (const Instruction &each : instructions) {
     std::span<const uint32_t> operands = each.operands;
-    if (each.is(kOpCapability, 1))
+    if (each.is(kOpCapability, 1)) {
       checkCapability(code, operands[0], features);
-    if (each.is(kOpExecutionMode, 5) && operands[0] == entry &&
+      module.usesSubgroups |=
+          operands[0] >= kSubgroupIds && operands[0] <= kQuad;
+    }
+    if (each.is(kOpExecutionMode, 5) && operands[0] == module.entry &&
         operands[1] == kLocalSizeMode)
       std::ranges::copy(operands.subspan(2, 3), module.block.begin());
+    module.hasLoop |= each.is(kOpLoopMerge, 0);
     if (!each.is(kOpDecorate, 3))
       continue;
     if (operands[1] == kSpecIdDecoration && operands[2] < module.block.size())

@@ -4,6 +4,7 @@
 #ifndef SAREK_RUNTIME_BACKENDS_VULKAN_SPIRV_H
 #define SAREK_RUNTIME_BACKENDS_VULKAN_SPIRV_H
 
+#include "backends/vulkan/Instructions.h"
 #include "sarek-runtime/Backend.h"
 
 #include <array>
@@ -65,6 +66,9 @@ using BlockSize = std::array<uint32_t, 3>;
 
 struct Spirv {
   std::vector<uint32_t> words;
+  /// The id of the entry point's function.
+  uint32_t entry = 0;
+  bool usesSubgroups = false, hasLoop = false;
   /// Zero on an axis that a specialization constant sets.
   BlockSize block{};
   /// The least that its shared variables take; zero if it has several kernels.

@@ -90,8 +90,14 @@ static SarekError *load(void *device, const SarekCode *code, void **handle) {
   return guard([&] {
     Device &owner = getDevice(device);
     auto kernel = std::make_unique<Kernel>();
-    kernel->shader = std::make_unique<Shader>(
-        owner.adapter, owner.getContext().handle.get(), *code);
+    Spirv spirv = readSpirv(*code, owner.adapter.getAllFeatures());
+    if (spirv.hasLoop && owner.adapter.cutsLoopsShort())
+      owner.withLock([&](Context &context) {
+        context.loopGuard.protect(spirv, code->entry, context.memory);
+      });
+    kernel->shader =
+        std::make_unique<Shader>(owner.adapter, owner.getContext().handle.get(),
+                                 *code, std::move(spirv));
     if (code->slot_count > kMostPushedSlots && !code->foreign)
       runtime::check(allocate(device, code->slot_count * sizeof(uint64_t),
                               &kernel->slots));
@@ -203,6 +209,15 @@ static SarekError *elapsed(void *device, void *start, void *end,
   });
 }
 
+static SarekError *takeFault(void *device) {
+  const Adapter &adapter = getDevice(device).adapter;
+  if (!adapter.cutsLoopsShort())
+    return nullptr;
+  return onDevice(device, [&](Context &context) {
+    context.loopGuard.takeFault(context.memory, adapter);
+  });
+}
+
 static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .name = "vulkan",
                                      .version = SAREK_VERSION,
@@ -231,7 +246,8 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .launch_parts = launchParts,
                                      .create_graph = createGraph,
                                      .destroy_graph = destroyGraph,
-                                     .launch_graph = launchGraph};
+                                     .launch_graph = launchGraph,
+                                     .take_fault = takeFault};
 
 } // namespace sarek::runtime::vulkan
 

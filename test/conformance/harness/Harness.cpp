@@ -46,6 +46,9 @@ std::string DeviceTest::runOn(const Target &chosen,
   target = &chosen;
   std::string absence;
   device = findDevice(chosen, absence);
+  // Mesa's driver for AMD makes up such a device under RADV_FORCE_FAMILY.
+  runsKernels = device && !std::string_view(sarekDeviceInfo(device)->name)
+                               .starts_with("Null hardware");
   std::vector<Exemption> exemptions = getExemptions(chosen, device);
   for (const Exemption &entry : exemptions)
     if (entry.test == testName)
@@ -69,7 +72,9 @@ std::string DeviceTest::runOn(const Target &chosen,
   run();
   if (exemption && refusal.empty())
     ADD_FAILURE() << "listed as unsupported, but no kernel was refused";
-  return refusal.empty() ? "" : "unsupported: " + refusal;
+  if (!refusal.empty())
+    return "unsupported: " + refusal;
+  return runsKernels ? "" : "no card, but its driver compiles the kernels";
 }
 
 std::string DeviceTest::runKnownFailure() {
@@ -156,7 +161,7 @@ DeviceTest::Error DeviceTest::execute(const Kernel &kernel, Size size,
     error.reset(sarekDeviceSynchronize(device));
   sarekSetPrintHandler(nullptr, nullptr);
 
-  for (size_t i = 0; device && i < arguments.size(); ++i)
+  for (size_t i = 0; runsKernels && i < arguments.size(); ++i)
     if (arguments[i].view.buffer &&
         !arguments[i].view.buffer->guardsAreIntact())
       ADD_FAILURE() << lastLaunch << ": wrote outside argument " << i;
@@ -187,7 +192,7 @@ bool DeviceTest::refusesToAllocate(size_t bytes) {
 void DeviceTest::launch(const Kernel &kernel, Size size,
                         const Arguments &arguments) {
   Error error = execute(kernel, size, arguments);
-  resultsAreValid = device && !error;
+  resultsAreValid = runsKernels && !error;
   if (error && !acceptRefusal(error.get()))
     ADD_FAILURE() << lastLaunch << ": " << sarekErrorMessage(error.get());
 }
@@ -200,7 +205,7 @@ void DeviceTest::expectError(const Kernel &kernel, Size size,
     return std::ranges::count(codes, code) != 0;
   };
   // Translation alone shows only what the compiler refuses.
-  if (!device && !allows(SAREK_ERROR_COMPILE)) {
+  if (!runsKernels && !allows(SAREK_ERROR_COMPILE)) {
     if (allows(SAREK_ERROR_FAULT))
       launch(kernel, size, arguments);
     return;
@@ -227,7 +232,7 @@ void DeviceTest::expectError(const Kernel &kernel, Size size,
                   << sarekErrorCode(error.get()) << " and:\n"
                   << message;
   else
-    resultsAreValid = device != nullptr;
+    resultsAreValid = runsKernels;
 }
 
 void DeviceTest::compare(

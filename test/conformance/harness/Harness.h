@@ -43,7 +43,8 @@ T unwritten() {
 }
 
 /// A test on one target. Where CUDA is absent the body runs all the same, with
-/// each launch only translated and assembled, and then the test is skipped. So
+/// each launch only translated and assembled, and then the test is skipped. The
+/// same goes for a driver without its card, which only compiles. So
 /// check results with `expectEqual`, or under `if (hasResults())`.
 class DeviceTest : public testing::Test {
 public:
@@ -133,7 +134,7 @@ private:
   SarekDevice *device = nullptr;
   std::string name, lastLaunch, printed, refusal;
   std::map<std::pair<std::vector<std::string>, bool>, Module> modules;
-  bool resultsAreValid = false;
+  bool runsKernels = false, resultsAreValid = false;
 };
 
 } // namespace sarek::test

@@ -138,8 +138,11 @@ void Runtime::TearDown() {
 }
 
 void Runtime::delay() {
-  // Old lavapipe would end a longer loop early, which only shortens the delay.
-  int32_t rounds = isNamed("interpreter") ? 10'000 : 3'000'000;
+  bool hasShortLoops = std::string_view(sarekDeviceInfo(device.get())->arch)
+                           .find("+short_loops") != std::string_view::npos;
+  int32_t rounds = isNamed("interpreter") ? 10'000
+                   : hasShortLoops        ? 60'000
+                                          : 3'000'000;
   getModule().kernel("spin").launch(device, 1, 1, spun.emplace_back(device, 1),
                                     rounds);
 }

@@ -9,6 +9,7 @@
 #include "PushedStep.h"
 #include "Subgroups.h"
 
+#include <cstring>
 #include <map>
 #include <random>
 #include <thread>
@@ -34,8 +35,8 @@ static SarekError *tryLoad(const abi::Signature &signature,
 TEST_F(Vulkan, DescribesItsDevice) {
   std::string_view arch = info->arch;
   EXPECT_TRUE(arch.starts_with("vulkan1.2+")) << arch;
-  EXPECT_TRUE(arch.ends_with("+subgroup=" + std::to_string(info->warp_size)))
-      << arch;
+  EXPECT_NE(arch.find("+subgroup="), std::string_view::npos) << arch;
+  EXPECT_EQ(info->warp_size, 32);
   EXPECT_EQ(std::ranges::max(info->max_grid_dims), 65535);
   EXPECT_GE(info->max_threads_per_block, 128);
   EXPECT_GE(info->shared_mem_per_block, 16384);
@@ -96,14 +97,15 @@ TEST_F(Vulkan, SplitsALargeGrid) {
   }
 }
 
-TEST_F(Vulkan, FillsSubgroupsOfTheWarpSize) {
+TEST_F(Vulkan, FillsSubgroupsOfTheSizeInItsArch) {
   if (std::string_view(info->arch).find("+subgroup_ballot") ==
       std::string_view::npos)
     GTEST_SKIP() << "the device has no ballots";
   Program program = load(device, makeStepSignature(0), asCode(kSubgroups));
   Array array(256);
   ASSERT_TRUE(succeeds(array.step(program, 0, 0, {128, 1, 1})));
-  std::ranges::fill(array.expected, info->warp_size);
+  std::ranges::fill(array.expected,
+                    std::stoi(std::strrchr(info->arch, '=') + 1));
   EXPECT_TRUE(array.isRight());
 }
 

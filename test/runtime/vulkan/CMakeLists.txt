@@ -28,7 +28,7 @@ find_file(SAREK_VULKAN_LOADER libvulkan.so.1
   PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
 if(SAREK_VULKAN_LOADER)
   # The tests link it, so the back end finds it loaded under the loader's name.
-  add_library(SarekFaultyVulkan SHARED FaultyLoader.cpp)
+  add_library(SarekFaultyVulkan SHARED FaultyLoader.cpp MadeUpCard.cpp)
   target_compile_definitions(SarekFaultyVulkan PRIVATE
     SAREK_REAL_LOADER="${SAREK_VULKAN_LOADER}")
   target_include_directories(SarekFaultyVulkan PRIVATE

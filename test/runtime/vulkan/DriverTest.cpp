@@ -42,22 +42,25 @@ TEST_F(Vulkan, CachesAPipelineOnDisk) {
   EXPECT_FALSE(equivalent(cache.getOnlyEntry(), first));
 }
 
-TEST_F(Vulkan, FinishesALongLoopOrHasWarned) {
-  expectInNewProcess([] {
-    constexpr uint32_t kSteps = 70000;
-    testing::internal::CaptureStderr();
+TEST_F(Vulkan, FinishesALongLoopOrFaults) {
+  Program program = load(device, makeStepSignature(0), asCode(kLongLoop));
+  bool hasShortLoops = std::string_view(info->arch).find("+short_loops") !=
+                       std::string_view::npos;
+  for (uint32_t steps : {70'000, 65'000}) {
     Array array(1);
-    bool hasWarned = testing::internal::GetCapturedStderr().find(
-                         "65,535 iterations") != std::string::npos;
-    ASSERT_TRUE(succeeds(sarekBufferWrite(array.buffer.get(), 0, &kSteps, 4)));
-    Program program =
-        load(getDevice("vulkan"), makeStepSignature(0), asCode(kLongLoop));
-    ASSERT_TRUE(succeeds(array.step(program, 0, 0, {1, 1, 1})));
+    must(sarekBufferWrite(array.buffer.get(), 0, &steps, 4));
+    must(array.step(program, 0, 0, {1, 1, 1}));
+    if (hasShortLoops && steps > 65'535) {
+      EXPECT_TRUE(fails(sarekDeviceSynchronize(device), SAREK_ERROR_FAULT,
+                        "were cut short"));
+      continue;
+    }
+    EXPECT_TRUE(succeeds(sarekDeviceSynchronize(device)));
     array.expected = {1};
-    for (uint32_t i = 0; i < kSteps; ++i)
+    for (uint32_t i = 0; i < steps; ++i)
       array.expected[0] = array.expected[0] * 69069 + 1;
-    EXPECT_TRUE(array.isRight() || hasWarned);
-  });
+    EXPECT_TRUE(array.isRight());
+  }
 }
 
 TEST_F(Vulkan, LetsAProcessExitWithWorkUnderWay) {

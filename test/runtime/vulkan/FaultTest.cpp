@@ -2,12 +2,15 @@
 
 #include "FaultyLoader.h"
 #include "Fixture.h"
+#include "TemporaryCache.h"
 #include "sarek-abi/Text.h"
 #include "sarek-runtime/External.h"
 #include "sarek-runtime/Memory.h"
 
 #include "BufferedStep.h"
 #include "LongLoop.h"
+
+#include <fstream>
 
 namespace sarek::test {
 
@@ -112,6 +115,35 @@ TEST_F(VulkanFaults, ALostDeviceStaysLost) {
     EXPECT_EQ(word, 5);
     EXPECT_TRUE(isLost(sarekDeviceSynchronize(device)));
   });
+}
+
+/// NVIDIA's driver and lavapipe 26 fuse, and lavapipe 22 does not.
+TEST_F(VulkanFaults, ProbesTheFmaOfAnUnknownDriver) {
+  hidesVulkanDriver = true;
+  expectInNewProcess([] {
+    TemporaryCache cache;
+    const SarekDeviceInfo &info = *sarekDeviceInfo(getDevice("vulkan"));
+    bool isFused = std::string_view(info.arch).find("+fused_fma") !=
+                   std::string_view::npos;
+    std::string_view driver = info.driver;
+    if (driver.starts_with("llvmpipe Mesa 22."))
+      EXPECT_FALSE(isFused);
+    if (driver.starts_with("llvmpipe Mesa 26.") || driver.starts_with("NVIDIA"))
+      EXPECT_TRUE(isFused);
+    // Only a probe that has run to its end leaves an answer.
+    int answers = 0;
+    for (const auto &entry :
+         std::filesystem::recursive_directory_iterator(cache.root)) {
+      if (!entry.is_regular_file())
+        continue;
+      std::string text(
+          std::istreambuf_iterator<char>(std::ifstream(entry.path()).rdbuf()),
+          {});
+      answers += text.find(isFused ? "fused" : "split") != std::string::npos;
+    }
+    EXPECT_GE(answers, 1);
+  });
+  hidesVulkanDriver = false;
 }
 
 TEST_F(VulkanFaults, KeepsToTheNumberOfAllocations) {

@@ -9,6 +9,7 @@ namespace sarek::test {
 
 DriverFault vulkanFault;
 void (*editVulkanLimits)(VkPhysicalDeviceLimits &) = nullptr;
+bool hidesVulkanDriver = false;
 
 /// Each use has a lambda of its own as `Tag`, and so variables of its own.
 template <typename Tag, typename Result, typename... Parameters>
@@ -37,15 +38,33 @@ static void getProperties(VkPhysicalDevice device,
     editVulkanLimits(properties->limits);
 }
 
+static PFN_vkGetPhysicalDeviceProperties2 realGetProperties2 = nullptr;
+
+static void getProperties2(VkPhysicalDevice device,
+                           VkPhysicalDeviceProperties2 *properties) {
+  realGetProperties2(device, properties);
+  for (auto *link = static_cast<VkBaseOutStructure *>(properties->pNext);
+       link && hidesVulkanDriver; link = link->pNext)
+    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES)
+      reinterpret_cast<VkPhysicalDeviceVulkan12Properties *>(link)->driverID =
+          VK_DRIVER_ID_GOOGLE_SWIFTSHADER;
+}
+
 extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction
 vkGetInstanceProcAddr(VkInstance instance, const char *name) {
   static auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
       dlsym(dlopen(SAREK_REAL_LOADER, RTLD_NOW), "vkGetInstanceProcAddr"));
   PFN_vkVoidFunction found = find(instance, name);
   std::string_view wanted = name;
+  if (PFN_vkVoidFunction fake = findInMadeUpCard(name))
+    return fake;
   if (found && wanted == "vkGetPhysicalDeviceProperties") {
     realGetProperties = reinterpret_cast<decltype(realGetProperties)>(found);
     return reinterpret_cast<PFN_vkVoidFunction>(getProperties);
+  }
+  if (found && wanted == "vkGetPhysicalDeviceProperties2") {
+    realGetProperties2 = reinterpret_cast<decltype(realGetProperties2)>(found);
+    return reinterpret_cast<PFN_vkVoidFunction>(getProperties2);
   }
 #define SAREK_WRAP(function)                                                   \
   if (found && wanted == #function)                                            \

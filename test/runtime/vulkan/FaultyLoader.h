@@ -17,6 +17,12 @@ namespace sarek::test {
 [[gnu::visibility("default")]] extern void (*editVulkanLimits)(
     VkPhysicalDeviceLimits &);
 
+/// Makes a device claim a driver that Sarek knows nothing about.
+[[gnu::visibility("default")]] extern bool hidesVulkanDriver;
+
+/// Null unless the driver has made up its card, which lacks that function.
+PFN_vkVoidFunction findInMadeUpCard(const char *name);
+
 } // namespace sarek::test
 
 #endif // SAREK_TEST_RUNTIME_VULKAN_FAULTYLOADER_H

@@ -1,0 +1,123 @@
+// Runs an `Fma` whose result is zero unless its product is exact.
+
+#include "backends/vulkan/FmaProbe.h"
+#include "backends/vulkan/Device.h"
+#include "backends/vulkan/Kernel.h"
+#include "core/Error.h"
+#include "core/FileCache.h"
+
+#include <limits>
+
+namespace sarek::runtime::vulkan {
+
+/// Its slots are the result's address, and the three operands.
+static Words buildShader(uint32_t bytes) {
+  constexpr uint32_t kGlslMemoryModel = 1, kPushConstantStorage = 9, kFma = 50;
+  constexpr uint32_t kBlock = 2, kOffset = 35, kNoContraction = 42;
+  enum Id : uint8_t {
+    kMain = 1,
+    kLibrary,
+    kVoid,
+    kMainType,
+    kReal,
+    kRealPointer,
+    kSlots,
+    kSlotsPointer,
+    kPushed,
+    kStart,
+    kLoaded,
+    kTarget,
+    kX,
+    kY,
+    kZ,
+    kResult,
+    kBound
+  };
+  Words code{kMagic, kVersion15, 0, kBound, 0};
+  append(code, kOpCapability, {kShader});
+  append(code, kOpCapability, {kDeviceAddresses});
+  if (bytes == sizeof(double))
+    append(code, kOpCapability, {kFloat64});
+  append(code, kOpExtInstImport, {kLibrary}, "GLSL.std.450");
+  append(code, kOpMemoryModel, {kPhysicalAddressing, kGlslMemoryModel});
+  // The name's one word, whose last byte ends it, stands before the interface.
+  append(code, kOpEntryPoint,
+         {kComputeModel, kMain, 'f' | 'm' << 8 | 'a' << 16, kPushed});
+  append(code, kOpExecutionMode, {kMain, kLocalSizeMode, 1, 1, 1});
+  append(code, kOpDecorate, {kSlots, kBlock});
+  for (uint32_t slot = 0; slot < 4; ++slot)
+    append(code, kOpMemberDecorate, {kSlots, slot, kOffset, slot * 8});
+  append(code, kOpDecorate, {kResult, kNoContraction});
+  append(code, kOpTypeVoid, {kVoid});
+  append(code, kOpTypeFunction, {kMainType, kVoid});
+  append(code, kOpTypeFloat, {kReal, bytes * 8});
+  append(code, kOpTypePointer, {kRealPointer, kPhysicalStorage, kReal});
+  append(code, kOpTypeStruct, {kSlots, kRealPointer, kReal, kReal, kReal});
+  append(code, kOpTypePointer, {kSlotsPointer, kPushConstantStorage, kSlots});
+  append(code, kOpVariable, {kSlotsPointer, kPushed, kPushConstantStorage});
+  append(code, kOpFunction, {kVoid, kMain, 0, kMainType});
+  append(code, kOpLabel, {kStart});
+  append(code, kOpLoad, {kSlots, kLoaded, kPushed});
+  append(code, kOpCompositeExtract, {kRealPointer, kTarget, kLoaded, 0});
+  for (uint32_t i = 0; i < 3; ++i)
+    append(code, kOpCompositeExtract, {kReal, kX + i, kLoaded, i + 1});
+  append(code, kOpExtInst, {kReal, kResult, kLibrary, kFma, kX, kY, kZ});
+  append(code, kOpStore, {kTarget, kResult, kAlignedAccess, bytes});
+  append(code, kOpReturn);
+  append(code, kOpFunctionEnd);
+  return code;
+}
+
+/// Nothing if the device gave neither of the results that it may.
+template <typename Real>
+static std::optional<bool> fuses(const Adapter &adapter, Context &context) {
+  constexpr Real kUnit = std::numeric_limits<Real>::epsilon();
+  constexpr std::array<Real, 3> kOperands{1 + kUnit, 1 - kUnit, -1};
+  std::array<uint64_t, 4> slots{context.memory.allocate(sizeof(Real))};
+  for (size_t i = 0; i < kOperands.size(); ++i)
+    std::memcpy(&slots[i + 1], &kOperands[i], sizeof(Real));
+  Real result = 1;
+  std::span bytes = std::as_writable_bytes(std::span(&result, 1));
+  context.memory.write(slots[0], bytes);
+
+  Words words = buildShader(sizeof(Real));
+  SarekCode code{.entry = "fma",
+                 .data = words.data(),
+                 .size = std::span(words).size_bytes()};
+  Kernel kernel{
+      std::make_unique<Shader>(adapter, context.handle.get(), code,
+                               readSpirv(code, adapter.getAllFeatures()))};
+  SarekDispatch dispatch{.grid = {1, 1, 1},
+                         .block = {1, 1, 1},
+                         .slots = slots.data(),
+                         .slot_count = slots.size()};
+  VkPipeline pipeline = kernel.shader->getPipeline(dispatch.block);
+  context.queue.submit(
+      context.memory.getReader(), [&](VkCommandBuffer commands) {
+        recordParts(commands, context.memory, kernel, pipeline, {&dispatch, 1});
+      });
+  context.memory.read(bytes, slots[0]);
+  if (result != 0 && result != -kUnit * kUnit)
+    return std::nullopt;
+  return result != 0;
+}
+
+bool probeFusedFma(const Adapter &adapter) {
+  std::string key = adapter.getIdentity() + " fma";
+  if (std::optional<std::string> known = readCache(key))
+    return *known == "fused";
+  std::optional<bool> isFused;
+  // Without an answer `Fma` is emulated, which is right for every driver.
+  ignoreFailure([&] {
+    Context context(adapter);
+    std::optional<bool> found = fuses<float>(adapter, context);
+    isFused = found == true && adapter.describe().supports_fp64
+                  ? fuses<double>(adapter, context)
+                  : found;
+  });
+  if (isFused)
+    writeCache(key, *isFused ? "fused" : "split");
+  return isFused.value_or(false);
+}
+
+} // namespace sarek::runtime::vulkan

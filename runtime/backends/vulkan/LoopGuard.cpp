@@ -1,0 +1,186 @@
+// Wraps a shader's entry point in a function that tests the budget of loops.
+
+#include "backends/vulkan/LoopGuard.h"
+#include "core/Error.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace sarek::runtime::vulkan {
+
+/// The driver's optimizer may compute a trip or two ahead of the loop.
+static constexpr uint32_t kTrips = 8;
+
+/// What the loop makes of zero: each trip triples it and adds one.
+static constexpr uint32_t kLastState = [] {
+  uint32_t state = 0;
+  for (uint32_t trip = 0; trip < kTrips; ++trip)
+    state = state * 3 + 1;
+  return state;
+}();
+
+namespace {
+
+/// What the tests read and write in the device's memory.
+struct Record {
+  /// The driver cannot unroll a loop whose trips it reads from here.
+  uint32_t trips = kTrips;
+  /// The last kernel whose test failed, or zero.
+  uint32_t kernel = 0;
+};
+
+class Wrapper {
+public:
+  explicit Wrapper(const Spirv &spirv)
+      : spirv(spirv), instructions(splitModule(spirv.words)),
+        bound(spirv.words[kBoundWord]), inner(bound++) {}
+
+  Words wrap(uint64_t record, uint32_t kernel) {
+    for (const Instruction &each : instructions)
+      if (isEntry(each))
+        buildEntry(each.operands[0], each.operands[3], record, kernel);
+    Words module(spirv.words.begin(), spirv.words.begin() + kHeaderWords);
+    module[kBoundWord] = bound;
+    append(module, kOpCapability, {kInt64});
+    append(module, kOpCapability, {kDeviceAddresses});
+    bool hasExtension = false;
+    for (const Instruction &each : instructions) {
+      if (each.opcode != kOpCapability && !std::exchange(hasExtension, true))
+        append(module, kOpExtension, {}, "SPV_KHR_physical_storage_buffer");
+      if (each.opcode == kOpFunction)
+        std::ranges::copy(std::exchange(declarations, {}),
+                          std::back_inserter(module));
+      Words operands(each.operands.begin(), each.operands.end());
+      if (each.is(kOpMemoryModel, 1))
+        operands[0] = kPhysicalAddressing;
+      if (isEntry(each))
+        operands[1] = inner;
+      append(module, each.opcode, operands);
+    }
+    std::ranges::copy(code, std::back_inserter(module));
+    return module;
+  }
+
+private:
+  bool isEntry(const Instruction &each) const {
+    return each.is(kOpFunction, 4) && each.operands[1] == spirv.entry;
+  }
+
+  /// A module may declare each scalar type only once.
+  uint32_t getType(Opcode opcode, Words operands = {}) {
+    for (const Instruction &each : instructions)
+      if (each.is(opcode, 1) &&
+          std::ranges::equal(each.operands.subspan(1), operands))
+        return each.operands[0];
+    operands.insert(operands.begin(), bound);
+    append(declarations, opcode, operands);
+    return bound++;
+  }
+
+  uint32_t define(Words &section, Opcode opcode, uint32_t type,
+                  Words operands) {
+    operands.insert(operands.begin(), {type, bound});
+    append(section, opcode, operands);
+    return bound++;
+  }
+
+  /// The new function takes over the entry point's id, and so its modes.
+  void buildEntry(uint32_t voidType, uint32_t functionType, uint64_t record,
+                  uint32_t kernel) {
+    uint32_t boolean = getType(kOpTypeBool);
+    uint32_t word = getType(kOpTypeInt, {32, 0});
+    uint32_t wide = getType(kOpTypeInt, {64, 0});
+    uint32_t pointer = getType(kOpTypePointer, {kPhysicalStorage, word});
+    auto constant = [&](uint32_t value) {
+      return define(declarations, kOpConstant, word, {value});
+    };
+    auto pointTo = [&](uint64_t address) {
+      Words halves{static_cast<uint32_t>(address),
+                   static_cast<uint32_t>(address >> 32)};
+      return define(code, kOpConvertUToPtr, pointer,
+                    {define(declarations, kOpConstant, wide, halves)});
+    };
+    uint32_t start = bound++, head = bound++, next = bound++, end = bound++;
+    uint32_t failed = bound++, last = bound++, count = bound++, state = bound++;
+    uint32_t zero = constant(0), one = constant(1), three = constant(3);
+
+    append(code, kOpFunction, {voidType, spirv.entry, 0, functionType});
+    append(code, kOpLabel, {start});
+    define(code, kOpFunctionCall, voidType, {inner});
+    uint32_t trips = define(code, kOpLoad, word,
+                            {pointTo(record + offsetof(Record, trips)),
+                             kAlignedAccess, sizeof(uint32_t)});
+    append(code, kOpBranch, {head});
+
+    // The driver could tell the last count from the trips, but not the state.
+    append(code, kOpLabel, {head});
+    uint32_t oldCount = define(code, kOpPhi, word, {zero, start, count, next});
+    uint32_t oldState = define(code, kOpPhi, word, {zero, start, state, next});
+    append(code, kOpIAdd, {word, count, oldCount, one});
+    uint32_t tripled = define(code, kOpIMul, word, {oldState, three});
+    append(code, kOpIAdd, {word, state, tripled, one});
+    uint32_t goesOn = define(code, kOpINotEqual, boolean, {count, trips});
+    append(code, kOpLoopMerge, {end, next, 0});
+    append(code, kOpBranchConditional, {goesOn, next, end});
+    append(code, kOpLabel, {next});
+    append(code, kOpBranch, {head});
+
+    append(code, kOpLabel, {end});
+    uint32_t isShort =
+        define(code, kOpINotEqual, boolean, {state, constant(kLastState)});
+    append(code, kOpSelectionMerge, {last, 0});
+    append(code, kOpBranchConditional, {isShort, failed, last});
+    append(code, kOpLabel, {failed});
+    append(code, kOpStore,
+           {pointTo(record + offsetof(Record, kernel)), constant(kernel),
+            kAlignedAccess, sizeof(uint32_t)});
+    append(code, kOpBranch, {last});
+    append(code, kOpLabel, {last});
+    append(code, kOpReturn);
+    append(code, kOpFunctionEnd);
+  }
+
+  const Spirv &spirv;
+  std::vector<Instruction> instructions;
+  uint32_t bound;
+  /// The new id of the shader's own function.
+  uint32_t inner;
+  Words declarations, code;
+};
+
+} // namespace
+
+static void clear(Memory &memory, uint64_t address) {
+  Record blank;
+  memory.write(address, std::as_bytes(std::span(&blank, 1)));
+}
+
+void LoopGuard::protect(Spirv &spirv, std::string_view kernel, Memory &memory) {
+  if (record == 0) {
+    uint64_t address = memory.allocate(sizeof(Record));
+    clear(memory, address);
+    record = address;
+  }
+  size_t place = std::ranges::find(kernels, kernel) - kernels.begin();
+  if (place == kernels.size())
+    kernels.emplace_back(kernel);
+  spirv.words = Wrapper(spirv).wrap(record, place + 1);
+}
+
+void LoopGuard::takeFault(Memory &memory, const Adapter &adapter) {
+  if (record == 0)
+    return;
+  Record found;
+  memory.read(std::as_writable_bytes(std::span(&found, 1)), record);
+  if (found.kernel == 0)
+    return;
+  clear(memory, record);
+  fail(SAREK_ERROR_FAULT, "the loops of kernel '",
+       found.kernel <= kernels.size() ? kernels[found.kernel - 1] : "?",
+       "' were cut short, so its results are wrong: the lavapipe of ",
+       adapter.core12.driverInfo,
+       " allows a thread 65,535 iterations in all; use Mesa 26 or later, or "
+       "the cpu device");
+}
+
+} // namespace sarek::runtime::vulkan
