@@ -24,9 +24,8 @@ Batch::Array &Batch::findArray(const Operand &operand, Kernel &kernel,
                                size_t position) {
   const Vector *vector = operand.vector;
   // A stand-in must not be held: it would keep its temporary alive.
-  nb::object object = nb::borrow(operand.given);
-  if (operand.isProxy)
-    object = object.attr("_array");
+  nb::object object =
+      operand.isProxy ? getProxied(operand.given) : nb::borrow(operand.given);
   const void *owner = object.ptr();
   if (vector)
     owner = vector->storage.get();

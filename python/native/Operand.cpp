@@ -140,6 +140,15 @@ static void readOther(Operand &operand) {
     readNumPy(operand, nb::object(answer[1]));
 }
 
+nb::object getProxied(nb::handle proxy) {
+  static nb::handle name = PyUnicode_InternFromString("_array");
+  nb::object array =
+      nb::steal(PyObject_GenericGetAttr(proxy.ptr(), name.ptr()));
+  if (!array.is_valid())
+    throw nb::python_error();
+  return array;
+}
+
 Operand::Operand(nb::handle given, bool isConstant) : given(given) {
   PyObject *object = given.ptr();
   if (isConstant) {
@@ -180,7 +189,7 @@ Operand::Operand(nb::handle given, bool isConstant) : given(given) {
     break;
   case Reader::Proxy:
     // It keeps its array alive.
-    *this = Operand(nb::object(given.attr("_array")), false);
+    *this = Operand(getProxied(given), false);
     this->given = given;
     isProxy = true;
     break;

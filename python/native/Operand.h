@@ -62,6 +62,9 @@ struct Operand {
   nb::object capsule;
 };
 
+/// The array that a pipeline's stand-in stands for.
+nb::object getProxied(nb::handle proxy);
+
 using Operands = SmallVector<Operand>;
 
 /// The bytes of a value, converted to `type`. A `signless` integer type also

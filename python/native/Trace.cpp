@@ -166,7 +166,10 @@ bool Trace::isUnguarded(const Operand &operand) const {
     return operand.vector->storage->exports != 0;
   if (operand.producer && operand.producer->immutable)
     return false;
-  return !operand.isProxy || isExposed;
+  // A stand-in starts only the launches of the call that made it.
+  static nb::handle name = PyUnicode_InternFromString("_tracer");
+  return !operand.isProxy || isExposed ||
+         nb::inst_ptr<Trace>(nb::getattr(operand.given, name)) != this;
 }
 
 /// Whether the kernel's code depends on what can change in place, such as a
@@ -278,6 +281,11 @@ static void runBefore(const Span &span, bool writes) {
 void runHeldLaunches(const Vector &vector, bool writes) {
   if (!openTraces.empty())
     runBefore(getSpan(vector), writes);
+}
+
+void exposeArguments() {
+  if (Trace *own = getOwnTrace())
+    own->isExposed = true;
 }
 
 void bindTraces(nb::module_ &module) {

@@ -18,6 +18,9 @@ bool holdBack(const Launch &launch, Arguments bound);
 void runHeldLaunches();
 /// Starts what any pipeline holds, in any thread, that must precede this use.
 void runHeldLaunches(const Vector &vector, bool writes);
+/// Tells the caller's pipeline that its function has got hold of memory which
+/// one of its arguments may share.
+void exposeArguments();
 
 } // namespace sarek::python
 

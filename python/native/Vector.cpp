@@ -194,6 +194,8 @@ static std::pair<int, int> toDlPack(SarekDevice *device) {
 static void prepareExport(Vector &self) {
   runHeldLaunches(getWhole(self), true);
   self.storage->noteUse(true);
+  if (self.storage->exports != 0)
+    exposeArguments();
 }
 
 /// The export lasts as long as the capsule.

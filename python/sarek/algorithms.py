@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
@@ -15,8 +16,6 @@ from .errors import CompileError, LaunchError, reported_at_caller
 from .frontend import Constant, Type, result_type, types
 from .layouts import fit_shape
 from .vectors import Vector, empty
-
-# `collectives` is imported where it is needed, as its kernels capture their source.
 
 Operation = Callable[[Any, Any], Any] | str
 
@@ -35,6 +34,14 @@ _MAP_PART = 2**30
 
 #: What a mapped function returns, for as long as that specialization is current.
 _results: dict[Hashable, tuple[Type, _native.Specialization]] = {}
+
+
+@functools.cache
+def _load_kernels() -> Any:
+    """They capture their source, which would slow `import sarek`."""
+    from . import collectives
+
+    return collectives
 
 
 def _read(name: str, value: Any, *, is_array: bool = False) -> Seen:
@@ -76,9 +83,7 @@ def _allocate(shape: tuple[int, ...], element: Type, like: Sequence[Seen]) -> An
 
 def copy(out: Any, source: Any) -> Any:
     """Stores an array or a value to `out`, by a launch."""
-    from .collectives import identity
-
-    return map(identity, source, out=out)
+    return map(_load_kernels().identity, source, out=out)
 
 
 def _duplicate(source: Seen, like: Sequence[Seen]) -> Any:
@@ -108,8 +113,6 @@ def _keep_apart(source: Seen, target: Seen) -> Seen:
 
 def store_by_launch(out: Any, value: Any) -> bool:
     """Makes a launch of a store in a pipeline, if that gives what NumPy's would."""
-    from .collectives import identity
-
     if not _native.current_tracer():
         return False
     try:
@@ -134,7 +137,8 @@ def store_by_launch(out: Any, value: Any) -> bool:
         if not _can_reshape(source):
             return False
         value = value.reshape(shape)
-    map(identity, value, out=out, dtype=None if source.text == target.text else element)
+    dtype = None if source.text == target.text else element
+    map(_load_kernels().identity, value, out=out, dtype=dtype)
     return True
 
 
@@ -151,6 +155,9 @@ def _broadcast(seen: Sequence[Seen], target: Seen | None) -> tuple[int, ...]:
     shapes = [argument.shape for argument in seen if argument.is_array]
     if not shapes and not target:
         raise LaunchError("sk.map needs an array, as an input or as `out`")
+    first = target.shape if target else shapes[0]
+    if shapes.count(first) == len(shapes):
+        return first
     try:
         shape = np.broadcast_shapes(*shapes, target.shape if target else ())
     except ValueError:
@@ -165,8 +172,6 @@ def _plan_map(
     function: Any, seen: Sequence[Seen], target: Seen, casts: bool
 ) -> tuple[Any, tuple[int, ...], list[Any]]:
     """The kernel, its threads, and its arguments."""
-    from .collectives import make_map
-
     values = [argument.value for argument in seen]
     out, shape = target.value, target.shape
     axes: tuple[tuple[bool, ...] | None, ...]
@@ -182,11 +187,17 @@ def _plan_map(
             _find_stretched(a.shape, shape) if a.is_array else None for a in seen
         )
     threads = (*shape[:-3:-1], math.prod(shape[:-2]))
-    return make_map(len(shape), axes, casts), threads, [out, function, *values]
+    return (
+        _load_kernels().make_map(len(shape), axes, casts),
+        threads,
+        [out, function, *values],
+    )
 
 
 def _find_stretched(own: tuple[int, ...], whole: tuple[int, ...]) -> tuple[bool, ...]:
     """Whether each axis is stretched."""
+    if own == whole:
+        return (False,) * len(own)
     return tuple(
         a != b for a, b in zip(own, whole[len(whole) - len(own) :], strict=True)
     )
@@ -226,8 +237,10 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
         fits = [one.holds(min(ints), max(ints)) for one in _INTEGERS] if ints else ()
         key = constant_key(function), *constants, *fits
         known = _results.get(key)
-        element = known[0] if known and known[1].is_current() else None
-        element = element or _infer(function, kinds, ints)
+        if known and known[1].is_current():
+            element, key = known[0], None
+        else:
+            element = _infer(function, kinds, ints)
         out = _allocate(shape, element, seen)
 
     casts = dtype is not None and isinstance(element_of(dtype), types.Scalar)
@@ -253,9 +266,7 @@ class _Fold:
     def __init__(
         self, name: str, operation: Operation, x: Any, dtype: Any, target: Seen | None
     ) -> None:
-        from . import collectives
-
-        self.kernels = collectives
+        self.kernels = collectives = _load_kernels()
         self.seen = _read(name, x, is_array=True)
         self.arrays = [self.seen, target] if target else [self.seen]
         self.count = math.prod(self.seen.shape)

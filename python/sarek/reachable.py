@@ -41,7 +41,8 @@ class Unknown:
     """A walk gives this class where the function could reach anything."""
 
 
-def _is_library(module: object) -> bool:
+@functools.lru_cache(maxsize=1024)
+def _is_library(module: str | None) -> bool:
     return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
 
 
@@ -55,6 +56,8 @@ def _find_kind(cls: type) -> str:
         return {"Function": "python", "Pipeline": "function"}.get(cls.__name__, "")
     if library == "logging":
         return ""
+    if any(base.__module__ == "_ctypes" for base in cls.__mro__):
+        return "pointer"
     if issubclass(cls, _BUFFERS) or hasattr(cls, "__dlpack__"):
         return "array"
     for base, kind in (FunctionType, "code"), (ModuleType, "module"), (type, "class"):
@@ -104,9 +107,11 @@ def walk(roots: Iterable[Any]) -> Iterator[Any]:
                 members = vars(value)
                 namespaces.append(members)
                 pending += value.__bases__
-                pending += [
-                    x for k, x in members.items() if k in names or k[:2] == "__"
-                ]
+                # A library may call any method of a class that extends its own.
+                is_open = any(_is_library(x.__module__) for x in value.__mro__[:-1])
+                for key, member in members.items():
+                    if is_open or key in names or key.startswith("__"):
+                        pending.append(member)
         elif kind == "code":
             pending += value.__closure__ or ()
             pending += value.__defaults__, value.__kwdefaults__, vars(value) or None
@@ -127,6 +132,8 @@ def walk(roots: Iterable[Any]) -> Iterator[Any]:
             pending += [getattr(value, k, None) for k in names & {"base", "grad"}]
             if isinstance(value, np.ndarray) and value.dtype.hasobject:
                 pending.append(value.tolist())
+        elif kind == "pointer":
+            yield Unknown
         elif kind == "object":
             yield value
             pending += gc.get_referents(value)
@@ -136,8 +143,27 @@ def walk(roots: Iterable[Any]) -> Iterator[Any]:
             pending.append(getattr(value, kind))
 
 
-def may_reach(roots: Iterable[Any], arrays: Sequence[Any]) -> bool:
+def _holds_nothing(function: Any) -> bool:
+    """A quick test for the usual pipeline, which names only kernels and libraries."""
+    if type(function) is not FunctionType or function.__closure__ or vars(function):
+        return False
+    names, imports = _read_code(function.__code__)
+    if function.__defaults__ or function.__kwdefaults__ or imports:
+        return False
+    scope = function.__globals__
+    for value in map(scope.get, names):
+        if type(value) is ModuleType:
+            if not _is_library(value.__name__):
+                return False
+        elif _classify(type(value)):
+            return False
+    return names.isdisjoint(_REFLECTION)
+
+
+def may_reach(roots: Sequence[Any], arrays: Sequence[Any]) -> bool:
     """Whether the roots may lead to the memory of one of the arrays."""
+    if len(roots) == 1 and _holds_nothing(roots[0]):
+        return False
     for count, value in zip(itertools.count(), walk(roots)):
         if value is Unknown or count == _MOST_OBJECTS:
             return True

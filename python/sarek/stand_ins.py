@@ -49,7 +49,10 @@ def replace_in_tuples(value: Any, replace: Callable[[Any], Any]) -> Any:
     cls = type(value)
     if cls is not tuple and not (issubclass(cls, tuple) and hasattr(cls, "_make")):
         return replace(value)
-    new = [replace_in_tuples(item, replace) for item in value]
+    new = [
+        replace_in_tuples(x, replace) if issubclass(type(x), tuple) else replace(x)
+        for x in value
+    ]
     if all(map(operator.is_, value, new)):
         return value
     return tuple(new) if cls is tuple else value._make(new)
@@ -106,6 +109,7 @@ class StandIn:
         """Likewise, for a use that comes after the launches so far."""
         if self._tracer.is_open:
             self._tracer._run()
+        _native.run_held_launches(self._array, True)
         return self._reveal()
 
     def _expose(self) -> None:

@@ -10,14 +10,23 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from . import _native, reachable
+import numpy as np
+
+from . import _native, reachable, scopes
 from .arguments import see
 from .errors import LaunchError
 from .frontend import types
 from .stand_ins import StandIn, Total, can_stand_in, replace_in_tuples
-from .vectors import Shape, make_vector
+from .vectors import Shape, Vector, make_vector
 
 _OWN_FOLDER = os.path.dirname(__file__) + os.sep
+#: Arguments that lead to no memory that a stand-in could share.
+_PLAIN = frozenset({Vector, int, float, bool, str, type(None)})
+
+
+def _is_on_host(array: Any) -> bool:
+    cls = type(array)
+    return cls is np.ndarray or (cls is not Vector and not see(array).device)
 
 
 class Tracer(_native.Trace):
@@ -35,6 +44,8 @@ class Tracer(_native.Trace):
         #: By identity, so that `out is x` holds where it would without a pipeline.
         self._hidden: dict[int, StandIn] = {}
         self._temp_count = 0
+        #: Where a temporary counts as being until a launch has used it.
+        self._device: scopes.Device | None = None
         self._is_on_host: bool | None = None
         #: The statements from which the function is known to do more than launch.
         self._busy: set[ast.AST] = set()
@@ -45,6 +56,10 @@ class Tracer(_native.Trace):
         others: list[Any] = []
 
         def hide(value: Any) -> Any:
+            if type(value) is Vector:
+                self._is_on_host = False
+            if type(value) in _PLAIN:
+                return value
             if not can_stand_in(value):
                 others.append(value)
                 return value
@@ -58,6 +73,8 @@ class Tracer(_native.Trace):
         if self._hidden:
             arrays = [one._array for one in self._hidden.values()]
             self._is_exposed = reachable.may_reach([self._function, *others], arrays)
+            if not others and self._is_on_host is None:
+                self._is_on_host = all(map(_is_on_host, arrays))
         token = _native.tracer.set(self)
         try:
             return self._function(*arguments, **keywords)
@@ -90,7 +107,8 @@ class Tracer(_native.Trace):
                         return
 
     def _has_stand_ins(self) -> bool:
-        self.stand_ins = [one for one in self.stand_ins if one() is not None]
+        while self.stand_ins and self.stand_ins[-1]() is None:
+            self.stand_ins.pop()
         return bool(self.stand_ins)
 
     def close(self, result: list[Any]) -> None:
@@ -104,7 +122,8 @@ class Tracer(_native.Trace):
 
     def temp(self, shape: Shape, dtype: Any, on_host: bool) -> Any:
         """A stand-in for a NumPy array if it is to be `on_host`, or else a vector."""
-        vector = make_vector(shape, dtype, None, self._temp_count)
+        self._device = self._device or scopes.device()
+        vector = make_vector(shape, dtype, self._device, self._temp_count)
         self._temp_count += 1
         if on_host and vector._element is not types.BF16:
             return StandIn(vector, self)
@@ -116,7 +135,8 @@ class Tracer(_native.Trace):
 
     def has_only_host_arguments(self) -> bool:
         if self._is_on_host is None:
-            self._is_on_host = not any(see(a).device for _, a in self._list_arrays())
+            arrays = (array for _, array in self._list_arrays())
+            self._is_on_host = all(map(_is_on_host, arrays))
         return self._is_on_host
 
     def _list_arrays(self) -> list[tuple[int | str, Any]]:

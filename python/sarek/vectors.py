@@ -137,7 +137,8 @@ class Vector(_native.Vector):
             return
         if not values.flags.c_contiguous or _native.overlap(values, self):
             values = values.copy()
-        strides = np.broadcast_to(values, self.shape).strides
+        is_whole = values.shape == self._shape
+        strides = (values if is_whole else np.broadcast_to(values, self.shape)).strides
         self._write(_bytes_of(values), [step // values.itemsize for step in strides])
 
     def _copy_by_launch(self, source: Any, device: str | scopes.Device) -> None:
@@ -161,11 +162,12 @@ class Vector(_native.Vector):
 
     def fill(self, value: Any) -> Self:
         """Sets every element. A value that does not fit is an error."""
-        if _is_array(value) and math.prod(np.shape(value)) != 1:
+        is_array = _is_array(value)
+        if is_array and math.prod(np.shape(value)) != 1:
             raise LaunchError("fill takes one value; use copy_from for an array")
         if self._join_pipeline(value):
             return self
-        if _is_array(value):
+        if is_array:
             value = np.asarray(value).reshape(())[()]
         element = np.frombuffer(pack(value, self._element.text), np.uint8)
         if self._has_gaps:
@@ -330,7 +332,10 @@ class Vector(_native.Vector):
 
 
 def _is_array(value: Any) -> bool:
-    return hasattr(type(value), "__dlpack__") or hasattr(type(value), "__sarek_proxy__")
+    cls = type(value)
+    if cls is float or cls is int:
+        return False
+    return hasattr(cls, "__dlpack__") or hasattr(cls, "__sarek_proxy__")
 
 
 def _is_foreign(value: Any) -> bool:

@@ -67,7 +67,7 @@ ONLY_LAUNCH = [
     "box.u, box.n = b, box.n + 1",
     "items[0], items[1] = items[1], items[0]",
     "for one in items: add.over(table['n'])(x, one)",
-    "while k < a.shape[0]:\n    k *= 2\n    if k > 2: sk.map(lambda v: v + 1, a, out=b)",
+    "while k < a.shape[0]:\n    k *= 2\n    if k: sk.map(lambda v: -v, a, out=b)",
     "t = np.zeros(len(a), a.dtype); add[1, 4](t, a); return t",
 ]
 CAN_TELL = [

@@ -3,6 +3,7 @@
 import asyncio
 import collections
 import contextvars
+import ctypes
 import dataclasses
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -150,7 +151,19 @@ def test_a_view_that_numpy_has_taken(cpu):
     assert sk.pipeline(function)(ones()) == function(ones()) == [2, 4]
 
 
+def test_an_export_of_the_vector_that_an_argument_shares(cpu):
+    @sk.pipeline
+    def double(x, vector):
+        view = np.from_dlpack(vector)
+        add[1, 8](x, x)
+        return view[0]
+
+    vector = sk.to_device(ones())
+    assert double(np.from_dlpack(vector), vector) == 2
+
+
 SHARED = ones()
+POINTER = SHARED.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
 
 
 class Holder:
@@ -160,7 +173,13 @@ class Holder:
 
 @pytest.mark.parametrize(
     "peek",
-    [lambda: SHARED[0], Holder().peek, lambda: globals()["SHARED"][0], SHARED[:1].item],
+    [
+        lambda: SHARED[0],
+        Holder().peek,
+        lambda: globals()["SHARED"][0],
+        SHARED[:1].item,
+        lambda: POINTER[0],
+    ],
 )
 def test_an_argument_that_it_also_captures(cpu, peek):
     @sk.pipeline

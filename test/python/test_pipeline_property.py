@@ -74,6 +74,7 @@ OTHERS = [
     "T = X.reshape(2, 4).T.reshape(-1)",
     "T = np.array(X) + 1",
     "T = share(X); T += k",
+    "T = share(X); add[1, 8](Y, Y, 1); k = int(T[I]) % 5",
     "T = sk.to_device(X)",
     "k = int(X[I]) % 5",
     "k = int(np.asarray(X).sum()) % 5",
@@ -162,9 +163,11 @@ def run(source, seed, names, kinds):
     """Calls `main` twice in a new world. Returns all that can be seen afterwards."""
     choose = random.Random(seed)
     rows = [np.arange(N + 2, dtype=np.int64) * row - 5 for row in range(1, 11)]
+    # Each row is one memory, as arrays of one kind or of two.
     rows = [choose.choice(kinds)(row) for row in rows]
+    rows = [one for row in rows for one in row]
     if choose.random() < 0.5:
-        arrays = [row[:N] for row in rows] + [rows[0][:N], rows[1][:N]]
+        arrays = [row[:N] for row in rows[::2] + rows[1:4:2]]
     else:
         arrays = [choose.choice(rows)[at : at + N] for at in [0] * 9 + [1, 2, 2]]
         arrays[choose.randrange(12)] = choose.choice(arrays)
@@ -202,8 +205,18 @@ def observe(world):
     return [*seen, [np.asarray(array).tolist() for array in arrays]]
 
 
-def export(row):
-    return np.from_dlpack(sk.to_device(row, "cpu"))
+def on_host(row):
+    return row, row[:]
+
+
+def on_device(row):
+    vector = sk.to_device(row)
+    return vector, vector[:]
+
+
+def exported(row):
+    vector = sk.to_device(row, "cpu")
+    return np.from_dlpack(vector), vector
 
 
 def test_random_pipelines(device):
@@ -220,13 +233,13 @@ def test_random_pipelines(device):
     for seed in range(first, first + count):
         choose = random.Random(seed)
         lines = generate(choose)
-        kinds = [np.array, sk.to_device, export]
-        kinds = choose.choice([kinds[:1], kinds[:1], kinds[1:2], kinds])
+        kinds = [on_host, on_device, exported]
+        kinds = choose.choice([kinds[:1], kinds[:1], kinds[1:2], kinds[2:], kinds])
         while True:
             source = HEAD + "".join(f"    {line}\n" for line in lines)
             try:
                 with np.errstate(over="ignore"):
-                    expected = run(source, seed, PLAIN, [np.array] * len(kinds))
+                    expected = run(source, seed, PLAIN, [on_host] * len(kinds))
                 break
             except Race as race:
                 frames = traceback.extract_tb(race.__traceback__)
@@ -239,7 +252,7 @@ def test_random_pipelines(device):
         except Exception as error:
             error.add_note(story)
             raise
-        if kinds == [np.array] and "to_device" not in source:
+        if kinds == [on_host] and "to_device" not in source:
             kinds = [[type(leaf) for leaf in list_leaves(x)] for x in (got, expected)]
             assert kinds[0] == kinds[1], story
         assert observe(got) == observe(expected), story
