@@ -5,6 +5,7 @@ find_package(TBB REQUIRED COMPONENTS tbb)
 add_library(sarek-runtime SHARED
   backends/BuiltIn.cpp
   backends/cpu/CpuBackend.cpp
+  backends/cpu/CpuQuota.cpp
   backends/cpu/Scheduler.cpp
   backends/cpu/ThreadBudget.cpp
   backends/cuda/CudaBackend.cpp

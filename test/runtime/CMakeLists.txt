@@ -2,6 +2,7 @@ sarek_add_test(sarek-runtime-tests
   AbiTest.cpp
   Allocations.cpp
   ChecksTest.cpp
+  CpuQuotaTest.cpp
   CpuTest.cpp
   DeviceTest.cpp
   FailureTest.cpp
@@ -11,7 +12,8 @@ sarek_add_test(sarek-runtime-tests
   LogTest.cpp
   MockBackend.cpp
   Support.cpp
-  # The library does not export it.
+  # The library does not export these.
+  "${PROJECT_SOURCE_DIR}/runtime/backends/cpu/CpuQuota.cpp"
   "${PROJECT_SOURCE_DIR}/runtime/core/FileCache.cpp"
   LINK sarek-runtime SarekAbi)
 target_include_directories(sarek-runtime-tests-objects PRIVATE

@@ -2,6 +2,7 @@
 // other.
 
 #include "backends/cpu/Scheduler.h"
+#include "backends/cpu/CpuQuota.h"
 #include "backends/cpu/ThreadBudget.h"
 #include "core/Cancel.h"
 #include "core/Error.h"
@@ -220,11 +221,14 @@ static void runWithoutTbb(Pieces &pieces, int64_t threads) {
   }
 }
 
-int Scheduler::getDefaultThreads() { return tbb::info::default_concurrency(); }
+int Scheduler::getDefaultThreads() {
+  int cpus = tbb::info::default_concurrency();
+  return std::min(cpus, readCpuQuota("/proc/self").value_or(cpus));
+}
 
 Scheduler::Scheduler(int threads) : wantedThreads(threads) {
   pthread_atfork(nullptr, nullptr, [] { avoidsTbb = true; });
-  if (threads > getDefaultThreads())
+  if (threads > tbb::info::default_concurrency())
     oversubscription.emplace(tbb::global_control::max_allowed_parallelism,
                              threads);
 }

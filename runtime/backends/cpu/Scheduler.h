@@ -27,7 +27,7 @@ public:
   /// Starts no thread until a launch needs one.
   explicit Scheduler(int threads);
 
-  /// The CPUs that this process may use.
+  /// The CPUs that this process may use, or as many as its quota pays for.
   static int getDefaultThreads();
 
   /// Returns when every block has run, and throws if the launch is cancelled.
