@@ -10,4 +10,12 @@ std::vector<const SarekBackend *> getBuiltInBackends() {
           &getCpuBackend()};
 }
 
+FinishAll findFinishAll(const SarekBackend &table) {
+  // A plugin's table may be a copy.
+  return table.open == getCudaBackend().open &&
+                 table.allocate == getCudaBackend().allocate
+             ? finishCudaContext
+             : nullptr;
+}
+
 } // namespace sarek::runtime

@@ -1,6 +1,7 @@
 // Makes and frees buffers and pinned memory.
 
 #include "core/Buffer.h"
+#include "backends/BuiltIn.h"
 #include "core/Debug.h"
 #include "core/Device.h"
 #include "core/Host.h"
@@ -55,6 +56,11 @@ void SarekBuffer::addUser(SarekStream &stream) const {
       users.push_back(stream.number);
   }
   lastUser = stream.number;
+}
+
+void SarekBuffer::share() {
+  std::scoped_lock lock(mutex);
+  block.isShared = findFinishAll(*device->backend) != nullptr;
 }
 
 SarekBuffer::~SarekBuffer() {

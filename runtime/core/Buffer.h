@@ -25,6 +25,9 @@ struct SarekBuffer {
       addUser(stream);
   }
 
+  /// Notes that another library may queue work on its memory.
+  void share();
+
   /// Null for a vector's.
   SarekDevice *const device;
   const size_t size;

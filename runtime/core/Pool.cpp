@@ -2,16 +2,20 @@
 // stream that uses it, so that reuse does not tie unrelated streams together.
 
 #include "core/Pool.h"
+#include "backends/BuiltIn.h"
 #include "core/Debug.h"
 #include "core/Device.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace sarek::runtime {
 
 /// Keeps the searches short.
 static constexpr size_t kMostEntries = 256;
+
+/// So many shared blocks of one size may pile up before a wait for the whole
+/// device frees them, so that a loop that exports its results rarely waits.
+static constexpr size_t kMostShared = 16;
 
 /// Other libraries and processes need memory too, on the host most of all.
 static uint64_t chooseLimit(const SarekDeviceInfo &info) {
@@ -22,10 +26,15 @@ static uint64_t chooseLimit(const SarekDeviceInfo &info) {
 Pool::Pool(SarekDevice &device)
     : device(device), limit(chooseLimit(device.info)) {}
 
-std::optional<Block> Pool::takePooled(size_t size, StreamNumber stream) {
+std::optional<Block> Pool::takePooled(size_t size, StreamNumber stream,
+                                      size_t &shared) {
   std::scoped_lock lock(mutex);
   for (auto each = entries.lower_bound(size);
        each != entries.end() && each->first - size <= size / 4; ++each) {
+    if (each->second.block.isShared) {
+      ++shared;
+      continue;
+    }
     std::vector<StreamNumber> &users = each->second.block.users;
     if (each->second.serial <= idle)
       users.clear();
@@ -40,6 +49,15 @@ std::optional<Block> Pool::takePooled(size_t size, StreamNumber stream) {
   return std::nullopt;
 }
 
+void Pool::finishSharedWork() {
+  uint64_t before = returns;
+  if (FinishAll finishAll = findFinishAll(*device.backend))
+    check(finishAll(device.handle));
+  std::scoped_lock lock(mutex);
+  for (auto &[size, entry] : entries)
+    entry.block.isShared &= entry.serial > before;
+}
+
 uint64_t Pool::allocateFromDriver(size_t size) {
   uint64_t address = 0;
   makingRoom([&] { device.call(&SarekBackend::allocate, size, &address); });
@@ -47,7 +65,12 @@ uint64_t Pool::allocateFromDriver(size_t size) {
 }
 
 Block Pool::take(size_t size, SarekStream &stream) {
-  std::optional<Block> block = takePooled(size, stream.number);
+  size_t shared = 0;
+  std::optional<Block> block = takePooled(size, stream.number, shared);
+  if (!block && (shared >= kMostShared || shared * size > limit / 2)) {
+    finishSharedWork();
+    block = takePooled(size, stream.number, shared);
+  }
   bool isHit = block.has_value();
   if (!isHit)
     block = Block{allocateFromDriver(size), size};
@@ -95,6 +118,8 @@ void Pool::releaseToDriver(const Block &block) noexcept {
           " bytes to the driver");
     for (StreamNumber user : block.users)
       device.streams.finish(user);
+    if (block.isShared)
+      finishSharedWork();
   });
   device.call(&SarekBackend::release, block.address);
 }
@@ -116,7 +141,7 @@ bool Pool::trim(uint64_t keep) {
 
 uint64_t Pool::setLimit(uint64_t bytes) {
   std::unique_lock lock(mutex);
-  uint64_t previous = std::exchange(limit, bytes);
+  uint64_t previous = limit.exchange(bytes);
   lock.unlock();
   trim(bytes);
   return previous;

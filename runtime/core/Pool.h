@@ -17,6 +17,9 @@ struct Block {
   size_t size = 0;
   /// The streams on which work that uses it may be under way.
   std::vector<StreamNumber> users;
+  /// Whether another library knows its address. That may use it on any stream,
+  /// which may be gone before its work is done.
+  bool isShared = false;
 };
 
 class Pool {
@@ -63,13 +66,17 @@ private:
     uint64_t serial;
   };
 
-  std::optional<Block> takePooled(size_t size, StreamNumber stream);
+  /// Counts in `shared` the blocks that fit, but that others may be using.
+  std::optional<Block> takePooled(size_t size, StreamNumber stream,
+                                  size_t &shared);
+  /// Waits for other libraries' work, so that their blocks are free again.
+  void finishSharedWork();
   void releaseToDriver(const Block &block) noexcept;
 
   SarekDevice &device;
   /// By size.
   std::multimap<size_t, Entry> entries;
-  uint64_t limit;
+  std::atomic<uint64_t> limit;
   SarekMemoryStats stats{};
   std::atomic<uint64_t> returns = 0, idle = 0;
 };

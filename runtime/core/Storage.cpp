@@ -300,6 +300,8 @@ uint64_t Storage::move(Range range, SarekDevice *device, SarekAccess access,
   commit(stream, range, access);
   if (purpose == Purpose::Map)
     hasMappedCopy = copy.isMapped = true;
+  if (copy.isMapped && copy.buffer)
+    copy.buffer->share();
   return copy.address + range.begin;
 }
 

@@ -247,3 +247,8 @@ const SarekBackend &sarek::runtime::getCudaBackend() {
   static const SarekBackend table = cuda::makeTable();
   return table;
 }
+
+SarekError *sarek::runtime::finishCudaContext(void *device) {
+  std::scoped_lock lock(static_cast<cuda::Device *>(device)->recording);
+  return cuda::call(device, "finish its work", &cuda::Driver::cuCtxSynchronize);
+}

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 
 namespace sarek::runtime::cuda {
 
@@ -30,10 +31,13 @@ struct Device {
   std::array<char, 256> name{};
   std::string arch, version;
   std::atomic<Context> context = nullptr;
+  /// Waiting for the whole context would spoil a graph that is being recorded.
+  std::mutex recording;
 };
 
 /// Makes a device's context current, and then restores the caller's. A thread
-/// that has none keeps it, as with CUDA's runtime, and pays less next time.
+/// that had none is left with none: CUDA's runtime would take the device of a
+/// context that stayed for the one that its caller has chosen.
 class ContextScope {
 public:
   explicit ContextScope(Device &device) : driver(device.driver) {
@@ -41,10 +45,8 @@ public:
     driver.cuCtxGetCurrent(&found);
     if (found == wanted)
       return;
-    check(found ? driver.cuCtxPushCurrent(wanted)
-                : driver.cuCtxSetCurrent(wanted),
-          "select the device");
-    isPushed = found != nullptr;
+    check(driver.cuCtxPushCurrent(wanted), "select the device");
+    isPushed = true;
   }
   ~ContextScope() {
     if (Context popped = nullptr; isPushed)

@@ -79,7 +79,7 @@ constexpr uintptr_t kPerThreadStream = 2;
   X(cuCtxPushCurrent, "_v2", Context)                                          \
   X(cuCtxPopCurrent, "_v2", Context *)                                         \
   X(cuCtxGetCurrent, "", Context *)                                            \
-  X(cuCtxSetCurrent, "", Context)                                              \
+  X(cuCtxSynchronize, "", void)                                                \
   X(cuStreamCreate, "", Stream *, unsigned)                                    \
   X(cuStreamDestroy, "_v2", Stream)                                            \
   X(cuStreamGetCtx, "", Stream, Context *)                                     \

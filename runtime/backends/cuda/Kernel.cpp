@@ -122,6 +122,7 @@ static SarekError *createGraph(void *device, const SarekStep *steps,
                                size_t count, void **handle) {
   return onDevice(device, [&](const Driver &driver) {
     constexpr std::string_view kAction = "record a graph";
+    std::scoped_lock lock(static_cast<Device *>(device)->recording);
     Stream stream = nullptr;
     check(driver.cuStreamCreate(&stream, kNonBlockingStream), kAction);
     std::unique_ptr<OpaqueStream, Result (*)(Stream)> ownedStream(

@@ -8,6 +8,8 @@
 #include "sarek-runtime/Memory.h"
 #include "sarek-runtime/Stream.h"
 
+#include <map>
+
 namespace sarek::test {
 
 /// Not followed by a zero byte, which the back end must add.
@@ -85,6 +87,47 @@ TEST(Cuda, LeavesTheCallersContextCurrent) {
   EXPECT_EQ(current, callers);
 }
 
+TEST(Cuda, LeavesAThreadWithoutAContext) {
+  cuCtxSetCurrent(nullptr);
+  Buffer buffer = makeBuffer(getDevice("cuda"), 8);
+  EXPECT_TRUE(succeeds(sarekDeviceSynchronize(getDevice("cuda"))));
+  CUcontext current = nullptr;
+  cuCtxGetCurrent(&current);
+  EXPECT_EQ(current, nullptr);
+}
+
+TEST(Cuda, IsNotTheDefaultBelowSm70) {
+  expectInNewProcess([] {
+    unsetenv("SAREK_DEVICE");
+    getFakeDriver().major = 6;
+    EXPECT_STRNE(sarekDeviceInfo(cxx::Device().get())->backend, "cuda");
+    EXPECT_STREQ(sarekDeviceInfo(getDevice("cuda"))->arch, "sm_60");
+  });
+}
+
+TEST(Cuda, ReusesMappedMemoryOnlyAfterAllWorkOnIt) {
+  SarekDevice *device = getDevice("cuda");
+  sarekDeviceTrimPool(device);
+  const int &waits = getFakeDriver().contextSynchronizations;
+  int before = waits;
+  // For each address, the count of waits when it was freed.
+  std::map<uint64_t, int> freed;
+  for (int i = 0; i < 100; ++i) {
+    cxx::Vector<float> vector(1024);
+    uint64_t address = 0;
+    ASSERT_TRUE(succeeds(
+        sarekVectorMap(vector.get(), device, SAREK_ACCESS_WRITE, &address)));
+    EXPECT_TRUE(!freed.contains(address) || freed[address] < waits);
+    freed[address] = waits;
+    EXPECT_TRUE(succeeds(sarekDeviceSynchronize(device)));
+  }
+  EXPECT_LT(freed.size(), 20);
+  EXPECT_LT(waits - before, 10);
+  before = waits;
+  sarekDeviceTrimPool(device);
+  EXPECT_EQ(waits, before + 1);
+}
+
 TEST(Cuda, LaunchesAndFreesOnlyWhenIdle) {
   FakeDriver &driver = getFakeDriver();
   Program program = load(getDevice("cuda"), getSignature(), kPtx);
@@ -113,7 +156,7 @@ TEST(Cuda, LaunchesOnceWhenTheCallerHasChangedContext) {
     EXPECT_TRUE(succeeds(launchOn(program, buffer, kOneThread)));
     CUcontext current = nullptr;
     cuCtxGetCurrent(&current);
-    EXPECT_EQ(current == callers, context == callers);
+    EXPECT_EQ(current, context);
   }
   EXPECT_EQ(getFakeDriver().launches, before + 4);
 }
@@ -208,6 +251,9 @@ TEST(Cuda, WorksOnTheCallersStreamAndMemory) {
   SarekDevice *device = getDevice("cuda");
   Program program = load(device, getSignature(), kPtx);
   CUstream native = nullptr;
+  CUcontext primary = nullptr;
+  cuDevicePrimaryCtxRetain(&primary, 0);
+  cuCtxSetCurrent(primary);
   ASSERT_EQ(cuStreamCreate(&native, 0), CUDA_SUCCESS);
   SarekStream *stream = nullptr;
   ASSERT_TRUE(succeeds(sarekStreamWrap(device, native, &stream)));

@@ -71,7 +71,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice) {
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice) {
   switch (which) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-    return give(value, 12);
+    return give(value, state.major);
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
     return give(value, 0);
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
@@ -103,6 +103,12 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
   *context = contextStack.back();
   contextStack.pop_back();
   return CUDA_SUCCESS;
+}
+CUresult cuCtxSynchronize() {
+  return inContext([] {
+    ++state.contextSynchronizations;
+    state.isBusy = false;
+  });
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned) {

@@ -11,11 +11,14 @@
 #include <set>
 
 struct FakeDriver {
+  /// Of its compute capability.
+  int major = 12;
   int initializations = 0;
   int contexts = 0;
   int modules = 0;
   int launches = 0;
   int waits = 0;
+  int contextSynchronizations = 0;
   /// The kernels that graphs have run.
   int graphLaunches = 0;
   /// Whether something was launched after the last synchronization.
