@@ -2,6 +2,7 @@
 
 #include "sarek-runtime/Call.h"
 #include "core/Error.h"
+#include "sarek-pipeline/Fallback.h"
 #include "sarek-runtime/Pipeline.h"
 #include "sarek-runtime/Vector.h"
 
@@ -132,8 +133,10 @@ SarekError *sarekCallBundle(void **state, const void *bundle, size_t size,
                             const SarekCallArgument *arguments, size_t count) {
   auto run = [](void *opened, SarekDevice *device, const SarekArgument *inputs,
                 size_t inputCount) {
-    return sarekBundlePipelineRun(static_cast<SarekBundlePipeline *>(opened),
-                                  device, inputs, inputCount);
+    return sarek::pipeline::runWithFallback(device, [&](SarekDevice *each) {
+      return sarekBundlePipelineRun(static_cast<SarekBundlePipeline *>(opened),
+                                    each, inputs, inputCount);
+    });
   };
   return guard([&] {
     check(sarekCall(run,

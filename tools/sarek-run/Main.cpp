@@ -191,6 +191,20 @@ static std::string makeBundle(SarekKernel *kernel) {
   return {sarekOutputData(output), sarekOutputSize(output)};
 }
 
+/// If the default device refuses the kernel, the next ones get their turn.
+template <typename Run>
+static std::vector<Argument> runOnCapable(Run runOn, SarekDevice *device,
+                                          bool isDefault) {
+  try {
+    return runOn(device);
+  } catch (const Failure &failure) {
+    if (!isDefault || failure.code != SAREK_ERROR_UNSUPPORTED ||
+        !sarekDeviceFallback(device))
+      throw;
+  }
+  return runOnCapable(runOn, sarekDeviceFallback(device), isDefault);
+}
+
 static void run(const CommandLine &line) {
   checkCombination(line);
   SarekModuleOptions options = getOptions(line);
@@ -201,6 +215,7 @@ static void run(const CommandLine &line) {
   Owned<SarekModule> module = load(line, options);
   Entry entry(module.get(), line);
   SarekDevice *device = sarekModuleDevice(module.get());
+  bool isDefault = !device && !options.trace && !line.has("--device");
   if (!wantsAllDevices(line) && (!device || options.trace))
     device = findDevice(line);
   SarekLaunchSize size = entry.kernel ? getSize(line) : SarekLaunchSize{};
@@ -236,7 +251,7 @@ static void run(const CommandLine &line) {
       wantsAllDevices(line)
           ? compareDevices(runOn, parseTolerance(line.get("--tolerance")),
                            report)
-          : runOn(device);
+          : runOnCapable(runOn, device, isDefault);
 
   OutputFiles files;
   for (const auto &[index, path] : outputs) {
