@@ -51,6 +51,7 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Module.cpp
   native/Operand.cpp
   native/Overlap.cpp
+  native/Process.cpp
   native/Scope.cpp
   native/Staging.cpp
   native/Support.cpp

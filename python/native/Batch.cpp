@@ -123,20 +123,28 @@ std::vector<SarekBuffer *> Batch::findTemps() const {
   return temps;
 }
 
-SarekDevice *Batch::findHome() const {
-  SarekDevice *home = nullptr;
+Home Batch::findHome() const {
+  Home home;
   for (const Step &step : steps)
-    if (!home)
-      home = sarekModuleDevice(
+    if (!home.device)
+      home.device = sarekModuleDevice(
           nb::inst_ptr<Specialization>(step.specialization)->module.get());
+  home.isFixed = home.device != nullptr;
   for (const Array &array : arrays) {
     const Operand &operand = array.operand;
     if (operand.place == Place::Cuda)
-      return operand.device;
-    if (!home && operand.vector && !operand.vector->storage->isBlank)
-      home = operand.device;
+      return {operand.device, true};
+    if (!home.device && operand.vector && !operand.vector->storage->isBlank)
+      home.device = operand.device;
   }
   return home;
+}
+
+std::set<SarekKernel *> Batch::getKernels() const {
+  std::set<SarekKernel *> kernels;
+  for (const Step &step : steps)
+    kernels.insert(nb::inst_ptr<Specialization>(step.specialization)->kernel);
+  return kernels;
 }
 
 void Batch::submit(Plans &plans, SarekOutput **output) {
@@ -144,7 +152,20 @@ void Batch::submit(Plans &plans, SarekOutput **output) {
     return;
   std::vector<SarekBuffer *> temps = findTemps();
   ActiveScope active(nullptr, scope);
-  SarekDevice *device = active.getDevice(findHome());
+  Detour detour;
+  if (!plans.detours.empty())
+    if (auto found = plans.detours.find(getKernels());
+        found != plans.detours.end())
+      detour = found->second;
+  place(active, findHome(), detour,
+        [&](SarekDevice *device) { submitTo(device, temps, plans, output); });
+  if (detour.to)
+    plans.detours[getKernels()] = detour;
+}
+
+void Batch::submitTo(SarekDevice *device,
+                     const std::vector<SarekBuffer *> &temps, Plans &plans,
+                     SarekOutput **output) {
   Staging staging(device);
   for (Array &array : arrays)
     array.kernel->forArgument(array.position, [&] {
@@ -156,7 +177,7 @@ void Batch::submit(Plans &plans, SarekOutput **output) {
   for (Step &step : steps) {
     auto &specialization = *nb::inst_ptr<Specialization>(step.specialization);
     plans.modules.insert(specialization.module);
-    if (output)
+    if (output && step.names.empty())
       for (const Array *array : step.arrays)
         step.names.push_back(array ? array->name.c_str() : nullptr);
     list.push_back({specialization.kernel, step.size, step.arguments.data(),

@@ -9,6 +9,7 @@
 #include "Vector.h"
 
 #include <deque>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -18,6 +19,8 @@ namespace sarek::python {
 struct Plans {
   std::set<std::shared_ptr<SarekModule>> modules;
   Owned<SarekTraceRunner, sarekTraceRunnerFree> runner;
+  /// By the kernels of each batch that the default device has refused.
+  std::map<std::set<SarekKernel *>, Detour> detours;
 };
 
 class Batch {
@@ -65,9 +68,12 @@ private:
 
   Array &findArray(const Operand &operand, Kernel &kernel, size_t position);
   std::vector<SarekBuffer *> findTemps() const;
-  SarekDevice *findHome() const;
+  Home findHome() const;
+  std::set<SarekKernel *> getKernels() const;
   /// Explains if there is a place for the output, and else runs.
   void submit(Plans &plans, SarekOutput **output);
+  void submitTo(SarekDevice *device, const std::vector<SarekBuffer *> &temps,
+                Plans &plans, SarekOutput **output);
 
   std::shared_ptr<const Scope> scope;
   std::deque<Array> arrays;

@@ -34,19 +34,30 @@ static SarekLaunchSize cover(const int64_t (&threads)[3],
   return size;
 }
 
-/// Where a launch goes if no `with` says: to the data that cannot move, or that
-/// is already somewhere.
-static SarekDevice *findHome(const Specialization &specialization,
-                             std::span<const Operand> operands) {
-  SarekDevice *home = sarekModuleDevice(specialization.module.get());
+static Home findHome(const Specialization &specialization,
+                     std::span<const Operand> operands) {
+  SarekDevice *own = sarekModuleDevice(specialization.module.get());
+  Home home{own, own != nullptr};
   for (const Operand &operand : operands) {
     if (operand.place == Place::Cuda)
-      return operand.device;
-    if (!home)
-      home = operand.device;
+      return {operand.device, true};
+    if (!home.device)
+      home.device = operand.device;
   }
   return home;
 }
+
+/// The call on one device.
+struct Call::Attempt {
+  Attempt(SarekDevice *device, const SarekLaunchSize &size)
+      : device(device), size(size), staging(device) {}
+
+  SarekDevice *device;
+  SarekLaunchSize size;
+  SmallVector<SarekArgument> arguments;
+  SmallVector<std::string> values;
+  Staging staging;
+};
 
 nb::object Call::specialize(Arguments bound) {
   kernel.read(bound, operands);
@@ -54,85 +65,102 @@ nb::object Call::specialize(Arguments bound) {
 }
 
 Call::Call(const Launch &launch, Arguments bound)
-    : size(launch.size), kernel(launch.getKernel()), held(specialize(bound)),
+    : launch(launch), kernel(launch.getKernel()), held(specialize(bound)),
       specialization(*nb::inst_ptr<Specialization>(held)),
-      scope(launch.stream.get()),
-      device(scope.getDevice(findHome(specialization, operands))),
-      description(specialization.describe(operands)), staging(device) {
-  if (launch.countsThreads)
-    size = cover(launch.size.grid, description.block, *sarekDeviceInfo(device));
+      scope(launch.stream.get()), home(findHome(specialization, operands)),
+      description(specialization.describe(operands)) {}
+
+SarekLaunchSize Call::getSize(const SarekDevice *device) const {
+  return launch.countsThreads ? cover(launch.size.grid, description.block,
+                                      *sarekDeviceInfo(device))
+                              : launch.size;
 }
 
-void Call::stage() {
+SarekLaunchSize Call::getSize() const {
+  return getSize(scope.getDevice(home.device));
+}
+
+void Call::stage(Attempt &attempt) {
   size_t count = specialization.parameters.size();
   if (count != description.parameter_count)
     refuse("kernel '" + kernel.name + "': expected " +
            std::to_string(description.parameter_count) + " arguments, found " +
            std::to_string(count));
   // Staging and the engine keep pointers into these.
-  arguments.reserve(count);
-  values.reserve(count);
+  attempt.arguments.reserve(count);
+  attempt.values.reserve(count);
   for (size_t i = 0; i < count; ++i) {
     const Specialization::Parameter &parameter = specialization.parameters[i];
     Operand &operand = operands[parameter.position];
-    SarekArgument &argument = arguments.emplace_back();
+    SarekArgument &argument = attempt.arguments.emplace_back();
     kernel.forArgument(parameter.position, [&] {
       if (!parameter.type)
-        return staging.add(operand, argument, description.read[i],
-                           description.written[i]);
-      std::string &bytes = values.emplace_back(
+        return attempt.staging.add(operand, argument, description.read[i],
+                                   description.written[i]);
+      std::string &bytes = attempt.values.emplace_back(
           packValue(operand, parameter.type, specialization.signless));
       argument = {.type = parameter.type, .value = bytes.data()};
     });
   }
 }
 
-/// The engine counts its own parameters; the user is told Python's names.
 template <typename Work>
-void Call::namingArguments(Work work) {
-  try {
-    work();
-  } catch (const Failure &failure) {
-    if (failure.code != SAREK_ERROR_ARGUMENT || failure.argument < 0 ||
-        failure.argument >= std::ssize(specialization.parameters))
-      throw;
-    kernel.refuseArgument(specialization.parameters[failure.argument].position,
-                          failure.problem);
-  }
+void Call::perform(Work work) {
+  place(scope, home, specialization.detour, [&](SarekDevice *device) {
+    Attempt attempt(device, getSize(device));
+    stage(attempt);
+    try {
+      work(attempt);
+    } catch (const Failure &failure) {
+      // The engine counts its own parameters; the user is told Python's names.
+      if (failure.code != SAREK_ERROR_ARGUMENT || failure.argument < 0 ||
+          failure.argument >= std::ssize(specialization.parameters))
+        throw;
+      kernel.refuseArgument(
+          specialization.parameters[failure.argument].position,
+          failure.problem);
+    }
+  });
 }
 
 void Call::run() {
-  auto start = [&] {
-    if (SarekPipeline *pipeline = specialization.pipeline.get())
-      check(sarekPipelineRun(pipeline, device, arguments.data(),
-                             arguments.size()));
-    else
-      check(sarekKernelLaunch(specialization.kernel, device, &size,
-                              arguments.data(), arguments.size()));
-  };
-  namingArguments([&] { staging.launch(start); });
+  kernel.admit(operands);
+  perform([&](Attempt &on) {
+    on.staging.launch([&] {
+      if (SarekPipeline *pipeline = specialization.pipeline.get())
+        check(sarekPipelineRun(pipeline, on.device, on.arguments.data(),
+                               on.arguments.size()));
+      else
+        check(sarekKernelLaunch(specialization.kernel, on.device, &on.size,
+                                on.arguments.data(), on.arguments.size()));
+    });
+  });
 }
 
 void Call::compile() {
-  auto prepare = [&] {
-    check(sarekKernelPrepare(specialization.kernel, device, &size,
-                             arguments.data(), arguments.size()));
-  };
-  namingArguments([&] { staging.inspect(prepare); });
+  perform([&](Attempt &on) {
+    on.staging.inspect([&] {
+      check(sarekKernelPrepare(specialization.kernel, on.device, &on.size,
+                               on.arguments.data(), on.arguments.size()));
+    });
+  });
 }
 
 nb::bytes Call::show(SarekFormat format) {
   SarekOutput *output = nullptr;
-  auto produce = [&] {
-    if (SarekPipeline *pipeline = specialization.pipeline.get())
-      check(sarekPipelineExplain(pipeline, device, arguments.data(),
-                                 arguments.size(), &output));
-    else
-      check(sarekKernelShow(specialization.kernel, device, &size,
-                            arguments.data(), arguments.size(), format,
-                            &output));
-  };
-  namingArguments([&] { staging.inspect(produce); });
+  // Another back end's refusal says nothing of the device.
+  home.isFixed |= format != 0;
+  perform([&](Attempt &on) {
+    on.staging.inspect([&] {
+      if (SarekPipeline *pipeline = specialization.pipeline.get())
+        check(sarekPipelineExplain(pipeline, on.device, on.arguments.data(),
+                                   on.arguments.size(), &output));
+      else
+        check(sarekKernelShow(specialization.kernel, on.device, &on.size,
+                              on.arguments.data(), on.arguments.size(), format,
+                              &output));
+    });
+  });
   return takeOutput(output);
 }
 

@@ -24,29 +24,31 @@ class Call {
 public:
   Call(const Launch &launch, Arguments bound);
 
-  /// Converts the values, and checks the arrays against what the kernel does.
-  void stage();
   void run();
   void compile();
   nb::bytes show(SarekFormat format);
-
-  SarekLaunchSize size;
+  /// On the device that is asked first.
+  SarekLaunchSize getSize() const;
 
 private:
-  nb::object specialize(Arguments bound);
-  template <typename Work>
-  void namingArguments(Work work);
+  struct Attempt;
 
+  nb::object specialize(Arguments bound);
+  SarekLaunchSize getSize(const SarekDevice *device) const;
+  /// Converts the values, and checks the arrays against what the kernel does.
+  void stage(Attempt &attempt);
+  /// Calls `work` with an Attempt, for each device until one takes the kernel.
+  template <typename Work>
+  void perform(Work work);
+
+  const Launch &launch;
   Kernel &kernel;
   Operands operands;
   nb::object held;
   Specialization &specialization;
   ActiveScope scope;
-  SarekDevice *device;
+  Home home;
   const SarekKernelDescription &description;
-  SmallVector<SarekArgument> arguments;
-  SmallVector<std::string> values;
-  Staging staging;
 };
 
 } // namespace sarek::python

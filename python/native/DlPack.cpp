@@ -121,6 +121,7 @@ void importTensor(Operand &operand, const Producer &producer) {
   operand.capsule = std::move(capsule);
   operand.kind = Kind::Array;
   operand.producer = &producer;
+  operand.tensor = nb::borrow(operand.given);
   if (producer.immutable)
     operand.whyUnwritable = "JAX's arrays are immutable; write to "
                             "sk.empty(...), and take that with jnp.from_dlpack";

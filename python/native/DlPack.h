@@ -18,6 +18,9 @@ struct Producer {
   /// is None, capsules are ready on CUDA's legacy default stream.
   nb::object getStream;
   bool immutable = false;
+  /// Each is None, or takes an array: before a launch with it, which it may
+  /// refuse, and when a launch writes to it.
+  nb::object admit, noteWrite;
 };
 
 void importTensor(Operand &operand, const Producer &producer);

@@ -42,7 +42,7 @@ static void beforeFork() {
   while (isBusy.exchange(true)) {
     std::optional<Unlocked> unlocked;
     if (PyGILState_Check())
-      unlocked.emplace();
+      unlocked.emplace(Unlocked::Purpose::Wait);
     std::this_thread::yield();
   }
 }

@@ -2,10 +2,12 @@
 // stale.
 
 #include "Kernel.h"
+#include "DlPack.h"
 #include "Vector.h"
 
 #include <algorithm>
 #include <bit>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -115,6 +117,13 @@ void Kernel::read(Arguments arguments, Operands &operands) const {
   }
 }
 
+void Kernel::admit(std::span<const Operand> operands) const {
+  for (const Operand &operand : operands)
+    if (operand.producer && !operand.producer->admit.is_none())
+      forArgument(&operand - operands.data(),
+                  [&] { operand.producer->admit(operand.tensor); });
+}
+
 /// The fields of `Seen` in arguments.py.
 static nb::tuple describeKind(const Operand &operand) {
   static constexpr const char *kNames[] = {"array", "number", "int", "float",
@@ -219,9 +228,13 @@ static void createSpecialization(Specialization *self, const Module &module,
   new (self) Specialization(std::move(made));
 }
 
+/// A kind, a name and the contents.
+using Section = std::array<std::string, 3>;
+
 static nb::bytes
 makeBundle(const std::vector<Specialization *> &specializations,
-           const std::string &arch, const std::vector<int32_t> &block) {
+           const std::string &arch, const std::vector<int32_t> &block,
+           const std::vector<Section> &sections) {
   std::vector<SarekKernel *> kernels;
   for (Specialization *specialization : specializations)
     if (std::ranges::find(kernels, specialization->kernel) == kernels.end())
@@ -237,7 +250,11 @@ makeBundle(const std::vector<Specialization *> &specializations,
     check(sarekKernelsToBundle(kernels.data(), kernels.size(), &translation,
                                &output));
   }
-  return takeOutput(output);
+  Owned<SarekOutput, sarekOutputFree> owned(output);
+  for (const auto &[kind, name, text] : sections)
+    check(sarekOutputAddSection(output, kind.c_str(), name.c_str(), text.data(),
+                                text.size()));
+  return takeOutput(owned.release());
 }
 
 void bindKernels(nb::module_ &module) {

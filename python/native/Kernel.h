@@ -4,6 +4,7 @@
 #define SAREK_PYTHON_KERNEL_H
 
 #include "Operand.h"
+#include "Placement.h"
 #include "sarek-c/Pipeline.h"
 
 #include <span>
@@ -45,6 +46,7 @@ struct Specialization {
   const SarekKernelDescription *description = nullptr;
   /// If there is one, it takes the place of the kernel.
   std::shared_ptr<SarekPipeline> pipeline;
+  Detour detour;
 };
 
 using Arguments = std::span<PyObject *const>;
@@ -62,6 +64,8 @@ struct Kernel {
   /// Applies keywords and defaults.
   nb::tuple bind(nb::tuple arguments, const nb::dict &keywords);
   void read(Arguments arguments, Operands &operands) const;
+  /// Lets the libraries of the arrays refuse a launch that is to run.
+  void admit(std::span<const Operand> operands) const;
   /// A Specialization.
   nb::object specialize(std::span<const Operand> operands);
 

@@ -107,9 +107,7 @@ static PyObject *run(PyObject *self, PyObject *const *items, size_t flagged,
   auto work = [&](Arguments bound) -> nb::object {
     if (holdBack(launch, bound))
       return nb::none();
-    Call call(launch, bound);
-    call.stage();
-    call.run();
+    Call(launch, bound).run();
     return nb::none();
   };
   Arguments given(items, PyVectorcall_NARGS(flagged));
@@ -121,9 +119,7 @@ static PyObject *compile(PyObject *self, PyObject *const *items,
                          Py_ssize_t count, PyObject *names) {
   const Launch &launch = getLaunch(self);
   auto work = [&](Arguments bound) -> nb::object {
-    Call call(launch, bound);
-    call.stage();
-    call.compile();
+    Call(launch, bound).compile();
     return nb::none();
   };
   return guard([&] {
@@ -146,9 +142,8 @@ static PyObject *show(PyObject *self, PyObject *const *items, Py_ssize_t count,
                                          makeTuple(given),
                                          makeKeywords(given, names));
     return withBound(launch.getKernel(), given, names, [&](Arguments bound) {
-      Call call(launch, bound);
-      call.stage();
-      return call.show(static_cast<SarekFormat>(nb::cast<int>(format)));
+      return Call(launch, bound)
+          .show(static_cast<SarekFormat>(nb::cast<int>(format)));
     });
   });
 }

@@ -60,12 +60,19 @@ static nb::list getParameters(Module &self, size_t index) {
   return parameters;
 }
 
+/// Null for anything but a bundle.
+static Owned<SarekBundle, sarekBundleFree>
+tryToLoadBundle(const nb::bytes &data) {
+  SarekBundle *bundle = nullptr;
+  sarekErrorFree(sarekBundleLoad(nullptr, data.c_str(), data.size(), &bundle));
+  return Owned<SarekBundle, sarekBundleFree>(bundle);
+}
+
 /// For each kernel's name, the JSON signatures of its instances. It is empty
 /// for anything but a bundle.
 static nb::dict getBundleSignatures(const nb::bytes &data) {
-  SarekBundle *bundle = nullptr;
-  sarekErrorFree(sarekBundleLoad(nullptr, data.c_str(), data.size(), &bundle));
-  Owned<SarekBundle, sarekBundleFree> owned(bundle);
+  Owned<SarekBundle, sarekBundleFree> owned = tryToLoadBundle(data);
+  SarekBundle *bundle = owned.get();
   nb::dict signatures;
   for (size_t i = 0; bundle && i < sarekBundleKernelCount(bundle); ++i) {
     SarekBundleKernel *kernel = sarekBundleKernelAt(bundle, i);
@@ -75,6 +82,17 @@ static nb::dict getBundleSignatures(const nb::bytes &data) {
     signatures[sarekBundleKernelName(kernel)] = instances;
   }
   return signatures;
+}
+
+static nb::dict getBundleSections(const nb::bytes &data,
+                                  const std::string &kind) {
+  Owned<SarekBundle, sarekBundleFree> bundle = tryToLoadBundle(data);
+  nb::dict sections;
+  for (size_t i = 0; bundle && i < sarekBundleSectionCount(bundle.get()); ++i)
+    if (SarekBundleSection section = sarekBundleSectionAt(bundle.get(), i);
+        section.kind == kind)
+      sections[section.name] = nb::bytes(section.data, section.size);
+  return sections;
 }
 
 static nb::list getPipelineNames(Module &self) {
@@ -119,6 +137,7 @@ void bindModules(nb::module_ &module) {
     formats[name] = static_cast<int>(format);
   module.attr("formats") = formats;
 
+  module.def("bundle_sections", getBundleSections);
   module.def("bundle_signatures", getBundleSignatures);
   nb::class_<Module>(module, "Module")
       .def("__init__", load)

@@ -59,7 +59,8 @@ static const Reader &getReader(nb::handle object) {
     reader.how = Reader::Foreign;
     nb::object producer = answer[1];
     reader.producer = {producer.attr("export"), producer.attr("current_stream"),
-                       nb::cast<bool>(producer.attr("immutable"))};
+                       nb::cast<bool>(producer.attr("immutable")),
+                       producer.attr("admit"), producer.attr("note_write")};
   } else if (PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE)) {
     // A program may define any number of records.
     return other;

@@ -58,6 +58,8 @@ struct Operand {
   /// If valid, the array is a copy of this one, whose bytes no kernel can use.
   nb::object original;
   const Producer *producer = nullptr;
+  /// The producer's array, for which `given` may be a stand-in.
+  nb::object tensor;
   /// Of DLPack. It is left unconsumed, so that it frees its tensor itself.
   nb::object capsule;
 };

@@ -118,6 +118,8 @@ void markUsed(SarekDevice *device) {
 
 const std::vector<SarekDevice *> &getUsedDevices() { return usedDevices; }
 
+void forgetUsedDevices() { usedDevices.clear(); }
+
 void report(SarekError *error) {
   Owned<SarekError, sarekErrorFree> owned(error);
   std::string text;

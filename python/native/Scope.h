@@ -43,6 +43,7 @@ public:
 
   /// The chosen device, else `fallback`, else the default one.
   SarekDevice *getDevice(SarekDevice *fallback = nullptr) const;
+  bool namesDevice() const { return device != nullptr; }
 
 private:
   std::shared_ptr<const Scope> scope;
@@ -60,6 +61,8 @@ void leaveScope();
 /// Notes that `sk.synchronize` must wait for the device.
 void markUsed(SarekDevice *device);
 const std::vector<SarekDevice *> &getUsedDevices();
+/// In the child of a fork, whose parent will wait for its own work.
+void forgetUsedDevices();
 
 /// Writes what kernels have printed to `sys.stdout`, then raises the error.
 void report(SarekError *error);

@@ -162,6 +162,12 @@ void Staging::copyGroup(std::span<Copied> group) {
     check(sarekBufferWrite(buffer, lead, begin, end - begin));
 }
 
+void Staging::noteWrites() {
+  for (auto [operand, written] : added)
+    if (written && operand->producer && !operand->producer->noteWrite.is_none())
+      operand->producer->noteWrite(operand->tensor);
+}
+
 void Staging::bringIn() {
   std::ranges::sort(copied, {}, &Copied::begin);
   for (auto first = copied.begin(); first != copied.end();) {

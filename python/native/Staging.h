@@ -37,6 +37,7 @@ public:
   /// Likewise for work that starts launches, whose results it brings back.
   template <typename Work>
   void launch(Work work) {
+    noteWrites();
     Owned<SarekError, sarekErrorFree> fault;
     try {
       inspect([&] {
@@ -51,6 +52,8 @@ public:
   }
 
 private:
+  /// Tells other libraries first, as a launch that fails may write too.
+  void noteWrites();
   void bringIn();
   /// Once the launch has started. Returns its fault, if it had to be waited
   /// for.

@@ -4,7 +4,6 @@
 #include "sarek-c/Engine.h"
 
 #include <cstring>
-#include <unistd.h>
 
 namespace sarek::python {
 
@@ -38,17 +37,6 @@ const SarekType *parseType(const char *text) {
   const SarekType *type = nullptr;
   check(sarekTypeParse(text, &type));
   return type;
-}
-
-Unlocked::~Unlocked() {
-  try {
-    PyEval_RestoreThread(state);
-  } catch (...) {
-    // Python is exiting, and unwinds this daemon thread. That would abort the
-    // process here, so the thread sleeps instead, as it does from Python 3.14.
-    while (true)
-      pause();
-  }
 }
 
 void setError(const Failure &failure) {
@@ -94,5 +82,6 @@ NB_MODULE(_native, module) {
   bindLaunches(module);
   bindOverlaps(module);
   bindTraces(module);
+  bindProcess(module);
   watchInterrupts();
 }

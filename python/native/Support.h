@@ -55,11 +55,22 @@ const SarekType *parseType(const char *text);
 /// Lets other Python threads run while it exists.
 class Unlocked {
 public:
-  Unlocked() : state(PyEval_SaveThread()) {}
+  enum class Purpose : uint8_t {
+    /// A fork and the exit wait for it, and it does not start during a fork.
+    Call,
+    /// Likewise, but it starts at once: the collector may run it while its
+    /// thread has a lock that the fork needs.
+    Free,
+    /// It does not enter the engine.
+    Wait
+  };
+
+  explicit Unlocked(Purpose purpose = Purpose::Call);
   Unlocked(const Unlocked &) = delete;
   ~Unlocked();
 
 private:
+  bool isCounted;
   PyThreadState *state;
 };
 
@@ -80,7 +91,7 @@ template <typename T, typename... Kept>
 std::shared_ptr<T> share(T *pointer, void (*free)(T *), Kept... kept) {
   return {pointer, [free, kept...](T *last) {
             (static_cast<void>(kept), ...);
-            Unlocked unlocked;
+            Unlocked unlocked(Unlocked::Purpose::Free);
             free(last);
           }};
 }
@@ -104,6 +115,7 @@ void bindKernels(nb::module_ &module);
 void bindLaunches(nb::module_ &module);
 void bindModules(nb::module_ &module);
 void bindOverlaps(nb::module_ &module);
+void bindProcess(nb::module_ &module);
 void bindTraces(nb::module_ &module);
 void bindVectors(nb::module_ &module);
 void watchInterrupts();

@@ -103,7 +103,7 @@ Trace::Trace(Runner &runner, bool explains)
 std::unique_lock<std::recursive_mutex> Trace::lock() {
   std::unique_lock held(mutex, std::try_to_lock);
   if (!held) {
-    Unlocked unlocked;
+    Unlocked unlocked(Unlocked::Purpose::Wait);
     held.lock();
   }
   return held;
@@ -195,11 +195,13 @@ bool Trace::take(const Launch &launch, Arguments bound,
     run("the next kernel may hold an array that they write as a constant");
     specialization = launch.getKernel().specialize(operands);
   }
+  if (!explains)
+    launch.getKernel().admit(operands);
   std::shared_ptr<const Scope> scope = getScope();
   if (batch && !batch->belongsTo(scope.get()))
     run("the next launch has another device, stream or profile");
   SarekLaunchSize size =
-      launch.countsThreads ? Call(launch, bound).size : launch.size;
+      launch.countsThreads ? Call(launch, bound).getSize() : launch.size;
   if (!batch)
     batch.emplace(std::move(scope));
   batch->add(launch.kernel, specialization, size, operands);

@@ -3,7 +3,7 @@
 # NumPy comes first: in conda it brings the newer libstdc++ that PyTorch will need.
 import numpy as _numpy  # noqa: F401
 
-from . import _native, language
+from . import _native, exits, language  # noqa: F401
 from .algorithms import map, reduce, scan
 from .errors import CompileError, Error, KernelError, LaunchError
 from .kernels import Kernel, kernel, save

@@ -13,6 +13,8 @@ from . import _native
 from .errors import LaunchError
 from .foreign import find_producer
 from .frontend import Function, dtypes, types
+from .frontend.annotations import read_current_annotations
+from .frontend.dependencies import told_apart
 from .spellings import parse_type
 
 #: Classes of constants that are equal only if they mean the same.
@@ -131,22 +133,36 @@ def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
         )
 
 
+def _function_key(python: FunctionType) -> Hashable | None:
+    """All that a call depends on, but for globals and the contents of objects."""
+    try:
+        is_annotated = bool(python.__annotations__)
+    except NameError:
+        return None
+    has_values = python.__closure__ or python.__defaults__ or python.__kwdefaults__
+    if not has_values and not is_annotated:
+        # The specialization under this key keeps both objects alive.
+        return id(python.__code__), id(python.__globals__)
+    try:
+        cells = tuple(cell.cell_contents for cell in python.__closure__ or ())
+    except ValueError:
+        return None
+    keywords = tuple((python.__kwdefaults__ or {}).items())
+    parts = python.__code__, python.__globals__, cells, python.__defaults__, keywords
+    annotations = read_current_annotations(python) if is_annotated else {}
+    return "function", types.Constant(parts), *annotations.items()
+
+
 def constant_key(value: Any) -> Hashable:
     """Equal for constants that give the same code."""
-    if type(value) is not FunctionType or vars(value):
-        cls: Any = type(value)
-        return (cls, value) if cls in _SIMPLE else types.Constant(value)
+    cls: Any = type(value)
+    if cls in _SIMPLE:
+        return cls, value
     # A lambda in a loop is a new object each time, and is translated only once.
-    if not (value.__closure__ or value.__defaults__ or value.__kwdefaults__):
-        # The specialization under this key keeps both objects alive.
-        return id(value.__code__), id(value.__globals__)
-    try:
-        cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
-    except ValueError:
-        return types.Constant(value)
-    keywords = tuple((value.__kwdefaults__ or {}).items())
-    scope = value.__code__, value.__globals__
-    return "function", types.Constant((*scope, cells, value.__defaults__, keywords))
+    is_plain = cls is FunctionType and not vars(value)
+    if is_plain and id(value.__code__) not in told_apart:
+        return _function_key(value) or types.Constant(value)
+    return types.Constant(value)
 
 
 def classify(value: Any) -> tuple[Any, ...]:

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from .errors import LaunchError
+
 
 class Producer(NamedTuple):
     #: From an array to its DLPack capsule.
@@ -13,6 +15,10 @@ class Producer(NamedTuple):
     #: orders the legacy default stream, and the launch ends before it returns.
     current_stream: Callable[[int], int] | None = None
     immutable: bool = False
+    #: Raises LaunchError if no launch may run with the array.
+    admit: Callable[[Any], None] | None = None
+    #: Tells the library that a launch writes to the array.
+    note_write: Callable[[Any], None] | None = None
 
 
 def _export(array: Any) -> object:
@@ -31,12 +37,26 @@ def _pytorch(torch: Any) -> Producer:
             raise BufferError("it is a lazy view; call resolve_conj().resolve_neg()")
         return to_dlpack(tensor)
 
+    forward_mode = torch.autograd.forward_ad
+
+    def admit(tensor: Any) -> None:
+        if (tensor.requires_grad and torch.is_grad_enabled()) or (
+            forward_mode._current_level >= 0
+            and forward_mode.unpack_dual(tensor).tangent is not None
+        ):
+            raise LaunchError(
+                "the tensor requires a gradient, but autograd cannot see into a "
+                "kernel; launch it in a torch.autograd.Function or under "
+                "torch.no_grad(), or pass tensor.detach()"
+            )
+
     def current_stream(ordinal: int) -> int:
         return int(torch.cuda.current_stream(ordinal).cuda_stream)
 
     # The private function gives the same, without making a Stream object.
     quick = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    return Producer(export, quick or current_stream)
+    note_write = torch.autograd.graph.increment_version
+    return Producer(export, quick or current_stream, False, admit, note_write)
 
 
 def _cupy(cupy: Any) -> Producer:

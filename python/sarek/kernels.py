@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import os
@@ -11,8 +10,11 @@ from typing import Any, NamedTuple, overload
 
 from . import _native
 from .arguments import Seen
+from .binding import Binder
 from .errors import CompileError, LaunchError, with_carets
 from .frontend import ArrayType, Constant, Definition, Kind
+from .frontend.module import spell_name
+from .locks import translating
 
 Path = str | os.PathLike[str]
 Block = int | Sequence[int] | None
@@ -99,11 +101,18 @@ class Launchable(_native.Kernel):
         return self._list_current()
 
     def save(
-        self, path: Path, /, *arguments: Any, arch: str = "", block: Block = None
+        self,
+        path: Path,
+        /,
+        *arguments: Any,
+        arch: str = "",
+        block: Block = None,
+        **keywords: Any,
     ) -> None:
         """Writes a bundle, for these kinds of arguments or else all met so far."""
-        if arguments:
-            _write_bundle(path, [self.specialize(*arguments)], arch, block)
+        if arguments or keywords:
+            code = self.specialize(*arguments, **keywords)
+            _write_bundle(path, [(self, code)], arch, block)
         else:
             save(path, self, arch=arch, block=block)
 
@@ -129,36 +138,12 @@ class Launchable(_native.Kernel):
         return f"<sarek kernel {self.__name__}>"
 
 
-def _write_whole(path: Path, data: bytes) -> None:
-    """A failure, such as a full disk, leaves a regular file as it was."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as file:
-            file.write(data)
-        return
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".sarek-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            file.write(data)
-        with contextlib.suppress(OSError):
-            os.chmod(draft, os.stat(target).st_mode)
-        os.replace(draft, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
-
-
 def _write_bundle(
-    path: Path, chosen: list[Specialization], arch: str, block: Block
+    path: Path, chosen: list[tuple[Launchable, Specialization]], arch: str, block: Block
 ) -> None:
-    sizes = [block] if isinstance(block, int) else list(block or ())
-    if block is not None:
-        if not 1 <= len(sizes) <= 3 or not all(1 <= size <= 1024 for size in sizes):
-            raise LaunchError(f"a block is one to three sizes up to 1024, not {block}")
-        sizes += [1] * (3 - len(sizes))
-    _write_whole(path, _native.make_bundle(chosen, arch, sizes))
+    with translating:
+        from .saved.writing import write_bundle
+    write_bundle(path, chosen, arch, block)
 
 
 def save(
@@ -176,7 +161,7 @@ def save(
                 f"kernel '{one.__name__}' has met no arguments yet: launch it, or "
                 f"call {one.__name__}.specialize(...) with some, before saving it"
             )
-        chosen += current
+        chosen += [(one, code) for code in current]
     _write_bundle(path, chosen, arch, block)
 
 
@@ -191,8 +176,7 @@ def _widen(kinds: Sequence[Kind]) -> Kind:
     arrays = [kind for kind in kinds if isinstance(kind, ArrayType)]
     if not arrays:
         return kinds[0]
-    dense, wide = all(a.dense for a in arrays), max(a.wide for a in arrays)
-    return arrays[0]._replace(dense=dense, wide=wide)
+    return arrays[0]._replace(dense=all(array.dense for array in arrays))
 
 
 class Kernel(Launchable):
@@ -204,36 +188,25 @@ class Kernel(Launchable):
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(self, name, getattr(definition, name))
 
-    @functools.cached_property
+    @property
     def __signature__(self) -> inspect.Signature:
         return self.definition.signature
 
     def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
         self._constants = self.definition.constants
-        parameters = self.__signature__.parameters.values()
+        self._binder = Binder(self.__name__, self.__signature__)
+        parameters = self._binder.signature.parameters.values()
         if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
             code = self.definition.python.__code__
             place = f"{code.co_filename}:{code.co_firstlineno}:1"
             problem = "a kernel cannot have '*' or '**' parameters"
             raise CompileError(with_carets(f"{place}: error: {problem}"))
-        self._is_plain = all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
-        self._count = len(parameters)
-        names = [f"'{parameter.name}'" for parameter in parameters]
-        constants = [position in self._constants for position in range(len(names))]
-        return self.__name__, names, constants, self._is_plain
+        return self._binder.describe(self._constants)
 
     def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
-        defaults = self.definition.python.__defaults__ or ()
-        missing = self._count - len(arguments)
-        if self._is_plain and not keywords and 0 < missing <= len(defaults):
-            return (*arguments, *defaults[-missing:])
-        try:
-            bound = self.__signature__.bind(*arguments, **keywords)
-        except TypeError as error:
-            names = ", ".join(self.__signature__.parameters)
-            raise LaunchError(f"kernel '{self.__name__}({names})': {error}") from None
-        bound.apply_defaults()
-        return tuple(bound.arguments.values())
+        python = self.definition.python
+        defaults = python.__defaults__ or (), python.__kwdefaults__ or {}
+        return self._binder.bind(arguments, keywords, *defaults)
 
     def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
         kinds = [
@@ -243,17 +216,20 @@ class Kernel(Launchable):
         return self._translate(kinds)
 
     def _list_for_bundle(self) -> list[Specialization]:
-        """A bundle tells arrays apart by type and rank, so one layout serves all."""
+        """Of kinds that differ only in their strides, the most general serves all."""
         groups: dict[tuple[object, ...], list[Sequence[Kind]]] = {}
         for one in self._list_current():
-            key = tuple(k[:2] if isinstance(k, ArrayType) else k for k in one.kinds)
+            key = tuple(
+                k._replace(dense=False) if isinstance(k, ArrayType) else k
+                for k in one.kinds
+            )
             groups.setdefault(key, []).append(one.kinds)
         return [
             self._translate([_widen(same) for same in zip(*group, strict=True)])
             for group in groups.values()
         ]
 
-    def _translate(self, kinds: Sequence[Kind]) -> Specialization:
+    def _translate(self, kinds: Sequence[Kind], symbol: str = "") -> Specialization:
         try:
             translation = self.definition.translate(kinds)
         except RecursionError:
@@ -264,6 +240,9 @@ class Kernel(Launchable):
             if wanted is not None
         ]
         name, text = translation.name, translation.text
+        if symbol:
+            old, new = (f"\nsarek.kernel @{spell_name(x)}(" for x in (name, symbol))
+            name, text = symbol, f"\n{text}".replace(old, new)[1:]
         settings = frozenset(x for x in os.environ.items() if x[0].startswith("SAREK_"))
         module = _load(name, text, self.checked, settings)
         made = Specialization(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import operator
 import os
@@ -14,6 +13,8 @@ from .arguments import Seen
 from .errors import LaunchError
 from .frontend import Type
 from .kernels import Launchable, Specialization
+from .locks import translating
+from .saved import SECTION
 from .spellings import parse_type
 
 #: The type's spelling, or else the name of a type parameter; and the rank.
@@ -97,10 +98,14 @@ class LoadedPipeline:
 
     def __init__(self, module: Module, name: str) -> None:
         self.__name__, self._module = name, module
+        self._opened: _native.Launch | None = None
 
-    @functools.cached_property
+    @property
     def _launch(self) -> _native.Launch:
-        return _PipelineLauncher(self._module, self.__name__)[1]
+        # Python 3.11's cached_property holds a lock, which a fork would leave locked.
+        if self._opened is None:
+            self._opened = _PipelineLauncher(self._module, self.__name__)[1]
+        return self._opened
 
     def __call__(self, *arguments: Any) -> None:
         self._launch(*arguments)
@@ -179,6 +184,13 @@ class Module:
             overloads = [_read_signature(text) for text in signatures.get(symbol, [])]
             overloads = overloads or [self._native.parameters(index)]
             self.kernels[symbol] = LoadedKernel(self, symbol, index, overloads)
+        for symbol, section in _native.bundle_sections(data, SECTION).items():
+            with translating:
+                from .saved.loading import SavedKernel
+            saved = SavedKernel(self, symbol, section)
+            for other in saved.symbols - {symbol}:
+                self.kernels.pop(other, None)
+            self.kernels[symbol] = saved
         self.pipelines = {
             n: LoadedPipeline(self, n) for n in self._native.pipeline_names()
         }

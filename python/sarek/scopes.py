@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import os
-import sys
 from typing import Any, NamedTuple, Self
 
 from . import _native
@@ -124,16 +121,6 @@ def synchronize() -> None:
         raise errors[0].with_traceback(None)
 
 
-def _report_at_exit(process: int) -> None:
-    """Prints and faults that nothing has waited for are not lost."""
-    try:
-        if os.getpid() == process:
-            synchronize()
-    except Error as error:
-        print(f"sarek.{type(error).__name__}: {error}", file=sys.stderr)
-
-
-atexit.register(_report_at_exit, os.getpid())
 _find_device = device
 
 

@@ -194,7 +194,9 @@ class Vector(_native.Vector):
         elif _is_foreign(source):
             seen = see(source)
             self._fit(seen.shape)
-            if seen.device or seen.element is types.BF16:
+            # NumPy takes neither bf16 nor a tensor that requires a gradient.
+            needs_launch = getattr(source, "requires_grad", False)
+            if seen.device or seen.element is types.BF16 or needs_launch:
                 self._copy_by_launch(source, seen.device or self.device)
             else:
                 self._copy_now(np.from_dlpack(source))

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -157,7 +158,8 @@ def test_pytorch(device, torch):
             torch.from_dlpack(sk.map(lambda a: a + a, vector.T)), 2 * x.T
         )
     weights = torch.nn.Parameter(torch.ones(4, device=device.backend))
-    assert sk.reduce("add", weights) == 4
+    with torch.no_grad():
+        assert sk.reduce("add", weights) == 4
     tensor = torch.from_dlpack(vector)
     tensor += 1
     assert vector[0, 0] == 1
@@ -199,6 +201,37 @@ def test_pytorch_waits_for_a_slow_kernel(device, torch):
             assert x.sum().item() == 256 * value
             slow_fill[1, 256](vector, value)
             assert torch.from_dlpack(vector).sum().item() == 256 * value
+
+
+@on_cuda
+def test_an_export_that_a_side_stream_still_reads(device, torch):
+    """The stream that reads need not be the one that the export named."""
+    side, copies = torch.cuda.Stream(), []
+    sk.zeros(COUNT).fill(1)
+    for value in range(40):
+        tensor = torch.from_dlpack(sk.empty(COUNT).fill(value))
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(5_000_000)
+            copies.append(tensor.clone())
+        del tensor
+    torch.cuda.synchronize()
+    assert [copy.unique().tolist() for copy in copies] == [[n] for n in range(40)]
+
+
+@on_cuda
+def test_a_thread_keeps_its_context(device):
+    driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+
+    def work():
+        vector = sk.zeros(4, device=device).fill(1)
+        double.over(4)(vector, vector)
+        total = sk.reduce("add", vector)
+        driver.cuCtxGetCurrent(ctypes.byref(context))
+        return total, context.value
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(work).result() == (8, None)
 
 
 @on_cuda

@@ -213,7 +213,8 @@ def test_prints_go_to_sys_stdout(device, capsys):
 
 
 def test_nothing_is_lost_at_exit(run_python):
-    done = run_python("""
+    done = run_python(
+        """
         import threading
         import sarek as sk
 
@@ -234,8 +235,10 @@ def test_nothing_is_lost_at_exit(run_python):
         idle[1, 1](x)
         threading.Thread(target=spin, args=[x], daemon=True).start()
         last[1, 1](sk.zeros(1), 0)
-    """)
-    assert done.stdout == "last words\n"
+    """,
+        check=False,
+    )
+    assert done.returncode == 1 and done.stdout == "last words\n"
     assert "sarek.KernelError" in done.stderr and "no elements" in done.stderr
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import sys
 import typing
@@ -18,6 +19,12 @@ class ArrayAnnotation:
     def __init__(self, element: Type | None = None, rank: int | None = None) -> None:
         self.element, self.rank = element, rank
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ArrayAnnotation) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((self.element, self.rank))
+
     def __or__(self, other: None) -> ArrayAnnotation:
         """Any parameter may be None."""
         return self if other is None else NotImplemented
@@ -31,6 +38,12 @@ class ConstAnnotation:
     def __init__(self, of: Any = None) -> None:
         #: The class of the value.
         self.of = of
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ConstAnnotation) and other.of == self.of
+
+    def __hash__(self) -> int:
+        return hash(ConstAnnotation)
 
 
 class Array:
@@ -75,15 +88,15 @@ Annotation = Type | ArrayAnnotation | ConstAnnotation | type | None
 
 def understand(value: Any) -> Annotation:
     """What an annotation asks for; None if it means nothing to a kernel."""
+    if isinstance(value, Type | ArrayAnnotation | ConstAnnotation):
+        return value
+    if isinstance(value, type) and value in KINDS:
+        return value
     if typing.get_origin(value) is typing.Annotated:
         return understand(typing.get_args(value)[0])
     if typing.get_origin(value) in (typing.Union, UnionType):
         options = [item for item in typing.get_args(value) if item is not type(None)]
         return understand(options[0]) if len(options) == 1 else None
-    if isinstance(value, Type | ArrayAnnotation | ConstAnnotation):
-        return value
-    if isinstance(value, type) and value in KINDS:
-        return value
     if value is Const:
         return ConstAnnotation()
     if value is Array or (typing.get_origin(value) or value) is np.ndarray:
@@ -108,6 +121,18 @@ def is_type(value: Any) -> bool:
 _NAMEABLE = (Type, type, np.dtype, ArrayAnnotation, ConstAnnotation, ModuleType, int)
 
 
+_TYPE_PACKAGES = ("abc", "builtins", "collections", "enum", "numpy", "sarek", "typing")
+
+
+def is_fixed(value: Any) -> bool:
+    """Whether it is a type or a part of an annotation, with no contents to change."""
+    if isinstance(value, type):
+        decides = value if hasattr(value, "__class_getitem__") else type(value)
+        return decides.__module__.partition(".")[0] in _TYPE_PACKAGES
+    is_generic = typing.get_origin(value) or type(value).__module__ == "typing"
+    return value is None or isinstance(value, _NAMEABLE) or bool(is_generic)
+
+
 def find_enclosing_names(code: CodeType) -> dict[str, Any]:
     """The types that are local to the running functions around `code`.
 
@@ -127,11 +152,16 @@ def find_enclosing_names(code: CodeType) -> dict[str, Any]:
     return names
 
 
+@functools.lru_cache(maxsize=256)
+def _compile(annotation: str) -> CodeType:
+    return compile(annotation.lstrip(), "<annotation>", "eval")
+
+
 def evaluate(annotation: Any, scope: dict[str, Any], names: dict[str, Any]) -> Any:
     """The value of an annotation that may be postponed, quoted, or both."""
     for _ in range(2):
         if isinstance(annotation, str):
-            annotation = eval(annotation, scope, names)
+            annotation = eval(_compile(annotation), scope, names)
     return annotation
 
 
@@ -150,3 +180,14 @@ def read_annotations(
         except (NameError, AttributeError, SyntaxError, TypeError):
             continue
     return found
+
+
+def read_current_annotations(function: FunctionType) -> dict[str, Annotation]:
+    """What a function without a decorator would be translated with now."""
+    try:
+        is_postponed = str in map(type, function.__annotations__.values())
+    except NameError:
+        return {}
+    is_local = is_postponed and "<locals>" in function.__qualname__
+    names = find_enclosing_names(function.__code__) if is_local else {}
+    return read_annotations(function, names)

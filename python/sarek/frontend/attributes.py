@@ -123,7 +123,10 @@ def find_member(f: Frame, value: Operand, name: str) -> Operand | None:
     ):
         return None
     cls: Any = value.type.cls or _find_class(f, value.type, name)
-    if cls is None or name not in vars(cls):
+    if cls is None:
+        return None
+    if name not in vars(cls):
+        f.dependencies.inherited(cls, name)
         return None
     member, receiver = vars(cls)[name], Value(cls._sarek_type, value.name)
     found = f.lift(f.session.dependencies.attribute(cls, name))

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from .module import Module
 from .problems import Place, Problem
 from .types import BOOL, ArrayType, Scalar, Type
 from .values import Value, basis_of
+
+if TYPE_CHECKING:
+    from .dependencies import Dependencies
 
 #: Past this many ops, a branch is cheaper than computing both sides.
 _MAX_SPECULATED_OPS = 16
@@ -42,6 +46,8 @@ def names(values: Iterable[Value]) -> str:
 
 
 class Builder:
+    dependencies: Dependencies
+
     def __init__(self, module: Module, place: Place) -> None:
         self.module = module
         self.spell = module.spell

@@ -6,7 +6,6 @@ import ast
 import functools
 import inspect
 import sys
-from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
@@ -70,7 +69,9 @@ def _call_static(
         value = arguments[0] if len(arguments) == 1 else Composite(tuple, arguments)
         return unpack(f, convert(f, value, wanted, explicit=True))
     if isinstance(callee, functools.partial):
-        early = {key: f.lift(value) for key, value in callee.keywords.items()}
+        named = callee.keywords
+        names = f.dependencies.keys(named)
+        early = {name: f.lift(f.dependencies.item(named, name)) for name in names}
         given = [*map(f.lift, callee.args), *arguments]
         return call(f, f.lift(callee.func), given, early | keywords)
     if isinstance(callee, FunctionType) and not _is_foreign(callee):
@@ -107,7 +108,7 @@ def _construct(
     is_tuple = issubclass(cls, tuple)
     if is_tuple and not hasattr(cls, "_fields"):
         raise Problem(f"'{cls.__name__}' cannot be called in a kernel")
-    declared = cls._field_defaults if is_tuple else cls._defaults
+    declared = f.dependencies.defaults(cls.__new__) if is_tuple else cls._defaults
     defaults = {name: f.lift(value) for name, value in declared.items()}
     try:
         fields = list(classes.bind_fields(cls, arguments, keywords, defaults).values())
@@ -117,18 +118,12 @@ def _construct(
 
 
 def _bind(
-    scope: Scope, arguments: list[Operand], keywords: Keywords, defaults: Sequence[Any]
+    scope: Scope, arguments: list[Operand], keywords: Keywords, defaults: Keywords
 ) -> list[Any]:
-    """A value for each parameter. `defaults` are in the order of the text."""
+    """A value for each parameter."""
     given = scope.tree.args
     if given.kwarg:
         raise Problem(f"'**{given.kwarg.arg}' is not supported in a kernel")
-    positional = [*given.posonlyargs, *given.args]
-    optional = positional[len(positional) - len(given.defaults) :]
-    optional += [
-        p for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d
-    ]
-    default_of = dict(zip(optional, defaults, strict=False))
     make = inspect.Parameter
     kinds: dict[ast.arg, Any] = dict.fromkeys(given.posonlyargs, make.POSITIONAL_ONLY)
     kinds |= dict.fromkeys(given.kwonlyargs, make.KEYWORD_ONLY)
@@ -138,7 +133,7 @@ def _bind(
             make(
                 parameter.arg,
                 kinds.get(parameter, make.POSITIONAL_OR_KEYWORD),
-                default=default_of.get(parameter, make.empty),
+                default=defaults.get(parameter.arg, make.empty),
             )
             for parameter in scope.parameters
         ]
@@ -158,13 +153,12 @@ def _call_function(
     f: Frame, function: Function, arguments: list[Operand], keywords: Keywords
 ) -> Operand:
     scope = f.session.scope_of(function)
-    python, dependencies = function.python, f.session.dependencies
-    defaults: list[Any] = []
-    if count_defaults(scope):
-        defaults += dependencies.attribute(python, "__defaults__") or ()
-        named = dependencies.attribute(python, "__kwdefaults__") or {}
-        defaults += [dependencies.item(named, name) for name in named]
-    values = _bind(scope, arguments, keywords, [f.lift(value) for value in defaults])
+    given = scope.tree.args
+    declared = {}
+    if keywords or given.kwonlyargs or len(arguments) < len(scope.parameters):
+        declared = f.dependencies.defaults(function.python)
+    defaults = {name: f.lift(value) for name, value in declared.items()}
+    values = _bind(scope, arguments, keywords, defaults)
     return call_helper(f, function, scope, values, {})
 
 
@@ -176,6 +170,13 @@ def _call_closure(
     keywords: Keywords,
 ) -> Operand:
     count = count_defaults(tag.scope)
-    values = _bind(tag.scope, arguments, keywords, callee.items[:count])
+    given = tag.scope.tree.args
+    positional = [*given.posonlyargs, *given.args]
+    optional = positional[len(positional) - len(given.defaults) :]
+    optional += [
+        p for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d
+    ]
+    defaults = dict(zip((p.arg for p in optional), callee.items, strict=False))
+    values = _bind(tag.scope, arguments, keywords, defaults)
     captured = dict(zip(tag.captured, callee.items[count:], strict=True))
     return call_helper(f, tag.function, tag.scope, values, captured)

@@ -188,14 +188,14 @@ def _sequences(
     return result
 
 
-def _statics(symbol: str, left: Any, right: Any) -> bool:
+def _statics(b: Builder, symbol: str, left: Any, right: Any) -> bool:
     try:
         if is_type(left) or is_type(right):
             left, right = type_of_dtype(left).text, type_of_dtype(right).text
     except (TypeError, ValueError):
         return symbol == "!="
     try:
-        return bool(_FOLDS[symbol](left, right))
+        return bool(b.dependencies.ask(_FOLDS[symbol], left, right))
     except (TypeError, ValueError) as error:
         raise Problem(str(error)) from None
 
@@ -205,7 +205,7 @@ def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition
         with b.because("it is a Python float, and is compared"):
             return _numbers(b, symbol, left, right)
     if isinstance(left, Static) and isinstance(right, Static):
-        return _statics(symbol, left.value, right.value)
+        return _statics(b, symbol, left.value, right.value)
     first, second = _members(b, left), _members(b, right)
     if first is not None and second is not None:
         return _sequences(b, symbol, first, second)
@@ -229,7 +229,9 @@ def is_same(b: Builder, left: Operand, right: Operand) -> Condition:
         is_dtype = all(
             is_type(value) and not isinstance(value, np.dtype) for value in values
         )
-        return _statics("==", *values) if is_dtype else values[0] is values[1]
+        if is_dtype:
+            return _statics(b, "==", *values)
+        return b.dependencies.is_same(*values)
     if isinstance(left, Static) or isinstance(right, Static):
         return False
     if kind_of(left) == kind_of(right) == "b":

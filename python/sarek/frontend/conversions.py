@@ -240,11 +240,12 @@ def truth(b: Builder, value: Operand) -> Value | bool:
     if isinstance(value, Composite) and value.is_tuple:
         return bool(value.items)
     if isinstance(value, Static):
-        # The truth of any other object could change without a guard noticing.
-        if isinstance(value.value, None | str | bytes | dict | set | frozenset):
-            return bool(value.value)
         if not any(hasattr(type(value.value), m) for m in ("__bool__", "__len__")):
             return True
+        try:
+            return b.dependencies.ask(bool, value.value)
+        except (TypeError, ValueError) as error:
+            raise Problem(str(error)) from None
     if isinstance(value, Composite) and not isinstance(value.tag, str):
         return True
     raise Problem(f"{describe(value)} is neither true nor false")

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .annotations import Annotation
 from .builder import Builder
+from .dependencies import Dependencies
 from .function import Function
-from .host_values import Dependencies, lift
+from .host_values import lift
 from .liveness import Liveness
 from .module import Module
 from .problems import Pending, Place, Problem, unsupported
@@ -71,6 +72,7 @@ class Session:
         self._scopes: dict[ast.AST, Scope] = {}
         self._liveness: dict[tuple[Scope, type], Liveness] = {}
         self.dependencies = Dependencies()
+        self._followed: set[Function] = set()
         self.start_pass()
 
     def start_pass(self) -> None:
@@ -88,8 +90,10 @@ class Session:
         return bool(self.problem or self.first_pending)
 
     def scope_of(self, function: Function) -> Scope:
-        function.refresh()
-        self.dependencies.attribute(function.python, "__code__")
+        if function not in self._followed:
+            self._followed.add(function)
+            function.refresh()
+            self.dependencies.follow(function)
         try:
             tree = function.source.tree
         except SourceError as error:
@@ -142,6 +146,7 @@ class Frame(Builder):
     def __init__(self, session: Session, instance: Instance) -> None:
         self.session, self.instance = session, instance
         self.function, self.scope = instance.function, instance.scope
+        self.dependencies = session.dependencies
         super().__init__(session.module, place_of(self.function, self.scope.tree))
         self.liveness = session.liveness_of(self.scope)
         self.env: Env = {}

@@ -12,8 +12,14 @@ from typing import Any, NamedTuple
 
 from ..errors import CompileError
 from ..interface import Guard
+from ..locks import translating
 from . import pickling
-from .annotations import ConstAnnotation, find_enclosing_names, read_annotations
+from .annotations import (
+    Annotation,
+    ConstAnnotation,
+    find_enclosing_names,
+    read_annotations,
+)
 from .source import Source, is_being_defined
 from .types import ArrayType, Kind, Type
 
@@ -68,13 +74,22 @@ class Function:
         is_local = "<locals>" in python.__qualname__
         is_fresh = is_decorated and not is_local and is_being_defined(python)
         self.source = Source(python, is_fresh=is_fresh)
-        self.enclosing = find_enclosing_names(python.__code__) if is_local else {}
-        self.annotations = read_annotations(python, self.enclosing)
+        #: Whether its annotations keep the values that they had at a decorator.
+        self.is_captured = is_decorated
+        self.enclosing: dict[str, Any] = {}
+        self._read_annotations()
+
+    def _read_annotations(self) -> None:
+        if "<locals>" in self.python.__qualname__:
+            self.enclosing = self.enclosing | find_enclosing_names(self.python.__code__)
+        self.annotations = read_annotations(self.python, self.enclosing)
 
     def refresh(self) -> None:
-        """Follows a reloader, such as IPython's, that has swapped the code."""
+        """Follows its annotations, and a reloader that has swapped the code."""
         if self.python.__code__ is not self.source.code:
             self._capture(self.python, is_decorated=False)
+        elif not self.is_captured:
+            self._read_annotations()
 
     @property
     def name(self) -> str:
@@ -175,22 +190,28 @@ class Definition(Function):
             warp_size = _check_count("warp_size", warp_size, 1024)
         self.warp_size = warp_size
 
+    def read_parameters(self) -> list[Annotation]:
+        """The annotation of each parameter."""
+        with translating:
+            from .kernel import read_parameters
+
+            return read_parameters(self)
+
     @property
     def constants(self) -> frozenset[int]:
         """The positions of the parameters that are annotated with `Const`."""
-        from .kernel import read_parameters
-
         return frozenset(
             position
-            for position, annotation in enumerate(read_parameters(self))
+            for position, annotation in enumerate(self.read_parameters())
             if isinstance(annotation, ConstAnnotation)
         )
 
     def translate(self, kinds: Sequence[Kind]) -> Translation:
         """Raises CompileError, or LaunchError if an annotation refuses a kind."""
-        from .kernel import translate
+        with translating:
+            from .kernel import translate
 
-        return translate(self, kinds)
+            return translate(self, kinds)
 
 
 def result_type(
@@ -201,6 +222,7 @@ def result_type(
     `ints` are the values of those that are Python ints. As in NumPy, they do not
     widen a narrow integer type that holds them.
     """
-    from .kernel import infer_result
+    with translating:
+        from .kernel import infer_result
 
-    return infer_result(function, kinds, ints)
+        return infer_result(function, kinds, ints)

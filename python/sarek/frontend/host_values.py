@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import builtins
-import enum
-import operator
-from collections.abc import Callable, Hashable
-from types import CellType, MethodType, ModuleType
+from types import MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from .. import language
-from ..interface import Guard, Missing
 from .annotations import is_type
 from .builder import Builder
 from .classes import Instance
 from .conversions import constant, convert, spell_number, unpack
+from .dependencies import Dependencies
 from .dtypes import decode, type_of_dtype
-from .function import Function
 from .problems import Problem
 from .records import construct
 from .types import (
@@ -27,15 +22,11 @@ from .types import (
     ArrayType,
     Scalar,
     Type,
-    identify,
 )
 from .values import Basis, Composite, Literal, Operand, Static, Value, is_none
 
 #: Each launch compares a table with the copy that was compiled.
 _MAX_TABLE_BYTES = 256 << 10
-
-#: Nobody rebinds the names of these, so they need no guards.
-_FIXED_MODULES = ("sarek", "math", "cmath", "numpy", "builtins", "operator")
 
 _NUMBERS: tuple[type[Any], ...] = (bool, int, float, complex)
 
@@ -65,93 +56,11 @@ def read_id(b: Builder, name: str, axis: str = "") -> Value:
     return made
 
 
-class Dependencies:
-    """All that a translation has read from the host."""
-
-    def __init__(self) -> None:
-        self.guards: dict[Hashable, Guard] = {}
-
-    def item(self, holder: dict[Any, Any], key: Hashable) -> Any:
-        value = holder.get(key, Missing)
-        self.guards[id(holder), "item", key] = holder, key, value
-        return value
-
-    def cell(self, cell: CellType) -> Any:
-        value = cell.cell_contents
-        self.guards[id(cell)] = cell, None, value
-        return value
-
-    def attribute(self, holder: Any, name: str) -> Any:
-        """Raises AttributeError."""
-        value = getattr(holder, name)
-        if isinstance(holder, ModuleType):
-            if holder.__name__ in _FIXED_MODULES:
-                return value
-            if name in vars(holder):
-                return self.item(vars(holder), name)
-        if isinstance(holder, np.dtype | np.finfo | np.iinfo | enum.Enum | str):
-            return value
-        key = id(holder), "attribute", name
-        if getattr(holder, name) is value and not isinstance(holder, dict | CellType):
-            self.guards[key] = holder, name, value
-        else:
-            # A property or a method gives a new object each time.
-            self.watch(key, lambda: getattr(holder, name))
-        return value
-
-    def watch(self, key: Hashable, read: Callable[[], object]) -> None:
-        """For what can change in place, or has no identity to compare."""
-        first = _fingerprint(read())
-
-        def holds() -> bool:
-            try:
-                return _fingerprint(read()) == first
-            except (AttributeError, LookupError):
-                return False
-
-        self.guards[key] = holds
-
-    def lookup(self, function: Function, name: str, is_annotation: bool) -> Any:
-        """A name that is no variable of the kernel's own."""
-        python = function.python
-        if name in python.__code__.co_freevars:
-            assert python.__closure__
-            try:
-                return self.cell(
-                    python.__closure__[python.__code__.co_freevars.index(name)]
-                )
-            except ValueError:
-                raise Problem(f"the closure's variable '{name}' has no value") from None
-        if is_annotation and name in function.enclosing:
-            return function.enclosing[name]
-        value = self.item(python.__globals__, name)
-        if value is Missing:
-            value = getattr(builtins, name, Missing)
-        if value is Missing:
-            raise Problem(f"name '{name}' is not defined")
-        return value
-
-
-def _fingerprint(value: Any) -> object:
-    """Equal for values that would be lifted to the same constant."""
-    if isinstance(value, np.ndarray | np.void):
-        return value.dtype, value.shape, value.tobytes()
-    if isinstance(value, Instance):
-        return type(value), _fingerprint(value._values())
-    if isinstance(value, list | tuple):
-        return [_fingerprint(item) for item in value]
-    if isinstance(value, MethodType):
-        return value
-    key = identify(value)
-    # Holding the object keeps another from taking its address.
-    return (key, value) if isinstance(key, int) else key
-
-
 def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
     """A host object as a compile-time constant."""
     if isinstance(value, np.ndarray | np.void | Instance):
         lifted = _lift_data(b, dependencies, value)
-        dependencies.watch(id(value), lambda: value)
+        dependencies.watch(_itself, value)
         return lifted
     if isinstance(value, np.generic) and not isinstance(value, str):
         return constant(b, value.item(), _scalar_of(value.dtype))
@@ -159,11 +68,7 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
         if isinstance(value, number):
             return Literal(number(value))
     if isinstance(value, list):
-        copy = list(value)
-        dependencies.guards[id(value)] = lambda: (
-            len(value) == len(copy) and all(map(operator.is_, value, copy))
-        )
-        return lift(b, dependencies, tuple(value))
+        return lift(b, dependencies, dependencies.elements(value))
     if type(value) is tuple or (isinstance(value, tuple) and _is_named_tuple(value)):
         return Composite(type(value), [lift(b, dependencies, item) for item in value])
     if type(value) is language.Id:
@@ -175,10 +80,14 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
         parts = value.__func__, value.__self__
         return Composite(BOUND, [lift(b, dependencies, part) for part in parts])
     if isinstance(value, dict | set):
-        dependencies.watch((id(value), "keys"), lambda: list(value))
+        dependencies.watch(list, value)
     elif hasattr(type(value), "__dlpack__"):
         raise Problem("a vector or tensor must be passed to the kernel as an argument")
     return Static(value)
+
+
+def _itself(value: Any) -> Any:
+    return value
 
 
 def _is_named_tuple(value: tuple[Any, ...]) -> bool:

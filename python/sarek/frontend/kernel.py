@@ -110,7 +110,7 @@ def read_parameters(definition: Definition) -> list[Annotation]:
     return _infer(session, definition, run)
 
 
-def _accept(kind: Kind, annotation: Annotation) -> Kind | None:
+def accept(kind: Kind, annotation: Annotation) -> Kind | None:
     """The kind that an argument is passed as, if its annotation allows it."""
     if annotation is None or (isinstance(kind, Constant) and kind.value is None):
         return kind
@@ -219,7 +219,7 @@ def _emit_kernel(
     inputs, arguments = {}, []
     for parameter, given in zip(scope.parameters, kinds, strict=True):
         annotation = annotations.get(parameter.arg)
-        kind = _accept(given, annotation)
+        kind = accept(given, annotation)
         if kind is None:
             wanted = (
                 annotation.of if isinstance(annotation, ConstAnnotation) else annotation

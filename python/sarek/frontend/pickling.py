@@ -66,7 +66,7 @@ def prepare(value: Any, adopt: Adopt, words: set[str]) -> Any:
     return value
 
 
-def _list_words(function: Any) -> tuple[set[str], set[str]]:
+def list_words(function: Any) -> tuple[set[str], set[str]]:
     """The names and the attributes that a function mentions, decorators aside."""
     try:
         tree = function.source.tree
@@ -87,7 +87,7 @@ def _list_words(function: Any) -> tuple[set[str], set[str]]:
     return names - set(function.python.__code__.co_varnames), attributes
 
 
-def _read_cell(cell: CellType) -> tuple[Any, ...]:
+def read_cell(cell: CellType) -> tuple[Any, ...]:
     try:
         return (cell.cell_contents,)
     except ValueError:
@@ -98,16 +98,17 @@ def reduce_function(function: Any, adopt: Adopt) -> tuple[Any, ...]:
     """The object comes first and its state later, as helpers may be recursive."""
     function.refresh()
     python = function.python
-    names, attributes = _list_words(function)
+    names, attributes = list_words(function)
     scope = python.__globals__
     free = set(python.__code__.co_freevars)
     state = {key: value for key, value in vars(function).items() if key != "python"}
     state["enclosing"] = {k: v for k, v in function.enclosing.items() if k in names}
+    state["is_captured"] = True
     parts = (
         state,
         marshal.dumps(python.__code__),
         {name: scope[name] for name in sorted(names - free) if name in scope},
-        [_read_cell(cell) for cell in python.__closure__ or ()],
+        [read_cell(cell) for cell in python.__closure__ or ()],
         python.__defaults__,
         python.__kwdefaults__,
     )

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import operator
 from typing import Any, NamedTuple
 
+from ..interface import Missing
 from . import arrays
 from .attributes import get_attribute
 from .builder import Builder
@@ -192,14 +194,12 @@ def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
 
 def _index_static(f: Frame, holder: Any, key: Any) -> Operand:
     try:
-        found = holder[key]
+        found = f.dependencies.item(holder, key) if type(holder) is dict else Missing
+        if found is Missing:
+            found = f.dependencies.ask(operator.getitem, holder, key)
     except (LookupError, TypeError, ValueError) as error:
         what = "no key" if isinstance(error, KeyError) else "this index fails:"
         raise Problem(f"{what} {error}") from None
-    if type(holder) is dict:
-        f.session.dependencies.item(holder, key)
-    elif not isinstance(holder, type | str | bytes):
-        f.session.dependencies.watch((id(holder), repr(key)), lambda: holder[key])
     return f.lift(found)
 
 

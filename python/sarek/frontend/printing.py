@@ -46,9 +46,8 @@ def _field(f: Frame, node: ast.FormattedValue) -> Operand:
         return Composite("field", [value, Static(specification)])
     convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
     try:
-        return Static(
-            format(convert(value.value) if convert else value.value, specification)
-        )
+        shown = f.dependencies.ask(convert, value.value) if convert else value.value
+        return Static(f.dependencies.ask(format, shown, specification))
     except (TypeError, ValueError) as error:
         raise Problem(str(error)) from None
 
@@ -71,7 +70,7 @@ class _Line:
 
     def show(self, value: Operand, *, is_nested: bool = False) -> None:
         if isinstance(value, Literal | Static):
-            self.write(repr(value.value) if is_nested else str(value.value))
+            self.write(self.f.dependencies.ask(repr if is_nested else str, value.value))
         elif kind_of(value):
             self.show_number(settle(self.f, value), "")
         elif isinstance(value, Composite) and value.tag == "f-string":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from .source import Syntax
+from .source import Syntax, parse
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
@@ -105,4 +105,4 @@ class Scope:
         return self.parent.resolve(name) if self.parent else None
 
 
-EMPTY_SCOPE = Scope(ast.parse("lambda: None").body[0].value)  # type: ignore[attr-defined]
+EMPTY_SCOPE = Scope(parse("lambda: None", "eval").body)

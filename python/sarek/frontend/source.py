@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import gc
 import inspect
 import linecache
 import os
@@ -14,6 +15,8 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from ..locks import translating
+
 Syntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _LOADED_AT = time.time()
@@ -23,9 +26,20 @@ class SourceError(Exception):
     """The text of a function is lost."""
 
 
-@functools.lru_cache(maxsize=32)
-def _parse(text: str) -> ast.Module:
-    return ast.parse(text)
+def parse(text: str, mode: str = "exec") -> Any:
+    """CPython keeps one depth for all threads' calls of `ast.parse`, and raises
+    SystemError if they interleave. Only a collection lets another thread run there."""
+    with translating:
+        collects = gc.isenabled()
+        gc.disable()
+        try:
+            return ast.parse(text, mode=mode)
+        finally:
+            if collects:
+                gc.enable()
+
+
+_parse = functools.lru_cache(maxsize=32)(parse)
 
 
 @functools.lru_cache(maxsize=4)

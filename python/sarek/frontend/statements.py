@@ -73,7 +73,7 @@ def _assert(f: Frame, node: ast.Assert) -> None:
         )
     elif node.msg:
         with f.at(node.msg):
-            message = str(lower(f.evaluate(node.msg)))
+            message = f.dependencies.ask(str, lower(f.evaluate(node.msg)))
     f.emit(f"sarek.assert {convert(f, as_operand(condition), BOOL)}, {quote(message)}")
     f.is_reachable = condition is not False
 

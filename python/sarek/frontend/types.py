@@ -7,6 +7,7 @@ import importlib
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -293,6 +294,8 @@ def identify(value: Any) -> object:
         return type(value), np.asarray(value).tobytes()
     if isinstance(value, int | str | bytes | range | Type | np.dtype):
         return type(value), value
+    if isinstance(value, MethodType):
+        return MethodType, id(value.__func__), identify(value.__self__)
     return id(value)
 
 

@@ -15,6 +15,7 @@ from .operations import apply
 from .problems import Pending, Problem
 from .promotion import python_number
 from .scopes import Scope, Variable
+from .source import parse
 from .types import F64, ArrayType, Scalar, Type
 from .values import (
     Composite,
@@ -146,7 +147,7 @@ def read_annotation(f: Frame, node: ast.expr | None) -> Annotation:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         with f.at(node):
             try:
-                quoted = ast.parse(node.value, mode="eval").body
+                quoted = parse(node.value, "eval").body
             except SyntaxError:
                 return None
         for part in ast.walk(quoted):

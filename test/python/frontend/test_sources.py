@@ -1,6 +1,10 @@
 """Kernels never run stale code, and they carry their source to other processes."""
 
+import builtins
+import collections
+import dataclasses
 import enum
+import functools
 import importlib
 import os
 import pickle
@@ -18,6 +22,9 @@ def launch(kernel):
     out = np.zeros(1)
     kernel[1, 1](out)
     return out[0]
+
+
+PAIR = "@dataclass(order=True)\nclass C:\n n: int\nA, B = C(1), C(0)"
 
 
 @pytest.mark.parametrize(
@@ -46,15 +53,73 @@ def launch(kernel):
         ("@sk.func\ndef f(): return 1", "f()", "@sk.func\ndef f(): return 2"),
         ("N = 1\ndef g(): return N\ndef f(): return g()", "f()", "N = 2"),
         ("def f(n=1): return n", "f()", "f.__defaults__ = (2,)"),
+        ("def f(a=0, n=1): return n", "f()", "f.__defaults__ = (0, 0, 2)"),
+        ("def f(*, a=0, n=1): return n", "f()", "f.__kwdefaults__ = dict(n=2, a=0)"),
+        ("def f(n=1): return n\np = partial(f)", "p()", "p.keywords['n'] = 2"),
+        ("def f(n): return n\np = partial(f, n=1)", "p()", "p.keywords['n'] = 2"),
+        (
+            "P = namedtuple('P', 'n', defaults=[1])",
+            "P().n",
+            "P.__new__.__defaults__ = 2,",
+        ),
+        ("A, B = {'k': 1}, {'k': 0}", "1 + (A == B)", "B['k'] = 1"),
+        (PAIR, "1 + (A == B)", "B.n = 1"),
+        (PAIR, "1 + (A <= B)", "B.n = 1"),
+        (PAIR, "1 + (A in (B,))", "B.n = 1"),
+        (PAIR, "1 + ((A, 0) == (B, 0))", "B.n = 1"),
+        (PAIR, "1 + (f'{A}' == f'{B!r}')", "B.n = 1"),
+        (f"{PAIR}\nC.__bool__ = lambda c: c.n > 0", "2 if B else 1", "B.n = 1"),
+        (f"{PAIR}\nC.__getitem__ = lambda c, k: c.n", "A[0]", "A.n = 2"),
+        (f"{PAIR}\nC.__class_getitem__ = lambda k: A.n", "C[0]", "A.n = 2"),
+        ("D = {}", "2 if D else 1", "D[0] = 0"),
+        ("E = enum.Enum('E', 'a'); E.a.n = 1", "E.a.n", "E.a.n = 2"),
+        (
+            "@sk.record\nclass R:\n n: sk.i32\ndef yes(a, b): return True",
+            "1 + (R(1) == R(2))",
+            "R.__eq__ = yes",
+        ),
+        *(
+            (f"{names}\ndef f(a{written}): return a", "1 + (f(0.1) == TENTH)", change)
+            for names, written, change in [
+                ("", ": sk.f32", "f.__annotations__['a'] = sk.f64"),
+                ("", ": sk.f32", "f.__annotations__ = {'a': sk.f64}"),
+                ("T = sk.f32", ": 'T'", "T = sk.f64"),
+                ("class C: T = sk.f32", ": 'C.T'", "C.T = sk.f64"),
+                ("D = [sk.f32]", ": 'D[0]'", "D[0] = sk.f64"),
+            ]
+        ),
         ("def f(): return 1\ndef g(): return 2", "f()", "f.__code__ = g.__code__"),
     ],
 )
 def test_a_change_is_seen_by_the_next_launch(cpu, setup, expression, change):
     source = f"{setup}\n@sk.kernel\ndef k(out):\n    out[0] = {expression}"
-    scope = define(source, types=types, enum=enum)
+    names = {"partial": functools.partial, "namedtuple": collections.namedtuple}
+    names |= {"dataclass": dataclasses.dataclass, "TENTH": np.float64(0.1)}
+    scope = define(source, types=types, enum=enum, **names)
     assert [launch(scope["k"]), launch(scope["k"])] == [1, 1]
     define(change, scope)
     assert launch(scope["k"]) == 2
+
+
+def test_a_name_among_the_builtins(cpu, monkeypatch):
+    kernel = define("@sk.kernel\ndef k(out): out[0] = EVERYWHERE")["k"]
+    for value in 1, 2:
+        monkeypatch.setattr(builtins, "EVERYWHERE", value, raising=False)
+        assert launch(kernel) == value
+
+
+def test_text_that_a_kernel_shows(cpu, capsys):
+    state = types.SimpleNamespace(step=1)
+
+    @sk.kernel
+    def k(out):
+        print(state)
+        assert out[0], state
+
+    for state.step in 1, 2:
+        with pytest.raises(sk.KernelError, match=f"step={state.step}"):
+            launch(k)
+        assert capsys.readouterr().out == f"{state}\n"
 
 
 def test_closures(cpu):
@@ -79,8 +144,13 @@ def test_unchanged_globals_translate_once(cpu, monkeypatch):
         n = property(lambda self: 0.5 * len(L))
         def get(self): return self.n
     c = C()
+    import collections.abc, functools
+    def same(a: "sk.f64", b: "L[0]"): return a
+    late = functools.partial(same, b=0)
     @sk.kernel
-    def k(out): out[0] = L[0] + A[1] + c.get() + np.finfo(out.dtype).eps
+    def k(out):
+        f: collections.abc.Iterable[int] = late
+        out[0] = f(L[0]) + A[1] + c.get() + np.finfo(out.dtype).eps
     """)
     assert launch(scope["k"]) == 3
     monkeypatch.setattr(scope["k"].definition, "translate", None)

@@ -1,0 +1,187 @@
+"""Spells a constant argument so that another process can tell if it has the same."""
+
+import ast
+import enum
+import functools
+import hashlib
+import sys
+import weakref
+from collections.abc import Iterator
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..errors import LaunchError
+from ..frontend import Function, Type, pickling
+from ..frontend.annotations import ConstAnnotation, read_current_annotations
+from ..frontend.function import adopt
+from ..frontend.source import SourceError
+
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, range)
+#: Their functions, classes and modules are known by name.
+_LIBRARIES = frozenset({"numpy", "sarek", *sys.stdlib_module_names})
+
+#: The text, names and attributes of each function that has been spelled.
+_texts: weakref.WeakKeyDictionary[CodeType, tuple[str, set[str], set[str]]]
+_texts = weakref.WeakKeyDictionary()
+
+
+class Spelled(str):
+    """Stands for the constant that it spells, as the default of a saved kernel."""
+
+
+def is_plain(value: Any) -> bool:
+    """Whether its spelling can never change."""
+    if type(value) is tuple:
+        return all(map(is_plain, value))
+    return type(value) in _PLAIN or isinstance(value, Spelled | Type | np.number)
+
+
+def _is_library(module: Any) -> bool:
+    return str(module).partition(".")[0] in _LIBRARIES
+
+
+def _read_text(value: Function | FunctionType) -> tuple[str, set[str], set[str]]:
+    code = (value.python if isinstance(value, Function) else value).__code__
+    if code not in _texts:
+        function = value if isinstance(value, Function) else adopt(value)
+        function.refresh()
+        try:
+            tree = function.source.tree
+            body = tree.body if isinstance(tree.body, list) else [tree.body]
+            text = "\n".join(map(ast.unparse, [tree.args, *body]))
+        except SourceError:
+            text = code.co_code.hex()
+        _texts[code] = text, *pickling.list_words(function)
+    return _texts[code]
+
+
+class _Speller:
+    """Anything but plain data is a name and a digest of all that it can reach."""
+
+    def __init__(self) -> None:
+        #: By address. It holds each object, and ends the cycles among them.
+        self._seen: dict[int, tuple[Any, str]] = {}
+
+    def spell(self, value: Any) -> str:
+        if isinstance(value, Spelled):
+            return str(value)
+        if type(value) in _PLAIN or isinstance(value, np.dtype):
+            return repr(value)
+        if isinstance(value, np.number | np.bool_):
+            return f"np.{value.dtype}({value.item()!r})"
+        if type(value) is tuple:
+            return "(" + ", ".join(map(self.spell, value)) + ")"
+        if isinstance(value, Type) and not value.cls:
+            return f"sk.{value.text}"
+        if isinstance(value, ModuleType):
+            return value.__name__
+        is_named = isinstance(value, type) or (
+            callable(value) and not isinstance(value, MethodType | functools.partial)
+        )
+        name = getattr(value, "__qualname__", None) if is_named else None
+        if name and _is_library(getattr(value, "__module__", "numpy")):
+            return f"{getattr(value, '__module__', 'numpy')}.{name}"
+        if id(value) not in self._seen:
+            name = (name or type(value).__name__).rpartition(".")[2]
+            if isinstance(value, enum.Enum):
+                name += f".{value.name}"
+            self._seen[id(value)] = value, name
+            parts = "\n".join(map(self.spell, self._list_parts(value)))
+            digest = hashlib.sha256(parts.encode(errors="replace")).hexdigest()
+            self._seen[id(value)] = value, f"{name} #{digest[:16]}"
+        return self._seen[id(value)][1]
+
+    def _list_parts(self, value: Any) -> Iterator[Any]:
+        if isinstance(value, Function | FunctionType):
+            yield from self._list_function(value)
+        elif isinstance(value, type):
+            yield from self._list_class(value)
+        elif isinstance(value, Type):
+            yield value.cls
+        elif isinstance(value, np.ndarray | np.void):
+            yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+        elif isinstance(value, MethodType):
+            yield value.__func__, value.__self__
+        elif isinstance(value, functools.partial):
+            yield value.func, value.args, value.keywords
+        elif isinstance(value, staticmethod | classmethod):
+            yield value.__func__
+        elif isinstance(value, property):
+            yield value.fget
+        elif isinstance(value, set | frozenset):
+            yield from sorted(_Speller().spell(item) for item in value)
+        elif isinstance(value, list | tuple | dict):
+            yield type(value)
+            yield from value.items() if isinstance(value, dict) else value
+        elif isinstance(value, enum.Enum):
+            named = vars(value).items()
+            yield type(value), value.value, *(x for x in named if x[0][0] != "_")
+        else:
+            yield from self._list_object(value)
+
+    def _list_object(self, value: Any) -> Iterator[Any]:
+        yield type(value)
+        try:
+            reduced = value.__reduce_ex__(2)
+        except TypeError:
+            # With its address, it matches in this process alone.
+            reduced = repr(value)
+        if isinstance(reduced, str):
+            yield reduced
+            return
+        yield from reduced[1:3]
+        for contents in reduced[3:5]:
+            yield from contents or ()
+
+    def _list_class(self, cls: type) -> Iterator[Any]:
+        for base in cls.__mro__:
+            if _is_library(base.__module__):
+                continue
+            for name, member in vars(base).items():
+                is_written = isinstance(member, Function) or (
+                    isinstance(member, FunctionType)
+                    and not member.__code__.co_filename.startswith("<string")
+                    and not _is_library(member.__globals__.get("__name__"))
+                )
+                if not name.startswith("_") or name == "_fields" or is_written:
+                    # A slot or a named tuple's field has no state of its own.
+                    is_field = (
+                        hasattr(member, "__set__") and type(member) is not property
+                    )
+                    yield name, None if is_field else member
+        yield getattr(getattr(cls, "_sarek_type", None), "text", None)
+
+    def _list_function(self, value: Function | FunctionType) -> Iterator[Any]:
+        text, names, attributes = _read_text(value)
+        if isinstance(value, Function):
+            python, annotations = value.python, value.annotations
+            yield value.max_depth, value.intrinsic, value.native
+        else:
+            python, annotations = value, read_current_annotations(value)
+            yield None, None, {}
+        yield text, python.__defaults__, python.__kwdefaults__, vars(python)
+        for name, meaning in annotations.items():
+            is_const = isinstance(meaning, ConstAnnotation)
+            yield name, getattr(meaning, "of", None) if is_const else repr(meaning)
+        cells = zip(python.__code__.co_freevars, python.__closure__ or (), strict=True)
+        scope = {name: python.__globals__.get(name) for name in names}
+        scope |= {name: x for name, cell in cells for x in pickling.read_cell(cell)}
+        pending, modules = sorted(scope.items()), set()
+        while pending:
+            name, found = pending.pop()
+            yield name, found
+            if not isinstance(found, ModuleType) or _is_library(found.__name__):
+                continue
+            if found not in modules:
+                modules.add(found)
+                members = vars(found)
+                pending += [(x, members[x]) for x in sorted(attributes & {*members})]
+
+
+def spell_constant(value: Any) -> str:
+    try:
+        return _Speller().spell(value)
+    except RecursionError:
+        raise LaunchError("a constant argument nests too deeply to be saved") from None
