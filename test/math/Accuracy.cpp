@@ -89,8 +89,8 @@ SAREK_TEST_F(MathTest, Math, FactorialsAreExact) {
   for (const Format &format : {kF32, kF64}) {
     std::vector<Operands> operands;
     std::vector<double> expected;
-    for (long double n = 1, product = 1; format.round(product) == product;
-         product *= n++) {
+    long double product = 1;
+    for (int n = 1; format.round(product) == product; product *= n++) {
       operands.push_back({static_cast<double>(n)});
       expected.push_back(static_cast<double>(product));
     }

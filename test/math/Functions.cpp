@@ -88,7 +88,7 @@ static int logGamma(mpfr_ptr r, In x, mpfr_rnd_t mode) {
 static Function defineLogGamma() {
   Function function = define("lgamma", 2, logGamma);
   function.getLeastScale = [](const Operands &x) {
-    return x[0] < -2 ? 0.0625 : 0;
+    return x[0] < -2 ? 0.125 : 0;
   };
   return function;
 }

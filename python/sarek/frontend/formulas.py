@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..language import clz, func, i64, u64
+from ..language import clz, func, i64, mul_hi, u64
 
 
 @func
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
-    allowed = max(rel_tol * max(abs(a), abs(b)), abs_tol)
-    return a == b or (math.isfinite(a - b) and abs(a - b) <= allowed)
+    x, y = float(a), float(b)
+    allowed = max(rel_tol * max(abs(x), abs(y)), abs_tol)
+    return x == y or (math.isfinite(x) and math.isfinite(y) and abs(x - y) <= allowed)
 
 
 @func
@@ -27,16 +28,6 @@ def dist(p: Any, q: Any) -> Any:
     for a, b in zip(p, q, strict=True):
         length = math.hypot(length, float(a) - float(b))
     return length
-
-
-@func
-def rect(r: Any, phi: Any) -> Any:
-    return complex(r * math.cos(phi), r * math.sin(phi))
-
-
-@func
-def exp(z: Any) -> Any:
-    return rect(math.exp(z.real), z.imag)
 
 
 @func
@@ -78,11 +69,21 @@ def pow(base: Any, exponent: Any, modulus: Any) -> Any:
 
 
 @func
+def _multiply(a: Any, b: Any) -> Any:
+    """The product of two counts, which Python's integers would never wrap."""
+    x, y = u64(a), u64(b)
+    assert mul_hi(x, y) == 0 and i64(x * y) >= 0, "the result does not fit in i64"
+    return i64(x * y)
+
+
+@func
 def perm(n: Any, k: Any) -> Any:
     assert n >= 0 and k >= 0, "a count is negative"
+    if k > n:
+        return 0
     product = 1
     for taken in range(k):
-        product *= n - taken
+        product = _multiply(product, n - taken)
     return product
 
 
@@ -100,7 +101,7 @@ def comb(n: Any, k: Any) -> Any:
     for taken in range(min(k, n - k)):
         # Dividing first keeps each step within the result's range.
         shared = gcd(count, taken + 1)
-        count = count // shared * ((n - taken) // ((taken + 1) // shared))
+        count = _multiply(count // shared, (n - taken) // ((taken + 1) // shared))
     return count
 
 
@@ -111,7 +112,7 @@ def gcd(a: Any, b: Any) -> Any:
 
 @func
 def lcm(a: Any, b: Any) -> Any:
-    return abs(a // gcd(a, b) * b) if a != 0 else a
+    return _multiply(abs(a // gcd(a, b)), abs(b)) if a != 0 else a
 
 
 @func

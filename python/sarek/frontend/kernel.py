@@ -11,6 +11,7 @@ from ..errors import LaunchError
 from . import (  # noqa: F401
     assignments,
     builtin_functions,
+    complex_functions,
     intrinsics,
     loops,
     math_functions,

@@ -26,10 +26,9 @@ from .values import Basis, Composite, Literal, Open, Operand, Value, describe, k
 
 #: The dialect's functions that `math` has too, and their names in NumPy.
 _SAME = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p"
+_INVERTED = "sin cos tan sinh cosh tanh"
 _UNARY = {name: name for name in _SAME.split()}
-_UNARY |= {
-    f"a{name}": f"arc{name}" for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
-}
+_UNARY |= {f"a{name}": f"arc{name}" for name in _INVERTED.split()}
 _BINARY = {name: name for name in ("fmod", "copysign", "nextafter")}
 _BINARY |= {"atan2": "arctan2"}
 
@@ -115,9 +114,10 @@ def _log(f: Frame, x: Operand, base: Operand | None = None, /) -> Operand:
 
 
 @implements(math.hypot)
-def _hypot(f: Frame, x: Operand, y: Operand, /, *others: Operand) -> Operand:
-    length = _call("hypot", math.hypot, f, x, y)
-    return _hypot(f, length, *others) if others else length
+def _hypot(f: Frame, x: Operand, /, *others: Operand) -> Operand:
+    if not others:
+        return _call("abs", math.hypot, f, x)
+    return functools.reduce(functools.partial(_call, "hypot", math.hypot, f), others, x)
 
 
 @implements(language.fma, *([math.fma] if hasattr(math, "fma") else []))
@@ -243,9 +243,7 @@ for _host in (
     math.isclose,
     math.prod,
     math.dist,
-    cmath.exp,
     cmath.phase,
-    cmath.rect,
     np.sign,
     np.clip,
 ):
