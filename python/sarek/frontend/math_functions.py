@@ -110,7 +110,11 @@ for _host in (math.floor, math.ceil, math.trunc):
 def _log(f: Frame, x: Operand, base: Operand | None = None, /) -> Operand:
     if base is None:
         return _call("log", math.log, f, x)
-    return binary(f, "/", _log(f, x), _log(f, base))
+    # These are exact for powers of ten and of two, whose logarithms programs truncate.
+    is_ten = isinstance(base, Literal) and base.value == 10
+    host = math.log10 if is_ten else math.log2
+    need_real("log", x, base)
+    return binary(f, "/", *(_call(host.__name__, host, f, n) for n in (x, base)))
 
 
 @implements(math.hypot)

@@ -124,10 +124,20 @@ def test_whole_results_are_exact(device):
     """Programs count digits and bits by truncating these."""
 
     def whole(n):
-        logs = math.log10(10.0**n), math.log2(2.0**n), math.log(2.0**n, 2)
+        logs = math.log10(10.0**n), math.log2(2.0**n)
         return *logs, math.pow(10, n), math.gamma(n + 1), math.hypot(3 * n, 4 * n)
 
     agrees(whole, np.arange(23.0), dtype="f8")
+
+
+def test_logarithms_of_powers_of_the_base_are_whole(device):
+    exponents = np.arange(64.0)
+    logs = sk.map(lambda x: math.log(x, 2), 2**exponents)
+    np.testing.assert_array_equal(logs, exponents)
+    logs = sk.map(lambda x, base: math.log(x, base), 8**exponents, 8)
+    np.testing.assert_array_equal(logs, exponents)
+    logs = sk.map(lambda x: math.log(x, 10), np.array([10.0**n for n in range(23)]))
+    np.testing.assert_array_equal(logs, exponents[:23])
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u4", "i8"])
