@@ -26,12 +26,14 @@ from .problems import Problem
 from .promotion import common, is_exact_in, join, python_number
 from .types import F32, F64, I32, I64, U64, Scalar
 from .values import (
+    Basis,
     Composite,
     Literal,
     Operand,
     Static,
     Value,
     Weak,
+    basis_of,
     describe,
     is_array,
     is_none,
@@ -101,7 +103,9 @@ def to_integer(
     whole = real if name == "trunc" else math_op(f, name, real)
     made = cast(f, whole, I64 if real.type is F64 else I32).as_python_int()
     made.source = whole
-    return made
+    # What is left of the float, as in `p - int(p)`, must have the same precision.
+    is_varying = real.type is F64 and basis_of([value]) is not Basis.ARGUMENTS
+    return made.based_on(Basis.WIDE_DATA) if is_varying else made
 
 
 def _to_python_int(f: Frame, value: Operand) -> Operand:

@@ -158,7 +158,8 @@ def _convert_number(b: Builder, value: Operand, to: Scalar, explicit: bool) -> V
         elif kind != "i" and to.kind in "fc":
             value = value.make(b, with_parts(kind, to.part))
         else:
-            value = settle(b, value)
+            with b.because(f"it is a Python float, and becomes {to}"):
+                value = settle(b, value)
     assert isinstance(value, Value)
     made = cast(b, value, to)
     if explicit and to.is_integer:

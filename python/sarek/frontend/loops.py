@@ -21,7 +21,7 @@ from .problems import Problem
 from .scopes import Variable, bound_names, walk
 from .slots import Slot
 from .types import BOOL
-from .values import Operand, Unusable, Value, form, is_array, leaves, rebuild
+from .values import Operand, Unusable, Value, describe, form, is_array, leaves, rebuild
 
 
 def _has_exits(body: Sequence[ast.stmt]) -> bool:
@@ -133,7 +133,9 @@ class Loop:
             self.head[variable] = stored
         if not progress.is_stale and not f.session.has_failed:
             reason = stored.reason if isinstance(stored, Unusable) else ""
-            f.instance.unsteady[slot] = reason or "changes its type from trip to trip"
+            change = f"{describe(head)}, then {describe(stored)}"
+            reason = reason or f"changes its type from trip to trip: {change}"
+            f.instance.unsteady[slot] = reason
             progress.note_new_type()
         for edge in self.continues:
             edge.env[variable] = self.head[variable]

@@ -63,10 +63,12 @@ def defer(
     place = b.place
 
     def make(b: Builder, wanted: Scalar) -> Value:
-        is_double = wanted.is_double or target.basis is not Basis.THREAD
+        reasons = [_WIDE_DATA] if target.basis is Basis.WIDE_DATA else []
+        reasons += sorted(w.thread_reason for w in made.widths if w.thread_reason)
+        is_double = wanted.is_double or reasons or target.basis is Basis.ARGUMENTS
         scalar = with_parts(target.kind, F64 if is_double else F32)
-        reason = _WIDE_DATA if target.basis is Basis.WIDE_DATA else ""
-        with b.inside(b.block, place), b.because(reason):
+        with b.inside(b.block, place), b.because(reasons[0] if reasons else ""):
             return cast(b, run(b, scalar), wanted)
 
-    return Weak(target, make, operands)
+    made = Weak(target, make, operands)
+    return made

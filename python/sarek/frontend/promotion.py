@@ -22,7 +22,18 @@ from .types import (
     U64,
     Scalar,
 )
-from .values import Basis, Literal, Open, Operand, Value, Weak, basis_of, hull, kind_of
+from .values import (
+    Basis,
+    Literal,
+    Open,
+    Operand,
+    Value,
+    Weak,
+    basis_of,
+    hull,
+    kind_of,
+    literal_integer,
+)
 
 Target = Scalar | Open
 
@@ -31,6 +42,7 @@ def _needs_cast(first: Scalar, second: Scalar) -> Problem:
     unsigned, signed = (first, second) if first.kind == "u" else (second, first)
     return Problem(
         f"mixing {first} and {second} needs a cast",
+        f"the {signed} may be negative; "
         f"convert one side, with sk.{unsigned}(...) or sk.{signed}(...)",
     )
 
@@ -216,7 +228,10 @@ def join(values: Sequence[Operand]) -> Target:
         target = promote(target, F32)
     if all(is_exact_in(value, target.part) for value in values):
         return target
-    return python_number(target.kind, values)
+    made = python_number(target.kind, values)
+    ints = [value for value in values if literal_integer(value) is not None]
+    is_wide = not all(is_exact_in(value, F32) for value in ints)
+    return made._replace(basis=Basis.WIDE_DATA) if is_wide else made
 
 
 def default_type(values: Sequence[Operand]) -> Scalar:

@@ -12,7 +12,7 @@ from .builder import Builder
 from .conversions import cast, convert
 from .promotion import with_parts
 from .types import F32, F64, Scalar
-from .values import Held, Open, Operand, Value, Weak
+from .values import Basis, Held, Open, Operand, Value, Weak
 
 if TYPE_CHECKING:
     from .slots import Progress
@@ -29,6 +29,9 @@ class Width:
     def clear(self) -> None:
         self._is_double = False
         self._reason = ""
+        #: Why each thread holds it in f64, if it does. What is computed from it then
+        #: has f64 too, since rounding it first would save little and may lose much.
+        self.thread_reason = ""
         #: The widths of what it is computed from, which must widen with it.
         self._inputs: set[Width] = set()
 
@@ -40,8 +43,11 @@ class Width:
         """Computes a number, and keeps it as one of this open type."""
         if isinstance(value, Weak):
             self._inputs |= value.widths
+        carrier = self.carrier_of(type)
+        if carrier.is_double and type.basis is not Basis.ARGUMENTS:
+            self.thread_reason = self._reason or "some use of it is f64"
         with b.because(self._reason):
-            return Held(type, convert(b, value, self.carrier_of(type)), self)
+            return Held(type, convert(b, value, carrier), self)
 
     def read(self, b: Builder, carrier: Value, wanted: Scalar) -> Value:
         if wanted.is_double and carrier.scalar.part is F32:

@@ -145,6 +145,15 @@ class TestVariables:
         arrays = np.int32([123456789]), np.float32([0.5]), np.uint8([200])
         as_python(body, "f8", *arrays, np.uint8([flag]), size=4)
 
+    def test_a_loop_keeps_a_large_first_value(self, device):
+        def body(out, x):
+            v = 16777217
+            for k in range(2):
+                out[k] = v % 2
+                v = x[k]
+
+        as_python(body, "f4", np.float32([0.5, 0]), size=2)
+
     def test_literals_become_the_unsigned_type_that_they_meet(self, device):
         def body(out, x):
             h = 7 if x[0] > 5 else 2166136261
@@ -204,6 +213,19 @@ class TestFloats:
         assert "f64" not in sk.kernel(body).show(
             "mlir", np.ones(1, "f4"), 0.1, (0.2, 1)
         )
+
+    def test_what_is_computed_from_an_f64_is_not_rounded_first(self, device):
+        def body(out, start, step):
+            t = start * 1.0
+            for k in range(4):
+                p = (start + k) * step
+                out[k] = p - math.floor(p)
+                out[4 + k] = (start + k) * step - int((start + k) * step)
+                if t < start + 9:
+                    out[8 + k] = t - start
+                t += 1
+
+        as_python(body, "f4", 30_000_001, 0.7, size=12)
 
     def test_floats_in_a_tuple(self, device):
         def body(out, x, dt):
