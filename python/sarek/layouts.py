@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ def check_index(index: Any) -> tuple[Any, ...]:
             checked.append(item)
         elif isinstance(item, int | np.integer) and not isinstance(item, bool):
             checked.append(int(item))
+        elif hasattr(type(item), "__sarek_number__"):
+            checked.append(operator.index(item))
         else:
             raise IndexError(
                 f"a vector takes integers and slices, not {type(item).__name__}; "

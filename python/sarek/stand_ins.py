@@ -314,6 +314,8 @@ class Total(StandIn):
     """What `sk.reduce` gives: an array of one element, and a number to the host."""
 
     __slots__ = ("_is_on_host",)
+    #: An index takes it for an integer.
+    __sarek_number__ = True
     _is_on_host: bool
 
     def __init__(self, vector: Vector, tracer: Tracer, is_on_host: bool) -> None:
@@ -330,7 +332,10 @@ class Total(StandIn):
         self._array[index] = value
 
     def __getitem__(self, index: Any) -> Any:
-        return self._array[index]
+        return self._unwrap()[index] if isinstance(index, str) else self._array[index]
+
+    def __hash__(self) -> int:
+        return hash(self._unwrap())
 
     def numpy(self, *arguments: Any, **keywords: Any) -> Any:
         return self._array.numpy()

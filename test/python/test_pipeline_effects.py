@@ -138,6 +138,21 @@ def test_any_use_of_an_array(cpu, use, is_temporary):
     assert sk.pipeline(function)(x.copy()) == function(x.copy())
 
 
+def test_a_total_is_a_number_to_the_host(device):
+    @sk.kernel
+    def divide(x, total):
+        x[sk.global_id.x] /= total
+
+    def function(x, counts):
+        count = sk.reduce("add", counts)
+        divide[1, 4](x, sk.reduce("add", x))
+        x[count] = count
+        return f"{count:02} {[*range(count)]} {count + 1} {count in {3}} {x.numpy()}"
+
+    x, counts = sk.to_device(np.float32([1, 1, 2, 4])), np.int32([1, 2])
+    assert sk.pipeline(function)(x.copy(), counts) == function(x, counts)
+
+
 def test_a_view_that_numpy_has_taken(cpu):
     def function(x):
         t = sk.map(twice, x)

@@ -49,7 +49,7 @@ def main(a, b, c, both, pair, table, box, log):
     k = 1
     t = u = sk.map(mix, a, b)
 """
-#: X and Y become arrays, T a variable, and I an index.
+#: X and Y become any arrays, Z an argument, C another, T a variable, and I an index.
 LAUNCHES = [
     "add.over(8)(X, Y, k)",
     "add[2, 4](X, Y, k=3)",
@@ -59,7 +59,7 @@ LAUNCHES = [
     "sk.scan('add', X, out=Y)",
     "T = helper(X, Y)",
     "inner(X, Y)",
-    "T = temp(8, np.int64); sk.map(mix, X2, Y2, out=T)",
+    "T = temp(8, np.int64); sk.map(mix, Z, b, out=T)",
     "T = np.zeros(8, np.int64)",
     "T = X",
     "k = k + 1",
@@ -74,7 +74,9 @@ OTHERS = [
     "T = X.reshape(2, 4).T.reshape(-1)",
     "T = np.array(X) + 1",
     "T = share(X); T += k",
-    "T = share(X); add[1, 8](Y, Y, 1); k = int(T[I]) % 5",
+    "view = share(Z); add[1, 8](Z, Z, 1); log.append(int(view[I]))",
+    "add[1, 8](Z, Z, 1); log.append(int(C[I]))",
+    "add[1, 8](t, Z, 1); C[I] = k",
     "T = sk.to_device(X)",
     "k = int(X[I]) % 5",
     "k = int(np.asarray(X).sum()) % 5",
@@ -99,14 +101,19 @@ CAPTURED = ["G", "globals_.H", "pair[0]", "pair[1]", "table['x']", "box.u", "box
 
 def generate(choose):
     """The lines of `main`. Each seed keeps to a few kinds, so that many can fuse."""
-    forms = LAUNCHES + choose.sample(OTHERS, choose.choice([0, 0, 1, 2, 4, 12]))
+    forms = LAUNCHES + choose.sample(OTHERS, choose.choice([0, 1, 2, 4, 4, 12]))
     arrays = ARGUMENTS + choose.sample(CAPTURED, choose.choice([0, 0, 1, 3, 7]))
 
     def statement():
         line = choose.choice(forms if choose.random() < 0.6 else forms[-4:])
         line = line.replace("I", str(choose.randrange(N)))
         line = line.replace(".T.", ".@.").replace("T", choose.choice("tu"))
-        for name, names in [("X2", "ab"), ("Y2", "bc"), ("X", arrays), ("Y", arrays)]:
+        for name, names in [
+            ("Z", "abc"),
+            ("C", CAPTURED),
+            ("X", arrays),
+            ("Y", arrays),
+        ]:
             view = choose.choice(["", "", "", "", "[::-1]", "[:]"])
             line = line.replace(name, choose.choice(names) + view)
         return line.replace("@", "T")
@@ -172,6 +179,8 @@ def run(source, seed, names, kinds):
         arrays = [choose.choice(rows)[at : at + N] for at in [0] * 9 + [1, 2, 2]]
         arrays[choose.randrange(12)] = choose.choice(arrays)
     choose.shuffle(arrays)
+    if choose.random() < 0.3:
+        arrays[5:] = [arrays[choose.randrange(3)][:] for _ in arrays[5:]]
     a, b, c, d, e, f, g, h, u, v, first, second = arrays
     captured = SimpleNamespace(H=second)
     scope = {"np": np, "mix": mix, "G": first, "globals_": captured, **names}
@@ -220,7 +229,7 @@ def exported(row):
 
 
 def test_random_pipelines(device):
-    count = int(SEEDS or {"interpreter": 150, "cpu": 12}.get(device.backend, 3))
+    count = int(SEEDS or {"interpreter": 300, "cpu": 12}.get(device.backend, 3))
     first = 100_000 * sk.devices().index(device)
     names = {
         "add": add,
