@@ -11,6 +11,9 @@ namespace sarek {
 #define GEN_PASS_DEF_EMULATEWARPSPASS
 #include "sarek/Transforms/Passes.h.inc"
 
+/// A reduction takes two steps, and leaves so many values after the first.
+static constexpr int32_t kParts = 8;
+
 static bool exchangesWideValue(Operation *op) {
   return isa<ShuffleOp, WarpReduceOp>(op) &&
          getBitWidth(op->getResult(0).getType()) > 32;
@@ -19,14 +22,14 @@ static bool exchangesWideValue(Operation *op) {
 namespace {
 
 /// Values pass through cells of shared memory: one for each lane, and after
-/// those one for each warp's total. A lane's cell may be written as soon as an
-/// op is over, but a total only after the first barrier of the next op.
+/// those `kParts` for each warp. A lane's cell may be written as soon as an op
+/// is over, but a part only after the first barrier of the next op.
 class WarpEmulator {
 public:
   WarpEmulator(KernelOp kernel, int32_t threads)
       : kernel(kernel), threads(threads),
         warps(llvm::divideCeilSigned(threads, kWarpSize)),
-        firstTotal(warps * kWarpSize), cellCount(firstTotal + warps) {}
+        firstPart(warps * kWarpSize), cellCount(firstPart + warps * kParts) {}
 
   void run() {
     createCells();
@@ -76,11 +79,19 @@ private:
                            },
                        .holdsForAny =
                            [&](Emitter &b, Value holds) {
-                             // The lanes of a warp agree, so the first speaks
-                             // for them.
-                             return reduce(b, Combiner::Or, holds, b.i32(0),
-                                           b.i32(warps), kWarpSize);
+                             return holdsInAnyWarp(b, holds);
                            }});
+  }
+
+  /// The lanes of a warp agree, so the first speaks for them.
+  Value holdsInAnyWarp(Emitter &b, Value holds) {
+    write(b, holds, getThread(b));
+    BarrierOp::create(b);
+    Value any = b.i1(false);
+    for (int32_t first = 0; first < threads; first += kWarpSize)
+      any = b.bitOr(read(b, b.getI1Type(), b.i32(first)), any);
+    BarrierOp::create(b);
+    return any;
   }
 
   void write(Emitter &b, Value value, Value cell) {
@@ -120,39 +131,50 @@ private:
     return thread;
   }
 
-  /// Combines the values of `count` threads, `stride` apart, from `first` on.
-  /// That thread does all the work, which needs the fewest barriers.
-  Value reduce(Emitter &b, Combiner combiner, Value value, Value first,
-               Value count, int32_t stride) {
+  Value getFirstOfWarp(Emitter &b) {
+    return b.bitAnd(getThread(b), b.i32(-kWarpSize));
+  }
+
+  /// Combines the values of the lanes `lane + i * stride`, for `i` below
+  /// `count`, in the order of `sarek.warp_reduce`. Lane 0 has the cell `base`.
+  Value combineCells(Emitter &b, Combiner combiner, Type type, Value base,
+                     Value lane, int32_t stride, int32_t count) {
+    if (count == 1)
+      return read(b, type, b.add(base, lane));
+    Value left =
+        combineCells(b, combiner, type, base, lane, 2 * stride, count / 2);
+    if (stride >= threads)
+      return left;
+    Value other = b.add(lane, stride);
+    Value both = b.combine(
+        combiner, left,
+        combineCells(b, combiner, type, base, other, 2 * stride, count / 2));
+    if (threads % kWarpSize == 0)
+      return both;
+    Value thread = b.add(getFirstOfWarp(b), other);
+    return b.select(b.compare(Predicate::ult, thread, threads), both, left);
+  }
+
+  /// Lavapipe compiles a loop for this very slowly, and PoCL more barriers.
+  Value reduce(Emitter &b, Combiner combiner, Value value) {
     Type type = value.getType();
-    Value thread = getThread(b);
-    Value total = b.add(b.createOrFold<arith::DivUIOp>(first, b.i32(kWarpSize)),
-                        firstTotal);
-    auto getCell = [&](Value i) { return b.add(first, b.mul(i, stride)); };
+    Value thread = getThread(b), first = getFirstOfWarp(b);
     write(b, value, thread);
     BarrierOp::create(b);
-    b.ifThen(b.compare(Predicate::eq, thread, first), [&] {
-      // From the last one down, each joins the one whose number lacks its
-      // highest bit. That is the order which `sarek.warp_reduce` specifies.
-      Value one = b.i32(1);
-      b.forLoop(one, count, one, {}, [&](Value step, ValueRange) {
-        Value from = b.sub(count, step);
-        Value zeros = math::CountLeadingZerosOp::create(b, from);
-        Value lowerBits = arith::ShRUIOp::create(b, b.i32(INT32_MAX), zeros);
-        Value into = getCell(b.bitAnd(from, lowerBits));
-        Value left = read(b, type, into);
-        write(b, b.combine(combiner, left, read(b, type, getCell(from))), into);
-        return Values();
-      });
-      write(b, read(b, type, first), total);
-    });
+    Value own = b.bitAnd(thread, b.i32(kParts - 1));
+    Value part =
+        combineCells(b, combiner, type, first, own, kParts, kWarpSize / kParts);
+    Value parts = b.add(
+        arith::DivUIOp::create(b, first, b.i32(kWarpSize / kParts)), firstPart);
+    b.ifThen(b.compare(Predicate::ult, b.sub(thread, first), kParts),
+             [&] { write(b, part, b.add(parts, own)); });
     BarrierOp::create(b);
-    return read(b, type, total);
+    return combineCells(b, combiner, type, parts, b.i32(0), 1, kParts);
   }
 
   Value emulate(Emitter &b, Operation *op) {
     Value value = op->getOperand(0), thread = getThread(b);
-    Value first = b.bitAnd(thread, b.i32(-kWarpSize));
+    Value first = getFirstOfWarp(b);
     if (auto shuffle = dyn_cast<ShuffleOp>(op)) {
       Value source = b.add(first, getSourceLane(b, shuffle, kWarpSize));
       write(b, value, thread);
@@ -161,25 +183,19 @@ private:
       BarrierOp::create(b);
       return result;
     }
-    Value lanes = b.i32(kWarpSize);
-    if (threads % kWarpSize != 0)
-      lanes = b.combine(Combiner::Min, b.sub(b.i32(threads), first), lanes);
-    auto reduceWarp = [&](Combiner combiner, Value part) {
-      return reduce(b, combiner, part, first, lanes, 1);
-    };
     if (auto reduction = dyn_cast<WarpReduceOp>(op))
-      return reduceWarp(reduction.getCombiner(), value);
+      return reduce(b, reduction.getCombiner(), value);
     if (auto vote = dyn_cast<VoteOp>(op))
-      return reduceWarp(vote.getKind() == VoteKind::Any ? Combiner::Or
-                                                        : Combiner::And,
-                        value);
+      return reduce(
+          b, vote.getKind() == VoteKind::Any ? Combiner::Or : Combiner::And,
+          value);
     Value bit = b.resize(value, b.getI32Type(), false);
     bit = arith::ShLIOp::create(b, bit, b.sub(thread, first));
-    return b.resize(reduceWarp(Combiner::Or, bit), b.getI64Type(), false);
+    return b.resize(reduce(b, Combiner::Or, bit), b.getI64Type(), false);
   }
 
   KernelOp kernel;
-  int32_t threads, warps, firstTotal, cellCount;
+  int32_t threads, warps, firstPart, cellCount;
   Value cells;
 };
 
