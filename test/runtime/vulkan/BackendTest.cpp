@@ -37,7 +37,7 @@ TEST_F(Vulkan, DescribesItsDevice) {
   EXPECT_TRUE(arch.starts_with("vulkan1.2+")) << arch;
   EXPECT_NE(arch.find("+subgroup="), std::string_view::npos) << arch;
   EXPECT_EQ(info->warp_size, 32);
-  EXPECT_EQ(std::ranges::max(info->max_grid_dims), 65535);
+  EXPECT_GE(std::ranges::min(info->max_grid_dims), 65535);
   EXPECT_GE(info->max_threads_per_block, 128);
   EXPECT_GE(info->shared_mem_per_block, 16384);
 }
