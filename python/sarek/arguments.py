@@ -133,36 +133,26 @@ def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
         )
 
 
-def _function_key(python: FunctionType) -> Hashable | None:
-    """All that a call depends on, but for globals and the contents of objects."""
-    try:
-        is_annotated = bool(python.__annotations__)
-    except NameError:
-        return None
-    has_values = python.__closure__ or python.__defaults__ or python.__kwdefaults__
-    if not has_values and not is_annotated:
-        # The specialization under this key keeps both objects alive.
-        return id(python.__code__), id(python.__globals__)
-    try:
-        cells = tuple(cell.cell_contents for cell in python.__closure__ or ())
-    except ValueError:
-        return None
-    keywords = tuple((python.__kwdefaults__ or {}).items())
-    parts = python.__code__, python.__globals__, cells, python.__defaults__, keywords
-    annotations = read_current_annotations(python) if is_annotated else {}
-    return "function", types.Constant(parts), *annotations.items()
-
-
 def constant_key(value: Any) -> Hashable:
     """Equal for constants that give the same code."""
     cls: Any = type(value)
-    if cls in _SIMPLE:
-        return cls, value
+    if cls is not FunctionType or vars(value) or id(value.__code__) in told_apart:
+        return (cls, value) if cls in _SIMPLE else types.Constant(value)
     # A lambda in a loop is a new object each time, and is translated only once.
-    is_plain = cls is FunctionType and not vars(value)
-    if is_plain and id(value.__code__) not in told_apart:
-        return _function_key(value) or types.Constant(value)
-    return types.Constant(value)
+    try:
+        is_annotated = value.__annotations__
+        has_values = value.__closure__ or value.__defaults__ or value.__kwdefaults__
+        if not has_values and not is_annotated:
+            # The specialization under this key keeps both objects alive.
+            return id(value.__code__), id(value.__globals__)
+        cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
+    except (NameError, ValueError):
+        # An annotation or a cell has no value yet.
+        return types.Constant(value)
+    keywords = tuple((value.__kwdefaults__ or {}).items())
+    parts = value.__code__, value.__globals__, cells, value.__defaults__, keywords
+    annotations = read_current_annotations(value) if is_annotated else {}
+    return "function", types.Constant(parts), *annotations.items()
 
 
 def classify(value: Any) -> tuple[Any, ...]:

@@ -20,6 +20,9 @@ class Binder:
         self.positional = [
             one.name for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD
         ]
+        self._nameable = {
+            one.name for one in parameters if one.kind != one.POSITIONAL_ONLY
+        }
         self._is_plain = self.positional == self.names
 
     def describe(
@@ -40,10 +43,13 @@ class Binder:
         missing = len(self.names) - len(arguments)
         if self._is_plain and not keywords and 0 < missing <= len(defaults):
             return (*arguments, *defaults[-missing:])
-        try:
-            given = self.signature.bind_partial(*arguments, **keywords).arguments
-        except TypeError as error:
-            raise self._refuse(str(error)) from None
+        given = dict(zip(self.positional, arguments, strict=False), **keywords)
+        is_valid = len(given) == len(arguments) + len(keywords)
+        if not is_valid or not self._nameable.issuperset(keywords):
+            try:
+                self.signature.bind_partial(*arguments, **keywords)
+            except TypeError as error:
+                raise self._refuse(str(error)) from None
         last = zip(reversed(self.positional), reversed(defaults), strict=False)
         values = {**dict(last), **keyword_defaults, **given}
         try:

@@ -71,7 +71,7 @@ def test_first_launches_from_many_threads(run_python):
     )
     done = run_python(
         f"""
-import gc, time
+import gc, sys, time
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np, sarek as sk
 {kernels}
@@ -81,9 +81,14 @@ def launch(n):
     return int(out[0])
 
 import sarek.frontend.kernel
-# Each collection lets the other threads run, wherever this one is.
+# Each collection within ast.parse lets the other threads run.
 gc.collect(), gc.freeze(), gc.set_threshold(10, 10**6)
-gc.callbacks.append(lambda *_: time.sleep(0))
+
+def pause(*_):
+    if sys._getframe(1).f_code.co_name == "parse":
+        time.sleep(0.001)
+
+gc.callbacks.append(pause)
 print(list(ThreadPoolExecutor(8).map(launch, range(1, 9))))
 """,
         SAREK_DEVICE="interpreter",

@@ -140,6 +140,9 @@ def test_keywords_and_defaults(cpu, tmp_path):
     assert agree(saved, body, w=0.5) == [6.6, 3]
     agree(saved, body, 5, w=0.5, k=np.int8(2), z=2j, bias=None, c=Cell(0, 1))
     refuses(saved, "missing a required argument: 'w'")
+    refuses(saved, "multiple values for argument 'n'", 1, n=2, w=0.5)
+    refuses(saved, "too many positional", 1, ORIGIN, None, 2, w=0.5)
+    refuses(saved, "'out'", out=None, w=0.5)
     refuses(saved, "unexpected keyword argument 'v'", w=0.5, v=1)
     refuses(saved, "'k': it was saved for constant 2, found constant 3", w=0.5, k=3)
     refuses(saved, "'bias': it was saved for constant None", w=0.5, bias=1)
