@@ -2,6 +2,7 @@
 // a process whose kernel's fault was left for the exit to find.
 
 #include "Scope.h"
+#include "Trace.h"
 
 #include <atomic>
 #include <chrono>
@@ -64,6 +65,7 @@ static void afterFork(bool isChild) {
   activeCalls = 0;
   hasFailed = false;
   forgetUsedDevices();
+  forgetOtherTraces();
 }
 
 static void endProcess(int status, void *) {

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <nanobind/stl/string.h>
 #include <optional>
+#include <thread>
 
 namespace sarek::python {
 
@@ -56,6 +57,7 @@ public:
   void close();
 
   const bool explains;
+  const std::thread::id thread = std::this_thread::get_id();
   /// Whether the function may reach its arguments past their stand-ins.
   bool isExposed = false;
 
@@ -288,6 +290,12 @@ void runHeldLaunches(const Vector &vector, bool writes) {
 void exposeArguments() {
   if (Trace *own = getOwnTrace())
     own->isExposed = true;
+}
+
+void forgetOtherTraces() {
+  std::erase_if(openTraces, [](const Trace *trace) {
+    return trace->thread != std::this_thread::get_id();
+  });
 }
 
 void bindTraces(nb::module_ &module) {

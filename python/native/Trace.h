@@ -21,6 +21,8 @@ void runHeldLaunches(const Vector &vector, bool writes);
 /// Tells the caller's pipeline that its function has got hold of memory which
 /// one of its arguments may share.
 void exposeArguments();
+/// In the child of a fork, where other threads' pipelines never go on.
+void forgetOtherTraces();
 
 } // namespace sarek::python
 

@@ -138,6 +138,40 @@ for round in range(12):
     assert done.stdout == "0\n" * 12
 
 
+def test_a_child_forked_during_a_pipeline(run_python):
+    done = run_python(
+        """
+        import os, signal, threading, time
+        import sarek as sk
+
+        @sk.kernel
+        def put(x, value):
+            x[0] = value
+
+        @sk.pipeline
+        def twice(x, value):
+            put[1, 1](x, 0)
+            put[1, 1](x, value)
+
+        def repeat():
+            while True:
+                twice(x, 1)
+
+        twice(x := sk.zeros(1), 1)
+        threading.Thread(target=repeat, daemon=True).start()
+        for _ in range(10):
+            time.sleep(0.002)
+            if os.fork() == 0:
+                signal.alarm(20)
+                twice(x, 2)
+                os._exit(int(x[0]))
+            print(os.wait()[1] >> 8)
+        """,
+        PYTHONWARNINGS="ignore",
+    )
+    assert done.stdout == "2\n" * 10
+
+
 SLOW_EXIT = """
 import ctypes
 libc = ctypes.CDLL(None)

@@ -192,6 +192,19 @@ def test_functions_and_objects_are_known_by_their_contents(cpu, save):
     refuses(saved, "'f'", f, settings)
 
 
+def test_a_class_as_a_constant(cpu, save):
+    class Settings:
+        _scale = 2
+
+    def body(out, settings):
+        out[0] = settings._scale
+
+    saved = save(body, (Settings,))
+    assert agree(saved, body, Settings) == [2, 0]
+    Settings._scale = 3
+    refuses(saved, "'settings': it was saved for constant Settings #", Settings)
+
+
 PROGRAM = """
 import sys, numpy as np, sarek as sk
 STEP = int(sys.argv[2])

@@ -6,7 +6,6 @@ import enum
 import importlib
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
 from types import MethodType
 from typing import Any, NamedTuple
 
@@ -25,9 +24,14 @@ class Type:
     #: The `sk.record` or `sk.variant` class, where that is known.
     cls: type | None = None
 
-    @cached_property
+    _dtype: np.dtype[Any] | None = None
+
+    @property
     def dtype(self) -> np.dtype[Any]:
-        return self._make_dtype()
+        # Python 3.11's cached_property holds a lock, which a fork could leave locked.
+        if self._dtype is None:
+            self._dtype = self._make_dtype()
+        return self._dtype
 
     def _make_dtype(self) -> np.dtype[Any]:
         raise NotImplementedError

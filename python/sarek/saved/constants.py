@@ -42,6 +42,12 @@ def _is_library(module: Any) -> bool:
     return str(module).partition(".")[0] in _LIBRARIES
 
 
+def _is_machinery(name: str) -> bool:
+    """Whether Python or Sarek has added this member, and not the class's author."""
+    added = ("_abc_impl", "_asdict", "_make", "_replace", "_sarek_type", "_token")
+    return name in added or name[0] == name[-1] == "_"
+
+
 def _read_text(value: Function | FunctionType) -> tuple[str, set[str], set[str]]:
     code = (value.python if isinstance(value, Function) else value).__code__
     if code not in _texts:
@@ -81,8 +87,9 @@ class _Speller:
             callable(value) and not isinstance(value, MethodType | functools.partial)
         )
         name = getattr(value, "__qualname__", None) if is_named else None
-        if name and _is_library(getattr(value, "__module__", "numpy")):
-            return f"{getattr(value, '__module__', 'numpy')}.{name}"
+        module = getattr(value, "__module__", "numpy")
+        if name and _is_library(module) and pickling.is_importable(value, module, name):
+            return f"{module}.{name}"
         if id(value) not in self._seen:
             name = (name or type(value).__name__).rpartition(".")[2]
             if isinstance(value, enum.Enum):
@@ -117,7 +124,11 @@ class _Speller:
             yield from value.items() if isinstance(value, dict) else value
         elif isinstance(value, enum.Enum):
             named = vars(value).items()
-            yield type(value), value.value, *(x for x in named if x[0][0] != "_")
+            yield (
+                type(value),
+                value.value,
+                *(x for x in named if not _is_machinery(x[0])),
+            )
         else:
             yield from self._list_object(value)
 
@@ -145,7 +156,7 @@ class _Speller:
                     and not member.__code__.co_filename.startswith("<string")
                     and not _is_library(member.__globals__.get("__name__"))
                 )
-                if not name.startswith("_") or name == "_fields" or is_written:
+                if is_written or not _is_machinery(name):
                     # A slot or a named tuple's field has no state of its own.
                     is_field = (
                         hasattr(member, "__set__") and type(member) is not property
