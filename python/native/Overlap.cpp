@@ -4,6 +4,7 @@
 #include "Vector.h"
 
 #include <algorithm>
+#include <functional>
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/ndarraytypes.h>
@@ -102,6 +103,17 @@ void bindOverlaps(nb::module_ &module) {
     if (!a.getSpan().overlaps(b.getSpan()))
       return "";
     return coincide(a, b) ? "same" : "partial";
+  });
+  module.def("any_overlap", [](const nb::list &some, const nb::list &others) {
+    SmallVector<Span> spans;
+    for (nb::handle other : others)
+      spans.emplace_back(locateObject(other).getSpan());
+    for (nb::handle one : some)
+      if (std::ranges::any_of(
+              spans,
+              std::bind_front(&Span::overlaps, locateObject(one).getSpan())))
+        return true;
+    return false;
   });
   module.def("repeats_elements", [](nb::handle array) {
     Layout layout = locateObject(array).layout;

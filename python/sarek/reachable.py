@@ -11,7 +11,7 @@ import collections
 import dis
 import functools
 import gc
-import itertools
+import math
 import mmap
 import sys
 import weakref
@@ -30,8 +30,10 @@ _LIBRARIES = sys.stdlib_module_names | {
 }  # fmt: skip
 #: With these, code finds objects that it does not name.
 _REFLECTION = frozenset({"globals", "vars", "getattr", "eval", "exec", "modules"})
-#: A longer search would cost more than fusion is likely to gain.
-_MOST_OBJECTS = 500
+#: A search ends where it would cost more than fusion is likely to gain. It takes
+#: about as long over an object as a launch does over this many elements.
+_ELEMENTS_PER_OBJECT = 2048
+_LEAST_OBJECTS, _MOST_MEMBERS = 200, 10_000
 _BUFFERS = (np.ndarray, np.void, bytearray, memoryview, array.array, mmap.mmap)
 _ATOMS = (type(None), int, float, complex, str, bytes, range, np.dtype, np.ufunc)
 _ATOMS += (np.number, np.bool_, CodeType)  # type: ignore[assignment]
@@ -129,14 +131,19 @@ def walk(roots: Iterable[Any]) -> Iterator[Any]:
         elif kind == "array":
             yield value
             # These members of an array lead to other memory than its own.
-            pending += [getattr(value, k, None) for k in names & {"base", "grad"}]
+            for name in names & {"base", "grad"}:
+                pending.append(getattr(value, name, None))
             if isinstance(value, np.ndarray) and value.dtype.hasobject:
                 pending.append(value.tolist())
         elif kind == "pointer":
             yield Unknown
         elif kind == "object":
             yield value
-            pending += gc.get_referents(value)
+            if type(value) in (list, dict) and len(value) > _MOST_MEMBERS:
+                yield Unknown
+            held = gc.get_referents(value)
+            if any(map(_classify, set(map(type, held)))):
+                pending += held
             if isinstance(value, weakref.ref):
                 pending.append(value())
         else:
@@ -160,22 +167,22 @@ def _holds_nothing(function: Any) -> bool:
     return names.isdisjoint(_REFLECTION)
 
 
-def may_reach(roots: Sequence[Any], arrays: Sequence[Any]) -> bool:
+def may_reach(roots: Sequence[Any], arrays: list[Any]) -> bool:
     """Whether the roots may lead to the memory of one of the arrays."""
     if len(roots) == 1 and _holds_nothing(roots[0]):
         return False
-    for count, value in zip(itertools.count(), walk(roots)):
-        if value is Unknown or count == _MOST_OBJECTS:
+    found = []
+    elements = sum(math.prod(one.shape) for one in arrays)
+    most = _LEAST_OBJECTS + elements // _ELEMENTS_PER_OBJECT
+    for count, value in enumerate(walk(roots)):
+        if value is Unknown or count == most:
             return True
-        if _classify(type(value)) != "array":
-            continue
-        try:
-            found = np.asarray(value) if isinstance(value, np.void) else value
-            if any(_native.overlap(found, one) for one in arrays):
-                return True
-        except (LaunchError, ValueError):
-            return True
-    return False
+        if _classify(type(value)) == "array":
+            found.append(np.asarray(value) if isinstance(value, np.void) else value)
+    try:
+        return bool(found) and _native.any_overlap(found, arrays)
+    except (LaunchError, ValueError):
+        return True
 
 
 def replace_members(holder: Any, replace: Callable[[Any], Any]) -> Iterator[None]:

@@ -6,6 +6,9 @@ Any other use starts the launches so far, and then goes to the array itself.
 
 from __future__ import annotations
 
+import copy
+import functools
+import math
 import operator
 import weakref
 from collections.abc import Callable, Iterator
@@ -58,19 +61,22 @@ def replace_in_tuples(value: Any, replace: Callable[[Any], Any]) -> Any:
     return tuple(new) if cls is tuple else value._make(new)
 
 
+def _unwrap(met: list[tuple[StandIn, Any]], value: Any) -> Any:
+    """Takes the real arrays, in a list too, and notes each beside its stand-in."""
+    if issubclass(type(value), StandIn):
+        met.append((value, value._unwrap()))
+        return met[-1][1]
+    if type(value) is list:
+        unwrap = functools.partial(_unwrap, met)
+        new = [replace_in_tuples(item, unwrap) for item in value]
+        return value if all(map(operator.is_, value, new)) else new
+    return value
+
+
 def _apply(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Calls a function with real arrays, and notes if its result may lead to one."""
     met: list[tuple[StandIn, Any]] = []
-
-    def unwrap(value: Any) -> Any:
-        if issubclass(type(value), StandIn):
-            met.append((value, value._unwrap()))
-            return met[-1][1]
-        if type(value) is list:
-            new = [replace_in_tuples(item, unwrap) for item in value]
-            return value if all(map(operator.is_, value, new)) else new
-        return value
-
+    unwrap = functools.partial(_unwrap, met)
     keywords = {key: replace_in_tuples(x, unwrap) for key, x in keywords.items()}
     result = function(*replace_in_tuples(arguments, unwrap), **keywords)
     if isinstance(result, _VALUES):
@@ -282,9 +288,6 @@ def _forward(name: str, function: Callable[..., Any]) -> None:
 
 
 def _forward_operators() -> None:
-    import copy
-    import math
-
     for name in (
         "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "lshift",
         "rshift", "and", "or", "xor",

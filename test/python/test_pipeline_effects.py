@@ -5,7 +5,9 @@ import collections
 import contextvars
 import ctypes
 import dataclasses
+import gc
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -347,6 +349,24 @@ def test_other_work_on_the_host_splits_nothing(cpu):
 
     assert count_launches(chain, ones(), ones()) == 1
     assert count_launches(chain, sk.zeros(8), sk.to_device(ones())) == 1
+
+
+def test_a_call_keeps_no_array_alive(cpu):
+    @sk.pipeline
+    def busy(x):
+        t = sk.map(twice, x)
+        add[1, 8](x, t * np.sum([t, x]))
+        return t[::2]
+
+    busy(ones())
+    gc.disable()
+    try:
+        x = ones()
+        watched = weakref.ref(x), weakref.ref(busy(x))
+        del x
+        assert [one() for one in watched] == [None, None]
+    finally:
+        gc.enable()
 
 
 def test_explain_runs_nothing(cpu):
