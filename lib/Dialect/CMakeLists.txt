@@ -15,6 +15,7 @@ sarek_add_library(SarekDialect
   NumberOps.cpp
   PipelineOps.cpp
   OwnArrays.cpp
+  Predication.cpp
   PrintFormat.cpp
   Syntax.cpp
   ThreadOps.cpp

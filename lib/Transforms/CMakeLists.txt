@@ -24,7 +24,6 @@ sarek_add_library(SarekTransforms
   Monomorphize.cpp
   NormalizeLoops.cpp
   Numbers.cpp
-  Predication.cpp
   SelectIntrinsics.cpp
   SizeArrays.cpp
   Specialize.cpp

@@ -4,8 +4,8 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Predication.h"
 #include "sarek/Transforms/Passes.h"
-#include "sarek/Transforms/Predication.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_EMULATEWARPSPASS

@@ -7,4 +7,4 @@ sarek_add_library(SarekOpenCl
   PoclBugs.cpp
   Printer.cpp
   Spelling.cpp
-  LINK SarekAnalysis SarekDialect SarekTransforms)
+  LINK SarekAnalysis SarekDialect)

@@ -6,7 +6,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
-#include "sarek/Transforms/Predication.h"
+#include "sarek/Dialect/Predication.h"
 
 #include "mlir/IR/Matchers.h"
 

@@ -1,6 +1,6 @@
 // Turns `if (c) { a; barrier; b }` into `if (c) a; barrier; if (c) b`.
 
-#include "sarek/Transforms/Predication.h"
+#include "sarek/Dialect/Predication.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/WideAccess.h"

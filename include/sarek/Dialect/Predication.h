@@ -1,7 +1,7 @@
 // Lifts the ops at which threads meet out of the branches around them.
 
-#ifndef SAREK_TRANSFORMS_PREDICATION_H
-#define SAREK_TRANSFORMS_PREDICATION_H
+#ifndef SAREK_DIALECT_PREDICATION_H
+#define SAREK_DIALECT_PREDICATION_H
 
 #include "sarek/Dialect/Emitter.h"
 
@@ -25,4 +25,4 @@ void predicate(KernelOp kernel, const Predication &rules);
 
 } // namespace sarek
 
-#endif // SAREK_TRANSFORMS_PREDICATION_H
+#endif // SAREK_DIALECT_PREDICATION_H
