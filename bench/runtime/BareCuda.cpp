@@ -24,7 +24,7 @@ static const cuda::Driver &enter(cxx::Device device) {
   cuda::Context context = nullptr;
   must(driver.cuDeviceGet(&ordinal, device.info().index));
   must(driver.cuDevicePrimaryCtxRetain(&context, ordinal));
-  must(driver.cuCtxSetCurrent(context));
+  must(driver.cuCtxPushCurrent(context));
   return driver;
 }
 
