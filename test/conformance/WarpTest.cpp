@@ -213,7 +213,8 @@ SAREK_TEST_F(WarpTest, Warp, BarrierOrdersMemoryInALoopOfItsOwnLength) {
 }
 
 SAREK_TEST_F(WarpTest, Warp, LoopUntilAllLanesAgree) {
-  expectInGroups<int>({{R"(
+  for (int block : {75, 21})
+    expectInGroups<int>({{R"(
     %r = sarek.loop (%a = %v) : (i32) -> i32 {
       %negative = arith.cmpi slt, %a, %i0 : i32
       %done = sarek.vote all %negative
@@ -223,10 +224,10 @@ SAREK_TEST_F(WarpTest, Warp, LoopUntilAllLanesAgree) {
       %b = arith.subi %a, %i1 : i32
       sarek.continue %b : i32
     })",
-                        forEachLane<int>([](const Ints &old, int lane) {
-                          return old[lane] - std::ranges::max(old) - 1;
-                        })}},
-                      kWarpSize, 75, randomInts(150, 0, 200));
+                          forEachLane<int>([](const Ints &old, int lane) {
+                            return old[lane] - std::ranges::max(old) - 1;
+                          })}},
+                        kWarpSize, block, randomInts(2 * block, 0, 200));
 }
 
 // Each warp takes its own path, and keeps the results of its own last trip.

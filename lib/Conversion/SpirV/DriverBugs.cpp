@@ -85,6 +85,23 @@ static void avoidLavapipeBugs(Operation *op, Operation *function) {
     makeAddressVary(load);
 }
 
+/// Lavapipe 22 fills up each row of a block to whole subgroups, with lanes that
+/// access no memory but still run loops. If they pass more barriers than the
+/// others, their subgroup is never finished.
+static void keepSpareLanesOut(Operation *loop) {
+  Emitter b(loop);
+  auto narrow = [&](Value id) { return b.resize(id, b.getI32Type(), true); };
+  Value x = hide(b, narrow(gpu::ThreadIdOp::create(b, gpu::Dimension::x)));
+  Value isThread = b.compare(
+      Predicate::ult, x, narrow(gpu::BlockDimOp::create(b, gpu::Dimension::x)));
+  if (auto counted = dyn_cast<scf::ForOp>(loop))
+    return counted.setUpperBound(
+        b.select(isThread, counted.getUpperBound(), counted.getLowerBound()));
+  scf::ConditionOp test = cast<scf::WhileOp>(loop).getConditionOp();
+  b.setInsertionPoint(test);
+  test.getConditionMutable().set(b.bitAnd(isThread, test.getCondition()));
+}
+
 LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch) {
   SetVector<Operation *> steps = findStepsThatMayWrap(function);
   function->walk(avoidNvidiaBugs);
@@ -96,6 +113,12 @@ LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch) {
   if (!arch.has(VulkanFeature::Lavapipe))
     return success();
   function->walk([&](Operation *op) { avoidLavapipeBugs(op, function); });
+  auto block = cast<gpu::GPUFuncOp>(function).getKnownBlockSize();
+  if (!block || block->front() % arch.subgroupSize != 0)
+    function->walk([](Operation *op) {
+      if (isa<scf::ForOp, scf::WhileOp>(op) && containsOp<gpu::BarrierOp>(op))
+        keepSpareLanesOut(op);
+    });
   // It ignores conditions past 80 levels, and adds some levels of its own.
   constexpr int kMaxNesting = 64;
   return checkNesting(function, kMaxNesting, "lavapipe would run wrongly");

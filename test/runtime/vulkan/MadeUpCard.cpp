@@ -5,7 +5,6 @@
 
 #include "FaultyLoader.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -43,8 +42,9 @@ static void copy(VkCommandBuffer, VkBuffer from, VkBuffer to, uint32_t count,
 
 static void fill(VkCommandBuffer, VkBuffer buffer, VkDeviceSize offset,
                  VkDeviceSize size, uint32_t word) {
-  std::fill_n(reinterpret_cast<uint32_t *>(buffer) + offset / sizeof word,
-              size / sizeof word, word);
+  for (VkDeviceSize done = 0; done < size; done += sizeof word)
+    std::memcpy(reinterpret_cast<char *>(buffer) + offset + done, &word,
+                sizeof word);
 }
 
 /// The back end maps a buffer's memory right after it has bound it.
