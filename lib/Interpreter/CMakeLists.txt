@@ -20,4 +20,4 @@ sarek_add_library(SarekInterpreter
   Thread.cpp
   ThreadOps.cpp
   ViewOps.cpp
-  LINK SarekDialect SarekMath)
+  LINK SarekDialect)

@@ -60,21 +60,6 @@ void Decoder::decodeBlock(Block &block) {
   current = parent;
 }
 
-void Decoder::decodeSubstitute(std::unique_ptr<Block> block) {
-  for (Operation &op : *substitutes.emplace_back(std::move(block)))
-    decodeBySubject(&op);
-}
-
-void Decoder::decodeBySubject(Operation *op) {
-  bool known =
-      llvm::any_of(std::array{decodeArithmetic, decodeControl, decodeAccess,
-                              decodeThreadOp, decodeMath, decodeAggregate,
-                              decodeArray, decodeView, decodeComplex},
-                   [&](auto decode) { return decode(*this, op); });
-  if (!known)
-    fail("'" + op->getName().getStringRef() + "' is not supported in kernels");
-}
-
 void Decoder::decodeOp(Operation *op) {
   current = op;
   if (!checkTypes(op))
@@ -84,7 +69,13 @@ void Decoder::decodeOp(Operation *op) {
                       program.calls.getCallee(op);
   if (movesControl)
     emitTrace(op, /*withResults=*/false);
-  decodeBySubject(op);
+  bool known =
+      llvm::any_of(std::array{decodeArithmetic, decodeControl, decodeAccess,
+                              decodeThreadOp, decodeMath, decodeAggregate,
+                              decodeArray, decodeView, decodeComplex},
+                   [&](auto decode) { return decode(*this, op); });
+  if (!known)
+    fail("'" + op->getName().getStringRef() + "' is not supported in kernels");
   if (!movesControl)
     emitTrace(op, /*withResults=*/true);
 }

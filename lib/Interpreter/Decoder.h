@@ -20,10 +20,6 @@ public:
   /// Leaves a terminator that yields to the op around the block.
   void decodeBlock(Block &block);
 
-  /// Decodes ops that stand for the current one, and so are neither traced nor
-  /// named in errors.
-  void decodeSubstitute(std::unique_ptr<Block> block);
-
   /// Records an error at the current op.
   void fail(const Twine &message);
   /// Fails unless values of `type` can be held.
@@ -92,14 +88,11 @@ public:
 
 private:
   void decodeOp(Operation *op);
-  void decodeBySubject(Operation *op);
   bool checkTypes(Operation *op);
 
   TypeBindings bindings;
   Operation *current;
   DenseMap<Value, Register> registers;
-  /// These live as long as `registers`, which has their values as keys.
-  SmallVector<std::unique_ptr<Block>> substitutes;
   SmallVector<Loop> loops;
   /// The trip counter of each of `loops`.
   Registers trips;

@@ -56,6 +56,21 @@ static Wide evaluateWide(MathFunction function, Wide x, Wide y) {
     return std::hypot(x, y);
   case MathFunction::Erf:
     return std::erf(x);
+  case MathFunction::Erfc:
+    return std::erfc(x);
+  case MathFunction::Asinh:
+    return std::asinh(x);
+  case MathFunction::Acosh:
+    return std::acosh(x);
+  case MathFunction::Atanh:
+    return std::atanh(x);
+  case MathFunction::Gamma:
+    return std::tgamma(x);
+  case MathFunction::Lgamma: {
+    // std::lgamma writes the sign to a global, on which threads would race.
+    int sign = 0;
+    return lgammal_r(x, &sign);
+  }
   case MathFunction::Floor:
     return std::floor(x);
   case MathFunction::Ceil:
@@ -69,7 +84,7 @@ static Wide evaluateWide(MathFunction function, Wide x, Wide y) {
   case MathFunction::Remainder:
     return std::remainder(x, y);
   default:
-    llvm_unreachable("`evaluate` and the math library handle the others");
+    llvm_unreachable("`evaluate` handles the others");
   }
 }
 

@@ -1,48 +1,13 @@
 // `sarek.math`, and the float functions of the `math` dialect.
 
 #include "Decoder.h"
-#include "sarek/Transforms/MathLibrary.h"
 
 #include <cmath>
 
 namespace sarek::interpreter {
 
-/// Whether `function` is inexact, and yet has the same bits on every device.
-static bool needsLibrary(MathFunction function) {
-  using enum MathFunction;
-  return llvm::is_contained({Asinh, Acosh, Atanh, Erfc, Gamma, Lgamma},
-                            function);
-}
-
-/// Runs the arithmetic that the math library gives to the other devices.
-static void emitExpansion(Decoder &decoder, MathFunction function, Value input,
-                          Value result) {
-  auto block = std::make_unique<Block>();
-  ImplicitLocOpBuilder builder(result.getLoc(), result.getContext());
-  builder.setInsertionPointToStart(block.get());
-  Type type = decoder.typeOf(input).isF64() ? builder.getF64Type()
-                                            : builder.getF32Type();
-  Value operand = block->addArgument(type, result.getLoc());
-  auto call = MathOp::create(builder, function, operand);
-  Value expanded = expandMath(builder, call, {}).front();
-  call.erase();
-
-  auto emitConversion = [&](Value to, Value from) {
-    decoder.emit([target = decoder[to], toType = decoder.numberOf(to),
-                  source = decoder[from],
-                  fromType = decoder.numberOf(from)](Thread &thread) {
-      thread[target] = convert(fromType, toType, thread[source]);
-    });
-  };
-  emitConversion(operand, input);
-  decoder.decodeSubstitute(std::move(block));
-  emitConversion(result, expanded);
-}
-
 static void emitFunction(Decoder &decoder, MathFunction function,
                          ValueRange inputs, Value result) {
-  if (needsLibrary(function))
-    return emitExpansion(decoder, function, inputs.front(), result);
   Registers operands = decoder.getFirsts(inputs);
   operands.resize(3, operands.front());
   decoder.emit([function, operands, type = decoder.numberOf(result),

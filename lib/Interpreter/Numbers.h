@@ -74,7 +74,6 @@ bool compare(Relation relation, Number type, Bits lhs, Bits rhs);
 Bits convert(Number from, Number to, Bits value);
 
 /// Operands past the function's arity are ignored. Of `frexp`, the fraction.
-/// It lacks the functions that the interpreter takes from the math library.
 Bits evaluate(MathFunction function, Number type, std::array<Bits, 3> operands);
 /// The second result of `frexp`.
 int32_t getExponent(double value);

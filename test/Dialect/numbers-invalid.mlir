@@ -68,7 +68,7 @@ sarek.func @f(%x: f32) {
 
 sarek.func @f(%x: f32) {
   // expected-error @below {{expected a math function}}
-  %y = sarek.math gamma %x : f32
+  %y = sarek.math zeta %x : f32
 }
 
 // -----

@@ -1,7 +1,6 @@
 // Every function of sarek.math, in f32 and f64.
 
 #include "MathTest.h"
-#include "Samples.h"
 
 namespace sarek::test {
 namespace {
@@ -25,48 +24,6 @@ SAREK_TEST_F(MathTest, Math, ConstantsGiveTheSameBits) {
       expectEqual(
           evaluate(functions, format, {operands[i]}, Mode::Constant), expected,
           [&](size_t k) { return describeCall(functions[k], operands[i]); });
-    }
-  }
-}
-
-/// Every fourth of the operands that test the function's accuracy.
-std::vector<Operands> pickOperands(const Function &function,
-                                   const Format &format) {
-  std::vector<Operands> all = chooseOperands(function, format), picked;
-  for (size_t i = 0; i < all.size(); i += 4)
-    picked.push_back(all[i]);
-  return picked;
-}
-
-struct Interpreted final : MathTest {
-  Interpreted(const Function &function, const Format &format)
-      : function(function), format(format) {
-    runOn(getTargets().front(), "Math.Interpreted");
-  }
-  void run() override {
-    results = evaluate({function}, format, pickOperands(function, format));
-  }
-
-  const Function &function;
-  const Format &format;
-  std::vector<double> results;
-};
-
-SAREK_TEST_F(MathTest, Math, SameBitsAsTheInterpreter) {
-  for (const char *name :
-       {"asinh", "acosh", "atanh", "erfc", "gamma", "lgamma"}) {
-    const Function &function = findFunction(name);
-    for (const Format &format : {kF32, kF64}) {
-      std::vector<Operands> operands = pickOperands(function, format);
-      std::vector<double> results = evaluate({function}, format, operands);
-      std::vector<double> expected = Interpreted(function, format).results;
-      ASSERT_EQ(expected.size(), operands.size());
-      for (size_t i = 0; hasResults() && i < operands.size(); ++i)
-        if (mayFlush(operands[i][0], format) || mayFlush(expected[i], format))
-          expected[i] = results[i];
-      expectEqual(results, expected, [&](size_t i) {
-        return describeCall(function, operands[i]);
-      });
     }
   }
 }

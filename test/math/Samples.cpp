@@ -170,8 +170,8 @@ static std::vector<Operands> getFixedOperands(int arity, const Format &format) {
   return all;
 }
 
-std::vector<Operands> chooseOperands(const Function &function,
-                                     const Format &format) {
+static std::vector<Operands> chooseOperands(const Function &function,
+                                            const Format &format) {
   std::vector<Operands> all = getFixedOperands(function.arity, format);
   Sampler sampler(format);
   for (long i = getRandomCount(); i > 0; --i)

@@ -18,10 +18,6 @@ struct Samples {
 /// call for another function.
 const Samples &getSamples(const Function &function, const Format &format);
 
-/// The operands of those samples, without the cost of their results.
-std::vector<Operands> chooseOperands(const Function &function,
-                                     const Format &format);
-
 } // namespace sarek::test
 
 #endif // SAREK_TEST_MATH_SAMPLES_H
