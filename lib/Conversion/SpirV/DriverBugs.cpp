@@ -110,6 +110,11 @@ LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch) {
   // Mesa's drivers fold a narrowing and a widening into nothing.
   for (arith::ExtFOp widening : collectOps<arith::ExtFOp>(function))
     hide(widening.getInMutable());
+  // They also count the trips of a loop over floats as if no sum were rounded.
+  for (scf::WhileOp loop : collectOps<scf::WhileOp>(function))
+    for (OpOperand &initial : loop.getInitsMutable())
+      if (isa<FloatType>(initial.get().getType()))
+        hide(initial);
   if (!arch.has(VulkanFeature::Lavapipe))
     return success();
   function->walk([&](Operation *op) { avoidLavapipeBugs(op, function); });

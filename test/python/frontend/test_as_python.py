@@ -179,6 +179,17 @@ class TestFloats:
 
         as_python(body, "i8", 8388608.7, 1e-60, np.uint8([99]), size=4)
 
+    @pytest.mark.parametrize("real", [np.float32, np.float64])
+    def test_a_loop_over_floats_counts_rounded_steps(self, device, real):
+        def body(out):
+            for k, (step, limit) in enumerate(((0.7, 7), (0.1, 0.8), (0.01, 0.1))):
+                t = real(0)
+                while t < limit:
+                    t += step
+                    out[k] += 1
+
+        as_python(body, "i4", size=3)
+
     def test_wide_integers_with_a_float(self, device):
         def body(out, stamps, start, width, single):
             out[0] = (stamps[0] - start) / width
