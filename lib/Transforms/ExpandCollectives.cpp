@@ -11,6 +11,36 @@ namespace sarek {
 #define GEN_PASS_DEF_EXPANDCOLLECTIVESPASS
 #include "sarek/Transforms/Passes.h.inc"
 
+/// Whether all uses of `value` depend only on its low 32 bits. It looks through
+/// at most `budget` ops.
+static bool needsOnlyLowWord(Value value, int &budget) {
+  return llvm::all_of(value.getUsers(), [&](Operation *user) {
+    if (isa<arith::TruncIOp>(user))
+      return user->getResult(0).getType().getIntOrFloatBitWidth() <= 32;
+    return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(user) &&
+           --budget > 0 && needsOnlyLowWord(user->getResult(0), budget);
+  });
+}
+
+/// Python widens each sum of integers to 64 bits, yet most are stored in 32.
+template <typename Op>
+static void narrowSums(KernelOp kernel) {
+  for (Op op : collectOps<Op>(kernel)) {
+    int budget = 64;
+    if (!op.getType().isInteger(64) || op.getCombiner() != Combiner::Add ||
+        !needsOnlyLowWord(op.getResult(), budget))
+      continue;
+    Emitter b(op);
+    Value low = b.resize(op.getValue(), b.getI32Type(), /*isSigned=*/true);
+    Operation *sum = b.clone(*op);
+    sum->setOperand(0, low);
+    sum->getResult(0).setType(low.getType());
+    op.replaceAllUsesWith(
+        b.resize(sum->getResult(0), op.getType(), /*isSigned=*/true));
+    op.erase();
+  }
+}
+
 namespace {
 class Expander {
 public:
@@ -165,6 +195,9 @@ struct ExpandCollectivesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    narrowSums<WarpReduceOp>(getOperation());
+    narrowSums<BlockReduceOp>(getOperation());
+    narrowSums<BlockScanOp>(getOperation());
     Expander(getOperation(), keepWarpReductions).run();
   }
 };

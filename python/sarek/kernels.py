@@ -244,7 +244,9 @@ class Kernel(Launchable):
             old, new = (f"\nsarek.kernel @{spell_name(x)}(" for x in (name, symbol))
             name, text = symbol, f"\n{text}".replace(old, new)[1:]
         settings = frozenset(x for x in os.environ.items() if x[0].startswith("SAREK_"))
-        module = _load(name, text, self.checked, settings)
+        # Threads that met the kernel at once would each load and compile a module.
+        with translating:
+            module = _load(name, text, self.checked, settings)
         made = Specialization(
             module, 0, parameters, name=name, text=text, guards=translation.guards
         )

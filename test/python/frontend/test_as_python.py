@@ -353,6 +353,17 @@ class TestSums:
         assert (out[0] == x.sum()).all() and (out[1] == x.cumsum()).all()
         assert (out[2] == by_warp).all() and (out[3] == product).all()
 
+    def test_a_sum_that_is_stored_in_32_bits_is_made_in_32(self, device):
+        def before(out, x):
+            t = sk.thread_id.x
+            out[t] = sk.block_scan(x[t]) - x[t] + 3 * sk.warp_reduce(x[t])
+
+        x, out = np.full(32, 2**30 + 1, np.int32), np.zeros(32, np.int32)
+        run(before, out, x, threads=32)
+        assert_array_equal(out, (x.cumsum() - x + 3 * x.sum()).astype(np.int32))
+        code = sk.kernel(before)[1, 32].show("opencl", out, x)
+        assert "local uint" in code and "local ulong" not in code
+
     def test_halves_are_summed_in_f32(self, device):
         def total(out, x):
             out[0] = sk.block_reduce(x[sk.thread_id.x])
