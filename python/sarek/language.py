@@ -1,4 +1,4 @@
-"""The names of the kernel language. `frontend/intrinsics.py` translates them."""
+"""The names of the kernel language. The front end translates them."""
 
 import builtins
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar

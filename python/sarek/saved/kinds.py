@@ -7,7 +7,7 @@ import numpy as np
 
 from ..frontend import ArrayType, Constant, Kind, Type, to_bytes, type_of_value, types
 from ..frontend.annotations import Annotation, ConstAnnotation
-from ..frontend.kernel import accept
+from ..frontend.parameters import accept
 from ..spellings import parse_type
 from .constants import Spelled, spell_constant
 
