@@ -314,8 +314,9 @@ class _Fold:
             return None
         if hasattr(type(initial), "__sarek_proxy__"):
             initial = initial._unwrap()
-        elif isinstance(initial, np.ndarray):
-            _native.run_held_launches(initial, False)
+        elif hasattr(type(initial), "__dlpack__"):
+            # As an argument, it is refused if it needs a gradient.
+            _native.run_held_launches(see(initial).value, False)
         try:
             data = pack(initial, self.element.text)
         except LaunchError as error:

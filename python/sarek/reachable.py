@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import array
 import collections
+import contextvars
 import dis
 import functools
 import gc
@@ -29,7 +30,12 @@ _LIBRARIES = sys.stdlib_module_names | {
     "sarek", "numpy", "torch", "cupy", "jax", "jaxlib", "ml_dtypes",
 }  # fmt: skip
 #: With these, code finds objects that it does not name.
-_REFLECTION = frozenset({"globals", "vars", "getattr", "eval", "exec", "modules"})
+_REFLECTION = frozenset({
+    "globals", "vars", "getattr", "eval", "exec", "modules", "__import__",
+    "import_module",
+})  # fmt: skip
+#: These hold an object that the garbage collector does not show.
+_OPAQUE = (np.flatiter, np.nditer, np.broadcast, contextvars.ContextVar)
 #: A search ends where it would cost more than fusion is likely to gain. It takes
 #: about as long over an object as a launch does over this many elements.
 _ELEMENTS_PER_OBJECT = 2048
@@ -58,7 +64,7 @@ def _find_kind(cls: type) -> str:
         return {"Function": "python", "Pipeline": "function"}.get(cls.__name__, "")
     if library == "logging":
         return ""
-    if any(base.__module__ == "_ctypes" for base in cls.__mro__):
+    if issubclass(cls, _OPAQUE) or any(x.__module__ == "_ctypes" for x in cls.__mro__):
         return "pointer"
     if issubclass(cls, _BUFFERS) or hasattr(cls, "__dlpack__"):
         return "array"
@@ -167,22 +173,46 @@ def _holds_nothing(function: Any) -> bool:
     return names.isdisjoint(_REFLECTION)
 
 
-def may_reach(roots: Sequence[Any], arrays: list[Any]) -> bool:
-    """Whether the roots may lead to the memory of one of the arrays."""
+def find_arrays(roots: Sequence[Any], given: list[Any]) -> list[Any] | None:
+    """The arrays that the roots lead to; None if they may lead to any.
+
+    The size of the `given` arrays bounds the search.
+    """
     if len(roots) == 1 and _holds_nothing(roots[0]):
-        return False
+        return []
     found = []
-    elements = sum(math.prod(one.shape) for one in arrays)
+    elements = sum(math.prod(one.shape) for one in given)
     most = _LEAST_OBJECTS + elements // _ELEMENTS_PER_OBJECT
     for count, value in enumerate(walk(roots)):
         if value is Unknown or count == most:
-            return True
+            return None
         if _classify(type(value)) == "array":
             found.append(np.asarray(value) if isinstance(value, np.void) else value)
+    return found
+
+
+def may_overlap(found: list[Any] | None, given: list[Any]) -> bool:
     try:
-        return bool(found) and _native.any_overlap(found, arrays)
+        return found is None or (bool(found) and _native.any_overlap(found, given))
     except (LaunchError, ValueError):
         return True
+
+
+@functools.lru_cache(maxsize=1024)
+def _tests_identity(code: CodeType) -> bool:
+    inner = [one for one in code.co_consts if isinstance(one, CodeType)]
+    has_is = any(x.opname == "IS_OP" for x in dis.get_instructions(code))
+    return has_is or any(map(_tests_identity, inner))
+
+
+def may_recognize(function: Any, found: list[Any] | None, array: Any) -> bool:
+    """Whether `is` or `id` could tell the function that it got a stand-in for this."""
+    code = getattr(function, "__code__", None)
+    if code and "id" in _read_code(code)[0]:
+        return True
+    if found is None:
+        return bool(code and _tests_identity(code))
+    return any(one is array for one in found)
 
 
 def replace_members(holder: Any, replace: Callable[[Any], Any]) -> Iterator[None]:

@@ -40,7 +40,7 @@ def can_stand_in(value: Any) -> bool:
     cls = type(value)
     if cls is np.ndarray or cls is np.memmap:
         return not value.dtype.hasobject
-    library = cls.__module__.partition(".")[0]
+    library = str(cls.__module__).partition(".")[0]
     return library in ("torch", "cupy") and hasattr(cls, "__dlpack__")
 
 

@@ -67,17 +67,29 @@ class Tracer(_native.Trace):
                 self._hidden[id(value)] = StandIn(value, self)
             return self._hidden[id(value)]
 
-        arguments = replace_in_tuples(arguments, hide)
-        if keywords:
-            keywords = {k: replace_in_tuples(v, hide) for k, v in keywords.items()}
+        def replace_all(replace: Callable[[Any], Any]) -> Any:
+            named = {k: replace_in_tuples(v, replace) for k, v in keywords.items()}
+            return replace_in_tuples(arguments, replace), named
+
+        given, named = replace_all(hide)
         if self._hidden:
             arrays = [one._array for one in self._hidden.values()]
-            self._is_exposed = reachable.may_reach([self._function, *others], arrays)
+            found = reachable.find_arrays([self._function, *others], arrays)
+            known = [
+                one
+                for one in arrays
+                if reachable.may_recognize(self._function, found, one)
+            ]
+            self._is_exposed = bool(known) or reachable.may_overlap(found, arrays)
             if not others and self._is_on_host is None:
                 self._is_on_host = all(map(_is_on_host, arrays))
+            if known:
+                for one in known:
+                    del self._hidden[id(one)]
+                given, named = replace_all(lambda x: self._hidden.get(id(x), x))
         token = _native.tracer.set(self)
         try:
-            return self._function(*arguments, **keywords)
+            return self._function(*given, **named)
         finally:
             _native.tracer.reset(token)
 

@@ -47,9 +47,10 @@ SAREK_TEST_F(MathTest, Math, FactorialsAreExact) {
     std::vector<Operands> operands;
     std::vector<double> expected;
     long double product = 1;
-    for (int n = 1; format.round(product) == product; product *= n++) {
+    for (int n = 1; format.round(product) == product; ++n) {
       operands.push_back({static_cast<double>(n)});
       expected.push_back(static_cast<double>(product));
+      product *= n;
     }
     expectEqual(evaluate({findFunction("gamma")}, format, operands), expected);
   }

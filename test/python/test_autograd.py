@@ -88,6 +88,13 @@ def test_new_results(torch, ones):
             sk.map(square, dual.make_dual(ones(4), ones(4)))
 
 
+def test_a_first_value_that_requires_a_gradient(torch):
+    first = torch.ones((), requires_grad=True)
+    with pytest.raises(sk.LaunchError, match="gradient"):
+        sk.reduce("add", torch.ones(4), first)
+    assert sk.reduce("add", torch.ones(4), first.detach()) == 5
+
+
 def test_what_runs_nothing(ones):
     w = ones(4, requires_grad=True)
     add.over(4).compile(w, w)

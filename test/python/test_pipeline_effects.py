@@ -408,3 +408,33 @@ def test_pytorch(device, torch):
 
     assert count_launches(chain, x) == 1
     assert_array_equal(x.cpu(), np.multiply(results[0][1], 2))
+
+
+@pytest.mark.parametrize("count", [0, 5000])
+def test_an_argument_is_the_array_that_was_passed(cpu, count):
+    # The search for other ways to an argument gives up among many objects.
+    a, b, crowd = ones(), ones(), [[[]] for _ in range(count)]
+    names = {id(a): "a"}
+
+    @sk.pipeline
+    def step(source, others):
+        add.over(8)(b if source is a else a, source)
+
+    step(a, crowd)
+    assert (a[0], b[0]) == (1, 2)
+    assert sk.pipeline(lambda x: names[id(x)])(a) == "a"
+
+
+def test_holders_that_hide_an_array(cpu):
+    x = ones()
+    flat, variable = x.flat, contextvars.ContextVar("x", default=x)
+    foreign = np.ctypeslib.as_ctypes(x)
+    readers = lambda: flat[0], lambda: variable.get()[0], lambda: foreign[0]
+
+    @sk.pipeline
+    def read_after(x, read):
+        add.over(8)(x, ones())
+        return read()
+
+    assert [read_after(x, read) for read in readers] == [2, 3, 4]
+    assert sk.pipeline(lambda x, other: other[0])(x, foreign) == 4

@@ -77,7 +77,7 @@ for _name, _in_numpy in _UNARY.items():
 for _name, _in_numpy in _BINARY.items():
     _define_binary(_name, getattr(math, _name))
     _define_binary(_name, getattr(np, _in_numpy))
-for _name in ("floor", "ceil", "trunc", "rint", "log"):
+for _name in ("rint", "log"):
     _define_unary(_name, getattr(np, _name))
 for _name, _host in [
     ("erf", math.erf),
@@ -90,12 +90,19 @@ for _name, _host in [
     ("exp10", language.exp10),
 ]:
     _define_unary(_name, _host)
-implements(np.round)(
-    lambda f, x, /: _call("rint", np.rint, f, x) if kind_of(x) == "f" else x
-)
 _define_binary("pow", math.pow)
 _define_binary("remainder", math.remainder)
 _define_binary("hypot", np.hypot)
+
+
+def _round_in_numpy(name: str, f: Frame, x: Operand, /) -> Operand:
+    """An integer stays as it is."""
+    return x if kind_of(x) in ("i", "u") else _call(name, getattr(np, name), f, x)
+
+
+implements(np.round)(functools.partial(_round_in_numpy, "rint"))
+for _name in ("floor", "ceil", "trunc"):
+    implements(getattr(np, _name))(functools.partial(_round_in_numpy, _name))
 
 
 def _round(host: Any, f: Frame, x: Operand, /) -> Operand:

@@ -90,6 +90,14 @@ class TestCasts:
         run(body, out, 3)
         assert_allclose(out, [0.1, 2.0**-52, 1e-3], rtol=1e-15)
 
+    def test_numpy_rounds_no_integer(self, device):
+        def body(out, x):
+            out[0], out[1], out[2] = np.floor(x[0]), np.ceil(x[0]), np.round(x[0])
+
+        out = np.zeros(3, np.int64)
+        run(body, out, np.int64([2**53 + 1]))
+        assert (out == 2**53 + 1).all()
+
     def test_a_range_of_unsigned_bounds(self, device):
         def body(out, x):
             for k in range(x[0], x[1]):
