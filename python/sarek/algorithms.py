@@ -13,6 +13,7 @@ import numpy as np
 from . import _native, scopes
 from .arguments import Seen, constant_key, element_of, pack, see
 from .errors import CompileError, LaunchError, reported_at_caller
+from .foreign import find_producer
 from .frontend import Constant, Type, result_type, types
 from .layouts import fit_shape
 from .vectors import Vector, empty
@@ -315,8 +316,9 @@ class _Fold:
         if hasattr(type(initial), "__sarek_proxy__"):
             initial = initial._unwrap()
         elif hasattr(type(initial), "__dlpack__"):
-            # As an argument, it is refused if it needs a gradient.
-            _native.run_held_launches(see(initial).value, False)
+            if admit := find_producer(type(initial)).admit:
+                admit(initial)
+            _native.run_held_launches(initial, False)
         try:
             data = pack(initial, self.element.text)
         except LaunchError as error:

@@ -68,7 +68,7 @@ def _cupy(cupy: Any) -> Producer:
 
 
 def find_producer(array_class: type) -> Producer:
-    libraries = {base.__module__.partition(".")[0] for base in array_class.__mro__}
+    libraries = {str(base.__module__).partition(".")[0] for base in array_class.__mro__}
     if "torch" in libraries:
         return _pytorch(sys.modules["torch"])
     if "cupy" in libraries:

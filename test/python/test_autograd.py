@@ -88,11 +88,11 @@ def test_new_results(torch, ones):
             sk.map(square, dual.make_dual(ones(4), ones(4)))
 
 
-def test_a_first_value_that_requires_a_gradient(torch):
-    first = torch.ones((), requires_grad=True)
-    with pytest.raises(sk.LaunchError, match="gradient"):
-        sk.reduce("add", torch.ones(4), first)
-    assert sk.reduce("add", torch.ones(4), first.detach()) == 5
+def test_a_first_value_that_requires_a_gradient(ones):
+    first = ones((), requires_grad=True)
+    with pytest.raises(sk.LaunchError, match="requires a gradient"):
+        sk.reduce("add", ones(4), first)
+    assert sk.reduce("add", ones(4), first.detach()) == 5
 
 
 def test_what_runs_nothing(ones):
