@@ -259,6 +259,13 @@ def product_term(left: Operand, right: Operand) -> Term:
     return Term(is_product=True, is_negated=_is_negated(left) != _is_negated(right))
 
 
+def _with_sign(b: Builder, made: Operand) -> Operand:
+    """A Python int that is held as a u64 becomes an i64 once it may be negative."""
+    if not isinstance(made, Value) or made.type is not U64 or made.in_numpy:
+        return made
+    return made if made.bounds else cast(b, made, I64).as_python_int()
+
+
 def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     target = _find_target(symbol, left, right)
     count = literal_integer(right)
@@ -292,10 +299,8 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     result = apply(b, target, [left, right], functools.partial(_compute, symbol))
     if symbol == "*" and target.kind == "f":
         return _written_as(product_term(left, right), result)
-    if symbol == "-" and target is U64 and isinstance(result, Value):
-        # The difference of two Python ints has a sign.
-        is_signed = all(isinstance(x, Value) and not x.in_numpy for x in (left, right))
-        return cast(b, result, I64).as_python_int() if is_signed else result
+    if symbol == "-":
+        return _with_sign(b, result)
     is_ratio = symbol == "/" and {kind_of(left), kind_of(right)} <= {"i", "u"}
     if is_ratio and isinstance(result, Weak):
         result.ratio = left, right
@@ -323,6 +328,7 @@ def unary(b: Builder, symbol: str, value: Operand) -> Operand:
 
     target = Open("i", basis_of([value])) if kind == "b" else common([value])
     made = apply(b, target, [value], compute)
+    made = made if symbol == "+" else _with_sign(b, made)
     if symbol == "-" and isinstance(value, Value | Weak):
         return _written_as(value.term._replace(is_negated=not _is_negated(value)), made)
     return made

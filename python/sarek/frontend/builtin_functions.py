@@ -116,7 +116,7 @@ def _to_python_int(f: Frame, value: Operand) -> Operand:
         return cast(f, value, I32).as_python_int()
     if not value.in_numpy:
         return value
-    return cast(f, value, U64 if value.type is U64 else I64).as_python_int()
+    return cast(f, value, I64 if I64.holds(*value.range) else U64).as_python_int()
 
 
 @implements(int)

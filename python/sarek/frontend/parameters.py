@@ -9,9 +9,11 @@ from .annotations import Annotation, ArrayAnnotation, ConstAnnotation
 from .conversions import unpack
 from .frame import Frame
 from .types import (
+    I64,
     PY_COMPLEX,
     PY_FLOAT,
     PY_INTS,
+    U64,
     ArrayType,
     Constant,
     Kind,
@@ -99,6 +101,8 @@ def _as_given(f: Frame, value: Operand, kind: Kind, key: Hashable) -> Operand:
         return value
     if open := _open_type(kind):
         return Held(open, value, f.width(key))
+    if kind is PY_INTS["u64"] and value.type is U64:
+        value.within(I64.high + 1, U64.high)
     return value.as_python_int() if isinstance(kind, PythonNumber) else value
 
 
@@ -112,7 +116,7 @@ def receive(
     if isinstance(kind, Constant):
         return f.lift(kind.value), None
     argument = f.new_value(_carrier_of(f, kind, name), name).based_on(basis)
-    # An int that an annotation gives a width is still Python's.
-    if given in PY_INTS.values() and argument.in_numpy:
+    # An int that an annotation gives a signed type is still Python's.
+    if given in PY_INTS.values() and isinstance(kind, Scalar) and kind.kind == "i":
         kind = given
     return _as_given(f, unpack(f, argument), kind, name), argument

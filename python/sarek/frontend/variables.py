@@ -183,8 +183,9 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
         except Problem as problem:
             problem.message = f"{what}: {problem.message}"
             raise
-        is_number = isinstance(annotation, Scalar)
-        return derive(made, [value]) if is_number else unpack(f, made)
+        # An int that an annotation gives a signed type is still Python's.
+        is_signed = isinstance(annotation, Scalar) and annotation.kind == "i"
+        return derive(made, [value]) if is_signed else unpack(f, made)
     if isinstance(annotation, ConstAnnotation):
         if (known := known_integer(value)) is not None:
             return Literal(known)

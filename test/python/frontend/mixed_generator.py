@@ -187,7 +187,7 @@ class Generator:
         scope = {"math": math, "np": np, "watch": watch}
         exec(self.spell(lines, "watch"), scope)
         out = np.zeros((THREADS, RESULTS), self.dtype)
-        with warnings.catch_warnings(action="error"):
+        with warnings.catch_warnings(action="error"), np.errstate(all="raise"):
             for i in range(THREADS):
                 scope["main"](out, i, **self.arguments)
         return out

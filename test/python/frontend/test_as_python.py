@@ -50,6 +50,22 @@ class TestCasts:
         top = min(np.iinfo(dtype).max, 2**32)
         as_python(body, "i8", np.array([3, top], dtype), size=4)
 
+    def test_int_of_a_u64_can_become_negative(self, device):
+        def body(out, x, seed):
+            out[0], out[1], out[2] = -int(x[0]), ~int(x[0]), (int(x[0]) - 9) // 2
+            out[3], out[4] = int(x[1]) % 1000, (seed - 1) % 1000
+
+        as_python(body, "f8", np.uint64([4, 2**64 - 1]), 2**64 - 1, size=5)
+
+    def test_an_int_that_is_annotated_as_unsigned_wraps(self, device):
+        def body(out, n: sk.u64):
+            m: sk.u64 = 5
+            out[0], out[1] = n & -n, (m - n) >> 60
+
+        out = np.zeros(2, np.uint64)
+        run(body, out, 12)
+        assert out.tolist() == [4, 15]
+
     def test_a_sobel_filter(self, device):
         def sobel(out, image, y, x):
             gx = gy = 0
