@@ -269,7 +269,10 @@ def _with_sign(b: Builder, made: Operand) -> Operand:
 def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     target = _find_target(symbol, left, right)
     count = literal_integer(right)
-    if isinstance(left, Literal) and isinstance(right, Literal):
+    # A variable may be zero at a line that no thread reaches while it is.
+    is_zero = isinstance(right, Literal) and right.at_least_32 and right.value == 0
+    is_undefined = is_zero and symbol in ("/", "//", "%")
+    if isinstance(left, Literal) and isinstance(right, Literal) and not is_undefined:
         if (
             symbol in ("<<", "**")
             and left.kind == "i"

@@ -169,6 +169,16 @@ class TestVariables:
         arrays = np.int32([123456789]), np.float32([0.5]), np.uint8([200])
         as_python(body, "f8", *arrays, np.uint8([flag]), size=4)
 
+    def test_a_divisor_may_be_zero_where_no_thread_divides(self, device):
+        def body(out, flags):
+            count = 0
+            for k in (0, 1):
+                if flags[k]:
+                    out[k] = 6 / count + 6 // count
+                count += 1
+
+        as_python(body, "f4", np.uint8([0, 1]), size=2)
+
     def test_a_loop_keeps_a_large_first_value(self, device):
         def body(out, x):
             v = 16777217
