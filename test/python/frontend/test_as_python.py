@@ -175,7 +175,7 @@ class TestVariables:
             for k in (0, 1):
                 if flags[k]:
                     out[k] = 6 / count + 6 // count
-                count += 1
+                count += 2
 
         as_python(body, "f4", np.uint8([0, 1]), size=2)
 
