@@ -195,12 +195,16 @@ def is_exact_in(value: Operand, scalar: Scalar) -> bool:
             for part in parts
         )
     if isinstance(value, Weak):
-        return value.kind == "i" or (value.type.is_exact and scalar.bits >= 32)
-    assert isinstance(value, Value)
-    if value.scalar.kind in "fc":
-        return promote(value.scalar.part, scalar) is scalar
+        if value.kind != "i":
+            return value.type.is_exact and scalar.bits >= 32
+        bounds = value.bounds or (I32.low, I32.high)
+    else:
+        assert isinstance(value, Value)
+        if value.scalar.kind in "fc":
+            return promote(value.scalar.part, scalar) is scalar
+        bounds = value.range
     # If a type holds two neighbouring integers, it holds all that are smaller.
-    most = max(map(abs, value.range))
+    most = max(map(abs, bounds))
     return all(round_to(float(whole), scalar) == whole for whole in (most, most - 1))
 
 

@@ -237,6 +237,22 @@ class TestFloats:
         stamps, single = np.int64([1700000031]), np.float32([1.7e9])
         as_python(body, "f4", stamps, 1.7e9, 10.0, single, size=7)
 
+    def test_a_choice_of_integers_keeps_its_digits(self, device):
+        def body(out, flags, single):
+            made = float(16777217 if flags[0] else 0)
+            beside_f32 = (16777217 if flags[0] else 0) if flags[1] else single[0]
+            beside_float = (16777217 if flags[0] else 0) if flags[1] else 0.5
+            out[0], out[1], out[2] = made, beside_f32, beside_float
+
+        as_python(body, "f8", np.int32([1, 1]), np.float32([0.1]), size=3)
+
+    def test_a_choice_of_small_integers_needs_no_f64(self, cpu):
+        def body(out):
+            step = float(1 if out[0] > 0 else -1)
+            out[0] = step * out[0] if step > 0.5 else step
+
+        assert not computes_in_f64(body, np.zeros(1, np.float32))
+
     def test_arithmetic_among_arguments(self, device):
         def span(a, b):
             return b - a if b > a else a - b
