@@ -20,7 +20,7 @@ from .conversions import cast, constant, convert, settle
 from .frame import Frame, implements
 from .operations import apply
 from .problems import Problem
-from .promotion import Target, common_float, promote, python_number
+from .promotion import Target, common_float, list_numpy_integers, promote, python_number
 from .types import BOOL, F16, I32, I64
 from .values import Basis, Composite, Literal, Open, Operand, Value, describe, kind_of
 
@@ -40,7 +40,7 @@ def _float_target(host: Any, values: list[Operand]) -> Target:
     target = common_float(values)
     if not isinstance(host, np.ufunc) or not isinstance(target, Open):
         return target
-    integers = [v.in_numpy for v in values if isinstance(v, Value) and v.in_numpy]
+    integers = list_numpy_integers(values)
     if len(integers) == len(values) and all(scalar.bits < 32 for scalar in integers):
         return functools.reduce(promote, integers, F16)
     return target._replace(is_numpy=True)

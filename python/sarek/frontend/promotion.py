@@ -108,7 +108,7 @@ def _common_integer(values: Sequence[Operand]) -> Target:
     return I32 if has_floor and strong.bits < 32 else strong
 
 
-def _list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
+def list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
     return [v.in_numpy for v in values if isinstance(v, Value) and v.in_numpy]
 
 
@@ -117,7 +117,7 @@ def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
 
     A narrow one with a Python int that it may not hold counts as a Python int.
     """
-    known = _list_numpy_integers(values)
+    known = list_numpy_integers(values)
     if not known or not result.is_integer:
         return None
     if result.bits < 32 or any(scalar.bits >= 32 for scalar in known):
@@ -149,7 +149,7 @@ def common_float(values: Sequence[Operand], *, is_product: bool = False) -> Targ
     """The type of arithmetic whose result is a float or a complex number."""
     kind = "c" if any(kind_of(value) == "c" for value in values) else "f"
     floats, narrow = _list_floats(values), _list_usual(values)
-    integers = _list_numpy_integers(values)
+    integers = list_numpy_integers(values)
     is_numpy = any(isinstance(v, Weak) and v.type.is_numpy for v in values)
     if floats:
         floors = [F32] if _has_floor(values, "fc") else []

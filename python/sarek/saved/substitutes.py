@@ -5,7 +5,6 @@ to that type at once. It does not in `a * a`, which wraps for an integer.
 """
 
 import re
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 
 from ..errors import Error
@@ -63,13 +62,13 @@ def find_substitutes(
     def is_same(candidate: Kind, positions: list[int]) -> bool:
         changed = [candidate if at in positions else k for at, k in enumerate(kinds)]
         try:
-            other = _translate_quietly(definition, changed)
+            other = definition.translate(changed)
         except Error:
             return False
         first, second = (_outline(one, positions, candidate) for one in (saved, other))
         return first == second
 
-    saved = _translate_quietly(definition, kinds)
+    saved = definition.translate(kinds)
     annotations = definition.read_parameters()
     for candidate in _CANDIDATES:
         takes = "f" if getattr(candidate, "kind", "f") == "f" else "iuf"
@@ -86,8 +85,3 @@ def find_substitutes(
             yield candidate, positions
         else:
             yield from ((candidate, [at]) for at in positions)
-
-
-def _translate_quietly(definition: Definition, kinds: Sequence[Kind]) -> Translation:
-    with warnings.catch_warnings(action="ignore"):
-        return definition.translate(kinds)
