@@ -81,7 +81,7 @@ Kernel::Objects Kernel::setForeignArguments(Memory &memory,
       setArgument(position, sharedBytes, nullptr);
       continue;
     }
-    Memory::Place place = memory.find(own[0]);
+    Memory::ObjectOffset place = memory.find(own[0]);
     cl_mem object = objects.emplace_back(std::move(place.object)).get();
     if (place.offset != 0) {
       cl_buffer_region region{place.offset, own[1]};
@@ -110,7 +110,7 @@ Kernel::Objects Kernel::setArguments(Memory &memory, const uint64_t *values) {
       set(slots[i].bytes, &values[i]);
       continue;
     }
-    Memory::Place place = memory.find(values[i]);
+    Memory::ObjectOffset place = memory.find(values[i]);
     cl_mem object = objects.emplace_back(std::move(place.object)).get();
     set(sizeof(cl_mem), static_cast<const void *>(&object));
     set(sizeof place.offset, &place.offset);

@@ -127,12 +127,12 @@ void Memory::releasePinned(void *data) {
   finish(device.getServiceQueue());
 }
 
-Memory::Place Memory::find(uint64_t address) {
+Memory::ObjectOffset Memory::find(uint64_t address) {
   if (address == 0)
     return {};
   // Of those that hold the address, the one that reaches furthest holds all
   // that any of them does from there on.
-  Place place;
+  ObjectOffset place;
   uint64_t furthest = address;
   auto consider = [&](const std::pair<const uint64_t, Range> &entry) {
     const auto &[start, range] = entry;

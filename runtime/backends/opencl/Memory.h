@@ -14,7 +14,8 @@ namespace sarek::runtime::opencl {
 class Memory {
 public:
   using Object = std::shared_ptr<std::remove_pointer_t<cl_mem>>;
-  struct Place {
+  /// An address, as the memory object that holds it and an offset into that.
+  struct ObjectOffset {
     Object object;
     cl_ulong offset = 0;
   };
@@ -28,7 +29,7 @@ public:
   void *allocatePinned(size_t size);
   void releasePinned(void *data);
   /// Zero, the address of an empty buffer, has no object.
-  Place find(uint64_t address);
+  ObjectOffset find(uint64_t address);
 
 private:
   struct Range {

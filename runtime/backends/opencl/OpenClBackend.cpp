@@ -122,8 +122,8 @@ static SarekError *copy(void *device, void *stream, uint64_t to, uint64_t from,
                         size_t size) {
   return submit(device, stream, "copy within the device",
                 [&](auto queue, cl_event *event) {
-                  Memory::Place source = getMemory(device).find(from);
-                  Memory::Place target = getMemory(device).find(to);
+                  Memory::ObjectOffset source = getMemory(device).find(from);
+                  Memory::ObjectOffset target = getMemory(device).find(to);
                   return cl().clEnqueueCopyBuffer(
                       queue, source.object.get(), target.object.get(),
                       source.offset, target.offset, size, 0, nullptr, event);

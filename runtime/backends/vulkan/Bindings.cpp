@@ -88,7 +88,7 @@ void Bindings::record(VkCommandBuffer commands, VkPipelineLayout pipeline,
   std::array<VkDescriptorBufferInfo, kMostArrays> buffers{};
   std::array<VkWriteDescriptorSet, kMostArrays> writes{};
   for (uint32_t i = 0; i < arrays.size(); ++i) {
-    Place place = memory.locate(slots[arrays[i].slot]);
+    AllocationOffset place = memory.locate(slots[arrays[i].slot]);
     buffers[i] = {place.allocation.buffer.get(), place.offset,
                   slots[arrays[i].slot + 1]};
     writes[i] = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,

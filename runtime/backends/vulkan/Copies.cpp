@@ -17,7 +17,8 @@ const Allocation &Memory::getStaging() {
   return staging;
 }
 
-Serial Memory::copy(Place to, Place from, VkDeviceSize size, Reader reader) {
+Serial Memory::copy(AllocationOffset to, AllocationOffset from,
+                    VkDeviceSize size, Reader reader) {
   return queue.submit(reader, [&](VkCommandBuffer commands) {
     VkBufferCopy region{from.offset, to.offset, size};
     vk.vkCmdCopyBuffer(commands, from.allocation.buffer.get(),
@@ -30,7 +31,7 @@ void Memory::copy(uint64_t to, uint64_t from, size_t size) {
 }
 
 void Memory::fill(uint64_t to, uint32_t word, size_t count) {
-  Place place = locate(to);
+  AllocationOffset place = locate(to);
   queue.submit(getReader(), [&](VkCommandBuffer commands) {
     vk.vkCmdFillBuffer(commands, place.allocation.buffer.get(), place.offset,
                        count * sizeof(word), word);
@@ -41,11 +42,11 @@ void Memory::fill(uint64_t to, uint32_t word, size_t count) {
 static size_t getHalf(size_t done) { return done % (2 * kStagingHalf); }
 
 void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
-  if (std::optional<Place> source = findPinned(bytes)) {
+  if (std::optional<AllocationOffset> source = findPinned(bytes)) {
     copy(locate(to), *source, bytes.size(), getReader());
     return;
   }
-  if (Place place = locate(to); place.allocation.mapped) {
+  if (AllocationOffset place = locate(to); place.allocation.mapped) {
     queue.finish();
     std::memmove(place.allocation.mapped + place.offset, bytes.data(),
                  bytes.size());
@@ -63,11 +64,11 @@ void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
 }
 
 void Memory::read(std::span<std::byte> bytes, uint64_t from) {
-  if (std::optional<Place> target = findPinned(bytes)) {
+  if (std::optional<AllocationOffset> target = findPinned(bytes)) {
     copy(*target, locate(from), bytes.size(), Reader::Host);
     return;
   }
-  if (Place place = locate(from); place.allocation.mapped) {
+  if (AllocationOffset place = locate(from); place.allocation.mapped) {
     queue.finish();
     std::memmove(bytes.data(), place.allocation.mapped + place.offset,
                  bytes.size());

@@ -7,7 +7,7 @@
 namespace sarek::runtime::vulkan {
 
 /// The update is a command, so it follows the kernel's earlier launches.
-static void recordUpdate(VkCommandBuffer commands, Place place,
+static void recordUpdate(VkCommandBuffer commands, AllocationOffset place,
                          std::span<const std::byte> bytes) {
   constexpr size_t kMostBytes = 65536;
   for (size_t done = 0; done < bytes.size(); done += kMostBytes)

@@ -172,7 +172,7 @@ void Memory::release(uint64_t address) {
     dropEmptySlabs(1);
 }
 
-Place Memory::locate(uint64_t address) const {
+AllocationOffset Memory::locate(uint64_t address) const {
   const auto &[start, slab] = *std::prev(slabs.upper_bound(address));
   return {slab.allocation, address - start};
 }
@@ -192,13 +192,14 @@ void Memory::releasePinned(void *data) {
     pinned.erase(found);
 }
 
-std::optional<Place>
+std::optional<AllocationOffset>
 Memory::findPinned(std::span<const std::byte> bytes) const {
   auto found = pinned.lower_bound(bytes.data() + bytes.size());
   if (found == pinned.end() || found->second.mapped > bytes.data())
     return std::nullopt;
-  return Place{found->second,
-               static_cast<VkDeviceSize>(bytes.data() - found->second.mapped)};
+  return AllocationOffset{
+      found->second,
+      static_cast<VkDeviceSize>(bytes.data() - found->second.mapped)};
 }
 
 } // namespace sarek::runtime::vulkan

@@ -19,8 +19,8 @@ struct Allocation {
   std::byte *mapped = nullptr;
 };
 
-/// Where an address lies.
-struct Place {
+/// A device address, as the allocation that holds it and an offset into that.
+struct AllocationOffset {
   const Allocation &allocation;
   VkDeviceSize offset;
 };
@@ -42,7 +42,7 @@ public:
   void *allocatePinned(size_t size);
   void releasePinned(void *data);
 
-  Place locate(uint64_t address) const;
+  AllocationOffset locate(uint64_t address) const;
   /// Of what a dispatch writes.
   Reader getReader() const { return isUnified ? Reader::Host : Reader::Device; }
 
@@ -65,8 +65,10 @@ private:
   Slab &addSlabFor(uint64_t size);
   void dropEmptySlabs(size_t spares);
   const Allocation &getStaging();
-  std::optional<Place> findPinned(std::span<const std::byte> bytes) const;
-  Serial copy(Place to, Place from, VkDeviceSize size, Reader reader);
+  std::optional<AllocationOffset>
+  findPinned(std::span<const std::byte> bytes) const;
+  Serial copy(AllocationOffset to, AllocationOffset from, VkDeviceSize size,
+              Reader reader);
 
   const Loader &vk = getLoader();
   const Adapter &adapter;
