@@ -1,12 +1,12 @@
-add_library(SarekEngineCAPI OBJECT Call.cpp Engine.cpp)
-target_link_libraries(SarekEngineCAPI PUBLIC SarekEngine SarekPlans)
+add_library(SarekEngineCAPI OBJECT Call.cpp Engine.cpp Pipeline.cpp)
+target_link_libraries(SarekEngineCAPI PUBLIC SarekPipeline)
 set_source_files_properties(Engine.cpp PROPERTIES
   COMPILE_DEFINITIONS SAREK_VERSION="${PROJECT_VERSION}")
 sarek_use_precompiled_header(SarekEngineCAPI)
 
 # The engine: one shared library, with MLIR and LLVM hidden inside it.
 add_library(sarek SHARED)
-target_link_libraries(sarek PRIVATE SarekEngineCAPI SarekEngine
+target_link_libraries(sarek PRIVATE SarekEngineCAPI SarekPipeline SarekEngine
   PUBLIC sarek-runtime)
 target_include_directories(sarek INTERFACE "${PROJECT_SOURCE_DIR}/include")
 # The build id tells one compiler from another in the cache.

@@ -1,7 +1,7 @@
 // The engine's C API.
 
 #include "Support.h"
-#include "sarek/Pipeline/Plans.h"
+#include "sarek/Pipeline/Compile.h"
 
 using namespace sarek;
 using capi::guard;
@@ -24,8 +24,6 @@ Error sarekModuleLoad(const SarekSource *sources, size_t count,
     *module = nullptr;
     auto loaded = std::make_unique<engine::Module>(
         options ? *options : SarekModuleOptions{});
-    loaded->bundleExtras =
-        std::bind_front(engine::bundlePipelines, loaded.get());
     if (Error error = loaded->load({sources, count}))
       return error;
     *module = reinterpret_cast<SarekModule *>(loaded.release());
@@ -155,6 +153,8 @@ Error sarekModuleTranslate(SarekModule *module,
                            const SarekTranslation *translation,
                            SarekOutput **output) {
   return produce(__func__, module && translation, output, [&](Binary &binary) {
+    if (translation->format == SAREK_FORMAT_BUNDLE)
+      return engine::bundleModule(*unwrap(module), *translation, binary);
     return unwrap(module)->translate(*translation, binary);
   });
 }

@@ -121,29 +121,19 @@ static void finish(SarekFormat format, const Remarks &remarks, Binary &binary) {
     binary.code = llvm::join(remarks, "\n") + (remarks.empty() ? "" : "\n");
 }
 
+Error Module::findKernels(const char *name,
+                          SmallVectorImpl<Kernel *> &found) const {
+  if (name || kernels.empty())
+    return findKernel(name, found.emplace_back());
+  for (const std::unique_ptr<Kernel> &kernel : kernels)
+    found.push_back(kernel.get());
+  return nullptr;
+}
+
 Error Module::translate(const SarekTranslation &translation, Binary &binary) {
   SmallVector<Kernel *> chosen;
-  if (translation.format == SAREK_FORMAT_BUNDLE && translation.kernel &&
-      llvm::any_of(getPipelines(), [&](PipelineOp pipeline) {
-        return pipeline.getName() == translation.kernel;
-      })) {
-    // `bundleExtras` adds its kernels.
-  } else if (translation.kernel || kernels.empty()) {
-    if (Error error = findKernel(translation.kernel, chosen.emplace_back()))
-      return error;
-  } else {
-    for (const std::unique_ptr<Kernel> &kernel : kernels)
-      chosen.push_back(kernel.get());
-  }
-  if (translation.format == SAREK_FORMAT_BUNDLE) {
-    abi::Bundle extras;
-    SmallVector<BundleItem> items;
-    for (Kernel *kernel : chosen)
-      items.push_back({kernel});
-    Error error =
-        bundleExtras ? bundleExtras(translation, items, extras) : nullptr;
-    return error ? error : makeBundle(items, translation, extras, binary);
-  }
+  if (Error error = findKernels(translation.kernel, chosen))
+    return error;
 
   TargetOrError target = createTarget(
       translation.format, translation.arch ? translation.arch : "", cpuArch);

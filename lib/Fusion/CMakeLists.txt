@@ -4,13 +4,13 @@ sarek_add_library(SarekFusion
   DeadCode.cpp
   Formula.cpp
   Fuse.cpp
+  Fuser.cpp
   GridLoop.cpp
-  Host.cpp
+  HostValues.cpp
   Index.cpp
+  InlinedKernels.cpp
   Legality.cpp
   Outline.cpp
-  Planner.cpp
   Simplify.cpp
   Stage.cpp
-  Templates.cpp
   LINK SarekTransforms MLIRTransformUtils)

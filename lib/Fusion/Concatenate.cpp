@@ -10,7 +10,7 @@ static int64_t countThreads(const Shape &shape) {
 }
 
 /// The smallest grid of one of the two blocks that holds the threads of both.
-static Shape cover(const Stage &first, const Stage &second, Host &host) {
+static Shape cover(const Stage &first, const Stage &second, HostValues &host) {
   bool keepsFirst =
       first.needsBlock != second.needsBlock
           ? first.needsBlock
@@ -48,7 +48,7 @@ static Value translateId(Operation *id, const Shape &own, const Shape &all) {
 }
 
 /// Copies `part` to the end of `whole`, for just the threads that it had.
-static void append(Stage &whole, const Stage &part, Host &host) {
+static void append(Stage &whole, const Stage &part, HostValues &host) {
   const Shape &own = part.shape, &all = whole.shape;
   Emitter b(whole.getBody().getTerminator());
   Value exists = b.i1(true);
@@ -80,7 +80,7 @@ static void append(Stage &whole, const Stage &part, Host &host) {
 }
 
 std::unique_ptr<Stage> concatenate(const Stage &first, const Stage &second,
-                                   Host &host) {
+                                   HostValues &host) {
   auto both = std::make_unique<Stage>(second.getBody().back().getLoc());
   both->changed = true;
   both->shape = cover(first, second, host);
@@ -93,7 +93,7 @@ std::unique_ptr<Stage> concatenate(const Stage &first, const Stage &second,
 
 static bool storesTo(Operation *root, Value array) {
   return containsOp(root, [&](Operation *op) {
-    std::optional<Element> element = Element::of(op);
+    std::optional<ElementAccess> element = ElementAccess::of(op);
     return element && element->writes && element->array->get() == array;
   });
 }
@@ -119,7 +119,7 @@ static Value forward(Block &block, Value array, Value current) {
     for (Region &region : op.getRegions())
       if (!region.empty())
         forward(region.front(), array, current);
-    std::optional<Element> element = Element::of(&op);
+    std::optional<ElementAccess> element = ElementAccess::of(&op);
     if (!element || element->array->get() != array)
       continue;
     Emitter b(&op);
@@ -160,7 +160,7 @@ void privatize(Stage &stage, Value array) {
   Value zero = b.constant(b.getIndexType(), 0);
   for (const Access &access : accesses) {
     // The subscripts follow the array.
-    unsigned position = Element::of(access.op)->array->getOperandNumber();
+    unsigned position = ElementAccess::of(access.op)->array->getOperandNumber();
     access.op->setOperand(position, local);
     for (int64_t axis = 1; axis <= type.getRank(); ++axis)
       access.op->setOperand(position + axis, zero);

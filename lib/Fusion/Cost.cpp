@@ -176,7 +176,7 @@ static double getWork(Operation *op) {
   else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
                arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
     work = getConstant(op->getOperand(1)) ? 4 : 25;
-  else if (Element::of(op))
+  else if (ElementAccess::of(op))
     work = 2;
   else if (isa<ComplexType>(op->getResult(0).getType()))
     work = 6;
@@ -186,8 +186,8 @@ static double getWork(Operation *op) {
   return type.isF64() ? 2 * work : work;
 }
 
-Price getPrice(Block &formula, const Shape &shape) {
-  Price price;
+ElementCost getElementCost(Block &formula, const Shape &shape) {
+  ElementCost cost;
   DenseSet<Operation *> onHost = findHostArithmetic(formula);
   formula.walk([&](Operation *op) {
     double work = onHost.contains(op) ? 0 : getWork(op);
@@ -195,15 +195,15 @@ Price getPrice(Block &formula, const Shape &shape) {
          parent = parent->getParentOp())
       if (isa<scf::ForOp, scf::WhileOp>(parent))
         work *= countTrips(parent, shape).value_or(kMany);
-    price.work += work;
-    if (std::optional<Element> load = Element::of(op);
+    cost.work += work;
+    if (std::optional<ElementAccess> load = ElementAccess::of(op);
         load && isHostValue(load->array->get()))
-      price.bytes[load->array->get()] =
+      cost.bytes[load->array->get()] =
           getByteSize(getElementTypeOrSelf(load->array->get()));
   });
   // One load only takes the place of the temporary's.
-  price.work = std::max(price.work - (price.bytes.empty() ? 0 : 2), 0.5);
-  return price;
+  cost.work = std::max(cost.work - (cost.bytes.empty() ? 0 : 2), 0.5);
+  return cost;
 }
 
 namespace {
@@ -258,7 +258,7 @@ static Pattern getPattern(Operation *load, const Shape &shape) {
   Pattern pattern;
   IndexAnalysis analysis(shape, IndexAnalysis::Rough);
   SmallVector<Polynomial> subscripts;
-  for (Value subscript : Element::of(load)->subscripts) {
+  for (Value subscript : ElementAccess::of(load)->subscripts) {
     subscripts.push_back(analysis.evaluate(subscript));
     pattern.isGather |= subscripts.back().has(Atom::Opaque);
   }
@@ -310,18 +310,18 @@ static double addRepeats(Region &region,
   return total;
 }
 
-Verdict checkRecomputation(Value temp, const Price &price, const Stage &writer,
-                           bool writerGoes, ArrayRef<Stage *> readers,
-                           bool onlyIfFree) {
+Verdict checkRecomputation(Value temp, const ElementCost &cost,
+                           const Stage &writer, bool writerGoes,
+                           ArrayRef<Stage *> readers, bool onlyIfFree) {
   int64_t size = getByteSize(getElementTypeOrSelf(temp)), loaded = 0;
-  for (const auto &entry : price.bytes)
+  for (const auto &entry : cost.bytes)
     loaded += entry.second;
   int64_t saved = size + (writerGoes ? loaded : 0);
   double repeats = 0;
   Obstacle obstacle;
   for (const Stage *reader : readers) {
     saved += size;
-    for (auto [array, bytes] : price.bytes)
+    for (auto [array, bytes] : cost.bytes)
       saved -= reader->reads(array) ? 0 : bytes;
     DenseMap<Operation *, double> loads;
     for (const Access &access : reader->arrays.find(temp)->second.accesses) {
@@ -338,7 +338,7 @@ Verdict checkRecomputation(Value temp, const Price &price, const Stage &writer,
         return refuse(" gathers from " + describeArray(temp));
       if (pattern.isStrided && loaded > size)
         return refuse(" would read more bytes far apart");
-      if (pattern.isSerial && price.work > kTrivialWork)
+      if (pattern.isSerial && cost.work > kTrivialWork)
         return refuse(" has too few blocks to take over the work");
       if (obstacle.notes.size() < 3 && !onlyIfFree)
         obstacle.notes.push_back(blame());
@@ -346,7 +346,7 @@ Verdict checkRecomputation(Value temp, const Price &price, const Stage &writer,
     repeats += addRepeats(*reader->getBody().getParent(), loads);
   }
   // A twentieth allows for halos, and for the roughness of the count.
-  double repeated = (repeats - (writerGoes ? 1.05 : 0)) * price.work;
+  double repeated = (repeats - (writerGoes ? 1.05 : 0)) * cost.work;
   double budget = onlyIfFree ? 0 : kWorkPerByte * static_cast<double>(saved);
   if (saved > 0 && repeated <= budget)
     return std::nullopt;
@@ -358,7 +358,7 @@ Verdict checkRecomputation(Value temp, const Price &price, const Stage &writer,
           : llvm::formatv(
                 "computing each element of {0} {1} times, at about {2} "
                 "operations, costs more than the {3} bytes it saves",
-                describeArray(temp), times, std::lround(price.work), saved)
+                describeArray(temp), times, std::lround(cost.work), saved)
                 .str();
   return obstacle;
 }

@@ -20,20 +20,20 @@ Verdict checkSize(const Footprint &first, const Footprint &second, bool nested);
 Verdict checkRegisters(int64_t merged, int64_t largerPart);
 
 /// What it takes to compute one element of a temporary.
-struct Price {
+struct ElementCost {
   /// In additions.
   double work = 0;
   /// Of each array that it loads from.
   llvm::SmallMapVector<Value, int64_t, 4> bytes;
 };
 
-Price getPrice(Block &formula, const Shape &shape);
+ElementCost getElementCost(Block &formula, const Shape &shape);
 
 /// Whether computing `temp` in each of `readers` is better than storing it.
 /// With `onlyIfFree`, no work may be repeated at all.
-Verdict checkRecomputation(Value temp, const Price &price, const Stage &writer,
-                           bool writerGoes, ArrayRef<Stage *> readers,
-                           bool onlyIfFree);
+Verdict checkRecomputation(Value temp, const ElementCost &cost,
+                           const Stage &writer, bool writerGoes,
+                           ArrayRef<Stage *> readers, bool onlyIfFree);
 
 } // namespace sarek::fusion
 

@@ -32,7 +32,7 @@ namespace {
 /// Copies the ops that a value needs into a formula.
 class Slicer {
 public:
-  Slicer(const Stage &writer, Value temp, Host &host, Block &formula)
+  Slicer(const Stage &writer, Value temp, HostValues &host, Block &formula)
       : writer(writer), temp(temp), host(host), formula(formula),
         b(formula.getTerminator()) {}
 
@@ -115,7 +115,7 @@ private:
 
   void check(Operation *op, bool inLoop) {
     Location loc = op->getLoc();
-    std::optional<Element> element = Element::of(op);
+    std::optional<ElementAccess> element = ElementAccess::of(op);
     if (element && !element->writes && !isa<AtomicOp>(op)) {
       Value array = element->array->get();
       if (writer.writes(array))
@@ -236,7 +236,7 @@ private:
         op->setOperand(1, at.select(at.compare(Predicate::eq, divisor, 0),
                                     at.like(divisor, 1), divisor));
     }
-    std::optional<Element> load = Element::of(op);
+    std::optional<ElementAccess> load = ElementAccess::of(op);
     if (!load)
       return op;
     Value inside = at.i1(true);
@@ -257,7 +257,7 @@ private:
 
   const Stage &writer;
   Value temp;
-  Host &host;
+  HostValues &host;
   Block &formula;
   Emitter b;
   IRMapping copies;
@@ -276,7 +276,7 @@ static Block *findCommonBlock(ArrayRef<Operation *> ops) {
   return block;
 }
 
-Verdict Formula::derive(const Stage &writer, Value temp, Host &host) {
+Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   ArrayRef<Access> stores = writer.arrays.find(temp)->second.accesses;
   auto refuse = [&](const Access &access, StringRef why) {
     return Obstacle{writer.describe() + " " + why.str() + describeArray(temp),
@@ -286,8 +286,8 @@ Verdict Formula::derive(const Stage &writer, Value temp, Host &host) {
   for (const Access &store : stores) {
     if (!store.isPlain() || store.reads)
       return refuse(store, "does more than store to ");
-    if (!llvm::equal(Element::of(store.op)->subscripts,
-                     Element::of(stores.front().op)->subscripts))
+    if (!llvm::equal(ElementAccess::of(store.op)->subscripts,
+                     ElementAccess::of(stores.front().op)->subscripts))
       return refuse(store, "stores at several subscripts of ");
   }
   SmallVector<Operation *> ops =
@@ -309,7 +309,7 @@ Verdict Formula::derive(const Stage &writer, Value temp, Host &host) {
   // This op's operands follow the values through the rewrite.
   b.setInsertionPoint(mapping.lookup(common)->getTerminator());
   Values subscripts;
-  for (Value subscript : Element::of(ops.front())->subscripts)
+  for (Value subscript : ElementAccess::of(ops.front())->subscripts)
     subscripts.push_back(mapping.lookupOrDefault(subscript));
   Operation *keeper =
       UnrealizedConversionCastOp::create(b, b.getI1Type(), subscripts);
@@ -329,7 +329,8 @@ void Formula::replaceLoads(Stage &reader, Value temp) {
   for (const Access &load : reader.arrays[temp].accesses) {
     Emitter b(load.op);
     IRMapping mapping;
-    mapping.map(getBlock().getArguments(), Element::of(load.op)->subscripts);
+    mapping.map(getBlock().getArguments(),
+                ElementAccess::of(load.op)->subscripts);
     for (Operation &op : getBlock().without_terminator())
       b.clone(op, mapping);
     Value value = mapping.lookupOrDefault(getBlock().back().getOperand(0));

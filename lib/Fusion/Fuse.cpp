@@ -1,6 +1,6 @@
 // Replaces each run of launches in a pipeline by its fused form.
 
-#include "Planner.h"
+#include "Fuser.h"
 #include "sarek/Dialect/CoreForm.h"
 
 namespace sarek {
@@ -25,14 +25,14 @@ static SmallVector<SmallVector<LaunchOp>> findRuns(PipelineOp pipeline) {
   return runs;
 }
 
-static std::string describeFusion(const Stage &stage, const Planner &planner,
-                                  Host &host) {
+static std::string describeFusion(const Stage &stage, const Fuser &fuser,
+                                  HostValues &host) {
   llvm::SetVector<Value> gone;
   for (LaunchOp launch : stage.launches)
     for (Value input : launch.getInputs())
       if (Value array = host.getRepresentative(input);
           host.isPrivate(array) &&
-          llvm::none_of(planner.stages, [&](const auto &other) {
+          llvm::none_of(fuser.stages, [&](const auto &other) {
             return other->arrays.contains(array);
           }))
         gone.insert(array);
@@ -47,34 +47,34 @@ static std::string describeFusion(const Stage &stage, const Planner &planner,
   return text;
 }
 
-static void fuseRun(ArrayRef<LaunchOp> launches, const Templates &templates,
+static void fuseRun(ArrayRef<LaunchOp> launches, const InlinedKernels &kernels,
                     const KnownArrays &known, SymbolTable &symbols,
                     SmallVectorImpl<FusionRemark> &remarks) {
-  Host host(launches, known);
-  Planner planner(host);
+  HostValues host(launches, known);
+  Fuser fuser(host);
   for (LaunchOp launch : launches)
-    planner.stages.push_back(templates.instantiate(launch, host));
-  planner.run();
+    fuser.stages.push_back(kernels.instantiate(launch, host));
+  fuser.run();
   bool changed = false;
-  for (const std::unique_ptr<Stage> &stage : planner.stages) {
+  for (const std::unique_ptr<Stage> &stage : fuser.stages) {
     if (!stage->changed)
       continue;
     changed = true;
-    planner.assumptions.add(stage->assumptions);
-    remarks.push_back({stage->launches.back().getLoc(),
-                       describeFusion(*stage, planner, host)});
+    fuser.assumptions.add(stage->assumptions);
+    remarks.push_back(
+        {stage->launches.back().getLoc(), describeFusion(*stage, fuser, host)});
     // Outlining asks for these, and must not compute them inside the branch.
     for (Value array : stage->arrays.keys())
       for (int64_t axis : llvm::seq(getParameterType(array).getRank()))
         host.getSize(array, axis);
   }
-  planner.explain(remarks);
+  fuser.explain(remarks);
   if (!changed)
     return;
 
   Emitter &b = host.builder;
   auto launchFused = [&] {
-    for (const std::unique_ptr<Stage> &stage : planner.stages) {
+    for (const std::unique_ptr<Stage> &stage : fuser.stages) {
       if (stage->changed)
         outline(*stage, host, symbols);
       else
@@ -82,7 +82,7 @@ static void fuseRun(ArrayRef<LaunchOp> launches, const Templates &templates,
     }
     return Values();
   };
-  Value holds = host.test(planner.assumptions);
+  Value holds = host.test(fuser.assumptions);
   if (getConstant(holds) == -1) {
     launchFused();
   } else {
@@ -103,11 +103,11 @@ LogicalResult fusePipeline(PipelineOp pipeline,
   if (pipeline.getUnfused() || runs.empty())
     return success();
   SymbolTable symbols(pipeline->getParentOp());
-  Templates templates;
-  if (failed(templates.prepare(pipeline, symbols)))
+  InlinedKernels kernels;
+  if (failed(kernels.prepare(pipeline, symbols)))
     return failure();
   for (ArrayRef<LaunchOp> run : runs)
-    fuseRun(run, templates, known, symbols, remarks);
+    fuseRun(run, kernels, known, symbols, remarks);
   // What is left stays as it is: fusing the fallback again would be futile.
   pipeline.setUnfused(true);
   return success();

@@ -37,7 +37,7 @@ static bool hasIndependentTrips(const Stage &stage, scf::ForOp loop,
       used, [&](Value value) { return dependsOnThread(value, seen); });
 }
 
-void unrollGridLoop(Stage &stage, Host &host) {
+void unrollGridLoop(Stage &stage, HostValues &host) {
   Shape &shape = stage.shape;
   auto loop =
       dyn_cast_or_null<scf::ForOp>(stage.getBody().back().getPrevNode());

@@ -10,7 +10,7 @@ namespace sarek::fusion {
 static constexpr size_t kMaxTerms = 16, kMaxDegree = 4;
 static constexpr int kMaxDepth = 64;
 
-void Shape::assumeValid(Host &host, Assumptions &assumptions) const {
+void Shape::assumeValid(HostValues &host, Assumptions &assumptions) const {
   for (auto [blocks, threads] : llvm::zip(grid, block))
     assumptions.conditions.insert(
         host.isWithin(blocks, std::numeric_limits<int32_t>::max() / threads));

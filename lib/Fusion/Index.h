@@ -8,7 +8,7 @@
 #ifndef SAREK_LIB_FUSION_INDEX_H
 #define SAREK_LIB_FUSION_INDEX_H
 
-#include "Host.h"
+#include "HostValues.h"
 
 #include <map>
 
@@ -25,11 +25,11 @@ struct Shape {
     return block[axis] == 1 && hasOneBlock(axis);
   }
   /// The number of threads along an axis.
-  Value getExtent(Host &host, size_t axis) const {
+  Value getExtent(HostValues &host, size_t axis) const {
     return host.compute<arith::MulIOp>(grid[axis], host.getIndex(block[axis]));
   }
   /// Assumes that no device refuses the grid.
-  void assumeValid(Host &host, Assumptions &assumptions) const;
+  void assumeValid(HostValues &host, Assumptions &assumptions) const;
   bool operator==(const Shape &) const = default;
 };
 

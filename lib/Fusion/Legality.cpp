@@ -112,7 +112,7 @@ public:
     const Shape &shape;
   };
 
-  Solver(Host &host, Side first, Side second)
+  Solver(HostValues &host, Side first, Side second)
       : host(host), sides{first, second} {
     for (unsigned axis = 0; axis < 3; ++axis)
       if (first.shape.hasOneThread(axis) && second.shape.hasOneThread(axis))
@@ -227,7 +227,7 @@ private:
     return true;
   }
 
-  Host &host;
+  HostValues &host;
   std::array<Side, 2> sides;
   SmallVector<Atom> shared;
 };

@@ -10,7 +10,7 @@ namespace sarek::fusion {
 /// Each verdict holds under the assumptions that it adds.
 class Legality {
 public:
-  Legality(Host &host, Assumptions &assumptions)
+  Legality(HostValues &host, Assumptions &assumptions)
       : host(host), assumptions(assumptions) {}
 
   /// Whether `writer` leaves `array` alone.
@@ -34,7 +34,7 @@ public:
 private:
   bool areSeparate(Value written, Value other);
 
-  Host &host;
+  HostValues &host;
   Assumptions &assumptions;
 };
 

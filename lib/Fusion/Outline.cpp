@@ -8,7 +8,7 @@ namespace sarek::fusion {
 
 /// An array that the kernel takes, and the axis whose size is `value`.
 static std::optional<std::pair<Value, int64_t>>
-findAxis(Value value, const Stage &stage, Host &host) {
+findAxis(Value value, const Stage &stage, HostValues &host) {
   for (const auto &entry : stage.arrays)
     for (int64_t axis : llvm::seq(getParameterType(entry.first).getRank()))
       if (host.getSize(entry.first, axis) == value)
@@ -28,7 +28,7 @@ static void restoreTable(TableOp table, KernelOp kernel, SymbolTable &symbols) {
   table.erase();
 }
 
-void outline(Stage &stage, Host &host, SymbolTable &symbols) {
+void outline(Stage &stage, HostValues &host, SymbolTable &symbols) {
   Operation *pipeline = stage.launches.front()->getParentOfType<PipelineOp>();
   Emitter b(stage.launches.back().getLoc(), pipeline->getContext());
   OperationState state(b.getLoc(), KernelOp::getOperationName());

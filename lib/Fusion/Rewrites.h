@@ -11,7 +11,7 @@ namespace sarek::fusion {
 /// A stage in which each thread does its work of `first`, and then of `second`.
 /// If both need their blocks, those must be equal.
 std::unique_ptr<Stage> concatenate(const Stage &first, const Stage &second,
-                                   Host &host);
+                                   HostValues &host);
 
 /// Replaces the loads and stores of `array` in `block`, which are all of one
 /// element that starts undefined, by values. Returns its value at the end. No
@@ -26,7 +26,7 @@ class Formula {
 public:
   /// Says why there is none, unless `writer` stores the same function of the
   /// subscripts in whichever thread it gets to an element.
-  Verdict derive(const Stage &writer, Value temp, Host &host);
+  Verdict derive(const Stage &writer, Value temp, HostValues &host);
 
   /// Takes the subscripts, which lie within the temporary, and yields the
   /// value.

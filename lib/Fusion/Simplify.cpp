@@ -41,7 +41,7 @@ public:
   /// Returns whether another run may find more.
   bool run() {
     body.walk([&](Operation *op) {
-      std::optional<Element> element = Element::of(op);
+      std::optional<ElementAccess> element = ElementAccess::of(op);
       if (element)
         stripCasts(*element->array);
       for (OpOperand &operand : op->getOpOperands())
@@ -191,7 +191,7 @@ private:
   /// Forgets what `op` may change. Other threads' stores are seen only after a
   /// barrier, a fence or an atomic: without one there would be a race.
   void forget(Operation *op, Memory &memory) const {
-    std::optional<Element> element = Element::of(op);
+    std::optional<ElementAccess> element = ElementAccess::of(op);
     if (element && !isa<AtomicOp>(op)) {
       Value array = element->array->get();
       if (!element->writes || array.getDefiningOp<LocalOp>() ||
@@ -211,7 +211,7 @@ private:
   }
 
   void visitEffect(Operation *op, Memory &memory) {
-    std::optional<Element> element = Element::of(op);
+    std::optional<ElementAccess> element = ElementAccess::of(op);
     Value array = element ? element->array->get() : Value();
     if (!isa<memref::LoadOp, memref::StoreOp>(op) || !isHostValue(array)) {
       for (Content &content : memory)

@@ -6,19 +6,21 @@
 
 namespace sarek::fusion {
 
-std::optional<Element> Element::of(Operation *op) {
-  using Result = std::optional<Element>;
+std::optional<ElementAccess> ElementAccess::of(Operation *op) {
+  using Result = std::optional<ElementAccess>;
   return llvm::TypeSwitch<Operation *, Result>(op)
       .Case<memref::LoadOp, LoadMemberOp>([&](auto load) {
-        return Element{&op->getOpOperand(0), load.getIndices(), true, false};
+        return ElementAccess{&op->getOpOperand(0), load.getIndices(), true,
+                             false};
       })
       .Case<memref::StoreOp, StoreMemberOp>([&](auto store) {
-        return Element{&op->getOpOperand(1), store.getIndices(), false, true};
+        return ElementAccess{&op->getOpOperand(1), store.getIndices(), false,
+                             true};
       })
       .Case([&](AtomicOp atomic) {
-        return Element{&op->getOpOperand(0), atomic.getIndices(),
-                       atomic.getKind() != AtomicKind::Store,
-                       atomic.getKind() != AtomicKind::Load};
+        return ElementAccess{&op->getOpOperand(0), atomic.getIndices(),
+                             atomic.getKind() != AtomicKind::Store,
+                             atomic.getKind() != AtomicKind::Load};
       })
       .Default(Result());
 }
@@ -36,7 +38,7 @@ static void follow(OpOperand &first, Access &access) {
   uses.insert(&first);
   for (size_t i = 0; i < uses.size(); ++i) {
     Operation *user = uses[i]->getOwner();
-    if (std::optional<Element> element = Element::of(user);
+    if (std::optional<ElementAccess> element = ElementAccess::of(user);
         element && element->array == uses[i]) {
       access.reads |= element->reads;
       access.writes |= element->writes;
@@ -67,7 +69,7 @@ void Stage::update() {
         continue;
       Access access{op, array};
       follow(operand, access);
-      if (std::optional<Element> element = Element::of(op);
+      if (std::optional<ElementAccess> element = ElementAccess::of(op);
           element && element->array == &operand) {
         access.subscripts.emplace();
         for (Value subscript : element->subscripts)

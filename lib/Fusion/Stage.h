@@ -16,13 +16,13 @@ struct Obstacle {
 using Verdict = std::optional<Obstacle>;
 
 /// A load, store or atomic of one element, or of a member of it.
-struct Element {
+struct ElementAccess {
   OpOperand *array;
   ValueRange subscripts;
   bool reads;
   bool writes;
 
-  static std::optional<Element> of(Operation *op);
+  static std::optional<ElementAccess> of(Operation *op);
 };
 
 /// A use of an array of the pipeline.
@@ -90,11 +90,11 @@ private:
 };
 
 /// Keeps kernels in the form that stages start from.
-class Templates {
+class InlinedKernels {
 public:
   /// Inlines the kernels that `pipeline` launches, on a copy.
   LogicalResult prepare(PipelineOp pipeline, SymbolTable &symbols);
-  std::unique_ptr<Stage> instantiate(LaunchOp launch, Host &host) const;
+  std::unique_ptr<Stage> instantiate(LaunchOp launch, HostValues &host) const;
 
 private:
   OwningOpRef<ModuleOp> module;
@@ -117,10 +117,10 @@ scf::IfOp rebuildBranch(scf::IfOp branch, ArrayRef<int> positions);
 
 /// Gives each trip of a loop over the whole grid a thread of its own, if the
 /// stage is nothing but such a loop and the trips are independent.
-void unrollGridLoop(Stage &stage, Host &host);
+void unrollGridLoop(Stage &stage, HostValues &host);
 
 /// Turns a stage into a kernel of the module, and launches that.
-void outline(Stage &stage, Host &host, SymbolTable &symbols);
+void outline(Stage &stage, HostValues &host, SymbolTable &symbols);
 
 } // namespace sarek::fusion
 

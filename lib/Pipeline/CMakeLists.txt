@@ -1,13 +1,12 @@
 add_library(SarekPipeline OBJECT
-  CApi.cpp
-  Form.cpp
-  FuseForm.cpp
+  Compile.cpp
+  FusePattern.cpp
+  HostProgramBuilder.cpp
   Pipeline.cpp
-  PlanBuilder.cpp
-  Plans.cpp
   Runner.cpp
+  TracePattern.cpp
   TraceRunner.cpp)
-target_include_directories(SarekPipeline PRIVATE ..)
-target_link_libraries(SarekPipeline PUBLIC SarekEngine SarekFusion SarekPlans)
+target_include_directories(SarekPipeline PUBLIC ..)
+target_link_libraries(SarekPipeline PUBLIC
+  SarekEngine SarekFusion SarekHostPrograms)
 sarek_use_precompiled_header(SarekPipeline)
-target_link_libraries(sarek PRIVATE SarekPipeline)

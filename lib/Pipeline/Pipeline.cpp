@@ -62,13 +62,13 @@ Error Pipeline::openSection(StringRef name) {
         return each.name == name;
       });
   std::string problem;
-  std::optional<pipeline::Plan> plan = pipeline::parsePlan(
+  std::optional<pipeline::HostProgram> program = pipeline::parseHostProgram(
       {static_cast<const char *>(section.data), section.size}, problem);
-  if (!plan)
+  if (!program)
     return makeError(SAREK_ERROR_ARGUMENT,
                      "cannot read pipeline '" + name + "': " + problem);
-  written.plan = std::move(*plan);
-  for (const std::string &wanted : written.plan.kernels) {
+  written.program = std::move(*program);
+  for (const std::string &wanted : written.program.kernels) {
     Kernel *kernel = nullptr;
     if (Error error = module.findKernel(wanted.c_str(), kernel))
       return error;
@@ -84,44 +84,45 @@ Error Pipeline::open(const char *name) {
     if (each.getName() == name)
       op = each;
   Error error = op ? module.withContext([&](MLIRContext &) {
-    return compilePlan(module, op, written);
+    return compilePipeline(module, op, written);
   })
                    : openSection(name);
   if (!error && op)
     error = describeUses(module, op, written);
   if (error)
     return error;
-  description.add(written.plan.signature);
-  return parameters.load(written.plan.signature);
+  description.add(written.program.signature);
+  return parameters.load(written.program.signature);
 }
 
-const char *Pipeline::findVeto(const SarekDevice *device) const {
+const char *Pipeline::findReasonNotToFuse(const SarekDevice *device) const {
   if (!op)
     return "the pipeline runs as it was bundled";
   if (PipelineOp(op).getUnfused())
     return "the pipeline is marked 'unfused'";
   if (module.checked)
     return "in checked mode any access may fault, so nothing is fused";
-  return runner.findVeto(device);
+  return runner.findReasonNotToFuse(device);
 }
 
 Error Pipeline::schedule(bool fuses, std::vector<Operand> operands,
                          Schedule &result) {
   if (std::unique_lock lock(mutex); fuses && !fused) {
-    CompiledPlan made;
-    if (Error error = module.withContext(
-            [&](MLIRContext &) { return compileFusedCopy(module, op, made); }))
+    CompiledPipeline made;
+    if (Error error = module.withContext([&](MLIRContext &) {
+          return fuseAndCompileCopy(module, op, made);
+        }))
       return error;
     fused = std::move(made);
-    ++runner.plans;
+    ++runner.fusions;
   }
-  const CompiledPlan &chosen = fuses ? *fused : written;
-  return evaluate(chosen.plan, chosen.kernels, std::move(operands), result);
+  const CompiledPipeline &chosen = fuses ? *fused : written;
+  return evaluate(chosen.program, chosen.kernels, std::move(operands), result);
 }
 
 Error Pipeline::run(SarekDevice *device, pipeline::Arguments arguments) {
   return runner.run(
-      device, !findVeto(device), [&](bool fuses, Schedule &result) {
+      device, !findReasonNotToFuse(device), [&](bool fuses, Schedule &result) {
         std::vector<Operand> operands;
         Error error = parameters.read(device, arguments, operands);
         return error ? error : schedule(fuses, std::move(operands), result);
@@ -130,14 +131,15 @@ Error Pipeline::run(SarekDevice *device, pipeline::Arguments arguments) {
 
 Error Pipeline::explain(SarekDevice *device, pipeline::Arguments arguments,
                         std::string &text) {
-  const char *veto = findVeto(device);
+  const char *reason = findReasonNotToFuse(device);
   std::vector<Operand> operands;
   Schedule result;
   if (Error error = parameters.read(device, arguments, operands))
     return error;
-  if (Error error = schedule(!veto, std::move(operands), result))
+  if (Error error = schedule(!reason, std::move(operands), result))
     return error;
-  text = (veto ? veto + std::string("\n") : explainPlan(*fused, result.steps)) +
+  text = (reason ? reason + std::string("\n")
+                 : explainFusion(*fused, result.steps)) +
          Runner::describe(result);
   return nullptr;
 }

@@ -8,7 +8,7 @@
 
 namespace sarek::engine {
 
-/// They last as long as the module.
+/// The names last as long as the module.
 SmallVector<const char *> listPipelineNames(Module &module);
 
 class Pipeline {
@@ -21,25 +21,25 @@ public:
   Error explain(SarekDevice *device, pipeline::Arguments arguments,
                 std::string &text);
 
-  const std::string &getName() const { return written.plan.signature.name; }
+  const std::string &getName() const { return written.program.signature.name; }
 
   Description description;
   Runner runner;
 
 private:
   Error openSection(StringRef name);
-  const char *findVeto(const SarekDevice *device) const;
-  /// Fuses at the first call that wants it.
+  const char *findReasonNotToFuse(const SarekDevice *device) const;
+  /// Runs the host program. The first call with `fuses` fuses the pipeline.
   Error schedule(bool fuses, std::vector<pipeline::Operand> operands,
                  pipeline::Schedule &result);
 
   Module &module;
-  /// Null in a bundle.
+  /// Null if the pipeline comes from a bundle.
   PipelineOp op;
   pipeline::Parameters parameters;
-  CompiledPlan written;
+  CompiledPipeline written;
   std::mutex mutex;
-  std::optional<CompiledPlan> fused;
+  std::optional<CompiledPipeline> fused;
 };
 
 } // namespace sarek::engine

@@ -42,7 +42,7 @@ static Error launch(void *kernel, SarekDevice *device,
 Runner::Runner(SarekFusion fusion)
     : fusion(fusion), executor({prepare, launch}) {}
 
-const char *Runner::findVeto(const SarekDevice *device) const {
+const char *Runner::findReasonNotToFuse(const SarekDevice *device) const {
   if (fusion == SAREK_FUSION_OFF)
     return "fusion is switched off";
   if (fusion == SAREK_FUSION_DEFAULT &&
@@ -114,11 +114,11 @@ std::string Runner::describe(const Schedule &schedule) {
 }
 
 SarekPipelineStatistics Runner::getStatistics() const {
-  return {calls, launches, plans, executor.replays, refusals};
+  return {calls, launches, fusions, executor.replays, refusals};
 }
 
-std::string explainPlan(const CompiledPlan &fused,
-                        ArrayRef<pipeline::Step> steps) {
+std::string explainFusion(const CompiledPipeline &fused,
+                          ArrayRef<pipeline::Step> steps) {
   bool isUsed = llvm::any_of(steps, [&](const pipeline::Step &step) {
     return llvm::is_contained(fused.fusedKernels, step.kernel);
   });

@@ -1,28 +1,30 @@
-// What the pipelines of modules and the traced ones share.
+// Runs the launches of a call, for both the pipelines of modules and traces.
 
 #ifndef SAREK_LIB_PIPELINE_RUNNER_H
 #define SAREK_LIB_PIPELINE_RUNNER_H
 
 #include "sarek-c/Pipeline.h"
 #include "sarek-pipeline/Executor.h"
-#include "sarek/Pipeline/Plans.h"
+#include "sarek/Pipeline/Compile.h"
 
 namespace sarek::engine {
 
-/// Resolves the default by SAREK_FUSE.
+/// Checks `fusion`, and turns the default off if SAREK_FUSE is 0.
 Error applyEnvironment(SarekFusion &fusion);
 
 /// Fuses a copy of a pipeline of the module's root. Call it in that context.
-LogicalResult compileFusedCopy(Module &module, PipelineOp pipeline,
-                               CompiledPlan &compiled);
+LogicalResult fuseAndCompileCopy(Module &module, PipelineOp pipeline,
+                                 CompiledPipeline &compiled);
 
-/// Checks each kernel that the unfused plan launches, and notes in the plan's
-/// signature which arrays they read and write.
-Error describeUses(Module &module, PipelineOp pipeline, CompiledPlan &written);
+/// Checks each kernel that the unfused pipeline launches, and notes in the
+/// program's signature which arrays they read and write.
+Error describeUses(Module &module, PipelineOp pipeline,
+                   CompiledPipeline &written);
 
-/// The plan's remarks, and whether the call that made `steps` fell back.
-std::string explainPlan(const CompiledPlan &fused,
-                        ArrayRef<pipeline::Step> steps);
+/// Returns fusion's remarks, and says if the call that made `steps` fell back
+/// to the launches as written.
+std::string explainFusion(const CompiledPipeline &fused,
+                          ArrayRef<pipeline::Step> steps);
 
 /// Fills a schedule with the fused launches of a call, or those as written.
 using Scheduler = function_ref<Error(bool fused, pipeline::Schedule &)>;
@@ -31,8 +33,8 @@ class Runner {
 public:
   explicit Runner(SarekFusion fusion);
 
-  /// Why launches on `device` stay as they are written, or null.
-  const char *findVeto(const SarekDevice *device) const;
+  /// Returns null if launches on `device` may be fused.
+  const char *findReasonNotToFuse(const SarekDevice *device) const;
 
   /// If the device refuses a fused kernel, runs the launches as written.
   Error run(SarekDevice *device, bool fused, Scheduler schedule);
@@ -46,7 +48,8 @@ public:
   void forgetLaunches() { executor.forget(); }
 
   const SarekFusion fusion;
-  std::atomic<uint64_t> plans = 0;
+  /// How often launches were fused anew, which users see as `plans`.
+  std::atomic<uint64_t> fusions = 0;
 
 private:
   pipeline::Executor executor;

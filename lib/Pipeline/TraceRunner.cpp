@@ -1,4 +1,4 @@
-// Checks a trace, cuts it into runs that can be fused, and caches their plans.
+// Checks a trace, cuts it into runs that can be fused, and caches the results.
 
 #include "TraceRunner.h"
 #include "Engine/SourceKernel.h"
@@ -12,10 +12,10 @@ using pipeline::Operand;
 using pipeline::Schedule;
 using pipeline::Step;
 
-/// A long trace is fused in pieces, whose forms tend to repeat.
+/// A long trace is fused in pieces, whose patterns tend to repeat.
 static constexpr size_t kMaxRun = 256;
 /// Bounds the memory of a program whose traces keep changing.
-static constexpr size_t kMaxPlans = 64;
+static constexpr size_t kMaxPatterns = 64;
 
 /// Makes every check that the launches would meet, were they run as written.
 static Error read(SarekDevice *device, const SarekTrace &trace,
@@ -48,7 +48,7 @@ static Error read(SarekDevice *device, const SarekTrace &trace,
 }
 
 /// Why the step's kernel cannot be part of a pipeline op, or null.
-static const char *findVeto(const Step &step) {
+static const char *findReasonNotToFuse(const Step &step) {
   auto *kernel = static_cast<Kernel *>(step.kernel);
   if (!kernel->isSource())
     return "is compiled already";
@@ -57,7 +57,7 @@ static const char *findVeto(const Step &step) {
   return nullptr;
 }
 
-Error TraceRunner::fuse(const Schedule &written, Planner planner,
+Error TraceRunner::fuse(const Schedule &written, Lookup lookUp,
                         Observer observer, Schedule &fused) {
   ArrayRef<Step> steps = written.steps;
   SmallVector<std::pair<size_t, size_t>> lifetimes(written.temps.size(),
@@ -70,7 +70,8 @@ Error TraceRunner::fuse(const Schedule &written, Planner planner,
 
   fused.temps = written.temps;
   for (size_t first = 0, end = 0; first < steps.size(); first = end) {
-    while (end < steps.size() && end - first < kMaxRun && !findVeto(steps[end]))
+    while (end < steps.size() && end - first < kMaxRun &&
+           !findReasonNotToFuse(steps[end]))
       ++end;
     end = std::max(end, first + 1);
     ArrayRef<Step> run = steps.slice(first, end - first);
@@ -78,13 +79,13 @@ Error TraceRunner::fuse(const Schedule &written, Planner planner,
       return lifetimes[temp].first < first || lifetimes[temp].second >= end;
     };
     std::vector<Operand> arguments;
-    const CompiledPlan *compiled =
-        run.size() > 1 ? planner(findForm(run, isShared, arguments), first)
+    const CompiledPipeline *compiled =
+        run.size() > 1 ? lookUp(findPattern(run, isShared, arguments), first)
                        : nullptr;
     size_t before = fused.steps.size();
     if (!compiled || compiled->fusedKernels.empty())
       llvm::append_range(fused.steps, run);
-    else if (Error error = evaluate(compiled->plan, compiled->kernels,
+    else if (Error error = evaluate(compiled->program, compiled->kernels,
                                     std::move(arguments), fused))
       return error;
     if (compiled)
@@ -101,20 +102,20 @@ static std::string giveUp(Error error) {
   return text + "\n";
 }
 
-const CompiledPlan *TraceRunner::getPlan(Form form) {
+const CompiledPipeline *TraceRunner::getFused(TracePattern pattern) {
   std::scoped_lock lock(mutex);
-  auto found = plans.find(form);
-  if (found == plans.end()) {
+  auto found = cache.find(pattern);
+  if (found == cache.end()) {
     double start = sarekProfileNow();
-    FusedForm fused;
-    if (Error error = fuseForm(form, {}, fused)) {
+    FusedPattern fused;
+    if (Error error = fusePattern(pattern, {}, fused)) {
       giveUp(error);
       fused = {};
     }
     sarekProfileAddSpan("fuse", start);
-    found = plans.emplace(std::move(form), std::move(fused)).first;
-    ++runner.plans;
-    isFull = plans.size() > kMaxPlans;
+    found = cache.emplace(std::move(pattern), std::move(fused)).first;
+    ++runner.fusions;
+    isFull = cache.size() > kMaxPatterns;
   }
   return found->second.module ? &found->second.compiled : nullptr;
 }
@@ -123,30 +124,33 @@ Error TraceRunner::run(SarekDevice *device, const SarekTrace &trace) {
   if (isFull.exchange(false)) {
     std::unique_lock alone(inUse);
     runner.forgetLaunches();
-    plans.clear();
+    cache.clear();
   }
   std::shared_lock shared(inUse);
   Schedule written;
   if (Error error = read(device, trace, written))
     return error;
-  return runner.run(
-      device, !runner.findVeto(device), [&](bool fuses, Schedule &result) {
-        if (fuses)
-          return fuse(
-              written,
-              [&](Form form, size_t) { return getPlan(std::move(form)); },
-              [](auto &&...) {}, result);
-        result = std::move(written);
-        return Error();
-      });
+  return runner.run(device, !runner.findReasonNotToFuse(device),
+                    [&](bool fuses, Schedule &result) {
+                      if (fuses)
+                        return fuse(
+                            written,
+                            [&](TracePattern pattern, size_t) {
+                              return getFused(std::move(pattern));
+                            },
+                            [](auto &&...) {}, result);
+                      result = std::move(written);
+                      return Error();
+                    });
 }
 
-static std::vector<std::string> nameArrays(const Form &form,
+static std::vector<std::string> nameArrays(const TracePattern &pattern,
                                            const SarekTraceLaunch *launches) {
-  std::vector<std::string> names(form.arrays.size());
-  for (const Form::Launch &launch : form.launches) {
+  std::vector<std::string> names(pattern.arrays.size());
+  for (const TracePattern::Launch &launch : pattern.launches) {
     for (auto [i, input] : llvm::enumerate(launch.inputs))
-      if (input.kind == Form::Input::Array && names[input.position].empty())
+      if (input.kind == TracePattern::Input::Array &&
+          names[input.position].empty())
         names[input.position] = launches->names && launches->names[i]
                                     ? launches->names[i]
                                     : "array " + std::to_string(input.position);
@@ -160,28 +164,30 @@ Error TraceRunner::explain(SarekDevice *device, const SarekTrace &trace,
   Schedule written, fused;
   if (Error error = read(device, trace, written))
     return error;
-  if (const char *veto = runner.findVeto(device)) {
-    text = veto + ("\n" + Runner::describe(written));
+  if (const char *reason = runner.findReasonNotToFuse(device)) {
+    text = reason + ("\n" + Runner::describe(written));
     return nullptr;
   }
   DenseSet<void *> seen;
   for (const Step &step : written.steps)
-    if (const char *veto = findVeto(step);
-        veto && seen.insert(step.kernel).second)
+    if (const char *reason = findReasonNotToFuse(step);
+        reason && seen.insert(step.kernel).second)
       text += "'" + static_cast<Kernel *>(step.kernel)->getName() +
-              "' stays apart: it " + veto + "\n";
-  // These are made anew, as the cached plans know no names.
-  std::list<FusedForm> made;
-  auto plan = [&](const Form &form, size_t first) -> const CompiledPlan * {
-    Error error = fuseForm(form, nameArrays(form, trace.launches + first),
-                           made.emplace_back());
+              "' stays apart: it " + reason + "\n";
+  // These are made anew, as the cached pipelines know no names of arrays.
+  std::list<FusedPattern> made;
+  auto fuseAnew = [&](const TracePattern &pattern,
+                      size_t first) -> const CompiledPipeline * {
+    Error error =
+        fusePattern(pattern, nameArrays(pattern, trace.launches + first),
+                    made.emplace_back());
     text += error ? giveUp(error) : "";
     return error ? nullptr : &made.back().compiled;
   };
-  auto observe = [&](const CompiledPlan &compiled, ArrayRef<Step> steps) {
-    text += explainPlan(compiled, steps);
+  auto observe = [&](const CompiledPipeline &compiled, ArrayRef<Step> steps) {
+    text += explainFusion(compiled, steps);
   };
-  if (Error error = fuse(written, plan, observe, fused))
+  if (Error error = fuse(written, fuseAnew, observe, fused))
     return error;
   text += Runner::describe(fused);
   return nullptr;

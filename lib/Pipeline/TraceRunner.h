@@ -3,7 +3,7 @@
 #ifndef SAREK_LIB_PIPELINE_TRACERUNNER_H
 #define SAREK_LIB_PIPELINE_TRACERUNNER_H
 
-#include "Form.h"
+#include "TracePattern.h"
 
 #include <map>
 #include <shared_mutex>
@@ -13,7 +13,7 @@ namespace sarek::engine {
 class TraceRunner {
 public:
   explicit TraceRunner(SarekFusion fusion) : runner(fusion) {}
-  /// Its graphs go before the kernels that they hold.
+  /// The recorded graphs must be freed before the kernels that they launch.
   ~TraceRunner() { runner.forgetLaunches(); }
 
   Error run(SarekDevice *device, const SarekTrace &trace);
@@ -23,21 +23,23 @@ public:
   Runner runner;
 
 private:
-  /// Gives the plan of the form of the steps from `first` on, or null.
-  using Planner = function_ref<const CompiledPlan *(Form form, size_t first)>;
-  /// Learns what became of the steps that a plan was asked for.
+  /// Gives the fused pipeline for the pattern of the steps from `first` on, or
+  /// null if they cannot be fused.
+  using Lookup = function_ref<const CompiledPipeline *(TracePattern pattern,
+                                                       size_t first)>;
+  /// Is told of each fused pipeline, and of the steps that it gave.
   using Observer =
-      function_ref<void(const CompiledPlan &, ArrayRef<pipeline::Step>)>;
+      function_ref<void(const CompiledPipeline &, ArrayRef<pipeline::Step>)>;
 
-  static Error fuse(const pipeline::Schedule &written, Planner planner,
+  static Error fuse(const pipeline::Schedule &written, Lookup lookUp,
                     Observer observer, pipeline::Schedule &fused);
-  const CompiledPlan *getPlan(Form form);
+  const CompiledPipeline *getFused(TracePattern pattern);
 
-  /// Calls share it, and dropping the plans takes it.
+  /// Calls hold it shared, and clearing the cache holds it alone.
   std::shared_mutex inUse;
   std::mutex mutex;
-  /// Without a module if the form cannot be fused.
-  std::map<Form, FusedForm> plans;
+  /// An entry has no module if its pattern cannot be fused.
+  std::map<TracePattern, FusedPattern> cache;
   std::atomic<bool> isFull = false;
 };
 

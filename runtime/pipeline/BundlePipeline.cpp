@@ -23,7 +23,7 @@ static SarekError *launch(void *kernel, SarekDevice *device,
 }
 
 struct SarekBundlePipeline {
-  pipeline::Plan plan;
+  pipeline::HostProgram program;
   pipeline::Parameters parameters;
   std::vector<void *> kernels;
   pipeline::Executor executor{{prepare, launch}};
@@ -61,15 +61,15 @@ SarekError *sarekBundlePipelineOpen(SarekBundle *bundle, const char *name,
     require(pipeline, "pipeline") = nullptr;
     SarekBundleSection section = findSection(require(bundle, "bundle"), name);
     std::string problem;
-    std::optional<pipeline::Plan> plan = pipeline::parsePlan(
+    std::optional<pipeline::HostProgram> program = pipeline::parseHostProgram(
         {static_cast<const char *>(section.data), section.size}, problem);
-    if (!plan)
+    if (!program)
       fail(SAREK_ERROR_ARGUMENT, "cannot read pipeline '", section.name,
            "': ", problem);
     auto opened = std::make_unique<SarekBundlePipeline>();
-    opened->plan = std::move(*plan);
-    check(opened->parameters.load(opened->plan.signature));
-    for (const std::string &wanted : opened->plan.kernels) {
+    opened->program = std::move(*program);
+    check(opened->parameters.load(opened->program.signature));
+    for (const std::string &wanted : opened->program.kernels) {
       SarekBundleKernel *kernel = nullptr;
       check(sarekBundleFindKernel(bundle, wanted.c_str(), &kernel));
       opened->kernels.push_back(kernel);
@@ -89,7 +89,7 @@ SarekError *sarekBundlePipelineRun(SarekBundlePipeline *pipeline,
     check(require(pipeline, "pipeline")
               .parameters.read(device, {arguments, count}, operands));
     pipeline::Schedule schedule;
-    check(evaluate(pipeline->plan, pipeline->kernels, std::move(operands),
+    check(evaluate(pipeline->program, pipeline->kernels, std::move(operands),
                    schedule));
     bool started = false;
     check(pipeline->executor.run(device, schedule, started));

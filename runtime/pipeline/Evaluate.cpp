@@ -1,4 +1,4 @@
-// Runs the host code of a plan, which leaves a schedule.
+// Runs a host program, and collects its launches in a schedule.
 
 #include "Operations.h"
 
@@ -202,13 +202,13 @@ private:
 };
 } // namespace
 
-Error evaluate(const Plan &plan, std::span<void *const> kernels,
+Error evaluate(const HostProgram &program, std::span<void *const> kernels,
                std::vector<Operand> arguments, Schedule &schedule) {
-  arguments.resize(plan.registers);
+  arguments.resize(program.registers);
   Evaluator evaluator(kernels, std::move(arguments), schedule);
-  std::string where = "pipeline '" + plan.signature.name + "'";
+  std::string where = "pipeline '" + program.signature.name + "'";
   try {
-    evaluator.run(plan.body);
+    evaluator.run(program.body);
     return nullptr;
   } catch (const Failure &failure) {
     return sarekErrorCreate(failure.code,

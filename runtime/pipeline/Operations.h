@@ -1,4 +1,4 @@
-// What the instructions of a plan compute. Each function throws on failure.
+// What a host program's instructions compute. Each function throws on failure.
 
 #ifndef SAREK_RUNTIME_PIPELINE_OPERATIONS_H
 #define SAREK_RUNTIME_PIPELINE_OPERATIONS_H

@@ -4,7 +4,7 @@
 #include "sarek-runtime/Bundle.h"
 #include "Fuzz.h"
 #include "sarek-abi/Bundle.h"
-#include "sarek-pipeline/Plan.h"
+#include "sarek-pipeline/HostProgram.h"
 
 #include <cstring>
 #include <zlib.h>
@@ -54,9 +54,10 @@ static bool read(const std::string &bytes) {
       if (code.target == "cpu")
         loadOnCpu(code);
   for (const abi::BundleSection &section : bundle->sections)
-    if (auto plan = pipeline::parsePlan(section.bytes, problem))
-      test::require(pipeline::parsePlan(toJson(*plan), problem).has_value(),
-                    "a pipeline survives being saved");
+    if (auto program = pipeline::parseHostProgram(section.bytes, problem))
+      test::require(
+          pipeline::parseHostProgram(toJson(*program), problem).has_value(),
+          "a pipeline survives being saved");
   return true;
 }
 

@@ -17,7 +17,7 @@ function(sarek_add_fuzzer name)
   target_link_libraries(sarek-fuzz-${name} PRIVATE SarekFuzzMain ${ARG_LINK})
 endfunction()
 
-sarek_add_fuzzer(bundle Bundle.cpp LINK SarekPlans sarek-runtime ZLIB::ZLIB)
+sarek_add_fuzzer(bundle Bundle.cpp LINK SarekHostPrograms sarek-runtime ZLIB::ZLIB)
 sarek_add_fuzzer(cache Cache.cpp "${PROJECT_SOURCE_DIR}/runtime/core/FileCache.cpp")
 target_include_directories(sarek-fuzz-cache PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 sarek_add_fuzzer(npy Npy.cpp LINK SarekRunValues)

@@ -44,6 +44,8 @@ public:
   ArrayRef<std::unique_ptr<Kernel>> getKernels() const { return kernels; }
   /// A null name means the only kernel.
   Error findKernel(const char *name, Kernel *&kernel) const;
+  /// Finds the kernels that a translation is of. A null name means all of them.
+  Error findKernels(const char *name, SmallVectorImpl<Kernel *> &found) const;
 
   /// Empty unless the module is MLIR. Do not call it in the module's context.
   SmallVector<PipelineOp> getPipelines();
@@ -58,6 +60,7 @@ public:
   /// it. Call it in the module's context.
   Kernel *adopt(KernelOp op);
 
+  /// Makes every format but bundles, which `bundleModule` makes.
   Error translate(const SarekTranslation &translation, Binary &binary);
 
   /// Runs `work` alone in the module's context. If it fails, the error holds
@@ -78,10 +81,6 @@ public:
   std::optional<interpreter::ThreadId> traced;
   SarekTuning tuning;
   std::optional<Plan> forcedPlan;
-  /// May add kernels and sections to a bundle that is about to be made.
-  std::function<Error(const SarekTranslation &, SmallVector<BundleItem> &,
-                      abi::Bundle &)>
-      bundleExtras;
 
 private:
   Error readSettings();

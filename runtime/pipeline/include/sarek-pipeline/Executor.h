@@ -54,7 +54,7 @@ private:
   std::list<std::pair<std::string, std::shared_ptr<Recording>>> recent;
 };
 
-/// Checks the arguments of a call against a plan's parameters.
+/// Checks the arguments of a call against a host program's parameters.
 class Parameters {
 public:
   Error load(const abi::Signature &signature);

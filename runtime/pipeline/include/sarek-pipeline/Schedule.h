@@ -3,7 +3,7 @@
 #ifndef SAREK_PIPELINE_SCHEDULE_H
 #define SAREK_PIPELINE_SCHEDULE_H
 
-#include "sarek-pipeline/Plan.h"
+#include "sarek-pipeline/HostProgram.h"
 
 #include <span>
 
@@ -48,9 +48,9 @@ struct Schedule {
   std::vector<int64_t> temps;
 };
 
-/// Runs a plan's host code, and adds its launches and temporaries to
-/// `schedule`. `kernels` holds one for each that the plan names.
-Error evaluate(const Plan &plan, std::span<void *const> kernels,
+/// Runs a host program, and adds its launches and temporaries to `schedule`.
+/// `kernels` holds a kernel for each name in `program.kernels`.
+Error evaluate(const HostProgram &program, std::span<void *const> kernels,
                std::vector<Operand> arguments, Schedule &schedule);
 
 /// Where the temporaries live. Two whose launches do not interleave may share a

@@ -1,6 +1,6 @@
 // Numbers the values of a pipeline, and tests assumptions about them.
 
-#include "Host.h"
+#include "HostValues.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek::fusion {
@@ -59,7 +59,7 @@ static bool isOnlyLaunched(Value array, const DenseSet<Operation *> &launches) {
   });
 }
 
-Host::Host(ArrayRef<LaunchOp> launches, const KnownArrays &known)
+HostValues::HostValues(ArrayRef<LaunchOp> launches, const KnownArrays &known)
     : builder(launches.back()), known(known) {
   builder.setInsertionPointAfter(launches.back());
   builder.setListener(&listener);
@@ -69,13 +69,13 @@ Host::Host(ArrayRef<LaunchOp> launches, const KnownArrays &known)
       privateTemps.insert(temp);
 }
 
-Host::~Host() {
+HostValues::~HostValues() {
   for (Operation *op : llvm::reverse(listener.made))
     if (op->getNumResults() == 1 && op->use_empty())
       op->erase();
 }
 
-Value Host::getRepresentative(Value value) {
+Value HostValues::getRepresentative(Value value) {
   if (Value found = representatives.lookup(value))
     return found;
   // Giving up on a long chain of numbers only loses an equality.
@@ -86,7 +86,7 @@ Value Host::getRepresentative(Value value) {
   return representatives[value] = found;
 }
 
-Value Host::findRepresentative(Value value) {
+Value HostValues::findRepresentative(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op)
     return value;
@@ -112,13 +112,13 @@ Value Host::findRepresentative(Value value) {
   return (*computations.insert(op).first)->getResult(0);
 }
 
-Value Host::getIndex(OpFoldResult size) {
+Value HostValues::getIndex(OpFoldResult size) {
   if (std::optional<int64_t> number = getConstantIntValue(size))
     return compute<arith::ConstantIndexOp>(*number);
   return getRepresentative(cast<Value>(size));
 }
 
-Value Host::getSize(Value array, int64_t axis) {
+Value HostValues::getSize(Value array, int64_t axis) {
   array = getRepresentative(array);
   auto type = cast<MemRefType>(array.getType());
   if (!type.isDynamicDim(axis))
@@ -140,11 +140,11 @@ Value Host::getSize(Value array, int64_t axis) {
   return size;
 }
 
-Value Host::isWithin(Value value, int64_t most) {
+Value HostValues::isWithin(Value value, int64_t most) {
   return compute<arith::CmpIOp>(Predicate::ule, value, getIndex(most));
 }
 
-Value Host::test(const Assumptions &assumptions) {
+Value HostValues::test(const Assumptions &assumptions) {
   Value all = builder.i1(true);
   for (Value condition : assumptions.conditions)
     all = builder.bitAnd(all, condition);
@@ -156,7 +156,7 @@ Value Host::test(const Assumptions &assumptions) {
   return all;
 }
 
-Value Host::getRoot(Value array) const {
+Value HostValues::getRoot(Value array) const {
   while (isa_and_nonnull<ViewLikeOpInterface, memref::TransposeOp>(
       array.getDefiningOp()))
     array = array.getDefiningOp()->getOperand(0);
@@ -170,7 +170,7 @@ static bool isArgument(Value value) {
          isa<PipelineOp>(value.getParentBlock()->getParentOp());
 }
 
-Overlap Host::getOverlap(Value a, Value b) const {
+Overlap HostValues::getOverlap(Value a, Value b) const {
   if (a == b)
     return Overlap::Same;
   a = getRoot(a);

@@ -1,6 +1,6 @@
 // Chooses which stages to fuse, and in which way.
 
-#include "Planner.h"
+#include "Fuser.h"
 #include "Cost.h"
 #include "Legality.h"
 #include "Rewrites.h"
@@ -10,8 +10,8 @@ namespace sarek::fusion {
 /// How many stages back a partner is looked for, which bounds the time.
 static constexpr size_t kWindow = 16;
 
-Verdict Planner::findReaders(size_t position, Value temp,
-                             SmallVectorImpl<Stage *> &readers) const {
+Verdict Fuser::findReaders(size_t position, Value temp,
+                           SmallVectorImpl<Stage *> &readers) const {
   if (!host.isPrivate(temp))
     return Obstacle{describeArray(temp) + " must be stored, as others see it"};
   for (auto [i, stage] : llvm::enumerate(stages)) {
@@ -37,7 +37,7 @@ Verdict Planner::findReaders(size_t position, Value temp,
   return std::nullopt;
 }
 
-Verdict Planner::recompute(size_t position, Value temp, bool onlyIfFree) {
+Verdict Fuser::recompute(size_t position, Value temp, bool onlyIfFree) {
   Stage &writer = *stages[position];
   SmallVector<Stage *> readers;
   Formula formula;
@@ -48,9 +48,9 @@ Verdict Planner::recompute(size_t position, Value temp, bool onlyIfFree) {
 
   Assumptions needed = writer.assumptions;
   Legality legality(host, needed);
-  Price price = getPrice(formula.getBlock(), writer.shape);
+  ElementCost cost = getElementCost(formula.getBlock(), writer.shape);
   for (size_t i = position + 1; stages[i - 1].get() != readers.back(); ++i)
-    for (Value input : price.bytes.keys())
+    for (Value input : cost.bytes.keys())
       if (!legality.preserves(*stages[i], input))
         return Obstacle{stages[i]->describe() + " writes " +
                         describeArray(input) + ", which " + writer.describe() +
@@ -59,7 +59,7 @@ Verdict Planner::recompute(size_t position, Value temp, bool onlyIfFree) {
   bool writerGoes = llvm::all_of(writer.arrays, [&](const auto &entry) {
     return entry.first == temp || !entry.second.written;
   });
-  if (Verdict verdict = checkRecomputation(temp, price, writer, writerGoes,
+  if (Verdict verdict = checkRecomputation(temp, cost, writer, writerGoes,
                                            readers, onlyIfFree))
     return verdict;
   for (Stage *reader : readers) {
@@ -91,7 +91,7 @@ Verdict Planner::recompute(size_t position, Value temp, bool onlyIfFree) {
 
 /// From the last stage back, so that the arms of a diamond are in their
 /// consumer by the time that their common producer is looked at.
-bool Planner::recomputeAll(bool onlyIfFree) {
+bool Fuser::recomputeAll(bool onlyIfFree) {
   bool changed = false;
   for (size_t i = stages.size(); i-- > 0;) {
     size_t count = stages.size();
@@ -104,7 +104,7 @@ bool Planner::recomputeAll(bool onlyIfFree) {
 }
 
 /// Whether running the two together could save a trip to memory.
-bool Planner::shareMemory(const Stage &first, const Stage &second) {
+bool Fuser::shareMemory(const Stage &first, const Stage &second) {
   Assumptions ignored;
   Legality legality(host, ignored);
   for (const auto &[array, earlier] : first.arrays) {
@@ -121,7 +121,7 @@ bool Planner::shareMemory(const Stage &first, const Stage &second) {
   return false;
 }
 
-void Planner::privatizeTemps(Stage &stage) {
+void Fuser::privatizeTemps(Stage &stage) {
   for (Value array : llvm::to_vector(stage.arrays.keys())) {
     auto usesIt = [&](const std::unique_ptr<Stage> &other) {
       return llvm::any_of(other->arrays.keys(), [&](Value used) {
@@ -138,7 +138,7 @@ void Planner::privatizeTemps(Stage &stage) {
   }
 }
 
-Verdict Planner::concatenate(size_t first, size_t second) {
+Verdict Fuser::concatenate(size_t first, size_t second) {
   const Stage &a = *stages[first], &b = *stages[second];
   if (a.obstacle || b.obstacle)
     return a.obstacle ? a.obstacle : b.obstacle;
@@ -178,7 +178,7 @@ Verdict Planner::concatenate(size_t first, size_t second) {
   return std::nullopt;
 }
 
-bool Planner::concatenateAll() {
+bool Fuser::concatenateAll() {
   bool changed = false;
   for (size_t second = 1; second < stages.size();) {
     bool merged = false;
@@ -191,7 +191,7 @@ bool Planner::concatenateAll() {
   return changed;
 }
 
-void Planner::run() {
+void Fuser::run() {
   // This leaves one guard around a chain, as if it were written as one kernel.
   recomputeAll(/*onlyIfFree=*/true);
   for (bool changed = true; changed;) {
@@ -200,7 +200,7 @@ void Planner::run() {
   }
 }
 
-void Planner::explain(SmallVectorImpl<FusionRemark> &remarks) {
+void Fuser::explain(SmallVectorImpl<FusionRemark> &remarks) {
   llvm::MapVector<Value, size_t> lastWriter;
   for (auto [second, consumer] : llvm::enumerate(stages)) {
     llvm::SmallDenseSet<size_t> explained;

@@ -1,6 +1,5 @@
 // Translates the host code of a pipeline into instructions.
 
-#include "PlanBuilder.h"
 #include "Compiler/HostArithmetic.h"
 #include "Compiler/Signatures.h"
 #include "Engine/Description.h"
@@ -9,6 +8,7 @@
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Locations.h"
+#include "sarek/Pipeline/Compile.h"
 
 namespace sarek::engine {
 
@@ -21,27 +21,32 @@ static int32_t getWidth(Value value) {
 }
 
 namespace {
-class PlanBuilder : ArithmeticEncoder {
+class HostProgramBuilder : ArithmeticEncoder {
 public:
-  PlanBuilder(PipelineOp pipeline, CompiledPlan &compiled,
-              SmallVectorImpl<size_t> &kernelOfItem)
-      : symbols(pipeline->getParentOp()), compiled(compiled),
-        plan(compiled.plan), kernelOfItem(kernelOfItem) {}
+  HostProgramBuilder(Module &module, CompiledPipeline &compiled,
+                     const llvm::StringMap<Kernel *> &given)
+      : module(module), symbols(module.getRoot()), kernels(given),
+        compiled(compiled), program(compiled.program) {
+    for (const std::unique_ptr<Kernel> &kernel : module.getKernels())
+      kernels.try_emplace(kernel->getName(), kernel.get());
+  }
 
   LogicalResult run(PipelineOp pipeline) {
-    plan.signature = describeParameters(pipeline);
+    program.signature = describeParameters(pipeline);
     for (Value argument : pipeline.getArguments())
       define(argument);
-    plan.body = build(*pipeline.getBody());
+    program.body = build(*pipeline.getBody());
     return failure(refused);
   }
 
 private:
-  uint32_t define(Value value) { return registers[value] = plan.registers++; }
+  uint32_t define(Value value) {
+    return registers[value] = program.registers++;
+  }
 
-  /// Its result is a new register.
+  /// Appends `instruction`, and returns the new register that holds its result.
   uint32_t add(Instruction instruction) {
-    instruction.results = {plan.registers++};
+    instruction.results = {program.registers++};
     return body->instructions.emplace_back(std::move(instruction)).results[0];
   }
 
@@ -211,12 +216,10 @@ private:
           toAbiType(bindings.applyToDeclared(getElementTypeOrSelf(type)),
                     kernel.getArgAttr(i, SarekDialect::kUnsigned) != nullptr)));
 
-    auto [entry, isNew] = positions.try_emplace(kernel, plan.kernels.size());
-    if (isNew)
-      plan.kernels.push_back(kernel.getName().str());
-    instruction.numbers = {static_cast<int64_t>(entry->second)};
-    kernelOfItem.push_back(entry->second);
+    size_t position = addKernel(kernel);
+    instruction.numbers = {static_cast<int64_t>(position)};
     BundleItem &item = compiled.items.emplace_back();
+    item.kernel = static_cast<Kernel *>(compiled.kernels[position]);
     item.types.emplace();
     for (Type type : types)
       item.types->push_back(toAbiType(type));
@@ -226,22 +229,37 @@ private:
       llvm::copy(*sizes, item.block->begin());
   }
 
+  /// Returns the position of `op` among the kernels that the program names.
+  size_t addKernel(KernelOp op) {
+    auto [entry, isNew] = positions.try_emplace(op, program.kernels.size());
+    if (isNew) {
+      Kernel *kernel = kernels.lookup(op.getName());
+      if (!kernel)
+        compiled.fusedKernels.push_back(kernel = module.adopt(op));
+      program.kernels.push_back(op.getName().str());
+      compiled.kernels.push_back(kernel);
+    }
+    return entry->second;
+  }
+
+  Module &module;
   SymbolTable symbols;
-  CompiledPlan &compiled;
-  pipeline::Plan &plan;
-  SmallVectorImpl<size_t> &kernelOfItem;
+  llvm::StringMap<Kernel *> kernels;
+  CompiledPipeline &compiled;
+  pipeline::HostProgram &program;
   DenseMap<Value, uint32_t> registers;
   DenseMap<Operation *, size_t> positions;
   Body *body = nullptr;
-  /// Of the op that is being translated.
+  /// The location of the op that is being translated.
   std::string location;
   bool refused = false;
 };
 } // namespace
 
-LogicalResult buildPlan(PipelineOp pipeline, CompiledPlan &compiled,
-                        SmallVectorImpl<size_t> &kernelOfItem) {
-  return PlanBuilder(pipeline, compiled, kernelOfItem).run(pipeline);
+LogicalResult compilePipeline(Module &module, PipelineOp pipeline,
+                              CompiledPipeline &compiled,
+                              const llvm::StringMap<Kernel *> &kernels) {
+  return HostProgramBuilder(module, compiled, kernels).run(pipeline);
 }
 
 } // namespace sarek::engine

@@ -1,7 +1,7 @@
 // The values of a pipeline as fusion sees them, and what it assumes of them.
 
-#ifndef SAREK_LIB_FUSION_HOST_H
-#define SAREK_LIB_FUSION_HOST_H
+#ifndef SAREK_LIB_FUSION_HOSTVALUES_H
+#define SAREK_LIB_FUSION_HOSTVALUES_H
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "sarek/Dialect/Emitter.h"
@@ -45,11 +45,11 @@ enum class Overlap : uint8_t {
 
 /// Serves one run of launches in a block. Equal values have one representative,
 /// which is available after the last launch.
-class Host {
+class HostValues {
 public:
-  Host(ArrayRef<LaunchOp> launches, const KnownArrays &known);
+  HostValues(ArrayRef<LaunchOp> launches, const KnownArrays &known);
   /// Erases the ops that were made here and found no use.
-  ~Host();
+  ~HostValues();
 
   Value getRepresentative(Value value);
   Value getIndex(OpFoldResult size);
@@ -100,4 +100,4 @@ std::string describeArray(Value array);
 
 } // namespace sarek::fusion
 
-#endif // SAREK_LIB_FUSION_HOST_H
+#endif // SAREK_LIB_FUSION_HOSTVALUES_H

@@ -1,9 +1,8 @@
-// Writes the form of a trace as a pipeline, in a module of its own, and fuses
-// it.
+// Writes the pattern of a trace as a pipeline in a new module, and fuses it.
 
 #include "Compiler/Signatures.h"
 #include "Engine/SourceKernel.h"
-#include "Form.h"
+#include "TracePattern.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "sarek/Dialect/Emitter.h"
@@ -17,9 +16,10 @@ namespace sarek::engine {
 /// A kernel, and its type arguments.
 using InstanceKey = std::pair<Kernel *, std::vector<const abi::Type *>>;
 
-static Error findInstance(const Form::Launch &launch, InstanceKey &instance) {
+static Error findInstance(const TracePattern::Launch &launch,
+                          InstanceKey &instance) {
   SmallVector<SarekArgument> arguments;
-  for (const Form::Input &input : launch.inputs)
+  for (const TracePattern::Input &input : launch.inputs)
     arguments.push_back({.type = input.type});
   SmallVector<const abi::Type *> types;
   Error error = launch.kernel->inferTypes(arguments, types);
@@ -52,8 +52,9 @@ static Error print(const InstanceKey &instance, std::string &text) {
 namespace {
 class PipelineWriter {
 public:
-  PipelineWriter(const Form &form, ArrayRef<KernelOp> kernels, ModuleOp root)
-      : form(form), kernels(kernels), root(root),
+  PipelineWriter(const TracePattern &pattern, ArrayRef<KernelOp> kernels,
+                 ModuleOp root)
+      : pattern(pattern), kernels(kernels), root(root),
         b(UnknownLoc::get(root.getContext()), root.getContext()) {}
 
   PipelineOp write(ArrayRef<std::string> names) {
@@ -61,30 +62,31 @@ public:
     Block &body = state.addRegion()->emplaceBlock();
     auto pipeline = cast<PipelineOp>(Operation::create(state));
     b.setInsertionPointToEnd(&body);
-    for (uint32_t i = 0; i < form.numbers; ++i)
+    for (uint32_t i = 0; i < pattern.numbers; ++i)
       numbers.push_back(body.addArgument(b.getIndexType(), b.getLoc()));
 
-    // Each takes the type of the first parameter that it is passed for.
-    SmallVector<Type> elements(form.arrays.size()), valueTypes;
-    for (auto [launch, kernel] : llvm::zip(form.launches, kernels)) {
+    // An array or a value has the type of the first parameter that takes it.
+    SmallVector<Type> elements(pattern.arrays.size()), valueTypes;
+    for (auto [launch, kernel] : llvm::zip(pattern.launches, kernels)) {
       for (auto [input, type] :
            llvm::zip(launch.inputs, KernelOp(kernel).getArgumentTypes())) {
-        if (input.kind == Form::Input::Value)
+        if (input.kind == TracePattern::Input::Value)
           valueTypes.push_back(type);
-        else if (input.kind == Form::Input::Array && !elements[input.position])
+        else if (input.kind == TracePattern::Input::Array &&
+                 !elements[input.position])
           elements[input.position] = getElementTypeOrSelf(type);
       }
     }
-    arrays.resize(form.arrays.size());
+    arrays.resize(pattern.arrays.size());
     for (bool reshapes : {false, true})
-      for (auto [i, array] : llvm::enumerate(form.arrays))
+      for (auto [i, array] : llvm::enumerate(pattern.arrays))
         if ((array.isPrivate && array.root != i) == reshapes)
           addArray(i, elements[i],
                    names.empty() ? b.getLoc()
                                  : NameLoc::get(b.getStringAttr(names[i])));
     for (Type type : valueTypes)
       values.push_back(body.addArgument(type, b.getLoc()));
-    for (auto [launch, kernel] : llvm::zip(form.launches, kernels))
+    for (auto [launch, kernel] : llvm::zip(pattern.launches, kernels))
       addLaunch(launch, kernel);
 
     pipeline.setSymName("trace");
@@ -97,7 +99,7 @@ public:
 
 private:
   void addArray(size_t i, Type element, Location loc) {
-    const Form::Array &array = form.arrays[i];
+    const TracePattern::Array &array = pattern.arrays[i];
     SmallVector<int64_t> unknown(array.sizes.size(), ShapedType::kDynamic);
     MemRefLayoutAttrInterface layout;
     if (!array.isDense)
@@ -120,10 +122,10 @@ private:
     }
   }
 
-  Value getInput(const Form::Input &input, Type wanted) {
-    if (input.kind == Form::Input::Value)
+  Value getInput(const TracePattern::Input &input, Type wanted) {
+    if (input.kind == TracePattern::Input::Value)
       return values[input.position];
-    if (input.kind == Form::Input::Number)
+    if (input.kind == TracePattern::Input::Number)
       return b.resize(numbers[input.position], wanted, /*isSigned=*/true);
     Value array = arrays[input.position];
     wanted = MemRefType(
@@ -134,11 +136,12 @@ private:
     return memref::CastOp::create(b, wanted, array);
   }
 
-  void addLaunch(const Form::Launch &launch, KernelOp kernel) {
+  void addLaunch(const TracePattern::Launch &launch, KernelOp kernel) {
     SmallVector<OpFoldResult> grid, block;
     for (auto [blocks, threads] : llvm::zip(launch.grid, launch.block)) {
-      grid.push_back(blocks == Form::kOne ? OpFoldResult(b.getIndexAttr(1))
-                                          : numbers[blocks]);
+      grid.push_back(blocks == TracePattern::kOne
+                         ? OpFoldResult(b.getIndexAttr(1))
+                         : numbers[blocks]);
       block.push_back(b.getIndexAttr(threads));
     }
     Values inputs;
@@ -148,7 +151,7 @@ private:
     LaunchOp::create(b, kernel.getLoc(), kernel.getName(), grid, block, inputs);
   }
 
-  const Form &form;
+  const TracePattern &pattern;
   ArrayRef<KernelOp> kernels;
   ModuleOp root;
   Emitter b;
@@ -156,12 +159,12 @@ private:
 };
 } // namespace
 
-Error fuseForm(const Form &form, ArrayRef<std::string> names,
-               FusedForm &fused) {
+Error fusePattern(const TracePattern &pattern, ArrayRef<std::string> names,
+                  FusedPattern &fused) {
   std::map<InstanceKey, size_t> positions;
   SmallVector<std::pair<Kernel *, std::string>> texts;
   SmallVector<size_t> textOfLaunch;
-  for (const Form::Launch &launch : form.launches) {
+  for (const TracePattern::Launch &launch : pattern.launches) {
     InstanceKey instance;
     if (Error error = findInstance(launch, instance))
       return error;
@@ -174,7 +177,7 @@ Error fuseForm(const Form &form, ArrayRef<std::string> names,
   }
 
   SourceKernel *first = nullptr;
-  if (Error error = form.launches.front().kernel->getSource(first))
+  if (Error error = pattern.launches.front().kernel->getSource(first))
     return error;
   fused.module = std::make_unique<Module>(
       SarekModuleOptions{.cpu_arch = first->module.cpuArch.c_str(),
@@ -197,11 +200,11 @@ Error fuseForm(const Form &form, ArrayRef<std::string> names,
     }
     SmallVector<KernelOp> kernels = llvm::map_to_vector(
         textOfLaunch, [&](size_t position) { return imported[position]; });
-    PipelineWriter writer(form, kernels, module.getRoot());
+    PipelineWriter writer(pattern, kernels, module.getRoot());
     PipelineOp pipeline = writer.write(names);
     return success(succeeded(verify(module.getRoot())) &&
-                   succeeded(compileFusedPlan(module, pipeline, fused.compiled,
-                                              writer.known, originals)));
+                   succeeded(fuseAndCompile(module, pipeline, fused.compiled,
+                                            writer.known, originals)));
   });
 }
 

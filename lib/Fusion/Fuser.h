@@ -1,15 +1,15 @@
 // Chooses which stages of a run of launches to fuse.
 
-#ifndef SAREK_LIB_FUSION_PLANNER_H
-#define SAREK_LIB_FUSION_PLANNER_H
+#ifndef SAREK_LIB_FUSION_FUSER_H
+#define SAREK_LIB_FUSION_FUSER_H
 
 #include "Stage.h"
 
 namespace sarek::fusion {
 
-class Planner {
+class Fuser {
 public:
-  explicit Planner(Host &host) : host(host) {}
+  explicit Fuser(HostValues &host) : host(host) {}
 
   /// Fuses greedily, until nothing more is legal and pays.
   void run();
@@ -35,9 +35,9 @@ private:
   bool shareMemory(const Stage &first, const Stage &second);
   void privatizeTemps(Stage &stage);
 
-  Host &host;
+  HostValues &host;
 };
 
 } // namespace sarek::fusion
 
-#endif // SAREK_LIB_FUSION_PLANNER_H
+#endif // SAREK_LIB_FUSION_FUSER_H

@@ -1,7 +1,8 @@
-// A pipeline's host code, in a form that runs without a compiler.
+// A host program is a pipeline's host code as instructions over registers,
+// which run without a compiler.
 
-#ifndef SAREK_PIPELINE_PLAN_H
-#define SAREK_PIPELINE_PLAN_H
+#ifndef SAREK_PIPELINE_HOSTPROGRAM_H
+#define SAREK_PIPELINE_HOSTPROGRAM_H
 
 #include "sarek-abi/Signature.h"
 #include "sarek-runtime/Runtime.h"
@@ -15,7 +16,7 @@ enum class Opcode : uint8_t {
   /// width of its result in `numbers`.
   Compute,
   Select,
-  /// An array and an axis.
+  /// Takes an array and an axis.
   Size,
   /// Takes the sizes; `numbers` holds the bytes of an element.
   Temp,
@@ -48,19 +49,19 @@ struct Body {
 
 struct Instruction {
   Opcode opcode = Opcode::Constant;
-  /// Registers.
+  /// These are the numbers of registers.
   std::vector<uint32_t> operands, results;
   int32_t width = 0;
   std::vector<int64_t> numbers;
-  /// What a launch passes its arguments as.
+  /// The types of a launch's arguments.
   std::vector<const SarekType *> types;
   std::vector<Body> bodies;
-  /// "file:line:column", if it can fail.
+  /// Holds "file:line:column" if the instruction can fail.
   std::string location;
   abi::Operator arithmetic = abi::Operator::Add;
 };
 
-struct Plan {
+struct HostProgram {
   /// The name and the parameters, which take the first registers.
   abi::Signature signature;
   std::vector<std::string> kernels;
@@ -68,14 +69,15 @@ struct Plan {
   Body body;
 };
 
-/// The kind of a bundle's sections that hold plans.
+/// The kind of a bundle's sections that hold host programs.
 constexpr const char *kSectionKind = "pipeline";
 
-std::string toJson(const Plan &plan);
+std::string toJson(const HostProgram &program);
 
-/// Returns nothing, and says why, if `json` is not a plan.
-std::optional<Plan> parsePlan(std::string_view json, std::string &problem);
+/// Returns nothing, and says why, if `json` is not a host program.
+std::optional<HostProgram> parseHostProgram(std::string_view json,
+                                            std::string &problem);
 
 } // namespace sarek::pipeline
 
-#endif // SAREK_PIPELINE_PLAN_H
+#endif // SAREK_PIPELINE_HOSTPROGRAM_H

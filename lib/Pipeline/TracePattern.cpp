@@ -1,6 +1,6 @@
-// Finds the form of a trace. This runs at every call.
+// Finds the pattern of a trace. This runs at every call.
 
-#include "Form.h"
+#include "TracePattern.h"
 #include "sarek-runtime/Memory.h"
 #include "llvm/Support/Endian.h"
 
@@ -34,16 +34,18 @@ static bool isSameArray(const Operand &a, const Operand &b) {
 }
 
 namespace {
-class FormFinder {
+class PatternFinder {
 public:
-  explicit FormFinder(std::vector<Operand> &arguments) : arguments(arguments) {}
+  explicit PatternFinder(std::vector<Operand> &arguments)
+      : arguments(arguments) {}
 
   void add(const pipeline::Step &step) {
-    Form::Launch &launch =
-        form.launches.emplace_back(static_cast<Kernel *>(step.kernel));
+    TracePattern::Launch &launch =
+        pattern.launches.emplace_back(static_cast<Kernel *>(step.kernel));
     for (size_t axis = 0; axis < 3; ++axis) {
       int64_t blocks = step.size.grid[axis];
-      launch.grid[axis] = blocks == 1 ? Form::kOne : number(blocks, true);
+      launch.grid[axis] =
+          blocks == 1 ? TracePattern::kOne : number(blocks, true);
       launch.block[axis] = step.size.block[axis];
     }
     launch.inputs.reserve(step.operands.size());
@@ -51,17 +53,17 @@ public:
       launch.inputs.push_back(read(operand));
   }
 
-  Form finish(function_ref<bool(int64_t)> isShared) {
-    for (auto [i, array, operand] : llvm::enumerate(form.arrays, arrays))
+  TracePattern finish(function_ref<bool(int64_t)> isShared) {
+    for (auto [i, array, operand] : llvm::enumerate(pattern.arrays, arrays))
       if (array.root == i && !array.isPrivate && operand->temp >= 0 &&
           !isShared(operand->temp))
         makePrivate(array.root);
-    for (auto [array, operand] : llvm::zip(form.arrays, arrays))
+    for (auto [array, operand] : llvm::zip(pattern.arrays, arrays))
       if (!array.isPrivate)
         arguments.push_back(*operand);
     for (const Operand *value : values)
       arguments.push_back(*value);
-    return std::move(form);
+    return std::move(pattern);
   }
 
 private:
@@ -71,9 +73,9 @@ private:
     const Operand &first = *arrays[root];
     for (uint32_t i = root; i < arrays.size(); ++i) {
       const Operand &view = *arrays[i];
-      if (form.arrays[i].root != root)
+      if (pattern.arrays[i].root != root)
         continue;
-      if (!form.arrays[i].isDense || view.offset != first.offset ||
+      if (!pattern.arrays[i].isDense || view.offset != first.offset ||
           view.type != first.type ||
           llvm::product_of(view.shape) != llvm::product_of(first.shape))
         return;
@@ -89,34 +91,36 @@ private:
          llvm::count_if(views, hasSeveralAxes) + 1 != std::ssize(views)))
       return;
     for (uint32_t i : views) {
-      form.arrays[i].isPrivate = true;
-      form.arrays[i].root = flat.value_or(root);
+      pattern.arrays[i].isPrivate = true;
+      pattern.arrays[i].root = flat.value_or(root);
     }
   }
 
   /// Grids are numbered apart, as they equal other numbers only by chance.
   uint32_t number(int64_t value, bool isGrid) {
-    auto [entry, isNew] = numbers.try_emplace({value, isGrid}, form.numbers);
+    auto [entry, isNew] = numbers.try_emplace({value, isGrid}, pattern.numbers);
     if (isNew) {
-      ++form.numbers;
+      ++pattern.numbers;
       arguments.emplace_back().value.assign(
           reinterpret_cast<const char *>(&value), sizeof value);
     }
     return entry->second;
   }
 
-  Form::Input read(const Operand &operand) {
+  TracePattern::Input read(const Operand &operand) {
     if (operand.isArray())
-      return {Form::Input::Array, findArray(operand), operand.type};
+      return {TracePattern::Input::Array, findArray(operand), operand.type};
     if (std::optional<int64_t> integer = readInteger(operand))
-      return {Form::Input::Number, number(*integer, false), operand.type};
+      return {TracePattern::Input::Number, number(*integer, false),
+              operand.type};
     values.push_back(&operand);
-    return {Form::Input::Value, form.values++, operand.type};
+    return {TracePattern::Input::Value, pattern.values++, operand.type};
   }
 
   uint32_t findArray(const Operand &operand) {
     auto position = static_cast<uint32_t>(arrays.size());
-    Form::Array array{operand.type, {}, operand.isDense(), false, position};
+    TracePattern::Array array{
+        operand.type, {}, operand.isDense(), false, position};
     for (uint32_t i = position; i-- > 0;) {
       if (isSameArray(*arrays[i], operand))
         return i;
@@ -125,22 +129,22 @@ private:
     }
     for (int64_t size : operand.shape)
       array.sizes.push_back(number(size, false));
-    form.arrays.push_back(std::move(array));
+    pattern.arrays.push_back(std::move(array));
     arrays.push_back(&operand);
     return position;
   }
 
   std::vector<Operand> &arguments;
-  Form form;
+  TracePattern pattern;
   std::map<std::pair<int64_t, bool>, uint32_t> numbers;
   SmallVector<const Operand *> arrays, values;
 };
 } // namespace
 
-Form findForm(ArrayRef<pipeline::Step> steps,
-              function_ref<bool(int64_t)> isShared,
-              std::vector<Operand> &arguments) {
-  FormFinder finder(arguments);
+TracePattern findPattern(ArrayRef<pipeline::Step> steps,
+                         function_ref<bool(int64_t)> isShared,
+                         std::vector<Operand> &arguments) {
+  PatternFinder finder(arguments);
   for (const pipeline::Step &step : steps)
     finder.add(step);
   return finder.finish(isShared);

@@ -1,8 +1,8 @@
 // The C API of pipelines and traces.
 
-#include "CAPI/Support.h"
-#include "Pipeline.h"
-#include "TraceRunner.h"
+#include "Pipeline/Pipeline.h"
+#include "Pipeline/TraceRunner.h"
+#include "Support.h"
 
 using namespace sarek;
 using namespace sarek::capi;

@@ -6,7 +6,8 @@
 
 namespace sarek::fusion {
 
-LogicalResult Templates::prepare(PipelineOp pipeline, SymbolTable &symbols) {
+LogicalResult InlinedKernels::prepare(PipelineOp pipeline,
+                                      SymbolTable &symbols) {
   module = ModuleOp::create(pipeline.getLoc());
   SmallVector<LaunchOp> launches = collectOps<LaunchOp>(pipeline);
   SmallVector<FunctionOpInterface> roots;
@@ -97,7 +98,7 @@ static Value import(Emitter &b, Value value) {
   return b.clone(*op, mapping)->getResult(0);
 }
 
-static Value getSize(Emitter &b, memref::DimOp dim, Host &host) {
+static Value getSize(Emitter &b, memref::DimOp dim, HostValues &host) {
   Value array = dim.getSource();
   while (!isHostValue(array) && array.getDefiningOp<memref::CastOp>())
     array = array.getDefiningOp()->getOperand(0);
@@ -109,9 +110,9 @@ static Value getSize(Emitter &b, memref::DimOp dim, Host &host) {
 }
 
 /// Makes each access of a reshaped temporary one of the temporary itself.
-static void flattenTemps(Stage &stage, Host &host) {
+static void flattenTemps(Stage &stage, HostValues &host) {
   stage.getBody().walk([&](Operation *op) {
-    std::optional<Element> element = Element::of(op);
+    std::optional<ElementAccess> element = ElementAccess::of(op);
     auto cast = element ? element->array->get().getDefiningOp<memref::CastOp>()
                         : nullptr;
     Value flat = cast ? getFlatTemp(cast.getSource().getDefiningOp()) : Value();
@@ -139,7 +140,7 @@ static void flattenTemps(Stage &stage, Host &host) {
 }
 
 /// Leaves one way to say each size and id.
-static void normalize(Stage &stage, Host &host) {
+static void normalize(Stage &stage, HostValues &host) {
   stage.getBody().walk([&](Operation *op) {
     Emitter b(op);
     Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
@@ -176,7 +177,7 @@ static void normalize(Stage &stage, Host &host) {
 }
 
 /// Once fused, a body is taken to write to no array that overlaps another.
-static Verdict separateArrays(Stage &stage, const Host &host) {
+static Verdict separateArrays(Stage &stage, const HostValues &host) {
   for (const auto &[array, use] : stage.arrays) {
     if (!use.written)
       continue;
@@ -193,8 +194,8 @@ static Verdict separateArrays(Stage &stage, const Host &host) {
   return std::nullopt;
 }
 
-std::unique_ptr<Stage> Templates::instantiate(LaunchOp launch,
-                                              Host &host) const {
+std::unique_ptr<Stage> InlinedKernels::instantiate(LaunchOp launch,
+                                                   HostValues &host) const {
   KernelOp kernel = kernelOfLaunch.at(launch);
   auto stage = std::make_unique<Stage>(launch.getLoc());
   stage->launches = {launch};

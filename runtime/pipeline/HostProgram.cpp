@@ -1,6 +1,6 @@
-// Writes and reads plans as JSON.
+// Writes and reads host programs as JSON.
 
-#include "sarek-pipeline/Plan.h"
+#include "sarek-pipeline/HostProgram.h"
 #include "sarek-abi/Limits.h"
 
 #include <algorithm>
@@ -56,12 +56,12 @@ static Json write(const Body &body) {
   return {{"do", std::move(list)}, {"yield", body.yields}};
 }
 
-std::string toJson(const Plan &plan) {
+std::string toJson(const HostProgram &program) {
   return Json{{"version", kVersion},
-              {"signature", abi::toJson(plan.signature)},
-              {"kernels", plan.kernels},
-              {"registers", plan.registers},
-              {"body", write(plan.body)}}
+              {"signature", abi::toJson(program.signature)},
+              {"kernels", program.kernels},
+              {"registers", program.registers},
+              {"body", write(program.body)}}
       .dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -92,7 +92,8 @@ static Body read(const Json &json, size_t &results) {
   return body;
 }
 
-std::optional<Plan> parsePlan(std::string_view text, std::string &problem) {
+std::optional<HostProgram> parseHostProgram(std::string_view text,
+                                            std::string &problem) {
   try {
     if (abi::nestsDeeperThan(text, kMaxJsonDepth))
       throw std::runtime_error("it nests too deeply");
@@ -107,8 +108,8 @@ std::optional<Plan> parsePlan(std::string_view text, std::string &problem) {
     Body body = read(json.at("body"), registers);
     if (json.at("registers") != registers)
       throw std::runtime_error("it miscounts its registers");
-    return Plan{std::move(*signature), json.at("kernels"), json.at("registers"),
-                std::move(body)};
+    return HostProgram{std::move(*signature), json.at("kernels"),
+                       json.at("registers"), std::move(body)};
   } catch (const std::exception &exception) {
     problem = exception.what();
     return std::nullopt;
