@@ -64,6 +64,7 @@ sarek.kernel @loop(%out: memref<i32>) {
   memref.store %trips, %out[] : memref<i32>
 }
 
+// EXAMPLE: --sarek-flatten --sarek-print-uniformity -o /dev/null
 sarek.kernel @warps(%out: memref<i32>) block [64, 2, 1] warp_size 32 {
   %x = sarek.thread_id x : i32
   %y = sarek.thread_id y : i32
@@ -74,3 +75,4 @@ sarek.kernel @warps(%out: memref<i32>) block [64, 2, 1] warp_size 32 {
   // expected-remark @+1 {{varies along y, uniform in a warp}}
   memref.store %y, %out[] : memref<i32>
 }
+// END EXAMPLE

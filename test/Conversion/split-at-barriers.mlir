@@ -11,6 +11,7 @@
 // CHECK-NEXT: sarek.threads
 // CHECK-DAG: sarek.load %[[SAVED]]
 // CHECK-DAG: sarek.thread_id x
+// EXAMPLE: --sarek-lower-to-core --sarek-split-at-barriers --canonicalize
 sarek.kernel @across(%a: memref<64xf32>, %b: memref<64xf32>, %first: index) block [64, 1, 1] {
   %t = sarek.thread_id x
   %v = memref.load %a[%t] : memref<64xf32>
@@ -19,6 +20,7 @@ sarek.kernel @across(%a: memref<64xf32>, %b: memref<64xf32>, %first: index) bloc
   %sum = arith.addf %v, %w : f32
   memref.store %sum, %b[%t] : memref<64xf32>
 }
+// END EXAMPLE
 
 // CHECK-LABEL: @only_some
 // CHECK: %[[END:.*]] = arith.minsi

@@ -26,6 +26,7 @@ sarek.kernel @restored(%i: index, %x: i32) block [1, 1, 1] {
 // CHECK-LABEL: @unguarded
 // CHECK-NOT: scf.if
 // CHECK: arith.select
+// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-forward-accesses
 sarek.kernel @unguarded(%x: i32) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -35,6 +36,7 @@ sarek.kernel @unguarded(%x: i32) block [64, 1, 1] {
     memref.store %x, %s[%t] : !shared
   }
 }
+// END EXAMPLE
 
 // Only the second of three barriers stands between a write and a read of it.
 // CHECK-LABEL: @barriers
@@ -42,6 +44,7 @@ sarek.kernel @unguarded(%x: i32) block [64, 1, 1] {
 // CHECK: sarek.store
 // CHECK: sarek.barrier
 // CHECK-NOT: sarek.barrier
+// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-drop-barriers
 sarek.kernel @barriers(%out: memref<?xi32>, %x: i32, %i: index) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -52,10 +55,12 @@ sarek.kernel @barriers(%out: memref<?xi32>, %x: i32, %i: index) block [64, 1, 1]
   sarek.barrier
   memref.store %v, %out[%t] : memref<?xi32>
 }
+// END EXAMPLE
 
 // CHECK-LABEL: @own
 // CHECK: sarek.barrier
 // CHECK: sarek.load {{.*}} memref<1xi32> -> i32
+// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-keep-own-cells --canonicalize
 sarek.kernel @own(%out: memref<?xi32>, %x: i32) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -64,6 +69,7 @@ sarek.kernel @own(%out: memref<?xi32>, %x: i32) block [64, 1, 1] {
   %v = memref.load %s[%t] : !shared
   memref.store %v, %out[%t] : memref<?xi32>
 }
+// END EXAMPLE
 
 // Both rows of the block reach each element.
 // CHECK-LABEL: @not_own
@@ -81,6 +87,7 @@ sarek.kernel @not_own(%out: memref<?xi32>, %x: i32) block [64, 2, 1] {
 // CHECK-LABEL: @pair
 // CHECK-DAG: sarek.load {{.*}} -> i32
 // CHECK-DAG: sarek.load {{.*}} -> vector<2xi32>
+// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-combine-accesses --canonicalize --cse
 sarek.kernel @pair(%out: memref<?xi32>) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -97,3 +104,4 @@ sarek.kernel @pair(%out: memref<?xi32>) block [64, 1, 1] {
   %abc = arith.addi %ab, %c : i32
   memref.store %abc, %out[%t] : memref<?xi32>
 }
+// END EXAMPLE

@@ -11,6 +11,7 @@
 // CHECK-NEXT: sarek.store
 // CHECK-NEXT: sarek.barrier
 // CHECK-COUNT-4: sarek.store
+// EXAMPLE: --sarek-lower-to-core --sarek-coarsen --canonicalize --cse
 sarek.kernel @shared_tile(%out: memref<?xi32>, %in: memref<?xi32>, %i: index) block [64, 1, 1]
     attributes {sarek.plan = "blocks=4", sarek.grid = array<i32: 8, 1, 1>} {
   %s = sarek.shared : !tile
@@ -22,6 +23,7 @@ sarek.kernel @shared_tile(%out: memref<?xi32>, %in: memref<?xi32>, %i: index) bl
   %w = memref.load %s[%i] : !tile
   memref.store %w, %out[%g] : memref<?xi32>
 }
+// END EXAMPLE
 
 // -----
 

@@ -3,6 +3,7 @@
 // CHECK-LABEL: @proven
 // CHECK-NOT: scf.if
 // CHECK: sarek.store
+// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --canonicalize
 sarek.kernel @proven(%out: memref<?xi32>) block [256, 1, 1] attributes {sarek.grid = array<i32: 4, 1, 1>} {
   %i = sarek.global_id x
   %n = arith.constant 1024 : index
@@ -12,6 +13,7 @@ sarek.kernel @proven(%out: memref<?xi32>) block [256, 1, 1] attributes {sarek.gr
     memref.store %one, %out[%i] : memref<?xi32>
   }
 }
+// END EXAMPLE
 
 // CHECK-LABEL: @one_short
 // CHECK: scf.if

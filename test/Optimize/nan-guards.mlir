@@ -5,12 +5,14 @@
 // CHECK: arith.maxnumf
 // CHECK-NOT: arith.select
 // CHECK: arith.minnumf
+// EXAMPLE: --sarek-lower-to-core --sarek-drop-nan-guards --canonicalize
 sarek.kernel @variables(%out: memref<f32>, %x: f32, %y: f32) {
   %one = arith.constant 1.0 : f32
   %larger = arith.maxnumf %x, %y : f32
   %clamped = arith.minnumf %one, %larger : f32
   memref.store %clamped, %out[] : memref<f32>
 }
+// END EXAMPLE
 
 // CHECK-LABEL: @signalling
 // CHECK: %[[ONE:.*]] = arith.constant 1.0

@@ -1,5 +1,6 @@
 // RUN: sarek-opt %s --split-input-file --sarek-check-convergence --verify-diagnostics
 
+// EXAMPLE: --sarek-check-convergence
 sarek.kernel @early_return(%n: index) {
   // expected-note @+1 {{the condition depends on 'global_id.x'}}
   %i = sarek.global_id x
@@ -12,6 +13,7 @@ sarek.kernel @early_return(%n: index) {
   // expected-error @+1 {{barrier may not be reached by every thread of the block}}
   sarek.barrier
 }
+// END EXAMPLE
 
 // -----
 

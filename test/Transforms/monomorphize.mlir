@@ -24,3 +24,18 @@ sarek.kernel @uses(%i: i32, %x: f32) {
   %b = sarek.call @outer(%x) : (f32) -> f32
   %c = sarek.call @outer(%b) : (f32) -> f32
 }
+
+// An inferred integer is signed, and gets a copy of its own.
+// CHECK-LABEL: sarek.kernel @signs
+// CHECK-NEXT: sarek.call @"least<i32>"
+// CHECK-NEXT: sarek.call @"least<ui32>"
+// EXAMPLE: --sarek-monomorphize
+sarek.func private @least<T: number>(%x: !sarek.var<T>, %y: !sarek.var<T>) -> !sarek.var<T> {
+  %least = sarek.binary min %x, %y : !sarek.var<T>
+  sarek.return %least : !sarek.var<T>
+}
+sarek.kernel @signs(%i: i32, %j: i32) {
+  %signed = sarek.call @least(%i, %j) : (i32, i32) -> i32
+  %unsigned = sarek.call @least<ui32>(%i, %j) : (i32, i32) -> i32
+}
+// END EXAMPLE

@@ -5,6 +5,7 @@
 // CHECK: scf.while (%[[A:.*]] = %arg0, %[[B:.*]] = %arg1)
 // CHECK: arith.remui %[[A]], %[[B]]
 // CHECK-NOT: sarek.call
+// EXAMPLE: --sarek-tail-recursion-to-loop --canonicalize
 sarek.func @gcd(%a: i32, %b: i32) -> i32 {
   %zero = arith.constant 0 : i32
   %done = arith.cmpi eq, %b, %zero : i32
@@ -17,6 +18,7 @@ sarek.func @gcd(%a: i32, %b: i32) -> i32 {
   }
   sarek.return %result : i32
 }
+// END EXAMPLE
 
 // CHECK-LABEL: sarek.func private @"ping<cycle>"
 // CHECK: scf.while
@@ -43,6 +45,7 @@ sarek.func @pong(%stop: i1) {
 // CHECK: sarek.check depth
 // CHECK-NOT: sarek.check
 // CHECK-NOT: sarek.call
+// EXAMPLE: --sarek-structure-exits --sarek-bound-recursion --canonicalize
 sarek.func @triangle(%n: i32) -> i32 max_depth 1000 {
   %one = arith.constant 1 : i32
   %small = arith.cmpi sle, %n, %one : i32
@@ -54,3 +57,4 @@ sarek.func @triangle(%n: i32) -> i32 max_depth 1000 {
   %sum = arith.addi %rest, %n : i32
   sarek.return %sum : i32
 }
+// END EXAMPLE

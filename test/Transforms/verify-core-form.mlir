@@ -21,8 +21,10 @@ sarek.kernel @early_exit(%c: i1 {sarek.slot = #sarek.slot<scalar, 0, 0>}) {
 
 // -----
 
+// EXAMPLE: --sarek-verify-core-form
 sarek.kernel @chosen_buffer(%c: i1 {sarek.slot = #sarek.slot<scalar, 0, 0>}) {
   %a = sarek.local : memref<4xf32>
   // expected-error @+1 {{has a result of type 'memref<4xf32>', which core form does not allow here}}
   %b = arith.select %c, %a, %a : memref<4xf32>
 }
+// END EXAMPLE

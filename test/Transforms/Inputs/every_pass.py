@@ -22,15 +22,19 @@ def optimize(options, text=""):
     )
 
 
-def main():
+def list_passes():
     passes = re.findall(r"^ +(--\S*sarek\S*)", optimize(["--help"]).stdout, re.M)
     assert len(passes) > 30
+    return passes
+
+
+def main():
     modules = [
         optimize([path, *stage]).stdout for path in sys.argv[1:] for stage in STAGES
     ]
     assert modules[0]
     crashes = 0
-    for name in passes:
+    for name in list_passes():
         # One process takes all modules, and only a crash is looked into.
         text = "\n// -----\n".join(modules)
         if optimize([name, "--split-input-file"], text).returncode in (0, 1):
