@@ -24,7 +24,9 @@
 // UNSPLIT: error: run --sarek-split-at-barriers before this pass
 
 // EXAMPLE: --sarek-lower-to-core --sarek-specialize --sarek-split-at-barriers --canonicalize --convert-sarek-to-vector=isa=avx512
+// EXAMPLE-LINES: func\.func|scf\.for|vector<|widen|}$
 // EXAMPLE: --sarek-lower-to-core --sarek-specialize --sarek-split-at-barriers --canonicalize --convert-sarek-to-vector=isa=avx512 --convert-sarek-to-cpu-llvm
+// EXAMPLE-LINES: llvm\.func|llvm\.call|llvm\.(load|fmul|store) .*vector|^}
 sarek.kernel @scale(%a: memref<16xf32>, %factor: f32) block [16, 1, 1] {
   %t = sarek.thread_id x
   %old = memref.load %a[%t] : memref<16xf32>

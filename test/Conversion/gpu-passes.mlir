@@ -41,6 +41,7 @@
 // EXAMPLE: --sarek-lower-to-core --convert-sarek-to-gpu --convert-sarek-to-memref
 // EXAMPLE: --sarek-lower-to-core --convert-sarek-to-gpu --convert-sarek-to-nvvm
 // EXAMPLE: --sarek-lower-to-core --convert-sarek-to-gpu --convert-sarek-to-spirv
+// EXAMPLE-LINES: ^module|spirv\.(module|Global|func|Store|Load "Work|.*Barrier|EntryPoint)|LocalSize|}$
 !tile = memref<64xf32, #gpu.address_space<workgroup>>
 sarek.kernel @share(%out: memref<64xf32>, %x: f32, %from: index) block [64, 1, 1] {
   %tile = sarek.shared : !tile

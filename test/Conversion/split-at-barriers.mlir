@@ -11,7 +11,7 @@
 // CHECK-NEXT: sarek.threads
 // CHECK-DAG: sarek.load %[[SAVED]]
 // CHECK-DAG: sarek.thread_id x
-// EXAMPLE: --sarek-lower-to-core --sarek-split-at-barriers --canonicalize
+// EXAMPLE: --sarek-lower-to-core --sarek-split-at-barriers --canonicalize --cse
 sarek.kernel @across(%a: memref<64xf32>, %b: memref<64xf32>, %first: index) block [64, 1, 1] {
   %t = sarek.thread_id x
   %v = memref.load %a[%t] : memref<64xf32>

@@ -26,7 +26,7 @@ sarek.kernel @restored(%i: index, %x: i32) block [1, 1, 1] {
 // CHECK-LABEL: @unguarded
 // CHECK-NOT: scf.if
 // CHECK: arith.select
-// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-forward-accesses
+// EXAMPLE: --sarek-lower-to-core --sarek-forward-accesses
 sarek.kernel @unguarded(%x: i32) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -44,7 +44,7 @@ sarek.kernel @unguarded(%x: i32) block [64, 1, 1] {
 // CHECK: sarek.store
 // CHECK: sarek.barrier
 // CHECK-NOT: sarek.barrier
-// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-drop-barriers
+// EXAMPLE: --sarek-lower-to-core --sarek-drop-barriers
 sarek.kernel @barriers(%out: memref<?xi32>, %x: i32, %i: index) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -60,7 +60,7 @@ sarek.kernel @barriers(%out: memref<?xi32>, %x: i32, %i: index) block [64, 1, 1]
 // CHECK-LABEL: @own
 // CHECK: sarek.barrier
 // CHECK: sarek.load {{.*}} memref<1xi32> -> i32
-// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-keep-own-cells --canonicalize
+// EXAMPLE: --sarek-lower-to-core --sarek-keep-own-cells --canonicalize
 sarek.kernel @own(%out: memref<?xi32>, %x: i32) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x
@@ -87,7 +87,7 @@ sarek.kernel @not_own(%out: memref<?xi32>, %x: i32) block [64, 2, 1] {
 // CHECK-LABEL: @pair
 // CHECK-DAG: sarek.load {{.*}} -> i32
 // CHECK-DAG: sarek.load {{.*}} -> vector<2xi32>
-// EXAMPLE: --sarek-lower-to-core --sarek-fold-ranges --cse --sarek-combine-accesses --canonicalize --cse
+// EXAMPLE: --sarek-lower-to-core --sarek-combine-accesses --canonicalize --cse
 sarek.kernel @pair(%out: memref<?xi32>) block [64, 1, 1] {
   %s = sarek.shared : !shared
   %t = sarek.thread_id x

@@ -12,6 +12,7 @@
 // CHECK: scf.if
 // CHECK-NEXT: sarek.store %[[OTHER]], %arg0
 // EXAMPLE: --sarek-lower-to-core --sarek-specialize --sarek-emulate-warps --canonicalize --cse
+// EXAMPLE-LINES: sarek\.(kernel|shared|store|load|barrier)|cmpi|scf\.if|}$
 sarek.kernel @first_warp(%out: memref<i32>) block [64, 1, 1] {
   %t = sarek.thread_id x : i32
   %size = arith.constant 32 : i32

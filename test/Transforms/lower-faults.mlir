@@ -9,6 +9,7 @@
 // CHECK-NEXT: scf.if %[[OK]] {
 // CHECK-NEXT: sarek.store %arg1, %arg0
 // EXAMPLE: --sarek-lower-to-core --sarek-lower-faults --canonicalize
+// EXAMPLE-LINES: ^(?! {6})
 sarek.kernel @guarded(%out: memref<f32>, %x: f32, %ok: i1) block [64, 1, 1] {
   sarek.assert %ok, "x is out of range"
   memref.store %x, %out[] : memref<f32>

@@ -45,7 +45,7 @@ sarek.func @pong(%stop: i1) {
 // CHECK: sarek.check depth
 // CHECK-NOT: sarek.check
 // CHECK-NOT: sarek.call
-// EXAMPLE: --sarek-structure-exits --sarek-bound-recursion --canonicalize
+// EXAMPLE: --sarek-structure-exits --canonicalize --sarek-bound-recursion --canonicalize
 sarek.func @triangle(%n: i32) -> i32 max_depth 1000 {
   %one = arith.constant 1 : i32
   %small = arith.cmpi sle, %n, %one : i32

@@ -8,6 +8,7 @@
 // CHECK-DAG: call @run(
 // KEEP: sarek.kernel @show
 // EXAMPLE: --sarek-lower-host
+// EXAMPLE-LINES: func\.func|call @|cf\.assert|^}
 sarek.kernel @show(%n: i32) block [1, 1, 1] {
   sarek.printf "%d\n", %n : i32
 }

@@ -8,17 +8,12 @@ include "mlir/Pass/PassBase.td"
 def FusePass : Pass<"sarek-fuse", "::mlir::ModuleOp"> {
   let summary = "Merge the launches of pipelines where that is legal and pays";
   let description = [{
-    Adds a kernel for each group of launches. What only a call can show, such as
-    that two arguments do not overlap, is tested on the host, with the launches
-    as they were written to fall back on:
-
-    ```mlir
-    sarek.launch @double (%t, %x)          scf.if disjoint(%out, %x) {
-    sarek.launch @plus_one (%out, %t)  =>    sarek.launch @"double+plus_one" (%out, %x)
-                                           } else { ... }
-    ```
-
-    Remarks say what was fused, and what keeps a producer from its consumer.
+    Adds a kernel for each group of launches that can run as one, and launches
+    that kernel in their place. Some conditions, such as that two arguments do not
+    overlap, are only known when the pipeline is called. The host tests those, and
+    runs the original launches if a test fails. Remarks say what was fused, and
+    why a launch was not fused with the one that reads its result.
+    [fusion.md](fusion.md) gives the rules.
   }];
   let options = [Option<"remarks", "remarks", "bool", "true",
                         "Say what was fused, and why the rest was not">];

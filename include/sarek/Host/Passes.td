@@ -9,13 +9,14 @@ def LowerHostPass : Pass<"sarek-lower-host", "::mlir::ModuleOp"> {
   let summary = "Turn pipelines into functions that call Sarek's C API";
   let description = [{
     Each `sarek.pipeline` becomes a `func.func` of the same name and type, and
-    each `sarek.call` of one a `func.call`. The function takes arrays in the
-    host's memory, runs the pipeline on the default device, and returns when the
-    arrays hold its results. After an error it prints the message and aborts.
+    each `sarek.call` of a pipeline becomes a `func.call`. The function takes
+    arrays in the host's memory, runs the pipeline on the default device, and
+    returns when the arrays hold its results. After an error it prints the message
+    and aborts.
 
-    The kernels move into a constant, as bytecode that `libsarek` compiles at the
-    first call. With `bundle`, the constant is that file, and the program needs
-    only `libsarek-runtime`.
+    The kernels move into a global constant, as bytecode that `libsarek` compiles
+    at the first call. With the option `bundle`, the constant holds that file
+    instead, and the program needs only `libsarek-runtime`.
   }];
   let options = [
     Option<"bundle", "bundle", "std::string", [{""}],

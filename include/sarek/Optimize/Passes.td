@@ -13,15 +13,11 @@ class OptimizePass<string name> : Pass<name, "::sarek::KernelOp"> {
 def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
   let summary = "Drop the guards that the launch proves, and unroll";
   let description = [{
-    Finds the range of each integer from the block, the `sarek.grid` and the
-    constants. A comparison that the ranges decide becomes a constant, and its
-    branch goes. A loop that all threads run equally often gets a uniform
-    counter, and is unrolled if it is small.
-
-    ```mlir
-    // block [256, 1, 1], sarek.grid = array<i32: 4, 1, 1>
-    if global_id x < 1024 { work }    =>    work
-    ```
+    Works out the range of each integer from the constants, the block's size, and
+    the grid's size if the attribute `sarek.grid` gives it. A comparison that
+    these ranges decide becomes a constant, and a branch on it is removed. If all
+    threads run a loop equally often, the loop gets a counter that is the same in
+    all of them, and is unrolled if it is small.
   }];
   let options = [
     Option<"unrollAll", "unroll-all", "bool", "false",
@@ -31,20 +27,20 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
 def DropNaNGuardsPass : OptimizePass<"sarek-drop-nan-guards"> {
   let summary = "Leave it to a minimum or maximum to ignore a NaN";
   let description = [{
-    `sarek-define-arithmetic` keeps NaNs from `minnumf` and `maxnumf`, as
-    upstream folds them wrongly for a signalling one. The code generators need
-    no such guard, so it goes once all constants are found.
-
-    ```mlir
-    maxnumf(isnan(a) ? b : a, isnan(b) ? a : b)    =>    maxnumf(a, b)
-    ```
+    `sarek-define-arithmetic` keeps NaNs from reaching `minnumf` and `maxnumf`,
+    because upstream folds these ops wrongly for a signalling NaN. The code
+    generators get NaNs right by themselves. So this pass removes those guards,
+    once all folding is done.
   }];
 }
 
 def RankPlansPass : OptimizePass<"sarek-rank-plans"> {
   let summary = "GPU: give the kernel the cost model's plan";
   let description = [{
-    Sets `sarek.plan`. A remark names the plans that a tuner would time.
+    A plan says how the work of several threads is joined into one; see
+    [tuning.md](tuning.md#plans). The pass estimates the cost of each plan, and
+    sets the attribute `sarek.plan` to the cheapest. If the kernel has the
+    attribute `sarek.remarks`, a remark lists the plans that the tuner would time.
   }];
   let options = [
     Option<"multiprocessors", "multiprocessors", "int32_t", "0",
@@ -56,17 +52,13 @@ def RankPlansPass : OptimizePass<"sarek-rank-plans"> {
 def CoarsenPass : OptimizePass<"sarek-coarsen"> {
   let summary = "GPU: let one thread do the work of several";
   let description = [{
-    Follows the kernel's `sarek.plan`. Each op is repeated only for the threads
-    that disagree on it, so they share loads, shared tiles and barriers. Where
-    they may branch apart, one path is for when all agree. Blocks past the end of
-    the grid touch no memory. A plan that does not fit is left, with a remark.
-
-    ```mlir
-    // sarek.plan = "blocks=2"
-    v = a[thread]                     v = a[thread]
-    out[global] = v           =>      out[512 * block + thread] = v
-                                      out[512 * block + thread + 256] = v
-    ```
+    Joins threads, of one block or of several, as the kernel's `sarek.plan` says.
+    An op is repeated only for those of the joined threads in which it may differ,
+    so they share loads, shared arrays and barriers. Where the threads may take
+    different branches, the code has a separate path for when they all agree. If
+    joining blocks makes the grid overshoot, the extra blocks touch no memory. If
+    the plan does not fit the kernel, the kernel stays as it is, and a remark says
+    why.
   }];
   let options = [
     Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
@@ -76,57 +68,49 @@ def CoarsenPass : OptimizePass<"sarek-coarsen"> {
 def ForwardAccessesPass : OptimizePass<"sarek-forward-accesses"> {
   let summary = "Drop the loads and stores that tell nothing new";
   let description = [{
-    A load takes the value that an earlier access had. A store of what memory
-    holds already goes. A conditional store to shared memory that the thread has
-    just read becomes a plain store of a selected value.
-
-    ```mlir
-    v = s[i]                     v = s[i]
-    if c { s[i] = w }     =>     s[i] = select c, w, v
-    ```
+    A load is replaced by the value that an earlier load or store of that element
+    had. A store is removed if the element already holds its value. A conditional
+    store to an element of shared memory that the thread has just read becomes an
+    unconditional store, of either the new or the old value.
   }];
 }
 
 def KeepOwnCellsPass : OptimizePass<"sarek-keep-own-cells"> {
   let summary = "GPU: read a thread's own shared elements from registers";
   let description = [{
-    Where each element of a shared array is only ever written by one thread,
-    that thread keeps a copy, which barriers do not invalidate.
-
-    ```mlir
-    s[t] = v                s[t] = v
-    sarek.barrier     =>    sarek.barrier
-    w = s[t] + s[u]         w = v + s[u]
-    ```
+    If each element of a shared array is only ever written by one thread, that
+    thread also keeps its elements in a local array, and reads them from there.
+    The copy stays valid across barriers, and the code generator can hold it in
+    registers.
   }];
 }
 
 def DropBarriersPass : OptimizePass<"sarek-drop-barriers"> {
   let summary = "Drop the barriers that order nothing";
   let description = [{
-    A barrier goes if no access since the barrier before it can conflict with
-    one before the next.
+    A barrier is removed if no access between it and the previous barrier can
+    conflict with an access between it and the next. Two accesses conflict if they
+    may touch the same memory and one of them writes.
   }];
 }
 
 def CombineAccessesPass : OptimizePass<"sarek-combine-accesses"> {
   let summary = "GPU: address in 32 bits, and access up to 16 bytes at once";
   let description = [{
-    In arrays and `sarek.small` buffers, an index becomes a 32-bit base, which
-    accesses share, plus a constant. Aligned neighbours become one vector access.
-
-    ```mlir
-    x = a[4 * t]
-    y = a[4 * t + 1]      =>      x, y = a[4 * t] : vector<2xf32>
-    ```
+    Applies to shared and local arrays, and to arguments with the attribute
+    `sarek.small`, which says that a buffer is under 2 GiB. Each index becomes a
+    32-bit base plus a constant, so that accesses can share the base. Accesses of
+    neighbouring elements become one access of a vector, if they are aligned for
+    it.
   }];
 }
 
 def StreamStoresPass : OptimizePass<"sarek-stream-stores"> {
   let summary = "CPU: mark the stores that may bypass the cache";
   let description = [{
-    If the kernel's `sarek.plan` has `stream`, marks each store by which a row of
-    threads fills whole cache lines of a buffer that the kernel never reads.
+    Acts only if the kernel's `sarek.plan` has `stream`. It marks a store if the
+    kernel never reads the buffer, and each row of the block's threads fills whole
+    cache lines with it. The code generator makes a marked store non-temporal.
   }];
 }
 
