@@ -15,13 +15,13 @@ from .foreign import find_producer
 from .frontend import Function, dtypes, types
 from .frontend.annotations import read_current_annotations
 from .frontend.dependencies import told_apart
-from .spellings import parse_type
+from .frontend.type_parser import parse_type
 
 #: Classes of constants that are equal only if they mean the same.
 _SIMPLE = frozenset({type(None), bool, str, types.Scalar, Function})
 
 
-class Seen(NamedTuple):
+class Argument(NamedTuple):
     """One argument, as the launch path has read it."""
 
     what: Literal["array", "number", "int", "float", "other"]
@@ -53,8 +53,8 @@ class Seen(NamedTuple):
         return self.element if self.text else types.PY_FLOAT
 
 
-def see(value: Any) -> Seen:
-    return Seen(*_native.describe_argument(value))
+def read_argument(value: Any) -> Argument:
+    return Argument(*_native.describe_argument(value))
 
 
 def reader_for(cls: type) -> tuple[str, Any]:

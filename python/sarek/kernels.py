@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, overload
 
 from . import _native
-from .arguments import Seen
 from .binding import Binder
 from .errors import CompileError, LaunchError, with_carets
-from .frontend import ArrayType, Constant, Definition, Kind
-from .frontend.module import spell_name
+from .frontend import ArrayType, Definition, Kind, read_parameters
+from .frontend.annotations import find_constants
 from .locks import translating
-
-Path = str | os.PathLike[str]
-Block = int | Sequence[int] | None
+from .saved import Block, Path
+from .specializations import Specialization, list_kinds, specialize
 
 
 class KernelStatistics(NamedTuple):
@@ -28,31 +24,6 @@ class KernelStatistics(NamedTuple):
     cache_loads: int
     #: Launches that the tuner timed.
     trials: int
-
-
-class Specialization(_native.Specialization):
-    """A kernel for one kind of arguments."""
-
-    #: What a Python kernel was translated for.
-    kinds: Sequence[Kind] = ()
-
-    def __init__(
-        self,
-        module: _native.Module,
-        index: int,
-        parameters: list[tuple[int, str | None]],
-        *,
-        name: str,
-        text: str | None,
-        guards: Sequence[Any] = (),
-        signless: bool = False,
-    ) -> None:
-        super().__init__(module, index, parameters, tuple(guards), signless)
-        self.identity = module, index
-        #: The position of each argument that is passed, and its type if a value.
-        self.parameters = parameters
-        #: The kernel's symbol, and the MLIR that holds it if there is any.
-        self.name, self.text = name, text
 
 
 class Launchable(_native.Kernel):
@@ -67,7 +38,7 @@ class Launchable(_native.Kernel):
     def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
         raise NotImplementedError
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
+    def _specialize(self, described: list[tuple[Any, ...]]) -> _native.Specialization:
         raise NotImplementedError
 
     def _list_current(self) -> list[Specialization]:
@@ -112,7 +83,7 @@ class Launchable(_native.Kernel):
         """Writes a bundle, for these kinds of arguments or else all met so far."""
         if arguments or keywords:
             code = self.specialize(*arguments, **keywords)
-            _write_bundle(path, [(self, code)], arch, block)
+            _write_bundle(path, [code], arch, block)
         else:
             save(path, self, arch=arch, block=block)
 
@@ -139,7 +110,7 @@ class Launchable(_native.Kernel):
 
 
 def _write_bundle(
-    path: Path, chosen: list[tuple[Launchable, Specialization]], arch: str, block: Block
+    path: Path, chosen: list[Specialization], arch: str, block: Block
 ) -> None:
     with translating:
         from .saved.writing import write_bundle
@@ -161,15 +132,8 @@ def save(
                 f"kernel '{one.__name__}' has met no arguments yet: launch it, or "
                 f"call {one.__name__}.specialize(...) with some, before saving it"
             )
-        chosen += [(one, code) for code in current]
+        chosen += current
     _write_bundle(path, chosen, arch, block)
-
-
-@functools.lru_cache(maxsize=128)
-def _load(name: str, text: str, checked: bool, settings: object) -> _native.Module:
-    """A closure that is made again, or unpickled again, shares its compiled code."""
-    source = text.encode(errors="surrogateescape")
-    return _native.Module(f"<{name}>".encode(), source, checked, [], 0)
 
 
 def _widen(kinds: Sequence[Kind]) -> Kind:
@@ -193,7 +157,7 @@ class Kernel(Launchable):
         return self.definition.signature
 
     def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
-        self._constants = self.definition.constants
+        self._constants = find_constants(read_parameters(self.definition))
         self._binder = Binder(self.__name__, self.__signature__)
         parameters = self._binder.signature.parameters.values()
         if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
@@ -208,12 +172,9 @@ class Kernel(Launchable):
         defaults = python.__defaults__ or (), python.__kwdefaults__ or {}
         return self._binder.bind(arguments, keywords, *defaults)
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> Specialization:
-        kinds = [
-            Constant(argument.value) if position in self._constants else argument.kind
-            for position, argument in enumerate(map(Seen._make, seen))
-        ]
-        return self._translate(kinds)
+    def _specialize(self, described: list[tuple[Any, ...]]) -> Specialization:
+        kinds = list_kinds(described, self._constants)
+        return specialize(self.definition, kinds, self.checked)
 
     def _list_for_bundle(self) -> list[Specialization]:
         """Of kinds that differ only in their strides, the most general serves all."""
@@ -224,34 +185,8 @@ class Kernel(Launchable):
                 for k in one.kinds
             )
             groups.setdefault(key, []).append(one.kinds)
-        return [
-            self._translate([_widen(same) for same in zip(*group, strict=True)])
-            for group in groups.values()
-        ]
-
-    def _translate(self, kinds: Sequence[Kind], symbol: str = "") -> Specialization:
-        try:
-            translation = self.definition.translate(kinds)
-        except RecursionError:
-            raise CompileError(f"kernel '{self.__name__}' nests too deeply") from None
-        parameters = [
-            (position, None if isinstance(wanted, ArrayType) else wanted.text)
-            for position, wanted in enumerate(translation.parameters)
-            if wanted is not None
-        ]
-        name, text = translation.name, translation.text
-        if symbol:
-            old, new = (f"\nsarek.kernel @{spell_name(x)}(" for x in (name, symbol))
-            name, text = symbol, f"\n{text}".replace(old, new)[1:]
-        settings = frozenset(x for x in os.environ.items() if x[0].startswith("SAREK_"))
-        # Threads that met the kernel at once would each load and compile a module.
-        with translating:
-            module = _load(name, text, self.checked, settings)
-        made = Specialization(
-            module, 0, parameters, name=name, text=text, guards=translation.guards
-        )
-        made.kinds = kinds
-        return made
+        widest = (list(map(_widen, zip(*x, strict=True))) for x in groups.values())
+        return [specialize(self.definition, kinds, self.checked) for kinds in widest]
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if self.definition.is_importable(self):

@@ -11,9 +11,6 @@ translating = threading.RLock()
 
 
 def _before_fork() -> None:
-    # Another thread may be importing these, which it does outside the lock.
-    if threading.active_count() > 1:
-        from . import collectives, foresight  # noqa: F401
     # A translation may call the engine, so it has to end before calls are held up.
     translating.acquire()
     _native.before_fork()

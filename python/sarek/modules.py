@@ -9,20 +9,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from . import _native
-from .arguments import Seen
+from .arguments import Argument
 from .errors import LaunchError
 from .frontend import Type
-from .kernels import Launchable, Specialization
+from .frontend.type_parser import parse_type
+from .kernels import Launchable
 from .locks import translating
 from .saved import SECTION
-from .spellings import parse_type
+from .specializations import Specialization
 
 #: The type's spelling, or else the name of a type parameter; and the rank.
 Parameter = tuple[str, str, int]
 _RANK_OF_VALUES = -1
 
 
-def _fits(parameter: Parameter, argument: Seen) -> bool:
+def _fits(parameter: Parameter, argument: Argument) -> bool:
     text, _, rank = parameter
     if argument.is_array:
         return rank == len(argument.shape) and parse_type(text) == argument.element
@@ -55,9 +56,11 @@ class LoadedKernel(Launchable):
             )
         return arguments
 
-    def _convert(self, seen: list[tuple[Any, ...]]) -> list[tuple[int, str | None]]:
+    def _convert(
+        self, described: list[tuple[Any, ...]]
+    ) -> list[tuple[int, str | None]]:
         """Follows the closest overload. If that does not fit, the engine says why."""
-        arguments = [Seen(*fields) for fields in seen]
+        arguments = [Argument(*fields) for fields in described]
 
         def score(parameters: list[Parameter]) -> tuple[int, int]:
             pairs = list(zip(parameters, arguments, strict=True))
@@ -68,11 +71,11 @@ class LoadedKernel(Launchable):
         declared = fitting[0] if len(fitting) == 1 else max(fitting, key=score)
         return list(enumerate(_choose_value_types(self.__name__, declared, arguments)))
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
+    def _specialize(self, described: list[tuple[Any, ...]]) -> _native.Specialization:
         return Specialization(
             self._module._native,
             self._index,
-            self._convert(seen),
+            self._convert(described),
             name=self.__name__,
             text=self._module.text,
             signless=True,
@@ -89,8 +92,8 @@ class _PipelineLauncher(LoadedKernel):
         self._pipeline = _native.Pipeline(module._native, name)
         super().__init__(module, name, 0, [self._pipeline.parameters()])
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
-        return _native.Specialization(self._pipeline, self._convert(seen))
+    def _specialize(self, described: list[tuple[Any, ...]]) -> _native.Specialization:
+        return _native.Specialization(self._pipeline, self._convert(described))
 
 
 class LoadedPipeline:
@@ -129,7 +132,7 @@ def _read_signature(text: str) -> list[Parameter]:
 
 
 def _choose_value_types(
-    name: str, declared: list[Parameter], arguments: list[Seen]
+    name: str, declared: list[Parameter], arguments: list[Argument]
 ) -> list[str | None]:
     """What each value is converted to, and None for each array."""
     pairs = list(zip(declared, arguments, strict=True))
@@ -179,7 +182,7 @@ class Module:
         is_mlir = isinstance(source, str) or self.name.lower().endswith(".mlir")
         self.text = data.decode(errors="replace") if is_mlir else None
         signatures = _native.bundle_signatures(data)
-        self.kernels = {}
+        self.kernels: dict[str, Launchable] = {}
         for index, symbol in enumerate(self._native.kernel_names()):
             overloads = [_read_signature(text) for text in signatures.get(symbol, [])]
             overloads = overloads or [self._native.parameters(index)]
@@ -187,7 +190,7 @@ class Module:
         for symbol, section in _native.bundle_sections(data, SECTION).items():
             with translating:
                 from .saved.loading import SavedKernel
-            saved = SavedKernel(self, symbol, section)
+            saved = SavedKernel(self, self._native, symbol, section, self.name)
             for other in saved.symbols - {symbol}:
                 self.kernels.pop(other, None)
             self.kernels[symbol] = saved
@@ -196,7 +199,7 @@ class Module:
         }
         self._members: dict[str, Any] = {**self.kernels, **self.pipelines}
 
-    def kernel(self, name: str | None = None) -> LoadedKernel:
+    def kernel(self, name: str | None = None) -> Launchable:
         """The kernel of this name, or else the only one."""
         if name is None and len(self.kernels) == 1:
             (name,) = self.kernels

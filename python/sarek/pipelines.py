@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
 from collections.abc import Callable
-from types import MethodType
+from types import FrameType, MethodType
 from typing import Any, Literal, NamedTuple, overload
 
 from . import _native
 from .errors import Error, LaunchError
 from .frontend import pickling
 from .frontend.function import adopt
+from .locks import translating
 from .tracing import Tracer
 
 Fuse = bool | Literal["always"]
@@ -27,6 +29,19 @@ class PipelineStatistics(NamedTuple):
     replays: int
     #: Calls that ran as written because the device refused a fused kernel.
     refusals: int
+
+
+@functools.cache
+def _load_effects() -> Any:
+    """Few pipelines need this analysis, so `import sarek` leaves it out."""
+    with translating:
+        from . import effects
+
+    return effects
+
+
+def _only_launches(function: Any, frame: FrameType, busy: set[ast.AST]) -> bool:
+    return bool(_load_effects().only_launches(function, frame, busy, Pipeline))
 
 
 class Pipeline:
@@ -50,7 +65,10 @@ class Pipeline:
         self._runner = _native.TraceRunner((True, False, "always").index(fuse))
 
     def _trace(self, arguments: Any, keywords: Any, *, explains: bool) -> Any:
-        tracer, result = Tracer(self._runner, self.function, explains), []
+        tracer, result = (
+            Tracer(self._runner, self.function, explains, _only_launches),
+            [],
+        )
         try:
             try:
                 result.append(tracer.call(arguments, keywords))

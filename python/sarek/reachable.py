@@ -24,7 +24,7 @@ import numpy as np
 
 from . import _native
 from .errors import LaunchError
-from .stand_ins import replace_in_tuples
+from .proxies import replace_in_tuples
 
 _LIBRARIES = sys.stdlib_module_names | {
     "sarek", "numpy", "torch", "cupy", "jax", "jaxlib", "ml_dtypes",
@@ -206,7 +206,7 @@ def _tests_identity(code: CodeType) -> bool:
 
 
 def may_recognize(function: Any, found: list[Any] | None, array: Any) -> bool:
-    """Whether `is` or `id` could tell the function that it got a stand-in for this."""
+    """Whether `is` or `id` could tell the function that it got a proxy for this."""
     code = getattr(function, "__code__", None)
     if code and "id" in _read_code(code)[0]:
         return True

@@ -1,11 +1,10 @@
-"""One call of a pipeline: its stand-ins, its temporaries, and what it gives back."""
+"""One call of a pipeline: its proxies, its temporaries, and what it gives back."""
 
 from __future__ import annotations
 
 import ast
 import os
 import sys
-import weakref
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -13,36 +12,42 @@ from typing import Any
 import numpy as np
 
 from . import _native, reachable, scopes
-from .arguments import see
+from .arguments import read_argument
 from .errors import LaunchError
 from .frontend import types
-from .stand_ins import StandIn, Total, can_stand_in, replace_in_tuples
+from .proxies import ArrayProxy, ProxyOwner, ScalarProxy, can_proxy, replace_in_tuples
 from .vectors import Shape, Vector, make_vector
 
 _OWN_FOLDER = os.path.dirname(__file__) + os.sep
-#: Arguments that lead to no memory that a stand-in could share.
+#: Arguments that lead to no memory that a proxy could share.
 _PLAIN = frozenset({Vector, int, float, bool, str, type(None)})
+
+
+#: Proves that a function, from the statement that a frame is at, only launches.
+Prove = Callable[[Any, FrameType, set[ast.AST]], bool]
 
 
 def _is_on_host(array: Any) -> bool:
     cls = type(array)
-    return cls is np.ndarray or (cls is not Vector and not see(array).device)
+    return cls is np.ndarray or (cls is not Vector and not read_argument(array).device)
 
 
-class Tracer(_native.Trace):
+class Tracer(ProxyOwner):
     """Holds the launches of the call, in place of the device."""
 
     def __init__(
-        self, runner: _native.TraceRunner, function: Callable[..., Any], explains: bool
+        self,
+        runner: _native.TraceRunner,
+        function: Callable[..., Any],
+        explains: bool,
+        prove: Prove,
     ) -> None:
         super().__init__(runner, explains)
-        self.is_open = True
-        #: Every stand-in that was made. Those that outlive the function have escaped.
-        self.stand_ins: list[weakref.ref[StandIn]] = []
-        self._function = function
+        self.is_open, self.proxies = True, []
+        self._function, self._prove = function, prove
         self._given: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
         #: By identity, so that `out is x` holds where it would without a pipeline.
-        self._hidden: dict[int, StandIn] = {}
+        self._hidden: dict[int, ArrayProxy] = {}
         self._temp_count = 0
         #: Where a temporary counts as being until a launch has used it.
         self._device: scopes.Device | None = None
@@ -60,11 +65,11 @@ class Tracer(_native.Trace):
                 self._is_on_host = False
             if type(value) in _PLAIN:
                 return value
-            if not can_stand_in(value):
+            if not can_proxy(value):
                 others.append(value)
                 return value
             if id(value) not in self._hidden:
-                self._hidden[id(value)] = StandIn(value, self)
+                self._hidden[id(value)] = ArrayProxy(value, self)
             return self._hidden[id(value)]
 
         def replace_all(replace: Callable[[Any], Any]) -> Any:
@@ -94,34 +99,34 @@ class Tracer(_native.Trace):
             _native.tracer.reset(token)
 
     def _reveal(self, result: list[Any]) -> None:
-        """Puts real arrays in place of the stand-ins that the function has kept.
+        """Puts real arrays in place of the proxies that the function has kept.
 
         The list holds its result, so that the caller does not keep those alive.
         """
         self._hidden.clear()
-        if not self._has_stand_ins():
+        if not self._has_proxies():
             return
-        # All these stand-ins are alive at the start, so their ids are distinct.
+        # All these proxies are alive at the start, so their ids are distinct.
         revealed: dict[int, Any] = {}
 
         def replace(value: Any) -> Any:
-            if not issubclass(type(value), StandIn) or value._tracer is not self:
+            if not issubclass(type(value), ArrayProxy) or value._tracer is not self:
                 return value
             if id(value) not in revealed:
                 revealed[id(value)] = value._reveal()
             return revealed[id(value)]
 
         result[:] = [replace_in_tuples(value, replace) for value in result]
-        if self._has_stand_ins():
+        if self._has_proxies():
             for holder in reachable.walk([self._function, *self._given, result]):
                 for _ in reachable.replace_members(holder, replace):
-                    if not self._has_stand_ins():
+                    if not self._has_proxies():
                         return
 
-    def _has_stand_ins(self) -> bool:
-        while self.stand_ins and self.stand_ins[-1]() is None:
-            self.stand_ins.pop()
-        return bool(self.stand_ins)
+    def _has_proxies(self) -> bool:
+        while self.proxies and self.proxies[-1]() is None:
+            self.proxies.pop()
+        return bool(self.proxies)
 
     def close(self, result: list[Any]) -> None:
         """Drops what is still held. `result` is as for `_reveal`."""
@@ -133,17 +138,17 @@ class Tracer(_native.Trace):
             self._given = (), {}
 
     def temp(self, shape: Shape, dtype: Any, on_host: bool) -> Any:
-        """A stand-in for a NumPy array if it is to be `on_host`, or else a vector."""
+        """A proxy for a NumPy array if it is to be `on_host`, or else a vector."""
         self._device = self._device or scopes.device()
         vector = make_vector(shape, dtype, self._device, self._temp_count)
         self._temp_count += 1
         if on_host and vector._element is not types.BF16:
-            return StandIn(vector, self)
+            return ArrayProxy(vector, self)
         return vector
 
-    def total(self, dtype: Any, on_host: bool) -> Total:
+    def total(self, dtype: Any, on_host: bool) -> ScalarProxy:
         vector = self.temp(1, dtype, False)
-        return Total(vector, self, on_host and vector._element is not types.BF16)
+        return ScalarProxy(vector, self, on_host and vector._element is not types.BF16)
 
     def has_only_host_arguments(self) -> bool:
         if self._is_on_host is None:
@@ -188,20 +193,16 @@ class Tracer(_native.Trace):
         return f"{frame.f_code.co_filename}:{frame.f_lineno}:1: "
 
     def _only_launches(self) -> bool:
-        from . import foresight
-
         frame: FrameType | None = sys._getframe()
         while frame and frame.f_back and frame.f_back.f_code is not _CALL:
             frame = frame.f_back
-        return bool(
-            frame and foresight.only_launches(self._function, frame, self._busy)
-        )
+        return bool(frame and self._prove(self._function, frame, self._busy))
 
     def _read_totals(self, arguments: list[Any]) -> tuple[Any, ...] | None:
         """With a number for each result of `sk.reduce`; None if there is none."""
-        if not any(type(value) is Total for value in arguments):
+        if not any(type(value) is ScalarProxy for value in arguments):
             return None
-        return tuple(x._unwrap() if type(x) is Total else x for x in arguments)
+        return tuple(x._unwrap() if type(x) is ScalarProxy else x for x in arguments)
 
 
 _CALL = Tracer.call.__code__

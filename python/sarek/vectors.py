@@ -11,10 +11,11 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from . import _native, scopes
-from .arguments import element_of, pack, see
+from . import _native, elementwise, scopes
+from .arguments import Argument, element_of, pack, read_argument
 from .errors import LaunchError
 from .frontend import types
+from .frontend.types import Type
 from .layouts import check_index, find_strides, fit_shape, read_shape
 
 Shape = SupportsIndex | Sequence[SupportsIndex]
@@ -142,20 +143,16 @@ class Vector(_native.Vector):
         self._write(_bytes_of(values), [step // values.itemsize for step in strides])
 
     def _copy_by_launch(self, source: Any, device: str | scopes.Device) -> None:
-        from .algorithms import copy
-
         home = self.device
         with scopes.device(device):
-            copy(self, source)
+            elementwise.copy(self, source, allocate)
         self.to(home)
 
     def _join_pipeline(self, value: Any) -> bool:
         """Whether a store has become a launch of the pipeline that is running."""
         if not (tracer := _native.current_tracer()):
             return False
-        from .algorithms import store_by_launch
-
-        if store_by_launch(self, value):
+        if elementwise.store_by_launch(self, value, allocate):
             return True
         tracer._run()
         return False
@@ -192,12 +189,12 @@ class Vector(_native.Vector):
             else:
                 self._store(source._read_raw().reshape(shape))
         elif _is_foreign(source):
-            seen = see(source)
-            self._fit(seen.shape)
+            given = read_argument(source)
+            self._fit(given.shape)
             # NumPy takes neither bf16 nor a tensor that requires a gradient.
             needs_launch = getattr(source, "requires_grad", False)
-            if seen.device or seen.element is types.BF16 or needs_launch:
-                self._copy_by_launch(source, seen.device or self.device)
+            if given.device or given.element is types.BF16 or needs_launch:
+                self._copy_by_launch(source, given.device or self.device)
             else:
                 self._copy_now(np.from_dlpack(source))
         else:
@@ -381,6 +378,19 @@ def make_vector(
     return vector
 
 
+def allocate(shape: tuple[int, ...], element: Type, like: Sequence[Argument]) -> Any:
+    """A NumPy array for host arrays, and else a vector where their launch goes."""
+    on_host = all(elementwise.is_on_host(one) for one in like)
+    if tracer := _native.current_tracer():
+        return tracer.temp(shape, element, on_host)
+    if on_host and element is not types.BF16:
+        return np.empty(shape, element.dtype)
+    foreign = [a.device for a in like if a.device and not isinstance(a.value, Vector)]
+    homes = foreign or [array.device for array in like if array.device]
+    home = scopes.device(homes[0]) if homes else None
+    return empty(shape, element, _native.current_device_id(home))
+
+
 def zeros(
     shape: Shape, dtype: Any = types.F32, device: str | scopes.Device | None = None
 ) -> Vector:
@@ -396,7 +406,7 @@ def to_device(array: Any, device: str | scopes.Device | None = None) -> Vector:
         array = array._unwrap()
     if not hasattr(array, "__dlpack__"):
         array = np.asarray(array)
-    seen = see(array)
-    vector = empty(seen.shape, seen.element, device)
+    given = read_argument(array)
+    vector = empty(given.shape, given.element, device)
     vector._copy_now(array)
     return vector.to(vector.device)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sarek as sk
-from sarek.spellings import parse_type
+from sarek.frontend.type_parser import parse_type
 
 MLIR = """
 !T = !sarek.var<T>

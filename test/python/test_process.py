@@ -80,7 +80,7 @@ def launch(n):
     sk.kernel(globals()[f"k{{n}}"])[1, 1](out := np.zeros(1, int))
     return int(out[0])
 
-import sarek.frontend.kernel
+import sarek.frontend.kernels.kernel
 # Each collection within ast.parse lets the other threads run.
 gc.collect(), gc.freeze(), gc.set_threshold(10, 10**6)
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 import sarek as sk
-from sarek import kernels
+from sarek import specializations
 
 SIZE = 256
 #: The launches in one turn of `launch`.
@@ -41,7 +41,7 @@ def measure():
     """Empties the caches that are bounded, but too large to fill first."""
     sk.synchronize()
     sk.clear_cache()
-    kernels._load.cache_clear()
+    specializations._load.cache_clear()
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])

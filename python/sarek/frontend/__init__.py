@@ -1,25 +1,51 @@
-"""The front end: turns a Python function into located MLIR of the sarek dialect.
+"""The front end: translates a Python function to MLIR of the sarek dialect.
 
-Importing it is cheap. The translator proper loads with the first kernel.
+The modules in this folder hold the types and what the decorators capture, and load
+with `import sarek`. The translator is in the subfolders, and loads with the first
+kernel. Each subfolder is a layer that imports only those below it: `ir`, `operations`,
+`inference`, `calls`, `syntax`, `library` and `kernels`.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
+from ..locks import translating
 from . import types
-from .dtypes import to_bytes, type_of_dtype, type_of_value
-from .function import Definition, Function, Translation, result_type
+from .annotations import Annotation
+from .function import Definition, Function, Translation
 from .types import PY_FLOAT, ArrayType, Constant, Kind, Type
 
 __all__ = [
-    "PY_FLOAT",
-    "ArrayType",
-    "Constant",
-    "Definition",
-    "Function",
-    "Kind",
-    "Translation",
-    "Type",
-    "result_type",
-    "to_bytes",
-    "type_of_dtype",
-    "type_of_value",
-    "types",
-]
+    "PY_FLOAT", "ArrayType", "Constant", "Definition", "Function", "Kind",
+    "Translation", "Type", "read_parameters", "result_type", "translate", "types",
+]  # fmt: skip
+
+
+def read_parameters(definition: Definition) -> list[Annotation]:
+    """The annotation of each of a kernel's parameters."""
+    with translating:
+        from .kernels import kernel
+
+        return kernel.read_parameters(definition)
+
+
+def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
+    """Raises CompileError, or LaunchError if an annotation refuses a kind."""
+    with translating:
+        from .kernels import kernel
+
+        return kernel.translate(definition, kinds)
+
+
+def result_type(
+    function: Any, kinds: Sequence[Kind], ints: Sequence[int] = ()
+) -> Type | None:
+    """The element type of an array that holds a function's results for these kinds.
+
+    `ints` are the values of the arguments that are Python ints. As in NumPy, they do
+    not widen a narrow integer type that holds them.
+    """
+    with translating:
+        from .kernels import kernel
+
+        return kernel.infer_result(function, kinds, ints)

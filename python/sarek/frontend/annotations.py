@@ -6,13 +6,24 @@ import functools
 import operator
 import sys
 import typing
+from collections.abc import Iterable
 from types import CodeType, FunctionType, ModuleType, UnionType
 from typing import Any
 
 import numpy as np
 
 from .dtypes import type_of_dtype, type_of_field
-from .types import FixedArrayType, Type
+from .types import (
+    PY_COMPLEX,
+    PY_FLOAT,
+    ArrayType,
+    Constant,
+    FixedArrayType,
+    Kind,
+    RecordType,
+    Scalar,
+    Type,
+)
 
 
 class ArrayAnnotation:
@@ -191,3 +202,56 @@ def read_current_annotations(function: FunctionType) -> dict[str, Annotation]:
     is_local = is_postponed and "<locals>" in function.__qualname__
     names = find_enclosing_names(function.__code__) if is_local else {}
     return read_annotations(function, names)
+
+
+def find_constants(annotations: Iterable[Annotation]) -> frozenset[int]:
+    """The positions of the parameters that are annotated with `Const`."""
+    numbered = enumerate(annotations)
+    return frozenset(at for at, one in numbered if isinstance(one, ConstAnnotation))
+
+
+def fit_array(array: ArrayType, wanted: ArrayAnnotation) -> ArrayType | None:
+    """The array with the annotation's class of element, if the annotation allows it."""
+    element = wanted.element or array.element
+    if element.text != array.element.text or wanted.rank not in (None, array.rank):
+        return None
+    return array._replace(element=element)
+
+
+def accept(kind: Kind, annotation: Annotation) -> Kind | None:
+    """The kind that an argument is passed as, if its annotation allows it."""
+    if annotation is None or (isinstance(kind, Constant) and kind.value is None):
+        return kind
+    if isinstance(annotation, ConstAnnotation):
+        if not isinstance(kind, Constant):
+            return None
+        value, wanted = kind.value, annotation.of
+        is_number = hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0
+        if wanted is int:
+            return (
+                Constant(int(value))
+                if is_number and hasattr(value, "__index__")
+                else None
+            )
+        if wanted is float or wanted is bool:
+            return Constant(wanted(value)) if is_number else None
+        return kind
+    if isinstance(annotation, ArrayAnnotation):
+        return fit_array(kind, annotation) if isinstance(kind, ArrayType) else None
+    given = (
+        "f" if kind is PY_FLOAT else kind.kind if isinstance(kind, Scalar) else "none"
+    )
+    if annotation is int:
+        return kind if given in "biu" else None
+    if annotation is float:
+        return kind if given == "f" else PY_FLOAT if given in "biu" else None
+    if annotation is complex:
+        return kind if given == "c" else PY_COMPLEX if given in "biuf" else None
+    if isinstance(annotation, Scalar):
+        allowed = {"b": "b", "f": "biuf", "c": "biufc"}.get(annotation.kind, "biu")
+        return annotation if given in allowed else None
+    assert isinstance(annotation, Type)
+    is_tuple = isinstance(kind, RecordType) and kind.is_tuple
+    return (
+        annotation if is_tuple or getattr(kind, "text", "") == annotation.text else None
+    )

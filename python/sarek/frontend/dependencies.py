@@ -16,8 +16,8 @@ import numpy as np
 from ..interface import Guard, Missing
 from .annotations import ArrayAnnotation, ConstAnnotation, is_fixed, read_annotations
 from .classes import Instance
+from .diagnostics import Diagnostic
 from .function import Function
-from .problems import Problem
 from .source import parse
 from .types import identify
 
@@ -198,12 +198,12 @@ class Dependencies:
                 return self.attribute(read(node.value), node.attr)
             if isinstance(node, ast.Name):
                 return self.lookup(function, node.id, is_annotation=True)
-            raise Problem("this is no name")
+            raise Diagnostic("this is no name")
 
         try:
             if is_settled(parse(text, "eval")):
                 return
-        except (Problem, AttributeError, SyntaxError):
+        except (Diagnostic, AttributeError, SyntaxError):
             pass
         python, names, first = function.python, function.enclosing, function.annotations
         self.guards.setdefault(
@@ -232,7 +232,9 @@ class Dependencies:
                     python.__closure__[python.__code__.co_freevars.index(name)]
                 )
             except ValueError:
-                raise Problem(f"the closure's variable '{name}' has no value") from None
+                raise Diagnostic(
+                    f"the closure's variable '{name}' has no value"
+                ) from None
         if is_annotation and name in function.enclosing:
             return function.enclosing[name]
         value = self.item(python.__globals__, name)
@@ -242,5 +244,5 @@ class Dependencies:
             if getattr(value, "__module__", "") != "builtins":
                 value = self.item(vars(builtins), name)
         if value is Missing:
-            raise Problem(f"name '{name}' is not defined")
+            raise Diagnostic(f"name '{name}' is not defined")
         return value

@@ -12,16 +12,10 @@ from typing import Any, NamedTuple
 
 from ..errors import CompileError
 from ..interface import Guard
-from ..locks import translating
 from . import pickling
-from .annotations import (
-    Annotation,
-    ConstAnnotation,
-    find_enclosing_names,
-    read_annotations,
-)
+from .annotations import find_enclosing_names, read_annotations
 from .source import Source, is_being_defined
-from .types import ArrayType, Kind, Type
+from .types import ArrayType, Type
 
 _CONVERGENCE_CLASSES = ("uniform", "divergent", "synchronizing")
 
@@ -189,40 +183,3 @@ class Definition(Function):
         if warp_size is not None:
             warp_size = _check_count("warp_size", warp_size, 1024)
         self.warp_size = warp_size
-
-    def read_parameters(self) -> list[Annotation]:
-        """The annotation of each parameter."""
-        with translating:
-            from .kernel import read_parameters
-
-            return read_parameters(self)
-
-    @property
-    def constants(self) -> frozenset[int]:
-        """The positions of the parameters that are annotated with `Const`."""
-        return frozenset(
-            position
-            for position, annotation in enumerate(self.read_parameters())
-            if isinstance(annotation, ConstAnnotation)
-        )
-
-    def translate(self, kinds: Sequence[Kind]) -> Translation:
-        """Raises CompileError, or LaunchError if an annotation refuses a kind."""
-        with translating:
-            from .kernel import translate
-
-            return translate(self, kinds)
-
-
-def result_type(
-    function: Any, kinds: Sequence[Kind], ints: Sequence[int] = ()
-) -> Type | None:
-    """The type of an array of what a kernel's callable returns for these arguments.
-
-    `ints` are the values of those that are Python ints. As in NumPy, they do not
-    widen a narrow integer type that holds them.
-    """
-    with translating:
-        from .kernel import infer_result
-
-        return infer_result(function, kinds, ints)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import ArrayType, Constant, Kind, Type, to_bytes, type_of_value, types
-from ..frontend.annotations import Annotation, ConstAnnotation
-from ..frontend.parameters import accept
-from ..spellings import parse_type
+from ..frontend import ArrayType, Constant, Kind, Type, types
+from ..frontend.annotations import Annotation, ConstAnnotation, accept
+from ..frontend.dtypes import to_bytes, type_of_value
+from ..frontend.type_parser import parse_type
 from .constants import Spelled, spell_constant
 
 _NUMBERS: dict[str, Any] = {cls.__name__: cls for cls in (bool, int, float, complex)}

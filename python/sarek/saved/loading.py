@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import inspect
 import json
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 from .. import _native
-from ..arguments import Seen
 from ..binding import Binder
 from ..errors import LaunchError
 from ..frontend import ArrayType, Constant, Kind
+from ..frontend.type_parser import parse_type
 from ..interface import Guard
-from ..kernels import Specialization
-from ..modules import LoadedKernel, Module
-from ..spellings import parse_type
+from ..kernels import Launchable
+from ..specializations import Specialization, list_kinds
 from .constants import is_plain, spell_constant
 from .kinds import decode_default, spell_kind
 
@@ -61,14 +61,24 @@ def _guard_constant(value: Any) -> Guard:
     return lambda: spell_constant(value) == first
 
 
-class SavedKernel(LoadedKernel):
-    def __init__(self, module: Module, name: str, section: bytes) -> None:
-        super().__init__(module, name, 0, [])
+class SavedKernel(Launchable):
+    """`owner` is the `sk.Module` that holds it, through which it is pickled."""
+
+    def __init__(
+        self,
+        owner: object,
+        module: _native.Module,
+        name: str,
+        section: bytes,
+        file: str,
+    ) -> None:
+        super().__init__()
+        self.__name__, self._owner, self._module = name, owner, module
         try:
             self._read(json.loads(section))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise LaunchError(
-                f"{module.name} is not a usable bundle: the parameters of '{name}' "
+                f"{file} is not a usable bundle: the parameters of '{name}' "
                 f"cannot be read ({type(error).__name__}: {error})"
             ) from None
 
@@ -94,7 +104,7 @@ class SavedKernel(LoadedKernel):
             if one.default is not make.empty
         }
         self._constants = {at for at, one in enumerate(listed) if one["constant"]}
-        symbols = self._module._native.kernel_names()
+        symbols = self._module.kernel_names()
         self._variants = [_Variant(x, symbols, len(listed)) for x in data["variants"]]
         #: The bundle's kernels that it stands for.
         self.symbols = {variant.symbol for variant in self._variants}
@@ -120,20 +130,18 @@ class SavedKernel(LoadedKernel):
             f"it was saved for {' or '.join(dict.fromkeys(nearest))}, found {found}"
         )
 
-    def _specialize(self, seen: list[tuple[Any, ...]]) -> _native.Specialization:
-        kinds = [
-            Constant(argument.value) if position in self._constants else argument.kind
-            for position, argument in enumerate(map(Seen._make, seen))
-        ]
+    def _specialize(self, described: list[tuple[Any, ...]]) -> Specialization:
+        kinds = list_kinds(described, self._constants)
         variant = self._choose(kinds)
         values = [kind.value for kind in kinds if isinstance(kind, Constant)]
-        made = Specialization(
-            self._module._native,
+        return Specialization(
+            self._module,
             variant.index,
             variant.passed,
             name=self.__name__,
             text=None,
             guards=[_guard_constant(one) for one in values if not is_plain(one)],
         )
-        made.kinds = kinds
-        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self._owner, self.__name__)

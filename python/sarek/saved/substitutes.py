@@ -8,7 +8,16 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..errors import Error
-from ..frontend import PY_FLOAT, Definition, Kind, Translation, type_of_value, types
+from ..frontend import (
+    PY_FLOAT,
+    Definition,
+    Kind,
+    Translation,
+    read_parameters,
+    translate,
+    types,
+)
+from ..frontend.dtypes import type_of_value
 
 _CANDIDATES = dict.fromkeys(
     [type_of_value(0), PY_FLOAT, types.I32, types.F32, types.F64]
@@ -62,14 +71,14 @@ def find_substitutes(
     def is_same(candidate: Kind, positions: list[int]) -> bool:
         changed = [candidate if at in positions else k for at, k in enumerate(kinds)]
         try:
-            other = definition.translate(changed)
+            other = translate(definition, changed)
         except Error:
             return False
         first, second = (_outline(one, positions, candidate) for one in (saved, other))
         return first == second
 
-    saved = definition.translate(kinds)
-    annotations = definition.read_parameters()
+    saved = translate(definition, kinds)
+    annotations = read_parameters(definition)
     for candidate in _CANDIDATES:
         takes = "f" if getattr(candidate, "kind", "f") == "f" else "iuf"
         positions = [

@@ -10,9 +10,11 @@ from typing import Any
 
 from .. import _native
 from ..errors import LaunchError
-from ..frontend import ArrayType
-from ..kernels import Block, Kernel, Launchable, Path, Specialization
-from . import SECTION
+from ..frontend import ArrayType, read_parameters
+from ..frontend.annotations import find_constants
+from ..frontend.function import Definition
+from ..specializations import Specialization, specialize
+from . import SECTION, Block, Path
 from .kinds import encode_annotation, encode_default, spell_kind
 from .substitutes import find_substitutes
 
@@ -38,9 +40,11 @@ def _write_whole(path: Path, data: bytes) -> None:
             os.remove(draft)
 
 
-def _describe_parameters(kernel: Kernel, annotations: list[str | None]) -> list[Any]:
-    constants, listed = kernel.definition.constants, []
-    for at, one in enumerate(kernel.__signature__.parameters.values()):
+def _describe_parameters(
+    kernel: Definition, annotations: list[str | None]
+) -> list[Any]:
+    constants, listed = find_constants(read_parameters(kernel)), []
+    for at, one in enumerate(kernel.signature.parameters.values()):
         entry = {"name": one.name, "kind": int(one.kind), "constant": at in constants}
         if one.default is not one.empty:
             # An array is no part of a bundle, so its parameter has no default there.
@@ -61,8 +65,8 @@ class _Overloads:
         self._by_types: dict[tuple[Any, ...], list[Specialization]] = {}
         self.compiled: list[Specialization] = []
 
-    def add(self, kernel: Kernel, code: Specialization) -> None:
-        annotations = list(map(encode_annotation, kernel.definition.read_parameters()))
+    def add(self, kernel: Definition, code: Specialization) -> None:
+        annotations = list(map(encode_annotation, read_parameters(kernel)))
         parameters = _describe_parameters(kernel, annotations)
         if self.parameters not in (None, parameters):
             raise _refuse_two(kernel, "have different parameters or defaults")
@@ -87,14 +91,14 @@ class _Overloads:
         ]
         substitutes = [
             (spell_kind(kind, None), positions)
-            for kind, positions in find_substitutes(kernel.definition, code.kinds)
+            for kind, positions in find_substitutes(kernel, code.kinds)
         ]
         symbol = self._name(kernel, code)
         self.variants.append(
             {"symbol": symbol, "parameters": described, "substitutes": substitutes}
         )
 
-    def _name(self, kernel: Kernel, code: Specialization) -> str:
+    def _name(self, kernel: Definition, code: Specialization) -> str:
         """The runtime tells instances apart by types alone. Where those are not enough,
         as for two values of a constant, the second is a kernel of its own: `name.2`."""
         arrays = {at: k for at, k in enumerate(code.kinds) if isinstance(k, ArrayType)}
@@ -110,38 +114,34 @@ class _Overloads:
             alike.append(code)
             is_renamed = number > 1
             self.compiled.append(
-                kernel._translate(code.kinds, symbol) if is_renamed else code
+                specialize(kernel, code.kinds, code.checked, symbol)
+                if is_renamed
+                else code
             )
         return symbol
 
 
-def _refuse_two(kernel: Kernel, problem: str) -> LaunchError:
+def _refuse_two(kernel: Definition, problem: str) -> LaunchError:
     return LaunchError(
         f"a bundle cannot hold two kernels named '{kernel.__name__}' that {problem}"
     )
 
 
 def write_bundle(
-    path: Path,
-    chosen: Sequence[tuple[Launchable, Specialization]],
-    arch: str,
-    block: Block,
+    path: Path, chosen: Sequence[Specialization], arch: str, block: Block
 ) -> None:
     sizes = [block] if isinstance(block, int) else list(block or ())
     if block is not None:
         if not 1 <= len(sizes) <= 3 or not all(1 <= size <= 1024 for size in sizes):
             raise LaunchError(f"a block is one to three sizes up to 1024, not {block}")
         sizes += [1] * (3 - len(sizes))
-    compiled = []
+    compiled = [code for code in chosen if not code.definition]
     named: dict[str, _Overloads] = {}
-    for kernel, code in chosen:
-        if isinstance(kernel, Kernel):
+    for code in chosen:
+        if kernel := code.definition:
             named.setdefault(code.name, _Overloads()).add(kernel, code)
-        else:
-            compiled.append(code)
-    for kernel, code in chosen:
-        if isinstance(kernel, Kernel) and code.name in {one.name for one in compiled}:
-            raise _refuse_two(kernel, "come from Python and from MLIR")
+            if any(one.name == code.name for one in compiled):
+                raise _refuse_two(kernel, "come from Python and from MLIR")
     sections = []
     for name, one in named.items():
         compiled += one.compiled

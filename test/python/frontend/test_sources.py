@@ -153,7 +153,7 @@ def test_unchanged_globals_translate_once(cpu, monkeypatch):
         out[0] = f(L[0]) + A[1] + c.get() + np.finfo(out.dtype).eps
     """)
     assert launch(scope["k"]) == 3
-    monkeypatch.setattr(scope["k"].definition, "translate", None)
+    monkeypatch.setattr("sarek.specializations.translate", None)
     assert launch(scope["k"]) == 3
 
 

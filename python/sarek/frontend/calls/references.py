@@ -1,0 +1,258 @@
+"""Subscripts and attributes, both as values and as the targets of assignments."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from typing import Any, NamedTuple
+
+from ...interface import Missing
+from ..diagnostics import Diagnostic
+from ..function import Function
+from ..inference.frame import Frame, translates
+from ..inference.scopes import Variable
+from ..ir.builder import Builder
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Weak,
+    basis_of,
+    describe,
+    hull,
+    kind_of,
+    known_integer,
+    literal_integer,
+)
+from ..ir.values import Basis, Value
+from ..operations import arrays
+from ..operations.conversions import (
+    cast,
+    constant,
+    convert,
+    derive,
+    pack,
+    settle,
+    spell_step,
+    unpack,
+)
+from ..operations.host_values import lower, make_table
+from ..operations.promotion import join
+from ..types import I32, ArrayType, FixedArrayType, RecordType, Scalar, Type
+from .attributes import get_attribute
+
+
+class Reference(NamedTuple):
+    """An element of an array or a member of an aggregate, not read yet."""
+
+    root: Value
+    #: The element's indices, if the root is an array.
+    indices: str | None
+    path: tuple[str, ...]
+    type: Type
+    #: The variable that holds a root that is an aggregate.
+    variable: Variable | None = None
+
+    def step(self, step: str, type: Type) -> Reference:
+        return self._replace(path=(*self.path, step), type=type)
+
+    @property
+    def is_constant_path(self) -> bool:
+        return self.indices is None and not any(step[0] == "%" for step in self.path)
+
+    @property
+    def basis(self) -> Basis:
+        """The basis of what is read from it."""
+        if isinstance(array := self.root.type, ArrayType):
+            return Basis.THREAD if array.fits_f32 else Basis.WIDE_DATA
+        return max(self.root.basis, Basis(not self.is_constant_path))
+
+    def spell(self, b: Builder, root: Value) -> str:
+        indices = "" if self.indices is None else f"[{self.indices}]"
+        path = f"[{', '.join(self.path)}]" if self.path else ""
+        return f"{root}{indices}{path} : {b.spell(root.type)}"
+
+
+def load(b: Builder, target: Reference | Operand) -> Operand:
+    if not isinstance(target, Reference):
+        return target
+    if target.indices is None and not target.path:
+        return target.root
+    name = "sarek.get"
+    if target.indices is not None:
+        name = "sarek.load_member" if target.path else "memref.load"
+    text = f"{name} {target.spell(b, target.root)}"
+    made = b.op(text, target.type, pure=target.is_constant_path)
+    return unpack(b, made.based_on(target.basis))
+
+
+def store(f: Frame, target: Reference | Operand, value: Operand) -> None:
+    if not isinstance(target, Reference) or not (
+        target.indices is not None or target.variable
+    ):
+        is_view = isinstance(target, Value) and isinstance(target.type, ArrayType)
+        if is_view:
+            raise Diagnostic(
+                "a row or a slice cannot be assigned at once", "write a loop"
+            )
+        raise Diagnostic(
+            "only variables, elements of arrays and their fields can be assigned"
+        )
+    stored = convert(f, value, target.type)
+    if target.variable:
+        root = f.env[target.variable]
+        assert isinstance(root, Value)
+        text = f"sarek.set {stored}, {target.spell(f, root)}"
+        basis = max(root.basis, target.basis, stored.basis)
+        f.env[target.variable] = f.op(text, root.type, pure=False).based_on(basis)
+        return
+    arrays.check_writable(target.root)
+    name = "sarek.store_member" if target.path else "memref.store"
+    f.emit(f"{name} {stored}, {target.spell(f, target.root)}")
+
+
+def _refer(value: Reference | Operand) -> Reference | Operand:
+    if isinstance(value, Value) and isinstance(value.type, RecordType | FixedArrayType):
+        return Reference(value, None, (), value.type)
+    return value
+
+
+def locate(f: Frame, node: ast.expr) -> Reference | Operand:
+    """Evaluates all of an expression but its last load."""
+    if not isinstance(node, ast.Subscript | ast.Attribute):
+        target = _refer(f.evaluate(node))
+        if isinstance(target, Reference) and isinstance(node, ast.Name):
+            return target._replace(variable=f.scope.variables.get(node.id))
+        return target
+    base = _refer(locate(f, node.value))
+    if isinstance(node, ast.Subscript):
+        index = f.evaluate(node.slice)
+        with f.at(node):
+            return subscript(f, base, index)
+    with f.at(node):
+        return _find_field(base, node.attr) or get_attribute(
+            f, load(f, base), node.attr
+        )
+
+
+@translates(ast.Subscript, ast.Attribute)
+def _read(f: Frame, node: ast.expr) -> Operand:
+    return load(f, locate(f, node))
+
+
+def _find_field(base: Reference | Operand, name: str) -> Reference | None:
+    if not isinstance(base, Reference) or not isinstance(base.type, RecordType):
+        return None
+    if name not in base.type.names:
+        return None
+    position = base.type.names.index(name)
+    return base.step(spell_step(base.type, position), base.type.members[position])
+
+
+def subscript(
+    f: Frame, base: Reference | Operand, index: Operand
+) -> Reference | Operand:
+    base = _refer(base)
+    if isinstance(base, Reference):
+        if member := _find_member(f, base, index):
+            return member
+        base = load(f, base)
+    if isinstance(base, Value) and isinstance(base.type, ArrayType):
+        subscripts = arrays.list_subscripts(base.type, index)
+        if any(map(arrays.is_slice, subscripts)):
+            return arrays.view(f, base, subscripts)
+        indices = arrays.to_indices(f, base, subscripts)
+        return Reference(base, indices, (), base.type.element)
+    if isinstance(base, Composite) and base.is_tuple:
+        return _index_tuple(f, base, index)
+    if isinstance(base, Static):
+        if isinstance(getattr(base.value, "definition", None), Function):
+            raise Diagnostic("a kernel cannot launch a kernel", "call a helper instead")
+        return _index_static(f, base.value, lower(index))
+    raise Diagnostic(f"{describe(base)} cannot be indexed by {describe(index)}")
+
+
+def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
+    type = base.type
+    if isinstance(type, FixedArrayType):
+        if isinstance(index, Composite) and index.is_tuple:
+            found: Reference | None = base
+            for item in index.items:
+                found = found and _find_member(f, found, item)
+            return found
+        step, known = arrays.to_index(f, index, type.length), literal_integer(index)
+        return base.step(step if known is None else str(known), type.element)
+    if isinstance(type, RecordType):
+        if isinstance(index, Static) and isinstance(index.value, str):
+            if index.value not in type.names:
+                raise Diagnostic(f"{type} has no field '{index.value}'")
+            return _find_field(base, index.value)
+        if type.is_tuple and known_integer(index) in range(len(type.names)):
+            return _find_field(base, f"f{known_integer(index)}")
+    return None
+
+
+def _index_static(f: Frame, holder: Any, key: Any) -> Operand:
+    try:
+        found = f.dependencies.item(holder, key) if type(holder) is dict else Missing
+        if found is Missing:
+            found = f.dependencies.ask(operator.getitem, holder, key)
+    except (LookupError, TypeError, ValueError) as error:
+        what = "no key" if isinstance(error, KeyError) else "this index fails:"
+        raise Diagnostic(f"{what} {error}") from None
+    return f.lift(found)
+
+
+def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
+    items, known = base.items, known_integer(index)
+    if isinstance(index, Composite) and arrays.is_slice(index):
+        try:
+            return Composite(tuple, items[slice(*map(lower, index.items))])
+        except (TypeError, ValueError) as error:
+            raise Diagnostic(str(error)) from None
+    if known is not None and -len(items) <= known < len(items):
+        return items[known]
+    if literal_integer(index) is not None:
+        raise Diagnostic(f"the index {known} is outside a tuple of {len(items)}")
+    if kind_of(index) == "i" and (at := settle(f, index)).range[0] < 0:
+        at = cast(f, at, I32) if at.scalar.bits < 32 else at
+        from_end = f.simple("arith.addi", at, constant(f, len(items), at.scalar))
+        index = f.select(f.compare("slt", at, constant(f, 0, at.scalar)), from_end, at)
+    return choose(f, list(items), arrays.to_index(f, index))
+
+
+def choose(f: Frame, items: list[Operand], position: str) -> Operand:
+    """One of a tuple's items, by an index that is known only at run time."""
+    tuples = [item for item in items if isinstance(item, Composite) and item.is_tuple]
+    if items and len(tuples) == len(items) and len({len(t.items) for t in tuples}) == 1:
+        columns = zip(*(item.items for item in tuples), strict=True)
+        return Composite(tuples[0].tag, [choose(f, list(c), position) for c in columns])
+    numbers = [item.value for item in items if isinstance(item, Literal)]
+
+    def pick(b: Builder, element: Type) -> Value:
+        if (
+            len(numbers) == len(items)
+            and isinstance(element, Scalar)
+            and element.kind != "c"
+        ):
+            table = Reference(make_table(b, numbers, element), position, (), element)
+            return settle(b, load(b, table)).based_on(Basis.THREAD)
+        members = [convert(b, item, element) for item in items]
+        packed = pack(b, members, FixedArrayType(element, len(items)))
+        return settle(b, load(b, Reference(packed, None, (position,), element)))
+
+    if items and all(map(kind_of, items)):
+        target = join(items)
+        if isinstance(target, Scalar):
+            return derive(pick(f, target), items)
+        # Like its items, it takes its type from its use.
+        f.block.is_pure = False
+        target = target._replace(basis=max(basis_of(items), Basis.THREAD))
+        chosen = Weak(target, pick, items)
+        chosen.bounds = hull(items)
+        return chosen
+    first = items[0] if items else None
+    if isinstance(first, Value) and isinstance(first.type, Type):
+        return pick(f, first.type)
+    raise Diagnostic("only a tuple of numbers or records can take a run-time index")

@@ -1,0 +1,250 @@
+"""The state of a translation, and of one function in it. Dispatches on syntax."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+from ..annotations import Annotation
+from ..dependencies import Dependencies
+from ..diagnostics import Diagnostic, Location, Pending, unsupported
+from ..function import Function
+from ..ir.builder import Block, Builder
+from ..ir.module import Module
+from ..ir.operands import Operand, Unusable, leaves
+from ..ir.widths import Width
+from ..operations.host_values import lift
+from ..source import SourceError
+from ..types import ArrayType
+from .liveness import Liveness
+from .scopes import Scope, Variable, bound_names, walk
+from .slots import Progress, Slot
+
+#: The stored value of each variable that is certainly assigned.
+Env = dict[Variable, Operand]
+
+
+class Edge(NamedTuple):
+    """A path that arrives where others do. What it must convert goes into `gap`."""
+
+    gap: Block
+    env: Env
+    location: Location
+
+
+class LoopExits:
+    """The paths that leave one iteration of a loop."""
+
+    def __init__(self) -> None:
+        self.breaks: list[Edge] = []
+        self.continues: list[Edge] = []
+
+
+def location_of(function: Function, node: Any) -> Location:
+    source = function.source
+    return Location(
+        source.file, node.lineno, source.column(node.lineno, node.col_offset)
+    )
+
+
+class FunctionInstance:
+    """A function for one list of argument types. It lasts from pass to pass."""
+
+    def __init__(self, session: Session, function: Function, scope: Scope) -> None:
+        self.function, self.scope = function, scope
+        self._progress = session.progress
+        self._slots: dict[Hashable, Slot] = {}
+        self._widths: dict[Hashable, Width] = {}
+        #: Why a variable cannot be carried from trip to trip, by the loop's slot.
+        self.unsteady: dict[Slot, str] = {}
+        #: A stored value of the form that it returns, once that is known.
+        self.result: Operand | None = None
+        #: The arguments without their numbers' types, which recursion may widen.
+        self.outline: Hashable = None
+        #: Keeps alive what its key knows by address.
+        self.arguments: Sequence[Operand] = ()
+
+    def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
+        if key not in self._slots:
+            self._slots[key] = Slot(self._progress, name, changes)
+        return self._slots[key]
+
+    def width(self, key: Hashable) -> Width:
+        if key not in self._widths:
+            self._widths[key] = self._progress.new_width()
+        return self._widths[key]
+
+
+class Session:
+    """The translation of one kernel."""
+
+    def __init__(self, *, fma: bool = True, fast_math: bool = False) -> None:
+        self.fma, self.fast_math = fma, fast_math
+        self.progress = Progress()
+        self.instances: dict[Hashable, FunctionInstance] = {}
+        self._scopes: dict[ast.AST, Scope] = {}
+        self._liveness: dict[tuple[Scope, type], Liveness] = {}
+        self.dependencies = Dependencies()
+        self._followed: set[Function] = set()
+        self.start_pass()
+
+    def start_pass(self) -> None:
+        self.module = Module()
+        self.progress.start_pass()
+        self.symbols: dict[FunctionInstance, str] = {}
+        #: The functions being translated, outermost first, and their calls.
+        self.stack: list[FunctionInstance] = []
+        self.callers: list[Location] = []
+        self.diagnostic: Diagnostic | None = None
+        self.first_pending: Location | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.diagnostic or self.first_pending)
+
+    def scope_of(self, function: Function) -> Scope:
+        if function not in self._followed:
+            self._followed.add(function)
+            function.refresh()
+            self.dependencies.follow(function)
+        try:
+            tree = function.source.tree
+        except SourceError as error:
+            diagnostic = Diagnostic(str(error))
+            code = function.python.__code__
+            if not self.stack:
+                diagnostic.location = Location(code.co_filename, code.co_firstlineno, 1)
+            raise diagnostic from None
+        if tree not in self._scopes:
+            self._scopes[tree] = Scope(tree)
+        return self._scopes[tree]
+
+    def liveness_of(self, scope: Scope, kind: type[Liveness] = Liveness) -> Liveness:
+        if (scope, kind) not in self._liveness:
+            self._liveness[scope, kind] = kind(scope.body)
+        return self._liveness[scope, kind]
+
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+_HANDLERS: dict[type[ast.AST], Callable[[Frame, Any], Any]] = {}
+
+
+def translates(*nodes: type[ast.AST]) -> Callable[[Handler], Handler]:
+    """Registers a function `(frame, node)` for these kinds of syntax."""
+
+    def register(handler: Handler) -> Handler:
+        _HANDLERS.update(dict.fromkeys(nodes, handler))
+        return handler
+
+    return register
+
+
+#: By the address of a host function: what a call of it in a kernel does.
+BUILT_INS: dict[int, Callable[..., Operand]] = {}
+
+
+def implements(*functions: object) -> Callable[[Handler], Handler]:
+    """Registers a function `(frame, *arguments)` for calls of these host functions."""
+
+    def register(handler: Handler) -> Handler:
+        BUILT_INS.update(dict.fromkeys(map(id, functions), handler))
+        return handler
+
+    return register
+
+
+class Frame(Builder):
+    """One function, while one pass emits it."""
+
+    def __init__(self, session: Session, instance: FunctionInstance) -> None:
+        self.session, self.instance = session, instance
+        self.function, self.scope = instance.function, instance.scope
+        start = location_of(self.function, self.scope.tree)
+        super().__init__(session.module, start, session.dependencies)
+        self.liveness = session.liveness_of(self.scope)
+        self.env: Env = {}
+        #: False once no thread can get here.
+        self.is_reachable = True
+        #: The loops around this point; None stands for a superstep.
+        self.loops: list[LoopExits | None] = []
+        #: The trips that this point is in, of loops that are written out.
+        self.trips: tuple[int, ...] = ()
+        #: Whether it lies in a branch that only part of a launch takes.
+        self.is_divergent = False
+        #: What annotations have said of the variables so far.
+        self.declared: dict[Variable, Annotation] = {}
+        #: The stored values that the function was entered with.
+        self.inputs: Env = {}
+        self.is_kernel = False
+        self.result_annotation: Annotation = None
+        self.has_returned = False
+        self.in_annotation = False
+
+    @contextmanager
+    def at(self, node: ast.AST) -> Iterator[None]:
+        """Locates the ops and errors that arise inside."""
+        outer, self.location = self.location, location_of(self.function, node)
+        try:
+            yield
+        except Diagnostic as diagnostic:
+            if diagnostic.location is None:
+                diagnostic.location = self.location
+                diagnostic.callers = self.session.callers[::-1]
+            raise
+        finally:
+            self.location = outer
+
+    def evaluate(self, node: ast.AST) -> Operand:
+        with self.at(node):
+            if type(node) not in _HANDLERS:
+                raise unsupported(node)
+            result: Operand = _HANDLERS[type(node)](self, node)
+            return result
+
+    def run(self, statements: Sequence[ast.stmt]) -> None:
+        """Goes on after an error, as a later line may widen the type behind it."""
+        for statement in statements:
+            if not self.is_reachable:
+                return
+            env, depth = dict(self.env), len(self.loops)
+            try:
+                self.evaluate(statement)
+                continue
+            except Diagnostic as diagnostic:
+                self.session.diagnostic = self.session.diagnostic or diagnostic
+            except Pending:
+                location = location_of(self.function, statement)
+                self.session.first_pending = self.session.first_pending or location
+            self.env, self.loops = env, self.loops[:depth]
+            for name in bound_names([statement]):
+                env[self.scope.variables[name]] = Unusable()
+            returns = any(isinstance(node, ast.Return) for node in walk([statement]))
+            # Without an error it was a recursive call, whose type other paths tell.
+            self.is_reachable = not returns and self.session.diagnostic is not None
+
+    def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
+        """Each copy of a loop's body that is written out has slots of its own."""
+        return self.instance.slot((key, self.trips), name, changes)
+
+    def width(self, key: Hashable) -> Width:
+        """The width of a float that is kept at the present place."""
+        return self.instance.width((key, self.location, self.trips))
+
+    def lift(self, value: Any) -> Operand:
+        return lift(self, self.dependencies, value)
+
+    def find_arrays_made_in(self, node: Any, stored: Operand) -> list[ArrayType]:
+        """The arrays in a value that may have been allocated within `node`."""
+        lines = range(node.lineno, node.end_lineno + 1)
+        return [
+            leaf.type
+            for leaf in leaves(stored)
+            if isinstance(leaf.type, ArrayType)
+            for file, line in leaf.type.allocations
+            if file == self.location.file and line in lines
+        ]
+
+    def is_live(self, variable: Variable, names: frozenset[str] | None) -> bool:
+        return names is None or variable.is_captured or variable.name in names

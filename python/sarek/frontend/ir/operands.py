@@ -1,0 +1,246 @@
+"""What an expression evaluates to while a function is translated."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ...language import Axes
+from ..types import BOOL, F64, ArrayType, Scalar, Type, identify
+from .builder import Builder
+from .values import Basis, Term, Value
+from .widths import Width
+
+
+class Literal:
+    """A Python number that is known now. It takes its type from its use."""
+
+    basis = Basis.ARGUMENTS
+
+    def __init__(self, value: Any, at_least_32: bool = False) -> None:
+        self.value = value
+        self.kind = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
+        #: Set once it has been through a variable.
+        self.at_least_32 = at_least_32
+        self.bounds = (value, value) if self.kind == "i" else None
+        self.term = Term(is_negated=self.kind != "c" and value < 0)
+
+
+class WeakType(NamedTuple):
+    """A type whose width is still to be decided by a use.
+
+    Of the kinds "f" and "c", it is what Python would compute in double precision.
+    """
+
+    kind: str
+    basis: Basis = Basis.THREAD
+    at_least_32: bool = False
+    #: The type of its parts where no use decides. It is narrower than f64 for what
+    #: stems from a narrower float, such as `math.exp(x)` does.
+    usual: Scalar = F64
+    #: NumPy's float64 widens an f32 that it meets, where Python's float yields to it.
+    is_numpy: bool = False
+    #: Whether f32 holds it without rounding.
+    is_exact: bool = False
+
+
+class Weak:
+    """A run-time number of an open type, such as `i / n`.
+
+    `make` emits it as a given type. It is pure, so it may run late, or twice.
+    """
+
+    def __init__(
+        self,
+        type: WeakType,
+        make: Callable[[Builder, Scalar], Value],
+        operands: Sequence[Operand] = (),
+    ) -> None:
+        self.type, self.make = type, make
+        #: The two integers, if it is their quotient.
+        self.ratio: tuple[Operand, Operand] | None = None
+        #: Of an integer that is one of some literals: the lowest and the highest.
+        self.bounds: tuple[int, int] | None = None
+        self.term = Term()
+        weak = [item for item in operands if isinstance(item, Weak)]
+        #: Whether it is computed from an integer whose slot has no type yet.
+        self.awaits_type: bool = any(item.awaits_type for item in weak)
+        #: The widths of the held floats that it is computed from.
+        self.widths: set[Width] = {width for item in weak for width in item.widths}
+
+    @property
+    def kind(self) -> str:
+        return self.type.kind
+
+    @property
+    def basis(self) -> Basis:
+        return self.type.basis
+
+    @property
+    def at_least_32(self) -> bool:
+        return self.type.at_least_32
+
+
+class StoredWeak(Weak):
+    """A weak number that has been computed, into `value`."""
+
+    def __init__(self, type: WeakType, value: Value, width: Width) -> None:
+        super().__init__(type, lambda b, wanted: width.read(value, wanted, b.reason))
+        self.value, self.width, self.widths = value, width, {width}
+
+    def carried_by(self, value: Value) -> StoredWeak:
+        made = StoredWeak(self.type, value.based_on(self.basis), self.width)
+        made.awaits_type, made.bounds = self.awaits_type, self.bounds
+        return made
+
+
+class Static:
+    """Any other Python object that is known now: a type, a function, None."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class Composite:
+    """Values that travel together: a tuple, a range, a closure, a bound method."""
+
+    def __init__(self, tag: Hashable, items: Sequence[Operand]) -> None:
+        self.tag, self.items = tag, tuple(items)
+
+    @property
+    def is_tuple(self) -> bool:
+        return isinstance(self.tag, type) and issubclass(self.tag, tuple)
+
+
+class Unusable:
+    """A variable that must not be read. An empty reason means an earlier error."""
+
+    def __init__(self, reason: str = "") -> None:
+        self.reason = reason
+
+
+Operand = Value | Literal | Weak | Static | Composite | Unusable
+
+NONE = Static(None)
+
+
+def is_none(value: Operand) -> bool:
+    return isinstance(value, Static) and value.value is None
+
+
+def is_array(value: Operand) -> bool:
+    return isinstance(value, Value) and isinstance(value.type, ArrayType)
+
+
+def kind_of(value: Operand) -> str | None:
+    """One of "b", "i", "u", "f" and "c" for a number, and else None."""
+    if isinstance(value, Literal | Weak):
+        return value.kind
+    if isinstance(value, Value) and isinstance(value.type, Scalar):
+        return value.type.kind
+    return None
+
+
+def basis_of(values: Iterable[Operand]) -> Basis:
+    found = Basis.ARGUMENTS
+    for value in values:
+        if isinstance(value, Composite):
+            found = max(found, basis_of(value.items))
+        elif isinstance(value, Value | Weak):
+            found = max(found, value.basis)
+    return found
+
+
+def hull(values: Iterable[Operand]) -> tuple[int, int] | None:
+    """The range of integers that all have bounds."""
+    ranges = [getattr(value, "bounds", None) for value in values]
+    ends = [end for bounds in ranges for end in bounds or ()]
+    return (min(ends), max(ends)) if ends and all(ranges) else None
+
+
+def with_floor(value: Operand, at_least_32: bool) -> Operand:
+    """The same number, with or without the promise of at least 32 bits."""
+    if isinstance(value, Literal):
+        return Literal(value.value, at_least_32)
+    if isinstance(value, Weak):
+        value = copy.copy(value)
+        value.type = value.type._replace(at_least_32=at_least_32)
+    return value
+
+
+def literal_integer(value: Operand) -> int | None:
+    return value.value if isinstance(value, Literal) and value.kind == "i" else None
+
+
+def known_integer(value: Operand) -> int | None:
+    """Also sees typed values. No error or type may depend on those: conditions on
+    them are not folded, so the code may never run."""
+    if isinstance(value, Value) and value.bounds and value.type is not BOOL:
+        return value.bounds[0] if value.bounds[0] == value.bounds[1] else None
+    return literal_integer(value)
+
+
+def describe(value: Operand) -> str:
+    """Names the type of a value for a message."""
+    if isinstance(value, Value):
+        return str(value.type)
+    if isinstance(value, Literal | Weak):
+        return {"b": "bool", "i": "int", "f": "float", "c": "complex"}[value.kind]
+    if isinstance(value, Composite):
+        if value.is_tuple:
+            return "(" + ", ".join(map(describe, value.items)) + ")"
+        return value.tag if isinstance(value.tag, str) else "function"
+    if isinstance(value, Static):
+        shown = value.value
+        if isinstance(shown, Axes):
+            return f"{shown} without its .x, .y or .z"
+        if shown is None or isinstance(shown, Type):
+            return "None" if shown is None else f"the type {shown}"
+        return "function" if callable(shown) else type(shown).__name__
+    return "nothing"
+
+
+# A stored value is one that a slot has given its form: it holds no Weak but StoredWeak.
+
+
+def leaves(stored: Operand) -> list[Value]:
+    """The SSA values that carry it."""
+    if isinstance(stored, Composite):
+        return [leaf for item in stored.items for leaf in leaves(item)]
+    if isinstance(stored, StoredWeak):
+        return [stored.value]
+    return [stored] if isinstance(stored, Value) else []
+
+
+def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
+    """The same form, on other SSA values."""
+    if isinstance(stored, Composite):
+        return Composite(stored.tag, [rebuild(item, carriers) for item in stored.items])
+    if isinstance(stored, StoredWeak):
+        return stored.carried_by(next(carriers))
+    if not isinstance(stored, Value):
+        return stored
+    made = next(carriers).based_on(stored.basis)
+    made.in_numpy, made.bounds = stored.in_numpy, stored.bounds
+    return made
+
+
+def form(value: Operand, *, roughly: bool = False) -> Hashable:
+    """All of a value but its SSA names; `roughly` leaves out what a slot can widen."""
+    if isinstance(value, Composite):
+        items = tuple(form(item, roughly=roughly) for item in value.items)
+        return value.tag, items
+    if roughly and kind_of(value):
+        return "number"
+    if roughly and isinstance(value, Value) and isinstance(value.type, ArrayType):
+        return value.type.element.text, value.type.rank, value.type.shared
+    if isinstance(value, Literal):
+        return "literal", identify(value.value), value.at_least_32
+    if isinstance(value, Weak):
+        return "weak", value.type
+    if isinstance(value, Static):
+        return "static", identify(value.value)
+    if isinstance(value, Value):
+        return value.type, value.basis, value.in_numpy
+    return "unusable", value.reason

@@ -1,0 +1,1 @@
+"""Layer 7: translates a whole kernel, and repeats that until its types settle."""

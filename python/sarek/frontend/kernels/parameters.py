@@ -1,0 +1,73 @@
+"""What a kernel's parameters take, and how it receives their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from ..inference.frame import Frame
+from ..ir.operands import Composite, Operand, StoredWeak, WeakType
+from ..ir.values import Basis, Value
+from ..operations.conversions import unpack
+from ..operations.deferred import carrier_type
+from ..types import (
+    I64,
+    PY_FLOAT,
+    PY_INTS,
+    U64,
+    Constant,
+    Kind,
+    PythonNumber,
+    RecordType,
+    Scalar,
+    tuple_type,
+)
+
+
+def _open_type(kind: Kind) -> WeakType | None:
+    """The type of an argument that is a Python float or complex."""
+    if isinstance(kind, PythonNumber) and not kind.is_integer:
+        return WeakType(kind.kind, Basis.ARGUMENTS)
+    return WeakType("f", Basis.ARGUMENTS) if kind is PY_FLOAT else None
+
+
+def _carrier_of(f: Frame, kind: Kind, key: Hashable) -> Any:
+    """The type of the kernel's parameter."""
+    if isinstance(kind, RecordType) and kind.is_tuple:
+        members = enumerate(kind.members)
+        carriers = [_carrier_of(f, member, (key, at)) for at, member in members]
+        return tuple_type(carriers, kind.tuple_class)
+    if open := _open_type(kind):
+        return carrier_type(f.width(key), open)
+    return kind.usual if isinstance(kind, PythonNumber) else kind
+
+
+def _as_given(f: Frame, value: Operand, kind: Kind, key: Hashable) -> Operand:
+    """Tells Python's numbers in an argument from NumPy's."""
+    if isinstance(value, Composite) and isinstance(kind, RecordType):
+        pairs = enumerate(zip(value.items, kind.members, strict=True))
+        items = [_as_given(f, *pair, (key, at)) for at, pair in pairs]
+        return Composite(value.tag, items)
+    if not isinstance(value, Value):
+        return value
+    if open := _open_type(kind):
+        return StoredWeak(open, value, f.width(key))
+    if kind is PY_INTS["u64"] and value.type is U64:
+        value.within(I64.high + 1, U64.high)
+    return value.as_python_int() if isinstance(kind, PythonNumber) else value
+
+
+def receive(
+    f: Frame, name: str, kind: Kind, given: Kind, basis: Basis = Basis.ARGUMENTS
+) -> tuple[Operand, Value | None]:
+    """What a parameter holds, and the kernel's argument that it comes in.
+
+    `kind` is what the parameter's annotation has made of the `given` kind.
+    """
+    if isinstance(kind, Constant):
+        return f.lift(kind.value), None
+    argument = f.new_value(_carrier_of(f, kind, name), name).based_on(basis)
+    # An int that an annotation gives a signed type is still Python's.
+    if given in PY_INTS.values() and isinstance(kind, Scalar) and kind.kind == "i":
+        kind = given
+    return _as_given(f, unpack(f, argument), kind, name), argument

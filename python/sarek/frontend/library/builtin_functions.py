@@ -1,0 +1,300 @@
+"""Python's built-in functions in a kernel."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..calls.attributes import find_member
+from ..calls.callees import call
+from ..calls.iteration import as_sequence, list_items
+from ..diagnostics import Diagnostic
+from ..inference.frame import Frame, implements
+from ..ir.builder import Builder
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Weak,
+    basis_of,
+    describe,
+    is_array,
+    is_none,
+    kind_of,
+    known_integer,
+)
+from ..ir.values import Basis, Value
+from ..operations import arrays
+from ..operations.arithmetic import binary, fold, math_op
+from ..operations.conversions import (
+    as_operand,
+    cast,
+    combine,
+    convert,
+    make_complex,
+    settle,
+    truth,
+)
+from ..operations.deferred import apply, defer, measure
+from ..operations.host_values import as_type
+from ..operations.promotion import common, is_exact_in, join, python_number
+from ..syntax.expressions import operate
+from ..types import F32, F64, I32, I64, U64, Scalar
+from . import formulas
+
+
+def need_real(name: str, *values: Operand) -> None:
+    for value in values:
+        if kind_of(value) in (None, "c"):
+            raise Diagnostic(f"{name}() takes real numbers, not {describe(value)}")
+
+
+@implements(len)
+def _len(f: Frame, value: Operand, /) -> Operand:
+    if isinstance(value, Value) and is_array(value) and value.array.rank:
+        return arrays.extent(f, value, 0)
+    if isinstance(value, Static) and isinstance(value.value, str):
+        return Literal(len(value.value))
+    if kind_of(value) or isinstance(value, Static) or is_array(value):
+        raise Diagnostic(f"{describe(value)} has no length")
+    return as_sequence(f, value).length
+
+
+@implements(bool)
+def _bool(f: Frame, value: Operand, /) -> Operand:
+    return as_operand(truth(f, value))
+
+
+@implements(tuple)
+def _tuple(f: Frame, value: Operand, /) -> Operand:
+    return Composite(tuple, list_items(f, value))
+
+
+def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand | None:
+    """`math.ceil(n / 256)` and its kin are exact, which no float would be."""
+    ranges = [
+        (part.scalar.low, part.scalar.high)
+        if isinstance(part, Value)
+        else (known_integer(part) or 0,) * 2
+        for part in ratio
+    ]
+    low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
+    is_wide = any(isinstance(part, Value) and part.scalar.bits > 32 for part in ratio)
+    for scalar in (I64, U64) if is_wide else (I32, I64):
+        if scalar.low <= low and high <= scalar.high:
+            operands = [convert(f, part, scalar) for part in ratio]
+            return call(f, f.lift(formulas.round_ratio), [*operands, Static(name)], {})
+    return None
+
+
+def to_integer(
+    f: Frame, host: Callable[[Any], int], name: str, value: Operand
+) -> Operand:
+    """`int`, `round` and their kin: an i32 for an f32 or less, and else an i64."""
+    need_real(host.__name__, value)
+    if isinstance(value, Literal):
+        return fold(host, value)
+    if kind_of(value) != "f":
+        return _to_python_int(f, value)
+    ratio = value.ratio if isinstance(value, Weak) else None
+    if ratio and (exact := _round_ratio(f, name, ratio)):
+        return exact.as_python_int() if isinstance(exact, Value) else exact
+    with f.because(f"it is a Python float, and {host.__name__}() takes it"):
+        real = settle(f, value)
+    whole = real if name == "trunc" else math_op(f, name, real)
+    made = cast(f, whole, I64 if real.type is F64 else I32).as_python_int()
+    made.source = whole
+    # What is left of the float, as in `p - int(p)`, must have the same precision.
+    is_varying = real.type is F64 and basis_of([value]) is not Basis.ARGUMENTS
+    return made.based_on(Basis.WIDE_DATA) if is_varying else made
+
+
+def _to_python_int(f: Frame, value: Operand) -> Operand:
+    """People write `int(x[i])` so that what follows does not wrap."""
+    if not isinstance(value, Value):
+        return value
+    if kind_of(value) == "b":
+        return cast(f, value, I32).as_python_int()
+    if not value.in_numpy:
+        return value
+    return cast(f, value, I64 if I64.holds(*value.range) else U64).as_python_int()
+
+
+@implements(int)
+def _int(f: Frame, value: Operand, /) -> Operand:
+    return to_integer(f, int, "trunc", value)
+
+
+@implements(round)
+def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
+    if isinstance(value, Literal) and isinstance(ndigits, Literal):
+        return fold(round, value, ndigits)
+    if ndigits and not is_none(ndigits):
+        hint = "scale it yourself, as in round(x * 100) / 100"
+        raise Diagnostic(
+            "round() to a number of digits is not supported in a kernel", hint
+        )
+    return to_integer(f, round, "rint", value)
+
+
+@implements(float)
+def _float(f: Frame, value: Operand, /) -> Operand:
+    if isinstance(value, Static) and isinstance(value.value, str):
+        text = value.value
+        return fold(lambda: float(text))
+    need_real("float", value)
+    if isinstance(value, Literal):
+        return fold(float, value)
+    type = python_number("f", [value])._replace(usual=F64)
+    type = type._replace(is_exact=is_exact_in(value, F32))
+    return apply(f, type, [value], lambda _, same: same)
+
+
+@implements(complex)
+def _complex(f: Frame, real: Operand, imag: Operand | None = None) -> Operand:
+    parts = [real] if imag is None else [real, imag]
+    if kind_of(real) != "c" or imag:
+        need_real("complex", *parts)
+    literals = [part for part in parts if isinstance(part, Literal)]
+    if len(literals) == len(parts):
+        return fold(complex, *literals)
+
+    def run(b: Builder, scalar: Scalar) -> Value:
+        if imag is None:
+            return convert(b, real, scalar)
+        return make_complex(b, *(convert(b, part, scalar.part) for part in parts))
+
+    return defer(f, python_number("c", parts), parts, run)
+
+
+@implements(abs, np.abs)
+def _abs(f: Frame, value: Operand, /) -> Operand:
+    if method := find_member(f, value, "__abs__"):
+        return call(f, method, [], {})
+    if isinstance(value, Literal):
+        return fold(abs, value)
+    if kind_of(value) == "c":
+        return measure(f, "abs", value)
+    need_real("abs", value)
+
+    def compute(b: Builder, x: Value) -> Value:
+        kind = x.scalar.kind
+        made = b.simple(f"math.abs{kind}", x) if kind in "if" else x
+        return made.within(0, max(map(abs, x.range))) if kind == "i" else made
+
+    return apply(f, common([value]), [value], compute)
+
+
+def _fold_extreme(name: str, x: Any, y: Any) -> Any:
+    """As on a device: NaN is ignored, and -0 is below +0."""
+    if x != x or y != y:
+        return y if x != x else x
+    pick = min if name == "min" else max
+    chosen = pick(x, y, key=lambda n: (n, math.copysign(1, n) if n == 0 else 0))
+    return float(chosen) if isinstance(x + y, float) else chosen
+
+
+def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operand:
+    values = [first, *others] if others else list_items(f, first)
+    if not values:
+        raise Diagnostic(f"{name}() needs at least one value")
+    need_real(name, *values)
+    literals = [value for value in values if isinstance(value, Literal)]
+    if len(literals) == len(values):
+        pair = functools.partial(_fold_extreme, name)
+        return fold(lambda *numbers: functools.reduce(pair, numbers), *literals)
+
+    def pick(b: Builder, x: Value, y: Value) -> Value:
+        suffix = {"f": "numf", "i": "si"}.get(x.scalar.kind, "ui")
+        made = b.simple(f"arith.{name}{suffix}", x, y)
+        choose = min if name == "min" else max
+        return (
+            made.within(*map(choose, x.range, y.range)) if x.scalar.is_integer else made
+        )
+
+    def compute(b: Builder, *operands: Value) -> Value:
+        return functools.reduce(functools.partial(pick, b), operands)
+
+    return apply(f, join(values), values, compute)
+
+
+implements(min, np.fmin)(functools.partial(_extreme, "min"))
+implements(max, np.fmax)(functools.partial(_extreme, "max"))
+
+
+def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
+    need_real(name, x, y)
+    if "f" not in (kind_of(x), kind_of(y)):
+        return _extreme(name[:3], f, x, y)
+    return apply(
+        f, common([x, y]), [x, y], lambda b, *xy: b.simple(f"arith.{name}f", *xy)
+    )
+
+
+implements(np.minimum)(functools.partial(_propagate_nan, "minimum"))
+implements(np.maximum)(functools.partial(_propagate_nan, "maximum"))
+
+
+@implements(divmod)
+def _divmod(f: Frame, x: Operand, y: Operand, /) -> Operand:
+    return Composite(tuple, [binary(f, "//", x, y), binary(f, "%", x, y)])
+
+
+@implements(sum)
+def _sum(f: Frame, items: Operand, /, start: Operand | None = None) -> Operand:
+    total = start or Literal(0)
+    for item in list_items(f, items):
+        total = operate(f, ast.Add(), total, item)
+    return total
+
+
+def _quantify(name: str, f: Frame, items: Operand, /) -> Operand:
+    return as_operand(
+        combine(f, name, [truth(f, item) for item in list_items(f, items)])
+    )
+
+
+implements(all)(functools.partial(_quantify, "and"))
+implements(any)(functools.partial(_quantify, "or"))
+
+
+def _operate(node: ast.operator, f: Frame, x: Operand, y: Operand, /) -> Operand:
+    return operate(f, node, x, y)
+
+
+for _functions, _node in [
+    ((operator.add, np.add), ast.Add),
+    ((operator.sub, np.subtract), ast.Sub),
+    ((operator.mul, np.multiply), ast.Mult),
+    ((operator.truediv, np.divide), ast.Div),
+    ((operator.floordiv, np.floor_divide), ast.FloorDiv),
+    ((operator.mod, np.mod), ast.Mod),
+    ((operator.pow, np.power), ast.Pow),
+    ((operator.and_, np.bitwise_and), ast.BitAnd),
+    ((operator.or_, np.bitwise_or), ast.BitOr),
+    ((operator.xor, np.bitwise_xor), ast.BitXor),
+]:
+    implements(*_functions)(functools.partial(_operate, _node()))
+
+
+@implements(np.dtype)
+def _dtype(f: Frame, dtype: Operand, /) -> Operand:
+    return Static(as_type(dtype))
+
+
+def _describe_type(info: Any, f: Frame, dtype: Operand, /) -> Operand:
+    try:
+        return Static(info(as_type(dtype).dtype))
+    except (TypeError, ValueError) as error:
+        raise Diagnostic(str(error)) from None
+
+
+for _info in (np.finfo, np.iinfo):
+    implements(_info)(functools.partial(_describe_type, functools.cache(_info)))

@@ -1,0 +1,1 @@
+"""Layer 2: operations on numbers, arrays and records. They know no Python syntax."""

@@ -1,0 +1,336 @@
+"""Python's operators on numbers."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from ..diagnostics import Diagnostic
+from ..ir.builder import Builder
+from ..ir.operands import (
+    Literal,
+    Operand,
+    Weak,
+    WeakType,
+    basis_of,
+    describe,
+    kind_of,
+    known_integer,
+    literal_integer,
+)
+from ..ir.values import Term, Value
+from ..types import BOOL, F32, I32, I64, U64
+from .conversions import cast, constant, convert, settle
+from .deferred import apply, defer
+from .promotion import Target, common, common_float, has_sign_clash
+
+_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+}
+_UNARY_FOLDS: dict[str, Callable[[Any], Any]] = {
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.inv,
+}
+_NAMES = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "div",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+}
+_BITWISE = ("&", "|", "^", "<<", ">>")
+
+#: Constant powers up to this one become products.
+_MAX_EXPANDED_POWER = 8
+#: No type holds more, and Python would take long to compute such an integer.
+_MAX_FOLDED_BITS = 1 << 16
+
+
+def fold(function: Callable[..., Any], *operands: Literal) -> Literal:
+    """Computes on literals as Python does."""
+    try:
+        result = function(*(operand.value for operand in operands))
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise Diagnostic(f"this constant cannot be computed: {error}") from None
+    made = Literal(result.item() if hasattr(result, "item") else result)
+    made.at_least_32 = any(o.at_least_32 and o.kind == made.kind for o in operands)
+    return made
+
+
+def math_op(b: Builder, name: str, *operands: Value, fast: bool = False) -> Value:
+    listed = ", ".join(map(str, operands)) + (" fastmath<afn>" if fast else "")
+    type = operands[0].type
+    text = f"sarek.math {name} {listed} : {b.spell(type)}"
+    return b.op(text, type, pure=False, of=operands)
+
+
+def _ring(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    """`+ - * / & | ^`, which are one op each."""
+    name, scalar = _NAMES[symbol], x.scalar
+    if scalar.kind == "c":
+        return b.simple(f"complex.{name}", x, y)
+    if scalar.kind == "f":
+        return b.simple(f"arith.{name}f", x, y, pure=symbol != "/")
+    made = b.simple(f"arith.{name}i", x, y)
+    if symbol in "+-*":
+        corners = [_FOLDS[symbol](p, q) for p in x.range for q in y.range]
+        made.within(min(corners), max(corners))
+        axis = x.origin[-1:]
+        if symbol == "*" and {x.origin, y.origin} == {
+            f"block_dim {axis}",
+            f"grid_dim {axis}",
+        }:
+            made.within(1, I32.high)  # a launch has no more threads on an axis
+    elif symbol == "&" and scalar is not BOOL:
+        highs = [high for low, high in (x.range, y.range) if low >= 0]
+        made.within(0, min(highs, default=-1))
+    elif scalar is not BOOL and min(x.range[0], y.range[0]) >= 0:
+        made.within(0, (1 << max(x.range[1], y.range[1]).bit_length()) - 1)
+    return made
+
+
+def _divide_integers(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    """`//` and `%`, which round down."""
+    scalar, divisor = x.scalar, known_integer(y) or 0
+    (low, high), is_remainder = x.range, symbol == "%"
+    sign = "u" if scalar.kind == "u" else "s"
+    if divisor > 0 and divisor & divisor - 1 == 0:
+        operand = divisor - 1 if is_remainder else divisor.bit_length() - 1
+        name = "arith.andi" if is_remainder else f"arith.shr{sign}i"
+        made = b.simple(name, x, constant(b, operand, scalar))
+    elif low >= 0 and y.range[0] >= 0:
+        name = f"arith.{'rem' if is_remainder else 'div'}{sign}i"
+        made = b.simple(name, x, y, pure=divisor > 0)
+    elif not is_remainder:
+        made = b.simple("arith.floordivsi", x, y, pure=False)
+    else:
+        rest, zero = b.simple("arith.remsi", x, y, pure=False), constant(b, 0, scalar)
+        signs = rest if y.range[0] >= 0 else b.simple("arith.xori", rest, y)
+        is_off = b.compare("slt", signs, zero)
+        if signs is not rest:
+            is_off = b.simple("arith.andi", is_off, b.compare("ne", rest, zero))
+        made = b.select(is_off, b.simple("arith.addi", rest, y), rest)
+    if divisor > 0:
+        exact = low == high or not is_remainder
+        ends = [_FOLDS[symbol](end, divisor) for end in (low, high)]
+        made.within(*(ends if exact else (0, divisor - 1)))
+    return made
+
+
+def _divide_floats(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    """`//` and `%`, step for step as CPython and NumPy compute them."""
+    if x.scalar.bits < 32:
+        wide = _divide_floats(symbol, b, cast(b, x, F32), cast(b, y, F32))
+        return cast(b, wide, x.scalar)
+    zero, half, one = (constant(b, number, x.scalar) for number in (0, 0.5, 1))
+    rest = math_op(b, "fmod", x, y)
+    has_rest = b.compare("une", rest, zero)
+    negatives = b.compare("olt", y, zero), b.compare("olt", rest, zero)
+    is_off = b.simple("arith.andi", has_rest, b.simple("arith.xori", *negatives))
+    if symbol == "%":
+        moved = b.select(is_off, b.simple("arith.addf", rest, y), rest)
+        return b.select(has_rest, moved, math_op(b, "copysign", zero, y))
+    near = b.simple("arith.divf", b.simple("arith.subf", x, rest), y)
+    near = b.select(is_off, b.simple("arith.subf", near, one), near)
+    whole = math_op(b, "floor", near)
+    is_low = b.compare("ogt", b.simple("arith.subf", near, whole), half)
+    whole = b.select(is_low, b.simple("arith.addf", whole, one), whole)
+    quotient = b.simple("arith.divf", x, y)
+    signed_zero = math_op(b, "copysign", zero, quotient)
+    whole = b.select(b.compare("une", near, zero), whole, signed_zero)
+    return b.select(b.compare("oeq", y, zero), quotient, whole)
+
+
+def _compute(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    scalar = x.scalar
+    if symbol in _NAMES:
+        return _ring(symbol, b, x, y)
+    if scalar.kind == "c":
+        raise Diagnostic(f"complex numbers have no '{symbol}' with this operand")
+    if symbol == "**":
+        text = f"sarek.binary pow {x}, {y} : {b.spell(scalar, signed=True)}"
+        return b.op(text, scalar, pure=False, of=[x, y])
+    return (_divide_floats if scalar.kind == "f" else _divide_integers)(symbol, b, x, y)
+
+
+def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
+    """As in NumPy, a count outside the width shifts out every bit."""
+    scalar, known = x.scalar, literal_integer(count)
+    is_signed = symbol == ">>" and scalar.kind == "i"
+    name = (
+        "arith.shli" if symbol == "<<" else f"arith.shr{scalar.kind.replace('i', 's')}i"
+    )
+    places = settle(b, count if known is None else Literal(min(known, scalar.bits)))
+    if places.range[0] >= 0 and places.range[1] < scalar.bits:
+        made = b.simple(name, x, cast(b, places, scalar))
+        corners = [_FOLDS[symbol](p, q) for p in x.range for q in places.range]
+        return made.within(min(corners), max(corners))
+    last = constant(b, scalar.bits - 1, places.scalar)
+    if is_signed:
+        return b.simple(name, x, cast(b, b.simple("arith.minui", places, last), scalar))
+    moved = b.simple(name, x, cast(b, places, scalar))
+    return b.select(b.compare("ule", places, last), moved, constant(b, 0, scalar))
+
+
+def _expand_power(exponent: int, b: Builder, base: Value) -> Value:
+    if exponent < 0:
+        one = constant(b, 1, base.scalar)
+        return _ring("/", b, one, _expand_power(-exponent, b, base))
+    if exponent <= 1:
+        return base if exponent else constant(b, 1, base.scalar)
+    root = _expand_power(exponent // 2, b, base)
+    square = _ring("*", b, root, root)
+    return _ring("*", b, square, base) if exponent % 2 else square
+
+
+def _square_root(b: Builder, x: Value) -> Value:
+    """`x ** 0.5`, which unlike sqrt has no negative zero, and is infinite at -inf."""
+    is_lowest = b.compare("oeq", x, constant(b, -math.inf, x.scalar))
+    return b.simple("math.absf", b.select(is_lowest, x, math_op(b, "sqrt", x)))
+
+
+def _is_python_int(value: Operand) -> bool:
+    return kind_of(value) in ("i", "u") and not getattr(value, "in_numpy", None)
+
+
+def _find_shift_target(value: Operand, count: Operand) -> Target:
+    """A count that is a Python int does not widen what it shifts."""
+    if isinstance(value, Value) and value.scalar is not BOOL:
+        types = {side.scalar for side in (value, count) if isinstance(side, Value)}
+        has_no_common_type = U64 in types and any(type.kind == "i" for type in types)
+        if _is_python_int(count) or has_no_common_type:
+            return value.scalar
+        if _is_python_int(value) and has_sign_clash([value, count]):
+            return value.scalar
+    return common([value, count])
+
+
+def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
+    operands = [left, right]
+    kinds = {kind_of(left), kind_of(right)}
+    if None in kinds or (symbol in _BITWISE and kinds & {"f", "c"}):
+        raise Diagnostic(
+            f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
+        )
+    is_inverse = symbol == "**" and _is_negated(right)
+    if kinds & {"f", "c"} or symbol == "/" or is_inverse:
+        return common_float(operands, is_product=symbol in ("*", "/"))
+    if symbol in ("<<", ">>"):
+        target = _find_shift_target(left, right)
+    elif clash := has_sign_clash(operands):
+        raise clash
+    else:
+        target = common(operands)
+    # Python counts with bools, where NumPy would refuse or give a bool.
+    if target is BOOL and symbol not in ("&", "|", "^"):
+        return WeakType("i", basis_of(operands))
+    return target
+
+
+def _is_negated(value: Operand) -> bool:
+    return isinstance(value, Value | Literal | Weak) and value.term.is_negated
+
+
+def _written_as(term: Term, made: Operand) -> Operand:
+    if isinstance(made, Value | Weak):
+        made.term = term
+    return made
+
+
+def product_term(left: Operand, right: Operand) -> Term:
+    return Term(is_product=True, is_negated=_is_negated(left) != _is_negated(right))
+
+
+def _with_sign(b: Builder, made: Operand) -> Operand:
+    """A Python int that is held as a u64 becomes an i64 once it may be negative."""
+    if not isinstance(made, Value) or made.type is not U64 or made.in_numpy:
+        return made
+    return made if made.bounds else cast(b, made, I64).as_python_int()
+
+
+def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
+    target = _find_target(symbol, left, right)
+    count = literal_integer(right)
+    # A variable may be zero at a line that no thread reaches while it is.
+    is_zero = isinstance(right, Literal) and right.at_least_32 and right.value == 0
+    is_undefined = is_zero and symbol in ("/", "//", "%")
+    if isinstance(left, Literal) and isinstance(right, Literal) and not is_undefined:
+        if (
+            symbol in ("<<", "**")
+            and left.kind == "i"
+            and (count or 0) > _MAX_FOLDED_BITS
+        ):
+            raise Diagnostic("this constant is too large")
+        return fold(_FOLDS[symbol], left, right)
+    if symbol in ("<<", ">>"):
+        if count is not None and count < 0:
+            raise Diagnostic("a shift count cannot be negative")
+        return defer(
+            b,
+            target,
+            [left, right],
+            lambda b, scalar: _shift(symbol, b, convert(b, left, scalar), right),
+        )
+    if symbol == "**" and isinstance(right, Literal) and target.kind != "c":
+        if right.value == 0.5:
+            return apply(b, target, [left], _square_root)
+        count = int(right.value) if right.value in range(_MAX_EXPANDED_POWER) else count
+    if symbol == "**" and count is not None:
+        is_short = -1 <= count <= _MAX_EXPANDED_POWER
+        if is_short or target.kind == "c":
+            power = apply(b, target, [left], functools.partial(_expand_power, count))
+            is_product = count > 1 and target.kind == "f"
+            return _written_as(Term(is_product), power) if is_product else power
+    result = apply(b, target, [left, right], functools.partial(_compute, symbol))
+    if symbol == "*" and target.kind == "f":
+        return _written_as(product_term(left, right), result)
+    if symbol == "-":
+        return _with_sign(b, result)
+    is_ratio = symbol == "/" and {kind_of(left), kind_of(right)} <= {"i", "u"}
+    if is_ratio and isinstance(result, Weak):
+        result.ratio = left, right
+    return result
+
+
+def unary(b: Builder, symbol: str, value: Operand) -> Operand:
+    kind = kind_of(value)
+    if kind is None or (symbol == "~" and kind not in "iu"):
+        hint = "write 'not'" if kind == "b" else ""
+        raise Diagnostic(f"'{symbol}' does not apply to {describe(value)}", hint)
+    if isinstance(value, Literal):
+        return fold(_UNARY_FOLDS[symbol], value)
+
+    def compute(b: Builder, x: Value) -> Value:
+        scalar = x.scalar
+        if symbol == "+":
+            return x
+        if symbol == "~":
+            ones = constant(b, scalar.high if scalar.kind == "u" else -1, scalar)
+            return b.simple("arith.xori", x, ones)
+        if scalar.is_integer:
+            return _ring("-", b, constant(b, 0, scalar), x)
+        return b.simple("complex.neg" if scalar.kind == "c" else "arith.negf", x)
+
+    target = WeakType("i", basis_of([value])) if kind == "b" else common([value])
+    made = apply(b, target, [value], compute)
+    made = made if symbol == "+" else _with_sign(b, made)
+    if symbol == "-" and isinstance(value, Value | Weak):
+        return _written_as(value.term._replace(is_negated=not _is_negated(value)), made)
+    return made

@@ -1,0 +1,187 @@
+"""Arrays in memory: their sizes, indices and views."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from ..diagnostics import Diagnostic
+from ..ir.builder import Builder
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    describe,
+    is_none,
+    kind_of,
+    known_integer,
+    literal_integer,
+)
+from ..ir.values import Basis, Value
+from ..types import I32, I64, ArrayType
+from .arithmetic import binary
+from .conversions import constant, convert, retype, settle
+
+
+def _index_op(b: Builder, text: str) -> str:
+    """Values of MLIR's `index` type are passed around by name."""
+    return b.op(text, I64).name
+
+
+def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
+    if kind_of(value) not in ("i", "u"):
+        hint = "convert it with int(...), or divide with //" if kind_of(value) else ""
+        raise Diagnostic(f"an index must be an integer, not {describe(value)}", hint)
+    known = literal_integer(value)
+    if known is None:
+        whole = settle(b, value)
+        name = "index_castui" if whole.scalar.kind == "u" else "index_cast"
+        return _index_op(b, f"arith.{name} {whole} : {b.spell(whole.type)} to index")
+    if known < 0:
+        hint = f"indices do not wrap around; write len(a) - {-known}"
+        raise Diagnostic(f"the index {known} is negative", hint)
+    if known >= (I64.high if extent is None else extent):
+        size = "any array" if extent is None else f"an axis of size {extent}"
+        raise Diagnostic(f"the index {known} is outside {size}")
+    return _index_op(b, f"arith.constant {known} : index")
+
+
+def extent(b: Builder, array: Value, axis: int) -> Operand:
+    if array.array.shape:
+        return Literal(array.array.shape[axis], at_least_32=True)
+    scalar = I64 if array.array.wide == 2 else I32
+    position = to_index(b, Literal(axis))
+    size = _index_op(b, f"memref.dim {array}, {position} : {b.spell(array.type)}")
+    made = b.op(f"arith.index_cast {size} : index to {scalar}", scalar)
+    made.based_on(min(array.basis, Basis.THREAD))
+    return made.within(0, scalar.high).as_python_int()
+
+
+def shape(b: Builder, array: Value) -> list[Operand]:
+    return [extent(b, array, axis) for axis in range(array.array.rank)]
+
+
+def size(b: Builder, array: Value) -> Operand:
+    extents = shape(b, array)
+    if array.array.wide:
+        extents = [convert(b, item, I64).as_python_int() for item in extents]
+    if not extents:
+        return Literal(1, at_least_32=True)
+    total = functools.reduce(functools.partial(binary, b, "*"), extents)
+    return total.within(0, total.scalar.high) if isinstance(total, Value) else total
+
+
+def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:
+    """One for each axis. Those that the index leaves out are whole slices."""
+    is_tuple = isinstance(index, Composite) and index.is_tuple
+    given = list(index.items) if isinstance(index, Composite) and is_tuple else [index]
+    at = len(given)
+    for position, item in enumerate(given):
+        if isinstance(item, Static) and item.value is Ellipsis:
+            at = position
+    given = given[:at] + given[at + 1 :]
+    if len(given) > array.rank:
+        raise Diagnostic(
+            f"an array of rank {array.rank} cannot take {len(given)} indices"
+        )
+    whole = Composite("slice", [Static(None)] * 3)
+    return [*given[:at], *[whole] * (array.rank - len(given)), *given[at:]]
+
+
+def is_slice(value: Operand) -> bool:
+    return isinstance(value, Composite) and value.tag == "slice"
+
+
+def to_indices(b: Builder, array: Value, subscripts: Sequence[Operand]) -> str:
+    extents = array.array.shape or [None] * len(subscripts)
+    pairs = zip(subscripts, extents, strict=True)
+    return ", ".join(to_index(b, subscript, size) for subscript, size in pairs)
+
+
+def _clamp(b: Builder, bound: Operand, length: Value, low: Value, high: Value) -> Value:
+    """As in Python, a negative bound of a slice counts from the end."""
+    if kind_of(bound) not in ("i", "u"):
+        raise Diagnostic(
+            f"the bounds of a slice must be integers, not {describe(bound)}"
+        )
+    value = convert(b, bound, I64)
+    if kind_of(bound) == "u":
+        value = b.simple("arith.minui", value, length)
+    elif value.range[0] < 0:
+        is_negative = b.compare("slt", value, constant(b, 0, I64))
+        value = b.select(is_negative, b.simple("arith.addi", value, length), value)
+        value = b.simple("arith.maxsi", value, low)
+    return b.simple("arith.minsi", value, high)
+
+
+def _resolve_slice(b: Builder, piece: Composite, whole: Operand) -> list[Operand]:
+    """The offset, size and stride that a slice takes of an axis."""
+    start, stop, stride = piece.items
+    step = 1 if is_none(stride) else known_integer(stride)
+    if not step:
+        raise Diagnostic("the step of a slice must be a constant other than zero")
+    if step == 1 and is_none(start) and is_none(stop):
+        return [Literal(0), whole, Literal(1)]
+    length, zero = convert(b, whole, I64), constant(b, 0, I64)
+    low, high = zero, length
+    if step < 0:
+        low = constant(b, -1, I64)
+        high = b.simple("arith.addi", length, low)
+    first, last = (low, high) if step > 0 else (high, low)
+    first = first if is_none(start) else _clamp(b, start, length, low, high)
+    last = last if is_none(stop) else _clamp(b, stop, length, low, high)
+    span = b.simple("arith.subi", *((last, first) if step > 0 else (first, last)))
+    count = b.simple("arith.maxsi", span, zero)
+    if abs(step) > 1:
+        count = b.simple("arith.ceildivsi", count, constant(b, abs(step), I64))
+    return [b.simple("arith.maxsi", first, zero), count, Literal(step)]
+
+
+def _strided(array: ArrayType, rank: int) -> ArrayType:
+    return array._replace(rank=rank, dense=False, shape=None)
+
+
+def view(b: Builder, array: Value, subscripts: Sequence[Operand]) -> Value:
+    """Integers drop an axis, and slices keep it."""
+    offsets, sizes, strides = [], [], []
+    for axis, subscript in enumerate(subscripts):
+        if isinstance(subscript, Composite) and is_slice(subscript):
+            offset, count, step = _resolve_slice(b, subscript, extent(b, array, axis))
+            offsets.append(to_index(b, offset))
+            sizes.append(to_index(b, count))
+            strides.append(
+                _index_op(b, f"arith.constant {known_integer(step)} : index")
+            )
+        else:
+            known = array.array.shape
+            offsets.append(to_index(b, subscript, known[axis] if known else None))
+            sizes.append("1")
+            strides.append("1")
+    made = _strided(array.array, sum(map(is_slice, subscripts)))
+    lists = " ".join(f"[{', '.join(part)}]" for part in (offsets, sizes, strides))
+    text = f"memref.subview {array}{lists} : {b.spell(array.type)} to {b.spell(made)}"
+    return b.op(text, made, pure=False)
+
+
+def cast_array(b: Builder, value: Value, to: ArrayType) -> Value:
+    given, wanted = b.spell(value.type), b.spell(to)
+    if given == wanted:
+        return retype(value, to)
+    return b.op(f"memref.cast {value} : {given} to {wanted}", to)
+
+
+def transpose(b: Builder, array: Value) -> Value:
+    made = _strided(array.array, array.array.rank)
+    if made.rank < 2:
+        return array
+    axes = [f"d{axis}" for axis in range(made.rank)]
+    order = f"({', '.join(axes)}) -> ({', '.join(reversed(axes))})"
+    source, spelled = cast_array(b, array, made), b.spell(made)
+    return b.op(f"memref.transpose {source} {order} : {spelled} to {spelled}", made)
+
+
+def check_writable(array: Value) -> None:
+    if array.array.constant:
+        hint = "pass it as an argument"
+        raise Diagnostic("a global array is a constant, and cannot be written", hint)

@@ -1,0 +1,230 @@
+"""Comparisons, which are exact whatever the types of their operands."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..annotations import is_type
+from ..diagnostics import Diagnostic
+from ..dtypes import round_to, type_of_dtype
+from ..ir.builder import Builder
+from ..ir.operands import Composite, Literal, Operand, Static, Weak, describe, kind_of
+from ..ir.values import Basis, Value
+from ..types import BOOL, F32, F64, I32, I64, U64, FixedArrayType, RecordType
+from .arithmetic import math_op
+from .conversions import cast, combine, constant, convert, negate, settle, split
+from .promotion import default_type, is_exact_in
+
+_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_PREDICATES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+
+Condition = Value | bool
+
+
+def _emit(b: Builder, symbol: str, x: Value, y: Value) -> Value:
+    name, kind = _PREDICATES[symbol], x.scalar.kind
+    if kind == "c":
+        text = f"complex.{name.replace('ne', 'neq')} {x}, {y} : {b.spell(x.type)}"
+        return b.op(text, BOOL, of=[x, y])
+    if kind == "f":
+        return b.compare("une" if name == "ne" else f"o{name}", x, y)
+    prefix = "" if name in ("eq", "ne") else "s" if kind == "i" else "u"
+    return b.compare(prefix + name, x, y)
+
+
+def _against_neighbour(
+    b: Builder, symbol: str, x: Value, near: Any, exact: Any
+) -> Condition:
+    """`near` is a number of x's type, and no other lies between it and `exact`."""
+    if near != exact:
+        if symbol in ("==", "!="):
+            return symbol == "!="
+        is_inclusive = (near < exact) == (symbol[0] == "<")
+        symbol = symbol[0] + "=" * is_inclusive
+    return _emit(b, symbol, x, constant(b, near, x.scalar))
+
+
+def _needs_no_f64(values: list[Operand]) -> bool:
+    """Whether these are Python floats, which f32 holds exactly."""
+    return all(
+        isinstance(value, Weak)
+        and value.basis is Basis.THREAD
+        and is_exact_in(value, F32)
+        for value in values
+    )
+
+
+def _with_literal(
+    b: Builder, symbol: str, value: Operand, literal: Literal
+) -> Condition:
+    exact = literal.value
+    if kind_of(value) == "f":
+        scalar = default_type([value, literal])
+        is_narrowed = _needs_no_f64([value])
+        scalar = F32 if is_narrowed else scalar
+        try:
+            near = round_to(float(exact), scalar)
+        except OverflowError:
+            near = math.inf if exact > 0 else -math.inf
+        # A float literal has the type of its use, unless that cannot hold it.
+        if literal.kind == "f" and not math.isinf(near) and not is_narrowed:
+            return _emit(
+                b, symbol, convert(b, value, scalar), constant(b, exact, scalar)
+            )
+        return _against_neighbour(b, symbol, convert(b, value, scalar), near, exact)
+    x = settle(b, value)
+    if not x.scalar.low <= exact <= x.scalar.high:
+        return bool(_FOLDS[symbol](0, exact))
+    return _against_neighbour(b, symbol, x, math.floor(exact), exact)
+
+
+def _integer_with_float(b: Builder, symbol: str, whole: Value, real: Value) -> Value:
+    scalar = F32 if real.scalar.bits < 32 else real.scalar
+    real, rounded = cast(b, real, scalar), cast(b, whole, scalar)
+    roughly = _emit(b, symbol, rounded, real)
+    if max(map(abs, whole.range)) <= 2 ** (24 if scalar is F32 else 53):
+        return roughly
+    # Rounding keeps the order, so only a tie needs a closer look. The float is then
+    # a whole number, which the integer's type holds unless it is one past the end.
+    is_inside = _emit(b, "<", real, constant(b, whole.scalar.high + 1, scalar))
+    closely = _emit(b, symbol, whole, cast(b, real, whole.scalar))
+    closely = b.select(is_inside, closely, constant(b, _FOLDS[symbol](0, 1), BOOL))
+    return b.select(_emit(b, "==", rounded, real), closely, roughly)
+
+
+def _with_threshold(b: Builder, symbol: str, whole: Value, real: Value) -> Condition:
+    """Compares with an f64 that does not vary, by the integers next to it.
+
+    The host can work those out, so the threads need no f64.
+    """
+    if symbol in ("==", "!="):
+        sides = [_with_threshold(b, side, whole, real) for side in ("<=", ">=")]
+        is_equal = combine(b, "and", sides)
+        return is_equal if symbol == "==" else negate(b, is_equal)
+    scalar = I32 if whole.scalar.bits < 32 else I64
+    bound = math_op(b, "ceil" if symbol in ("<", ">=") else "floor", real)
+    holds = _emit(b, symbol, cast(b, whole, scalar), cast(b, bound, scalar))
+    return combine(b, "and", [holds, b.compare("ord", real, real)])
+
+
+def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
+    kinds = kind_of(left), kind_of(right)
+    if "c" in kinds and symbol not in ("==", "!="):
+        raise Diagnostic("complex numbers have no order")
+    if isinstance(left, Literal) and isinstance(right, Literal):
+        return bool(_FOLDS[symbol](left.value, right.value))
+    if "c" in kinds:
+        scalar = default_type([left, right])
+        return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
+    if isinstance(right, Literal):
+        return _with_literal(b, symbol, left, right)
+    if isinstance(left, Literal) or (kinds[0] in ("f", "u") and kinds[1] in ("i", "b")):
+        return _numbers(b, _MIRRORED[symbol], right, left)
+    if kinds == ("f", "u"):
+        return _numbers(b, _MIRRORED[symbol], right, left)
+    if kinds[0] != "f" and kinds[1] == "f":
+        whole = settle(b, left)
+        real = convert(b, right, F32) if _needs_no_f64([right]) else settle(b, right)
+        is_threshold = real.scalar is F64 and real.basis is Basis.ARGUMENTS
+        if is_threshold and whole.scalar.bits <= 32:
+            return _with_threshold(b, symbol, whole, real)
+        return _integer_with_float(b, symbol, whole, real)
+    if isinstance(left, Weak) and left.kind == "i":
+        left = settle(b, left)
+    if isinstance(right, Weak) and right.kind == "i":
+        return _numbers(b, symbol, left, settle(b, right))
+    if kinds[0] == "i" and isinstance(right, Value) and right.type is U64:
+        signed = convert(b, left, I64)
+        is_negative = _emit(b, "<", signed, constant(b, 0, I64))
+        otherwise = _emit(b, symbol, cast(b, signed, U64), right)
+        return b.select(
+            is_negative, constant(b, _FOLDS[symbol](-1, 0), BOOL), otherwise
+        )
+    scalar = F32 if _needs_no_f64([left, right]) else default_type([left, right])
+    return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
+
+
+def _members(b: Builder, value: Operand) -> list[Operand] | None:
+    if isinstance(value, Composite) and value.is_tuple:
+        return list(value.items)
+    if isinstance(value, Value) and isinstance(value.type, FixedArrayType):
+        return split(b, value)
+    return None
+
+
+def _sequences(
+    b: Builder, symbol: str, left: list[Operand], right: list[Operand]
+) -> Condition:
+    """The first pair that differs decides, and else the lengths do."""
+    if symbol == "!=":
+        return negate(b, _sequences(b, "==", left, right))
+    result: Condition = bool(_FOLDS[symbol](len(left), len(right)))
+    for x, y in reversed(list(zip(left, right, strict=False))):
+        result = combine(b, "and", [compare(b, "==", x, y), result])
+        if symbol != "==":
+            result = combine(b, "or", [compare(b, symbol[0], x, y), result])
+    return result
+
+
+def _statics(b: Builder, symbol: str, left: Any, right: Any) -> bool:
+    try:
+        if is_type(left) or is_type(right):
+            left, right = type_of_dtype(left).text, type_of_dtype(right).text
+    except (TypeError, ValueError):
+        return symbol == "!="
+    try:
+        return bool(b.dependencies.ask(_FOLDS[symbol], left, right))
+    except (TypeError, ValueError) as error:
+        raise Diagnostic(str(error)) from None
+
+
+def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
+    if kind_of(left) and kind_of(right):
+        with b.because("it is a Python float, and is compared"):
+            return _numbers(b, symbol, left, right)
+    if isinstance(left, Static) and isinstance(right, Static):
+        return _statics(b, symbol, left.value, right.value)
+    first, second = _members(b, left), _members(b, right)
+    if first is not None and second is not None:
+        return _sequences(b, symbol, first, second)
+    if symbol in ("==", "!="):
+        statics = [side.value for side in (left, right) if isinstance(side, Static)]
+        if statics and isinstance(statics[0], str | None):
+            return symbol == "!="
+        records = [side for side in (left, right) if isinstance(side, Value)]
+        layouts = [r.type.text for r in records if isinstance(r.type, RecordType)]
+        if len(layouts) == 2 and layouts[0] == layouts[1]:
+            return _sequences(b, symbol, split(b, records[0]), split(b, records[1]))
+    raise Diagnostic(
+        f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
+    )
+
+
+def is_same(b: Builder, left: Operand, right: Operand) -> Condition:
+    """Python's `is`, where the answer does not depend on how CPython stores numbers."""
+    if isinstance(left, Static) and isinstance(right, Static):
+        values = left.value, right.value
+        is_dtype = all(
+            is_type(value) and not isinstance(value, np.dtype) for value in values
+        )
+        if is_dtype:
+            return _statics(b, "==", *values)
+        return b.dependencies.is_same(*values)
+    if isinstance(left, Static) or isinstance(right, Static):
+        return False
+    if kind_of(left) == kind_of(right) == "b":
+        return compare(b, "==", left, right)
+    raise Diagnostic("'is' compares only with None, types and bools", "write '=='")

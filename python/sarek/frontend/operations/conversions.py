@@ -1,0 +1,267 @@
+"""Gives values a type: constants, casts, truth, and packing into aggregates."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ..diagnostics import Diagnostic
+from ..dtypes import round_to
+from ..ir.builder import Builder, names
+from ..ir.module import quote
+from ..ir.operands import Composite, Literal, Operand, Static, Weak, describe, kind_of
+from ..ir.values import Value
+from ..types import (
+    BOOL,
+    ArrayType,
+    FixedArrayType,
+    RecordType,
+    Scalar,
+    Type,
+    tuple_type,
+)
+from .promotion import default_type, numpy_integer, with_parts
+
+_NO_USE = "it is a Python float, and no use of it decides its width"
+
+_INFINITIES = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}
+
+
+def _does_not_fit(number: Any, scalar: Scalar) -> Diagnostic:
+    shown = "this literal" if abs(number) > 10**400 else f"the literal {number}"
+    hint = "give it a wider type with a cast, such as sk.i64(...) or sk.f64(...)"
+    return Diagnostic(
+        f"{shown} does not fit in {scalar}", hint if scalar.bits < 64 else ""
+    )
+
+
+def spell_number(number: Any, scalar: Scalar) -> str:
+    """A number as an attribute of that type would hold it."""
+    if scalar is BOOL:
+        return "true" if number else "false"
+    if scalar.is_integer:
+        if not scalar.low <= number <= scalar.high:
+            raise _does_not_fit(number, scalar)
+        return str(int(number) - (int(number) >> scalar.bits - 1 > 0) * 2**scalar.bits)
+    try:
+        real = float(number)
+    except OverflowError:
+        raise _does_not_fit(number, scalar) from None
+    if not math.isfinite(real):
+        bits = _INFINITIES[scalar.name]
+        bits |= bits >> 1 if math.isnan(real) else (real < 0) << scalar.bits - 1
+        return f"0x{bits:X}"
+    if math.isinf(round_to(real, scalar)):
+        raise _does_not_fit(number, scalar)
+    text = repr(real)
+    return text if "." in text else text.replace("e", ".0e")
+
+
+def make_complex(b: Builder, real: Value, imag: Value) -> Value:
+    scalar = with_parts("c", real.scalar)
+    text = f"complex.create {real}, {imag} : {b.spell(scalar)}"
+    return b.op(text, scalar, of=[real, imag])
+
+
+def split_complex(b: Builder, value: Value) -> list[Value]:
+    scalar = value.scalar
+    return [
+        b.op(f"complex.{name} {value} : {b.spell(scalar)}", scalar.part, of=[value])
+        for name in ("re", "im")
+    ]
+
+
+def constant(b: Builder, number: Any, scalar: Scalar) -> Value:
+    if scalar.kind == "c":
+        parts = number.real, number.imag
+        return make_complex(b, *(constant(b, part, scalar.part) for part in parts))
+    suffix = "" if scalar is BOOL else f" : {b.spell(scalar)}"
+    made = b.op(f"arith.constant {spell_number(number, scalar)}{suffix}", scalar, of=[])
+    return made.within(int(number), int(number)) if scalar.is_integer else made
+
+
+def retype(value: Value, type: Type | ArrayType) -> Value:
+    """The same SSA value, as a type that is spelled the same."""
+    return Value(type, value.name).based_on(value.basis)
+
+
+def derive(made: Value, operands: Sequence[Operand]) -> Value:
+    """Notes whether an integer that is computed from these is Python's or NumPy's."""
+    if not made.scalar.is_integer:
+        return made
+    made = copy.copy(made)
+    made.in_numpy = numpy_integer(made.scalar, operands)
+    return made
+
+
+def _truncate(b: Builder, real: Value) -> Value:
+    """The float for the integer that `real` becomes: NaN and -0 give +0."""
+    whole = b.simple("sarek.math trunc", real)
+    zero = constant(b, 0, real.scalar)
+    return b.select(b.compare("one", whole, zero), whole, zero)
+
+
+def cast(b: Builder, value: Value, to: Scalar) -> Value:
+    given = value.scalar
+    if given is to:
+        return value
+    if to.kind == "c":
+        parts = split_complex(b, value) if given.kind == "c" else [value]
+        parts = [cast(b, part, to.part) for part in parts]
+        return make_complex(b, *[*parts, constant(b, 0, to.part)][:2])
+    if given.kind == "c":
+        text = f"complex.neq {value}, {constant(b, 0, given)} : {b.spell(given)}"
+        return b.op(text, BOOL, of=[value])
+    if value.source and to.kind == "f":
+        return cast(b, _truncate(b, value.source), to)
+    if value.source and to.kind == "i" and to.bits > given.bits:
+        return cast(b, value.source, to)
+    if b.spell(given) == b.spell(to):
+        made = retype(value, to)
+    else:
+        spelled = b.spell(given, signed=True), b.spell(to, signed=True)
+        text = f"sarek.cast {value} : {spelled[0]} to {spelled[1]}"
+        made = b.op(text, to, of=[value])
+    return made.within(*value.range) if to.is_integer and given.kind != "f" else made
+
+
+def _convert_number(b: Builder, value: Operand, to: Scalar, explicit: bool) -> Value:
+    kind = kind_of(value)
+    if kind is None:
+        raise Diagnostic(f"expected a number of type {to}, not {describe(value)}")
+    if kind == "c" and to.kind not in "bc":
+        raise Diagnostic(
+            f"a complex number cannot become {to}", "use .real, .imag or abs"
+        )
+    if kind == "f" and to.is_integer and not explicit:
+        raise Diagnostic(
+            f"{describe(value)} does not become {to} without a cast",
+            f"write sk.{to}(...), which rounds towards zero, or divide with //",
+        )
+    if isinstance(value, Literal):
+        number = value.value
+        if kind == "f" and to.is_integer:
+            number = int(max(to.low, min(to.high, number))) if number == number else 0
+        return constant(b, number, to)
+    if isinstance(value, Weak):
+        if kind == "i" and to.kind in "iuf":
+            value = value.make(b, to)
+        elif kind != "i" and to.kind in "fc":
+            value = value.make(b, with_parts(kind, to.part))
+        else:
+            with b.because(f"it is a Python float, and becomes {to}"):
+                value = settle(b, value)
+    assert isinstance(value, Value)
+    made = cast(b, value, to)
+    if explicit and to.is_integer:
+        made = copy.copy(made)
+        made.in_numpy = to
+    return made
+
+
+def convert(b: Builder, value: Operand, to: Type, *, explicit: bool = False) -> Value:
+    """As a store does. Only an `explicit` cast takes a float to an integer."""
+    if isinstance(to, Scalar):
+        return _convert_number(b, value, to, explicit)
+    if isinstance(value, Value) and isinstance(value.type, Type):
+        if value.type.text == to.text:
+            return retype(value, to)
+    elif isinstance(value, Composite) and value.is_tuple:
+        members = list_members(to)
+        if members and len(members) == len(value.items):
+            pairs = zip(value.items, members, strict=True)
+            return pack(b, [convert(b, item, member) for item, member in pairs], to)
+    raise Diagnostic(f"expected {to}, not {describe(value)}")
+
+
+def list_members(type: Type | ArrayType) -> Sequence[Type]:
+    if isinstance(type, FixedArrayType):
+        return [type.element] * type.length
+    return type.members if isinstance(type, RecordType) else ()
+
+
+def pack(b: Builder, members: Sequence[Value], type: Type) -> Value:
+    return b.op(f"sarek.pack {names(members)} : {b.spell(type)}", type, of=members)
+
+
+def split(b: Builder, value: Value) -> list[Operand]:
+    """The members of a record, a packed tuple or a fixed array."""
+    type = value.type
+    parts = []
+    for position, member in enumerate(list_members(type)):
+        text = f"sarek.get {value}[{spell_step(type, position)}] : {b.spell(type)}"
+        parts.append(unpack(b, b.op(text, member, of=[value])))
+    return parts
+
+
+def spell_step(type: Type | ArrayType, position: int) -> str:
+    """One step of the path to a member."""
+    if isinstance(type, RecordType) and not type.is_positional:
+        return quote(type.names[position])
+    return str(position)
+
+
+def unpack(b: Builder, value: Value) -> Operand:
+    """Tuples are packed only in memory and in other aggregates."""
+    if isinstance(value.type, RecordType) and value.type.is_tuple:
+        return Composite(value.type.tuple_class, split(b, value))
+    return value
+
+
+def settle(b: Builder, value: Operand) -> Value:
+    """One SSA value, of the type that it has when no use decides."""
+    if isinstance(value, Value):
+        return value
+    if kind_of(value):
+        with b.because(b.reason or _NO_USE):
+            return derive(convert(b, value, default_type([value])), [value])
+    if isinstance(value, Composite) and value.is_tuple and value.items:
+        members = [settle(b, item) for item in value.items]
+        types = [member.type for member in members if isinstance(member.type, Type)]
+        if len(types) == len(members):
+            return pack(b, members, tuple_type(types))
+    raise Diagnostic(f"expected a value that a thread can hold, not {describe(value)}")
+
+
+def truth(b: Builder, value: Operand) -> Value | bool:
+    """Python's `bool(value)`, as a Python bool if that is known now."""
+    if isinstance(value, Literal):
+        return bool(value.value)
+    if kind_of(value):
+        return convert(b, value, BOOL)
+    if isinstance(value, Composite) and value.is_tuple:
+        return bool(value.items)
+    if isinstance(value, Static):
+        if not any(hasattr(type(value.value), m) for m in ("__bool__", "__len__")):
+            return True
+        try:
+            return b.dependencies.ask(bool, value.value)
+        except (TypeError, ValueError) as error:
+            raise Diagnostic(str(error)) from None
+    if isinstance(value, Composite) and not isinstance(value.tag, str):
+        return True
+    raise Diagnostic(f"{describe(value)} is neither true nor false")
+
+
+def as_operand(condition: Value | bool) -> Operand:
+    return Literal(condition) if isinstance(condition, bool) else condition
+
+
+def negate(b: Builder, condition: Value | bool) -> Value | bool:
+    if isinstance(condition, bool):
+        return not condition
+    return b.simple("arith.xori", condition, constant(b, True, BOOL))
+
+
+def combine(b: Builder, name: str, conditions: Sequence[Value | bool]) -> Value | bool:
+    """The "and" or the "or" of conditions that have all been computed."""
+    decisive = name == "or"
+    if any(condition is decisive for condition in conditions):
+        return decisive
+    values = [condition for condition in conditions if isinstance(condition, Value)]
+    if not values:
+        return not decisive
+    return functools.reduce(functools.partial(b.simple, f"arith.{name}i"), values)

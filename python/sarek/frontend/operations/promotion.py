@@ -1,0 +1,248 @@
+"""Which type several numbers meet in."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from ..diagnostics import Diagnostic
+from ..dtypes import round_to
+from ..ir.operands import (
+    Literal,
+    Operand,
+    Weak,
+    WeakType,
+    basis_of,
+    hull,
+    kind_of,
+    literal_integer,
+)
+from ..ir.values import Basis, Value
+from ..types import (
+    BF16,
+    BOOL,
+    C64,
+    C128,
+    F16,
+    F32,
+    F64,
+    I32,
+    I64,
+    SCALARS,
+    U32,
+    U64,
+    Scalar,
+)
+
+Target = Scalar | WeakType
+
+
+def _needs_cast(first: Scalar, second: Scalar) -> Diagnostic:
+    unsigned, signed = (first, second) if first.kind == "u" else (second, first)
+    return Diagnostic(
+        f"mixing {first} and {second} needs a cast",
+        f"the {signed} may be negative; "
+        f"convert one side, with sk.{unsigned}(...) or sk.{signed}(...)",
+    )
+
+
+def with_parts(kind: str, part: Scalar) -> Scalar:
+    """The type of the kind "f" or "c" whose parts have at least this precision."""
+    return part if kind == "f" else C128 if part is F64 else C64
+
+
+def promote(first: Scalar, second: Scalar) -> Scalar:
+    """As in NumPy 2, which however takes u64 and a signed integer to f64."""
+    if first is second:
+        return first
+    low, high = sorted((first, second), key=lambda s: ("buifc".index(s.kind), s.bits))
+    if high.kind in "fc":
+        needed = low.part
+        if low.kind not in "fc":
+            needed = high.part if low.bits <= 8 else F32 if low.bits == 16 else F64
+        parts = {needed, high.part}
+        widest = F32 if parts == {F16, BF16} else max(parts, key=lambda s: s.bits)
+        return with_parts(high.kind, widest)
+    if (low.kind, high.kind) == ("u", "i") and low.bits >= high.bits:
+        if low is U64:
+            raise _needs_cast(first, second)
+        return SCALARS[f"i{2 * low.bits}"]
+    return high
+
+
+def _list_integer_types(values: Sequence[Operand]) -> list[Scalar]:
+    """As in NumPy, a Python int yields to a u32 or u64, if it is certain to fit."""
+    typed = [value for value in values if isinstance(value, Value)]
+    unsigned = [value.scalar for value in typed if value.scalar in (U32, U64)]
+    return [
+        value.scalar
+        for value in typed
+        if value.scalar.kind != "i"
+        or (value.in_numpy and value.in_numpy.kind == "i")
+        or not any(scalar.holds(*value.range) for scalar in unsigned)
+    ]
+
+
+def has_sign_clash(values: Sequence[Operand]) -> Diagnostic | None:
+    """Arithmetic does not widen a u32 or u64 to meet a signed value."""
+    scalars = _list_integer_types(values)
+    for first in scalars:
+        for second in scalars:
+            pair = sorted((first, second), key=lambda scalar: scalar.kind)
+            if [scalar.kind for scalar in pair] == ["i", "u"] and pair[1].bits >= 32:
+                return _needs_cast(first, second)
+    return None
+
+
+def _has_floor(values: Sequence[Operand], kinds: str) -> bool:
+    weak = [value for value in values if isinstance(value, Literal | Weak)]
+    return any(value.at_least_32 and value.kind in kinds for value in weak)
+
+
+def _common_integer(values: Sequence[Operand]) -> Target:
+    strong = functools.reduce(promote, _list_integer_types(values), BOOL)
+    has_floor = _has_floor(values, "i")
+    if strong is BOOL and any(kind_of(value) != "b" for value in values):
+        return WeakType("i", basis_of(values), has_floor)
+    return I32 if has_floor and strong.bits < 32 else strong
+
+
+def list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
+    return [v.in_numpy for v in values if isinstance(v, Value) and v.in_numpy]
+
+
+def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
+    """NumPy's type for an integer that is computed from these; None for a Python int.
+
+    A narrow one with a Python int that it may not hold counts as a Python int.
+    """
+    known = list_numpy_integers(values)
+    if not known or not result.is_integer:
+        return None
+    if result.bits < 32 or any(scalar.bits >= 32 for scalar in known):
+        return result
+    narrow = functools.reduce(promote, known)
+    ints = [v for v in values if kind_of(v) == "i" and not getattr(v, "in_numpy", None)]
+    bounds = hull(ints) if ints else (0, 0)
+    return narrow if bounds and narrow.holds(*bounds) else None
+
+
+def _list_floats(values: Sequence[Operand]) -> list[Scalar]:
+    return [v.scalar for v in values if isinstance(v, Value) and v.scalar.kind in "fc"]
+
+
+def _list_usual(values: Sequence[Operand]) -> list[Scalar]:
+    """The narrow floats that the weak ones among these stem from."""
+    weak = [value.type for value in values if isinstance(value, Weak)]
+    return [type.usual for type in weak if type.usual is not F64]
+
+
+def _open(kind: str, values: Sequence[Operand], narrow: Sequence[Scalar]) -> WeakType:
+    has_floor = _has_floor(values, "fc")
+    floors = [F32] if has_floor and narrow else []
+    usual = functools.reduce(promote, [*narrow, *floors]) if narrow else F64
+    return WeakType(kind, basis_of(values), has_floor, usual)
+
+
+def common_float(values: Sequence[Operand], *, is_product: bool = False) -> Target:
+    """The type of arithmetic whose result is a float or a complex number."""
+    kind = "c" if any(kind_of(value) == "c" for value in values) else "f"
+    floats, narrow = _list_floats(values), _list_usual(values)
+    integers = list_numpy_integers(values)
+    is_numpy = any(isinstance(v, Weak) and v.type.is_numpy for v in values)
+    if floats:
+        floors = [F32] if _has_floor(values, "fc") else []
+        own = functools.reduce(promote, [*floats, *narrow, *floors])
+        mixed = functools.reduce(promote, integers, own)
+        if own.is_double or not (is_numpy or mixed.is_double):
+            return with_parts(kind, mixed.part)
+    made = _open(kind, values, narrow)._replace(is_numpy=is_numpy or bool(integers))
+    if is_product and (floats or narrow):
+        # To round the integer costs no more than the other factor has lost already.
+        others = [value for value in values if kind_of(value) in ("f", "c")]
+        return made._replace(basis=max(basis_of(others), min(made.basis, Basis.THREAD)))
+    return made
+
+
+def common(values: Sequence[Operand], *, is_product: bool = False) -> Target:
+    """The type of arithmetic on these numbers. A quotient counts as a product."""
+    if any(kind_of(value) in ("f", "c") for value in values):
+        return common_float(values, is_product=is_product)
+    return _common_integer(values)
+
+
+def python_number(kind: str, values: Sequence[Operand]) -> WeakType:
+    """The type of the Python float or complex that a function makes of these."""
+    parts = [scalar.part for scalar in _list_floats(values)]
+    narrow = [part for part in parts if part is not F64] + _list_usual(values)
+    made = _open(kind, values, narrow)
+    if F64 in parts and made.basis is Basis.THREAD:
+        return made._replace(basis=Basis.WIDE_DATA)
+    if narrow and F64 not in parts and made.basis is Basis.ARGUMENTS:
+        return made._replace(basis=Basis.THREAD)
+    return made
+
+
+def is_exact_in(value: Operand, scalar: Scalar) -> bool:
+    """Whether a float type certainly holds the parts of a number without rounding."""
+    if isinstance(value, Literal):
+        parts = value.value.real, value.value.imag
+        return all(
+            part != part
+            or (abs(part) < 2**1024 and round_to(float(part), scalar) == part)
+            or abs(part) == float("inf")
+            for part in parts
+        )
+    if isinstance(value, Weak):
+        if value.kind != "i":
+            return value.type.is_exact and scalar.bits >= 32
+        bounds = value.bounds or (I32.low, I32.high)
+    else:
+        assert isinstance(value, Value)
+        if value.scalar.kind in "fc":
+            return promote(value.scalar.part, scalar) is scalar
+        bounds = value.range
+    # If a type holds two neighbouring integers, it holds all that are smaller.
+    most = max(map(abs, bounds))
+    return all(round_to(float(whole), scalar) == whole for whole in (most, most - 1))
+
+
+def narrowest_integer(low: int, high: int) -> Scalar:
+    """The type of a Python int of this range."""
+    fitting = [scalar for scalar in (I32, I64, U64) if scalar.holds(low, high)]
+    return fitting[0] if fitting else I64
+
+
+def join(values: Sequence[Operand]) -> Target:
+    """The type of a choice among these numbers, which must hold each as it is."""
+    target = common(values)
+    if isinstance(target, WeakType):
+        is_exact = target.kind != "i" and all(is_exact_in(v, F32) for v in values)
+        return target._replace(is_exact=is_exact)
+    if target.is_integer:
+        weak = [value for value in values if not isinstance(value, Value)]
+        for bounds in filter(None, (hull([value]) for value in weak)):
+            if not target.holds(*bounds):
+                target = promote(target, narrowest_integer(*bounds))
+        return target
+    if target.kind == "b" or target.is_double:
+        return target
+    if _has_floor(values, "i"):
+        target = promote(target, F32)
+    if all(is_exact_in(value, target.part) for value in values):
+        return target
+    made = python_number(target.kind, values)
+    ints = [value for value in values if literal_integer(value) is not None]
+    is_wide = not all(is_exact_in(value, F32) for value in ints)
+    return made._replace(basis=Basis.WIDE_DATA) if is_wide else made
+
+
+def default_type(values: Sequence[Operand]) -> Scalar:
+    """The type that numbers meet in when no use decides."""
+    target = common(values)
+    if isinstance(target, Scalar):
+        return target
+    if target.kind == "i":
+        return narrowest_integer(*hull(values) or (0, 0))
+    is_double = target.usual is F64 or target.basis is not Basis.THREAD
+    return with_parts(target.kind, F64 if is_double else F32)

@@ -1,0 +1,300 @@
+"""Expressions: constants, operators, conditions, tuples, lambdas and calls."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from ..calls.attributes import find_member
+from ..calls.callees import call
+from ..calls.iteration import list_items
+from ..diagnostics import Diagnostic
+from ..inference.branches import branch
+from ..inference.frame import Frame, translates
+from ..inference.variables import Closure, assign, bind
+from ..ir.operands import (
+    NONE,
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    describe,
+    is_none,
+    kind_of,
+)
+from ..operations import arithmetic
+from ..operations.comparisons import Condition, compare, is_same
+from ..operations.contraction import Product, contract, is_float_product, multiply
+from ..operations.conversions import as_operand, combine, negate, truth
+from ..source import Syntax
+
+#: The symbol of each operator, and the method by which a record may define it.
+_OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
+    ast.Add: ("+", "add"),
+    ast.Sub: ("-", "sub"),
+    ast.Mult: ("*", "mul"),
+    ast.MatMult: ("@", "matmul"),
+    ast.Div: ("/", "truediv"),
+    ast.FloorDiv: ("//", "floordiv"),
+    ast.Mod: ("%", "mod"),
+    ast.Pow: ("**", "pow"),
+    ast.BitAnd: ("&", "and"),
+    ast.BitOr: ("|", "or"),
+    ast.BitXor: ("^", "xor"),
+    ast.LShift: ("<<", "lshift"),
+    ast.RShift: (">>", "rshift"),
+    ast.USub: ("-", "neg"),
+    ast.UAdd: ("+", "pos"),
+    ast.Invert: ("~", "invert"),
+    ast.Eq: ("==", "eq"),
+    ast.NotEq: ("!=", "ne"),
+    ast.Lt: ("<", "lt"),
+    ast.LtE: ("<=", "le"),
+    ast.Gt: (">", "gt"),
+    ast.GtE: (">=", "ge"),
+}
+_REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+
+
+@translates(ast.Constant)
+def _constant(f: Frame, node: ast.Constant) -> Operand:
+    return f.lift(node.value)
+
+
+def evaluate_all(f: Frame, nodes: Sequence[ast.expr]) -> list[Operand]:
+    """The items of a tuple or the arguments of a call, with `*items` spread."""
+    values = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            with f.at(node):
+                values += list_items(f, f.evaluate(node.value))
+        else:
+            values.append(f.evaluate(node))
+    return values
+
+
+@translates(ast.Tuple)
+def _tuple(f: Frame, node: ast.Tuple) -> Operand:
+    return Composite(tuple, evaluate_all(f, node.elts))
+
+
+def evaluate_collection(f: Frame, node: ast.expr) -> Operand:
+    """Where a list or a set is only looked through, it is as good as a tuple."""
+    if isinstance(node, ast.List | ast.Set):
+        return Composite(tuple, evaluate_all(f, node.elts))
+    return f.evaluate(node)
+
+
+@translates(ast.Slice)
+def _slice(f: Frame, node: ast.Slice) -> Operand:
+    parts = node.lower, node.upper, node.step
+    return Composite("slice", [f.evaluate(part) if part else NONE for part in parts])
+
+
+def _call_method(f: Frame, name: str, left: Operand, right: Operand) -> Operand | None:
+    if method := find_member(f, left, f"__{name}__"):
+        return call(f, method, [right], {})
+    if method := find_member(f, right, f"__{_REFLECTED.get(name, 'r' + name)}__"):
+        return call(f, method, [left], {})
+    return None
+
+
+def evaluate_term(f: Frame, node: ast.expr) -> Operand | Product:
+    """An operand of `+` or `-`."""
+    is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+    if not is_product or not f.session.fma:
+        return f.evaluate(node)
+    assert isinstance(node, ast.BinOp)
+    left, right = f.evaluate(node.left), f.evaluate(node.right)
+    if is_float_product(left, right):
+        return Product(left, right)
+    with f.at(node):
+        return operate(f, node.op, left, right)
+
+
+def operate(
+    f: Frame, operator: ast.operator, left: Operand | Product, right: Operand | Product
+) -> Operand:
+    symbol, method = _OPERATORS[type(operator)]
+    if contracted := contract(f, symbol, left, right):
+        return contracted
+    left, right = multiply(f, left), multiply(f, right)
+    if result := _call_method(f, method, left, right):
+        return result
+    if isinstance(left, Composite) and left.is_tuple:
+        if symbol == "+" and isinstance(right, Composite) and right.is_tuple:
+            return Composite(tuple, left.items + right.items)
+        if symbol == "*" and isinstance(right, Literal) and right.kind == "i":
+            return Composite(tuple, left.items * right.value)
+    if symbol == "|" and f.in_annotation:
+        return left if is_none(right) else NONE
+    if symbol == "@":
+        raise Diagnostic(
+            f"'@' does not apply to {describe(left)} and {describe(right)}"
+        )
+    return arithmetic.binary(f, symbol, left, right)
+
+
+def evaluate_operand(
+    f: Frame, operator: ast.operator, node: ast.expr
+) -> Operand | Product:
+    is_sum = isinstance(operator, ast.Add | ast.Sub)
+    return evaluate_term(f, node) if is_sum else f.evaluate(node)
+
+
+@translates(ast.BinOp)
+def _binary(f: Frame, node: ast.BinOp) -> Operand:
+    # A long sum leans left. Walking down it first keeps Python's stack shallow.
+    chain = [node]
+    while isinstance(inner := chain[-1].left, ast.BinOp) and not isinstance(
+        inner.op, ast.Mult
+    ):
+        chain.append(inner)
+    value = evaluate_operand(f, chain[-1].op, chain[-1].left)
+    for link in reversed(chain):
+        right = evaluate_operand(f, link.op, link.right)
+        with f.at(link):
+            value = operate(f, link.op, value, right)
+    assert not isinstance(value, Product)
+    return value
+
+
+@translates(ast.UnaryOp)
+def _unary(f: Frame, node: ast.UnaryOp) -> Operand:
+    if isinstance(node.op, ast.Not):
+        return as_operand(negate(f, test(f, node.operand)))
+    symbol, name = _OPERATORS[type(node.op)]
+    value = f.evaluate(node.operand)
+    if method := find_member(f, value, f"__{name}__"):
+        return call(f, method, [], {})
+    return arithmetic.unary(f, symbol, value)
+
+
+def test(f: Frame, node: ast.expr) -> Condition:
+    """Evaluates an expression only for its truth, so `and` may mix any types."""
+    with f.at(node):
+        if isinstance(node, ast.BoolOp):
+            return truth(f, _short_circuit(f, node, is_test=True))
+        return truth(f, f.evaluate(node))
+
+
+@translates(ast.BoolOp)
+def _short_circuit(f: Frame, node: ast.BoolOp, is_test: bool = False) -> Operand:
+    def evaluate(operand: ast.expr) -> Operand:
+        return as_operand(test(f, operand)) if is_test else f.evaluate(operand)
+
+    def extend(value: Operand, operand: ast.expr) -> Operand:
+        paths = [lambda: evaluate(operand), lambda: value]
+        then, otherwise = paths if isinstance(node.op, ast.And) else paths[::-1]
+        slot = f.slot((operand, "circuit"), "this expression")
+        result = branch(f, truth(f, value), then, otherwise, slot=slot)
+        assert result
+        return result
+
+    value = evaluate(node.values[0])
+    for operand in node.values[1:]:
+        value = extend(value, operand)
+    return value
+
+
+@translates(ast.IfExp)
+def _conditional(f: Frame, node: ast.IfExp) -> Operand | None:
+    slot = f.slot(node, "this expression")
+    then, otherwise = (lambda: f.evaluate(node.body)), (lambda: f.evaluate(node.orelse))
+    return branch(f, test(f, node.test), then, otherwise, slot=slot)
+
+
+def _contains(f: Frame, value: Operand, collection: Operand) -> Condition:
+    items: Sequence[Operand]
+    if isinstance(collection, Static) and isinstance(
+        collection.value, set | frozenset | dict
+    ):
+        items = [f.lift(key) for key in sorted(collection.value, key=repr)]
+    elif isinstance(collection, Static) and isinstance(collection.value, str):
+        part = value.value if isinstance(value, Static) else None
+        return isinstance(part, str) and part in collection.value
+    elif (
+        isinstance(collection, Composite)
+        and collection.tag == "range"
+        and _steps_by_one(collection, value)
+    ):
+        start, stop, _ = collection.items
+        return combine(
+            f, "and", [compare(f, ">=", value, start), compare(f, "<", value, stop)]
+        )
+    else:
+        items = list_items(f, collection)
+    return combine(f, "or", [compare(f, "==", value, item) for item in items])
+
+
+def _steps_by_one(collection: Composite, value: Operand) -> bool:
+    step = collection.items[2]
+    return (
+        isinstance(step, Literal) and step.value == 1 and kind_of(value) in ("i", "u")
+    )
+
+
+def _relate(f: Frame, operator: ast.cmpop, left: Operand, right: Operand) -> Operand:
+    if isinstance(operator, ast.Is | ast.IsNot):
+        holds = is_same(f, left, right)
+    elif isinstance(operator, ast.In | ast.NotIn):
+        holds = _contains(f, left, right)
+    else:
+        symbol, method = _OPERATORS[type(operator)]
+        if result := _call_method(f, method, left, right):
+            return result
+        if symbol == "!=" and (result := _call_method(f, "eq", left, right)):
+            return as_operand(negate(f, truth(f, result)))
+        holds = compare(f, symbol, left, right)
+    is_negated = isinstance(operator, ast.IsNot | ast.NotIn)
+    return as_operand(negate(f, holds) if is_negated else holds)
+
+
+@translates(ast.Compare)
+def _compare(f: Frame, node: ast.Compare) -> Operand:
+    def link(left: Operand, at: int) -> Operand:
+        operator, operand = node.ops[at], node.comparators[at]
+        is_search = isinstance(operator, ast.In | ast.NotIn)
+        right = evaluate_collection(f, operand) if is_search else f.evaluate(operand)
+        holds = _relate(f, operator, left, right)
+        if at + 1 == len(node.ops):
+            return holds
+        slot = f.slot((operand, "chain"), "this comparison")
+        rest = branch(
+            f, truth(f, holds), lambda: link(right, at + 1), lambda: holds, slot=slot
+        )
+        assert rest
+        return rest
+
+    return link(f.evaluate(node.left), 0)
+
+
+@translates(ast.NamedExpr)
+def _walrus(f: Frame, node: ast.NamedExpr) -> Operand:
+    variable = f.scope.variables[node.target.id]
+    assign(f, variable, f.evaluate(node.value))
+    return bind(f, f.env[variable])
+
+
+def define_closure(f: Frame, node: Syntax) -> Operand:
+    defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+    scope = f.scope.children[node]
+    tag = Closure(f.function, scope, tuple(scope.free))
+    return Composite(tag, [f.evaluate(default) for default in defaults])
+
+
+@translates(ast.Lambda)
+def _lambda(f: Frame, node: ast.Lambda) -> Operand:
+    return bind(f, define_closure(f, node))
+
+
+@translates(ast.Call)
+def _call(f: Frame, node: ast.Call) -> Operand:
+    callee = f.evaluate(node.func)
+    arguments = evaluate_all(f, node.args)
+    keywords = {}
+    for keyword in node.keywords:
+        if keyword.arg is None:
+            raise Diagnostic("'**' in a call is not supported in a kernel")
+        keywords[keyword.arg] = f.evaluate(keyword.value)
+    return call(f, callee, arguments, keywords)
