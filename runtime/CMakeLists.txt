@@ -3,14 +3,6 @@ add_subdirectory(abi)
 find_package(TBB REQUIRED COMPONENTS tbb)
 
 add_library(sarek-runtime SHARED
-  backends/BuiltIn.cpp
-  backends/cpu/CpuBackend.cpp
-  backends/cpu/CpuQuota.cpp
-  backends/cpu/Scheduler.cpp
-  backends/cpu/ThreadBudget.cpp
-  backends/cuda/CudaBackend.cpp
-  backends/cuda/Driver.cpp
-  backends/cuda/Kernel.cpp
   core/ArgumentChecks.cpp
   core/Buffer.cpp
   core/Cache.cpp
@@ -41,13 +33,6 @@ add_library(sarek-runtime SHARED
   core/Vector.cpp
   core/WholeFile.cpp
   core/Worker.cpp)
-if(SAREK_SANITIZE MATCHES "undefined")
-  # Driver.h declares CUDA's functions with types of its own, of the same ABI.
-  set_source_files_properties(backends/cuda/CudaBackend.cpp
-    backends/cuda/Driver.cpp backends/cuda/Kernel.cpp
-    PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
-endif()
-add_subdirectory(backends/vulkan)
 target_include_directories(sarek-runtime PUBLIC include
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sarek-runtime PRIVATE SarekAbi TBB::tbb ${CMAKE_DL_LIBS})
@@ -55,7 +40,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 target_link_libraries(sarek-runtime PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(sarek-runtime PRIVATE
   SAREK_VERSION="${PROJECT_VERSION}")
-add_subdirectory(backends/opencl)
+add_subdirectory(backends)
 add_subdirectory(bundle)
 add_subdirectory(external)
 add_subdirectory(pipeline)

@@ -17,5 +17,6 @@ sarek_add_library(SarekCompiler
   Source.cpp
   TextNesting.cpp
   VulkanTarget.cpp
-  LINK SarekAbi SarekConversion SarekFusion SarekOptimize SarekOpenCl SarekSpirVConversion SarekSpirVTarget
-       SarekHost SarekImport SarekTarget SarekTransforms MLIRTransforms)
+  LINK SarekAbi SarekFusion SarekHost SarekImport SarekTarget SarekTransforms
+       MLIRTransforms)
+target_include_directories(SarekCompiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/../Target")

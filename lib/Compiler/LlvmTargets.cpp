@@ -5,6 +5,10 @@
 #include "sarek/Conversion/Passes.h"
 
 namespace sarek {
+
+std::unique_ptr<Pass>
+createConvertSarekToCpuLLVMPass(MutableArrayRef<abi::Signature> signatures);
+
 namespace {
 
 struct LlvmTarget : Target {
@@ -27,13 +31,10 @@ struct CpuTarget : LlvmTarget {
           addVectorPasses(passes, generator.getVectorIsa());
         })))
       return failure();
-    for (auto [function, signature] :
-         llvm::zip(module.getOps<func::FuncOp>(), signatures)) {
-      signature.entry = getCpuEntry(signature.name);
-      signature.scratchBytes = getScratchBytes(function);
-    }
-    if (failed(runPasses(module, [](OpPassManager &passes) {
-          passes.addPass(createConvertSarekToCpuLLVMPass());
+    for (abi::Signature &signature : signatures)
+      signature.entry = getPrefixedEntry(signature.name);
+    if (failed(runPasses(module, [&](OpPassManager &passes) {
+          passes.addPass(createConvertSarekToCpuLLVMPass(signatures));
         })))
       return failure();
     return generator.generate(module, format);

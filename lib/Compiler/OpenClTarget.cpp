@@ -1,9 +1,9 @@
 // The OpenCL target, whose code is source text.
 
+#include "../Target/OpenCl/OpenCl.h"
 #include "F64.h"
 #include "sarek/Compiler/Target.h"
 #include "sarek/Conversion/Passes.h"
-#include "sarek/Target/OpenCl.h"
 #include "llvm/Support/xxhash.h"
 
 namespace sarek {
@@ -12,7 +12,7 @@ namespace sarek {
 /// Drivers name files after a kernel, so the end of a long name is hashed.
 static std::string getEntry(StringRef kernel) {
   constexpr size_t kLongest = 100;
-  std::string entry = getCpuEntry(kernel);
+  std::string entry = getPrefixedEntry(kernel);
   if (entry.size() <= kLongest)
     return entry;
   return entry.substr(0, kLongest) + "_" +

@@ -13,6 +13,16 @@
 
 namespace sarek {
 
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Cpu/Passes.h.inc"
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Cuda/Passes.h.inc"
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Vulkan/Passes.h.inc"
+
 static void addCleanUp(OpPassManager &passes) {
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createCSEPass());
@@ -160,6 +170,9 @@ void registerPassesAndPipelines() {
   registerSarekImportPasses();
   registerSarekOptimizePasses();
   registerSarekConversionPasses();
+  registerSarekCpuPasses();
+  registerSarekCudaPasses();
+  registerSarekVulkanPasses();
   auto add = [](StringRef name, StringRef description, Goal goal) {
     PassPipelineRegistration<LoweringOptions>(
         name, description,

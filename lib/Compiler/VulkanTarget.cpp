@@ -1,14 +1,18 @@
 // The Vulkan target: SPIR-V, and the shading languages made from it.
 
 #include "VulkanTarget.h"
+#include "../Target/Vulkan/SpirV.h"
 #include "F64.h"
 #include "sarek/Compiler/Target.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Refusal.h"
-#include "sarek/Target/SpirV.h"
 
 namespace sarek {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Vulkan/Passes.h.inc"
 
 DeviceOptions getDeviceOptions(const VulkanArch &arch) {
   return {.backend = "vulkan",

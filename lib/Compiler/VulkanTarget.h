@@ -3,8 +3,8 @@
 #ifndef SAREK_LIB_COMPILER_VULKANTARGET_H
 #define SAREK_LIB_COMPILER_VULKANTARGET_H
 
+#include "../Target/Vulkan/VulkanArch.h"
 #include "sarek/Compiler/Pipelines.h"
-#include "sarek/Conversion/VulkanArch.h"
 
 namespace sarek {
 

@@ -20,6 +20,13 @@ static std::string escape(StringRef name, bool escapeFirst) {
   return symbol;
 }
 
+std::string shortenEntry(StringRef entry, StringRef kernel, size_t longest) {
+  if (entry.size() <= longest)
+    return entry.str();
+  return entry.take_front(longest).str() + "_" +
+         llvm::utohexstr(llvm::xxh3_64bits(kernel));
+}
+
 std::string getGpuEntry(StringRef kernel) {
   if (kernel.empty())
     return "_x";
@@ -27,14 +34,10 @@ std::string getGpuEntry(StringRef kernel) {
   std::string entry = escape(kernel, llvm::isDigit(kernel.front()) ||
                                          kernel == "_" || kernel == "WARP_SZ");
   // Vulkan's validation layer allows 256 bytes.
-  constexpr size_t kLongest = 200;
-  if (entry.size() <= kLongest)
-    return entry;
-  return entry.substr(0, kLongest) + "_" +
-         llvm::utohexstr(llvm::xxh3_64bits(kernel));
+  return shortenEntry(entry, kernel, 200);
 }
 
-std::string getCpuEntry(StringRef kernel) {
+std::string getPrefixedEntry(StringRef kernel) {
   return "sarek_" + escape(kernel, /*escapeFirst=*/false);
 }
 

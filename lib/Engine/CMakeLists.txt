@@ -3,8 +3,6 @@ add_library(SarekEngine OBJECT
   Assumptions.cpp
   BundledKernel.cpp
   Bundles.cpp
-  CHeader.cpp
-  CTypes.cpp
   CodeCache.cpp
   Diagnostics.cpp
   Dispatcher.cpp

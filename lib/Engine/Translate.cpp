@@ -1,6 +1,7 @@
 // Compiles a module's kernels for use elsewhere, or for people to read.
 
 #include "Translate.h"
+#include "../Target/Cpu/CHeader.h"
 #include "Variants.h"
 
 namespace sarek::engine {
@@ -114,7 +115,7 @@ static TargetOrError createTarget(SarekFormat format, StringRef arch,
 /// Makes the formats that are derived from a compilation.
 static void finish(SarekFormat format, const Remarks &remarks, Binary &binary) {
   if (format == SAREK_FORMAT_OBJECT)
-    addHeaderSymbols(binary);
+    addHeaderSymbols(binary.code, binary.signatures);
   else if (format == SAREK_FORMAT_HEADER)
     binary.code = writeCHeader(binary.signatures);
   else if (format == SAREK_FORMAT_REMARKS)

@@ -1,9 +1,9 @@
 // Runs LLVM's optimizer and code generator.
 
 #include "sarek/Target/CodeGenerator.h"
-#include "LargeFunctions.h"
-#include "PtxBugs.h"
-#include "X86Bugs.h"
+#include "Cpu/LargeFunctions.h"
+#include "Cpu/X86Bugs.h"
+#include "Cuda/PtxBugs.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"

@@ -1,2 +1,1 @@
-target_sources(sarek-runtime PRIVATE
-  Arch.cpp Bundle.cpp Loading.cpp NativeObject.cpp Relocations.cpp)
+target_sources(sarek-runtime PRIVATE Arch.cpp Bundle.cpp Loading.cpp)

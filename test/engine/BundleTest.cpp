@@ -2,7 +2,7 @@
 
 #include "sarek-abi/Bundle.h"
 #include "Fixture.h"
-#include "bundle/Relocations.h"
+#include "backends/cpu/Relocations.h"
 #include "sarek-runtime/Bundle.h"
 
 #include <cstring>

@@ -5,7 +5,7 @@ sarek_add_test(sarek-engine-tests
   VariantsTest.cpp
   # The libraries do not export these.
   "${PROJECT_SOURCE_DIR}/lib/Engine/Tuner.cpp"
-  "${PROJECT_SOURCE_DIR}/runtime/bundle/Relocations.cpp"
+  "${PROJECT_SOURCE_DIR}/runtime/backends/cpu/Relocations.cpp"
   LINK sarek sarek-runtime SarekAbi)
 target_include_directories(sarek-engine-tests-objects PRIVATE
   "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/runtime")

@@ -1,6 +1,6 @@
 // Lowers buffers to pointers, and their accesses to LLVM's.
 
-#include "Lowering.h"
+#include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"

@@ -1,6 +1,5 @@
 // Lowers arithmetic and control flow to the LLVM dialect.
 
-#include "Lowering.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -12,6 +11,7 @@
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
 
 namespace sarek {
@@ -101,7 +101,8 @@ static LogicalResult lowerControlFlow(Operation *root) {
 
 LogicalResult convertToLLVM(ArrayRef<Operation *> roots,
                             LLVMTypeConverter &converter,
-                            RewritePatternSet patterns) {
+                            RewritePatternSet patterns,
+                            ArrayRef<StringRef> targetDialects) {
   MLIRContext *context = patterns.getContext();
   for (Operation *root : roots)
     if (failed(lowerControlFlow(root)))
@@ -115,7 +116,8 @@ LogicalResult convertToLLVM(ArrayRef<Operation *> roots,
                                        /*approximateLog1p=*/false,
                                        /*benefit=*/10);
   LLVMConversionTarget lowered(*context);
-  lowered.addLegalDialect("nvvm");
+  for (StringRef dialect : targetDialects)
+    lowered.addLegalDialect(dialect);
   lowered.addLegalOp<gpu::GPUModuleOp>();
   ConversionConfig config;
   config.allowPatternRollback = false;

@@ -1,6 +1,6 @@
 // Reads the name of an OpenCL architecture.
 
-#include "sarek/Target/OpenCl.h"
+#include "OpenCl.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace sarek {

@@ -1,4 +1,4 @@
-sarek_add_library(SarekOpenCl
+sarek_add_backend(
   Arch.cpp
   Arithmetic.cpp
   Intrinsics.cpp
@@ -6,5 +6,4 @@ sarek_add_library(SarekOpenCl
   Memory.cpp
   PoclBugs.cpp
   Printer.cpp
-  Spelling.cpp
-  LINK SarekAnalysis SarekDialect)
+  Spelling.cpp)

@@ -1,9 +1,9 @@
 // Fits a kernel to what an OpenCL device has.
 
-#ifndef SAREK_TARGET_OPENCL_LEGALIZE_H
-#define SAREK_TARGET_OPENCL_LEGALIZE_H
+#ifndef SAREK_LIB_TARGET_OPENCL_LEGALIZE_H
+#define SAREK_LIB_TARGET_OPENCL_LEGALIZE_H
 
-#include "sarek/Target/OpenCl.h"
+#include "OpenCl.h"
 
 namespace sarek::opencl {
 
@@ -16,4 +16,4 @@ bool usesSubgroups(KernelOp kernel, const OpenClArch &arch);
 
 } // namespace sarek::opencl
 
-#endif // SAREK_TARGET_OPENCL_LEGALIZE_H
+#endif // SAREK_LIB_TARGET_OPENCL_LEGALIZE_H

@@ -1,7 +1,7 @@
 // Steers around the bugs of PoCL 3 that docs/opencl.md describes.
 
-#ifndef SAREK_TARGET_OPENCL_POCLBUGS_H
-#define SAREK_TARGET_OPENCL_POCLBUGS_H
+#ifndef SAREK_LIB_TARGET_OPENCL_POCLBUGS_H
+#define SAREK_LIB_TARGET_OPENCL_POCLBUGS_H
 
 #include "sarek/Dialect/Ops.h"
 
@@ -55,4 +55,4 @@ SetVector<Value> findConditionsToKeepInMemory(KernelOp kernel);
 
 } // namespace sarek::opencl
 
-#endif // SAREK_TARGET_OPENCL_POCLBUGS_H
+#endif // SAREK_LIB_TARGET_OPENCL_POCLBUGS_H

@@ -1,10 +1,10 @@
 // Prints a kernel as OpenCL C: one statement for each op.
 
-#ifndef SAREK_TARGET_OPENCL_PRINTER_H
-#define SAREK_TARGET_OPENCL_PRINTER_H
+#ifndef SAREK_LIB_TARGET_OPENCL_PRINTER_H
+#define SAREK_LIB_TARGET_OPENCL_PRINTER_H
 
+#include "OpenCl.h"
 #include "Spelling.h"
-#include "sarek/Target/OpenCl.h"
 
 #include <set>
 
@@ -118,4 +118,4 @@ private:
 
 } // namespace sarek::opencl
 
-#endif // SAREK_TARGET_OPENCL_PRINTER_H
+#endif // SAREK_LIB_TARGET_OPENCL_PRINTER_H

@@ -1,7 +1,7 @@
 // How types and constants are written in OpenCL C.
 
-#ifndef SAREK_TARGET_OPENCL_SPELLING_H
-#define SAREK_TARGET_OPENCL_SPELLING_H
+#ifndef SAREK_LIB_TARGET_OPENCL_SPELLING_H
+#define SAREK_LIB_TARGET_OPENCL_SPELLING_H
 
 #include "sarek/Dialect/Ops.h"
 
@@ -30,4 +30,4 @@ std::string spellSignedConstant(const APInt &value);
 
 } // namespace sarek::opencl
 
-#endif // SAREK_TARGET_OPENCL_SPELLING_H
+#endif // SAREK_LIB_TARGET_OPENCL_SPELLING_H

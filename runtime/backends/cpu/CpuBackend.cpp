@@ -1,8 +1,8 @@
 // The CPU back end: one device, which calls native functions of this process.
 
 #include "backends/BuiltIn.h"
+#include "backends/cpu/NativeObject.h"
 #include "backends/cpu/Scheduler.h"
-#include "bundle/NativeObject.h"
 #include "core/Error.h"
 
 #include <charconv>

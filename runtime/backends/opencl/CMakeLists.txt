@@ -11,5 +11,6 @@ target_sources(sarek-runtime PRIVATE
   Loader.cpp
   Memory.cpp
   OpenClBackend.cpp
+  OpenClC.cpp
   Program.cpp)
 target_include_directories(sarek-runtime SYSTEM PRIVATE "${SAREK_OPENCL_HEADERS}")

@@ -40,7 +40,7 @@ FAULTS = {
     ),
     "stride": ("Analysis/Uniformity.cpp", "return *a - *b;", "return *a + *b;"),
     "mask": (
-        "Conversion/Cpu/VectorizeControl.cpp",
+        "Target/Cpu/VectorizeControl.cpp",
         "restrict(mask, op.getCondition(), false)",
         "mask",
     ),

@@ -1,0 +1,19 @@
+sarek_add_backend(
+  CHeader.cpp
+  CTypes.cpp
+  Gang.cpp
+  LargeFunctions.cpp
+  Prefetch.cpp
+  SarekToCpuLLVM.cpp
+  SarekToVector.cpp
+  Shapes.cpp
+  ShareArrays.cpp
+  SplitAtBarriers.cpp
+  ThreadRange.cpp
+  VectorizeControl.cpp
+  VectorizeMemory.cpp
+  VectorizeShuffles.cpp
+  VectorizeWarps.cpp
+  Vectorizer.cpp
+  X86Bugs.cpp
+  LINK MLIRFuncToLLVM MLIRVectorToLLVM)

@@ -1,0 +1,273 @@
+// Turns a kernel that is split at its barriers into loops over blocks and
+// gangs.
+
+#include "BlockFunction.h"
+#include "Passes.h"
+#include "Vectorizer.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
+#include "sarek/Optimize/Passes.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_CONVERTSAREKTOVECTORPASS
+#include "Passes.h.inc"
+
+static bool isArray(Operation *op) {
+  return isa<SharedOp, LocalOp, TableOp>(op);
+}
+
+static void forEach(Emitter &b, Value begin, Value end, int64_t step,
+                    function_ref<void(Value)> body) {
+  b.forLoop(begin, end, b.i32(step), {}, [&](Value i, ValueRange) {
+    body(i);
+    return Values();
+  });
+}
+
+namespace {
+
+class KernelVectorizer {
+public:
+  KernelVectorizer(KernelOp kernel, VectorIsa isa, const Plan &plan,
+                   bool remarks)
+      : kernel(kernel), b(kernel), target(isa), plan(plan),
+        remarks(remarks || kernel->hasAttr(kRemarksAttribute)),
+        block(getFixedBlock(kernel)) {}
+
+  void run() {
+    for (unsigned i = 0; i < kRangeArguments; ++i)
+      range.push_back(
+          kernel.getBody()->addArgument(b.getI32Type(), b.getLoc()));
+    SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
+    // With nothing shared, blocks that are neighbours can run row by row, which
+    // keeps the accesses to a row of an image together.
+    rowByRow = loops.size() == 1 && !containsOp<SharedOp>(kernel) &&
+               llvm::all_of(*kernel.getBody(), [&](Operation &op) {
+                 return &op == loops.front() || isArray(&op) ||
+                        isa<arith::ConstantOp, BlockDimOp>(op);
+               });
+    Uniformity uniformity = prepare(loops);
+    Shapes shapes(kernel, uniformity, hasWholeVectors());
+    for (LocalOp array : kernel.getOps<LocalOp>())
+      if (!array->use_empty())
+        localArrays[array->user_begin()->getParentOfType<ThreadsOp>()]
+            .push_back(array);
+    for (ThreadsOp threads : loops)
+      lower(threads, uniformity, shapes);
+    for (ThreadsOp threads : loops)
+      threads.erase();
+    if (!rowByRow)
+      loopOverBlocks();
+    replaceIds();
+    createFunction();
+  }
+
+private:
+  Value getBlockSize(Axis axis) {
+    auto position = static_cast<size_t>(axis);
+    return block ? b.i32((*block)[position]) : range[kBlockSize + position];
+  }
+
+  bool hasWholeVectors() const {
+    // With warp ops, a gang is a whole warp however few threads are left.
+    return block && (*block)[0] % chooseLanes(kernel, target) == 0 &&
+           (countPartialLanes(kernel) == 0 ||
+            !containsOp(kernel, synchronizesWarp));
+  }
+
+  /// Leaves only `scf.for` loops whose bounds are uniform by the analysis that
+  /// it returns. A guard or a conversion may make further bounds vary.
+  Uniformity prepare(ArrayRef<ThreadsOp> loops) {
+    if (!hasWholeVectors())
+      for (ThreadsOp threads : loops)
+        guardLastVector(threads);
+    while (true) {
+      Uniformity uniformity(kernel);
+      SmallVector<scf::ForOp> varying = collectOps<scf::ForOp>(kernel);
+      llvm::erase_if(varying, [&](scf::ForOp loop) {
+        return uniformity.getChoice(loop).isUniform();
+      });
+      if (varying.empty())
+        return uniformity;
+      for (scf::ForOp loop : varying)
+        convertToWhile(loop);
+    }
+  }
+
+  /// The last vector of a row reaches past the block.
+  void guardLastVector(ThreadsOp threads) {
+    Block *body = threads.getBody();
+    SmallVector<Operation *> ops =
+        llvm::to_vector(llvm::make_pointer_range(*body));
+    b.setInsertionPointToStart(body);
+    Value x = b.id<ThreadIdOp>(Axis::X);
+    b.ifThen(b.compare(Predicate::slt, x, getBlockSize(Axis::X)), [&] {
+      for (Operation *op : ops)
+        op->moveBefore(b.getBlock(), b.getInsertionPoint());
+    });
+  }
+
+  void lower(ThreadsOp threads, const Uniformity &uniformity,
+             const Shapes &shapes) {
+    Gang gang = chooseGang(threads, uniformity, shapes, target, plan);
+    if (remarks && gang.lanes == 1)
+      emitRemark(threads.getLoc(),
+                 "threads run one by one, as SIMD would not pay");
+    else if (remarks)
+      emitRemark(threads.getLoc(), "threads run as ")
+          << gang.parts << " x " << gang.lanes << " lanes along "
+          << stringifyEnum(gang.axis);
+    growLocalArrays(threads, gang.getSize());
+
+    b.setInsertionPoint(threads);
+    b.setLoc(threads.getLoc());
+    auto forRow = [&](Value y, Value z) {
+      int width = gang.getExtent(Axis::X);
+      forEach(b, b.bitAnd(threads.getBegin(), b.i32(-width)), threads.getEnd(),
+              width, [&](Value x) {
+                if (gang.lanes == 1)
+                  emitScalar(threads, {x, y, z});
+                else
+                  Vectorizer(b, uniformity, shapes, target, gang, {x, y, z})
+                      .emit(*threads.getBody());
+              });
+    };
+    forEach(b, b.i32(0), getBlockSize(Axis::Z), 1, [&](Value z) {
+      forEach(b, b.i32(0), getBlockSize(Axis::Y), gang.getExtent(Axis::Y),
+              [&](Value y) {
+                if (!rowByRow)
+                  return forRow(y, z);
+                forEach(b, range[kBeginX], range[kEndX], 1, [&](Value x) {
+                  blockX = x;
+                  forRow(y, z);
+                });
+              });
+    });
+  }
+
+  void emitScalar(ThreadsOp threads, std::array<Value, 3> ids) {
+    IRMapping mapping;
+    for (Operation &op : *threads.getBody())
+      b.clone(op, mapping);
+    b.getBlock()->walk([&](Operation *op) {
+      op->removeAttr(kStreamingAttribute);
+      if (auto id = dyn_cast<ThreadIdOp>(op))
+        id.replaceAllUsesWith(ids[static_cast<size_t>(id.getAxis())]);
+      else if (auto promise = dyn_cast<AssumeUniformOp>(op))
+        promise.replaceAllUsesWith(promise.getValue());
+      else
+        return;
+      op->erase();
+    });
+  }
+
+  /// Each thread of the gang needs its own copy.
+  void growLocalArrays(ThreadsOp threads, int copies) {
+    for (LocalOp array : localArrays.lookup(threads))
+      array.getResult().setType(
+          array.getType().clone(array.getType().getNumElements() * copies));
+  }
+
+  void loopOverBlocks() {
+    SmallVector<Operation *> ops;
+    for (Operation &op : *kernel.getBody())
+      if (!isArray(&op))
+        ops.push_back(&op);
+    b.setInsertionPointToEnd(kernel.getBody());
+    forEach(b, range[kBeginX], range[kEndX], 1, [&](Value x) {
+      blockX = x;
+      for (Operation *op : ops)
+        op->moveBefore(b.getBlock(), b.getInsertionPoint());
+    });
+  }
+
+  void replaceIds() {
+    kernel.getRegion().walk([&](Operation *op) {
+      Value value;
+      if (auto id = dyn_cast<BlockIdOp>(op))
+        value = std::array{blockX, range[kBlockY],
+                           range[kBlockZ]}[static_cast<size_t>(id.getAxis())];
+      else if (auto dim = dyn_cast<BlockDimOp>(op))
+        value = range[kBlockSize + static_cast<size_t>(dim.getAxis())];
+      else if (auto dim = dyn_cast<GridDimOp>(op))
+        value = range[kGridSize + static_cast<size_t>(dim.getAxis())];
+      else if (auto promise = dyn_cast<AssumeUniformOp>(op))
+        value = promise.getValue();
+      else
+        return;
+      op->getResult(0).replaceAllUsesWith(value);
+      op->erase();
+    });
+  }
+
+  void createFunction() {
+    b.setInsertionPointToEnd(kernel.getBody());
+    func::ReturnOp::create(b);
+    b.setInsertionPoint(kernel);
+    auto function = func::FuncOp::create(
+        b, kernel.getLoc(), getPrefixedEntry(kernel.getName()) + ".blocks",
+        b.getFunctionType(kernel.getBody()->getArgumentTypes(), {}));
+    for (unsigned i = 0; i < kernel.getNumArguments(); ++i)
+      function.setArgAttrs(i, kernel.getArgAttrDict(i));
+    function->setAttr(kKernelAttribute, kernel.getSymNameAttr());
+    function.getBody().takeBody(kernel.getRegion());
+    kernel.erase();
+  }
+
+  KernelOp kernel;
+  Emitter b;
+  VectorIsa target;
+  Plan plan;
+  bool remarks;
+  std::optional<std::array<int32_t, 3>> block;
+  SmallVector<Value, kRangeArguments> range;
+  /// Those that each loop over threads uses.
+  DenseMap<Operation *, SmallVector<LocalOp>> localArrays;
+  bool rowByRow = false;
+  Value blockX;
+};
+
+struct ConvertSarekToVectorPass
+    : impl::ConvertSarekToVectorPassBase<ConvertSarekToVectorPass> {
+  using ConvertSarekToVectorPassBase::ConvertSarekToVectorPassBase;
+
+  void runOnOperation() override {
+    std::optional<VectorIsa> found = VectorIsa::find(isa);
+    if (!found) {
+      emitError(getOperation().getLoc(), "unknown vector instructions '")
+          << isa << "'; use avx512, avx2, neon, sse or none";
+      return signalPassFailure();
+    }
+    for (KernelOp kernel : collectOps<KernelOp>(getOperation())) {
+      if (containsOp(kernel, [](Operation *op) {
+            return llvm::isa<BarrierOp, GlobalIdOp, ReturnOp>(op) ||
+                   (llvm::isa<ThreadIdOp>(op) &&
+                    !op->getParentOfType<ThreadsOp>());
+          })) {
+        kernel.emitError("run --sarek-split-at-barriers before this pass");
+        return signalPassFailure();
+      }
+      if (containsOp(kernel, [&](Operation *op) {
+            return llvm::isa<MathOp, CheckOp, PrintfOp, WarpReduceOp, LaneIdOp,
+                             WarpIdOp, WarpSizeOp>(op) ||
+                   synchronizesBlock(op) ||
+                   (synchronizesWarp(op) && !kernel.getWarpSize());
+          })) {
+        kernel.emitError("this kernel has not been specialized and expanded; "
+                         "use --sarek-lower-to-vector");
+        return signalPassFailure();
+      }
+      FailureOr<Plan> plan = getPlan(kernel);
+      if (failed(plan))
+        return signalPassFailure();
+      KernelVectorizer(kernel, *found, *plan, remarks).run();
+    }
+  }
+};
+
+} // namespace
+} // namespace sarek

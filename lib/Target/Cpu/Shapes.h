@@ -1,0 +1,52 @@
+// Finds the accesses that a vector of threads can make without a gather or
+// mask.
+
+#ifndef SAREK_LIB_TARGET_CPU_SHAPES_H
+#define SAREK_LIB_TARGET_CPU_SHAPES_H
+
+#include "sarek/Analysis/Buffers.h"
+#include "sarek/Analysis/Uniformity.h"
+
+#include <list>
+
+namespace sarek {
+
+/// Loads, or stores, of the fields of one record in each thread, where the
+/// records of neighbouring threads are neighbours.
+struct Record {
+  /// For each field, its access, or null. The first field has one.
+  SmallVector<Operation *> fields;
+  /// The first of the loads, or the last of the stores, which acts for all.
+  Operation *leader;
+};
+
+class Shapes {
+public:
+  Shapes(KernelOp kernel, const Uniformity &uniformity, bool hasWholeVectors);
+
+  const Record *findRecord(Operation *access) const {
+    return records.lookup(access);
+  }
+
+  /// Whether every lane, active or not, stays within a shared array.
+  bool isInside(Operation *access) const { return inside.contains(access); }
+
+  /// If the index seems to rise by 0 or 1 from each thread to the next, as that
+  /// of `a[x / 2]` or `a[min(x, n)]` does, the part of it that varies.
+  Value findWindow(LoadOp load) const;
+
+private:
+  void findRecords(Block &block);
+  void addRecord(ArrayRef<Operation *> accesses, int64_t stride);
+  bool risesSlowly(Value value, int depth) const;
+
+  const Uniformity &uniformity;
+  Sums sums;
+  std::list<Record> storage;
+  DenseMap<Operation *, const Record *> records;
+  DenseSet<Operation *> inside;
+};
+
+} // namespace sarek
+
+#endif // SAREK_LIB_TARGET_CPU_SHAPES_H

@@ -1,0 +1,119 @@
+// Emits the code of one gang of threads.
+
+#ifndef SAREK_LIB_TARGET_CPU_VECTORIZER_H
+#define SAREK_LIB_TARGET_CPU_VECTORIZER_H
+
+#include "Gang.h"
+#include "sarek/Dialect/Emitter.h"
+
+namespace sarek {
+
+/// What one of the kernel's values is in each thread of a gang.
+struct Lanes {
+  /// A vector or a scalar for each part, or one that all parts share.
+  Values parts;
+  /// For a scalar, lane `k` holds the scalar plus `k * stride`.
+  int64_t stride = 0;
+
+  Value operator[](int part) const {
+    return parts[parts.size() > 1 ? part : 0];
+  }
+  bool isVector() const { return isa<VectorType>(parts.front().getType()); }
+  int getCount() const { return static_cast<int>(parts.size()); }
+};
+
+/// The active lanes of each part. No parts mean that all are active. Unless the
+/// code is speculated, at least one lane of the gang is.
+struct Mask {
+  Values parts;
+
+  bool isFull() const { return parts.empty(); }
+  Value operator[](int part) const { return isFull() ? Value() : parts[part]; }
+};
+
+class Vectorizer {
+public:
+  /// `first` holds the ids of the gang's first thread.
+  Vectorizer(Emitter &b, const Uniformity &uniformity, const Shapes &shapes,
+             const VectorIsa &isa, Gang gang, std::array<Value, 3> first)
+      : b(b), uniformity(uniformity), shapes(shapes), target(isa), gang(gang),
+        first(first) {}
+
+  void emit(Block &body) { emitBlock(body, {}); }
+
+private:
+  // Vectorizer.cpp: values and masks.
+  Lanes get(Value value) const;
+  int getCount(Value value) const;
+  bool isVector(Value value) const { return !uniformity.get(value).stride; }
+  VectorType getVectorType(Type scalar) const;
+  Value iota(Type scalar, int64_t step);
+  Value getVector(const Lanes &lanes, int part);
+  /// The parts of `lanes`, in the form that the analysis gives to `like`.
+  Values conform(const Lanes &lanes, Value like);
+  Values conform(ValueRange values, ValueRange like);
+  void bind(ValueRange values, ValueRange parts);
+  Value getLane(const Lanes &lanes, int part, OpFoldResult lane);
+  Value getActiveLane(const Lanes &lanes, const Mask &mask);
+  Value getBits(Value mask);
+  Value any(ValueRange masks);
+  Value all(ValueRange masks);
+  Mask restrict(const Mask &mask, Value condition, bool holds);
+  void emitBlock(Block &block, const Mask &mask);
+  void emitOp(Operation *op, const Mask &mask);
+  void emitArithmetic(Operation *op, const Mask &mask);
+
+  // VectorizeControl.cpp
+  bool isUniformChoice(Operation *op) const;
+  Values emitRegion(Region &region, ValueRange results, const Mask &mask);
+  void emitIf(scf::IfOp op, const Mask &mask);
+  Values emitMaskedIf(scf::IfOp op, const Mask &mask);
+  Values emitMaskedSide(Region &side, scf::IfOp op, const Mask &mask);
+  bool canSpeculate(Region &region) const;
+  bool dependsOnData(Value condition) const;
+  Values blend(ValueRange results, const Mask &mask, ValueRange chosen,
+               ValueRange others);
+  void emitFor(scf::ForOp op, const Mask &mask);
+  void emitWhile(scf::WhileOp op, const Mask &mask);
+  Values emitLockstepTrips(scf::WhileOp op, ValueRange inits);
+  Values emitMaskedWhile(scf::WhileOp op, ValueRange inits, const Mask &mask);
+
+  // VectorizeMemory.cpp
+  struct Run;
+  Lanes getIndex(Operation *access, Value buffer, Value index);
+  std::optional<Run> findRun(Operation *access, Value buffer, Value index,
+                             const Lanes &lanes);
+  Value getPermutedBase(Value index, arith::XOrIOp permutation, int part);
+  Value permute(Value vector, Value indices);
+  Value flip(Value vector, Value key);
+  Value ifAnyActive(const Mask &mask, int part, Type result,
+                    function_ref<Value()> body);
+  void emitLoad(LoadOp op, const Mask &mask);
+  void emitStore(StoreOp op, const Mask &mask);
+  void emitAtomic(AtomicOp op, const Mask &mask);
+  bool emitCombinedAtomic(AtomicOp op, const Lanes &index, const Mask &mask);
+
+  // VectorizeShuffles.cpp
+  void emitRecord(const Record &record);
+  Value emitWindow(LoadOp op, Value varying, int part);
+
+  // Prefetch.cpp
+  void prefetch(LoadOp op, int part);
+  Value getStepOf(Value value, Operation *loop, int part);
+
+  // VectorizeWarps.cpp
+  void emitShuffle(ShuffleOp op);
+  void emitVote(Operation *op, const Mask &mask);
+
+  Emitter &b;
+  const Uniformity &uniformity;
+  const Shapes &shapes;
+  VectorIsa target;
+  Gang gang;
+  std::array<Value, 3> first;
+  DenseMap<Value, Lanes> values;
+};
+
+} // namespace sarek
+
+#endif // SAREK_LIB_TARGET_CPU_VECTORIZER_H

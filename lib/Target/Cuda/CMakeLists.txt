@@ -1,0 +1,5 @@
+sarek_add_backend(
+  PtxBugs.cpp
+  SarekToNVVM.cpp
+  LINK MLIRGPUToLLVMIRTranslation MLIRGPUToNVVMTransforms
+       MLIRNVVMToLLVMIRTranslation MLIRVectorToLLVM)

@@ -1,0 +1,17 @@
+// The passes that lower kernels for Vulkan.
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertSarekToSpirVPass : Pass<"convert-sarek-to-spirv", "::mlir::ModuleOp"> {
+  let summary = "Lower a `gpu.module` of kernels to the SPIR-V dialect";
+  let description = [{
+    Each kernel becomes a compute shader for Vulkan 1.2. The arguments that it
+    uses become push constants, and buffers device addresses. What Vulkan lacks
+    or defines loosely is built from other ops. A kernel that needs a feature
+    outside `arch` is refused. docs/vulkan.md describes the interface.
+  }];
+  let options = [
+    Option<"arch", "arch", "std::string", [{""}],
+           "'vulkan1.2' and the device's features; by default a desktop GPU's">];
+  let dependentDialects = ["::mlir::spirv::SPIRVDialect"];
+}

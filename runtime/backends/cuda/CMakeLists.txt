@@ -1,0 +1,13 @@
+target_sources(sarek-runtime PRIVATE
+  CudaBackend.cpp
+  CudaC.cpp
+  Driver.cpp
+  Kernel.cpp
+  Nvrtc.cpp
+  Ptx.cpp)
+if(SAREK_SANITIZE MATCHES "undefined")
+  # Driver.h declares CUDA's functions with types of its own, of the same ABI.
+  set_source_files_properties(CudaBackend.cpp Driver.cpp Kernel.cpp
+    TARGET_DIRECTORY sarek-runtime
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+endif()

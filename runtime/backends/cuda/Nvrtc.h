@@ -1,0 +1,29 @@
+// Compiles CUDA C with NVIDIA's library, which is opened on first use.
+
+#ifndef SAREK_RUNTIME_BACKENDS_CUDA_NVRTC_H
+#define SAREK_RUNTIME_BACKENDS_CUDA_NVRTC_H
+
+#include "external/Source.h"
+
+#include <span>
+
+namespace sarek::runtime::external {
+
+struct CudaCode {
+  std::string ptx;
+  /// Empty if NVRTC does not know the card. Unlike PTX, it also loads on a
+  /// driver that is a little older than NVRTC.
+  std::string cubin;
+  /// That of each expression.
+  std::vector<std::string> symbols;
+};
+
+/// Compiles the source and then `appendix`, for a card such as "sm_90", unless
+/// that is in the cache. Each expression names a kernel to instantiate.
+CudaCode runNvrtc(const Source &source, std::string_view arch,
+                  std::string_view appendix = {},
+                  std::span<const std::string> expressions = {});
+
+} // namespace sarek::runtime::external
+
+#endif // SAREK_RUNTIME_BACKENDS_CUDA_NVRTC_H
