@@ -6,8 +6,9 @@
 
 namespace sarek::engine {
 
-/// The widest access of a GPU, and what every allocator gives. Assuming more
-/// from the start would cost a compile whenever an allocator was lucky.
+/// A GPU's widest access needs this alignment, and every allocator gives it.
+/// Assuming more from the start would cost a compile whenever an array happened
+/// to be aligned differently.
 static constexpr int32_t kUsualAlignment = 16;
 static constexpr int32_t kCacheLine = 64;
 

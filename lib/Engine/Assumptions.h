@@ -16,7 +16,7 @@ enum class SlotRole : char {
   Array,
   Size,
   Stride,
-  /// An integer.
+  /// An integer argument.
   Scalar,
   /// An integer that sizes a shared array, so that it must be known.
   Sizing
@@ -26,16 +26,18 @@ struct Assumptions {
   using Triple = std::array<int32_t, 3>;
   using Roles = llvm::ArrayRef<SlotRole>;
 
-  /// All that is worth knowing of a launch that has been checked.
+  /// Returns every useful fact about a launch whose arguments have been
+  /// checked.
   static Assumptions observe(const abi::Signature &signature, Roles roles,
                              const SarekLaunchSize &size,
                              std::span<const abi::Operand> operands,
                              bool isCpu);
 
-  /// The part that code assumes from the first launch on: the block, overlaps,
-  /// alignment to 16, unit strides, 32-bit addresses and sizing values.
+  /// Returns the layout, which is what code assumes from the first launch on:
+  /// the block, overlaps, alignment to 16, unit strides, 32-bit addresses and
+  /// sizing values.
   Assumptions getLayout(Roles roles) const;
-  /// Only the block and the sizing values.
+  /// Returns only the block and the sizing values.
   Assumptions getGeneral(Roles roles) const;
 
   /// Whether the grid, the sizes and the strides are the same.
@@ -46,15 +48,15 @@ struct Assumptions {
   void weaken(const Assumptions &observed);
 
   int64_t countBlocks() const;
-  /// A key for the cache.
+  /// Returns a key for the cache.
   std::string str() const;
-  /// For remarks: "block (256, 1, 1), grid (4, 1, 1), argument 2 = 7".
+  /// Returns text for remarks, as in "block (256, 1, 1), #2 = 7".
   std::string describe(const abi::Signature &signature) const;
 
   bool operator==(const Assumptions &) const = default;
 
   std::optional<Triple> block, grid;
-  /// For each slot of the core form.
+  /// There is one fact for each slot, that is, each argument of the core form.
   llvm::SmallVector<abi::SlotFact, 16> facts;
 };
 

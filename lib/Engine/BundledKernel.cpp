@@ -73,7 +73,7 @@ private:
   }
 
   SarekBundleKernel *handle;
-  /// For each instance.
+  /// There is one description for each instance.
   std::deque<Description> descriptions;
   std::deque<std::string> variableNames;
   std::atomic<SarekDevice *> warmDevice;

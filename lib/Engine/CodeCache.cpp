@@ -22,7 +22,7 @@ static bool holdsThisCode(const dl_phdr_info &file) {
                       });
 }
 
-/// The linker's hash of a loaded file, or else its size and time.
+/// Returns the build id of a loaded file, or else its size and time.
 static std::string identify(const dl_phdr_info &file) {
   for (const auto &segment : ArrayRef(file.dlpi_phdr, file.dlpi_phnum)) {
     if (segment.p_type != PT_NOTE)

@@ -7,7 +7,7 @@
 
 namespace sarek::engine {
 
-/// The runtime's own copy of a type, which is the one that its users know.
+/// Returns the runtime's copy of a type, as users compare types by address.
 inline const SarekType *toRuntimeType(const abi::Type *type) {
   const SarekType *parsed = nullptr;
   // A type that the compiler has spelled always parses.

@@ -1,4 +1,4 @@
-// Turns diagnostics into errors and lines of text.
+// Turns one of MLIR's diagnostics into an error of the C API.
 
 #include "Diagnostics.h"
 #include "sarek/Dialect/Locations.h"
@@ -87,10 +87,6 @@ SarekError *toError(Diagnostic &error, const llvm::SourceMgr &texts) {
     sarekErrorAddDiagnostic(result, &diagnostic);
   }
   return result;
-}
-
-std::string toRemark(const Diagnostic &remark) {
-  return describeLocation(remark.getLocation()) + ": remark: " + remark.str();
 }
 
 } // namespace sarek::engine

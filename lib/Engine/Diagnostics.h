@@ -1,4 +1,4 @@
-// Turns diagnostics into errors and lines of text.
+// Turns one of MLIR's diagnostics into an error of the C API.
 
 #ifndef SAREK_LIB_ENGINE_DIAGNOSTICS_H
 #define SAREK_LIB_ENGINE_DIAGNOSTICS_H
@@ -9,11 +9,8 @@
 
 namespace sarek::engine {
 
-/// The error with its source line, the calls that led to it, and its notes.
+/// The message has its source line, the calls that led to it, and its notes.
 SarekError *toError(mlir::Diagnostic &error, const llvm::SourceMgr &texts);
-
-/// One line, with its place.
-std::string toRemark(const mlir::Diagnostic &remark);
 
 } // namespace sarek::engine
 

@@ -1,113 +1,118 @@
-// A launch belongs to a family, by its layout, and there to a group, by its
-// shape. It runs the group's variant if there is one, else the variant for the
-// rest of the family, else the family's base.
+// Sorts launches by their layout (see `Assumptions::getLayout`), and within a
+// layout by their shape. A launch runs the variant for its shape if there is
+// one, else the one that the layout's other shapes share, else the baseline.
 
 #include "Dispatcher.h"
 #include "sarek-runtime/Profile.h"
 
 namespace sarek::engine {
 
-/// Past these, new layouts share code that assumes only the block, and then new
-/// blocks share code that assumes nothing.
-static constexpr size_t kMaxLayoutsOfBlock = 6, kMaxBases = 24;
-static constexpr size_t kMaxFamilies = 256;
+/// Past the first limit, new layouts share code that assumes only the block.
+/// Past the second, new blocks share code that assumes nothing.
+static constexpr size_t kMaxLayoutsOfBlock = 6, kMaxBaselines = 24;
+static constexpr size_t kMaxLayouts = 256;
 
 Dispatcher::Dispatcher(Instance &instance, SarekDevice *device)
     : variants(instance, device), roles(instance.roles),
       tuning(instance.module.tuning),
       isForced(instance.module.forcedPlan.has_value()),
-      fingerprint(instance.signature, roles), stopwatch(device) {}
+      fingerprint(instance.signature, roles), timer(device) {}
 
-// The last times may settle a contest, whose winner the next process wants.
-Dispatcher::~Dispatcher() { stopwatch.poll(); }
+// The last timings may decide a winner, which the next process can reuse.
+Dispatcher::~Dispatcher() { timer.poll(); }
 
-Dispatcher::Family &Dispatcher::findFamily(const Assumptions &observed) {
-  Assumptions layout = variants.isInterpreter ? observed.getGeneral(roles)
-                                              : observed.getLayout(roles);
-  if (family && family->layout == layout)
-    return *family;
+Dispatcher::Layout &Dispatcher::findLayout(const Assumptions &observed) {
+  Assumptions assumed = variants.isInterpreter ? observed.getGeneral(roles)
+                                               : observed.getLayout(roles);
+  if (layout && layout->assumed == assumed)
+    return *layout;
   auto find = [&] {
     return llvm::find_if(
-        families, [&](const Family &each) { return each.layout == layout; });
+        layouts, [&](const Layout &each) { return each.assumed == assumed; });
   };
   auto found = find();
-  if (found == families.end() && families.size() >= kMaxFamilies) {
-    layout = observed.getGeneral(roles);
+  if (found == layouts.end() && layouts.size() >= kMaxLayouts) {
+    assumed = observed.getGeneral(roles);
     found = find();
   }
-  return found != families.end() ? *found
-                                 : families.emplace_back(Family{layout});
+  return found != layouts.end() ? *found
+                                : layouts.emplace_back(Layout{assumed});
 }
 
-/// Null if every place is taken by a shape that has variants.
-Dispatcher::GroupRef Dispatcher::findShape(Family &owner,
-                                           const Assumptions &observed) {
-  for (const GroupRef &group : owner.shapes)
-    if (group->common.hasShapeOf(observed, roles))
-      return group;
+/// Returns null if the shape is new, and each known one has its own variants.
+Dispatcher::HistoryRef Dispatcher::findShape(Layout &owner,
+                                             const Assumptions &observed) {
+  for (const HistoryRef &history : owner.shapes)
+    if (history->common.hasShapeOf(observed, roles))
+      return history;
   owner.hasSeveralShapes = !owner.shapes.empty();
   if (owner.shapes.size() < kMaxShapes)
-    return owner.shapes.emplace_back(std::make_shared<Group>(observed));
-  GroupRef &coldest = *llvm::min_element(
-      owner.shapes, [](const GroupRef &a, const GroupRef &b) {
-        return std::pair(a->contest != nullptr, a->launches) <
-               std::pair(b->contest != nullptr, b->launches);
+    return owner.shapes.emplace_back(std::make_shared<LaunchHistory>(observed));
+  HistoryRef &leastUsed = *llvm::min_element(
+      owner.shapes, [](const HistoryRef &a, const HistoryRef &b) {
+        return std::pair(a->session != nullptr, a->launches) <
+               std::pair(b->session != nullptr, b->launches);
       });
-  return coldest->contest ? nullptr
-                          : coldest = std::make_shared<Group>(observed);
+  return leastUsed->session
+             ? nullptr
+             : leastUsed = std::make_shared<LaunchHistory>(observed);
 }
 
 void Dispatcher::classify(const Assumptions &observed) {
-  if (family && observed == latest)
+  if (layout && observed == latest)
     return;
   latest = observed;
-  family = &findFamily(observed);
+  layout = &findLayout(observed);
   shape = nullptr;
   if (!observed.grid || variants.isInterpreter)
     return;
-  shape = findShape(*family, observed);
+  shape = findShape(*layout, observed);
   if (shape)
-    shape->admit(observed, roles);
-  if (!family->rest)
-    family->rest = std::make_shared<Group>(observed);
-  // Every shape is evidence of what may change, until code depends on it.
-  if (!family->rest->contest)
-    family->rest->admit(observed, roles);
+    shape->generalizeFor(observed, roles);
+  if (!layout->otherShapes)
+    layout->otherShapes = std::make_shared<LaunchHistory>(observed);
+  // Every shape shows what may change, so all of them generalize the shared
+  // assumptions until a variant has been compiled for those.
+  if (!layout->otherShapes->session)
+    layout->otherShapes->generalizeFor(observed, roles);
 }
 
-Error Dispatcher::makeBase(Family &wanting) {
-  // Other sizing values need other code in any case.
-  Assumptions general = wanting.layout.getGeneral(roles);
-  size_t bases = 0, basesOfBlock = 0;
-  for (const Family &other : families) {
-    if (!other.base || other.layout.getGeneral(roles).facts != general.facts)
+Error Dispatcher::makeBaseline(Layout &owner) {
+  // Layouts with other sizes of shared arrays can never share code, so they do
+  // not count towards the limits.
+  Assumptions general = owner.assumed.getGeneral(roles);
+  size_t baselines = 0, baselinesOfBlock = 0;
+  for (const Layout &other : layouts) {
+    if (!other.baseline ||
+        other.assumed.getGeneral(roles).facts != general.facts)
       continue;
-    ++bases;
-    basesOfBlock += other.layout.block == general.block;
+    ++baselines;
+    baselinesOfBlock += other.assumed.block == general.block;
   }
-  if (bases >= kMaxBases && !variants.isInterpreter) {
+  if (baselines >= kMaxBaselines && !variants.isInterpreter) {
     if (Error error = variants.check(general))
       return error;
     // Some kernels cannot be compiled without their block.
-    Error error = variants.getBase({.facts = general.facts}, wanting.base);
+    Error error =
+        variants.getBaseline({.facts = general.facts}, owner.baseline);
     sarekErrorFree(error);
     if (!error)
       return nullptr;
   }
-  return variants.getBase(basesOfBlock < kMaxLayoutsOfBlock ? wanting.layout
-                                                            : general,
-                          wanting.base);
+  return variants.getBaseline(
+      baselinesOfBlock < kMaxLayoutsOfBlock ? owner.assumed : general,
+      owner.baseline);
 }
 
-void Dispatcher::runContest(Choice &choice, const GroupRef &group,
-                            double blocks) {
-  Contest &contest = *group->contest;
-  Tuner::Step step{contest.tuner.getBest(), false};
-  while (!contest.concluded && choice.request.launches()) {
-    step = contest.tuner.peek({group->getCredit(),
-                               kCompileMargin * variants.getMostMilliseconds(),
-                               group->getMilliseconds(blocks)});
-    if (contest.getVariant(step.plan))
+void Dispatcher::runTuning(Choice &choice, const HistoryRef &history,
+                           double blocks) {
+  TuningSession &session = *history->session;
+  Tuner::Step step{session.tuner.getBest(), false};
+  while (!session.isFinished && choice.request.launches()) {
+    step = session.tuner.peek({history->getCredit(),
+                               kCompileMargin * variants.getLongestCompile(),
+                               history->getMilliseconds(blocks)});
+    if (session.getVariant(step.plan))
       break;
     if (choice.request.intent == Intent::TryLaunch) {
       choice.request.declined = true;
@@ -115,53 +120,56 @@ void Dispatcher::runContest(Choice &choice, const GroupRef &group,
     }
     double start = sarekProfileNow();
     if (tuning == SAREK_TUNING_EAGER)
-      contest.prepareAll();
+      session.prepareAll();
     else
-      contest.prepare(step.plan);
-    group->spent += sarekProfileNow() - start;
-    contest.conclude();
-    if (contest.getVariant(step.plan))
+      session.prepare(step.plan);
+    history->spent += sarekProfileNow() - start;
+    session.finishIfSettled();
+    if (session.getVariant(step.plan))
       break;
-    step = {contest.tuner.getBest(), false};
+    step = {session.tuner.getBest(), false};
   }
-  choice.variant = contest.getVariant(step.plan);
+  choice.variant = session.getVariant(step.plan);
   if (!step.timed)
     return;
   ++trials;
-  contest.tuner.start(step.plan);
-  choice.lap = stopwatch.begin([group, owner = group->contest, plan = step.plan,
-                                blocks](double milliseconds) {
-    if (milliseconds != Tuner::kNever && plan != owner->tuner.getBest())
-      group->spent +=
-          std::max(0.0, milliseconds - group->getMilliseconds(blocks));
-    group->addSample(milliseconds / blocks);
-    owner->finish(plan, milliseconds / blocks, blocks);
+  session.tuner.start(step.plan);
+  choice.timing = timer.begin([history, owner = history->session,
+                               plan = step.plan, blocks](double milliseconds) {
+    if (milliseconds != Tuner::kNoTime && plan != owner->tuner.getBest())
+      history->spent +=
+          std::max(0.0, milliseconds - history->getMilliseconds(blocks));
+    history->addSample(milliseconds / blocks);
+    owner->addTrial(plan, milliseconds / blocks, blocks);
   });
 }
 
-/// Books a launch that `group` serves, and times a few, to know the credit.
-void Dispatcher::count(Choice &choice, const GroupRef &group, double blocks) {
-  bool isShared = shape && shape != group;
+/// Adds a launch to `history` and to its shape's. It times the launches whose
+/// number is a power of two, to estimate how long all of them have run.
+void Dispatcher::record(Choice &choice, const HistoryRef &history,
+                        double blocks) {
+  bool isShared = shape && shape != history;
   bool wantsSample = false;
-  for (Group *each : {group.get(), isShared ? shape.get() : nullptr}) {
+  for (LaunchHistory *each :
+       {history.get(), isShared ? shape.get() : nullptr}) {
     if (!each)
       continue;
     ++each->launches;
-    ++each->streak;
+    ++each->stableLaunches;
     each->blocksRun += blocks;
-    // A shape that comes only once is not worth two events.
+    // A shape that is launched only once is not worth the cost of timing.
     wantsSample |= llvm::isPowerOf2_64(each->launches) &&
-                   (each == group.get() || each->launches > 1) &&
-                   !(each->contest && each->contest->concluded);
+                   (each == history.get() || each->launches > 1) &&
+                   !(each->session && each->session->isFinished);
   }
-  if (!wantsSample || choice.lap || isForced)
+  if (!wantsSample || choice.timing || isForced)
     return;
-  choice.lap = stopwatch.begin(
-      [group, other = isShared ? shape : nullptr, blocks](double milliseconds) {
-        group->addSample(milliseconds / blocks);
-        if (other)
-          other->addSample(milliseconds / blocks);
-      });
+  choice.timing = timer.begin([history, other = isShared ? shape : nullptr,
+                               blocks](double milliseconds) {
+    history->addSample(milliseconds / blocks);
+    if (other)
+      other->addSample(milliseconds / blocks);
+  });
 }
 
 Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
@@ -169,27 +177,27 @@ Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
   bool tries = request.intent == Intent::TryLaunch;
   std::unique_lock lock = tries ? std::unique_lock(mutex, std::try_to_lock)
                                 : std::unique_lock(mutex);
-  // The interpreter shares the compiler's context.
+  // The interpreter runs in the compiler's context, so it may have to wait.
   if (!lock || (tries && variants.isInterpreter)) {
     request.declined = true;
     return nullptr;
   }
-  stopwatch.poll();
-  if (fingerprint.update(request.size, operands) && steady &&
+  timer.poll();
+  if (fingerprint.update(request.size, operands) && settledVariant &&
       request.launches()) {
     ++launches;
-    choice.variant = steady;
+    choice.variant = settledVariant;
     return nullptr;
   }
-  steady = nullptr;
+  settledVariant = nullptr;
   Error error =
       decide(choice, Assumptions::observe(variants.instance.signature, roles,
                                           request.size,
                                           {operands, request.arguments.size()},
                                           variants.info.is_cpu));
-  if (!error && !request.declined && request.launches() && !choice.lap &&
+  if (!error && !request.declined && request.launches() && !choice.timing &&
       isSettled())
-    steady = choice.variant;
+    settledVariant = choice.variant;
   return error;
 }
 
@@ -198,26 +206,28 @@ Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
   bool tries = request.intent == Intent::TryLaunch;
   classify(observed);
 
-  const GroupRef *group = nullptr;
+  const HistoryRef *history = nullptr;
   if (shape) {
-    if (Error error = consider(choice, *shape, observed))
+    if (Error error = specializeIfDue(choice, *shape, observed))
       return error;
-    group = shape->contest ? &shape : nullptr;
+    history = shape->session ? &shape : nullptr;
   }
-  if (!group && !request.declined && observed.grid && !variants.isInterpreter) {
-    group = &family->rest;
-    family->rest->admit(observed, roles);
-    if (Error error = consider(choice, **group, observed))
+  if (!history && !request.declined && observed.grid &&
+      !variants.isInterpreter) {
+    history = &layout->otherShapes;
+    layout->otherShapes->generalizeFor(observed, roles);
+    if (Error error = specializeIfDue(choice, **history, observed))
       return error;
   }
   auto blocks = static_cast<double>(observed.countBlocks());
-  if (group && (*group)->contest) {
-    runContest(choice, *group, blocks);
+  if (history && (*history)->session) {
+    runTuning(choice, *history, blocks);
   } else if (!request.declined) {
-    request.declined = tries && !family->base;
-    if (Error error = family->base || tries ? nullptr : makeBase(*family))
+    request.declined = tries && !layout->baseline;
+    if (Error error =
+            layout->baseline || tries ? nullptr : makeBaseline(*layout))
       return error;
-    choice.variant = family->base;
+    choice.variant = layout->baseline;
   }
   if (!request.launches())
     request.settled = isSettled();
@@ -225,8 +235,8 @@ Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
     return nullptr;
   ++launches;
   latestVariant = choice.variant;
-  if (group)
-    count(choice, *group, blocks);
+  if (history)
+    record(choice, *history, blocks);
   return nullptr;
 }
 
@@ -248,9 +258,9 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
       return nullptr;
     (asked.launches() ? result->program : asked.program) =
         choice.variant->program;
-    if (choice.lap) {
-      result->start = choice.lap->start;
-      result->end = choice.lap->end;
+    if (choice.timing) {
+      result->start = choice.timing->start;
+      result->end = choice.timing->end;
     }
     return nullptr;
   };
@@ -259,10 +269,11 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
                                   &size, request.arguments.data(),
                                   request.arguments.size(), chooser, &context);
   variant = context.choice.variant;
-  if (Stopwatch::Lap *lap = context.choice.lap) {
+  if (LaunchTimer::Timing *timing = context.choice.timing) {
     std::scoped_lock lock(mutex);
-    lap->state = error ? Stopwatch::Lap::Failed : Stopwatch::Lap::Launched;
-    stopwatch.poll();
+    timing->state =
+        error ? LaunchTimer::Timing::Failed : LaunchTimer::Timing::Launched;
+    timer.poll();
   }
   return error;
 }
@@ -270,7 +281,7 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
 void Dispatcher::addStatistics(SarekKernelStatistics &total,
                                const Variant *last) {
   std::scoped_lock lock(mutex);
-  stopwatch.poll();
+  timer.poll();
   total.launches += launches;
   total.variants += variants.size();
   total.compiles += variants.compiles;
@@ -284,7 +295,7 @@ void Dispatcher::addStatistics(SarekKernelStatistics &total,
 
 std::vector<Winner> Dispatcher::listProven() {
   std::scoped_lock lock(mutex);
-  stopwatch.poll();
+  timer.poll();
   std::vector<Winner> proven = variants.getWinners().vec();
   auto add = [&](const Variant *variant) {
     if (variant && llvm::none_of(proven, [&](const Winner &other) {
@@ -292,19 +303,19 @@ std::vector<Winner> Dispatcher::listProven() {
         }))
       proven.push_back({variant->assumptions, variant->plan});
   };
-  for (const Family &each : families)
-    for (const GroupRef &group :
-         llvm::concat<const GroupRef>(each.shapes, ArrayRef(each.rest)))
-      if (group && group->contest)
-        add(group->contest->getVariant(group->contest->tuner.getBest()));
+  for (const Layout &each : layouts)
+    for (const HistoryRef &history : llvm::concat<const HistoryRef>(
+             each.shapes, ArrayRef(each.otherShapes)))
+      if (history && history->session)
+        add(history->session->getVariant(history->session->tuner.getBest()));
   auto countValues = [](const Winner &each) {
     return each.assumptions.grid.has_value() +
            llvm::count_if(each.assumptions.facts,
                           [](const abi::SlotFact &fact) { return fact.value; });
   };
   std::ranges::sort(proven, std::greater(), countValues);
-  for (const Family &each : families)
-    add(each.base);
+  for (const Layout &each : layouts)
+    add(each.baseline);
   return proven;
 }
 

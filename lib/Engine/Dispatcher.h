@@ -5,8 +5,8 @@
 #define SAREK_LIB_ENGINE_DISPATCHER_H
 
 #include "Fingerprint.h"
-#include "Group.h"
-#include "Stopwatch.h"
+#include "LaunchHistory.h"
+#include "LaunchTimer.h"
 #include "sarek/Engine/Kernel.h"
 
 #include <deque>
@@ -24,50 +24,55 @@ public:
 
   /// `last` is the variant that the kernel last ran with, on any device.
   void addStatistics(SarekKernelStatistics &total, const Variant *last);
-  /// What a bundle should carry for this device, the most special first.
+  /// Returns the variants that a bundle should carry for this device, the most
+  /// specialized first.
   std::vector<Winner> listProven();
 
 private:
   static constexpr size_t kMaxShapes = 16;
-  /// A specialized or coarsened variant may take this much longer to compile.
+  /// A new variant is expected to compile this many times slower than any so
+  /// far.
   static constexpr double kCompileMargin = 2;
 
-  using GroupRef = std::shared_ptr<Group>;
+  using HistoryRef = std::shared_ptr<LaunchHistory>;
 
   /// The launches that have one layout.
-  struct Family {
-    Assumptions layout;
-    /// Runs every launch that no group has a variant for. Made on demand.
-    const Variant *base = nullptr;
-    /// A group for each of the latest grids and sets of sizes.
-    SmallVector<GroupRef> shapes;
+  struct Layout {
+    Assumptions assumed;
+    /// Runs the launches that have no specialized variant. It is made on
+    /// demand.
+    const Variant *baseline = nullptr;
+    /// One history for each recent combination of grid, sizes and strides.
+    SmallVector<HistoryRef> shapes;
     /// The launches whose shape has no variant of its own.
-    GroupRef rest;
+    HistoryRef otherShapes;
     bool hasSeveralShapes = false;
   };
 
-  /// One launch on its way through.
+  /// What has been chosen for one launch.
   struct Choice {
     Request &request;
     const Variant *variant = nullptr;
-    Stopwatch::Lap *lap = nullptr;
+    LaunchTimer::Timing *timing = nullptr;
   };
 
   Error choose(Choice &choice, const abi::Operand *operands);
   Error decide(Choice &choice, const Assumptions &observed);
   void classify(const Assumptions &observed);
-  Family &findFamily(const Assumptions &observed);
-  GroupRef findShape(Family &family, const Assumptions &observed);
+  Layout &findLayout(const Assumptions &observed);
+  HistoryRef findShape(Layout &owner, const Assumptions &observed);
 
-  Error makeBase(Family &family);
-  const Winner *findWinner(const Group &group, const Assumptions &observed);
-  bool deservesVariants(const Group &group, const Assumptions &observed,
-                        Intent intent) const;
+  Error makeBaseline(Layout &owner);
+  const Winner *findWinner(const LaunchHistory &history,
+                           const Assumptions &observed);
+  bool shouldSpecialize(const LaunchHistory &history,
+                        const Assumptions &observed, Intent intent) const;
   bool isSettled() const;
-  Error promote(Group &group, const Winner *winner);
-  Error consider(Choice &choice, Group &group, const Assumptions &observed);
-  void runContest(Choice &choice, const GroupRef &group, double blocks);
-  void count(Choice &choice, const GroupRef &group, double blocks);
+  Error specialize(LaunchHistory &history, const Winner *winner);
+  Error specializeIfDue(Choice &choice, LaunchHistory &history,
+                        const Assumptions &observed);
+  void runTuning(Choice &choice, const HistoryRef &history, double blocks);
+  void record(Choice &choice, const HistoryRef &history, double blocks);
 
   /// Held while compiling, so that threads that want one variant make it once.
   std::mutex mutex;
@@ -75,21 +80,23 @@ private:
   const Assumptions::Roles roles;
   const SarekTuning tuning;
   const bool isForced;
-  std::deque<Family> families;
-  /// The groups that have been given variants, other than earlier winners.
-  unsigned promotions = 0;
+  std::deque<Layout> layouts;
+  /// How often a history was given variants, not counting earlier winners.
+  unsigned specializations = 0;
   uint64_t launches = 0, trials = 0;
 
-  /// The latest launch, and where it belongs. No shape means an empty grid.
+  /// The latest launch, with its layout and shape. The shape is null if the
+  /// grid is empty, or if the layout has no room for another.
   Assumptions latest;
-  Family *family = nullptr;
-  GroupRef shape;
+  Layout *layout = nullptr;
+  HistoryRef shape;
   const Variant *latestVariant = nullptr;
   Fingerprint fingerprint;
-  /// Set while launches with that fingerprint need no further thought.
-  const Variant *steady = nullptr;
+  /// If this is set, launches with that fingerprint run it without any other
+  /// work.
+  const Variant *settledVariant = nullptr;
 
-  Stopwatch stopwatch;
+  LaunchTimer timer;
 };
 
 } // namespace sarek::engine

@@ -57,7 +57,7 @@ public:
   }
 
 private:
-  /// The position and the rank of each.
+  /// The position and the rank of each array parameter.
   llvm::SmallVector<std::pair<uint32_t, uint32_t>> arrays;
   llvm::SmallVector<abi::Slot, 2> scalars;
   llvm::SmallVector<uint64_t, 24> words;

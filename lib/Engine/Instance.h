@@ -23,11 +23,11 @@ public:
   /// module's sources, that needs no IR.
   Error initialize(StringRef sourcesKey);
 
-  /// Call it in the module's context.
+  /// Call this only inside `Module::withContext`.
   KernelOp getOp() const;
 
-  /// Lowers the kernel, the first time. A launch whose code is in the cache
-  /// never asks.
+  /// Lowers the kernel to core form on the first call. A launch whose code is
+  /// in the cache never calls this.
   Error getCore(const CoreKernel *&core);
 
   /// Compiles for a target whose block is that of `assumptions`.
@@ -50,7 +50,7 @@ public:
   SmallVector<Type> boundTypes;
   /// Stands for the IR, the options and the compiler in the cache's keys.
   std::string key;
-  /// That of the core form.
+  /// The signature of the core form.
   abi::Signature signature;
   SmallVector<SlotRole> roles;
   SarekSignature *checks = nullptr;
@@ -62,7 +62,7 @@ private:
                  function_ref<LogicalResult(Specialization)> work,
                  Remarks *remarks = nullptr);
 
-  /// Guarded by the module's context.
+  /// This is only accessed inside `Module::withContext`.
   std::optional<CoreKernel> lowered;
   std::mutex dispatchersMutex;
   AppendOnlyList<Dispatcher> dispatchers;

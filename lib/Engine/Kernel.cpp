@@ -4,7 +4,11 @@
 
 namespace sarek::engine {
 
-Error Kernel::getSource(SourceKernel *&) {
+Error Kernel::getSource(SourceKernel *&source) {
+  if (isSource()) {
+    source = static_cast<SourceKernel *>(this);
+    return nullptr;
+  }
   return makeError(SAREK_ERROR_UNSUPPORTED,
                    "kernel '" + name +
                        "' was not loaded from MLIR, so it cannot be compiled "

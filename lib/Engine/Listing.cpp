@@ -7,15 +7,7 @@
 
 namespace sarek::engine {
 
-/// A type variable or a pipeline needs the IR at every launch.
-bool Module::holdsOnlyPlainKernels() const {
-  return root.get().getOps<PipelineOp>().empty() &&
-         llvm::none_of(root.get().getOps<KernelOp>(), [](KernelOp kernel) {
-           return kernel.getTypeParams().has_value();
-         });
-}
-
-/// A section for each kernel, followed by one for each of its parameters.
+/// The list has a section for each kernel, and then one for each parameter.
 static abi::Bundle writeListing(ArrayRef<std::unique_ptr<Kernel>> kernels) {
   abi::Bundle listing;
   for (const std::unique_ptr<Kernel> &kernel : kernels) {
@@ -53,15 +45,19 @@ Error Module::listKernels() {
   unsigned given = texts.getNumBuffers();
   if (Error error = linkIntrinsics())
     return error;
-  // What a plugin adds, or may add next time, is not in the key.
+  // A pipeline or a generic kernel needs the IR at every launch. And the key
+  // does not cover what a plugin defines, or may define next time.
   bool isPlain =
-      holdsOnlyPlainKernels() && texts.getNumBuffers() == given &&
+      texts.getNumBuffers() == given && root->getOps<PipelineOp>().empty() &&
+      llvm::none_of(
+          root->getOps<KernelOp>(),
+          [](KernelOp each) { return each.getTypeParams().has_value(); }) &&
       llvm::none_of(root->getOps<FunctionOpInterface>(),
                     [](FunctionOpInterface each) { return each.isExternal(); });
   for (KernelOp kernel : root->getOps<KernelOp>())
     kernels.push_back(
         std::make_unique<SourceKernel>(*this, kernel, isPlain ? key : ""));
-  // An empty list says to parse, and spares the next process a miss.
+  // An empty list tells the next process to parse, without counting as a miss.
   if (!listing)
     writeCache(key, isPlain ? writeListing(kernels) : abi::Bundle());
   return nullptr;

@@ -3,13 +3,13 @@
 #include "BundledKernel.h"
 #include "Diagnostics.h"
 #include "ExternalKernel.h"
-#include "MemoryWatch.h"
 #include "SourceKernel.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "sarek-runtime/Profile.h"
 #include "sarek/Compiler/LargeStack.h"
 #include "sarek/Compiler/Source.h"
+#include "sarek/Dialect/Locations.h"
 #include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -36,25 +36,7 @@ Module::Module(const SarekModuleOptions &options)
   }
 }
 
-void Module::createContext() {
-  DialectRegistry registry;
-  registerImportDialects(registry);
-  registerTranslations(registry);
-  context.emplace(registry, MLIRContext::Threading::DISABLED);
-  context->loadDialect<SarekDialect>();
-  context->printOpOnDiagnostic(false);
-}
-
 Module::~Module() = default;
-
-/// What a compile needs besides its ops. A table of small numbers takes most.
-static size_t estimateBytes(const llvm::SourceMgr &texts) {
-  constexpr size_t kPerSourceByte = 128;
-  size_t bytes = 0;
-  for (unsigned id = 1; id <= texts.getNumBuffers(); ++id)
-    bytes += texts.getMemoryBuffer(id)->getBufferSize() * kPerSourceByte;
-  return bytes;
-}
 
 Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
                           Remarks *remarks) {
@@ -66,25 +48,22 @@ Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
 Error Module::withContextOnThisStack(
     function_ref<LogicalResult(MLIRContext &)> work, Remarks *remarks) {
   std::scoped_lock lock(mutex);
-  Error error = nullptr;
-  if (!runWhileMemoryLasts(estimateBytes(texts),
-                           [&] { error = runInContext(work, remarks); }))
-    return makeError(SAREK_ERROR_OUT_OF_MEMORY,
-                     "the host has too little memory left to compile");
-  return error;
-}
-
-Error Module::runInContext(function_ref<LogicalResult(MLIRContext &)> work,
-                           Remarks *remarks) {
-  if (!context)
-    createContext();
+  if (!context) {
+    DialectRegistry registry;
+    registerImportDialects(registry);
+    registerTranslations(registry);
+    context.emplace(registry, MLIRContext::Threading::DISABLED);
+    context->loadDialect<SarekDialect>();
+    context->printOpOnDiagnostic(false);
+  }
   std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
                                                             sarekErrorFree);
   ScopedDiagnosticHandler handler(&*context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error && !first)
       first.reset(toError(diagnostic, texts));
     if (diagnostic.getSeverity() == DiagnosticSeverity::Remark && remarks)
-      remarks->push_back(toRemark(diagnostic));
+      remarks->push_back(describeLocation(diagnostic.getLocation()) +
+                         ": remark: " + diagnostic.str());
   });
   if (succeeded(parseTexts()) && succeeded(work(*context)))
     return nullptr;
@@ -137,7 +116,8 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
     return makeError(SAREK_ERROR_UNSUPPORTED,
                      "'" + name +
                          "' is not MLIR, so no checks can be added to it");
-  // The variable is for a whole process, whose other kernels it does reach.
+  // This is only a warning, since the variable also applies to the process's
+  // other modules.
   if (checked)
     llvm::errs() << "sarek: warning: SAREK_CHECK adds no checks to '" << name
                  << "', which is not MLIR\n";
@@ -240,7 +220,7 @@ Error Module::load(ArrayRef<SarekSource> sources) {
 
 SmallVector<PipelineOp> Module::getPipelines() {
   std::scoped_lock lock(mutex);
-  // One that the cache lists has none.
+  // A module whose kernels the cache lists has no pipelines.
   if (!root)
     return {};
   return llvm::to_vector(root->getOps<PipelineOp>());

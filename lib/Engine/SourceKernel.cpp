@@ -54,10 +54,12 @@ static void unify(Type pattern, const abi::Type *type,
       unify(getMemberType(pattern, i), member.type, bind);
 }
 
-/// The arguments are unchecked.
-static Error inferTypeArguments(KernelOp kernel,
-                                ArrayRef<SarekArgument> arguments,
-                                SmallVectorImpl<const abi::Type *> &types) {
+Error SourceKernel::inferTypes(
+    ArrayRef<SarekArgument> arguments,
+    SmallVectorImpl<const abi::Type *> &types) const {
+  if (!generic)
+    return nullptr;
+  KernelOp kernel = op;
   auto refuse = [&](const Twine &problem) {
     return makeError(SAREK_ERROR_ARGUMENT,
                      "kernel '" + kernel.getName() + "' " + problem);
@@ -91,12 +93,6 @@ static Error inferTypeArguments(KernelOp kernel,
     types.push_back(found);
   }
   return nullptr;
-}
-
-Error SourceKernel::inferTypes(
-    ArrayRef<SarekArgument> arguments,
-    SmallVectorImpl<const abi::Type *> &types) const {
-  return generic ? inferTypeArguments(op, arguments, types) : nullptr;
 }
 
 Instance *SourceKernel::findInstance(ArrayRef<const abi::Type *> types) const {
@@ -170,11 +166,6 @@ SarekKernelStatistics SourceKernel::getStatistics() {
         [&](Dispatcher &dispatcher) { dispatcher.addStatistics(total, last); });
   });
   return total;
-}
-
-Error SourceKernel::getSource(SourceKernel *&source) {
-  source = this;
-  return nullptr;
 }
 
 } // namespace sarek::engine

@@ -14,7 +14,7 @@ class SourceKernel : public Kernel {
 public:
   /// `sourcesKey`, unless it is empty, covers all that the kernel depends on.
   SourceKernel(Module &module, KernelOp op, StringRef sourcesKey = {});
-  /// One that is not generic, of a module that has not been parsed.
+  /// Makes a kernel from the cache's list, without parsing its module.
   SourceKernel(Module &module, StringRef name, StringRef sourcesKey,
                ArrayRef<SarekParameter> listed);
 
@@ -25,25 +25,24 @@ public:
   bool isSource() const override { return true; }
   Error inferTypes(ArrayRef<SarekArgument> arguments,
                    SmallVectorImpl<const abi::Type *> &types) const override;
-  Error getSource(SourceKernel *&source) override;
 
-  /// Call it in the module's context.
+  /// Call this only inside `Module::withContext`.
   KernelOp getOp() const {
     return module.getRoot().lookupSymbol<KernelOp>(name);
   }
 
-  /// Also tells which variant it chose.
+  /// Dispatches, and tells which variant it chose.
   Error dispatch(Request &request, const Variant *&variant);
 
   Error getInstance(ArrayRef<const abi::Type *> types, Instance *&instance);
-  /// The instance that takes these arguments, which need not be valid.
+  /// Gets the instance that takes these arguments, which need not be valid.
   Error inferInstance(ArrayRef<SarekArgument> arguments, Instance *&instance);
   const AppendOnlyList<Instance> &getInstances() const { return instances; }
 
   Module &module;
 
 private:
-  /// Null if the module was listed.
+  /// This is null if the kernel comes from the cache's list.
   KernelOp op;
   const std::string sourcesKey;
 

@@ -1,5 +1,5 @@
-// The tuner's two schedules. Both compare shortest times, as all that disturbs
-// a launch makes it slower.
+// The tuner's two schedules. Both compare the shortest times, since noise can
+// only make a launch slower.
 
 #include "Tuner.h"
 
@@ -8,12 +8,12 @@
 namespace sarek::engine {
 
 /// A smaller gain is noise, and the model's choice stands.
-static constexpr double kLeastGain = 1.02;
-/// A race ends early once one side leads by this much. A plan's first launch
-/// finds the caches cold, so that takes two launches each.
+static constexpr double kMinGain = 1.02;
+/// A comparison ends early once one plan leads by this factor. A plan's first
+/// launch finds the caches cold, so each is launched at least twice.
 static constexpr double kClearLead = 1.25;
-static constexpr unsigned kLeastRounds = 2, kMostRounds = 5;
-/// A plan is tried only if the credit covers its being this much slower.
+static constexpr unsigned kMinRounds = 2, kMaxRounds = 5;
+/// A plan is tried only if the credit would pay for a launch this much slower.
 static constexpr double kSlowdown = 4;
 
 size_t Tuner::countLive() const {
@@ -24,10 +24,10 @@ bool Tuner::isSettled() const {
   if (running != 0)
     return false;
   return eager ? started >= kEagerLaunches || countLive() == 1
-               : rival >= plans.size();
+               : challenger >= plans.size();
 }
 
-Tuner::Step Tuner::peek(const Budget &budget) const {
+Tuner::Step Tuner::peek(const TimeBudget &budget) const {
   if (eager) {
     if (started >= kEagerLaunches || countLive() == 1)
       return {best, false};
@@ -36,13 +36,13 @@ Tuner::Step Tuner::peek(const Budget &budget) const {
     });
     return {static_cast<size_t>(next - plans.begin()), true};
   }
-  if (running != 0 || rival >= plans.size())
+  if (running != 0 || challenger >= plans.size())
     return {best, false};
-  if (plans[best].started < plans[rival].started)
+  if (plans[best].started < plans[challenger].started)
     return {best, true};
-  double cost = (plans[rival].started == 0 ? budget.compile : 0) +
+  double cost = (plans[challenger].started == 0 ? budget.compile : 0) +
                 kSlowdown * budget.launch;
-  return budget.credit >= cost ? Step{rival, true} : Step{best, false};
+  return budget.credit >= cost ? Step{challenger, true} : Step{best, false};
 }
 
 void Tuner::start(size_t plan) {
@@ -52,34 +52,34 @@ void Tuner::start(size_t plan) {
 }
 
 bool Tuner::beats(size_t plan, size_t other) const {
-  return !plans[plan].dropped && getTime(plan) * kLeastGain < getTime(other);
+  return !plans[plan].dropped && getTime(plan) * kMinGain < getTime(other);
 }
 
-void Tuner::nextRival() {
+void Tuner::nextChallenger() {
   plans[best].started = 0;
   do
-    ++rival;
-  while (rival < plans.size() && plans[rival].dropped);
+    ++challenger;
+  while (challenger < plans.size() && plans[challenger].dropped);
 }
 
-void Tuner::judgeRace() {
+void Tuner::judgeChallenger() {
   unsigned rounds = plans[best].started;
-  if (rounds < kLeastRounds || rounds < plans[rival].started)
+  if (rounds < kMinRounds || rounds < plans[challenger].started)
     return;
-  auto [faster, slower] = std::minmax({getTime(best), getTime(rival)});
-  if (rounds < kMostRounds && slower < faster * kClearLead)
+  auto [faster, slower] = std::minmax({getTime(best), getTime(challenger)});
+  if (rounds < kMaxRounds && slower < faster * kClearLead)
     return;
-  if (beats(rival, best))
-    best = rival;
-  nextRival();
+  if (beats(challenger, best))
+    best = challenger;
+  nextChallenger();
 }
 
 void Tuner::finish(size_t plan, double time) {
   --running;
   plans[plan].shortest = std::min(plans[plan].shortest, time);
   if (!eager) {
-    if (rival < plans.size())
-      judgeRace();
+    if (challenger < plans.size())
+      judgeChallenger();
     return;
   }
   best = 0;
@@ -92,8 +92,8 @@ void Tuner::drop(size_t plan) {
   plans[plan].dropped = true;
   if (plan == best)
     best = 0;
-  if (!eager && plan == rival)
-    nextRival();
+  if (!eager && plan == challenger)
+    nextChallenger();
 }
 
 } // namespace sarek::engine

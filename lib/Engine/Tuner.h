@@ -12,54 +12,56 @@ namespace sarek::engine {
 
 class Tuner {
 public:
-  static constexpr double kNever = std::numeric_limits<double>::infinity();
+  static constexpr double kNoTime = std::numeric_limits<double>::infinity();
   static constexpr unsigned kEagerLaunches = 6;
 
-  /// An eager tuner goes round the plans for six launches. The other lets one
-  /// plan after another race against the best so far.
+  /// An eager tuner tries the plans in turn for six launches. Otherwise each
+  /// plan in turn is the challenger, and alternates with the best plan so far.
   Tuner(size_t count, bool eager) : plans(count), eager(eager) {}
 
+  /// The plan for one launch. A launch that is timed is a trial.
   struct Step {
     size_t plan;
     bool timed;
   };
 
-  /// What is left to spend, and what things cost, in milliseconds.
-  struct Budget {
+  /// What is left to spend, and what a compile and a launch cost, in
+  /// milliseconds.
+  struct TimeBudget {
     double credit, compile, launch;
   };
 
-  /// What the next launch should do. Changes nothing.
-  Step peek(const Budget &budget) const;
-  /// A timed step has been launched; `finish` must follow, at any later time.
+  /// Returns what the next launch should do.
+  Step peek(const TimeBudget &budget) const;
+  /// Notes that a trial has been launched. `finish` must follow, at any later
+  /// time.
   void start(size_t plan);
-  /// `time` is per unit of work, or kNever if it could not be measured.
+  /// `time` is per unit of work, or kNoTime if it could not be measured.
   void finish(size_t plan, double time);
-  /// The plan cannot be compiled or run, or its code is that of another.
+  /// Excludes a plan that cannot be compiled or run, or has another's code.
   void drop(size_t plan);
 
   size_t getBest() const { return best; }
-  /// The shortest that it has had.
+  /// Returns the shortest time of the plan's trials.
   double getTime(size_t plan) const { return plans[plan].shortest; }
   bool isSettled() const;
 
 private:
   struct Record {
-    double shortest = kNever;
+    double shortest = kNoTime;
     unsigned started = 0;
     bool dropped = false;
   };
 
   bool beats(size_t plan, size_t other) const;
-  void judgeRace();
-  void nextRival();
+  void judgeChallenger();
+  void nextChallenger();
   size_t countLive() const;
 
   std::vector<Record> plans;
   const bool eager;
   size_t best = 0;
-  /// The plan that races against the best.
-  size_t rival = 1;
+  size_t challenger = 1;
   unsigned started = 0, running = 0;
 };
 

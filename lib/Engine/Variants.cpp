@@ -38,11 +38,14 @@ Variants::Variants(Instance &instance, SarekDevice *device)
       isInterpreter(info.backend == kInterpreterBackend),
       key(instance.key + getDeviceKey(info, instance.module.cpuArch)) {}
 
-Error Variants::getTarget(Target *&result) {
-  Error error =
-      target ? nullptr : createTargetFor(info, instance.module.cpuArch, target);
-  result = target.get();
-  return error;
+Error Variants::ensureTarget() {
+  return target ? nullptr
+                : createTargetFor(info, instance.module.cpuArch, target);
+}
+
+void Variants::remark(const Twine &text) const {
+  instance.module.remark(instance.signature.name + " on " + Twine(info.id) +
+                         ": " + text);
 }
 
 Error Variants::check(const Assumptions &assumptions) {
@@ -51,10 +54,9 @@ Error Variants::check(const Assumptions &assumptions) {
     fitToDevice(options, info);
     return instance.check(assumptions, options);
   }
-  Target *own = nullptr;
-  if (Error error = getTarget(own))
+  if (Error error = ensureTarget())
     return error;
-  return instance.check(assumptions, own->device);
+  return instance.check(assumptions, target->device);
 }
 
 Error Variants::interpret(Variant &variant) {
@@ -75,19 +77,18 @@ Error Variants::interpret(Variant &variant) {
                           &variant.program);
 }
 
-/// The sections are the time that it took, and then the remarks.
+/// Makes an entry for the cache. Its first section is the code, and is named by
+/// the milliseconds that the compile took. The others are the remarks.
 Error Variants::compile(const Variant &variant, abi::Bundle &entry) {
   double start = sarekProfileNow();
-  Target *own = nullptr;
   Binary binary;
   Remarks remarks;
-  if (Error error = getTarget(own))
+  if (Error error = ensureTarget())
     return error;
-  if (Error error = instance.compile(variant.assumptions, variant.plan, *own,
+  if (Error error = instance.compile(variant.assumptions, variant.plan, *target,
                                      binary, &remarks))
     return error;
-  abi::Signature &signature = binary.signatures.front();
-  entry.kernels = {{.signature = signature}};
+  entry.kernels = {{.signature = binary.signatures.front()}};
   entry.sections = {{"code",
                      abi::concat(std::lround(sarekProfileNow() - start)),
                      std::move(binary.code)}};
@@ -110,10 +111,10 @@ Error Variants::load(Variant &variant) {
           sarekProgramLoad(device, signature.c_str(), code.bytes.c_str(),
                            code.bytes.size(), &variant.program))
     return error;
-  variant.milliseconds = std::stod(code.name) + sarekProfileNow() - compiled;
   variant.codeHash =
       llvm::hash_combine(llvm::xxh3_64bits(code.bytes), StringRef(signature));
-  mostMilliseconds = std::max(mostMilliseconds, variant.milliseconds);
+  longestCompile = std::max(longestCompile, std::stod(code.name) +
+                                                sarekProfileNow() - compiled);
   if (!isCached)
     writeCache(entryKey, *entry);
   ++(isCached ? cacheLoads : compiles);
@@ -123,31 +124,27 @@ Error Variants::load(Variant &variant) {
                       start);
   if (!instance.module.wantsRemarks())
     return nullptr;
-  instance.module.remark(
-      llvm::formatv("{0} on {1}: {2} plan {3} in {4:F1} ms, for {5}", name,
-                    info.id, isCached ? "loaded from the cache" : "compiled",
-                    variant.planText, sarekProfileNow() - start,
-                    variant.assumptions.describe(instance.signature)));
-  for (const abi::BundleSection &remark : llvm::drop_begin(entry->sections))
-    instance.module.remark(remark.bytes);
+  remark(llvm::formatv("{0} plan {1} in {2:F1} ms, for {3}",
+                       isCached ? "loaded from the cache" : "compiled",
+                       variant.planText, sarekProfileNow() - start,
+                       variant.assumptions.describe(instance.signature)));
+  for (const abi::BundleSection &each : llvm::drop_begin(entry->sections))
+    instance.module.remark(each.bytes);
   return nullptr;
 }
 
 Error Variants::get(const Assumptions &assumptions, const Plan &plan,
                     const Variant *&result) {
   std::string name = assumptions.str() + plan.str();
-  if (auto found = loaded.find(name);
-      found != loaded.end() && found->second.program) {
-    result = &found->second;
-    return nullptr;
-  }
   Variant &variant = loaded[name];
-  variant.assumptions = assumptions;
-  variant.plan = plan;
-  variant.planText = plan.str();
-  if (Error error = isInterpreter ? interpret(variant) : load(variant)) {
-    loaded.erase(name);
-    return error;
+  if (!variant.program) {
+    variant.assumptions = assumptions;
+    variant.plan = plan;
+    variant.planText = plan.str();
+    if (Error error = isInterpreter ? interpret(variant) : load(variant)) {
+      loaded.erase(name);
+      return error;
+    }
   }
   result = &variant;
   return nullptr;
@@ -165,10 +162,9 @@ Error Variants::getPlans(const Assumptions &assumptions,
       plans.push_back(toPlan(section.name));
     return nullptr;
   }
-  Target *own = nullptr;
-  if (Error error = getTarget(own))
+  if (Error error = ensureTarget())
     return error;
-  if (Error error = instance.proposePlans(assumptions, own->device, plans))
+  if (Error error = instance.proposePlans(assumptions, target->device, plans))
     return error;
   abi::Bundle entry;
   for (const Plan &plan : plans)
@@ -177,10 +173,11 @@ Error Variants::getPlans(const Assumptions &assumptions,
   return nullptr;
 }
 
-Error Variants::getBase(const Assumptions &assumptions,
-                        const Variant *&variant) {
-  // Merged blocks would leave most of a GPU idle on the small grids that never
-  // get other code, and take longer to compile.
+Error Variants::getBaseline(const Assumptions &assumptions,
+                            const Variant *&variant) {
+  // The baseline has the plain plan. Merging blocks takes longer to compile,
+  // and would leave most of a GPU idle on the small grids that are never
+  // specialized.
   Plan plan =
       isInterpreter ? Plan() : instance.module.forcedPlan.value_or(Plan());
   return get(assumptions, plan, variant);
@@ -215,7 +212,7 @@ void Variants::writeWinners() const {
 void Variants::readWinners() {
   winners.emplace();
   std::optional<abi::Bundle> entry = readCache(getWinnersKey());
-  // So that a process that compiles nothing also counts no miss.
+  // An empty entry is written, so that the next process counts no miss.
   if (!entry)
     return writeWinners();
   for (auto [kernel, plan] : llvm::zip(entry->kernels, entry->sections)) {
@@ -235,7 +232,7 @@ ArrayRef<Winner> Variants::getWinners() {
 
 void Variants::addWinner(const Variant &variant) {
   winners = getWinners().vec();
-  // One that assumed more of the same launches has proved too narrow.
+  // An older winner that assumed more about the same launches is superseded.
   llvm::erase_if(*winners, [&](const Winner &old) {
     return variant.assumptions.hasShapeOf(old.assumptions, instance.roles) &&
            variant.assumptions.getLayout(instance.roles) ==

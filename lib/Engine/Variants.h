@@ -14,11 +14,9 @@ struct Variant {
   Assumptions assumptions;
   Plan plan;
   std::string planText;
-  /// Equal for variants whose plans made no difference.
+  /// This is equal for two variants whose plans gave the same code.
   uint64_t codeHash = 0;
-  /// What making it takes without a cache.
-  double milliseconds = 0;
-  /// What an interpreted program points to.
+  /// Owns the `InterpretedKernel` that a program of the interpreter points to.
   std::shared_ptr<void> interpreted;
   SarekProgram *program = nullptr;
 };
@@ -35,27 +33,30 @@ void fitToDevice(DeviceOptions &options, const SarekDeviceInfo &device);
 Error createTargetFor(const SarekDeviceInfo &device, StringRef cpuArch,
                       std::unique_ptr<Target> &target);
 
-/// Not thread-safe. A variant lasts as long as this does.
+/// This class is not thread-safe. It keeps every variant that it has returned.
 class Variants {
 public:
   Variants(Instance &instance, SarekDevice *device);
 
   Error get(const Assumptions &assumptions, const Plan &plan,
             const Variant *&variant);
-  /// The cost model's favourite comes first.
+  /// Lists the plans that are worth timing, the cost model's favourite first.
   Error getPlans(const Assumptions &assumptions, SmallVector<Plan> &plans);
-  /// The code that launches run until they have earned better.
-  Error getBase(const Assumptions &assumptions, const Variant *&variant);
+  /// Gets the variant that launches run until they are specialized.
+  Error getBaseline(const Assumptions &assumptions, const Variant *&variant);
   /// Refuses what `get` would, without making code.
   Error check(const Assumptions &assumptions);
 
-  /// The latest first. They include those of earlier processes.
+  /// Returns the winners of this process and of earlier ones, the latest first.
   ArrayRef<Winner> getWinners();
   void addWinner(const Variant &variant);
 
+  /// Reports a remark that starts with the names of the kernel and the device.
+  void remark(const Twine &text) const;
+
   size_t size() const { return loaded.size(); }
-  /// The cost of the dearest variant so far.
-  double getMostMilliseconds() const { return mostMilliseconds; }
+  /// Returns the most milliseconds that a variant took to compile and load.
+  double getLongestCompile() const { return longestCompile; }
 
   Instance &instance;
   SarekDevice *const device;
@@ -64,7 +65,7 @@ public:
   uint64_t compiles = 0, cacheLoads = 0;
 
 private:
-  Error getTarget(Target *&result);
+  Error ensureTarget();
   Error interpret(Variant &variant);
   Error compile(const Variant &variant, abi::Bundle &entry);
   Error load(Variant &variant);
@@ -76,7 +77,7 @@ private:
   const std::string key;
   std::unique_ptr<Target> target;
   llvm::StringMap<Variant> loaded;
-  double mostMilliseconds = 0;
+  double longestCompile = 0;
   std::optional<std::vector<Winner>> winners;
 };
 

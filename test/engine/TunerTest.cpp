@@ -6,7 +6,7 @@
 
 namespace sarek::engine {
 
-static constexpr Tuner::Budget kPlenty{1e9, 100, 1};
+static constexpr Tuner::TimeBudget kPlenty{1e9, 100, 1};
 
 /// Returns the plans of the launches until it is settled. A plan's first launch
 /// takes `cold` times as long.
@@ -52,7 +52,7 @@ TEST(Tuner, EagerNeverWaitsForATime) {
 
 TEST(Tuner, KeepsTheFavouriteAgainstNoiseAndUnknownTimes) {
   for (bool eager : {true, false}) {
-    for (double favourite : {1.01, Tuner::kNever}) {
+    for (double favourite : {1.01, Tuner::kNoTime}) {
       Tuner tuner(2, eager);
       race(tuner, {favourite, favourite / 1.01});
       EXPECT_TRUE(tuner.isSettled());

@@ -31,12 +31,12 @@ struct Request {
   SarekLaunchSize size;
   ArrayRef<SarekArgument> arguments;
 
-  /// Set if the intent is not to launch. It belongs to the kernel, and is null
-  /// for a kernel in another language.
+  /// Receives the program, unless the intent is to launch. The kernel owns it.
+  /// A kernel in another language leaves it null.
   SarekProgram *program = nullptr;
-  /// Set if later launches like this one will run the same program.
+  /// Tells whether later launches like this one will run the same program.
   bool settled = false;
-  /// Set if a TryLaunch did nothing.
+  /// Tells whether a `TryLaunch` did nothing.
   bool declined = false;
 };
 
@@ -57,14 +57,14 @@ public:
 
   /// Whether the kernel is MLIR.
   virtual bool isSource() const { return false; }
-  /// The type arguments that these arguments, which need not be valid, give.
+  /// Infers the type arguments from `arguments`, which need not be valid.
   virtual Error inferTypes(ArrayRef<SarekArgument> arguments,
                            SmallVectorImpl<const abi::Type *> &types) const {
     return nullptr;
   }
   /// Fails unless the kernel is MLIR.
-  virtual Error getSource(SourceKernel *&source);
-  /// The kernel in core form, for some type arguments.
+  Error getSource(SourceKernel *&source);
+  /// Gets the kernel in core form, for some type arguments.
   Error getCore(ArrayRef<const abi::Type *> types, const CoreKernel *&core);
 
   /// Dispatches without launching. Completes the block of `size`.
@@ -85,7 +85,8 @@ Error makeBundle(ArrayRef<BundleItem> items,
                  const SarekTranslation &translation, abi::Bundle bundle,
                  Binary &binary);
 
-/// The code that a launch would run. `format` may be zero.
+/// Gives the code that a launch would run. A zero format means the device's
+/// own.
 Error show(Kernel &kernel, Request request, SarekFormat format, Binary &binary);
 
 } // namespace sarek::engine

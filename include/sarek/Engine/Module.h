@@ -47,28 +47,28 @@ public:
   /// Finds the kernels that a translation is of. A null name means all of them.
   Error findKernels(const char *name, SmallVectorImpl<Kernel *> &found) const;
 
-  /// Empty unless the module is MLIR. Do not call it in the module's context.
+  /// Returns none unless the module is MLIR. Do not call this in `withContext`.
   SmallVector<PipelineOp> getPipelines();
-  /// Null unless the module is MLIR. Call it only in its context, as a module
-  /// that the cache lists is not parsed before.
+  /// Returns null unless the module is MLIR. Call this only in `withContext`,
+  /// since a module whose kernels the cache lists is not parsed before that.
   ModuleOp getRoot() const { return root.get(); }
-  /// Null unless the module is a bundle.
+  /// Returns null unless the module is a bundle.
   SarekBundle *getBundle() const { return bundle.get(); }
-  /// Null unless the module is in another language.
+  /// Returns null unless the module is in another language.
   SarekDevice *getExternalDevice() const;
   /// Makes a kernel that has been added to the root launchable, without listing
-  /// it. Call it in the module's context.
+  /// it. Call this only in `withContext`.
   Kernel *adopt(KernelOp op);
 
   /// Makes every format but bundles, which `bundleModule` makes.
   Error translate(const SarekTranslation &translation, Binary &binary);
 
-  /// Runs `work` alone in the module's context. If it fails, the error holds
-  /// the first diagnostic that it gave.
+  /// Runs `work` with exclusive use of the module's MLIR context, on a large
+  /// stack. If it fails, the error holds the first diagnostic that it gave.
   Error withContext(function_ref<LogicalResult(MLIRContext &)> work,
                     Remarks *remarks = nullptr);
-  /// The same on the caller's stack, for work that calls back into the host's
-  /// program, which may check where its stack lies.
+  /// Does the same on the caller's stack, for work that calls back into the
+  /// host's program, which may check where its stack lies.
   Error withContextOnThisStack(function_ref<LogicalResult(MLIRContext &)> work,
                                Remarks *remarks = nullptr);
 
@@ -87,14 +87,10 @@ private:
   Error linkIntrinsics();
   Error loadSource(const SarekSource &source, bool isAlone);
   Error addText(StringRef name, StringRef bytes);
-  void createContext();
-  Error runInContext(function_ref<LogicalResult(MLIRContext &)> work,
-                     Remarks *remarks);
   LogicalResult parseTexts();
-  bool holdsOnlyPlainKernels() const;
   Error listKernels();
 
-  /// What it points to is valid only while the module loads.
+  /// The pointers in these options are valid only while the module loads.
   SarekModuleOptions options;
 
   std::mutex mutex;

@@ -1,7 +1,7 @@
 // Times launches by the device's events, and never waits for one.
 
-#ifndef SAREK_LIB_ENGINE_STOPWATCH_H
-#define SAREK_LIB_ENGINE_STOPWATCH_H
+#ifndef SAREK_LIB_ENGINE_LAUNCHTIMER_H
+#define SAREK_LIB_ENGINE_LAUNCHTIMER_H
 
 #include "sarek-runtime/Stream.h"
 
@@ -10,30 +10,30 @@
 
 namespace sarek::engine {
 
-/// Not thread-safe.
-class Stopwatch {
+/// This class is not thread-safe.
+class LaunchTimer {
 public:
   /// Receives milliseconds, or infinity if the launch could not be timed.
   using Receiver = std::function<void(double)>;
 
-  struct Lap {
-    ~Lap() {
+  struct Timing {
+    ~Timing() {
       sarekEventFree(start);
       sarekEventFree(end);
     }
 
     SarekEvent *start = nullptr, *end = nullptr;
     Receiver receiver;
-    /// The launch is made without the owner's lock. Until it says how that
-    /// went, the events hold an earlier lap's times.
+    /// The caller launches without holding its lock. Until it sets the state,
+    /// the events may still hold the times of an earlier launch.
     enum State : uint8_t { Launching, Launched, Failed } state = Launching;
   };
 
-  explicit Stopwatch(SarekDevice *device) : device(device) {}
+  explicit LaunchTimer(SarekDevice *device) : device(device) {}
 
-  /// The caller records the events, and then sets the state. If there are none
-  /// to be had, returns null after calling the receiver.
-  Lap *begin(Receiver receiver);
+  /// The caller records the result's events, and then sets its state. If no
+  /// events are available, this calls the receiver and returns null.
+  Timing *begin(Receiver receiver);
 
   /// Passes on the times of the launches that are complete.
   void poll() {
@@ -45,9 +45,9 @@ private:
   void collect();
 
   SarekDevice *device;
-  std::list<Lap> pending, idle;
+  std::list<Timing> pending, idle;
 };
 
 } // namespace sarek::engine
 
-#endif // SAREK_LIB_ENGINE_STOPWATCH_H
+#endif // SAREK_LIB_ENGINE_LAUNCHTIMER_H
