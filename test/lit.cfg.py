@@ -13,8 +13,14 @@ config.excludes = ["Inputs", "unit"]
 config.test_source_root = os.path.dirname(os.path.abspath(__file__))
 config.test_exec_root = os.path.join(config.build_dir, "test")
 
+# scripts/setup puts ptxas in the last of these folders if there is no CUDA toolkit.
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+    [
+        os.path.join(config.build_dir, "bin"),
+        config.llvm_tools_dir,
+        os.environ["PATH"],
+        os.path.join(config.build_dir, "cuda"),
+    ]
 )
 for name, value in os.environ.items():
     if name.startswith(("SAREK_TEST_", "OCL_ICD_", "VK_", "CUDA_")) or name == "HOME":
@@ -31,10 +37,20 @@ for feature, tool in [
     ("glslang", "glslangValidator"),
     ("oclgrind", "oclgrind"),
 ]:
-    if shutil.which(tool):
+    if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(feature)
 if glob.glob("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation*"):
     config.available_features.add("validation-layer")
+
+# The stand-in for CUDA's driver is built only where there is a cuda.h.
+fake_driver = os.path.join(config.test_exec_root, "runtime", "fake-driver")
+config.substitutions.append(("%fake-driver", f"env LD_LIBRARY_PATH={fake_driver}"))
+if os.path.exists(os.path.join(fake_driver, "libcuda.so.1")):
+    config.available_features.add("fake-driver")
+
+# A test that needs something required is never skipped, so it fails without it.
+required = os.environ.get("SAREK_TEST_REQUIRE", "").split(",")
+config.available_features.update({"ptxas", "fake-driver"}.intersection(required))
 
 # Debian's Mesa has a lavapipe that cuts loops short, and AMD's driver.
 for name, driver in [("system-lavapipe", "lvp"), ("radv", "radeon")]:

@@ -32,8 +32,10 @@ install(TARGETS sarek-runtime-conformance)
 
 add_subdirectory(vulkan)
 
+# scripts/setup puts the header in the build folder if there is no toolkit.
+# Without it, cuda/fake-driver.test reports that these tests are missing.
 find_path(SAREK_CUDA_INCLUDE_DIR cuda.h
-  HINTS /usr/local/cuda/include "$ENV{CUDA_HOME}/include")
+  HINTS /usr/local/cuda/include "$ENV{CUDA_HOME}/include" "${PROJECT_BINARY_DIR}/cuda")
 if(SAREK_CUDA_INCLUDE_DIR)
   # The tests link it, so the back end finds it already loaded under the
   # driver's name. It stays out of lib, where other programs would find it too.

@@ -18,5 +18,8 @@ for name, value in os.environ.items():
     ):
         config.environment[name] = value
 
+# scripts/setup puts ptxas there if there is no CUDA toolkit.
+config.environment["PATH"] += os.pathsep + os.path.join(config.build_dir, "cuda")
+
 # Compiled programs stay out of the user's own cache.
 config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")

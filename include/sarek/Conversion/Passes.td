@@ -8,8 +8,9 @@ include "mlir/Pass/PassBase.td"
 def ConvertSarekToGpuPass : Pass<"convert-sarek-to-gpu", "::mlir::ModuleOp"> {
   let summary = "Move kernels into a `gpu.module`";
   let description = [{
-    Kernels become `gpu.func`, and ids, barriers and shuffles their `gpu` twins.
-    Memory accesses, votes and fences are left for the next conversion.
+    Each kernel becomes a `gpu.func`. Ids, barriers and shuffles become the
+    matching ops of the `gpu` dialect. Memory accesses, votes and fences stay as
+    they are, for the conversion to `memref`, NVVM or SPIR-V that follows.
   }];
   let dependentDialects = ["::mlir::gpu::GPUDialect"];
 }
@@ -18,8 +19,9 @@ def ConvertSarekToMemRefPass
     : Pass<"convert-sarek-to-memref", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Lower what is left in a `gpu.module` to portable dialects";
   let description = [{
-    Arrays become attributions, and accesses use `memref`. Fences, for which the
-    `gpu` dialect has no op, become `llvm.fence`.
+    Shared and local arrays become the `workgroup` and `private` buffers of the
+    `gpu.func`, and accesses become ops of `memref`. Fences become `llvm.fence`,
+    as the `gpu` dialect has no op for them.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }

@@ -5,16 +5,13 @@ include "mlir/Pass/PassBase.td"
 def SplitAtBarriersPass : Pass<"sarek-split-at-barriers", "::sarek::KernelOp"> {
   let summary = "CPU: turn the code between barriers into loops over threads";
   let description = [{
-    The kernel's body then runs once for a block. Uniform values are computed
-    once. A varying value that lives across a barrier is computed again if that
-    is cheap, and otherwise kept in an array with an entry for each thread. A
-    loop whose work is all under `thread_id x < n` stops at `n`.
-
-    ```mlir
-    first                 sarek.threads { first }
-    sarek.barrier    =>   sarek.threads { second }
-    second
-    ```
+    Afterwards the kernel's body runs once for a whole block, and each
+    `sarek.threads` in it is a loop over the block's threads. A value that is the
+    same in all threads is computed once, outside those loops. A value that
+    differs between threads and is used after a barrier is computed again if that
+    is cheap. Otherwise it is kept in an array, with an element for each thread.
+    If all the work of a loop is under the condition `thread_id x < n`, the loop
+    stops at `n`.
   }];
   let dependentDialects = ["::sarek::SarekDialect"];
 }
@@ -24,11 +21,12 @@ def ConvertSarekToVectorPass
   let summary = "CPU: run threads as SIMD lanes";
   let description = [{
     Each kernel that has been split at its barriers becomes a `func.func` that
-    runs a range of blocks. Neighbouring threads in x become the lanes of a
-    vector, and up to eight vectors run together. Values that are uniform, or
-    strided in x, stay scalars. Divergent branches and loops run under masks,
-    with an unmasked copy for when all lanes are active. A loop over threads
-    stays scalar where gathers would dominate.
+    runs a range of blocks. Threads that are neighbours in x become the lanes of a
+    vector, and up to eight vectors run together. A value stays a scalar if it is
+    the same in all lanes, or grows by a constant from each lane to the next. A
+    branch or loop on which the lanes may disagree runs under a mask, and has a
+    second copy without masks for when all lanes are active. A loop over threads
+    stays scalar if gathers would take most of its time.
   }];
   let options = [
     Option<"isa", "isa", "std::string", [{"avx2"}],
@@ -44,8 +42,9 @@ def ConvertSarekToCpuLLVMPass
     : Pass<"convert-sarek-to-cpu-llvm", "::mlir::ModuleOp"> {
   let summary = "CPU: lower vectorized kernels to the LLVM dialect";
   let description = [{
-    A kernel `k` gets the entry point `sarek_k`, which takes the argument slots,
-    the range of blocks, and scratch memory for the block's arrays.
+    A kernel `k` gets the entry point `sarek_k`, which takes three pointers: to
+    the kernel's arguments, to the range of blocks to run, and to scratch memory
+    for a block's arrays.
   }];
   let dependentDialects = ["::mlir::cf::ControlFlowDialect",
                            "::mlir::LLVM::LLVMDialect"];

@@ -6,7 +6,9 @@ def ConvertSarekToNVVMPass
     : Pass<"convert-sarek-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Lower a `gpu.module` of kernels to the NVVM dialect";
   let description = [{
-    Buffers become bare pointers. Nothing calls CUDA's device library.
+    Each buffer becomes a plain pointer, and each shared array a global in shared
+    memory. The result calls nothing in CUDA's device library, so it needs no
+    linking.
   }];
   let dependentDialects = ["::mlir::cf::ControlFlowDialect",
                            "::mlir::LLVM::LLVMDialect",

@@ -6,9 +6,10 @@ def ConvertSarekToSpirVPass : Pass<"convert-sarek-to-spirv", "::mlir::ModuleOp">
   let summary = "Lower a `gpu.module` of kernels to the SPIR-V dialect";
   let description = [{
     Each kernel becomes a compute shader for Vulkan 1.2. The arguments that it
-    uses become push constants, and buffers device addresses. What Vulkan lacks
-    or defines loosely is built from other ops. A kernel that needs a feature
-    outside `arch` is refused. docs/vulkan.md describes the interface.
+    uses become push constants, in which a buffer is a device address. An
+    operation that Vulkan lacks, or defines less strictly than Sarek does, is
+    built from other ops. A kernel is refused if it needs a feature that `arch`
+    does not list. [vulkan.md](vulkan.md) describes the shader's interface.
   }];
   let options = [
     Option<"arch", "arch", "std::string", [{""}],

@@ -198,7 +198,8 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
   if (state.isFull)
     return CUDA_ERROR_OUT_OF_MEMORY;
   std::string text = static_cast<const char *>(image);
-  if (text.starts_with(".version") && text.ends_with('}'))
+  if (text.find(".version") != std::string::npos &&
+      (text.ends_with('}') || text.ends_with("}\n")))
     return inContext([&] {
       ++state.modules;
       *module = new CUmod_st{text};
