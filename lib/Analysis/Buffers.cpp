@@ -66,13 +66,14 @@ Type getAccessType(Operation *access) {
       .getType();
 }
 
-std::optional<Place> findPlace(Operation *access, Sums &sums) {
+std::optional<ElementSpan> findSpan(Operation *access, IndexAnalysis &indices) {
   if (!isa<LoadOp, StoreOp>(access) || !isSmall(getBuffer(access)) ||
       isa<VectorType>(getAccessType(access)))
     return std::nullopt;
-  Sums::Sum index = sums.get(getIndexOperand(access).get());
-  return Place{getBuffer(access), index.base, index.constant,
-               index.constant + getAccessUnit(access)};
+  Polynomial index = indices.getLowWord(getIndexOperand(access).get());
+  return ElementSpan{getBuffer(access), indices.getBase(index),
+                     index.getOffset(),
+                     index.getOffset() + getAccessUnit(access)};
 }
 
 } // namespace sarek

@@ -1,3 +1,4 @@
 sarek_add_library(SarekAnalysis
-  Buffers.cpp Counters.cpp Ranges.cpp Sums.cpp Uniformity.cpp
+  Buffers.cpp Counters.cpp IndexAnalysis.cpp IntegerOps.cpp Polynomial.cpp
+  Ranges.cpp Uniformity.cpp
   LINK SarekDialect)

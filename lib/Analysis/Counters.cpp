@@ -1,7 +1,7 @@
 // Follows a loop's counters to their steps, and to the tests that read them.
 
 #include "sarek/Analysis/Counters.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Analysis/IntegerOps.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 namespace sarek {
@@ -52,23 +52,25 @@ private:
       }
   }
 
+  /// The constant that `op` adds to a counter, if it does.
+  std::optional<APInt> findStep(Operation *op) const {
+    if (op->getNumOperands() != 2 || !classes.contains(op->getOperand(0)))
+      return std::nullopt;
+    unsigned width = getIntegerWidth(op->getOperand(0));
+    Polynomial counter(Atom::of(Atom::Opaque, op->getOperand(0)));
+    std::optional<int64_t> step =
+        (expandOp(op).value_or(Polynomial()) - counter).getConstant();
+    if (!step || width < 2)
+      return std::nullopt;
+    return APInt(64, *step).zextOrTrunc(width);
+  }
+
   void follow(Operation *op) {
-    APInt step;
-    if (isa<arith::AddIOp, arith::SubIOp>(op) &&
-        !op->getResult(0).getType().isInteger(1) &&
-        classes.contains(op->getOperand(0)) &&
-        matchPattern(op->getOperand(1), m_ConstantInt(&step))) {
+    if (std::optional<APInt> step = findStep(op)) {
       join(op->getResults(), op->getOperands());
-      steps.try_emplace(op->getResult(0),
-                        isa<arith::SubIOp>(op) ? -step : step);
-    } else if (isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, WidenOp,
-                   AssumeUniformOp>(op)) {
+      steps.try_emplace(op->getResult(0), *step);
+    } else if (isIntegerCast(op) || isa<AssumeUniformOp>(op)) {
       join(op->getResults(), op->getOperands());
-    } else if (auto choice = dyn_cast<arith::SelectOp>(op)) {
-      join(choice.getResult(), choice.getTrueValue());
-      join(choice.getResult(), choice.getFalseValue());
-    } else if (isa<scf::YieldOp>(op) && isa<scf::IfOp>(op->getParentOp())) {
-      join(op->getParentOp()->getResults(), op->getOperands());
     } else if (op == loop.getConditionOp()) {
       join(loop.getAfterArguments(), loop.getConditionOp().getArgs());
     } else if (op == loop.getYieldOp()) {
@@ -76,21 +78,15 @@ private:
     } else if (auto test = dyn_cast<arith::CmpIOp>(op)) {
       tests.push_back(test);
     }
+    for (Value result : op->getResults())
+      if (std::optional<Choice> choice = matchChoice(result))
+        join({result, result}, {choice->whenTrue, choice->whenFalse});
   }
 
   /// Notes for each boolean that leads to `condition` which of its values lets
   /// the loop go on. It may be both, or not known.
   void traceCondition(Value condition) {
     SmallVector<std::pair<Value, unsigned>> work{{condition, 1}};
-    auto choose = [&](Value test, Value yes, Value no, unsigned goesOn) {
-      work.append({{yes, goesOn}, {no, goesOn}});
-      if (std::optional<int64_t> known = getConstant(yes))
-        work.emplace_back(test, (*known != 0) == (goesOn != 0));
-      else if (std::optional<int64_t> known = getConstant(no))
-        work.emplace_back(test, (*known != 0) != (goesOn != 0));
-      else
-        work.append({{test, 0}, {test, 1}});
-    };
     while (!work.empty()) {
       auto [value, goesOn] = work.pop_back_val();
       Operation *op = value.getDefiningOp();
@@ -102,12 +98,15 @@ private:
       } else if (isa<arith::XOrIOp>(op) &&
                  matchPattern(op->getOperand(1), m_One())) {
         work.emplace_back(op->getOperand(0), !goesOn);
-      } else if (isa<arith::SelectOp>(op)) {
-        choose(op->getOperand(0), op->getOperand(1), op->getOperand(2), goesOn);
-      } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-        unsigned i = cast<OpResult>(value).getResultNumber();
-        choose(branch.getCondition(), branch.thenYield().getOperand(i),
-               branch.elseYield().getOperand(i), goesOn);
+      } else if (std::optional<Choice> choice = matchChoice(value)) {
+        auto [test, yes, no] = *choice;
+        work.append({{yes, goesOn}, {no, goesOn}});
+        if (std::optional<int64_t> known = getConstant(yes))
+          work.emplace_back(test, (*known != 0) == (goesOn != 0));
+        else if (std::optional<int64_t> known = getConstant(no))
+          work.emplace_back(test, (*known != 0) != (goesOn != 0));
+        else
+          work.append({{test, 0}, {test, 1}});
       }
     }
   }

@@ -1,7 +1,7 @@
 // The ranges of integers, by LLVM's interval arithmetic.
 
-#include "sarek/Analysis/Integers.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Analysis/Ranges.h"
+#include "sarek/Analysis/IntegerOps.h"
 #include "sarek/Dialect/Launch.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -10,25 +10,23 @@ namespace sarek {
 
 using llvm::ConstantRange;
 
-/// Bounds the stack; what lies deeper is unknown.
+/// This bounds the stack. A value that lies deeper has the full range.
 static constexpr int kMaxDepth = 200;
 static constexpr int64_t kMaxInt = std::numeric_limits<int32_t>::max();
 
-static unsigned getWidth(Value value) {
-  return value.getType().getIntOrFloatBitWidth();
+static ConstantRange between(int64_t least, int64_t most) {
+  return {APInt(64, least), APInt(64, most + 1)};
 }
 
-static ConstantRange below(Value value, int64_t end) {
-  return {APInt(getWidth(value), 0), APInt(getWidth(value), end)};
+Ranges::Ranges(Operation *function) {
+  auto kernel = dyn_cast<KernelOp>(function);
+  if (!kernel)
+    return;
+  if (auto block = getFixedBlock(kernel))
+    llvm::copy(*block, sizes.block.begin());
+  if (auto grid = sarek::getSizes(kernel, kGridAttribute))
+    llvm::copy(*grid, sizes.grid.begin());
 }
-
-Ranges::Ranges(KernelOp kernel)
-    : kernel(kernel), block(getFixedBlock(kernel)),
-      grid(getSizes(kernel, kGridAttribute)) {}
-
-Ranges::Ranges(Ranges &outer, Operation *scope)
-    : kernel(outer.kernel), block(outer.block), grid(outer.grid), outer(&outer),
-      scope(scope) {}
 
 void Ranges::assume(Value value, const ConstantRange &range) {
   known.insert_or_assign(value, range);
@@ -40,14 +38,27 @@ ConstantRange Ranges::get(Value value) {
   if (outer && !scope->isAncestor(value.getParentRegion()->getParentOp()))
     return outer->get(value);
   llvm::SaveAndRestore deeper(depth, depth + 1);
-  ConstantRange range = ConstantRange::getEmpty(getWidth(value));
+  ConstantRange range = ConstantRange::getEmpty(getIntegerWidth(value));
   if (depth < kMaxDepth)
     range = find(value);
   // An empty range comes from a division that no thread may reach.
   if (range.isEmptySet())
-    range = ConstantRange::getFull(getWidth(value));
+    range = range.inverse();
   assume(value, range);
   return range;
+}
+
+ConstantRange Ranges::get(const Polynomial &polynomial) {
+  ConstantRange sum = APInt(64, 0);
+  for (const auto &[monomial, coefficient] : polynomial.getTerms()) {
+    ConstantRange product = APInt(64, coefficient, /*isSigned=*/true);
+    for (Atom atom : monomial)
+      product =
+          product.multiply(atom.value ? get(atom.getValue()).sextOrTrunc(64)
+                                      : findId(atom.kind, atom.axis));
+    sum = sum.add(product);
+  }
+  return sum;
 }
 
 std::optional<int64_t> Ranges::getSingle(Value value) {
@@ -57,38 +68,27 @@ std::optional<int64_t> Ranges::getSingle(Value value) {
   return std::nullopt;
 }
 
-std::optional<ConstantRange> Ranges::findId(Operation *op) const {
-  auto size = [](const std::optional<std::array<int32_t, 3>> &sizes, Axis axis,
-                 int64_t otherwise) -> int64_t {
-    return sizes ? (*sizes)[static_cast<size_t>(axis)] : otherwise;
-  };
-  // A launch has fewer than 2^31 threads on an axis. Merged blocks are fewer
-  // still, but may reach past that number.
-  auto blocks = [&](Axis axis) {
-    return size(grid, axis, kMaxInt / size(block, axis, 1) + 1);
-  };
-  Value result = op->getResult(0);
-  if (auto id = dyn_cast<ThreadIdOp>(op))
-    return below(result, size(block, id.getAxis(), kMaxBlockThreads));
-  if (auto id = dyn_cast<BlockIdOp>(op))
-    return below(result, blocks(id.getAxis()));
-  if (auto id = dyn_cast<GlobalIdOp>(op))
-    return below(result, std::min(kMaxInt, blocks(id.getAxis()) *
-                                               size(block, id.getAxis(),
-                                                    kMaxBlockThreads)));
-  if (auto dim = dyn_cast<GridDimOp>(op); dim && grid)
-    return ConstantRange(APInt(getWidth(result), blocks(dim.getAxis())));
-  return std::nullopt;
+/// A launch has fewer than 2^31 threads on each axis.
+ConstantRange Ranges::findId(Atom::Kind kind, size_t axis) const {
+  int64_t block = sizes.block[axis], grid = sizes.grid[axis];
+  int64_t threads = block ? block : kMaxBlockThreads;
+  int64_t blocks = grid ? grid : kMaxInt / std::max<int64_t>(block, 1);
+  if (kind == Atom::ThreadId)
+    return thread ? APInt(64, (*thread)[axis]) : between(0, threads - 1);
+  if (kind == Atom::BlockId)
+    return between(0, blocks - 1);
+  return between(0, std::min(kMaxInt, blocks * threads) - 1);
 }
 
 ConstantRange Ranges::findArgument(BlockArgument argument) {
-  Operation *owner = argument.getOwner()->getParentOp();
-  if (owner == kernel && getWidth(argument) >= 32 &&
+  unsigned width = getIntegerWidth(argument);
+  auto kernel = dyn_cast_or_null<KernelOp>(argument.getOwner()->getParentOp());
+  if (kernel && width >= 32 &&
       kernel.getArgAttr(argument.getArgNumber(), kSmallAttribute))
-    return below(argument, kMaxInt + 1);
-  auto loop = dyn_cast_or_null<scf::ForOp>(owner);
-  if (!loop || argument != loop.getInductionVar() || loop.getUnsignedCmp())
-    return ConstantRange::getFull(getWidth(argument));
+    return between(0, kMaxInt).sextOrTrunc(width);
+  scf::ForOp loop = scf::getForInductionVarOwner(argument);
+  if (!loop || loop.getUnsignedCmp())
+    return ConstantRange::getFull(width);
   return ConstantRange::getNonEmpty(get(loop.getLowerBound()).getSignedMin(),
                                     get(loop.getUpperBound()).getSignedMax());
 }
@@ -127,33 +127,39 @@ static Binary getBinary(Operation *op) {
       .Default([](Operation *) { return nullptr; });
 }
 
+/// LLVM leaves out the cases that are undefined for it. Sarek defines them: it
+/// masks the count of a shift, and takes 1 for a divisor that would trap.
+ConstantRange Ranges::findArithmetic(Operation *op) {
+  ConstantRange a = get(op->getOperand(0)), b = get(op->getOperand(1));
+  unsigned width = a.getBitWidth();
+  if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
+    if (b.getUnsignedMax().uge(width))
+      b = {APInt(width, 0), APInt(width, width)};
+  } else if (!isa<arith::AndIOp>(op) && matchDivision(op) &&
+             (b.contains(APInt(width, 0)) ||
+              b.contains(APInt::getAllOnes(width)))) {
+    b = b.unionWith(APInt(width, 1));
+  }
+  return (a.*getBinary(op))(b);
+}
+
 ConstantRange Ranges::find(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op)
     return findArgument(cast<BlockArgument>(value));
-  unsigned width = getWidth(value);
+  unsigned width = getIntegerWidth(value);
   auto operand = [&](unsigned i) { return get(op->getOperand(i)); };
-  auto choose = [&](Value whenTrue, Value whenFalse) {
-    if (std::optional<int64_t> condition = getSingle(op->getOperand(0)))
-      return get(*condition ? whenTrue : whenFalse);
-    return get(whenTrue).unionWith(get(whenFalse));
-  };
   if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
     return constant;
-  if (Binary binary = getBinary(op))
-    return (operand(0).*binary)(operand(1));
-  if (isa<WidenOp, arith::ExtSIOp>(op))
-    return operand(0).signExtend(width);
-  if (isa<arith::ExtUIOp>(op))
-    return operand(0).zeroExtend(width);
-  if (isa<arith::TruncIOp>(op))
-    return operand(0).truncate(width);
-  if (auto select = dyn_cast<arith::SelectOp>(op))
-    return choose(select.getTrueValue(), select.getFalseValue());
-  if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    unsigned position = cast<OpResult>(value).getResultNumber();
-    return choose(branch.thenYield().getOperand(position),
-                  branch.elseYield().getOperand(position));
+  if (getBinary(op))
+    return findArithmetic(op);
+  if (isIntegerCast(op))
+    return isSignedCast(op) ? operand(0).sextOrTrunc(width)
+                            : operand(0).zextOrTrunc(width);
+  if (std::optional<Choice> choice = matchChoice(value)) {
+    if (std::optional<int64_t> condition = getSingle(choice->condition))
+      return get(*condition ? choice->whenTrue : choice->whenFalse);
+    return get(choice->whenTrue).unionWith(get(choice->whenFalse));
   }
   if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
     llvm::CmpInst::Predicate predicate = toLlvm(compare.getPredicate());
@@ -163,7 +169,14 @@ ConstantRange Ranges::find(Value value) {
                         operand(1)))
       return APInt(1, 0);
   }
-  return findId(op).value_or(ConstantRange::getFull(width));
+  if (std::optional<Atom> id = matchId(op))
+    return findId(id->kind, id->axis).sextOrTrunc(width);
+  if (auto size = dyn_cast<GridDimOp>(op)) {
+    int64_t blocks = sizes.grid[static_cast<size_t>(size.getAxis())];
+    return (blocks ? APInt(64, blocks) : between(1, kMaxInt))
+        .sextOrTrunc(width);
+  }
+  return ConstantRange::getFull(width);
 }
 
 } // namespace sarek

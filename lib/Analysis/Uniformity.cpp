@@ -1,8 +1,7 @@
 // The uniformity analysis: an optimistic fixed point over structured control.
 
 #include "sarek/Analysis/Uniformity.h"
-#include "mlir/IR/Matchers.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/Intrinsics.h"
 
 namespace sarek {
@@ -10,32 +9,41 @@ namespace sarek {
 /// Larger strides gain nothing, and could wrap within a row of threads.
 static constexpr int64_t kMaxStride = 1 << 16;
 
+static constexpr Variation kByThread{kThreadIds, true, std::nullopt};
+static constexpr Variation kByWarp{kThreadIds, false, std::nullopt};
+
 Variation Variation::join(const Variation &other) const {
-  return {static_cast<uint8_t>(axes | other.axes),
-          withinWarp || other.withinWarp,
-          stride == other.stride ? stride : std::nullopt};
+  return {static_cast<Ids>(ids | other.ids), withinWarp || other.withinWarp,
+          stride == other.stride ? stride : std::nullopt,
+          static_cast<Ids>(presence | other.presence)};
 }
 
 Variation Variation::scrambled() const {
-  return {axes, withinWarp,
-          variesAlong(Axis::X) ? std::nullopt : std::optional<int64_t>(0)};
+  return {ids, withinWarp,
+          variesAlong(Axis::X) ? std::nullopt : std::optional<int64_t>(0),
+          presence};
 }
 
 llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Variation &value) {
-  if (value.isUniform())
-    return out << "uniform";
-  out << "varies along ";
-  for (Axis axis : {Axis::X, Axis::Y, Axis::Z})
-    if (value.variesAlong(axis))
-      out << stringifyEnum(axis);
+  auto printAxes = [&](StringRef text, Ids inX) {
+    out << text;
+    for (unsigned axis : {0, 1, 2})
+      if (value.ids & inX << axis)
+        out << "xyz"[axis];
+  };
+  printAxes(value.isUniform() ? "uniform" : "varies along ", kThreadX);
   if (value.variesAlong(Axis::X) && value.stride)
     out << ", stride " << *value.stride;
-  return out << (value.withinWarp ? "" : ", uniform in a warp");
+  if (!value.isUniform() && !value.withinWarp)
+    out << ", uniform in a warp";
+  if (value.ids & kBlockIds)
+    printAxes("; blocks differ along ", kBlockX);
+  return out;
 }
 
-Uniformity::Uniformity(Operation *root) : root(root) {
-  auto kernel = isa<KernelOp>(root) ? cast<KernelOp>(root)
-                                    : root->getParentOfType<KernelOp>();
+Uniformity::Uniformity(Operation *op, Ids ofShared)
+    : root(op), ofShared(ofShared) {
+  auto kernel = cast<KernelOp>(op);
   block = getFixedBlock(kernel);
   warpSize = kernel.getWarpSize().value_or(0);
   partialLanes = countPartialLanes(kernel);
@@ -68,6 +76,26 @@ Variation Uniformity::getChoice(Operation *op) const {
   for (Value decider : getDeciders(op))
     choice = choice.join(get(decider));
   return choice.scrambled();
+}
+
+Ids Uniformity::getIds(Operation *op) const {
+  if (isa<AtomicOp>(op))
+    return kAllIds;
+  Ids ids = 0;
+  for (Value decider : getDeciders(op))
+    ids |= getIds(decider);
+  if (op->getNumRegions() == 0)
+    for (Value value : op->getNumResults() != 0 ? ValueRange(op->getResults())
+                                                : op->getOperands())
+      ids |= getIds(value);
+  return ids;
+}
+
+Ids Uniformity::getControl(Operation *op) const {
+  Ids ids = 0;
+  while ((op = op->getParentOp()) != root)
+    ids |= getIds(op);
+  return ids;
 }
 
 void Uniformity::raise(Value value, Variation variation, Value cause) {
@@ -114,6 +142,8 @@ void Uniformity::visitOp(Operation *op) {
   if (auto atomic = dyn_cast<AtomicOp>(op))
     visitWrite(op, atomic.getBuffer());
   visitRegions(op);
+  if (isa<SharedOp>(op))
+    return raise(op->getResult(0), {ofShared}, {});
   if (op->getNumResults() == 0 || isa<UndefOp, LocalOp>(op))
     return;
 
@@ -139,7 +169,10 @@ void Uniformity::visitIf(scf::IfOp op) {
     Value b = op.elseYield().getOperand(result.getResultNumber());
     flow(a, result);
     flow(b, result);
-    if (!isUndefined(a) && !isUndefined(b) && !isSameValue(a, b))
+    if (isUndefined(a) != isUndefined(b))
+      raise(result, {0, false, get(result).stride, getIds(op.getCondition())},
+            {});
+    else if (!isSameValue(a, b))
       depend(op.getCondition(), result);
   }
 }
@@ -198,8 +231,13 @@ void Uniformity::visitWhile(scf::WhileOp op) {
     flow(next, carried);
 }
 
-/// A local array is as uniform as what is written to it, where, and when.
+/// An array depends on what is written to it, where, and when. All threads of
+/// a block see the same shared array, so only the block's ids count there.
 void Uniformity::visitWrite(Operation *op, Value buffer) {
+  if (buffer.getDefiningOp<SharedOp>())
+    return raise(buffer,
+                 {static_cast<Ids>((getIds(op) | getControl(op)) & kBlockIds)},
+                 {});
   if (!buffer.getDefiningOp<LocalOp>())
     return;
   SmallVector<Value> influences(op->getOperands());
@@ -208,61 +246,72 @@ void Uniformity::visitWrite(Operation *op, Value buffer) {
     llvm::append_range(influences, getDeciders(parent));
   for (Value influence : influences)
     raise(buffer, get(influence).scrambled(), influence);
+  // No thread can do an atomic for another.
+  if (isa<AtomicOp>(op))
+    raise(buffer, {0, false, get(buffer).stride, kAllIds}, {});
 }
 
-Variation Uniformity::getThreadId(Axis axis) const {
-  auto position = static_cast<unsigned>(axis);
-  if (block && (*block)[position] == 1)
+Variation Uniformity::getThreadId(size_t axis) const {
+  if (block && (*block)[axis] == 1)
     return {};
   bool withinWarp = true;
   if (block && warpSize != 0) {
     int64_t below = 1;
-    for (unsigned i = 0; i < position; ++i)
+    for (size_t i = 0; i < axis; ++i)
       below *= (*block)[i];
     withinWarp = below % warpSize != 0;
   }
-  return {static_cast<uint8_t>(1U << position), withinWarp,
-          axis == Axis::X ? 1 : 0};
+  return {static_cast<Ids>(kThreadX << axis), withinWarp, axis == 0 ? 1 : 0};
 }
 
 Variation Uniformity::transfer(Operation *op) const {
-  if (auto id = dyn_cast<ThreadIdOp>(op))
-    return getThreadId(id.getAxis());
-  if (auto id = dyn_cast<GlobalIdOp>(op))
-    return getThreadId(id.getAxis());
+  if (std::optional<Atom> id = matchId(op)) {
+    Variation result =
+        id->kind == Atom::BlockId ? Variation() : getThreadId(id->axis);
+    result.ids |= id->kind == Atom::ThreadId ? 0 : kBlockX << id->axis;
+    return result;
+  }
+  Variation operands;
+  for (Value operand : op->getOperands())
+    operands = operands.join(get(operand));
+  Variation result = transferInBlock(op, operands);
+  result.ids |=
+      isa<AtomicOp, NativeOp>(op) ? kBlockIds : operands.ids & kBlockIds;
+  result.presence =
+      operands.presence & (isa<AssumeUniformOp>(op) ? kBlockIds : kAllIds);
+  return result;
+}
+
+/// Finds how the result differs between the threads of one block.
+Variation Uniformity::transferInBlock(Operation *op, Variation operands) const {
   if (isa<AssumeUniformOp, BlockReduceOp>(op))
     return {};
   if (isa<WarpIdOp>(op))
-    return {0b111, false, std::nullopt};
+    return kByWarp;
   std::optional<Intrinsic> intrinsic = findIntrinsic(op);
-  bool spansWarp = intrinsic && intrinsic->group == Group::Warp;
-  if (intrinsic && intrinsic->convergence != Convergence::Uniform && !spansWarp)
-    return Variation::unknown();
+  if (intrinsic && intrinsic->group == Group::Warp)
+    return transferInWarp(op, operands);
+  if (intrinsic && intrinsic->convergence != Convergence::Uniform)
+    return kByThread;
 
-  Variation result;
-  for (Value operand : op->getOperands())
-    result = result.join(get(operand));
-  if (spansWarp)
-    return transferInWarp(op, result);
-  result = result.scrambled();
+  Variation result = operands.scrambled();
   if (result.variesAlong(Axis::X))
     result.stride = getStride(op);
   if (isa<LoadOp>(op) && result.stride == 0)
-    result.axes &= ~1U;
-  if (result.stride && std::abs(*result.stride) > kMaxStride)
+    result.ids &= ~kThreadX;
+  if (result.stride < -kMaxStride || result.stride > kMaxStride)
     result.stride = std::nullopt;
   result.withinWarp &= !isSameForWarp(op);
   return result;
 }
 
 Variation Uniformity::transferInWarp(Operation *op, Variation operands) const {
-  const Variation byWarp{0b111, false, std::nullopt};
   auto shuffle = dyn_cast<ShuffleOp>(op);
   if (!shuffle) {
     // A ballot or a sum tells a partial warp from the whole ones before it.
     bool warpsDiffer = block && partialLanes != 0 && !isa<VoteOp>(op) &&
                        (*block)[0] * (*block)[1] * (*block)[2] > warpSize;
-    return operands.isUniform() && !warpsDiffer ? Variation() : byWarp;
+    return operands.isUniform() && !warpsDiffer ? Variation() : kByWarp;
   }
   Variation value = get(shuffle.getValue());
   if (value.isUniform())
@@ -274,49 +323,42 @@ Variation Uniformity::transferInWarp(Operation *op, Variation operands) const {
           static_cast<uint64_t>(partialLanes);
   bool broadcasts = shuffle.getMode() == ShuffleMode::Index && hasSource &&
                     !get(shuffle.getLane()).withinWarp;
-  return broadcasts || !value.withinWarp ? byWarp : Variation::unknown();
+  return broadcasts || !value.withinWarp ? kByWarp : kByThread;
 }
 
 std::optional<int64_t> Uniformity::getStride(Operation *op) const {
   if (auto load = dyn_cast<LoadOp>(op))
     return load.getXStride();
-  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
-           arith::TruncIOp, WidenOp>(op))
+  if (llvm::any_of(op->getOperands(),
+                   [&](Value operand) { return !get(operand).stride; }))
     return std::nullopt;
-  Value lhs = op->getOperands().front(), rhs = op->getOperands().back();
-  std::optional<int64_t> a = get(lhs).stride, b = get(rhs).stride;
-  if (!a || !b)
-    return std::nullopt;
-  if (isa<arith::AddIOp>(op))
-    return *a + *b;
-  if (isa<arith::SubIOp>(op))
-    return *a - *b;
-  if (isa<arith::TruncIOp>(op))
-    return a;
   // A rising sequence that wraps turns negative, which `widen` rules out. A
   // falling one may wrap from an unused negative value to a used positive one.
-  if (isa<WidenOp>(op))
-    return *a >= 0 ? a : std::nullopt;
-
-  std::optional<int64_t> factor = getConstant(rhs);
-  if (isa<arith::ShLIOp>(op) && factor)
-    factor = *factor >= 0 && *factor <= 16 ? int64_t{1} << *factor
-                                           : std::optional<int64_t>();
-  if (!factor || *factor > kMaxStride || *factor < -kMaxStride)
+  if (isa<arith::TruncIOp>(op) ||
+      (isa<WidenOp>(op) && get(op->getOperand(0)).stride >= 0))
+    return get(op->getOperand(0)).stride;
+  std::optional<Polynomial> sum = expandOp(op);
+  if (!sum)
     return std::nullopt;
-  return *a * *factor;
+  uint64_t stride = 0;
+  for (const auto &[monomial, coefficient] : sum->getTerms()) {
+    if (monomial.size() > 1)
+      return std::nullopt;
+    for (Atom atom : monomial)
+      stride +=
+          static_cast<uint64_t>(coefficient) * *get(atom.getValue()).stride;
+  }
+  return static_cast<int64_t>(stride);
 }
 
 /// Whether `value` is the lane plus a multiple of the warp size, in a block
 /// whose rows each start a warp.
 static bool countsLanes(Value value, bool hasWholeRows) {
-  while (isa_and_nonnull<WidenOp, arith::ExtSIOp, arith::ExtUIOp>(
-      value.getDefiningOp()))
+  while (isIntegerCast(value.getDefiningOp()) && getIntegerWidth(value) >= 32)
     value = value.getDefiningOp()->getOperand(0);
-  if (auto id = value.getDefiningOp<ThreadIdOp>())
-    return id.getAxis() == Axis::X;
-  auto id = value.getDefiningOp<GlobalIdOp>();
-  return hasWholeRows && id && id.getAxis() == Axis::X;
+  std::optional<Atom> id = matchId(value.getDefiningOp());
+  return id == Atom::id(Atom::ThreadId, 0) ||
+         (hasWholeRows && id == Atom::id(Atom::GlobalId, 0));
 }
 
 /// Recognises ops that drop the lane, as `thread_id x / 32` and

@@ -73,7 +73,7 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
     addCleanUp(kernel);
     kernel.addPass(createForwardAccessesPass());
     kernel.addPass(createCSEPass());
-    kernel.addPass(createKeepOwnCellsPass());
+    kernel.addPass(createPromoteToRegistersPass());
   }
   if (device.emulatesWarps)
     kernel.addPass(createEmulateWarpsPass());

@@ -7,10 +7,10 @@ sarek_add_library(SarekFusion
   Fuser.cpp
   GridLoop.cpp
   HostValues.cpp
-  Index.cpp
   InlinedKernels.cpp
   Legality.cpp
   Outline.cpp
   Simplify.cpp
   Stage.cpp
+  Subscripts.cpp
   LINK SarekTransforms MLIRTransformUtils)

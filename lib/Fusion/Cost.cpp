@@ -132,7 +132,7 @@ Verdict checkSize(const Footprint &first, const Footprint &second,
 
 /// The most by which `end` exceeds `begin`, if that is a constant.
 static std::optional<int64_t> getSpan(const Polynomial &begin, Value end,
-                                      IndexAnalysis &analysis, int depth = 4) {
+                                      Subscripts &analysis, int depth = 4) {
   Operation *op = end.getDefiningOp();
   std::optional<int64_t> least;
   if (depth > 0 && isa_and_nonnull<arith::MinSIOp, arith::MinUIOp,
@@ -154,7 +154,7 @@ static std::optional<double> countTrips(Operation *op, const Shape &shape) {
   int64_t step = loop ? getConstant(loop.getStep()).value_or(0) : 0;
   if (step <= 0)
     return std::nullopt;
-  IndexAnalysis analysis(shape, IndexAnalysis::Rough);
+  Subscripts analysis(shape, IndexAnalysis::Rough);
   std::optional<int64_t> span = getSpan(analysis.evaluate(loop.getLowerBound()),
                                         loop.getUpperBound(), analysis);
   if (!span)
@@ -232,7 +232,8 @@ static SmallVector<Variable> getVariables(Operation *load, const Shape &shape,
   for (unsigned axis = 0; axis < 3; ++axis) {
     int64_t size = shape.block[axis];
     std::optional<int64_t> count = getConstant(shape.grid[axis]);
-    Atom global{Atom::GlobalId, axis}, block{Atom::BlockId, axis, size};
+    Atom global = Atom::id(Atom::GlobalId, axis);
+    Atom block = Atom::id(Atom::BlockId, axis, size);
     variables.push_back({{{global, 1}}, static_cast<double>(size)});
     variables.push_back({{{global, size}, {block, 1}},
                          count ? std::max(1.0, double(*count)) : kMany});
@@ -256,7 +257,7 @@ static SmallVector<Variable> getVariables(Operation *load, const Shape &shape,
 /// those of rows and columns do, are taken not to overlap.
 static Pattern getPattern(Operation *load, const Shape &shape) {
   Pattern pattern;
-  IndexAnalysis analysis(shape, IndexAnalysis::Rough);
+  Subscripts analysis(shape, IndexAnalysis::Rough);
   SmallVector<Polynomial> subscripts;
   for (Value subscript : ElementAccess::of(load)->subscripts) {
     subscripts.push_back(analysis.evaluate(subscript));
@@ -270,15 +271,15 @@ static Pattern getPattern(Operation *load, const Shape &shape) {
   for (const Variable &variable : variables) {
     Polynomial stride;
     size_t axis = subscripts.size();
-    while (stride.terms.empty() && axis-- > 0)
+    while (stride.getTerms().empty() && axis-- > 0)
       for (auto [atom, factor] : variable.atoms)
         stride =
             stride + subscripts[axis].getCoefficient(atom) * Polynomial(factor);
-    if (stride.terms.empty()) {
+    if (stride.getTerms().empty()) {
       pattern.repeats *= variable.range;
       continue;
     }
-    const auto &[monomial, coefficient] = *stride.terms.rbegin();
+    const auto &[monomial, coefficient] = *stride.getTerms().rbegin();
     double size = std::abs(static_cast<double>(coefficient));
     Group &group = groups[{axis, monomial}];
     group.count *= variable.range;
@@ -290,7 +291,7 @@ static Pattern getPattern(Operation *load, const Shape &shape) {
   for (const auto &[key, group] : groups)
     pattern.repeats *= group.count / group.span;
   // `i % n` may wrap around once, or tile a short array many times.
-  if (analysis.sawDivision)
+  if (analysis.sawDivision())
     pattern.repeats *= 3;
   return pattern;
 }

@@ -22,8 +22,8 @@ static bool dependsOnThread(Value value, DenseSet<Value> &seen) {
 /// Whether each trip sees only its counter, and its own element of what the
 /// loop writes.
 static bool hasIndependentTrips(const Stage &stage, scf::ForOp loop,
-                                IndexAnalysis &analysis) {
-  Index counter = analysis.getIndex(loop.getInductionVar());
+                                Subscripts &analysis) {
+  Subscript counter = analysis.get(loop.getInductionVar());
   for (const auto &[array, use] : stage.arrays)
     for (const Access &access : use.accesses)
       if (use.written && !(access.isPlain() && loop->isAncestor(access.op) &&
@@ -44,15 +44,15 @@ void unrollGridLoop(Stage &stage, HostValues &host) {
   if (!loop || loop.getNumResults() != 0 || stage.needsBlock ||
       !shape.hasOneThread(1) || !shape.hasOneThread(2))
     return;
-  IndexAnalysis analysis(shape, IndexAnalysis::Exact);
-  Polynomial end = analysis.getIndex(loop.getUpperBound()).polynomial;
+  Subscripts analysis(shape);
+  Polynomial end = analysis.get(loop.getUpperBound()).polynomial;
   Polynomial threads =
       analysis.evaluate(shape.grid[0]) * Polynomial(shape.block[0]);
   std::optional<Atom> atom = end.getAtom();
-  if (analysis.getIndex(loop.getLowerBound()) !=
-          Index{Polynomial(Atom{Atom::GlobalId})} ||
-      analysis.getIndex(loop.getStep()).polynomial != threads ||
-      !(end.getConstant() || (atom && atom->kind == Atom::OfHost)) ||
+  if (analysis.get(loop.getLowerBound()) !=
+          Subscript{Polynomial(Atom{Atom::GlobalId})} ||
+      analysis.get(loop.getStep()).polynomial != threads ||
+      !(end.getConstant() || (atom && atom->kind == Atom::Parameter)) ||
       !hasIndependentTrips(stage, loop, analysis))
     return;
 

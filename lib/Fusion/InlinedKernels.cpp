@@ -162,7 +162,7 @@ static void normalize(Stage &stage, HostValues &host) {
     }
   });
 
-  IndexAnalysis analysis(stage.shape, IndexAnalysis::Exact);
+  Subscripts analysis(stage.shape);
   SmallVector<std::pair<arith::AddIOp, Axis>> spelledOut;
   stage.getBody().walk([&](arith::AddIOp sum) {
     std::optional<Atom> atom = analysis.evaluate(sum).getAtom();

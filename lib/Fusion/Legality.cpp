@@ -75,29 +75,30 @@ static bool isBelow(const Access &access, const Shape &shape, Atom atom,
     if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
       addBounds(branch.getCondition(), op->getBlock() == branch.thenBlock(),
                 /*depth=*/8, bounds);
-  IndexAnalysis analysis(shape, IndexAnalysis::Exact);
+  Subscripts analysis(shape);
   return llvm::any_of(bounds, [&](const Bound &bound) {
     std::optional<int64_t> slack =
-        (limit - analysis.getIndex(bound.limit).polynomial).getConstant();
-    return analysis.getIndex(bound.value) == Index{Polynomial(atom)} && slack &&
+        (limit - analysis.get(bound.limit).polynomial).getConstant();
+    return analysis.get(bound.value) == Subscript{Polynomial(atom)} && slack &&
            *slack >= 0 && *slack <= (bound.isUnsigned ? 0 : 1 << 30);
   });
 }
 
 /// Whether only ids and the host's values make up the subscript.
-static bool isPlain(const Index &subscript) {
+static bool isPlain(const Subscript &subscript) {
   return !subscript.polynomial.has(Atom::Opaque);
 }
 
 /// As `2 * i` and `2 * j + 1`, for any `i` and `j`.
-static bool neverEqual(const Index &a, const Index &b) {
+static bool neverEqual(const Subscript &a, const Subscript &b) {
   std::optional<int64_t> distance =
-      (a.polynomial - b.polynomial).narrow().getConstant();
+      (a.polynomial - b.polynomial).wrap(32).getConstant();
   if (!distance || *distance == 0)
     return false;
-  return llvm::all_of(a.polynomial.terms, [&](const auto &term) {
-    bool varies = llvm::any_of(
-        term.first, [](const Atom &atom) { return atom.kind != Atom::OfHost; });
+  return llvm::all_of(a.polynomial.getTerms(), [&](const auto &term) {
+    bool varies = llvm::any_of(term.first, [](const Atom &atom) {
+      return atom.kind != Atom::Parameter;
+    });
     return !varies || std::countr_zero<uint64_t>(term.second) >
                           std::countr_zero<uint64_t>(*distance);
   });
@@ -116,17 +117,17 @@ public:
       : host(host), sides{first, second} {
     for (unsigned axis = 0; axis < 3; ++axis)
       if (first.shape.hasOneThread(axis) && second.shape.hasOneThread(axis))
-        shared.push_back({Atom::GlobalId, axis});
+        shared.push_back(Atom::id(Atom::GlobalId, axis));
   }
 
   bool sharesAllIds() const {
     return llvm::all_of(llvm::seq(3U), [&](unsigned axis) {
-      return isShared({Atom::GlobalId, axis});
+      return isShared(Atom::id(Atom::GlobalId, axis));
     });
   }
 
   /// Returns whether the subscript has told anything new.
-  bool learn(const Index &subscript) {
+  bool learn(const Subscript &subscript) {
     SmallVector<Atom, 3> open = subscript.polynomial.getVariables();
     llvm::erase_if(open, [&](Atom atom) { return isShared(atom); });
     if (open.empty() ||
@@ -153,7 +154,7 @@ private:
   }
 
   /// `c * id` repeats only after 2^32 / gcd(c, 2^32) threads.
-  bool isInjective(const Index &subscript, Atom id) {
+  bool isInjective(const Subscript &subscript, Atom id) {
     int64_t factor =
         subscript.polynomial.getCoefficient(id).getConstant().value_or(0);
     int zeros = std::countr_zero<uint64_t>(factor);
@@ -168,13 +169,13 @@ private:
   /// A constant or a value of the host that, times `stride`, is `next`.
   static std::optional<Polynomial> divide(const Polynomial &next,
                                           const Polynomial &stride) {
-    if (next.terms.size() != 1)
+    if (next.getTerms().size() != 1)
       return std::nullopt;
-    const auto &[monomial, coefficient] = *next.terms.begin();
+    const auto &[monomial, coefficient] = *next.getTerms().begin();
     SmallVector<Polynomial> candidates{
-        Polynomial(coefficient / stride.terms.begin()->second)};
+        Polynomial(coefficient / stride.getTerms().begin()->second)};
     for (const Atom &atom : monomial)
-      if (atom.kind == Atom::OfHost)
+      if (atom.kind == Atom::Parameter)
         candidates.emplace_back(atom);
     for (const Polynomial &candidate : candidates)
       if (candidate * stride == next && coefficient > 0)
@@ -262,8 +263,8 @@ std::string describeAccess(const Access &access) {
     return text + " through a view";
   if (!llvm::all_of(*access.subscripts, isPlain))
     return text + " at a subscript that the ids do not determine";
-  auto describe = [](const Index &index) {
-    return index.polynomial.describe();
+  auto describe = [](const Subscript &index) {
+    return index.polynomial.str([](Atom) { return "n"; });
   };
   return text + " at [" +
          llvm::join(llvm::map_range(*access.subscripts, describe), ", ") + "]";

@@ -57,7 +57,7 @@ void Stage::update() {
   simplify(getBody(), /*mayOverlap=*/!changed);
   arrays.clear();
   needsBlock = false;
-  IndexAnalysis analysis(shape, IndexAnalysis::Exact);
+  Subscripts analysis(shape);
   getBody().walk([&](Operation *op) {
     if (isa<SarekDialect>(op->getDialect()))
       needsBlock |=
@@ -73,7 +73,7 @@ void Stage::update() {
           element && element->array == &operand) {
         access.subscripts.emplace();
         for (Value subscript : element->subscripts)
-          access.subscripts->push_back(analysis.getIndex(subscript));
+          access.subscripts->push_back(analysis.get(subscript));
       }
       ArrayUse &use = arrays[array];
       use.read |= access.reads;

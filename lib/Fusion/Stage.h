@@ -3,7 +3,7 @@
 #ifndef SAREK_LIB_FUSION_STAGE_H
 #define SAREK_LIB_FUSION_STAGE_H
 
-#include "Index.h"
+#include "Subscripts.h"
 
 namespace sarek::fusion {
 
@@ -32,7 +32,7 @@ struct Access {
   bool reads = false;
   bool writes = false;
   /// Absent if the use is a view, whose accesses could land anywhere.
-  std::optional<SmallVector<Index, 2>> subscripts;
+  std::optional<SmallVector<Subscript, 2>> subscripts;
 
   bool isPlain() const { return subscripts && !isa<AtomicOp>(op); }
 };

@@ -1,7 +1,6 @@
 sarek_add_library(SarekOptimize
   Coarsen.cpp
   CombineAccesses.cpp
-  Dependence.cpp
   DropBarriers.cpp
   DropNaNGuards.cpp
   FoldRanges.cpp
@@ -9,8 +8,8 @@ sarek_add_library(SarekOptimize
   GpuCosts.cpp
   GuardLastBlocks.cpp
   JoinThreads.cpp
-  KeepOwnCells.cpp
   Plan.cpp
+  PromoteToRegisters.cpp
   RankPlans.cpp
   StreamStores.cpp
   Support.cpp

@@ -11,32 +11,32 @@ static constexpr int64_t kMaxOps = 1 << 15;
 static constexpr int64_t kMaxLocalBytes = 1 << 13;
 
 int64_t getSharedBytes(KernelOp kernel, const Plan &plan,
-                       const Dependence &dependence) {
+                       const Uniformity &uniformity) {
   int64_t bytes = 0;
   kernel.walk([&](SharedOp array) {
     bytes += getSharedBytes(array) * plan.getSides() *
-             countCopies(plan, dependence.get(array.getResult()));
+             countCopies(plan, uniformity.getIds(array.getResult()));
   });
   return bytes;
 }
 
 int32_t getInterleaving(SharedOp array, const Plan &plan,
-                        const Dependence &dependence) {
+                        const Uniformity &uniformity) {
   int64_t bytes = getElementBytes(array);
   Ids joined = getJoinedIds(plan) & kBlockIds;
   // Otherwise the copies are accessed one by one, and would meet in the banks.
   bool isAlike = llvm::all_of(array->getUsers(), [&](Operation *user) {
     return !isa<AtomicOp>(user) &&
-           (dependence.get(getIndexOperand(user).get()) & joined) == 0;
+           (uniformity.getIds(getIndexOperand(user).get()) & joined) == 0;
   });
   if (plan.getSides() > 1 || bytes < 4 || !isAlike)
     return 1;
-  return std::min(countCopies(plan, dependence.get(array.getResult())),
+  return std::min(countCopies(plan, uniformity.getIds(array.getResult())),
                   static_cast<int32_t>(kWideBytes / bytes));
 }
 
 std::string findMisfit(KernelOp kernel, const Plan &plan,
-                       const Dependence &dependence, int64_t sharedLimit) {
+                       const Uniformity &uniformity, int64_t sharedLimit) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
   Ids joined = getJoinedIds(plan);
   if (!block)
@@ -51,10 +51,10 @@ std::string findMisfit(KernelOp kernel, const Plan &plan,
       }))
     return "warp ops need each thread in its own lane";
   if (containsOp(kernel, [&](Operation *op) {
-        return isa<BarrierOp>(op) && (dependence.getControl(op) & joined) != 0;
+        return isa<BarrierOp>(op) && (uniformity.getControl(op) & joined) != 0;
       }))
     return "the joined threads may not reach the same barriers";
-  if (int64_t bytes = getSharedBytes(kernel, plan, dependence);
+  if (int64_t bytes = getSharedBytes(kernel, plan, uniformity);
       bytes > sharedLimit)
     return llvm::formatv("it needs {0} bytes of shared memory, of {1}", bytes,
                          sharedLimit);
@@ -107,19 +107,19 @@ static void describeDispatch(KernelOp kernel, const Plan &plan) {
 /// Says why not, if it cannot, and may have changed the kernel then.
 static std::string coarsen(KernelOp kernel, const Plan &plan,
                            int64_t sharedLimit) {
-  Dependence dependence(kernel, getIdsOfArrays(plan));
-  std::string misfit = findMisfit(kernel, plan, dependence, sharedLimit);
+  Uniformity uniformity(kernel, getIdsOfArrays(plan));
+  std::string misfit = findMisfit(kernel, plan, uniformity, sharedLimit);
   if (!misfit.empty())
     return misfit;
   if (std::array<Value, 2> ends = fixGrid(kernel, plan); ends[0] || ends[1]) {
     guardLastBlocks(kernel, ends, plan);
-    dependence = Dependence(kernel, getIdsOfArrays(plan));
-    if (misfit = findMisfit(kernel, plan, dependence, sharedLimit);
+    uniformity = Uniformity(kernel, getIdsOfArrays(plan));
+    if (misfit = findMisfit(kernel, plan, uniformity, sharedLimit);
         !misfit.empty())
       return misfit;
   }
   describeDispatch(kernel, plan);
-  joinThreads(kernel, plan, dependence);
+  joinThreads(kernel, plan, uniformity);
   return "";
 }
 

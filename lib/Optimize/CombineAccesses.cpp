@@ -22,7 +22,7 @@ namespace {
 
 struct Access {
   Operation *op;
-  Place place;
+  ElementSpan span;
   /// Counts the ops of the block.
   size_t position;
 };
@@ -32,8 +32,8 @@ using Batch = SmallVector<Access>;
 
 class AccessCombiner {
 public:
-  explicit AccessCombiner(KernelOp kernel)
-      : kernel(kernel), b(kernel), ranges(kernel) {
+  AccessCombiner(KernelOp kernel, Ranges &ranges)
+      : kernel(kernel), b(kernel), indices(ranges, IndexAnalysis::Linear) {
     for (Value argument : kernel.getArguments())
       if (isa<MemRefType>(argument.getType()) && isInvariant(argument))
         invariant.insert(argument);
@@ -42,8 +42,8 @@ public:
   void run() {
     SmallVector<Block *> blocks;
     kernel.walk([&](Block *block) { blocks.push_back(block); });
-    // The sums are found first: they must not name a value that is made later,
-    // or further down, than the access that they describe.
+    // The indices are analyzed first: they must not name a value that is made
+    // later, or further down, than the access that they describe.
     SmallVector<std::pair<Batch, bool>> batches;
     for (Block *block : blocks)
       for (Batch &batch : findBatches(*block))
@@ -70,23 +70,23 @@ private:
     auto close = [&](function_ref<bool(const Batch &)> ends) {
       auto first =
           std::partition(open.begin(), open.end(), [&](const Batch &batch) {
-            return invariant.contains(batch.front().place.buffer) ||
+            return invariant.contains(batch.front().span.buffer) ||
                    !ends(batch);
           });
       std::move(first, open.end(), std::back_inserter(closed));
       open.erase(first, open.end());
     };
     for (auto [position, op] : llvm::enumerate(block)) {
-      std::optional<Place> place = findPlace(&op, sums);
+      std::optional<ElementSpan> span = findSpan(&op, indices);
       auto admits = [&, op = &op](const Batch &batch) {
         const Access &first = batch.front();
-        return place && first.op->getName() == op->getName() &&
-               first.place.buffer == place->buffer &&
-               first.place.base == place->base &&
+        return span && first.op->getName() == op->getName() &&
+               first.span.buffer == span->buffer &&
+               first.span.base == span->base &&
                (isa<LoadOp>(op) ||
                 llvm::none_of(batch, [&](const Access &other) {
-                  return other.place.begin < place->end &&
-                         place->begin < other.place.end;
+                  return other.span.begin < span->end &&
+                         span->begin < other.span.end;
                 }));
       };
       op.walk([&](Operation *inner) {
@@ -96,14 +96,14 @@ private:
           close([&](const Batch &batch) {
             const Access &first = batch.front();
             return (isa<StoreOp>(first.op) || !isa<LoadOp>(inner)) &&
-                   mayAlias(first.place.buffer, buffer) && !admits(batch);
+                   mayAlias(first.span.buffer, buffer) && !admits(batch);
           });
       });
-      if (!place)
+      if (!span)
         continue;
       auto batch = llvm::find_if(open, admits);
       (batch == open.end() ? open.emplace_back() : *batch)
-          .push_back({&op, *place, position});
+          .push_back({&op, *span, position});
       if (open.size() > kMaxOpenBatches) {
         closed.push_back(std::move(open.front()));
         open.erase(open.begin());
@@ -114,11 +114,10 @@ private:
   }
 
   /// Outer terms come first, so that their part of the sum leaves inner loops.
-  Value emitBase(unsigned base) {
-    SmallVector<Sums::Term> terms = sums.getTerms(base);
-    llvm::sort(terms, [](Sums::Term x, Sums::Term y) {
-      return getDepth(x.value) < getDepth(y.value);
-    });
+  Value emitBase(const Polynomial &base) {
+    auto terms = indices.getSummands(base);
+    std::ranges::sort(terms, {},
+                      [](const auto &term) { return getDepth(term.first); });
     Value sum = b.i32(0);
     for (auto [value, factor] : terms)
       sum = b.add(b.mul(b.resize(value, b.getI32Type(), true), factor), sum);
@@ -127,31 +126,33 @@ private:
 
   /// The constant is added in 64 bits, where it becomes part of the
   /// instruction, if the base cannot have wrapped without it.
-  Value emitIndex(const Place &place) {
-    Value base = emitBase(place.base);
+  Value emitIndex(const ElementSpan &span) {
+    Value base = emitBase(*span.base);
     bool hasRoom =
-        getElementBytes(place.buffer) > 1 || !isa<BlockArgument>(place.buffer);
-    if ((hasRoom && llvm::isInt<30>(place.begin)) ||
-        ranges.get(base).signedAddMayOverflow(APInt(32, place.begin, true)) ==
+        getElementBytes(span.buffer) > 1 || !isa<BlockArgument>(span.buffer);
+    if ((hasRoom && llvm::isInt<30>(span.begin)) ||
+        indices.ranges.get(base).signedAddMayOverflow(
+            APInt(32, span.begin, true)) ==
             llvm::ConstantRange::OverflowResult::NeverOverflows)
-      return b.add(b.resize(base, b.getI64Type(), true), place.begin);
-    return b.resize(b.add(base, place.begin), b.getI64Type(), true);
+      return b.add(b.resize(base, b.getI64Type(), true), span.begin);
+    return b.resize(b.add(base, span.begin), b.getI64Type(), true);
   }
 
   /// How many of `accesses`, which are sorted, one access can make.
   size_t countJoinable(ArrayRef<Access> accesses) const {
-    const Place &first = accesses.front().place;
+    const ElementSpan &first = accesses.front().span;
     Type type = getAccessType(accesses.front().op);
     int64_t bytes = getByteSize(type), scale = getElementBytes(first.buffer);
     for (size_t count : {4, 2}) {
       int64_t total = bytes * static_cast<int64_t>(count);
       if (bytes < 4 || total > kWideBytes || count > accesses.size() ||
           getAlignment(first.buffer) % total != 0 ||
-          sums.getDivisor(first.base) * scale % total != 0 ||
+          (*first.base * Polynomial(scale)).countLowZeros() <
+              llvm::Log2_64(total) ||
           first.begin * scale % total != 0)
         continue;
       if (llvm::all_of(llvm::seq<size_t>(1, count), [&](size_t i) {
-            return accesses[i].place.begin == accesses[i - 1].place.end &&
+            return accesses[i].span.begin == accesses[i - 1].span.end &&
                    getAccessType(accesses[i].op) == type;
           }))
         return count;
@@ -160,11 +161,11 @@ private:
   }
 
   void emitLoad(ArrayRef<Access> run) {
-    const Place &place = run.front().place;
+    const ElementSpan &span = run.front().span;
     Type type = getAccessType(run.front().op);
     if (run.size() > 1)
       type = VectorType::get(std::ssize(run), type);
-    Value value = LoadOp::create(b, type, place.buffer, emitIndex(place));
+    Value value = LoadOp::create(b, type, span.buffer, emitIndex(span));
     for (auto [i, access] : llvm::enumerate(run))
       loaded.emplace_back(
           access.op->getResult(0),
@@ -181,15 +182,15 @@ private:
     if (run.size() > 1)
       value = vector::FromElementsOp::create(
           b, VectorType::get(std::ssize(run), value.getType()), values);
-    const Place &place = run.front().place;
-    b.store(value, place.buffer, emitIndex(place));
+    const ElementSpan &span = run.front().span;
+    b.store(value, span.buffer, emitIndex(span));
   }
 
   /// A joined load stands where its first part did, and a store at its last.
   void emit(Batch &batch, bool hasAtomics) {
     bool loads = isa<LoadOp>(batch.front().op);
     llvm::sort(batch, [](const Access &x, const Access &y) {
-      return x.place.begin < y.place.begin;
+      return x.span.begin < y.span.begin;
     });
     auto isEarlier = [](const Access &x, const Access &y) {
       return x.position < y.position;
@@ -222,8 +223,7 @@ private:
 
   KernelOp kernel;
   Emitter b;
-  Ranges ranges;
-  Sums sums;
+  IndexAnalysis indices;
   DenseSet<Value> invariant;
   SmallVector<std::pair<Value, Value>> loaded;
   SmallVector<Operation *> dead;
@@ -235,7 +235,7 @@ struct CombineAccessesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    AccessCombiner(getOperation()).run();
+    AccessCombiner(getOperation(), getAnalysis<Ranges>()).run();
   }
 };
 

@@ -21,7 +21,7 @@ static constexpr int64_t kMaxPartialOps = 640;
 static void gatherIds(KernelOp kernel) {
   SmallVector<Operation *> ids;
   kernel.walk([&](Operation *op) {
-    if (!isa<ThreadIdOp, BlockIdOp, GlobalIdOp>(op))
+    if (!matchId(op))
       return;
     auto same = llvm::find_if(ids, [&](Operation *other) {
       return other->getName() == op->getName() &&
@@ -40,19 +40,18 @@ static void gatherIds(KernelOp kernel) {
 
 /// Whether the loop reads a few neighbouring elements, which the next thread's
 /// follow. Unrolled, they are the fields of a record.
-static bool walksRecord(Operation *op, int64_t trips) {
+static bool walksRecord(Operation *op, int64_t trips, Ranges &ranges) {
   auto loop = dyn_cast<scf::ForOp>(op);
-  Sums sums;
+  IndexAnalysis indices(ranges);
   return loop && llvm::any_of(loop.getOps<LoadOp>(), [&](LoadOp load) {
-           int64_t counter = 0, thread = 0;
-           for (auto [value, factor] :
-                sums.getTerms(sums.get(load.getIndex()).base)) {
-             if (value == loop.getInductionVar())
-               counter = factor;
-             else if (isIdInX(value))
-               thread += factor;
-           }
-           return counter == 1 && thread == trips;
+           auto factorOf =
+               [index = indices.getLowWord(load.getIndex())](Atom atom) {
+                 return index.getCoefficient(atom).getConstant();
+               };
+           return factorOf(Atom::of(Atom::Opaque, loop.getInductionVar())) ==
+                      1 &&
+                  (factorOf(Atom::id(Atom::ThreadId, 0)) == trips ||
+                   factorOf(Atom::id(Atom::GlobalId, 0)) == trips);
          });
 }
 
@@ -198,7 +197,8 @@ private:
       return true;
     if (trips > kMaxTrips || isCold(loop) ||
         loop->hasAttr(SarekDialect::kUnroll) ||
-        !(unrollAll || containsOp<BarrierOp>(loop) || walksRecord(loop, trips)))
+        !(unrollAll || containsOp<BarrierOp>(loop) ||
+          walksRecord(loop, trips, ranges)))
       return false;
     int64_t limit = unrollAll ? kMaxLoopOps : kMaxBarrierLoopOps;
     int64_t added = trips * countOps(loop);

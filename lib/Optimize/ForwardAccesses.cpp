@@ -17,23 +17,23 @@ namespace {
 /// What a thread has seen of the buffers that change, since the last barrier.
 class Contents {
 public:
-  Value lookup(const Place &place, Type type) const {
+  Value lookup(const ElementSpan &span, Type type) const {
     for (const auto &[known, value] : entries)
-      if (known == place && value.getType() == type)
+      if (known == span && value.getType() == type)
         return value;
     return {};
   }
 
-  void remember(const Place &place, Value value) {
+  void remember(const ElementSpan &span, Value value) {
     if (entries.size() == kMaxRemembered)
       entries.erase(entries.begin());
-    entries.emplace_back(place, value);
+    entries.emplace_back(span, value);
   }
 
   /// Forgets what a write to `buffer` can change.
-  void forget(Value buffer, const std::optional<Place> &written) {
-    llvm::erase_if(entries, [&](const std::pair<Place, Value> &entry) {
-      const Place &known = entry.first;
+  void forget(Value buffer, const std::optional<ElementSpan> &written) {
+    llvm::erase_if(entries, [&](const std::pair<ElementSpan, Value> &entry) {
+      const ElementSpan &known = entry.first;
       if (written && known.buffer == buffer && known.base == written->base)
         return mayOverlap(known, *written);
       return mayAlias(known.buffer, buffer);
@@ -44,17 +44,18 @@ public:
 
 private:
   /// Offsets are taken modulo 2^32.
-  static bool mayOverlap(const Place &a, const Place &b) {
+  static bool mayOverlap(const ElementSpan &a, const ElementSpan &b) {
     auto distance = static_cast<int32_t>(b.begin - a.begin);
     return distance < a.end - a.begin && -int64_t{distance} < b.end - b.begin;
   }
 
-  SmallVector<std::pair<Place, Value>> entries;
+  SmallVector<std::pair<ElementSpan, Value>> entries;
 };
 
 class Forwarder {
 public:
-  explicit Forwarder(KernelOp kernel) : kernel(kernel) {
+  Forwarder(KernelOp kernel, IndexAnalysis &indices)
+      : kernel(kernel), indices(indices) {
     for (Value argument : kernel.getArguments())
       if (isa<MemRefType>(argument.getType()) && isInvariant(argument))
         invariant.insert(argument);
@@ -70,7 +71,7 @@ public:
   }
 
 private:
-  using Key = std::tuple<Value, unsigned, int64_t, Type>;
+  using Key = std::tuple<Value, const Polynomial *, int64_t, Type>;
 
   void visit(Block &block) {
     llvm::ScopedHashTableScope<Key, Value> scope(constants);
@@ -86,33 +87,33 @@ private:
   }
 
   void visitLoad(LoadOp load, Contents &contents) {
-    std::optional<Place> place = findPlace(load, sums);
-    if (!place)
+    std::optional<ElementSpan> span = findSpan(load, indices);
+    if (!span)
       return;
-    Key key{place->buffer, place->base, place->begin, load.getType()};
-    bool isConstant = invariant.contains(place->buffer);
+    Key key{span->buffer, span->base, span->begin, load.getType()};
+    bool isConstant = invariant.contains(span->buffer);
     if (Value known = isConstant ? constants.lookup(key)
-                                 : contents.lookup(*place, load.getType())) {
+                                 : contents.lookup(*span, load.getType())) {
       load.replaceAllUsesWith(known);
       dead.push_back(load);
     } else if (isConstant) {
       constants.insert(key, load);
     } else {
-      contents.remember(*place, load);
+      contents.remember(*span, load);
     }
   }
 
   void visitStore(StoreOp store, Contents &contents) {
-    std::optional<Place> place = findPlace(store, sums);
+    std::optional<ElementSpan> span = findSpan(store, indices);
     Value value = store.getValue();
-    if (place && contents.lookup(*place, value.getType()) == value) {
+    if (span && contents.lookup(*span, value.getType()) == value) {
       dead.push_back(store);
       ++droppedStores;
       return;
     }
-    contents.forget(store.getBuffer(), place);
-    if (place)
-      contents.remember(*place, value);
+    contents.forget(store.getBuffer(), span);
+    if (span)
+      contents.remember(*span, value);
   }
 
   void visitOther(Operation *op, Contents &contents) {
@@ -139,11 +140,11 @@ private:
       auto store = dyn_cast<StoreOp>(op);
       if (!store || !store.getBuffer().getDefiningOp<SharedOp>())
         return false;
-      std::optional<Place> place = findPlace(store, sums);
+      std::optional<ElementSpan> span = findSpan(store, indices);
       Value old =
-          place ? contents.lookup(*place, store.getValue().getType()) : Value();
+          span ? contents.lookup(*span, store.getValue().getType()) : Value();
       auto load = old ? old.getDefiningOp<LoadOp>() : nullptr;
-      if (!load || findPlace(load, sums) != place)
+      if (!load || findSpan(load, indices) != span)
         return false;
       stores.emplace_back(store, old);
     }
@@ -161,7 +162,7 @@ private:
   }
 
   KernelOp kernel;
-  Sums sums;
+  IndexAnalysis &indices;
   DenseSet<Value> invariant;
   /// The loads of invariant buffers that dominate the present op.
   llvm::ScopedHashTable<Key, Value> constants;
@@ -174,7 +175,7 @@ struct ForwardAccessesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    Forwarder(getOperation()).run();
+    Forwarder(getOperation(), getAnalysis<IndexAnalysis>()).run();
   }
 };
 

@@ -30,11 +30,12 @@ static constexpr double kUnevenCost = 2;
 static constexpr double kUnknownTrips = 16;
 static constexpr double kUnknownBlocks = 1 << 14;
 
-GpuCosts::GpuCosts(KernelOp kernel, int32_t multiprocessors)
+GpuCosts::GpuCosts(KernelOp kernel, const Uniformity &uniformity,
+                   int32_t multiprocessors)
     : kernel(kernel), block(*getFixedBlock(kernel)),
       grid(getSizes(kernel, kGridAttribute)),
       multiprocessors(multiprocessors > 0 ? multiprocessors : kMultiprocessors),
-      dependence(kernel, 0), uniformity(kernel), ranges(kernel) {
+      uniformity(uniformity), ranges(kernel), indices(ranges) {
   visit(*kernel.getBody(), {});
 }
 
@@ -57,7 +58,7 @@ static double countInstructions(Operation *op) {
 void GpuCosts::visit(Block &body, Context context) {
   bool isWaiting = false;
   for (Operation &op : body) {
-    Ids ids = dependence.get(&op) | context.apart;
+    Ids ids = uniformity.getIds(&op) | context.apart;
     code[ids] += 1;
     if (auto array = dyn_cast<SharedOp>(op)) {
       sharedBytes[ids] += static_cast<double>(getSharedBytes(array));
@@ -86,18 +87,18 @@ void GpuCosts::visitRegions(Operation *op, Context context) {
   if (isLoop(op)) {
     std::optional<int64_t> trips = countTrips(op, ranges);
     context.weight *= trips ? static_cast<double>(*trips) : kUnknownTrips;
-    context.apart |= dependence.get(op);
-    unevenIds |= dependence.get(op);
+    context.apart |= uniformity.getIds(op);
+    unevenIds |= uniformity.getIds(op);
     if (!containsOp<BarrierOp>(op))
       context.overlap *=
           trips ? std::clamp(static_cast<double>(*trips), 1.0, 8.0) : 2;
     for (Value result : op->getResults())
-      registers[dependence.get(result) & ~context.apart] += 1;
+      registers[uniformity.getIds(result) & ~context.apart] += 1;
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
     if (dependsOnData(branch.getCondition()))
-      context.apart |= dependence.get(op);
+      context.apart |= uniformity.getIds(op);
     // A branch on the thread's own id leaves part of the block idle.
-    if ((dependence.get(op) & kBlockIds) == 0)
+    if ((uniformity.getIds(op) & kBlockIds) == 0)
       context.weight /= 2;
   }
   for (Region &region : op->getRegions())
@@ -107,15 +108,20 @@ void GpuCosts::visitRegions(Operation *op, Context context) {
 
 std::array<int64_t, 2> GpuCosts::findWindow(Operation *access) {
   std::array<int64_t, 2> window{};
-  auto terms = sums.getTerms(sums.get(getIndexOperand(access).get()).base);
-  for (const Sums::Term &term : terms) {
-    auto id = term.value.getDefiningOp<GlobalIdOp>();
-    for (const Sums::Term &other : terms)
-      if (scf::ForOp loop = scf::getForInductionVarOwner(other.value);
-          loop && id && id.getAxis() != Axis::Z &&
-          other.factor == term.factor && getConstant(loop.getStep()) == 1)
-        window[static_cast<size_t>(id.getAxis())] =
-            countTrips(loop, ranges).value_or(0);
+  Polynomial index = indices.getLowWord(getIndexOperand(access).get());
+  for (auto loop = access->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>()) {
+    Polynomial pitch =
+        index.getCoefficient(Atom::of(Atom::Opaque, loop.getInductionVar()));
+    if (pitch.getConstant().value_or(0) == 0 ||
+        getConstant(loop.getStep()) != 1)
+      continue;
+    // The window moves with the global id, not only with the id in the block.
+    for (size_t axis : {0, 1})
+      if (index.getCoefficient(Atom::id(Atom::ThreadId, axis)) == pitch &&
+          index.getCoefficient(Atom::id(Atom::BlockId, axis, block[axis])) ==
+              pitch * Polynomial(block[axis]))
+        window[axis] = countTrips(loop, ranges).value_or(0);
   }
   return window;
 }
@@ -130,13 +136,13 @@ void GpuCosts::visitAccess(Operation *op, const Context &context) {
   int64_t spread =
       isShared ? 1 : std::clamp<int64_t>(stride.value_or(0) / unit, 1, 32);
   if (isa<StoreOp>(op) && spread > 1)
-    unevenIds |= dependence.get(op);
+    unevenIds |= uniformity.getIds(op);
   accesses.push_back(
-      {context.weight, static_cast<Ids>(dependence.get(op) | context.apart),
+      {context.weight, static_cast<Ids>(uniformity.getIds(op) | context.apart),
        unit * getElementBytes(buffer), spread, isShared,
        stride == 0 || (stride == unit && getAlignment(buffer) >= kWideBytes),
        isShared && !isa<AtomicOp>(op) &&
-           (dependence.get(index) & kBlockIds) == 0,
+           (uniformity.getIds(index) & kBlockIds) == 0,
        isa<LoadOp>(op) ? findWindow(op) : std::array<int64_t, 2>{}});
 }
 

@@ -4,14 +4,14 @@
 #define SAREK_LIB_OPTIMIZE_GPUCOSTS_H
 
 #include "Coarsening.h"
-#include "sarek/Analysis/Uniformity.h"
 
 namespace sarek {
 
 /// Summarizes a kernel once, so that a thousand plans can be weighed quickly.
 class GpuCosts {
 public:
-  GpuCosts(KernelOp kernel, int32_t multiprocessors);
+  GpuCosts(KernelOp kernel, const Uniformity &uniformity,
+           int32_t multiprocessors);
 
   /// In cycles of one multiprocessor.
   double estimate(const Plan &plan) const;
@@ -54,10 +54,9 @@ private:
   std::array<int32_t, 3> block;
   std::optional<std::array<int32_t, 3>> grid;
   int32_t multiprocessors;
-  Dependence dependence;
-  Uniformity uniformity;
+  const Uniformity &uniformity;
   Ranges ranges;
-  Sums sums;
+  IndexAnalysis indices;
 
   /// By the ids that they depend on.
   using ByIds = std::array<double, kAllIds + 1>;

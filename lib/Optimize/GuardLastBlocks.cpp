@@ -9,7 +9,7 @@ class Guarder {
 public:
   Guarder(KernelOp kernel, std::array<Value, 2> ends, const Plan &plan,
           DenseMap<Operation *, Ids> &guards)
-      : b(kernel), ends(ends), dependence(kernel, getIdsOfArrays(plan)),
+      : b(kernel), ends(ends), uniformity(kernel, getIdsOfArrays(plan)),
         guards(guards),
         ragged((ends[0] ? kBlockX : 0) | (ends[1] ? kBlockY : 0)),
         isOneRun(!containsOp<BarrierOp, SharedOp>(kernel)) {}
@@ -64,7 +64,7 @@ private:
       if (buffer && !isa<LoadOp>(op) && isa<BlockArgument>(buffer))
         ids |= kBlockIds;
       else if (buffer || op->getNumRegions() != 0 || mayTrap(op))
-        ids |= dependence.get(op);
+        ids |= uniformity.getIds(op);
     });
     return ids & ragged;
   }
@@ -124,7 +124,7 @@ private:
 
   Emitter b;
   std::array<Value, 2> ends;
-  Dependence dependence;
+  Uniformity uniformity;
   DenseMap<Operation *, Ids> &guards;
   Ids ragged;
   /// With nothing shared, one guard around all the work costs least.

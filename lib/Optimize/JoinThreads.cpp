@@ -29,8 +29,8 @@ using Copies = SmallVector<int32_t>;
 
 class Joiner {
 public:
-  Joiner(KernelOp kernel, const Plan &plan, const Dependence &dependence)
-      : kernel(kernel), plan(plan), dependence(dependence), b(kernel),
+  Joiner(KernelOp kernel, const Plan &plan, const Uniformity &uniformity)
+      : kernel(kernel), plan(plan), uniformity(uniformity), b(kernel),
         ranges(kernel), block(*getFixedBlock(kernel)) {}
 
   void run() {
@@ -99,7 +99,7 @@ private:
   Values gather(ValueRange sources, ValueRange targets, const Copies &copies) {
     Values listed;
     for (auto [source, target] : llvm::zip(sources, targets))
-      for (const Copies &group : divide(copies, dependence.get(target)))
+      for (const Copies &group : divide(copies, uniformity.getIds(target)))
         listed.push_back(get(source, group.front()));
     return listed;
   }
@@ -109,7 +109,7 @@ private:
                const Copies &copies) {
     auto next = listed.begin();
     for (auto [model, target] : llvm::zip(like, targets))
-      for (const Copies &group : divide(copies, dependence.get(model)))
+      for (const Copies &group : divide(copies, uniformity.getIds(model)))
         set(target, group, *next++);
   }
 
@@ -129,7 +129,7 @@ private:
       return;
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return emitBranch(branch, copies);
-    for (const Copies &group : divide(copies, dependence.get(op))) {
+    for (const Copies &group : divide(copies, uniformity.getIds(op))) {
       if (isLoop(op))
         emitLoop(op, group);
       else if (Value id = emitId(op, group.front()))
@@ -140,9 +140,10 @@ private:
   }
 
   Value emitId(Operation *op, int32_t copy) {
-    if (!isa<ThreadIdOp, BlockIdOp, GlobalIdOp>(op) || dependence.get(op) == 0)
+    std::optional<Atom> id = matchId(op);
+    if (!id || id->axis == 2)
       return {};
-    unsigned axis = dependence.get(op) & (kThreadX | kBlockX) ? 0 : 1;
+    unsigned axis = id->axis;
     int32_t neighbours = plan.neighbours[axis];
     int32_t size = block[axis] * plan.threads[axis];
     int32_t digit = getDigit(copy, kThreadX << axis);
@@ -165,13 +166,13 @@ private:
 
   void createArray(SharedOp array) {
     int64_t length = getSharedBytes(array) / getElementBytes(array);
-    int32_t count = countCopies(plan, dependence.get(array.getResult()));
+    int32_t count = countCopies(plan, uniformity.getIds(array.getResult()));
     b.setLoc(array.getLoc());
     arrays[array] = {
         SharedOp::create(
             b, array.getType().clone(length * count * plan.getSides()),
             ValueRange()),
-        length, getInterleaving(array, plan, dependence)};
+        length, getInterleaving(array, plan, uniformity)};
   }
 
   void emitCopy(Operation *op, const Copies &group) {
@@ -186,7 +187,7 @@ private:
     if (found == arrays.end())
       return;
     auto [array, length, width] = found->second;
-    int32_t key = getKey(group.front(), dependence.get(found->first));
+    int32_t key = getKey(group.front(), uniformity.getIds(found->first));
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(copy);
     Value index =
@@ -220,7 +221,7 @@ private:
 
     Copies takers, decliners;
     SmallVector<Copies> undecided;
-    for (Copies &group : divide(copies, dependence.get(op.getCondition()))) {
+    for (Copies &group : divide(copies, uniformity.getIds(op.getCondition()))) {
       if (auto known = ranges.getSingle(get(op.getCondition(), group.front())))
         ((*known != 0) == holds ? takers : decliners).append(group);
       else
@@ -304,7 +305,7 @@ private:
 
   KernelOp kernel;
   const Plan &plan;
-  const Dependence &dependence;
+  const Uniformity &uniformity;
   Emitter b;
   Ranges ranges;
   std::array<int32_t, 3> block;
@@ -323,8 +324,8 @@ private:
 } // namespace
 
 void joinThreads(KernelOp kernel, const Plan &plan,
-                 const Dependence &dependence) {
-  Joiner(kernel, plan, dependence).run();
+                 const Uniformity &uniformity) {
+  Joiner(kernel, plan, uniformity).run();
 }
 
 } // namespace sarek

@@ -52,32 +52,32 @@ SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
                                int64_t sharedLimit) {
   if (!kernel.getBlock())
     return {Plan()};
-  GpuCosts costs(kernel, multiprocessors);
+  std::map<Ids, Uniformity> analyses;
+  auto analyze = [&](const Plan &plan) -> const Uniformity & {
+    Ids ids = getIdsOfArrays(plan);
+    return analyses.try_emplace(ids, kernel, ids).first->second;
+  };
+  GpuCosts costs(kernel, analyze(Plan()), multiprocessors);
   SmallVector<std::pair<double, Plan>> ranked;
   for (const Plan &plan : listGpuPlans(kernel))
     ranked.emplace_back(costs.estimate(plan), plan);
   llvm::sort(ranked, llvm::less_first());
 
-  // The model is rough, so the rivals differ in earnest, and one is plain.
+  // The model is rough. So any two chosen plans are at least two doublings or
+  // halvings apart, and the plain plan is always among them.
   SmallVector<Plan> chosen;
-  std::map<Ids, Dependence> dependences;
   for (const auto &[cost, plan] : ranked) {
     bool isPlain = plan == Plan();
     size_t room =
         kMaxPlans - (isPlain || llvm::is_contained(chosen, Plan()) ? 0 : 1);
     if (chosen.size() >= room)
       continue;
-    Ids ofArrays = getIdsOfArrays(plan);
     if (isPlain ||
         (std::isfinite(cost) &&
          llvm::all_of(
              chosen,
              [&](const Plan &other) { return getDistance(plan, other) > 1; }) &&
-         findMisfit(
-             kernel, plan,
-             dependences.try_emplace(ofArrays, kernel, ofArrays).first->second,
-             sharedLimit)
-             .empty()))
+         findMisfit(kernel, plan, analyze(plan), sharedLimit).empty()))
       chosen.push_back(plan);
   }
   return chosen;
@@ -87,11 +87,12 @@ SmallVector<Plan> rankCpuPlans(KernelOp kernel) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
   if (!block)
     return {Plan()};
-  Sums sums;
+  Ranges ranges(kernel);
+  IndexAnalysis indices(ranges);
   bool canStream = false;
   double streamed = 0;
   kernel.walk([&](StoreOp store) {
-    if (!fillsLines(store, sums))
+    if (!fillsLines(store, indices))
       return;
     canStream = true;
     // Under a branch, some lines are written in part, which is slow.

@@ -6,7 +6,7 @@ namespace sarek {
 #define GEN_PASS_DEF_STREAMSTORESPASS
 #include "sarek/Optimize/Passes.h.inc"
 
-bool fillsLines(StoreOp store, Sums &sums) {
+bool fillsLines(StoreOp store, IndexAnalysis &indices) {
   auto kernel = store->getParentOfType<KernelOp>();
   Value buffer = store.getBuffer();
   int64_t bytes = getElementBytes(buffer);
@@ -19,15 +19,11 @@ bool fillsLines(StoreOp store, Sums &sums) {
         getBufferUse(other).read)
       return false;
 
-  Sums::Sum index = sums.get(store.getIndex());
-  int64_t stride = 0;
-  for (auto [value, factor] : sums.getTerms(index.base)) {
-    if (isIdInX(value))
-      stride += factor;
-    else if (factor * bytes % kLineBytes != 0)
-      return false;
-  }
-  return stride == 1 && index.constant * bytes % kLineBytes == 0;
+  Atom x = Atom::id(Atom::ThreadId, 0);
+  Polynomial rowStart = indices.getLowWord(store.getIndex()) - Polynomial(x);
+  return !llvm::is_contained(rowStart.getVariables(), x) &&
+         (rowStart * Polynomial(bytes)).countLowZeros() >=
+             llvm::Log2_64(kLineBytes);
 }
 
 namespace {
@@ -38,10 +34,10 @@ struct StreamStoresPass : impl::StreamStoresPassBase<StreamStoresPass> {
     if (failed(plan) || failed(requireCoreForm(kernel)))
       return signalPassFailure();
     if (!plan->stream)
-      return;
-    Sums sums;
+      return markAllAnalysesPreserved();
+    auto &indices = getAnalysis<IndexAnalysis>();
     kernel.walk([&](StoreOp store) {
-      if (fillsLines(store, sums)) {
+      if (fillsLines(store, indices)) {
         store->setAttr(kStreamingAttribute, UnitAttr::get(&getContext()));
         explain(store) << "this store bypasses the cache";
       } else if (isa<BlockArgument>(store.getBuffer())) {

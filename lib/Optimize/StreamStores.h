@@ -9,7 +9,7 @@ namespace sarek {
 
 /// Whether a row of threads fills whole, aligned cache lines of an argument
 /// that the kernel never reads.
-bool fillsLines(StoreOp store, Sums &sums);
+bool fillsLines(StoreOp store, IndexAnalysis &indices);
 
 } // namespace sarek
 

@@ -18,13 +18,6 @@ int64_t countOps(Operation *root) {
   return count;
 }
 
-bool isIdInX(Value value) {
-  auto thread = value.getDefiningOp<ThreadIdOp>();
-  auto global = value.getDefiningOp<GlobalIdOp>();
-  return (thread && thread.getAxis() == Axis::X) ||
-         (global && global.getAxis() == Axis::X);
-}
-
 bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
 
 bool containsLoop(Region &region) {

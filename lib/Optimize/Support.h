@@ -17,9 +17,6 @@ constexpr int64_t kWideBytes = 16;
 /// The ops in `root`, itself included.
 int64_t countOps(Operation *root);
 
-/// Whether `value` is the thread id or the global id in x.
-bool isIdInX(Value value);
-
 bool isLoop(Operation *op);
 bool containsLoop(Region &region);
 

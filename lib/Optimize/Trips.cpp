@@ -15,26 +15,19 @@ std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges) {
       (loop.getUnsignedCmp() &&
        !(begin.isAllNonNegative() && end.isAllNonNegative())))
     return std::nullopt;
-  auto count = [&](const APInt &from, const APInt &to) -> uint64_t {
-    return from.slt(to) ? ((to - from).getZExtValue() - 1) / step + 1 : 0;
+  // The distance between the bounds may be known better than either bound.
+  llvm::ConstantRange span = IndexAnalysis(ranges).getDifference(
+      loop.getUpperBound(), loop.getLowerBound());
+  auto count = [&](const APInt &distance) {
+    return distance.isStrictlyPositive()
+               ? (distance - 1).udiv(step).getLimitedValue(1U << 31) + 1
+               : 0;
   };
-  // Bounds that differ by a constant do so exactly, unless the sum may wrap.
-  Sums sums;
-  Sums::Sum first = sums.get(loop.getLowerBound()),
-            last = sums.get(loop.getUpperBound());
-  int64_t span = int64_t{last.constant} - first.constant;
-  if (first.base == last.base && span > 0 && llvm::isInt<32>(span) &&
-      begin.getMinSignedBits() <= 32 && end.getMinSignedBits() <= 32 &&
-      llvm::isInt<32>(begin.getSignedMax().getSExtValue() + span)) {
-    int64_t trips = (span - 1) / step + 1;
-    return Trips{trips, trips};
-  }
-  uint64_t most = count(begin.getSignedMin(), end.getSignedMax());
+  uint64_t most = count(span.getSignedMax());
   if (!llvm::isUInt<31>(most))
     return std::nullopt;
-  return Trips{
-      static_cast<int64_t>(count(begin.getSignedMax(), end.getSignedMin())),
-      static_cast<int64_t>(most)};
+  return Trips{static_cast<int64_t>(count(span.getSignedMin())),
+               static_cast<int64_t>(most)};
 }
 
 using State = SmallVector<std::optional<llvm::ConstantRange>>;

@@ -88,11 +88,12 @@ static Operation *findControl(Operation *op, const Uniformity &uniformity,
 }
 
 static LogicalResult
-checkEach(KernelOp kernel, function_ref<bool(Operation *)> applies,
+checkEach(KernelOp kernel, AnalysisManager analyses,
+          function_ref<bool(Operation *)> applies,
           function_ref<LogicalResult(Operation *, const Uniformity &)> check) {
   if (!containsOp(kernel, applies))
     return success();
-  Uniformity uniformity(kernel);
+  auto &uniformity = analyses.getAnalysis<Uniformity>();
   return failure(kernel
                      ->walk<WalkOrder::PreOrder>([&](Operation *op) {
                        return applies(op) ? WalkResult(check(op, uniformity))
@@ -143,7 +144,8 @@ struct CheckCoreConvergencePass
   void runOnOperation() override {
     if (failed(requireFlatForm(getOperation())))
       return signalPassFailure();
-    if (failed(checkEach(getOperation(), synchronizesBlock, checkBlockOp)))
+    if (failed(checkEach(getOperation(), getAnalysisManager(),
+                         synchronizesBlock, checkBlockOp)))
       signalPassFailure();
     markAllAnalysesPreserved();
   }
@@ -158,9 +160,10 @@ struct CheckWarpsPass : impl::CheckWarpsPassBase<CheckWarpsPass> {
     // have taken all warps to be equally long.
     bool hasNewVariation = countPartialLanes(kernel) != 0 &&
                            containsOp<BallotOp, WarpReduceOp>(kernel);
-    if (failed(checkEach(kernel, synchronizesWarp, checkWarpOp)) ||
-        (hasNewVariation &&
-         failed(checkEach(kernel, synchronizesBlock, checkBlockOp))))
+    if (failed(checkEach(kernel, getAnalysisManager(), synchronizesWarp,
+                         checkWarpOp)) ||
+        (hasNewVariation && failed(checkEach(kernel, getAnalysisManager(),
+                                             synchronizesBlock, checkBlockOp))))
       signalPassFailure();
     markAllAnalysesPreserved();
   }

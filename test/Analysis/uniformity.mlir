@@ -76,3 +76,20 @@ sarek.kernel @warps(%out: memref<i32>) block [64, 2, 1] warp_size 32 {
   memref.store %y, %out[] : memref<i32>
 }
 // END EXAMPLE
+
+// A shared array depends on the ids of the blocks that its contents depend on.
+sarek.kernel @blocks(%out: memref<i32>, %in: memref<?xi32>) block [16, 16, 1] {
+  %x = sarek.global_id x : i32
+  // expected-remark @+1 {{varies along x, stride 1; blocks differ along x}}
+  memref.store %x, %out[] : memref<i32>
+  %tile = sarek.shared : memref<16xi32, #gpu.address_space<workgroup>>
+  %y = sarek.thread_id y : index
+  %row = sarek.global_id y : index
+  %element = memref.load %in[%row] : memref<?xi32>
+  memref.store %element, %tile[%y] : memref<16xi32, #gpu.address_space<workgroup>> // expected-remark {{varies along y}}
+  sarek.barrier
+  %c0 = arith.constant 0 : index
+  %first = memref.load %tile[%c0] : memref<16xi32, #gpu.address_space<workgroup>>
+  // expected-remark-re @+1 {{{{^}}uniform; blocks differ along y{{$}}}}
+  memref.store %first, %out[] : memref<i32>
+}

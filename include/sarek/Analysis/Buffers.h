@@ -3,11 +3,11 @@
 #ifndef SAREK_ANALYSIS_BUFFERS_H
 #define SAREK_ANALYSIS_BUFFERS_H
 
-#include "sarek/Analysis/Integers.h"
+#include "sarek/Analysis/IndexAnalysis.h"
 
 namespace sarek {
 
-/// Of a CPU's cache.
+/// The bytes in one line of a CPU's cache.
 constexpr int64_t kLineBytes = 64;
 
 /// The buffer of a load, store or atomic, or null. The index is the next
@@ -22,7 +22,7 @@ bool mayAlias(Value a, Value b);
 bool isInvariant(Value buffer);
 /// Whether 32 bits hold every index of the buffer.
 bool isSmall(Value buffer);
-/// Of the buffer's first element, in bytes.
+/// The alignment of the buffer's first element, in bytes.
 int64_t getAlignment(Value buffer);
 int64_t getElementBytes(Value buffer);
 
@@ -30,18 +30,20 @@ int64_t getElementBytes(Value buffer);
 /// any memory.
 bool ordersMemory(Operation *op);
 
-/// The elements that a scalar load or store of a small buffer covers.
-struct Place {
+/// The elements from `base + begin` up to `base + end`, modulo 2^32.
+struct ElementSpan {
   Value buffer;
-  unsigned base;
+  const Polynomial *base;
   int64_t begin, end;
 
-  bool operator==(const Place &) const = default;
+  bool operator==(const ElementSpan &) const = default;
 };
 
-std::optional<Place> findPlace(Operation *access, Sums &sums);
+/// The elements that `access` covers, if it loads or stores a scalar in a small
+/// buffer.
+std::optional<ElementSpan> findSpan(Operation *access, IndexAnalysis &indices);
 
-/// Of the value that a load or store moves.
+/// The type of the value that a load or store moves.
 Type getAccessType(Operation *access);
 
 } // namespace sarek

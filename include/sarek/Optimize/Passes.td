@@ -75,7 +75,7 @@ def ForwardAccessesPass : OptimizePass<"sarek-forward-accesses"> {
   }];
 }
 
-def KeepOwnCellsPass : OptimizePass<"sarek-keep-own-cells"> {
+def PromoteToRegistersPass : OptimizePass<"sarek-keep-own-cells"> {
   let summary = "GPU: read a thread's own shared elements from registers";
   let description = [{
     If each element of a shared array is only ever written by one thread, that

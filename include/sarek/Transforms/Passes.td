@@ -148,6 +148,19 @@ def PrintUniformityPass : Sarek_KernelPass<"sarek-print-uniformity"> {
   }];
 }
 
+def PrintIndicesPass : Sarek_KernelPass<"sarek-print-indices"> {
+  let summary = "Say in a remark what the index analysis knows of each stored integer";
+  let description = [{
+    Gives the integer as a polynomial of ids, arguments and loop counters, and
+    its range. What the analysis cannot take apart shows as the op that makes
+    it, and a loop's counter shows its step. The kernel must be flat. Its block,
+    its `sarek.grid` and the option `arguments` stand for a launch.
+  }];
+  let options = [
+    ListOption<"arguments", "arguments", "int64_t",
+               "The values of the flat kernel's first integer arguments">];
+}
+
 def SpecializePass : Sarek_KernelPass<"sarek-specialize"> {
   let summary = "Use the block and warp size of a device and launch";
   let description = [{

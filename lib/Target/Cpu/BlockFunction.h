@@ -16,8 +16,8 @@ enum RangeArgument : uint8_t {
   kBlockSize = 3,
   kBeginX = 6,
   kEndX = 7,
-  kBlockY = 8,
-  kBlockZ = 9,
+  kBlockIdY = 8,
+  kBlockIdZ = 9,
   kRangeArguments = 10
 };
 

@@ -13,51 +13,26 @@ static constexpr int64_t kBlocksAhead = 2;
 /// A step of fewer elements stays within what the hardware prefetches.
 static constexpr int64_t kMinFarStep = 1024;
 
-/// What each trip adds to `counter`, if it is an argument of the loop's body.
-static Value getStep(BlockArgument counter, Operation *around) {
-  if (auto counted = dyn_cast<scf::ForOp>(around))
-    return counter == counted.getInductionVar() ? counted.getStep() : Value();
-  auto loop = dyn_cast<scf::WhileOp>(around);
-  if (!loop || counter.getOwner() != loop.getAfterBody())
-    return {};
-  auto carried = dyn_cast<BlockArgument>(
-      loop.getConditionOp().getArgs()[counter.getArgNumber()]);
-  if (!carried || carried.getOwner() != loop.getBeforeBody())
-    return {};
-  auto next = loop.getYieldOp()
-                  .getOperand(carried.getArgNumber())
-                  .getDefiningOp<arith::AddIOp>();
-  return next && next.getLhs() == counter &&
-                 loop.isDefinedOutsideOfLoop(next.getRhs())
-             ? next.getRhs()
-             : Value();
-}
-
-/// What each trip adds to `value`, as an i64; null if that is not known. The
+/// What each trip adds to `index`, as an i64; null if that is not known. The
 /// trips of a kernel are its blocks in x.
-Value Vectorizer::getStepOf(Value value, Operation *loop, int part) {
-  auto widened = [&](Value amount) {
-    return b.createOrFold<WidenOp>(
-        b.resize(get(amount)[part], b.getI32Type(), true));
-  };
-  if (auto counter = dyn_cast<BlockArgument>(value)) {
-    Value step = getStep(counter, loop);
-    return step ? widened(step) : Value();
+Value Vectorizer::getStepOf(Value index, Operation *loop, int part) {
+  Polynomial step;
+  for (auto [value, factor] : indices.getSummands(indices.getLowWord(index))) {
+    if (isa<KernelOp>(loop)) {
+      if (matchId(value.getDefiningOp()) == Atom::id(Atom::BlockId, 0))
+        step = step + Polynomial(factor);
+    } else if (value.getParentBlock()->getParentOp() == loop) {
+      step = step +
+             indices.getStep(value).value_or(Polynomial()) * Polynomial(factor);
+    }
   }
-  Operation *op = value.getDefiningOp();
-  if (auto id = dyn_cast<BlockIdOp>(op))
-    return isa<KernelOp>(loop) && id.getAxis() == Axis::X ? b.i64(1) : Value();
-  if (!isa<WidenOp, arith::AddIOp, arith::MulIOp>(op) || !loop->isAncestor(op))
+  if (step == Polynomial())
     return {};
-  if (isa<arith::MulIOp>(op)) {
-    std::optional<int64_t> factor = getConstant(op->getOperand(1));
-    Value step = factor ? getStepOf(op->getOperand(0), loop, part) : Value();
-    return step ? b.mul(step, *factor) : Value();
-  }
-  for (Value operand : op->getOperands())
-    if (Value step = getStepOf(operand, loop, part))
-      return step;
-  return {};
+  Value sum = b.i32(step.wrap(32).getOffset());
+  for (auto [value, factor] : indices.getSummands(step.wrap(32)))
+    sum = b.add(b.mul(b.resize(get(value)[part], b.getI32Type(), true), factor),
+                sum);
+  return b.resize(sum, b.getI64Type(), true);
 }
 
 void Vectorizer::prefetch(LoadOp op, int part) {

@@ -189,8 +189,8 @@ private:
     kernel.getRegion().walk([&](Operation *op) {
       Value value;
       if (auto id = dyn_cast<BlockIdOp>(op))
-        value = std::array{blockX, range[kBlockY],
-                           range[kBlockZ]}[static_cast<size_t>(id.getAxis())];
+        value = std::array{blockX, range[kBlockIdY],
+                           range[kBlockIdZ]}[static_cast<size_t>(id.getAxis())];
       else if (auto dim = dyn_cast<BlockDimOp>(op))
         value = range[kBlockSize + static_cast<size_t>(dim.getAxis())];
       else if (auto dim = dyn_cast<GridDimOp>(op))

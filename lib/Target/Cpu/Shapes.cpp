@@ -24,11 +24,10 @@ static bool isArithmetic(Value value, int depth) {
 
 Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity,
                bool hasWholeVectors)
-    : uniformity(uniformity) {
+    : uniformity(uniformity), ranges(kernel), indices(ranges) {
   kernel.walk([&](Block *block) { findRecords(*block); });
   if (!hasWholeVectors)
     return;
-  Ranges ranges(kernel);
   kernel.walk([&](SharedOp array) {
     for (Operation *access : array->getUsers()) {
       Value index = getIndexOperand(access).get();
@@ -45,12 +44,12 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity,
 void Shapes::addRecord(ArrayRef<Operation *> accesses, int64_t stride) {
   int64_t unit = getAccessUnit(accesses.front()), first = INT64_MAX;
   for (Operation *access : accesses)
-    first = std::min(first, findPlace(access, sums)->begin);
+    first = std::min(first, findSpan(access, indices)->begin);
   bool loads = isa<LoadOp>(accesses.front());
   Record record{SmallVector<Operation *>(stride / unit),
                 loads ? accesses.front() : accesses.back()};
   for (Operation *access : accesses) {
-    int64_t offset = findPlace(access, sums)->begin - first;
+    int64_t offset = findSpan(access, indices)->begin - first;
     if (offset >= stride || offset % unit != 0 || record.fields[offset / unit])
       return;
     record.fields[offset / unit] = access;
@@ -64,7 +63,7 @@ void Shapes::addRecord(ArrayRef<Operation *> accesses, int64_t stride) {
 }
 
 void Shapes::findRecords(Block &block) {
-  using Key = std::tuple<Value, unsigned, int64_t, int64_t>;
+  using Key = std::tuple<Value, const Polynomial *, int64_t, int64_t>;
   llvm::MapVector<Key, SmallVector<Operation *>> open;
   bool storing = false;
   auto close = [&] {
@@ -75,16 +74,16 @@ void Shapes::findRecords(Block &block) {
   for (Operation &op : block) {
     if (op.getNumRegions() == 0 && isMemoryEffectFree(&op))
       continue;
-    std::optional<Place> place = findPlace(&op, sums);
-    int64_t unit = place ? place->end - place->begin : 1;
+    std::optional<ElementSpan> span = findSpan(&op, indices);
+    int64_t unit = span ? span->end - span->begin : 1;
     int64_t stride =
-        place ? uniformity.get(getIndexOperand(&op).get()).stride.value_or(0)
-              : 0;
+        span ? uniformity.get(getIndexOperand(&op).get()).stride.value_or(0)
+             : 0;
     bool isField =
         stride > unit && stride % unit == 0 && stride / unit <= kMaxFields &&
-        !place->buffer.getDefiningOp<LocalOp>() &&
+        !span->buffer.getDefiningOp<LocalOp>() &&
         (isa<StoreOp>(op) || !uniformity.get(op.getResult(0)).stride);
-    Key key = isField ? Key{place->buffer, place->base, unit, stride} : Key();
+    Key key = isField ? Key{span->buffer, span->base, unit, stride} : Key();
     // Loads may pass each other. A store passes only the rest of its record.
     if (storing ? !isa<StoreOp>(op) || !open.contains(key) : !isa<LoadOp>(op))
       close();
@@ -104,9 +103,9 @@ bool Shapes::risesSlowly(Value value, int depth) const {
   Value a = op->getOperand(0), b = op->getOperand(1);
   bool isShift = isa<arith::AddIOp>(op) && (uniformity.get(a).stride == 0 ||
                                             uniformity.get(b).stride == 0);
-  bool isQuotient =
-      isa<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-      uniformity.get(b).stride == 0;
+  std::optional<Division> division = matchDivision(op);
+  bool isQuotient = division && division->part == Division::Quotient &&
+                    uniformity.get(b).stride == 0;
   return (isShift || isQuotient ||
           isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(
               op)) &&

@@ -41,7 +41,8 @@ private:
   bool risesSlowly(Value value, int depth) const;
 
   const Uniformity &uniformity;
-  Sums sums;
+  Ranges ranges;
+  IndexAnalysis indices;
   std::list<Record> storage;
   DenseMap<Operation *, const Record *> records;
   DenseSet<Operation *> inside;

@@ -99,7 +99,7 @@ private:
 
   // Prefetch.cpp
   void prefetch(LoadOp op, int part);
-  Value getStepOf(Value value, Operation *loop, int part);
+  Value getStepOf(Value index, Operation *loop, int part);
 
   // VectorizeWarps.cpp
   void emitShuffle(ShuffleOp op);
@@ -108,6 +108,8 @@ private:
   Emitter &b;
   const Uniformity &uniformity;
   const Shapes &shapes;
+  Ranges ranges{LaunchSizes()};
+  IndexAnalysis indices{ranges, IndexAnalysis::Linear};
   VectorIsa target;
   Gang gang;
   std::array<Value, 3> first;

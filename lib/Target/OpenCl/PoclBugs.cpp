@@ -76,19 +76,19 @@ namespace {
 
 /// The accesses to a buffer, and to those that may overlap it.
 struct Traffic {
-  void add(Operation *access, const std::optional<Place> &place) {
+  void add(Operation *access, const std::optional<ElementSpan> &span) {
     if (count++ == 0)
-      first = place;
+      first = span;
     isWritten |= !isa<LoadOp>(access);
-    isScattered |= !place || !first || place->buffer != first->buffer ||
-                   place->base != first->base;
+    isScattered |= !span || !first || span->buffer != first->buffer ||
+                   span->base != first->base;
   }
 
   /// Two accesses are joined into one, across a third that they depend on.
   bool mayBeReordered() const { return count > 2 && isWritten && isScattered; }
 
   unsigned count = 0;
-  std::optional<Place> first;
+  std::optional<ElementSpan> first;
   bool isWritten = false, isScattered = false;
 };
 
@@ -103,7 +103,8 @@ static bool narrows(Operation *op) {
 DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel) {
   DenseSet<Operation *> hazards;
   DenseMap<Value, Traffic> traffic;
-  Sums sums;
+  Ranges ranges(kernel);
+  IndexAnalysis indices(ranges, IndexAnalysis::Linear);
   kernel.walk([&](Operation *op) {
     if (isa<BarrierOp>(op))
       traffic.clear();
@@ -112,11 +113,11 @@ DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel) {
     if (!isa<LoadOp, StoreOp>(op))
       return;
     Value buffer = getBuffer(op);
-    std::optional<Place> place = findPlace(op, sums);
+    std::optional<ElementSpan> span = findSpan(op, indices);
     traffic.try_emplace(buffer);
     for (auto &[other, seen] : traffic)
       if (other == buffer || mayAlias(other, buffer))
-        seen.add(op, place);
+        seen.add(op, span);
     if (Traffic &own = traffic[buffer]; own.mayBeReordered()) {
       hazards.insert(op);
       own = {};

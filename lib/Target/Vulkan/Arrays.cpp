@@ -106,20 +106,17 @@ Value MemoryConverter::declareArray(Operation *array) {
 }
 
 /// The low 32 bits of `index`, with as little 64-bit arithmetic as can be.
-Value MemoryConverter::narrowIndex(Value index, unsigned depth) {
-  if (std::optional<int64_t> constant = getConstant(index))
-    return b.i32(*constant);
-  Operation *op = depth < kMaxIndexDepth ? index.getDefiningOp() : nullptr;
-  if (isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(op))
-    return b.resize(b.values.lookup(op->getOperand(0)), b.getI32Type(),
-                    isa<arith::ExtSIOp>(op));
-  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
-    return b.resize(b.values.lookup(index), b.getI32Type());
-  StringRef name = isa<arith::AddIOp>(op)   ? "IAdd"
-                   : isa<arith::SubIOp>(op) ? "ISub"
-                                            : "IMul";
-  return b.op(name, {narrowIndex(op->getOperand(0), depth + 1),
-                     narrowIndex(op->getOperand(1), depth + 1)});
+Value MemoryConverter::narrowIndex(Value index) {
+  Polynomial low = wideIndices.getLowWord(index);
+  Value sum =
+      low.getOffset() || low.getConstant() ? b.i32(low.getOffset()) : Value();
+  for (auto [value, factor] : wideIndices.getSummands(low)) {
+    Value term = b.resize(b.values.lookup(value), b.getI32Type());
+    if (factor != 1)
+      term = b.op("IMul", {term, b.i32(factor)});
+    sum = sum ? b.op("IAdd", {term, sum}) : term;
+  }
+  return sum;
 }
 
 MemoryConverter::Place MemoryConverter::locate(Value buffer, Value index,

@@ -111,27 +111,6 @@ Value MemoryConverter::getPointer(BlockArgument buffer, Value index,
   return b.member(block, type, b.i32(0));
 }
 
-/// How many of the low bits of `index` are known to be zero.
-static unsigned countLowZeros(Value index, unsigned depth = 0) {
-  if (std::optional<int64_t> constant = getConstant(index))
-    return llvm::countr_zero(static_cast<uint64_t>(*constant));
-  Operation *op = index.getDefiningOp();
-  if (!op || depth == kMaxIndexDepth)
-    return 0;
-  auto of = [&](unsigned i) {
-    return countLowZeros(op->getOperand(i), depth + 1);
-  };
-  if (isa<arith::ExtSIOp, arith::ExtUIOp>(op))
-    return of(0);
-  if (isa<arith::AddIOp, arith::SubIOp>(op))
-    return std::min(of(0), of(1));
-  if (isa<arith::MulIOp>(op))
-    return of(0) + of(1);
-  if (isa<arith::ShLIOp>(op))
-    return of(0) + getConstant(op->getOperand(1)).value_or(0);
-  return 0;
-}
-
 /// More than the type's own lets a driver merge neighbouring accesses.
 int64_t MemoryConverter::getAlignment(BlockArgument buffer, Value index,
                                       Type type) {
@@ -140,8 +119,9 @@ int64_t MemoryConverter::getAlignment(BlockArgument buffer, Value index,
   int64_t own = countLanes(type) * getByteSize(getElementTypeOrSelf(type));
   if (!base)
     return own;
-  int64_t ofOffset = getByteSize(getElementTypeOrSelf(buffer))
-                     << std::min(countLowZeros(index), 16U);
+  int64_t ofOffset =
+      getByteSize(getElementTypeOrSelf(buffer))
+      << std::min(indices.getLowWord(index).countLowZeros(), 16U);
   return std::max(own, std::min(base.getInt(), ofOffset));
 }
 

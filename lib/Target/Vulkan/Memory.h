@@ -4,11 +4,9 @@
 #define SAREK_LIB_TARGET_VULKAN_MEMORY_H
 
 #include "SpirVBuilder.h"
+#include "sarek/Analysis/IndexAnalysis.h"
 
 namespace sarek {
-
-/// How far the arithmetic of an index is followed.
-constexpr unsigned kMaxIndexDepth = 6;
 
 /// Splits the wide accesses that do not match the cells of their array.
 void fitWideAccesses(gpu::GPUFuncOp kernel);
@@ -45,7 +43,7 @@ private:
   Value getPointer(BlockArgument buffer, Value index, Type type);
   int64_t getAlignment(BlockArgument buffer, Value index, Type type);
 
-  Value narrowIndex(Value index, unsigned depth = 0);
+  Value narrowIndex(Value index);
   Place locate(Value buffer, Value index, Type type);
   Value getCell(const Place &place, int64_t step = 0);
   Value getGroup(const Place &place);
@@ -56,6 +54,12 @@ private:
 
   SpirVBuilder &b;
   gpu::GPUFuncOp kernel;
+  Ranges ranges{kernel};
+  IndexAnalysis indices{ranges};
+  /// This takes apart only the 64-bit arithmetic of an index.
+  IndexAnalysis wideIndices{ranges, IndexAnalysis::Linear, [](Value value) {
+                              return getIntegerWidth(value) == 32;
+                            }};
   DenseMap<Value, SmallVector<spirv::Decoration, 2>> decorations;
 };
 
