@@ -25,11 +25,11 @@ int32_t getInterleaving(SharedOp array, const Plan &plan,
   int64_t bytes = getElementBytes(array);
   Ids joined = getJoinedIds(plan) & kBlockIds;
   // Otherwise the copies are accessed one by one, and would meet in the banks.
-  bool isAlike = llvm::all_of(array->getUsers(), [&](Operation *user) {
+  bool sameIndices = llvm::all_of(array->getUsers(), [&](Operation *user) {
     return !isa<AtomicOp>(user) &&
            (uniformity.getIds(getIndexOperand(user).get()) & joined) == 0;
   });
-  if (plan.getSides() > 1 || bytes < 4 || !isAlike)
+  if (plan.getSides() > 1 || bytes < 4 || !sameIndices)
     return 1;
   return std::min(countCopies(plan, uniformity.getIds(array.getResult())),
                   static_cast<int32_t>(kWideBytes / bytes));
@@ -104,7 +104,7 @@ static void describeDispatch(KernelOp kernel, const Plan &plan) {
   }
 }
 
-/// Says why not, if it cannot, and may have changed the kernel then.
+/// Returns the reason if it fails. The kernel may be half changed by then.
 static std::string coarsen(KernelOp kernel, const Plan &plan,
                            int64_t sharedLimit) {
   Uniformity uniformity(kernel, getIdsOfArrays(plan));

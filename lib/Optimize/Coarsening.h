@@ -1,4 +1,5 @@
-// The steps of coarsening.
+// The steps of coarsening, which lets one thread do the work of several. Those
+// are its *copies*, and the block that the device really runs is *dispatched*.
 
 #ifndef SAREK_LIB_OPTIMIZE_COARSENING_H
 #define SAREK_LIB_OPTIMIZE_COARSENING_H
@@ -24,7 +25,8 @@ inline int32_t countCopies(const Plan &plan, Ids ids) {
          (ids & kBlockY ? plan.blocks[1] : 1);
 }
 
-/// Blocks that stand side by side have different threads, and share no array.
+/// The ids on which every shared array depends under `plan`. Blocks that stand
+/// side by side run on different threads, so they cannot share an array.
 inline Ids getIdsOfArrays(const Plan &plan) {
   return (plan.neighbours[0] > 1 ? kBlockX : 0) |
          (plan.neighbours[1] > 1 ? kBlockY : 0);
@@ -34,7 +36,7 @@ inline Ids getIdsOfArrays(const Plan &plan) {
 std::string findMisfit(KernelOp kernel, const Plan &plan,
                        const Uniformity &uniformity, int64_t sharedLimit);
 
-/// The shared memory of a dispatched block.
+/// The bytes of shared memory that a dispatched block needs.
 int64_t getSharedBytes(KernelOp kernel, const Plan &plan,
                        const Uniformity &uniformity);
 

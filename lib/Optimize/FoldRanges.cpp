@@ -1,4 +1,4 @@
-// Runs a kernel as far as the ranges of its integers decide.
+// Folds the values and branches that ranges decide, and unrolls short loops.
 
 #include "Trips.h"
 
@@ -17,7 +17,7 @@ static constexpr int64_t kMaxGrowth = 10000;
 static constexpr int64_t kMaxPartialFactor = 8;
 static constexpr int64_t kMaxPartialOps = 640;
 
-/// Each id becomes one value, so that sums over it can be compared.
+/// Leaves one op for each id, at the start, so that indices can share it.
 static void gatherIds(KernelOp kernel) {
   SmallVector<Operation *> ids;
   kernel.walk([&](Operation *op) {

@@ -1,4 +1,5 @@
-// Remembers what memory holds, and drops the accesses that tell nothing new.
+// Drops the loads whose value is already known, and the stores that change
+// nothing.
 
 #include "Support.h"
 #include "llvm/ADT/ScopedHashTable.h"

@@ -8,7 +8,7 @@
 
 namespace sarek {
 
-// A multiprocessor of a recent card.
+// These describe one multiprocessor of an H200. Times are in cycles.
 static constexpr double kWarp = 32;
 static constexpr double kIssueCycles = 0.25;
 static constexpr double kMemoryWait = 600;
@@ -160,7 +160,7 @@ double GpuCosts::estimateAccess(const Access &access, const Plan &plan,
   double width = 1;
   if (access.isDense && inX > 1)
     width = std::min(inX, fits);
-  else if (access.isAlike && plan.getSides() == 1)
+  else if (access.canInterleave && plan.getSides() == 1)
     width = std::min<double>(countCopies(plan, access.ids & kBlockIds), fits);
   issued += access.weight * copies / width;
 
@@ -190,7 +190,7 @@ static double countWarps(ArrayRef<int32_t> block, const Plan &plan) {
                    (kWarp * plan.threads[0] * plan.threads[1]));
 }
 
-/// Zero if the registers do not suffice.
+/// Returns zero if a thread would need too many registers.
 double GpuCosts::estimateResidentWarps(const Plan &plan) const {
   double warps = countWarps(block, plan);
   double perThread = 24 + sumCopies(registers, plan);

@@ -13,28 +13,30 @@ public:
   GpuCosts(KernelOp kernel, const Uniformity &uniformity,
            int32_t multiprocessors);
 
-  /// In cycles of one multiprocessor.
+  /// Returns the time of a launch, in cycles of one multiprocessor.
   double estimate(const Plan &plan) const;
 
 private:
   struct Access {
-    /// How often a thread does it.
+    /// How often one thread makes the access.
     double weight;
     Ids ids;
     int64_t bytes;
-    /// The distance between neighbours in x, in such accesses.
+    /// The distance between the elements of threads that are neighbours in x,
+    /// in units of the access's own size.
     int64_t spread;
     bool isShared;
     /// Neighbours in x touch neighbouring bytes, or the same.
     bool isDense;
     /// The copies of its array can be interleaved.
-    bool isAlike;
+    bool canInterleave;
     /// On each axis, the trips of a loop around it that moves it as the
     /// thread's id does; zero without one.
     std::array<int64_t, 2> window;
   };
-  /// Where an op stands.
+  /// What the loops and branches around an op mean for its cost.
   struct Context {
+    /// How often one thread runs the op.
     double weight = 1;
     /// The ids whose copies run one after another.
     Ids apart = 0;
@@ -58,11 +60,12 @@ private:
   Ranges ranges;
   IndexAnalysis indices;
 
-  /// By the ids that they depend on.
+  /// These totals are split by the ids that their ops depend on, since a plan
+  /// repeats an op only for the joined threads that differ in those.
   using ByIds = std::array<double, kAllIds + 1>;
   ByIds instructions{}, waits{}, registers{}, sharedBytes{}, code{};
   SmallVector<Access> accesses;
-  /// Those that steer a loop, or a store with gaps.
+  /// The ids that steer a loop, or that index a store which leaves gaps.
   Ids unevenIds = 0;
 };
 

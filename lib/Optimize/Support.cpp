@@ -1,4 +1,4 @@
-// What several optimizations use.
+// Small helpers that several optimizations use.
 
 #include "Support.h"
 

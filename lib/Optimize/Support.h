@@ -1,4 +1,4 @@
-// What several optimizations use.
+// Small helpers that several optimizations use.
 
 #ifndef SAREK_LIB_OPTIMIZE_SUPPORT_H
 #define SAREK_LIB_OPTIMIZE_SUPPORT_H

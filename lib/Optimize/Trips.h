@@ -12,14 +12,14 @@ struct Trips {
   int64_t fewest, most;
 };
 
-/// Knows a loop with a constant step, and fewer than 2^31 trips.
+/// Has an answer if the step is constant and there are fewer than 2^31 trips.
 std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges);
 
 /// The trips of an `scf.for` or `scf.while`, if every thread makes as many. The
 /// latter is run in the abstract, and so is known only if it is short.
 std::optional<int64_t> countTrips(Operation *loop, Ranges &ranges);
 
-/// What an optimizer has found to run rarely is not worth unrolling.
+/// A cold loop is expected to run rarely, so it is not worth unrolling.
 void markCold(Operation *loop);
 bool isCold(Operation *loop);
 

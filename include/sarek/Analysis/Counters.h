@@ -8,7 +8,7 @@
 
 namespace sarek {
 
-/// Whether a few dozen such steps reach across all numbers of the type.
+/// Whether a few dozen such steps would wrap around the integer's type.
 bool isHugeStep(const llvm::APInt &step);
 
 /// A counter is an integer that an `scf.while` carries, and that takes constant

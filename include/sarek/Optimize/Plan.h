@@ -39,7 +39,8 @@ struct Plan {
     return blocks[axis] * neighbours[axis];
   }
 
-  /// As "blocks=4x2+neighbours=4", "vectors=4+stream" or "plain".
+  /// Gives text such as "blocks=4x2+neighbours=4", "vectors=4+stream" or
+  /// "plain".
   std::string str() const;
   static llvm::Expected<Plan> parse(llvm::StringRef text);
 
