@@ -1,7 +1,8 @@
 // Converts between the compiler's types and the host's.
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "sarek/Compiler/Compiler.h"
-#include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 namespace sarek {
 
@@ -20,26 +21,13 @@ Type fromAbiType(const abi::Type *type, MLIRContext *context) {
   switch (type->kind) {
   case TypeKind::Bool:
     return builder.getI1Type();
-  case TypeKind::I8:
-  case TypeKind::I16:
-  case TypeKind::I32:
-  case TypeKind::I64:
+  case TypeKind::Signed:
     return builder.getIntegerType(width);
-  case TypeKind::U8:
-  case TypeKind::U16:
-  case TypeKind::U32:
-  case TypeKind::U64:
+  case TypeKind::Unsigned:
     return builder.getIntegerType(width, /*isSigned=*/false);
-  case TypeKind::F16:
-    return builder.getF16Type();
-  case TypeKind::BF16:
-    return builder.getBF16Type();
-  case TypeKind::F32:
-    return builder.getF32Type();
-  case TypeKind::F64:
-    return builder.getF64Type();
-  case TypeKind::C64:
-  case TypeKind::C128:
+  case TypeKind::Float:
+    return *arith::parseFloatType(context, type->text);
+  case TypeKind::Complex:
     return ComplexType::get(fromAbiType(abi::getPartType(*type), context));
   case TypeKind::Array:
     return ArrayType::get(context, type->count, members.front());
@@ -55,23 +43,6 @@ Type fromAbiType(const abi::Type *type, MLIRContext *context) {
   llvm_unreachable("unknown kind of type");
 }
 
-static TypeKind getScalarKind(Type type) {
-  if (auto pair = dyn_cast<ComplexType>(type))
-    return pair.getElementType().isF32() ? TypeKind::C64 : TypeKind::C128;
-  if (type.isBF16())
-    return TypeKind::BF16;
-  if (type.isInteger(1))
-    return TypeKind::Bool;
-  unsigned size = llvm::Log2_64(getByteSize(type));
-  if (isa<FloatType>(type))
-    return std::array{TypeKind::F16, TypeKind::F32, TypeKind::F64}[size - 1];
-  if (type.isUnsignedInteger())
-    return std::array{TypeKind::U8, TypeKind::U16, TypeKind::U32,
-                      TypeKind::U64}[size];
-  return std::array{TypeKind::I8, TypeKind::I16, TypeKind::I32,
-                    TypeKind::I64}[size];
-}
-
 template <typename NamedType>
 static const abi::Type *toNamedType(TypeKind kind, NamedType type) {
   std::vector<abi::Member> members;
@@ -82,8 +53,8 @@ static const abi::Type *toNamedType(TypeKind kind, NamedType type) {
 }
 
 const abi::Type *toAbiType(Type type, bool makeUnsigned) {
-  if (makeUnsigned && !type.isInteger(1))
-    type = Builder(type.getContext()).getIntegerType(getBitWidth(type), false);
+  if (const abi::NumberType *number = findNumberType(type, makeUnsigned))
+    return abi::getScalarType(number->name);
   if (auto record = dyn_cast<RecordType>(type))
     return toNamedType(TypeKind::Record, record);
   if (auto variant = dyn_cast<VariantType>(type))
@@ -92,11 +63,8 @@ const abi::Type *toAbiType(Type type, bool makeUnsigned) {
     return abi::getAggregateType(TypeKind::Array, "",
                                  {{"", toAbiType(array.getElement())}},
                                  array.getSize());
-  auto tuple = dyn_cast<TupleType>(type);
-  if (!tuple)
-    return abi::getScalarType(getScalarKind(type));
   std::vector<abi::Member> members;
-  for (Type member : tuple.getMembers())
+  for (Type member : cast<TupleType>(type).getMembers())
     members.push_back({"", toAbiType(member)});
   return abi::getAggregateType(TypeKind::Tuple, "", members);
 }

@@ -1,21 +1,52 @@
 // Which types kernels compute with, and how they lie in memory.
 
 #include "sarek/Dialect/Layout.h"
+#include "sarek-abi/NumberTypes.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 namespace sarek {
 
+using abi::TypeKind;
+using abi::TypeLayout;
+
+/// Several floats have one size. Their formats tell them apart.
+static const abi::NumberType *findFloatType(FloatType type) {
+  const llvm::fltSemantics &semantics = type.getFloatSemantics();
+  int fractionBits = APFloat::semanticsPrecision(semantics) - 1;
+  for (const abi::NumberType &number : abi::getNumberTypes())
+    if (number.kind == TypeKind::Float &&
+        number.format.fractionBits == fractionBits &&
+        number.format.getBias() == APFloat::semanticsMaxExponent(semantics) &&
+        number.format.getBias() == 1 - APFloat::semanticsMinExponent(semantics))
+      return &number;
+  return nullptr;
+}
+
+const abi::NumberType *findNumberType(Type type, bool makeUnsigned) {
+  if (auto real = dyn_cast<FloatType>(type))
+    return findFloatType(real);
+  if (auto complex = dyn_cast<ComplexType>(type)) {
+    Type part = complex.getElementType();
+    return isa<FloatType>(part) && isScalar(part)
+               ? abi::findNumberType(TypeKind::Complex, 2 * getByteSize(part))
+               : nullptr;
+  }
+  if (type.isSignlessInteger(1))
+    return abi::findNumberType(TypeKind::Bool, 1);
+  if (!type.isIntOrIndex() || getBitWidth(type) % 8 != 0)
+    return nullptr;
+  bool isUnsigned = makeUnsigned || type.isUnsignedInteger();
+  return abi::findNumberType(isUnsigned ? TypeKind::Unsigned : TypeKind::Signed,
+                             getBitWidth(type) / 8);
+}
+
 bool isScalar(Type type) {
-  if (auto integer = dyn_cast<IntegerType>(type))
-    return llvm::is_contained({8U, 16U, 32U, 64U}, integer.getWidth()) ||
-           integer.isSignlessInteger(1);
-  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
-      type);
+  return !isa<ComplexType>(type) && findNumberType(type);
 }
 
 bool isAggregate(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return isa<Float32Type, Float64Type>(complex.getElementType());
-  return isa<TupleType, RecordType, ArrayType, VariantType>(type);
+  return isa<TupleType, RecordType, ArrayType, VariantType>(type) ||
+         (isa<ComplexType>(type) && findNumberType(type));
 }
 
 bool isData(Type type) {
@@ -56,74 +87,38 @@ Type getMemberType(Type aggregate, int64_t position) {
   return cast<ComplexType>(aggregate).getElementType();
 }
 
-namespace {
-struct Extent {
-  int64_t size = 0;
-  int64_t alignment = 1;
+static TypeLayout getLayout(Type type);
 
-  /// Appends a member as C does, and returns its offset.
-  int64_t append(Extent member) {
-    alignment = std::max(alignment, member.alignment);
-    size = padTo(member.alignment) + member.size;
-    return size - member.size;
-  }
-
-  int64_t padTo(int64_t multiple) const {
-    return (size + multiple - 1) / multiple * multiple;
-  }
-};
-} // namespace
-
-static constexpr Extent kTag{4, 4};
-
-static Extent getExtent(Type type);
-
-static Extent getUnionExtent(VariantType variant) {
-  Extent all;
-  for (Type payload : variant.getMembers()) {
-    Extent extent = getExtent(payload);
-    all.size = std::max(all.size, extent.size);
-    all.alignment = std::max(all.alignment, extent.alignment);
-  }
-  return all;
+/// Fills `members` with the layouts of the members. An array gets only one.
+static TypeLayout layOut(Type aggregate, SmallVectorImpl<TypeLayout> &members) {
+  bool isArray = isa<ArrayType>(aggregate);
+  int64_t count = getMemberCount(aggregate);
+  for (int64_t i = 0; i < (isArray ? 1 : count); ++i)
+    members.push_back(getLayout(getMemberType(aggregate, i)));
+  TypeKind kind = isArray                       ? TypeKind::Array
+                  : isa<VariantType>(aggregate) ? TypeKind::Variant
+                                                : TypeKind::Record;
+  return abi::layOut(kind, members, count);
 }
 
-static Extent getExtent(Type type) {
-  if (isScalar(type)) {
-    int64_t bytes = (getBitWidth(type) + 7) / 8;
-    return {bytes, bytes};
-  }
+static TypeLayout getLayout(Type type) {
+  if (const abi::NumberType *number = findNumberType(type))
+    return number->getLayout();
   if (!isAggregate(type))
-    return {isa<NoneType>(type) ? 0 : 1, 1};
-  if (auto array = dyn_cast<ArrayType>(type)) {
-    Extent element = getExtent(array.getElement());
-    return {element.size * array.getSize(), element.alignment};
-  }
-  Extent extent;
-  if (auto variant = dyn_cast<VariantType>(type)) {
-    extent.append(kTag);
-    extent.append(getUnionExtent(variant));
-  } else {
-    for (int64_t i = 0, count = getMemberCount(type); i < count; ++i)
-      extent.append(getExtent(getMemberType(type, i)));
-  }
-  return {extent.padTo(extent.alignment), extent.alignment};
+    return {isa<NoneType>(type) ? 0 : 1};
+  SmallVector<TypeLayout, 8> members;
+  return layOut(type, members);
 }
 
-int64_t getByteSize(Type type) { return getExtent(type).size; }
+int64_t getByteSize(Type type) { return getLayout(type).size; }
 
-int64_t getAlignment(Type type) { return getExtent(type).alignment; }
+int64_t getAlignment(Type type) { return getLayout(type).alignment; }
 
 int64_t getMemberOffset(Type aggregate, int64_t position) {
-  if (auto array = dyn_cast<ArrayType>(aggregate))
-    return position * getByteSize(array.getElement());
-  if (auto variant = dyn_cast<VariantType>(aggregate))
-    return kTag.padTo(getUnionExtent(variant).alignment);
-  Extent extent;
-  int64_t offset = 0;
-  for (int64_t i = 0; i <= position; ++i)
-    offset = extent.append(getExtent(getMemberType(aggregate, i)));
-  return offset;
+  SmallVector<TypeLayout, 8> members;
+  layOut(aggregate, members);
+  return isa<ArrayType>(aggregate) ? position * members.front().size
+                                   : members[position].offset;
 }
 
 static ArrayRef<StringAttr> getMemberNames(Type aggregate) {

@@ -5,6 +5,7 @@
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/HostOps.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 namespace sarek {
 
@@ -27,10 +28,9 @@ static bool isHostFloatOp(Operation *op) {
 }
 
 bool isPipelineOp(Operation *op) {
-  auto isNarrow = [](Type type) { return type.isF16() || type.isBF16(); };
-  return isHostOp(op) ||
-         (isHostFloatOp(op) && llvm::none_of(op->getOperandTypes(), isNarrow) &&
-          llvm::none_of(op->getResultTypes(), isNarrow));
+  return isHostOp(op) || (isHostFloatOp(op) &&
+                          llvm::none_of(op->getOperandTypes(), isNarrowFloat) &&
+                          llvm::none_of(op->getResultTypes(), isNarrowFloat));
 }
 
 static LogicalResult verifyHostOp(Operation *op) {
@@ -56,7 +56,7 @@ static LogicalResult verifyHostOp(Operation *op) {
   }
   if (isHostFloatOp(op))
     for (Type type : {op->getOperand(0).getType(), op->getResult(0).getType()})
-      if (type.isF16() || type.isBF16())
+      if (isNarrowFloat(type))
         return op->emitError("a pipeline computes in f32 and f64, and can "
                              "only pass on ")
                << type;

@@ -20,7 +20,7 @@ static Error fixValues(const abi::Signature &signature,
       return refuse("does not exist; there are " +
                     Twine(signature.parameters.size()));
     const abi::Parameter &parameter = signature.parameters[position];
-    if (parameter.isBuffer || parameter.type->kind > abi::TypeKind::U64)
+    if (parameter.isBuffer || !parameter.type->isInteger())
       return refuse("is not an integer, so it cannot be given a value");
     auto bits = static_cast<unsigned>(8 * parameter.type->size);
     if (!llvm::isIntN(bits, value) && !llvm::isUIntN(bits, value))

@@ -4,28 +4,15 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "sarek-abi/NumberTypes.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 namespace sarek {
 
 bool isHostType(Type type) {
   auto array = dyn_cast<MemRefType>(type);
-  Type element = array ? array.getElementType() : type;
-  return isScalar(element) ||
-         (isa<ComplexType>(element) && isAggregate(element));
-}
-
-/// As `sarekTypeParse` takes it.
-static std::string spell(Type type, bool isUnsigned) {
-  if (isa<ComplexType>(type))
-    return ("c" + Twine(8 * getByteSize(type))).str();
-  if (type.isInteger(1))
-    return "bool";
-  StringRef kind = type.isBF16()                            ? "bf"
-                   : isa<FloatType>(type)                   ? "f"
-                   : isUnsigned || type.isUnsignedInteger() ? "u"
-                                                            : "i";
-  return (kind + Twine(getBitWidth(type))).str();
+  return findNumberType(array ? array.getElementType() : type);
 }
 
 CallBuilder::CallBuilder(ModuleOp module, SymbolTable &symbols, StringRef bytes,
@@ -117,7 +104,7 @@ static Values toWords(Emitter &b, Value number) {
 Values CallBuilder::describe(Emitter &b, Value argument, bool isUnsigned) {
   auto array = dyn_cast<MemRefType>(argument.getType());
   Type element = array ? array.getElementType() : argument.getType();
-  Value type = getText(b, spell(element, isUnsigned));
+  Value type = getText(b, findNumberType(element, isUnsigned)->name);
   if (!array) {
     Value none = b.i64(0);
     return {type, putOnStack(b, toWords(b, argument)), b.i64(-1), none, none};

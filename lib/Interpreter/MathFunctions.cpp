@@ -89,7 +89,7 @@ static Wide evaluateWide(MathFunction function, Wide x, Wide y) {
 }
 
 static Bits multiplyAdd(Number type, Bits a, Bits b, Bits c) {
-  if (type.width == 16) {
+  if (type.kind == Number::NarrowFloat) {
     APFloat result = type.toAPFloat(a);
     result.fusedMultiplyAdd(type.toAPFloat(b), type.toAPFloat(c),
                             llvm::RoundingMode::NearestTiesToEven);

@@ -10,17 +10,13 @@ namespace sarek::interpreter {
 Number Number::of(Type scalar) {
   unsigned width = getBitWidth(scalar);
   if (!isa<FloatType>(scalar))
-    return {scalar.isUnsignedInteger() || width == 1 ? Unsigned : Signed,
-            width};
-  if (width == 16)
-    return {scalar.isF16() ? F16 : BF16, width};
-  return {width == 32 ? F32 : F64, width};
-}
-
-const llvm::fltSemantics &Number::getSemantics() const {
-  if (width == 16)
-    return kind == F16 ? APFloat::IEEEhalf() : APFloat::BFloat();
-  return kind == F32 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
+    return {.kind =
+                scalar.isUnsignedInteger() || width == 1 ? Unsigned : Signed,
+            .width = width};
+  Kind kind = width == 64 ? F64 : width == 32 ? F32 : NarrowFloat;
+  return {kind,
+          APFloat::SemanticsToEnum(cast<FloatType>(scalar).getFloatSemantics()),
+          width};
 }
 
 Bits Number::round(double value, llvm::RoundingMode mode) const {

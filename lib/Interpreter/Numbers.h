@@ -14,14 +14,16 @@ using Bits = uint64_t;
 
 /// How to read the bits of a number.
 struct Number {
-  enum Kind : uint8_t { Signed, Unsigned, F16, BF16, F32, F64 };
+  enum Kind : uint8_t { Signed, Unsigned, NarrowFloat, F32, F64 };
 
   /// Of a declared scalar type. A signless integer other than i1 is signed.
   static Number of(Type scalar);
 
-  bool isFloat() const { return kind >= F16; }
+  bool isFloat() const { return kind >= NarrowFloat; }
   /// An integer of the same width with this signedness. A float stays as it is.
-  Number with(Kind sign) const { return {isFloat() ? kind : sign, width}; }
+  Number with(Kind sign) const {
+    return {isFloat() ? kind : sign, format, width};
+  }
 
   Bits signBit() const { return Bits(1) << (width - 1); }
   Bits wrap(Bits bits) const { return bits & (~Bits(0) >> (64 - width)); }
@@ -31,7 +33,9 @@ struct Number {
     return kind == Signed ? toSigned(bits) : bits;
   }
 
-  const llvm::fltSemantics &getSemantics() const;
+  const llvm::fltSemantics &getSemantics() const {
+    return APFloat::EnumToSemantics(format);
+  }
   APFloat toAPFloat(Bits bits) const {
     return {getSemantics(), APInt(width, bits)};
   }
@@ -53,12 +57,14 @@ struct Number {
   Bits round(double value, llvm::RoundingMode mode) const;
 
   Kind kind = Signed;
+  /// The format of a float.
+  APFloat::Semantics format : 8 = APFloat::S_IEEEdouble;
   unsigned width = 64;
 };
 
-constexpr Number kI32{Number::Signed, 32};
-constexpr Number kI64{Number::Signed, 64};
-constexpr Number kF64{Number::F64, 64};
+constexpr Number kI32{.kind = Number::Signed, .width = 32};
+constexpr Number kI64{.kind = Number::Signed};
+constexpr Number kF64{.kind = Number::F64};
 
 Bits toBits(const APFloat &value);
 /// Of an integer or float attribute.

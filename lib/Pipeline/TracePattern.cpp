@@ -11,11 +11,11 @@ namespace sarek::engine {
 using pipeline::Operand;
 
 static std::optional<int64_t> readInteger(const Operand &operand) {
-  abi::TypeKind kind = reinterpret_cast<const abi::Type *>(operand.type)->kind;
-  if (kind == abi::TypeKind::I32)
+  const auto &type = *reinterpret_cast<const abi::Type *>(operand.type);
+  if (type.kind == abi::TypeKind::Signed && type.size == 4)
     return llvm::support::endian::read<int32_t>(operand.value.data(),
                                                 llvm::endianness::native);
-  if (kind == abi::TypeKind::I64)
+  if (type.kind == abi::TypeKind::Signed && type.size == 8)
     return llvm::support::endian::read<int64_t>(operand.value.data(),
                                                 llvm::endianness::native);
   return std::nullopt;

@@ -12,7 +12,7 @@ static Value convertFloat(Emitter &b, Value value, Type to) {
   Type from = value.getType();
   if (from == to)
     return value;
-  // f32 holds both f16 and bf16 exactly.
+  // Only narrow floats share a width, and an f32 holds each of them exactly.
   if (getBitWidth(from) == getBitWidth(to))
     return convertFloat(b, convertFloat(b, value, b.getF32Type()), to);
   if (getBitWidth(from) < getBitWidth(to))

@@ -10,33 +10,26 @@
 
 namespace sarek::abi {
 
-static Type makeScalar(TypeKind kind, const char *text, int64_t size) {
-  return {.kind = kind,
-          .size = size,
-          .alignment = kind >= TypeKind::C64 ? size / 2 : size,
-          .text = text};
-}
-
-const Type *getScalarType(TypeKind kind) {
-  using enum TypeKind;
-  // Never destroyed: other static destructors may still use types.
-  static const auto *scalars = new std::vector<Type>{
-      makeScalar(Bool, "bool", 1), makeScalar(I8, "i8", 1),
-      makeScalar(I16, "i16", 2),   makeScalar(I32, "i32", 4),
-      makeScalar(I64, "i64", 8),   makeScalar(U8, "u8", 1),
-      makeScalar(U16, "u16", 2),   makeScalar(U32, "u32", 4),
-      makeScalar(U64, "u64", 8),   makeScalar(F16, "f16", 2),
-      makeScalar(BF16, "bf16", 2), makeScalar(F32, "f32", 4),
-      makeScalar(F64, "f64", 8),   makeScalar(C64, "c64", 8),
-      makeScalar(C128, "c128", 16)};
-  return kind < Array ? &(*scalars)[static_cast<size_t>(kind)] : nullptr;
+const Type *getScalarType(std::string_view name) {
+  // This is never destroyed, since other static destructors may use types.
+  static const auto *scalars = [] {
+    auto *types = new std::vector<Type>;
+    for (const NumberType &number : getNumberTypes())
+      types->push_back({.kind = number.kind,
+                        .size = number.size,
+                        .alignment = number.getLayout().alignment,
+                        .text = number.name,
+                        .number = &number});
+    return types;
+  }();
+  auto found = std::ranges::find(*scalars, name, &Type::text);
+  return found == scalars->end() ? nullptr : &*found;
 }
 
 const Type *getPartType(const Type &type) {
-  if (type.isReal() || type.isAggregate())
+  if (type.kind != TypeKind::Complex)
     return nullptr;
-  return getScalarType(type.kind == TypeKind::C64 ? TypeKind::F32
-                                                  : TypeKind::F64);
+  return getScalarType(findNumberType(TypeKind::Float, type.size / 2)->name);
 }
 
 static std::string spellName(const std::string &name) {
@@ -65,37 +58,16 @@ static std::string spell(const Type &type) {
                                        : concat(name, '<', members, '>');
 }
 
-static int64_t roundUp(int64_t size, int64_t multiple) {
-  return (size + multiple - 1) / multiple * multiple;
-}
-
-static void layOutVariant(Type &type) {
-  constexpr int64_t kTagBytes = 4;
-  int64_t offset = roundUp(kTagBytes, type.alignment);
-  type.alignment = std::max(type.alignment, kTagBytes);
-  type.size = offset;
-  for (Member &member : type.members) {
-    member.offset = offset;
-    if (member.type)
-      type.size = std::max(type.size, offset + member.type->size);
-  }
-}
-
-static void layOut(Type &type) {
-  for (const Member &member : type.members)
-    if (member.type)
-      type.alignment = std::max(type.alignment, member.type->alignment);
-  if (type.kind == TypeKind::Variant) {
-    layOutVariant(type);
-  } else {
-    for (Member &member : type.members) {
-      member.offset = roundUp(type.size, member.type->alignment);
-      type.size = member.offset + member.type->size;
-    }
-  }
-  type.size = roundUp(type.size, type.alignment);
-  if (type.kind == TypeKind::Array)
-    type.size *= type.count;
+static void setLayout(Type &type) {
+  std::vector<TypeLayout> layouts(type.members.size());
+  for (size_t i = 0; i < layouts.size(); ++i)
+    if (const Type *member = type.members[i].type)
+      layouts[i] = {member->size, member->alignment};
+  TypeLayout whole = layOut(type.kind, layouts, type.count);
+  type.size = whole.size;
+  type.alignment = whole.alignment;
+  for (size_t i = 0; i < layouts.size(); ++i)
+    type.members[i].offset = layouts[i].offset;
 }
 
 const Type *getAggregateType(TypeKind kind, std::string name,
@@ -113,26 +85,11 @@ const Type *getAggregateType(TypeKind kind, std::string name,
     for (Member &member : type.members)
       member.name.clear();
   }
-  layOut(type);
+  setLayout(type);
   std::string text = type.text = spell(type);
   std::scoped_lock lock(table->mutex);
   return &table->types.try_emplace(std::move(text), std::move(type))
               .first->second;
-}
-
-static TypeKind toSignless(TypeKind kind) {
-  switch (kind) {
-  case TypeKind::U8:
-    return TypeKind::I8;
-  case TypeKind::U16:
-    return TypeKind::I16;
-  case TypeKind::U32:
-    return TypeKind::I32;
-  case TypeKind::U64:
-    return TypeKind::I64;
-  default:
-    return kind;
-  }
 }
 
 // Each shared library that links this file has a table of its own, so equal
@@ -142,9 +99,11 @@ bool accepts(const Type *wanted, const Type *given) {
     return true;
   if (!wanted || !given)
     return false;
-  if (wanted->kind != given->kind)
-    return wanted->kind == toSignless(given->kind);
-  return wanted->count == given->count &&
+  if (wanted->kind == TypeKind::Signed && given->kind == TypeKind::Unsigned)
+    return wanted->size == given->size;
+  if (wanted->number)
+    return wanted->text == given->text;
+  return wanted->kind == given->kind && wanted->count == given->count &&
          std::ranges::equal(wanted->members, given->members,
                             [](const Member &lhs, const Member &rhs) {
                               return lhs.name == rhs.name &&

@@ -118,17 +118,6 @@ private:
     return getAggregateType(kind, std::move(name), std::move(members));
   }
 
-  static const Type *findScalar(std::string_view name) {
-    std::vector<std::string_view> known;
-    for (int i = 0; i < static_cast<int>(TypeKind::Array); ++i) {
-      const Type *type = getScalarType(static_cast<TypeKind>(i));
-      if (type->text == name)
-        return type;
-      known.push_back(type->text);
-    }
-    throw std::invalid_argument(concat("the scalar types are ", join(known)));
-  }
-
   const Type *parseUnbounded(int depth) {
     if (consume('['))
       return parseArray(depth);
@@ -141,7 +130,11 @@ private:
       return parseMembers(TypeKind::Variant, name, '>', depth);
     if (name.empty())
       expected("a type");
-    return findScalar(name);
+    if (const Type *scalar = getScalarType(name))
+      return scalar;
+    auto getName = [](const NumberType &number) { return number.name; };
+    throw std::invalid_argument("the scalar types are " +
+                                join(getNumberTypes(), getName));
   }
 
   const Type *parse(int depth) {

@@ -69,8 +69,7 @@ TEST(Types, AcceptByStructure) {
   EXPECT_FALSE(accepts("{x:i8}", "{y:i8}"));
   EXPECT_FALSE(accepts("[2]i8", "[3]i8"));
   EXPECT_FALSE(accepts("<a:i8>", "<a>"));
-  EXPECT_TRUE(
-      abi::accepts(abi::getScalarType(abi::TypeKind::F32), getAbiType("f32")));
+  EXPECT_TRUE(abi::accepts(abi::getScalarType("f32"), getAbiType("f32")));
 }
 
 TEST(Signatures, SurviveJson) {

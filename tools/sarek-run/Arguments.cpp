@@ -120,9 +120,8 @@ public:
     if (request.source == Source::Literal) {
       type = type ? type : &inferLiteralType(request.text);
       if (request.isWide && !request.named)
-        type = abi::getScalarType(type->kind == abi::TypeKind::F32
-                                      ? abi::TypeKind::F64
-                                      : abi::TypeKind::I64);
+        type = abi::getScalarType(type->kind == abi::TypeKind::Float ? "f64"
+                                                                     : "i64");
       return {type, parseLiteral(request.text, *type)};
     }
     if (!type)
@@ -154,7 +153,7 @@ private:
     // Another language's launch knows which types may stand for its own.
     bool isForeign = request.parameter.rank == SAREK_RANK_ANY;
     if (!wanted ||
-        (isForeign && !request.named && wanted->kind != abi::TypeKind::BF16))
+        (isForeign && !request.named && !npy::isStoredAsBits(*wanted)))
       wanted = &npy::inferType(array.dtype);
     foldTrailingAxes(array, wanted, request.parameter.rank);
     npy::Conversion conversion(array.dtype, *wanted);
@@ -247,7 +246,7 @@ std::vector<Argument> makeArguments(const Entry &entry, SarekDevice *device,
       if (!request.parameter.variable)
         return;
       const abi::Type &type = inferLiteralType(request.text);
-      if (!floatsOnly || type.kind == abi::TypeKind::F32)
+      if (!floatsOnly || type.kind == abi::TypeKind::Float)
         builder.bind(request, &type);
     });
   forEach(Source::Literal, build);

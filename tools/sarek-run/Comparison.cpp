@@ -3,7 +3,6 @@
 #include "sarek-run/Comparison.h"
 #include "sarek-abi/Text.h"
 
-#include <bit>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
@@ -19,36 +18,20 @@ static uint64_t readBits(std::string_view bytes, size_t offset, size_t size) {
   return bits;
 }
 
-static double toDouble(TypeKind kind, uint64_t bits) {
-  if (kind == TypeKind::F64)
-    return std::bit_cast<double>(bits);
-  if (kind != TypeKind::F16)
-    return std::bit_cast<float>(
-        static_cast<uint32_t>(kind == TypeKind::BF16 ? bits << 16 : bits));
-  int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  double size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                : exponent == 0 ? std::ldexp(fraction, -24)
-                                : std::ldexp(fraction + 1024, exponent - 25);
-  return bits >> 15 ? -size : size;
-}
-
-/// Room for a few math functions at their limits, and for the order of atomics.
-static double getDefaultTolerance(TypeKind kind) {
-  if (kind == TypeKind::F64 || kind == TypeKind::F32)
-    return kind == TypeKind::F64 ? 1e-12 : 1e-5;
-  return kind == TypeKind::F16 ? 4e-3 : 3e-2;
+static double toDouble(const abi::Type &type, uint64_t bits) {
+  return type.number->format.decode(bits);
 }
 
 static std::string spell(const abi::Type &type, uint64_t bits) {
-  if (type.kind <= TypeKind::I64) {
+  if (type.kind == TypeKind::Signed) {
     auto unused = static_cast<int>(64 - 8 * type.size);
     return std::to_string(static_cast<int64_t>(bits << unused) >> unused);
   }
-  if (type.kind <= TypeKind::U64)
+  if (type.isInteger())
     return std::to_string(bits);
   char text[32];
-  std::snprintf(text, sizeof text, "%.*g", type.kind == TypeKind::F64 ? 17 : 9,
-                toDouble(type.kind, bits));
+  std::snprintf(text, sizeof text, "%.*g", type.size == 8 ? 17 : 9,
+                toDouble(type, bits));
   return text;
 }
 
@@ -64,7 +47,7 @@ static void walk(const abi::Type &type, std::string_view bytes, size_t offset,
     return visit(*part, offset + part->size);
   }
   if (type.kind == TypeKind::Variant) {
-    visit(*abi::getScalarType(TypeKind::I32), offset);
+    visit(*abi::getScalarType("i32"), offset);
     uint64_t tag = readBits(bytes, offset, sizeof(int32_t));
     if (tag < type.members.size() && type.members[tag].type)
       walk(*type.members[tag].type, bytes, offset + type.members[tag].offset,
@@ -93,10 +76,9 @@ Difference compare(const abi::Type &type, std::string_view found,
   auto count =
       static_cast<double>(expected.size()) / static_cast<double>(type.size);
   forEachNumber([&](const abi::Type &scalar, size_t offset) {
-    if (scalar.kind <= TypeKind::U64)
+    if (scalar.isInteger())
       return;
-    double value =
-        toDouble(scalar.kind, readBits(expected, offset, scalar.size));
+    double value = toDouble(scalar, readBits(expected, offset, scalar.size));
     if (std::isfinite(value))
       means[offset % type.size] += std::abs(value) / count;
   });
@@ -106,8 +88,8 @@ Difference compare(const abi::Type &type, std::string_view found,
     if (own == right)
       return;
     bool isWrong = true;
-    if (scalar.kind > TypeKind::U64) {
-      double a = toDouble(scalar.kind, own), b = toDouble(scalar.kind, right);
+    if (!scalar.isInteger()) {
+      double a = toDouble(scalar, own), b = toDouble(scalar, right);
       if (std::isnan(a) && std::isnan(b))
         return;
       double error = a == b
@@ -115,8 +97,7 @@ Difference compare(const abi::Type &type, std::string_view found,
                          : std::abs(a - b) /
                                std::max(std::abs(b), means[offset % type.size]);
       difference.error = std::fmax(difference.error, error);
-      isWrong =
-          !(error <= tolerance.value_or(getDefaultTolerance(scalar.kind)));
+      isWrong = !(error <= tolerance.value_or(scalar.number->tolerance));
     }
     ++difference.inexact;
     if (isWrong && difference.wrong++ == 0) {

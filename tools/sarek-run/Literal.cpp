@@ -5,7 +5,6 @@
 #include "support/Tool.h"
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -69,7 +68,7 @@ static uint64_t parseBoolBits(std::string_view text, const abi::Type &type) {
 }
 
 static uint64_t parseIntegerBits(std::string_view text, const abi::Type &type) {
-  bool isSigned = type.kind <= TypeKind::I64;
+  bool isSigned = type.kind == TypeKind::Signed;
   uint64_t most = ~uint64_t{0} >> (64 - 8 * type.size + int{isSigned});
   uint64_t mostNegative = isSigned ? most + 1 : 0;
   std::optional<Integer> integer = scanInteger(text);
@@ -81,52 +80,22 @@ static uint64_t parseIntegerBits(std::string_view text, const abi::Type &type) {
   return integer->isNegative ? 0 - integer->magnitude : integer->magnitude;
 }
 
-/// Rounds to nearest in a 16-bit format. Also returns whether a number stayed
-/// one, and did not become zero or infinity.
-static std::pair<uint64_t, bool> toNarrowFloat(double value, int fractionBits) {
-  int bias = (1 << (14 - fractionBits)) - 1;
-  uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  uint64_t infinity = 0x7FFFU >> fractionBits << fractionBits;
-  if (std::isnan(value))
-    return {sign | infinity | 1U << (fractionBits - 1), true};
-  if (std::isinf(value) || value == 0)
-    return {sign | (value == 0 ? 0 : infinity), true};
-  int exponent = std::max(std::ilogb(value), 1 - bias);
-  auto significand = static_cast<uint64_t>(
-      std::nearbyint(std::ldexp(std::fabs(value), fractionBits - exponent)));
-  // The significand's leading one, or its carry, adds to the exponent.
-  uint64_t bits = (static_cast<uint64_t>(exponent + bias - 1) << fractionBits) +
-                  significand;
-  return {sign | bits, bits != 0 && bits < infinity};
-}
-
 static uint64_t parseFloatBits(std::string_view text, const abi::Type &type) {
   std::string digits(text);
   char *end = nullptr;
   errno = 0;
   // Rounding to a double first could round an f32 twice.
-  double value = type.kind == TypeKind::F32 ? std::strtof(digits.c_str(), &end)
+  double value = type.size == sizeof(float) ? std::strtof(digits.c_str(), &end)
                                             : std::strtod(digits.c_str(), &end);
-  bool fits = errno != ERANGE || (value != 0 && std::isfinite(value));
+  auto isOrdinary = [](double x) { return x != 0 && std::isfinite(x); };
+  bool mustBeOrdinary = errno == ERANGE || isOrdinary(value);
   if (digits.empty() || *end)
     reject(text, type, "a number such as 2.5, -1e-3, inf or nan");
-  auto bits = std::bit_cast<uint64_t>(value);
-  if (type.kind == TypeKind::F32)
-    bits = std::bit_cast<uint32_t>(static_cast<float>(value));
-  else if (type.kind != TypeKind::F64 && fits)
-    std::tie(bits, fits) =
-        toNarrowFloat(value, type.kind == TypeKind::F16 ? 10 : 7);
-  if (!fits)
+  uint64_t bits = type.number->format.encode(value);
+  if (mustBeOrdinary && !isOrdinary(type.number->format.decode(bits)))
     fail("'", text, "' does not fit ", type.text, ": it would become ",
          std::fabs(value) < 1 ? "zero" : "infinite");
   return bits;
-}
-
-static uint64_t parseScalarBits(std::string_view text, const abi::Type &type) {
-  if (type.kind == TypeKind::Bool)
-    return parseBoolBits(text, type);
-  return type.kind <= TypeKind::U64 ? parseIntegerBits(text, type)
-                                    : parseFloatBits(text, type);
 }
 
 static void parseInto(char *bytes, std::string_view text,
@@ -168,7 +137,9 @@ static std::vector<abi::Member> listMembers(const abi::Type &type) {
 static void parseInto(char *bytes, std::string_view text,
                       const abi::Type &type) {
   if (type.isReal()) {
-    uint64_t bits = parseScalarBits(text, type);
+    uint64_t bits = type.kind == TypeKind::Bool ? parseBoolBits(text, type)
+                    : type.isInteger()          ? parseIntegerBits(text, type)
+                                                : parseFloatBits(text, type);
     std::memcpy(bytes, &bits, type.size);
     return;
   }
@@ -193,10 +164,9 @@ const abi::Type &inferLiteralType(std::string_view text) {
   text = trim(text);
   std::optional<Parts> parts = scanList(text);
   if (!parts && scanBool(text))
-    return *abi::getScalarType(TypeKind::Bool);
+    return *abi::getScalarType("bool");
   if (!parts)
-    return *abi::getScalarType(scanInteger(text) ? TypeKind::I32
-                                                 : TypeKind::F32);
+    return *abi::getScalarType(scanInteger(text) ? "i32" : "f32");
   // This bounds the recursion, which no type does here.
   if (std::ranges::count(text, '(') + std::ranges::count(text, '[') > kMaxLists)
     fail("a value without a type may hold at most ", kMaxLists, " lists");

@@ -13,6 +13,7 @@
 #include "mlir/Transforms/DialectConversion.h"
 #include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 namespace sarek {
 
@@ -34,23 +35,25 @@ static Value lowerScalar(Emitter &b, Operation *op) {
   return {};
 }
 
-static Type toBitsIfBFloat(Type type) {
-  if (!getElementTypeOrSelf(type).isBF16())
+static Type toBitsIfBitsOnly(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  if (!isBitsOnlyFloat(element))
     return type;
-  Type bits = IntegerType::get(type.getContext(), 16);
+  Type bits =
+      IntegerType::get(type.getContext(), element.getIntOrFloatBitWidth());
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.clone(bits) : bits;
 }
 
-/// By now a bf16 is only ever moved. LLVM would do even that through f32 on
-/// some targets, with calls into a library, or flushing denormals.
-static void moveBFloatsAsBits(FunctionOpInterface function) {
+/// By now a float such as bf16 is only moved. LLVM would do even that through
+/// f32 on some targets, with calls into a library, or flushing denormals.
+static void moveFloatsAsBits(FunctionOpInterface function) {
   function->walk([](Block *block) {
     for (Value argument : block->getArguments())
-      argument.setType(toBitsIfBFloat(argument.getType()));
+      argument.setType(toBitsIfBitsOnly(argument.getType()));
     for (Operation &op : *block)
       for (Value result : op.getResults())
-        result.setType(toBitsIfBFloat(result.getType()));
+        result.setType(toBitsIfBitsOnly(result.getType()));
   });
   function->walk([](arith::ConstantOp constant) {
     Type type = constant.getType();
@@ -69,7 +72,7 @@ static void moveBFloatsAsBits(FunctionOpInterface function) {
 }
 
 void lowerScalars(FunctionOpInterface function) {
-  moveBFloatsAsBits(function);
+  moveFloatsAsBits(function);
   function->walk([](Operation *op) {
     Emitter b(op);
     if (Value result = lowerScalar(b, op)) {

@@ -16,21 +16,16 @@ using llvm::StringRef;
 static bool isReserved(StringRef name) {
   static constexpr StringRef kWords =
       " alignas alignof and and_eq asm assert auto bitand bitor bool break "
-      "case "
-      "catch char class co_await co_return co_yield compl complex concept "
-      "const "
-      "const_cast consteval constexpr constinit continue decltype default "
-      "delete "
-      "do double dynamic_cast else enum errno explicit export extern false "
-      "float "
-      "for friend goto if inline int linux long mutable namespace new noexcept "
-      "not not_eq nullptr operator or or_eq private protected public register "
-      "reinterpret_cast requires restrict return short signed sizeof static "
-      "static_assert static_cast stderr stdin stdout struct switch template "
-      "this "
-      "thread_local throw true try typedef typeid typename typeof union unix "
-      "unsigned using virtual void volatile while xor xor_eq BUFSIZ EOF I "
-      "INFINITY NAN NULL ";
+      "case catch char class co_await co_return co_yield compl complex concept "
+      "const const_cast consteval constexpr constinit continue decltype "
+      "default delete do double dynamic_cast else enum errno explicit export "
+      "extern false float for friend goto if inline int linux long mutable "
+      "namespace new noexcept not not_eq nullptr operator or or_eq private "
+      "protected public register reinterpret_cast requires restrict return "
+      "short signed sizeof static static_assert static_cast stderr stdin "
+      "stdout struct switch template this thread_local throw true try typedef "
+      "typeid typename typeof union unix unsigned using virtual void volatile "
+      "while xor xor_eq BUFSIZ EOF I INFINITY NAN NULL ";
   return kWords.contains(" " + name.str() + " ") || name.ends_with("_t") ||
          name.ends_with("_MAX") || name.ends_with("_MIN");
 }
@@ -56,10 +51,8 @@ std::string CTypes::spellMembers(const abi::Type &type) {
   std::string text;
   llvm::StringSet<> fields;
   for (auto [i, member] : llvm::enumerate(type.members)) {
-    if (!member.type)
-      continue;
     // C has no empty member, but an empty array still aligns what follows.
-    if (member.type->size == 0)
+    if (!member.type || member.type->size == 0)
       continue;
     bool isDisplaced = llvm::any_of(type.members, [](const abi::Member &other) {
       return other.type && other.type->size == 0 && other.type->alignment > 1;
@@ -81,25 +74,20 @@ std::string CTypes::spellMembers(const abi::Type &type) {
 }
 
 std::string CTypes::spell(const abi::Type &type) {
-  static constexpr const char *kScalars[] = {
-      "bool",     "int8_t",   "int16_t",  "int32_t",  "int64_t",
-      "uint8_t",  "uint16_t", "uint32_t", "uint64_t", "uint16_t",
-      "uint16_t", "float",    "double"};
   if (type.isReal())
-    return kScalars[static_cast<size_t>(type.kind)];
+    return type.number->cName;
   if (type.size == 0)
     return "char";
   if (auto found = names.find(&type); found != names.end())
     return found->second;
-  static constexpr const char *kKinds[] = {"c64",   "c128",   "array",
-                                           "tuple", "record", "variant"};
+  StringRef kind = type.number                     ? type.number->name
+                   : type.kind == TypeKind::Array  ? "array"
+                   : type.kind == TypeKind::Tuple  ? "tuple"
+                   : type.kind == TypeKind::Record ? "record"
+                                                   : "variant";
   std::string members = spellMembers(type);
   std::string name = makeName(
-      concat(prefix, '_',
-             type.name.empty() ? kKinds[static_cast<size_t>(type.kind) -
-                                        static_cast<size_t>(TypeKind::C64)]
-                               : type.name),
-      taken);
+      concat(prefix, '_', type.name.empty() ? kind.str() : type.name), taken);
   definitions += concat("typedef struct {", members, " } ", name,
                         ";\nstatic_assert(sizeof(", name, ") == ", type.size,
                         ", \"the kernel's layout\");\n");

@@ -54,7 +54,7 @@ static Value lowerApproximation(Emitter &b, ApproxOp op) {
       .getResult(0);
 }
 
-/// PTX has no 8-bit registers, and takes f16 and bf16 as their bits.
+/// PTX has no 8-bit registers, and takes narrow floats as their bits.
 static Type getRegisterType(Type type) {
   unsigned width = getBitWidth(type);
   return width == 8 || width == 16 ? IntegerType::get(type.getContext(), 16)

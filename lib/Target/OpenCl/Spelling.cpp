@@ -2,6 +2,7 @@
 
 #include "Spelling.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 #include <charconv>
 
@@ -68,7 +69,7 @@ std::string spellConstant(TypedAttr value) {
     return spellBits(integer.getValue());
   APFloat real = cast<FloatAttr>(value).getValue();
   Type type = value.getType();
-  if (getBitWidth(type) == 16)
+  if (isNarrowFloat(type))
     return spellBits(real.bitcastToAPInt());
   if (!real.isFinite())
     return spell("as_$0($1)", spellType(type),

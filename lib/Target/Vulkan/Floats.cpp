@@ -1,45 +1,10 @@
 // Gives IEEE results to the float ops that Vulkan lacks or leaves inexact.
 
-#include "../../Transforms/Math/Expression.h"
+#include "../../Transforms/Math/Functions.h"
 #include "Legalize.h"
 
 namespace sarek {
 using namespace formula;
-
-/// An f32 has this many more fraction bits than an f16.
-constexpr int kExtraBits = 13;
-/// The difference of their biases, in the place of an f32's exponent.
-constexpr int64_t kRebias = (127 - 15) << 23;
-constexpr int64_t kHalfSign = 0x8000, kHalfInfinity = 0x7c00, kHalfNaN = 0x7e00;
-
-// `UnpackHalf2x16` may flush denormals, and `PackHalf2x16` may truncate.
-
-static Real widenHalf(Real x) {
-  Int bits =
-      convert<arith::ExtUIOp, Int>(toBits(x), x.getBuilder().getI32Type());
-  Int magnitude = bits & (kHalfSign - 1);
-  Int moved = (magnitude << kExtraBits) + kRebias;
-  Int normal = select(magnitude < kHalfInfinity, moved, moved + kRebias);
-  Int denormal = toBits(toReal(magnitude) * 0x1p-24);
-  Int wide = select(magnitude < 0x400, denormal, normal);
-  return fromBits(wide | ((bits & kHalfSign) << 16));
-}
-
-static Real narrowToHalf(Real x) {
-  Real a = abs(x);
-  Int bits = toBits(a);
-  Int tie =
-      ((bits >> kExtraBits) & 1) + ((1 << (kExtraBits - 1)) - 1 - kRebias);
-  Int normal = (bits + tie) >> kExtraBits;
-  // Beside 1/2, floats are as far apart as denormal halves.
-  Int denormal = toBits(a + 0.5) & 0x7ff;
-  Int finite = select(a < 0x1p-14, denormal, normal);
-  Int special = select(isNaN(x), bits.constant(kHalfNaN), kHalfInfinity);
-  Int magnitude = select(a < 0x1p16, finite, special);
-  Int half = magnitude | ((toBits(x) >> 16) & kHalfSign);
-  return convert<arith::BitcastOp, Real>(resize(half, 16),
-                                         x.getBuilder().getF16Type());
-}
 
 static Real withSignOf(Real magnitude, Real sign) {
   int64_t rest = llvm::maxIntN(sign.getWidth());
@@ -147,10 +112,11 @@ static std::optional<Real> expandBinary(Emitter &b, Operation *op, Real x,
 
 static std::optional<Real> expandUnary(Operation *op, Real x,
                                        const VulkanArch &arch) {
+  // `UnpackHalf2x16` may flush denormals, and `PackHalf2x16` may truncate.
   if (isa<arith::ExtFOp>(op) && x.getType().isF16())
-    return widenHalf(x);
+    return widenByBits(x);
   if (isa<arith::TruncFOp>(op) && op->getResult(0).getType().isF16())
-    return narrowToHalf(x);
+    return narrowByBits(x, op->getResult(0).getType());
   if (isa<math::RoundEvenOp>(op))
     return roundToEven(x);
   if (isa<math::TruncOp>(op))

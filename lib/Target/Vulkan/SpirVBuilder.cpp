@@ -2,6 +2,7 @@
 
 #include "SpirVBuilder.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/NumberTypes.h"
 
 namespace sarek {
 using spirv::Capability;
@@ -134,7 +135,7 @@ Type SpirVBuilder::convertType(Type type) {
     return wide.clone(convertType(wide.getElementType()));
   if (type.isIndex())
     return getI32Type();
-  return type.isF16() || type.isBF16() ? getI16Type() : type;
+  return isNarrowFloat(type) ? getIntegerType(getBitWidth(type)) : type;
 }
 
 Value SpirVBuilder::op(StringRef name, Type type, ValueRange operands,

@@ -19,10 +19,10 @@ Real Real::constant(double number) const {
                             getBuilder(), FloatAttr::get(getType(), number))};
 }
 
-Format Real::getFormat() const {
+Format Format::of(Type type) {
   const llvm::fltSemantics &semantics =
-      cast<FloatType>(getType()).getFloatSemantics();
-  return {getWidth(),
+      cast<FloatType>(type).getFloatSemantics();
+  return {static_cast<int>(type.getIntOrFloatBitWidth()),
           static_cast<int>(APFloat::semanticsPrecision(semantics)) - 1,
           APFloat::semanticsMaxExponent(semantics)};
 }

@@ -24,6 +24,7 @@ struct Format {
   int fractionBits;
   int bias;
 
+  static Format of(Type type);
   double smallestNormal() const { return std::ldexp(1.0, 1 - bias); }
   int64_t fractionMask() const { return (int64_t{1} << fractionBits) - 1; }
   int64_t exponentMask() const { return int64_t{2 * bias + 1} << fractionBits; }
@@ -71,7 +72,7 @@ public:
 
   /// A constant of this value's type, rounded to nearest.
   Real constant(double number) const;
-  Format getFormat() const;
+  Format getFormat() const { return Format::of(getType()); }
   bool isF32() const { return getType().isF32(); }
   /// The version of `series` for this value's type.
   std::span<const double> pick(const Series &series) const {

@@ -62,11 +62,16 @@ Real lgamma(Real x);
 Real round(Real x);
 Real fmod(Real x, Real y);
 Real remainder(Real x, Real y);
-/// Also takes f16 and bf16, whose neighbours are not those of an f32.
+/// This also takes narrow floats, whose neighbours are not those of an f32.
 Real nextafter(Real x, Real y);
 /// The exponents of these two are i32.
 Real ldexp(Real x, Int exponent);
 Split frexp(Real x);
+
+// NarrowFloats.cpp: conversions between a narrow float and f32 that need no
+// instruction for its type. They keep denormals, and round to nearest.
+Real widenByBits(Real x);
+Real narrowByBits(Real x, Type type);
 
 // Approximate.cpp: f32 only, and only for functions that have such a version.
 /// On approximate instructions, and within the function's ULP limit.

@@ -54,7 +54,7 @@ static bool isLaidOutAsVariant(const Dtype &dtype, const abi::Type &variant) {
     return false;
   bool isStruct = dtype.kind == Dtype::Kind::Struct;
   const Dtype &tag = isStruct ? dtype.members[0] : dtype;
-  if (!abi::accepts(abi::getScalarType(TypeKind::I32), tag.scalar))
+  if (!abi::accepts(abi::getScalarType("i32"), tag.scalar))
     return false;
   return !isStruct ||
          (tag.offset == 0 &&
@@ -81,8 +81,8 @@ void Conversion::add(Copy copy) {
   if (!copies.empty()) {
     Copy &last = copies.back();
     if (last.change == copy.change && copy.change != Change::Reverse &&
-        last.place.file + last.size == copy.place.file &&
-        last.place.kernel + last.size == copy.place.kernel) {
+        last.offsets.file + last.size == copy.offsets.file &&
+        last.offsets.kernel + last.size == copy.offsets.kernel) {
       last.size += copy.size;
       return;
     }
@@ -91,9 +91,10 @@ void Conversion::add(Copy copy) {
 }
 
 const abi::Type *Conversion::planScalar(const Dtype &dtype,
-                                        const abi::Type &wanted, Place place) {
-  bool isBits = wanted.kind == TypeKind::BF16 && dtype.scalar &&
-                dtype.scalar->kind == TypeKind::U16;
+                                        const abi::Type &wanted,
+                                        Offsets offsets) {
+  bool isBits =
+      isStoredAsBits(wanted) && dtype.scalar == toDtype(wanted).scalar;
   if (!isBits && !abi::accepts(&wanted, dtype.scalar))
     return nullptr;
   Change change = dtype.isBigEndian ? Change::Reverse : Change::None;
@@ -101,12 +102,12 @@ const abi::Type *Conversion::planScalar(const Dtype &dtype,
     change = Change::ToBool;
   // The halves of a complex number are reversed one by one.
   for (int64_t at = 0; at < wanted.size; at += wanted.alignment)
-    add({{place.file + at, place.kernel + at}, wanted.alignment, change});
+    add({{offsets.file + at, offsets.kernel + at}, wanted.alignment, change});
   return isBits ? &wanted : dtype.scalar;
 }
 
 const abi::Type *Conversion::planArray(const Dtype &dtype,
-                                       const abi::Type &wanted, Place place,
+                                       const abi::Type &wanted, Offsets offsets,
                                        const std::string &path) {
   if (dtype.kind != Dtype::Kind::Array || dtype.count != wanted.count)
     return nullptr;
@@ -114,15 +115,16 @@ const abi::Type *Conversion::planArray(const Dtype &dtype,
   const abi::Type &to = *wanted.members[0].type;
   const abi::Type *element = nullptr;
   for (int64_t i = 0; i < wanted.count; ++i)
-    element =
-        plan(from, to, {place.file + i * from.size, place.kernel + i * to.size},
-             path);
+    element = plan(from, to,
+                   {offsets.file + i * from.size, offsets.kernel + i * to.size},
+                   path);
   return abi::getAggregateType(TypeKind::Array, "", {{"", element}},
                                wanted.count);
 }
 
 const abi::Type *Conversion::planFields(const Dtype &dtype,
-                                        const abi::Type &wanted, Place place,
+                                        const abi::Type &wanted,
+                                        Offsets offsets,
                                         const std::string &path) {
   if (dtype.kind != Dtype::Kind::Struct ||
       dtype.members.size() != wanted.members.size())
@@ -134,49 +136,49 @@ const abi::Type *Conversion::planFields(const Dtype &dtype,
       return nullptr;
     members[i].type =
         plan(*field, *members[i].type,
-             {place.file + field->offset, place.kernel + members[i].offset},
+             {offsets.file + field->offset, offsets.kernel + members[i].offset},
              concat(path, path.empty() ? "" : ".", field->name));
   }
   return abi::getAggregateType(wanted.kind, wanted.name, members);
 }
 
 const abi::Type *Conversion::plan(const Dtype &dtype, const abi::Type &wanted,
-                                  Place place, const std::string &path) {
-  bool takesRaw = wanted.kind == TypeKind::BF16 || wanted.isAggregate();
+                                  Offsets offsets, const std::string &path) {
+  bool takesRaw = isStoredAsBits(wanted) || wanted.isAggregate();
   bool isVariant = wanted.kind == TypeKind::Variant;
   if (dtype.kind == Dtype::Kind::Raw
           ? takesRaw && dtype.size == wanted.size
           : isVariant && isLaidOutAsVariant(dtype, wanted)) {
-    add({place, wanted.size});
+    add({offsets, wanted.size});
     return &wanted;
   }
   const abi::Type *found = nullptr;
   if (!wanted.isAggregate())
-    found = planScalar(dtype, wanted, place);
+    found = planScalar(dtype, wanted, offsets);
   else if (wanted.kind == TypeKind::Array)
-    found = planArray(dtype, wanted, place, path);
+    found = planArray(dtype, wanted, offsets, path);
   else if (!isVariant)
-    found = planFields(dtype, wanted, place, path);
+    found = planFields(dtype, wanted, offsets, path);
   if (found)
     return found;
   std::string hint;
-  if (isVariant || wanted.kind == TypeKind::BF16)
+  if (isVariant || isStoredAsBits(wanted))
     hint = concat(" (dtype ", spellDescr(toDtype(wanted)), ")");
   fail("expected ", path.empty() ? "elements" : concat("field '", path, "'"),
        " of type ", wanted.text, hint, ", found ", describe(dtype));
 }
 
-std::string Conversion::convert(std::string data, int64_t Place::*from,
-                                int64_t Place::*to) const {
+std::string Conversion::convert(std::string data, int64_t Offsets::*from,
+                                int64_t Offsets::*to) const {
   if (step.file == step.kernel && copies[0].size == step.file &&
       copies[0].change == Change::None)
     return data;
   size_t count = data.size() / (step.*from);
   std::string result(count * (step.*to), '\0');
   for (size_t i = 0; i < count; ++i) {
-    for (const auto &[place, size, change] : copies) {
-      const char *source = &data[i * (step.*from) + place.*from];
-      char *target = &result[i * (step.*to) + place.*to];
+    for (const auto &[offsets, size, change] : copies) {
+      const char *source = &data[i * (step.*from) + offsets.*from];
+      char *target = &result[i * (step.*to) + offsets.*to];
       if (change == Change::Reverse)
         std::reverse_copy(source, source + size, target);
       else if (change == Change::ToBool)
@@ -190,11 +192,11 @@ std::string Conversion::convert(std::string data, int64_t Place::*from,
 }
 
 std::string Conversion::toKernel(std::string data) const {
-  return convert(std::move(data), &Place::file, &Place::kernel);
+  return convert(std::move(data), &Offsets::file, &Offsets::kernel);
 }
 
 std::string Conversion::toFile(std::string data) const {
-  return convert(std::move(data), &Place::kernel, &Place::file);
+  return convert(std::move(data), &Offsets::kernel, &Offsets::file);
 }
 
 } // namespace sarek::tools::npy

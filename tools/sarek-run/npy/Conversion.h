@@ -25,14 +25,14 @@ public:
 private:
   enum class Change : uint8_t { None, Reverse, ToBool };
 
-  /// Where something lies in an element of the file, and of the kernel.
-  struct Place {
+  /// Where the same bytes lie in the file's element and in the kernel's.
+  struct Offsets {
     int64_t file = 0;
     int64_t kernel = 0;
   };
 
   struct Copy {
-    Place place;
+    Offsets offsets;
     int64_t size = 0;
     Change change = Change::None;
   };
@@ -40,21 +40,21 @@ private:
   /// Each plans the copies for one part of the element, which messages call
   /// `path`, and returns its type.
   const abi::Type *plan(const Dtype &dtype, const abi::Type &wanted,
-                        Place place, const std::string &path);
+                        Offsets offsets, const std::string &path);
   const abi::Type *planScalar(const Dtype &dtype, const abi::Type &wanted,
-                              Place place);
+                              Offsets offsets);
   const abi::Type *planArray(const Dtype &dtype, const abi::Type &wanted,
-                             Place place, const std::string &path);
+                             Offsets offsets, const std::string &path);
   const abi::Type *planFields(const Dtype &dtype, const abi::Type &wanted,
-                              Place place, const std::string &path);
+                              Offsets offsets, const std::string &path);
   void add(Copy copy);
 
-  std::string convert(std::string data, int64_t Place::*from,
-                      int64_t Place::*to) const;
+  std::string convert(std::string data, int64_t Offsets::*from,
+                      int64_t Offsets::*to) const;
 
   std::vector<Copy> copies;
   /// The bytes of an element.
-  Place step;
+  Offsets step;
   const abi::Type *type = nullptr;
 };
 

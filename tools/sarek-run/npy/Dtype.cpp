@@ -9,15 +9,7 @@
 namespace sarek::tools::npy {
 
 using abi::TypeKind;
-using Code = std::pair<std::string_view, TypeKind>;
 using Literal = PythonLiteral::Kind;
-
-static constexpr Code kCodes[] = {
-    {"b1", TypeKind::Bool}, {"i1", TypeKind::I8},   {"i2", TypeKind::I16},
-    {"i4", TypeKind::I32},  {"i8", TypeKind::I64},  {"u1", TypeKind::U8},
-    {"u2", TypeKind::U16},  {"u4", TypeKind::U32},  {"u8", TypeKind::U64},
-    {"f2", TypeKind::F16},  {"f4", TypeKind::F32},  {"f8", TypeKind::F64},
-    {"c8", TypeKind::C64},  {"c16", TypeKind::C128}};
 
 /// Far more than a kernel's element may have, and far from any overflow.
 static constexpr int64_t kMaxBytes = 1 << 24;
@@ -31,9 +23,14 @@ static int64_t checkSize(int64_t size) {
 
 static Dtype makeRaw(int64_t size) { return {Dtype::Kind::Raw, size}; }
 
-static Dtype makeScalar(TypeKind kind, bool isBigEndian = false) {
-  const abi::Type *type = abi::getScalarType(kind);
+static Dtype makeScalar(const char *name, bool isBigEndian = false) {
+  const abi::Type *type = abi::getScalarType(name);
   return {Dtype::Kind::Scalar, type->size, type, isBigEndian};
+}
+
+/// NumPy's code for a number, such as "f4".
+static std::string spellCode(const abi::NumberType &number) {
+  return concat(number.getKindLetter(), number.size);
 }
 
 Dtype makeArray(Dtype element, int64_t count) {
@@ -59,12 +56,12 @@ static Dtype parseCode(std::string_view text) {
     fail("it holds pickled Python objects; save an array of numbers");
   if (code.starts_with('V'))
     return makeRaw(checkSize(parseInteger(code.substr(1)).value_or(0)));
-  const Code *found = std::ranges::find(kCodes, code, &Code::first);
-  if (found == std::end(kCodes))
-    fail("kernels have no type for the dtype '", text,
-         "'; convert it to bool, an integer, float16, float32, float64, "
-         "complex64 or complex128");
-  return makeScalar(found->second, text.starts_with('>'));
+  for (const abi::NumberType &number : abi::getNumberTypes())
+    if (number.isInNumPy && spellCode(number) == code)
+      return makeScalar(number.name, text.starts_with('>'));
+  fail("kernels have no type for the dtype '", text,
+       "'; convert it to bool, an integer, float16, float32, float64, "
+       "complex64 or complex128");
 }
 
 /// (name, descr) or (name, descr, shape), where a name may be (title, name).
@@ -137,15 +134,15 @@ std::string spellDescr(const Dtype &dtype) {
   if (dtype.kind == Dtype::Kind::Raw)
     return concat("'|V", dtype.size, "'");
   char order = dtype.isBigEndian ? '>' : '<';
-  return concat(
-      '\'', dtype.size == 1 ? '|' : order,
-      std::ranges::find(kCodes, dtype.scalar->kind, &Code::second)->first,
-      '\'');
+  return concat('\'', dtype.size == 1 ? '|' : order,
+                spellCode(*dtype.scalar->number), '\'');
 }
 
 Dtype toDtype(const abi::Type &type) {
-  if (!type.isAggregate())
-    return makeScalar(type.kind == TypeKind::BF16 ? TypeKind::U16 : type.kind);
+  if (isStoredAsBits(type))
+    return makeScalar(abi::findNumberType(TypeKind::Unsigned, type.size)->name);
+  if (type.number)
+    return makeScalar(type.number->name);
   if (type.kind == TypeKind::Array)
     return makeArray(toDtype(*type.members[0].type), type.count);
 
@@ -156,7 +153,7 @@ Dtype toDtype(const abi::Type &type) {
     all.members.push_back(std::move(field));
   };
   if (type.kind == TypeKind::Variant) {
-    add(makeScalar(TypeKind::I32), "tag", 0);
+    add(makeScalar("i32"), "tag", 0);
     int64_t offset = type.members.empty() ? type.size : type.members[0].offset;
     if (offset < type.size)
       add(makeRaw(type.size - offset), "payload", offset);

@@ -33,8 +33,14 @@ const Dtype &unfoldArrays(const Dtype &dtype, std::vector<int64_t> &shape);
 Dtype parseDescr(const PythonLiteral &descr);
 std::string spellDescr(const Dtype &dtype);
 
-/// The dtype with the layout of `type`. NumPy has no bf16, which becomes
-/// uint16, and no unions: a variant's payload becomes raw bytes.
+/// Whether this is a number that NumPy lacks, such as bf16. A file holds its
+/// bits, as unsigned integers or as raw bytes.
+inline bool isStoredAsBits(const abi::Type &type) {
+  return type.number && !type.number->isInNumPy;
+}
+
+/// Returns the dtype that has the layout of `type`. NumPy has no unions, so a
+/// variant's payload becomes raw bytes.
 Dtype toDtype(const abi::Type &type);
 
 } // namespace sarek::tools::npy

@@ -3,40 +3,18 @@
 #ifndef SAREK_ABI_TYPE_H
 #define SAREK_ABI_TYPE_H
 
-#include <cstdint>
+#include "sarek-abi/NumberTypes.h"
+
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace sarek::abi {
-
-enum class TypeKind : uint8_t {
-  Bool,
-  I8,
-  I16,
-  I32,
-  I64,
-  U8,
-  U16,
-  U32,
-  U64,
-  F16,
-  BF16,
-  F32,
-  F64,
-  C64,
-  C128,
-  Array,
-  Tuple,
-  Record,
-  Variant
-};
 
 struct Type;
 
 struct Member {
   std::string name;
-  /// Null for a variant's case without a payload.
+  /// This is null for a variant's case that has no payload.
   const Type *type = nullptr;
   int64_t offset = 0;
 };
@@ -45,22 +23,26 @@ struct Member {
 struct Type {
   TypeKind kind = TypeKind::Bool;
   std::string name;
-  /// An array has one, its element.
+  /// An array has one member, which is its element.
   std::vector<Member> members;
   /// The length of an array.
   int64_t count = 0;
   int64_t size = 0;
   int64_t alignment = 1;
   std::string text;
+  /// The row in the table of number types. It is null for an aggregate.
+  const NumberType *number = nullptr;
 
+  /// Whether this is an integer or a bool.
+  bool isInteger() const { return kind < TypeKind::Float; }
   /// Whether this is a bool, an integer or a float.
-  bool isReal() const { return kind < TypeKind::C64; }
+  bool isReal() const { return kind < TypeKind::Complex; }
   /// Whether this is neither a real number nor a complex one.
   bool isAggregate() const { return kind >= TypeKind::Array; }
 };
 
-/// Returns null for the kind of an aggregate.
-const Type *getScalarType(TypeKind kind);
+/// Returns the number type of this name, or null if there is none.
+const Type *getScalarType(std::string_view name);
 
 /// The type of a complex number's two parts, or null for any other type.
 const Type *getPartType(const Type &type);
