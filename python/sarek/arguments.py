@@ -7,7 +7,6 @@ from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
 from .errors import LaunchError
@@ -58,7 +57,7 @@ def read_argument(value: Any) -> Argument:
 
 
 def reader_for(cls: type) -> tuple[str, Any]:
-    """Asked once for each class of argument."""
+    """Says how the launch path reads a class of argument. It caches the answer."""
     if cls is np.ndarray:
         return "numpy", None
     if issubclass(cls, _native.Vector):
@@ -115,11 +114,11 @@ def describe_element(dtype: np.dtype[Any]) -> tuple[str, int, bool]:
     return element.text, element.alignment, _regular(dtype) is not dtype
 
 
-def regular_copy(original: NDArray[Any]) -> NDArray[Any]:
+def regular_copy(original: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return original.astype(_regular(original.dtype), order="C")
 
 
-def check_apart(original: NDArray[Any], other: NDArray[Any]) -> None:
+def check_apart(original: np.ndarray[Any, Any], other: np.ndarray[Any, Any]) -> None:
     effort: Any = 100_000
     try:
         overlaps = np.shares_memory(original, other, max_work=effort)

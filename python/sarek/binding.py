@@ -8,7 +8,7 @@ from .errors import LaunchError
 
 
 class Binder:
-    """The defaults come with each call, as a program may change a function's."""
+    """Binds a call's arguments. The defaults may change, so each call passes them."""
 
     def __init__(self, name: str, signature: inspect.Signature) -> None:
         self.name = name

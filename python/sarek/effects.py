@@ -1,13 +1,11 @@
-"""Proves that the rest of a pipeline's function does nothing but launch.
+"""An effect analysis: it proves that the rest of a pipeline only launches kernels.
 
 Sarek cannot see what the host does with a NumPy array or a tensor that the function
-captures or makes. A launch on one may wait only if no later statement can read or
-write any array. This follows those statements with the values of the running frame.
-It knows launches, arithmetic on numbers, loops, branches and calls of plain
-functions; anything else ends the proof, and the launch starts at once.
+captures or makes. A launch on one may wait only if no later statement can read or write
+any array. This module interprets those statements abstractly, starting from the values
+of the running frame. It knows launches, arithmetic on numbers, loops, branches and
+calls of plain functions. Anything else ends the proof, and the launch starts at once.
 """
-
-from __future__ import annotations
 
 import ast
 import builtins
@@ -28,12 +26,13 @@ import numpy as np
 
 from . import _native, algorithms, tracing, vectors
 from .frontend import types
-from .frontend.source import Source, SourceError, Syntax
+from .frontend.source import Source, SourceError, Syntax, list_body
+from .introspection import name_defaults, read_closure
 from .proxies import ArrayProxy, ScalarProxy, can_proxy
 
 
 class Some(enum.Enum):
-    """Stands for any value of a kind. Other values stand for themselves."""
+    """An abstract value: any value of one kind. Other values stand for themselves."""
 
     #: A number, a string, a type, or a tuple or range of those.
     NUMBER = enum.auto()
@@ -91,7 +90,7 @@ def _find_body(function: FunctionType) -> Sequence[ast.stmt | ast.expr]:
             tree = None
         _trees[key] = tree
     _require(tree)
-    return tree.body if isinstance(tree.body, list) else [tree.body]
+    return list_body(tree)
 
 
 def _abstract(value: Any) -> Any:
@@ -132,7 +131,7 @@ def _look_up(cls: type, name: str) -> Any:
 
 
 class _Proof:
-    """A store only adds to what its place may hold, so order does not matter."""
+    """The state of one proof. Stores only add possible values, so any order works."""
 
     def __init__(self, pipeline: type[Any]) -> None:
         self.pipeline = pipeline
@@ -212,13 +211,10 @@ def _bind(function: FunctionType, given: list[Any], named: dict[str, Any]) -> An
     """The variables of a function at its start."""
     code = function.__code__
     names = code.co_varnames[: code.co_argcount]
-    defaults = zip(names[::-1], (function.__defaults__ or ())[::-1], strict=False)
-    found = {**dict(defaults), **(function.__kwdefaults__ or {})}
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            found[name] = cell.cell_contents
-        except ValueError:
-            raise _Unproven from None
+    cells = read_closure(function)
+    _require(len(cells) == len(code.co_freevars))
+    found = name_defaults(code, function.__defaults__)
+    found |= (function.__kwdefaults__ or {}) | cells
     found |= named | dict(zip(names, given, strict=False))
     if code.co_flags & 0x04:  # It has a `*` parameter.
         rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount]

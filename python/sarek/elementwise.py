@@ -56,7 +56,7 @@ def read_out(name: str, out: Any) -> Argument | None:
 
 
 def is_on_host(argument: Argument) -> bool:
-    """Whether it is, or in a pipeline stands for, no vector and no CUDA array."""
+    """Whether it is neither a vector nor a CUDA array, nor a proxy for one."""
     return not argument.device or argument.value.__class__ is np.ndarray
 
 
@@ -90,7 +90,7 @@ def keep_apart(source: Argument, target: Argument, allocate: Allocate) -> Argume
 
 
 def store_by_launch(out: Any, value: Any, allocate: Allocate) -> bool:
-    """Makes a launch of a store in a pipeline, if that gives what NumPy's would."""
+    """In a pipeline, stores by a launch if that gives NumPy's result, and says so."""
     if not _native.current_tracer():
         return False
     try:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .errors import LaunchError
+from .introspection import package_of
 
 
 class Producer(NamedTuple):
@@ -68,7 +69,7 @@ def _cupy(cupy: Any) -> Producer:
 
 
 def find_producer(array_class: type) -> Producer:
-    libraries = {str(base.__module__).partition(".")[0] for base in array_class.__mro__}
+    libraries = {package_of(base.__module__) for base in array_class.__mro__}
     if "torch" in libraries:
         return _pytorch(sys.modules["torch"])
     if "cupy" in libraries:

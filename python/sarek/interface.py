@@ -1,4 +1,4 @@
-"""What the front end asks the launch path to check before it reuses code."""
+"""Guards: what the launch path checks before it reuses a translation."""
 
 from collections.abc import Callable
 from types import CellType

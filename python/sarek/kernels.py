@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, overload
 
 from . import _native
 from .binding import Binder
-from .errors import CompileError, LaunchError, with_carets
+from .errors import LaunchError
 from .frontend import ArrayType, Definition, Kind, read_parameters
 from .frontend.annotations import find_constants
+from .frontend.diagnostics import Diagnostic, Location
 from .locks import translating
 from .saved import Block, Path
 from .specializations import Specialization, list_kinds, specialize
@@ -32,7 +33,11 @@ class Launchable(_native.Kernel):
     __name__: str
 
     def _describe_parameters(self) -> tuple[str, list[str], list[bool], bool]:
-        """Its name, its parameters', which are constants, and if all are positional."""
+        """Describes the parameters to the launch path.
+
+        It gives the kernel's name, the name of each parameter, whether each is a
+        constant, and whether all are positional.
+        """
         raise NotImplementedError
 
     def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
@@ -161,10 +166,8 @@ class Kernel(Launchable):
         self._binder = Binder(self.__name__, self.__signature__)
         parameters = self._binder.signature.parameters.values()
         if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
-            code = self.definition.python.__code__
-            place = f"{code.co_filename}:{code.co_firstlineno}:1"
-            problem = "a kernel cannot have '*' or '**' parameters"
-            raise CompileError(with_carets(f"{place}: error: {problem}"))
+            refusal = Diagnostic("a kernel cannot have '*' or '**' parameters")
+            raise refusal.to_error(Location.of_code(self.definition.python.__code__))
         return self._binder.describe(self._constants)
 
     def _bind(self, arguments: tuple[Any, ...], keywords: Any) -> tuple[Any, ...]:
@@ -177,7 +180,7 @@ class Kernel(Launchable):
         return specialize(self.definition, kinds, self.checked)
 
     def _list_for_bundle(self) -> list[Specialization]:
-        """Of kinds that differ only in their strides, the most general serves all."""
+        """Where kinds differ only in strides, the most general one serves for all."""
         groups: dict[tuple[object, ...], list[Sequence[Kind]]] = {}
         for one in self._list_current():
             key = tuple(

@@ -1,12 +1,12 @@
-"""Makes translations wait for each other, and a fork for all that other threads do."""
+"""The lock that translations take turns on, and the handlers that make `fork` safe."""
 
 import os
 import threading
 
 from . import _native
 
-#: Translating changes the process's recursion limit, parses, and imports. The child of
-#: a fork must not find one of those half done, and locked for good.
+#: Held while Sarek translates, parses, or imports one of its modules late. The child of
+#: a fork must not find one of those half done, with a lock that nobody will release.
 translating = threading.RLock()
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import operator
 import os
 from collections.abc import Iterator, Mapping
@@ -125,6 +124,10 @@ class LoadedPipeline:
 
 
 def _read_signature(text: str) -> list[Parameter]:
+    # Only bundles need this module, which would slow `import sarek`.
+    with translating:
+        import json
+
     return [
         (one["type"], "", len(one["shape"]) if "shape" in one else _RANK_OF_VALUES)
         for one in json.loads(text).get("parameters", [])

@@ -1,7 +1,5 @@
 """`sk.pipeline`: a host function whose launches are fused."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import inspect

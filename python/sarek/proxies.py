@@ -1,7 +1,7 @@
-"""What a pipeline's function gets in place of the arrays that Sarek cannot watch.
+"""The proxies that a pipeline's function gets for arrays that Sarek cannot watch.
 
-A proxy gives views and shapes as its array does, and makes launches of stores.
-Any other use starts the launches so far, and then goes to the array itself.
+A proxy gives views and shapes as its array does, and turns stores into launches. Any
+other use first starts the launches that are waiting, and then goes to the array.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ import numpy as np
 from . import _native
 from .arguments import read_argument
 from .elementwise import is_on_host, store_by_launch
+from .introspection import package_of
 from .layouts import check_index, find_strides, read_shape
 from .vectors import Shape, Vector, allocate
 
@@ -38,7 +39,7 @@ def can_proxy(value: Any) -> bool:
     cls = type(value)
     if cls is np.ndarray or cls is np.memmap:
         return not value.dtype.hasobject
-    library = str(cls.__module__).partition(".")[0]
+    library = package_of(cls.__module__)
     return library in ("torch", "cupy") and hasattr(cls, "__dlpack__")
 
 
@@ -121,7 +122,7 @@ class ArrayProxy:
         return array._view_on_host() if type(array) is Vector else array
 
     def _unwrap(self) -> Any:
-        """Likewise, for a use that comes after the launches so far."""
+        """The real array, once the launches that are waiting have been started."""
         if self._tracer.is_open:
             self._tracer._run()
         _native.run_held_launches(self._array, True)
@@ -133,7 +134,7 @@ class ArrayProxy:
             self._tracer._is_exposed = True
 
     def _outline(self) -> Any:
-        """An array that has the same description, and that is not to be read."""
+        """An array with the same shape, type and strides, which must not be read."""
         array = self._array
         return array._outline(array.dtype) if type(array) is Vector else array
 

@@ -4,8 +4,6 @@ They are its arguments, closure and defaults, the globals that its code names, a
 all that those hold or call. Libraries are taken to keep no arrays of the user's.
 """
 
-from __future__ import annotations
-
 import array
 import collections
 import contextvars
@@ -24,11 +22,11 @@ import numpy as np
 
 from . import _native
 from .errors import LaunchError
+from .introspection import LIBRARIES, package_of, walk_code
 from .proxies import replace_in_tuples
 
-_LIBRARIES = sys.stdlib_module_names | {
-    "sarek", "numpy", "torch", "cupy", "jax", "jaxlib", "ml_dtypes",
-}  # fmt: skip
+#: The packages that are taken to keep none of the user's arrays.
+_LIBRARIES = LIBRARIES | {"torch", "cupy", "jax", "jaxlib", "ml_dtypes"}
 #: With these, code finds objects that it does not name.
 _REFLECTION = frozenset({
     "globals", "vars", "getattr", "eval", "exec", "modules", "__import__",
@@ -51,14 +49,14 @@ class Unknown:
 
 @functools.lru_cache(maxsize=1024)
 def _is_library(module: str | None) -> bool:
-    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+    return package_of(module) in _LIBRARIES
 
 
 def _find_kind(cls: type) -> str:
     """How a walk goes through the class's objects; empty if it need not."""
     if issubclass(cls, _ATOMS):
         return ""
-    library = str(cls.__module__).partition(".")[0]
+    library = package_of(cls.__module__)
     if library == "sarek":
         # A kernel's code does not run on the host, but a helper's may.
         return {"Function": "python", "Pipeline": "function"}.get(cls.__name__, "")
@@ -78,18 +76,14 @@ _classify: Callable[[type], str] = functools.lru_cache(maxsize=1024)(_find_kind)
 
 
 @functools.lru_cache(maxsize=1024)
-def _read_code(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
-    """The names that it and its inner functions use, and the modules they import."""
-    names = set(code.co_names)
-    imports = {
-        x.argval for x in dis.get_instructions(code) if x.opname == "IMPORT_NAME"
-    }
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            inner_names, inner_imports = _read_code(inner)
-            names |= inner_names
-            imports |= inner_imports
-    return frozenset(names), frozenset(imports)
+def _read_code(code: CodeType) -> tuple[frozenset[str], frozenset[str], bool]:
+    """The names that it and its inner functions use, the modules that they import,
+    and whether they use the operator `is`."""
+    parts = list(walk_code(code))
+    steps = [step for part in parts for step in dis.get_instructions(part)]
+    names = frozenset(name for part in parts for name in part.co_names)
+    imports = frozenset(x.argval for x in steps if x.opname == "IMPORT_NAME")
+    return names, imports, any(x.opname == "IS_OP" for x in steps)
 
 
 def walk(roots: Iterable[Any]) -> Iterator[Any]:
@@ -126,7 +120,7 @@ def walk(roots: Iterable[Any]) -> Iterator[Any]:
             scope = value.__globals__
             if not _is_library(scope.get("__name__")):
                 yield scope
-                own, imports = _read_code(value.__code__)
+                own, imports, _ = _read_code(value.__code__)
                 if not own.isdisjoint(_REFLECTION):
                     yield Unknown
                 pending += map(scope.get, own)
@@ -160,7 +154,7 @@ def _holds_nothing(function: Any) -> bool:
     """A quick test for the usual pipeline, which names only kernels and libraries."""
     if type(function) is not FunctionType or function.__closure__ or vars(function):
         return False
-    names, imports = _read_code(function.__code__)
+    names, imports, _ = _read_code(function.__code__)
     if function.__defaults__ or function.__kwdefaults__ or imports:
         return False
     scope = function.__globals__
@@ -198,20 +192,13 @@ def may_overlap(found: list[Any] | None, given: list[Any]) -> bool:
         return True
 
 
-@functools.lru_cache(maxsize=1024)
-def _tests_identity(code: CodeType) -> bool:
-    inner = [one for one in code.co_consts if isinstance(one, CodeType)]
-    has_is = any(x.opname == "IS_OP" for x in dis.get_instructions(code))
-    return has_is or any(map(_tests_identity, inner))
-
-
 def may_recognize(function: Any, found: list[Any] | None, array: Any) -> bool:
     """Whether `is` or `id` could tell the function that it got a proxy for this."""
     code = getattr(function, "__code__", None)
     if code and "id" in _read_code(code)[0]:
         return True
     if found is None:
-        return bool(code and _tests_identity(code))
+        return bool(code and _read_code(code)[2])
     return any(one is array for one in found)
 
 

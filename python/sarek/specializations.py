@@ -1,7 +1,5 @@
 """A specialization is a kernel's code for one list of kinds of arguments."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""One call of a pipeline: its proxies, its temporaries, and what it gives back."""
+"""Traces one call of a pipeline, with its proxies, its temporaries and its result."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _is_on_host(array: Any) -> bool:
 
 
 class Tracer(ProxyOwner):
-    """Holds the launches of the call, in place of the device."""
+    """Records the launches of one call, which the device gets only later."""
 
     def __init__(
         self,
@@ -199,7 +199,7 @@ class Tracer(ProxyOwner):
         return bool(frame and self._prove(self._function, frame, self._busy))
 
     def _read_totals(self, arguments: list[Any]) -> tuple[Any, ...] | None:
-        """With a number for each result of `sk.reduce`; None if there is none."""
+        """Replaces each result of `sk.reduce` by its number. None if there is none."""
         if not any(type(value) is ScalarProxy for value in arguments):
             return None
         return tuple(x._unwrap() if type(x) is ScalarProxy else x for x in arguments)

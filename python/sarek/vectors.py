@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
-from numpy.typing import NDArray
 
 from . import _native, elementwise, scopes
 from .arguments import Argument, element_of, pack, read_argument
@@ -17,6 +16,9 @@ from .errors import LaunchError
 from .frontend import types
 from .frontend.types import Type
 from .layouts import check_index, find_strides, fit_shape, read_shape
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Shape = SupportsIndex | Sequence[SupportsIndex]
 _HOST = (1, 0)  # in DLPack's numbers

@@ -233,7 +233,8 @@ def test_map_has_numpys_types(dtype):
 
 def test_map_widens_for_an_int_that_does_not_fit(cpu):
     x = np.uint8([1, 2])
-    for k, dtype in (3, np.uint8), (1000, np.int64), (-1, np.int64), (4, np.uint8):
+    cases = (3, np.uint8), (1000, np.int64), (-1, np.int64), (4, np.uint8)
+    for k, dtype in *cases, (2**40, np.int64), (2**63 + 5, np.uint64):
         np.testing.assert_array_equal(
             sk.map(operator.add, x, k), x.astype(dtype) + k, strict=True
         )

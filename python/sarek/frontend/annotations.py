@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..introspection import package_of
 from .dtypes import type_of_dtype, type_of_field
 from .types import (
     PY_COMPLEX,
@@ -139,7 +140,7 @@ def is_fixed(value: Any) -> bool:
     """Whether it is a type or a part of an annotation, with no contents to change."""
     if isinstance(value, type):
         decides = value if hasattr(value, "__class_getitem__") else type(value)
-        return decides.__module__.partition(".")[0] in _TYPE_PACKAGES
+        return package_of(decides.__module__) in _TYPE_PACKAGES
     is_generic = typing.get_origin(value) or type(value).__module__ == "typing"
     return value is None or isinstance(value, _NAMEABLE) or bool(is_generic)
 

@@ -1,7 +1,5 @@
 """`sk.record` and `sk.variant`: classes of values for the host and for kernels."""
 
-from __future__ import annotations
-
 import copyreg
 import inspect
 import os
@@ -12,9 +10,10 @@ from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
-from ..errors import CompileError, with_carets
+from ..errors import CompileError
 from . import pickling
 from .annotations import evaluate
+from .diagnostics import Diagnostic, Location
 from .dtypes import encode, type_of_field
 from .function import Function, adopt
 from .types import RecordType, Type, VariantType
@@ -98,8 +97,8 @@ class _Declaration:
             raise self.error(f"'{cls.__name__}' cannot inherit from another class")
 
     def error(self, message: str) -> CompileError:
-        place = f"{self.frame.f_code.co_filename}:{self.frame.f_lineno}:1"
-        return CompileError(with_carets(f"{place}: error: {message}"))
+        location = Location(self.frame.f_code.co_filename, self.frame.f_lineno, 1)
+        return Diagnostic(message).to_error(location)
 
     def read_fields(self, *, allow_none: bool = False) -> dict[str, Any]:
         fields = {}

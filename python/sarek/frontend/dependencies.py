@@ -1,6 +1,7 @@
-"""Reads the host's objects for a translation, and guards each answer against change."""
+"""Reads host objects for a translation, and records a guard for each value read.
 
-from __future__ import annotations
+Each launch checks the guards, and translates again if one does not hold.
+"""
 
 import ast
 import builtins
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..interface import Guard, Missing
+from ..introspection import list_cells, name_defaults
 from .annotations import ArrayAnnotation, ConstAnnotation, is_fixed, read_annotations
 from .classes import Instance
 from .diagnostics import Diagnostic
@@ -32,8 +34,8 @@ _OPERATORS = frozenset(
     + ("str", "repr", "format")
 )
 
-#: Functions that would give the same code share a key as arguments. These, by the
-#: address of their code, do not: a translation has asked one of them which it is.
+#: Function arguments with the same code and values usually share one translation. Those
+#: with this code (by its address) do not, as a translation has tested their identity.
 told_apart: dict[int, CodeType] = {}
 
 
@@ -85,7 +87,7 @@ class Dependencies:
         self.guards: dict[Hashable, Guard] = {}
 
     def item(self, holder: dict[Any, Any], key: Hashable) -> Any:
-        """Missing if the key is absent."""
+        """Reads an item of a dict. Returns Missing if the key is absent."""
         _tell_apart(key)
         value = holder.get(key, Missing)
         self.guards.setdefault((id(holder), "item", key), (holder, key, value))
@@ -105,7 +107,7 @@ class Dependencies:
         return copy
 
     def keys(self, holder: dict[str, Any]) -> list[str]:
-        """With a guard on each item, the count is all else that can change."""
+        """Reads the keys. The caller guards each item, so this guards the count."""
         count = len(holder)
         self.guards.setdefault((id(holder), "keys"), lambda: len(holder) == count)
         return list(holder)
@@ -123,7 +125,7 @@ class Dependencies:
             self.guards.setdefault((id(cls), "attribute", name), (cls, name, value))
 
     def attribute(self, holder: Any, name: str) -> Any:
-        """Raises AttributeError."""
+        """Reads an attribute, or raises AttributeError."""
         value = getattr(holder, name)
         if isinstance(holder, ModuleType):
             if holder.__name__ in _FIXED_MODULES:
@@ -141,7 +143,7 @@ class Dependencies:
         return self.watch(getattr, holder, name)
 
     def watch(self, question: Callable[..., Answer], *subjects: Any) -> Answer:
-        """`question(*subjects)`, which each launch asks again."""
+        """Returns `question(*subjects)`, which each launch then calls again."""
         answer = question(*subjects)
         first = _fingerprint(answer)
 
@@ -156,7 +158,7 @@ class Dependencies:
         return answer
 
     def ask(self, question: Callable[..., Answer], *subjects: Any) -> Answer:
-        """Like `watch`, for an operator. It costs nothing on what cannot change."""
+        """Like `watch`, but adds no guard if the subjects are immutable."""
         # No function equals a string or None.
         if not any(type(one) is str or one is None for one in subjects[1:]):
             _tell_apart(subjects)
@@ -212,25 +214,20 @@ class Dependencies:
         )
 
     def defaults(self, python: FunctionType) -> dict[str, Any]:
-        """By the names of their parameters."""
+        """Reads a function's default values, by the names of their parameters."""
         code = python.__code__
-        names = code.co_varnames[: code.co_argcount]
-        positional = self._stored(python, "__defaults__") or ()
-        found = dict(zip(reversed(names), reversed(positional), strict=False))
+        found = name_defaults(code, self._stored(python, "__defaults__"))
         if code.co_kwonlyargcount:
             named = self._stored(python, "__kwdefaults__") or {}
             found |= {name: self.item(named, name) for name in named}
         return found
 
     def lookup(self, function: Function, name: str, is_annotation: bool) -> Any:
-        """A name that is no variable of the kernel's own."""
+        """Reads a name from the function's closure, its globals or the built-ins."""
         python = function.python
-        if name in python.__code__.co_freevars:
-            assert python.__closure__
+        if python.__closure__ and name in (cells := list_cells(python)):
             try:
-                return self.cell(
-                    python.__closure__[python.__code__.co_freevars.index(name)]
-                )
+                return self.cell(cells[name])
             except ValueError:
                 raise Diagnostic(
                     f"the closure's variable '{name}' has no value"

@@ -1,9 +1,10 @@
-"""What stops a translation, and how it is shown."""
-
-from __future__ import annotations
+"""The errors that stop a translation, and their locations in the source."""
 
 import ast
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import CodeType
+from typing import NamedTuple, Self
 
 from ..errors import CompileError, with_carets
 
@@ -13,12 +14,17 @@ class Location(NamedTuple):
     line: int
     column: int
 
+    @classmethod
+    def of_code(cls, code: CodeType) -> Self:
+        """The first line of a function."""
+        return cls(code.co_filename, code.co_firstlineno, 1)
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 
 
 class Diagnostic(Exception):
-    """An error in the user's code. The innermost node that it passes locates it."""
+    """An error in the user's code. It takes the location of the innermost node."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message)
@@ -26,15 +32,25 @@ class Diagnostic(Exception):
         self.location: Location | None = None
         self.callers: list[Location] = []
 
-    def to_error(self) -> CompileError:
-        lines = [f"{self.location}: error: {self.message}"]
+    def to_error(self, fallback: Location) -> CompileError:
+        """`fallback` serves if no node has located it."""
+        lines = [f"{self.location or fallback}: error: {self.message}"]
         lines += [f"{caller}: note: called from here" for caller in self.callers[:8]]
         lines += [f"note: {self.hint}"] if self.hint else []
         return CompileError(with_carets("\n".join(lines)))
 
 
+@contextmanager
+def diagnosing(*errors: type[Exception]) -> Iterator[None]:
+    """Reports these exceptions of the host's own code as errors in the kernel."""
+    try:
+        yield
+    except errors as error:
+        raise Diagnostic(str(error)) from None
+
+
 class Pending(Exception):
-    """A type is not known yet, or an error that is already recorded hides it."""
+    """Abandons code that needs a type which is unknown yet, or lost to an error."""
 
 
 _LOOP_HINT = "write a loop, and keep its results in sk.local(...)"

@@ -1,7 +1,5 @@
 """Helpers and kernels as decorators capture them: source, annotations and options."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import operator
@@ -86,16 +84,10 @@ class Function:
             self._read_annotations()
 
     @property
-    def name(self) -> str:
-        return self.__name__
-
-    @property
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.python, follow_wrapped=False)
 
-    @property
-    def __signature__(self) -> inspect.Signature:
-        return self.signature
+    __signature__ = signature
 
     def is_importable(self, holder: object) -> bool:
         """Whether another process finds `holder` under this function's name."""

@@ -1,7 +1,5 @@
 """Pickles functions and classes by value where another process cannot import them."""
 
-from __future__ import annotations
-
 import ast
 import importlib
 import marshal
@@ -10,7 +8,8 @@ from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from .source import SourceError
+from ..introspection import read_closure
+from .source import SourceError, list_body
 
 Adopt = Callable[[FunctionType], Any]
 
@@ -72,7 +71,7 @@ def list_words(function: Any) -> tuple[set[str], set[str]]:
         tree = function.source.tree
     except SourceError:
         return set(function.python.__code__.co_names), set()
-    pending = [tree.args, *(tree.body if isinstance(tree.body, list) else [tree.body])]
+    pending = [tree.args, *list_body(tree)]
     pending += filter(None, [getattr(tree, "returns", None)])
     names, attributes = set(), set()
     while pending:
@@ -87,28 +86,20 @@ def list_words(function: Any) -> tuple[set[str], set[str]]:
     return names - set(function.python.__code__.co_varnames), attributes
 
 
-def read_cell(cell: CellType) -> tuple[Any, ...]:
-    try:
-        return (cell.cell_contents,)
-    except ValueError:
-        return ()
-
-
 def reduce_function(function: Any, adopt: Adopt) -> tuple[Any, ...]:
     """The object comes first and its state later, as helpers may be recursive."""
     function.refresh()
     python = function.python
     names, attributes = list_words(function)
     scope = python.__globals__
-    free = set(python.__code__.co_freevars)
+    free, cells = python.__code__.co_freevars, read_closure(python)
     state = {key: value for key, value in vars(function).items() if key != "python"}
     state["enclosing"] = {k: v for k, v in function.enclosing.items() if k in names}
-    state["is_captured"] = True
     parts = (
         state,
         marshal.dumps(python.__code__),
-        {name: scope[name] for name in sorted(names - free) if name in scope},
-        [read_cell(cell) for cell in python.__closure__ or ()],
+        {name: scope[name] for name in sorted(names - {*free}) if name in scope},
+        [(cells[name],) if name in cells else () for name in free],
         python.__defaults__,
         python.__kwdefaults__,
     )
@@ -122,7 +113,7 @@ def _make_empty(cls: type) -> object:
 
 def _fill_function(function: Any, parts: tuple[Any, ...]) -> None:
     state, code, scope, cells, defaults, keyword_defaults = parts
-    vars(function).update(state)
+    vars(function).update(state, is_captured=True)
     scope["__name__"] = state["__module__"]
     # C code that imports on the function's behalf looks for this in its globals.
     scope["__builtins__"] = __builtins__

@@ -1,7 +1,5 @@
 """Finds the source of a function, and keeps the text that the function came from."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import gc
@@ -11,10 +9,11 @@ import os
 import sys
 import time
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Sequence
 from types import CodeType, FunctionType
 from typing import Any
 
+from ..introspection import walk_code
 from ..locks import translating
 
 Syntax = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -47,13 +46,6 @@ def _compile(text: str, file: str) -> CodeType:
     return compile(text, file, "exec", dont_inherit=True)
 
 
-def _walk_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _walk_code(constant)
-
-
 def is_being_defined(function: FunctionType) -> bool:
     """Whether the top level of a function's own file is running."""
     top = "<module>", function.__code__.co_filename
@@ -61,6 +53,20 @@ def is_being_defined(function: FunctionType) -> bool:
     while frame and (frame.f_code.co_name, frame.f_code.co_filename) != top:
         frame = frame.f_back
     return frame is not None
+
+
+def list_body(tree: Syntax) -> Sequence[ast.stmt | ast.expr]:
+    """The statements of a `def`, or the one expression of a lambda."""
+    return tree.body if isinstance(tree.body, list) else [tree.body]
+
+
+def find_defaults(tree: Syntax) -> dict[str, ast.expr]:
+    """The expression for each default value, by its parameter, in their order."""
+    given = tree.args
+    positional = [*given.posonlyargs, *given.args]
+    named = [*positional[len(positional) - len(given.defaults) :], *given.kwonlyargs]
+    pairs = zip(named, [*given.defaults, *given.kw_defaults], strict=True)
+    return {parameter.arg: value for parameter, value in pairs if value}
 
 
 def _first_line(node: Syntax) -> int:
@@ -81,7 +87,7 @@ def _holds(node: ast.Lambda, code: CodeType) -> bool:
     inner = sum(isinstance(part, ast.Lambda) for part in ast.walk(body))
     return (
         bool(spans)
-        and inner == sum(part.co_name == "<lambda>" for part in _walk_code(code)) - 1
+        and inner == sum(part.co_name == "<lambda>" for part in walk_code(code)) - 1
         and all(start <= low and high <= end for low, high in spans if low != own)
     )
 
@@ -145,13 +151,13 @@ class Source:
 
     def _gives_the_code(self) -> bool:
         # pytest rewrites the assertions of the files that it collects.
-        if any("@pytest_ar" in code.co_names for code in _walk_code(self.code)):
+        if any("@pytest_ar" in code.co_names for code in walk_code(self.code)):
             return True
         module = _compile("".join(self.lines), self.file)
         return any(
             code.co_firstlineno == self.code.co_firstlineno
             and _outline(code) == _outline(self.code)
-            for code in _walk_code(module)
+            for code in walk_code(module)
         )
 
     def _find_def(self) -> Syntax | None:

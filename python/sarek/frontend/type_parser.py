@@ -1,4 +1,4 @@
-"""Reads the runtime's spellings of types, such as "[4]f32" or "P{x:f32,y:f32}"."""
+"""Parses types as the runtime writes them, such as "[4]f32" or "P{x:f32,y:f32}"."""
 
 import functools
 import re

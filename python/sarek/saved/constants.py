@@ -1,10 +1,9 @@
-"""Spells a constant argument so that another process can tell if it has the same."""
+"""Describes a constant argument in text that another process can compare."""
 
 import ast
 import enum
 import functools
 import hashlib
-import sys
 import weakref
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -16,11 +15,10 @@ from ..errors import LaunchError
 from ..frontend import Function, Type, pickling
 from ..frontend.annotations import ConstAnnotation, read_current_annotations
 from ..frontend.function import adopt
-from ..frontend.source import SourceError
+from ..frontend.source import SourceError, list_body
+from ..introspection import LIBRARIES, package_of, read_closure
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range)
-#: Their functions, classes and modules are known by name.
-_LIBRARIES = frozenset({"numpy", "sarek", *sys.stdlib_module_names})
 
 #: The text, names and attributes of each function that has been spelled.
 _texts: weakref.WeakKeyDictionary[CodeType, tuple[str, set[str], set[str]]]
@@ -38,8 +36,9 @@ def is_plain(value: Any) -> bool:
     return type(value) in _PLAIN or isinstance(value, Spelled | Type | np.number)
 
 
-def _is_library(module: Any) -> bool:
-    return str(module).partition(".")[0] in _LIBRARIES
+def _is_library(module: object) -> bool:
+    """A library's functions, classes and modules are spelled by their names alone."""
+    return package_of(module) in LIBRARIES
 
 
 def _is_machinery(name: str) -> bool:
@@ -55,8 +54,7 @@ def _read_text(value: Function | FunctionType) -> tuple[str, set[str], set[str]]
         function.refresh()
         try:
             tree = function.source.tree
-            body = tree.body if isinstance(tree.body, list) else [tree.body]
-            text = "\n".join(map(ast.unparse, [tree.args, *body]))
+            text = "\n".join(map(ast.unparse, [tree.args, *list_body(tree)]))
         except SourceError:
             text = code.co_code.hex()
         _texts[code] = text, *pickling.list_words(function)
@@ -64,7 +62,7 @@ def _read_text(value: Function | FunctionType) -> tuple[str, set[str], set[str]]
 
 
 class _Speller:
-    """Anything but plain data is a name and a digest of all that it can reach."""
+    """Writes plain data as it is, and any other object as a name and a digest."""
 
     def __init__(self) -> None:
         #: By address. It holds each object, and ends the cycles among them.
@@ -176,9 +174,8 @@ class _Speller:
         for name, meaning in annotations.items():
             is_const = isinstance(meaning, ConstAnnotation)
             yield name, getattr(meaning, "of", None) if is_const else repr(meaning)
-        cells = zip(python.__code__.co_freevars, python.__closure__ or (), strict=True)
         scope = {name: python.__globals__.get(name) for name in names}
-        scope |= {name: x for name, cell in cells for x in pickling.read_cell(cell)}
+        scope |= read_closure(python)
         pending, modules = sorted(scope.items()), set()
         while pending:
             name, found = pending.pop()

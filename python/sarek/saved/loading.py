@@ -1,7 +1,5 @@
 """A Python kernel that `sk.load` has read. It runs only what it was saved for."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import operator

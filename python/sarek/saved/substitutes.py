@@ -32,9 +32,10 @@ _CONVERSION = re.compile(
 def _outline(
     translation: Translation, positions: Collection[int], given: Kind
 ) -> list[str]:
-    """Its code, where each use of these arguments names only the type that it wants.
+    """A kernel's text without locations and SSA names, for comparing it with another.
 
-    A parameter that may round a number of the `given` kind keeps its conversions.
+    A cast of one of these arguments is left out, and its uses name the argument and the
+    type. If the parameter may round a number of the `given` kind, its casts stay.
     """
     rounding = [types.F16, types.BF16] + [types.F32] * (given is not types.F32)
     exact = [at for at in positions if translation.parameters[at] not in rounding]

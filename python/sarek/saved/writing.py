@@ -1,7 +1,5 @@
 """Writes kernels to a bundle, with what `sk.load` needs to call them as Python does."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,6 +1,4 @@
-"""Attributes other than the fields of records."""
-
-from __future__ import annotations
+"""Reads attributes: of arrays, numbers and host objects, and the methods of records."""
 
 import contextlib
 import sys
@@ -9,7 +7,17 @@ from typing import Any
 from ... import language
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
-from ..ir.operands import Composite, Literal, Operand, Static, describe, kind_of
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    describe,
+    is_array,
+    is_tuple,
+    kind_of,
+    type_of,
+)
 from ..ir.values import Value
 from ..operations import arrays
 from ..operations.arithmetic import fold
@@ -18,7 +26,6 @@ from ..operations.deferred import apply, measure
 from ..operations.host_values import BOUND, read_id
 from ..operations.promotion import common, default_type
 from ..types import (
-    ArrayType,
     FixedArrayType,
     RecordType,
     Scalar,
@@ -72,7 +79,7 @@ def _of_array(f: Frame, array: Value, name: str) -> Operand | None:
     return None
 
 
-def _conjugate() -> None:
+def _conjugate(value: Any) -> None:
     """Stands for the method of that name."""
 
 
@@ -102,7 +109,7 @@ def _of_number(f: Frame, value: Operand, name: str) -> Operand | None:
 
 
 def _find_class(f: Frame, layout: Type, member: str) -> type | None:
-    """NumPy's data comes without its class, so look for the one in sight that fits."""
+    """A NumPy array has no record class, so this seeks one that the function sees."""
     python, dependencies = f.function.python, f.dependencies
 
     def fits(cls: Any) -> bool:
@@ -121,17 +128,16 @@ def _find_class(f: Frame, layout: Type, member: str) -> type | None:
 
 def find_member(f: Frame, value: Operand, name: str) -> Operand | None:
     """A method, property or constant of a record's or variant's class."""
-    if not isinstance(value, Value) or not isinstance(
-        value.type, RecordType | VariantType
-    ):
+    layout = type_of(value)
+    if not isinstance(layout, RecordType | VariantType):
         return None
-    cls: Any = value.type.cls or _find_class(f, value.type, name)
+    cls: Any = layout.cls or _find_class(f, layout, name)
     if cls is None:
         return None
     if name not in vars(cls):
         f.dependencies.inherited(cls, name)
         return None
-    member, receiver = vars(cls)[name], Value(cls._sarek_type, value.name)
+    member, receiver = vars(cls)[name], Value(cls._sarek_type, str(value))
     found = f.lift(f.dependencies.attribute(cls, name))
     if isinstance(member, property):
         return call(f, f.lift(member.fget), [receiver], {})
@@ -159,9 +165,8 @@ def get_attribute(f: Frame, value: Operand, name: str) -> Operand:
     if kind_of(value):
         found = _of_number(f, value, name)
     elif isinstance(value, Value):
-        is_array = isinstance(value.type, ArrayType)
-        found = _of_array(f, value, name) if is_array else _of_aggregate(f, value, name)
-    elif isinstance(value, Composite) and value.is_tuple:
+        found = (_of_array if is_array(value) else _of_aggregate)(f, value, name)
+    elif is_tuple(value):
         fields = getattr(value.tag, "_fields", positional_names(len(value.items)))
         found = value.items[fields.index(name)] if name in fields else None
     if found:

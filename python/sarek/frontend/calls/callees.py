@@ -1,6 +1,4 @@
-"""Calls: finds what is called, and binds its arguments."""
-
-from __future__ import annotations
+"""Finds what a call refers to, and binds the arguments to its parameters."""
 
 import ast
 import functools
@@ -9,15 +7,16 @@ import sys
 from types import FunctionType
 from typing import Any
 
+from ...introspection import package_of
 from ...language import Axes
 from .. import classes
 from ..annotations import is_type
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..function import Definition, Function, adopt
 from ..inference.frame import BUILT_INS, Frame
 from ..inference.scopes import Scope
-from ..inference.variables import Closure, count_defaults
-from ..ir.operands import Composite, Operand, Static, describe
+from ..inference.variables import Closure
+from ..ir.operands import Composite, Operand, Static, describe, has_tag
 from ..ir.values import Value
 from ..operations.conversions import convert, unpack
 from ..operations.host_values import BOUND, as_type
@@ -26,15 +25,19 @@ from ..types import Scalar, Type
 from .helpers import call_helper
 
 Keywords = dict[str, Operand]
+_signature_of = functools.cache(inspect.signature)
 
 
 def call(
     f: Frame, callee: Operand, arguments: list[Operand], keywords: Keywords
 ) -> Operand:
-    if isinstance(callee, Composite) and callee.tag == BOUND:
+    if has_tag(callee, BOUND):
         return call(f, callee.items[0], [*callee.items[1:], *arguments], keywords)
-    if isinstance(callee, Composite) and isinstance(callee.tag, Closure):
-        return _call_closure(f, callee, callee.tag, arguments, keywords)
+    if isinstance(callee, Composite) and isinstance(tag := callee.tag, Closure):
+        defaults = dict(zip(tag.scope.defaults, callee.items, strict=False))
+        values = _bind(tag.scope, arguments, keywords, defaults)
+        captured = dict(zip(tag.captured, callee.items[len(defaults) :], strict=True))
+        return call_helper(f, tag.function, tag.scope, values, captured)
     if isinstance(callee, Static):
         return _call_static(f, callee.value, arguments, keywords)
     is_id = isinstance(callee, Value) and callee.origin.startswith(("lane", "warp"))
@@ -49,7 +52,12 @@ def _call_static(
     name = getattr(callee, "__name__", None) or str(callee)
     if handler := BUILT_INS.get(id(callee)):
         try:
-            inspect.signature(handler).bind(f, *arguments, **keywords)
+            # An intrinsic declares its parameters in `language`, and so only once.
+            if isinstance(callee, FunctionType):
+                bound = _signature_of(callee).bind(*arguments, **keywords)
+                arguments, keywords = list(bound.args), bound.kwargs
+            else:
+                _signature_of(handler).bind(f, *arguments, **keywords)
         except TypeError as error:
             raise Diagnostic(f"{name}(): {error}") from None
         return handler(f, *arguments, **keywords)
@@ -86,15 +94,16 @@ def _call_static(
 
 
 def _is_foreign(function: FunctionType) -> bool:
-    """An error inside NumPy, the standard library or the host API would help nobody."""
-    package = (function.__module__ or "").partition(".")[0]
+    """Whether it belongs to NumPy, the standard library or Sarek's host API."""
     file = function.__code__.co_filename
     is_standard = file.startswith(
         (inspect.__file__.removesuffix("inspect.py"), "<frozen")
     )
     if getattr(sys.modules["sarek"], function.__name__, None) is function:
         return True
-    return package == "numpy" or (is_standard and "site-packages" not in file)
+    return package_of(function.__module__) == "numpy" or (
+        is_standard and "site-packages" not in file
+    )
 
 
 def _construct(
@@ -105,10 +114,8 @@ def _construct(
         raise Diagnostic(f"'{cls.__name__}' cannot be called in a kernel")
     declared = f.dependencies.defaults(cls.__new__) if is_tuple else cls._defaults
     defaults = {name: f.lift(value) for name, value in declared.items()}
-    try:
+    with diagnosing(TypeError):
         fields = list(classes.bind_fields(cls, arguments, keywords, defaults).values())
-    except TypeError as error:
-        raise Diagnostic(str(error)) from None
     return Composite(cls, fields) if is_tuple else construct(f, cls, fields)
 
 
@@ -155,23 +162,3 @@ def _call_function(
     defaults = {name: f.lift(value) for name, value in declared.items()}
     values = _bind(scope, arguments, keywords, defaults)
     return call_helper(f, function, scope, values, {})
-
-
-def _call_closure(
-    f: Frame,
-    callee: Composite,
-    tag: Closure,
-    arguments: list[Operand],
-    keywords: Keywords,
-) -> Operand:
-    count = count_defaults(tag.scope)
-    given = tag.scope.tree.args
-    positional = [*given.posonlyargs, *given.args]
-    optional = positional[len(positional) - len(given.defaults) :]
-    optional += [
-        p for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d
-    ]
-    defaults = dict(zip((p.arg for p in optional), callee.items, strict=False))
-    values = _bind(tag.scope, arguments, keywords, defaults)
-    captured = dict(zip(tag.captured, callee.items[count:], strict=True))
-    return call_helper(f, tag.function, tag.scope, values, captured)

@@ -1,6 +1,4 @@
-"""Helpers: each is translated once for each list of argument types."""
-
-from __future__ import annotations
+"""Translates the functions that kernels call, once for each list of argument types."""
 
 import ast
 from collections.abc import Hashable
@@ -13,7 +11,7 @@ from ..inference.scopes import EMPTY_SCOPE, Scope, Variable, root_of, walk
 from ..inference.variables import assign, conform, list_closures, read_annotation
 from ..ir.builder import names
 from ..ir.module import quote, spell_name
-from ..ir.operands import NONE, Composite, Operand, describe, form, leaves, rebuild
+from ..ir.operands import NONE, Composite, Operand, describe, form, leaves, renew
 from ..ir.values import Value
 from ..types import RecordType, Type
 
@@ -85,12 +83,13 @@ def call_helper(
     if instance.result is None:
         raise Pending
     operands = [leaf for value in inputs.values() for leaf in leaves(value)]
-    results = [f.new_value(leaf.type) for leaf in leaves(instance.result)]
+    result = renew(f, instance.result)
+    results = leaves(result)
     types = f"({f.types(operands)}) -> ({f.types(results)})"
     f.emit(
         f"sarek.call @{session.symbols[instance]}({names(operands)}) : {types}", results
     )
-    return rebuild(instance.result, iter(results))
+    return result
 
 
 def _is_same(first: Operand, second: Operand) -> bool:
@@ -105,8 +104,11 @@ def _find_instance(
     values: list[Operand],
     outline: Hashable,
 ) -> FunctionInstance:
-    """A recursive call is to its function's parameters as a loop is to its variables:
-    it widens them, and makes no other instance. So `max_depth` counts every frame."""
+    """Finds or makes the instance that a call refers to.
+
+    A recursive call widens the parameters of the running instance, and makes no new
+    one. That way `max_depth` counts every frame.
+    """
     for instance in reversed(session.stack):
         is_same = instance.function is function and instance.scope is scope
         if is_same and instance.outline == outline:
@@ -158,7 +160,7 @@ def run_body(
 
 
 def record_result(f: Frame, stored: Operand, *, is_implicit: bool = False) -> None:
-    """All of a function's returns must have one form."""
+    """Notes the form of a returned value. All of a function's returns must agree."""
     known, progress = f.instance.result, f.session.progress
     if known and f.types(leaves(known)) != f.types(leaves(stored)):
         progress.is_stale = True
@@ -175,7 +177,7 @@ def record_result(f: Frame, stored: Operand, *, is_implicit: bool = False) -> No
 
 
 def _check_receiver(f: Frame, inputs: dict[Variable, Operand]) -> None:
-    """A method that only changes `self` would change a copy, and lose it."""
+    """Refuses a method that changes `self`, which is a copy, and does not return it."""
     receiver = {variable.name: value for variable, value in inputs.items()}.get("self")
     if not isinstance(receiver, Value) or not isinstance(receiver.type, RecordType):
         return
@@ -204,10 +206,7 @@ def _emit_helper(
     f = Frame(session, instance)
     symbol = spell_name(session.module.new_symbol(f.scope.name))
     session.symbols[instance] = symbol
-    own: dict[Variable, Operand] = {}
-    for variable, stored in inputs.items():
-        fresh = [f.new_value(leaf.type, variable.name) for leaf in leaves(stored)]
-        own[variable] = rebuild(stored, iter(fresh))
+    own = {variable: renew(f, x, variable.name) for variable, x in inputs.items()}
     _check_receiver(f, own)
     run_body(f, own, annotations)
     results = leaves(instance.result or NONE)

@@ -1,6 +1,4 @@
-"""What `for` goes through: ranges, arrays, tuples, enumerate, zip and reversed."""
-
-from __future__ import annotations
+"""What `for` iterates over: ranges, arrays, tuples, enumerate, zip and reversed."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,6 +13,9 @@ from ..ir.operands import (
     Operand,
     basis_of,
     describe,
+    has_tag,
+    is_array,
+    is_tuple,
     kind_of,
     known_integer,
     literal_integer,
@@ -25,10 +26,10 @@ from ..operations.arithmetic import binary
 from ..operations.conversions import cast, constant, convert, split
 from ..operations.host_values import lower
 from ..operations.promotion import default_type
-from ..types import I32, I64, U32, U64, ArrayType, FixedArrayType, Scalar
+from ..types import I32, I64, U32, U64, FixedArrayType, Scalar
 from .references import choose, load, subscript
 
-#: The most trips that are written out one by one.
+#: The most iterations that are unrolled.
 _MAX_LISTED = 1024
 
 
@@ -89,7 +90,7 @@ def try_list_items(f: Frame, value: Operand) -> list[Operand] | None:
         return split(f, value) if isinstance(value.type, FixedArrayType) else None
     if not isinstance(value, Composite):
         return None
-    if value.is_tuple:
+    if is_tuple(value):
         return list(value.items)
     if value.tag == "range":
         bounds = [item.value for item in value.items if isinstance(item, Literal)]
@@ -195,7 +196,7 @@ class _Sequence(NamedTuple):
 
 
 def _count_trips(f: Frame, counter: Counter) -> Operand:
-    """In 64 bits, which hold the span of any range of fewer."""
+    """Counts the iterations in 64 bits, which hold the span of any narrower range."""
     ends = [end for part in counter[:3] if (end := known_integer(part)) is not None]
     if len(ends) == 3 and ends[2]:
         return Literal(max(0, -((ends[0] - ends[1]) // ends[2])))
@@ -206,11 +207,7 @@ def _count_trips(f: Frame, counter: Counter) -> Operand:
 
 
 def as_sequence(f: Frame, value: Operand) -> _Sequence:
-    if (
-        isinstance(value, Value)
-        and isinstance(value.type, ArrayType)
-        and value.type.rank
-    ):
+    if is_array(value) and value.array.rank:
         length = arrays.extent(f, value, 0)
         return _Sequence(length, lambda at: load(f, subscript(f, value, at)))
     if isinstance(value, Value) and isinstance(value.type, FixedArrayType):
@@ -219,7 +216,7 @@ def as_sequence(f: Frame, value: Operand) -> _Sequence:
     if not isinstance(value, Composite):
         raise Diagnostic(f"a loop cannot go through {describe(value)}")
     parts = value.items
-    if value.is_tuple:
+    if is_tuple(value):
         return _Sequence(
             Literal(len(parts)),
             lambda at: choose(f, list(parts), arrays.to_index(f, at)),
@@ -268,9 +265,9 @@ def _zip_sequences(f: Frame, parts: list[_Sequence], is_strict: bool) -> _Sequen
 
 
 def count(f: Frame, value: Operand) -> Counter:
-    if isinstance(value, Composite) and value.tag == "range":
+    if has_tag(value, "range"):
         return _count_range(f, *value.items)
-    if isinstance(value, Composite) and value.tag == "unroll" and len(value.items) == 2:
+    if has_tag(value, "unroll") and len(value.items) == 2:
         return count(f, value.items[0])._replace(unroll=lower(value.items[1]))
     sequence = as_sequence(f, value)
     trips = _count_range(f, Literal(0), sequence.length, Literal(1))
@@ -278,11 +275,13 @@ def count(f: Frame, value: Operand) -> Counter:
 
 
 def is_written_out(value: Operand) -> bool:
-    """Whether a loop over it is best repeated in the text: its items may differ in
-    type, or be constants that the body needs."""
+    """Whether a loop over it is unrolled during the translation.
+
+    The items of a tuple may differ in type, or be constants that the body needs.
+    """
     if not isinstance(value, Composite) or value.tag == "range":
         return False
-    if value.is_tuple:
+    if is_tuple(value):
         return len(value.items) <= 64 or not all(map(kind_of, value.items))
     if value.tag == "unroll":
         return len(value.items) == 1

@@ -1,13 +1,11 @@
-"""Subscripts and attributes, both as values and as the targets of assignments."""
-
-from __future__ import annotations
+"""References to elements and fields, which are then loaded from or stored to."""
 
 import ast
 import operator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ...interface import Missing
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..function import Function
 from ..inference.frame import Frame, translates
 from ..inference.scopes import Variable
@@ -21,9 +19,12 @@ from ..ir.operands import (
     basis_of,
     describe,
     hull,
+    is_array,
+    is_tuple,
     kind_of,
     known_integer,
     literal_integer,
+    static_of,
 )
 from ..ir.values import Basis, Value
 from ..operations import arrays
@@ -54,7 +55,7 @@ class Reference(NamedTuple):
     #: The variable that holds a root that is an aggregate.
     variable: Variable | None = None
 
-    def step(self, step: str, type: Type) -> Reference:
+    def step(self, step: str, type: Type) -> Self:
         return self._replace(path=(*self.path, step), type=type)
 
     @property
@@ -91,8 +92,7 @@ def store(f: Frame, target: Reference | Operand, value: Operand) -> None:
     if not isinstance(target, Reference) or not (
         target.indices is not None or target.variable
     ):
-        is_view = isinstance(target, Value) and isinstance(target.type, ArrayType)
-        if is_view:
+        if not isinstance(target, Reference) and is_array(target):
             raise Diagnostic(
                 "a row or a slice cannot be assigned at once", "write a loop"
             )
@@ -158,13 +158,13 @@ def subscript(
         if member := _find_member(f, base, index):
             return member
         base = load(f, base)
-    if isinstance(base, Value) and isinstance(base.type, ArrayType):
-        subscripts = arrays.list_subscripts(base.type, index)
+    if is_array(base):
+        subscripts = arrays.list_subscripts(base.array, index)
         if any(map(arrays.is_slice, subscripts)):
             return arrays.view(f, base, subscripts)
         indices = arrays.to_indices(f, base, subscripts)
-        return Reference(base, indices, (), base.type.element)
-    if isinstance(base, Composite) and base.is_tuple:
+        return Reference(base, indices, (), base.array.element)
+    if is_tuple(base):
         return _index_tuple(f, base, index)
     if isinstance(base, Static):
         if isinstance(getattr(base.value, "definition", None), Function):
@@ -176,7 +176,7 @@ def subscript(
 def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
     type = base.type
     if isinstance(type, FixedArrayType):
-        if isinstance(index, Composite) and index.is_tuple:
+        if is_tuple(index):
             found: Reference | None = base
             for item in index.items:
                 found = found and _find_member(f, found, item)
@@ -184,10 +184,10 @@ def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
         step, known = arrays.to_index(f, index, type.length), literal_integer(index)
         return base.step(step if known is None else str(known), type.element)
     if isinstance(type, RecordType):
-        if isinstance(index, Static) and isinstance(index.value, str):
-            if index.value not in type.names:
-                raise Diagnostic(f"{type} has no field '{index.value}'")
-            return _find_field(base, index.value)
+        if isinstance(name := static_of(index), str):
+            if name not in type.names:
+                raise Diagnostic(f"{type} has no field '{name}'")
+            return _find_field(base, name)
         if type.is_tuple and known_integer(index) in range(len(type.names)):
             return _find_field(base, f"f{known_integer(index)}")
     return None
@@ -206,11 +206,9 @@ def _index_static(f: Frame, holder: Any, key: Any) -> Operand:
 
 def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
     items, known = base.items, known_integer(index)
-    if isinstance(index, Composite) and arrays.is_slice(index):
-        try:
+    if arrays.is_slice(index):
+        with diagnosing(TypeError, ValueError):
             return Composite(tuple, items[slice(*map(lower, index.items))])
-        except (TypeError, ValueError) as error:
-            raise Diagnostic(str(error)) from None
     if known is not None and -len(items) <= known < len(items):
         return items[known]
     if literal_integer(index) is not None:
@@ -224,7 +222,7 @@ def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
 
 def choose(f: Frame, items: list[Operand], position: str) -> Operand:
     """One of a tuple's items, by an index that is known only at run time."""
-    tuples = [item for item in items if isinstance(item, Composite) and item.is_tuple]
+    tuples = [item for item in items if is_tuple(item)]
     if items and len(tuples) == len(items) and len({len(t.items) for t in tuples}) == 1:
         columns = zip(*(item.items for item in tuples), strict=True)
         return Composite(tuples[0].tag, [choose(f, list(c), position) for c in columns])

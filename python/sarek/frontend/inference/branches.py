@@ -1,6 +1,4 @@
-"""Paths that part and meet again, and the variables that they carry."""
-
-from __future__ import annotations
+"""Emits branches, and merges the variables where paths of control meet again."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
@@ -18,7 +16,7 @@ from ..ir.operands import (
     hull,
     is_array,
     leaves,
-    rebuild,
+    renew,
 )
 from ..ir.values import Basis, Value
 from ..operations.conversions import convert
@@ -34,7 +32,10 @@ Path = Callable[[], Operand | None]
 def store_all(
     f: Frame, slot: Slot, variable: Variable, edges: Sequence[Edge], *, varies: bool
 ) -> Operand:
-    """Brings a variable to one form on all paths. Gives one path's, or an Unusable."""
+    """Converts a variable to one form on all paths.
+
+    Returns its value on the first path, or an Unusable if the paths do not agree.
+    """
     values = [edge.env[variable] for edge in edges]
     first = values[0]
     for value in values:
@@ -93,10 +94,10 @@ class Merge:
         """Makes results for a variable that all paths have in this form."""
         if isinstance(stored, Unusable):
             return stored
-        fresh = [f.new_value(leaf.type, variable.name) for leaf in leaves(stored)]
-        self.results += fresh
+        merged = renew(f, stored, variable.name)
+        self.results += leaves(merged)
         self._changed.append(variable)
-        return rebuild(stored, iter(fresh))
+        return merged
 
     def operands(self, env: Env) -> list[Value]:
         return [leaf for variable in self._changed for leaf in leaves(env[variable])]
@@ -179,7 +180,7 @@ def branch(
     live: frozenset[str] | None = None,
     slot: Slot | None = None,
 ) -> Operand | None:
-    """An `if`. With a `slot`, the paths give a value, and so does the whole."""
+    """Emits an `if`. With a `slot`, each path gives a value, which this merges."""
     if isinstance(condition, bool):
         return then() if condition else otherwise()
     outer, was_divergent = f.env, f.is_divergent
@@ -215,7 +216,7 @@ def branch(
 
 
 def _emit_guard(f: Frame, condition: Value, arms: tuple[Arm, Arm]) -> None:
-    """One arm leaves, so the other simply follows the `if`."""
+    """Emits an `if` of which one arm exits, so that the other can follow it."""
     leaving, staying = arms
     if not leaving.block.has_exited:
         staying, leaving = arms

@@ -1,8 +1,13 @@
-"""The state of a translation, and of one function in it. Dispatches on syntax."""
+"""The state of a translation and of one function in it, and the tables of handlers.
+
+The tables are the only way by which a lower layer calls a higher one. `Frame.evaluate`
+finds the handler for a piece of syntax, and `BUILT_INS` has those for functions.
+"""
 
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -27,7 +32,7 @@ Env = dict[Variable, Operand]
 
 
 class Edge(NamedTuple):
-    """A path that arrives where others do. What it must convert goes into `gap`."""
+    """A path into a merge. Conversions that it needs are emitted later, into `gap`."""
 
     gap: Block
     env: Env
@@ -50,14 +55,14 @@ def location_of(function: Function, node: Any) -> Location:
 
 
 class FunctionInstance:
-    """A function for one list of argument types. It lasts from pass to pass."""
+    """A function for one list of argument types, with what passes have inferred."""
 
     def __init__(self, session: Session, function: Function, scope: Scope) -> None:
         self.function, self.scope = function, scope
         self._progress = session.progress
         self._slots: dict[Hashable, Slot] = {}
-        self._widths: dict[Hashable, Width] = {}
-        #: Why a variable cannot be carried from trip to trip, by the loop's slot.
+        self.widths: dict[Hashable, Width] = {}
+        #: Why a variable cannot be carried between iterations, by the loop's slot.
         self.unsteady: dict[Slot, str] = {}
         #: A stored value of the form that it returns, once that is known.
         self.result: Operand | None = None
@@ -70,11 +75,6 @@ class FunctionInstance:
         if key not in self._slots:
             self._slots[key] = Slot(self._progress, name, changes)
         return self._slots[key]
-
-    def width(self, key: Hashable) -> Width:
-        if key not in self._widths:
-            self._widths[key] = self._progress.new_width()
-        return self._widths[key]
 
 
 class Session:
@@ -113,9 +113,8 @@ class Session:
             tree = function.source.tree
         except SourceError as error:
             diagnostic = Diagnostic(str(error))
-            code = function.python.__code__
             if not self.stack:
-                diagnostic.location = Location(code.co_filename, code.co_firstlineno, 1)
+                diagnostic.location = Location.of_code(function.python.__code__)
             raise diagnostic from None
         if tree not in self._scopes:
             self._scopes[tree] = Scope(tree)
@@ -145,18 +144,24 @@ def translates(*nodes: type[ast.AST]) -> Callable[[Handler], Handler]:
 BUILT_INS: dict[int, Callable[..., Operand]] = {}
 
 
-def implements(*functions: object) -> Callable[[Handler], Handler]:
-    """Registers a function `(frame, *arguments)` for calls of these host functions."""
+def implements(*functions: object, given: Any = None) -> Callable[[Handler], Handler]:
+    """Registers a handler `(frame, *arguments)` for calls of these host functions.
+
+    A handler that serves several functions takes one more parameter before the frame.
+    It receives `given`, or the function that was called if `given` is `...`.
+    """
 
     def register(handler: Handler) -> Handler:
-        BUILT_INS.update(dict.fromkeys(map(id, functions), handler))
+        for function in functions:
+            bound = functools.partial(handler, function if given is ... else given)
+            BUILT_INS[id(function)] = handler if given is None else bound
         return handler
 
     return register
 
 
 class Frame(Builder):
-    """One function, while one pass emits it."""
+    """The state of one function while one pass emits it."""
 
     def __init__(self, session: Session, instance: FunctionInstance) -> None:
         self.session, self.instance = session, instance
@@ -169,7 +174,7 @@ class Frame(Builder):
         self.is_reachable = True
         #: The loops around this point; None stands for a superstep.
         self.loops: list[LoopExits | None] = []
-        #: The trips that this point is in, of loops that are written out.
+        #: The iterations that this point is in, of unrolled loops.
         self.trips: tuple[int, ...] = ()
         #: Whether it lies in a branch that only part of a launch takes.
         self.is_divergent = False
@@ -204,7 +209,10 @@ class Frame(Builder):
             return result
 
     def run(self, statements: Sequence[ast.stmt]) -> None:
-        """Goes on after an error, as a later line may widen the type behind it."""
+        """Translates statements. It goes on after an error, which may prove false.
+
+        A later line can widen the type that caused it.
+        """
         for statement in statements:
             if not self.is_reachable:
                 return
@@ -225,12 +233,15 @@ class Frame(Builder):
             self.is_reachable = not returns and self.session.diagnostic is not None
 
     def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
-        """Each copy of a loop's body that is written out has slots of its own."""
+        """The slot for a key. Each copy of an unrolled loop's body has its own."""
         return self.instance.slot((key, self.trips), name, changes)
 
     def width(self, key: Hashable) -> Width:
         """The width of a float that is kept at the present place."""
-        return self.instance.width((key, self.location, self.trips))
+        widths, key = self.instance.widths, (key, self.location, self.trips)
+        if key not in widths:
+            widths[key] = self.session.progress.new_width()
+        return widths[key]
 
     def lift(self, value: Any) -> Operand:
         return lift(self, self.dependencies, value)

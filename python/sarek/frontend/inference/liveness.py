@@ -1,6 +1,4 @@
-"""Which names may still be read, so that loops and branches carry no others."""
-
-from __future__ import annotations
+"""Liveness analysis, so that loops and branches carry only names that may be read."""
 
 import ast
 from collections.abc import Sequence
@@ -27,7 +25,7 @@ def overwritten(target: ast.AST) -> Names:
 class Liveness:
     def __init__(self, body: Sequence[ast.stmt]) -> None:
         self.after: dict[ast.AST, Names] = {}
-        #: At the start of each trip of a loop, and where it ends by itself.
+        #: At the start of each iteration of a loop, and where it ends by itself.
         self.at_head: dict[ast.AST, Names] = {}
         self._reads: dict[ast.AST, Names] = {}
         self._block(body, frozenset(), _Exits(), record=True)
@@ -91,7 +89,7 @@ class Liveness:
     def _loop(
         self, node: ast.For | ast.While, at_end: Names, after: Names, record: bool
     ) -> Names:
-        # A second trip can read nothing that the first could not, so one look will do.
+        # A second iteration can read nothing that the first could not.
         head = self._block(node.body, frozenset(), _Exits(after), record=False)
         if isinstance(node, ast.For):
             head = self._kill(head, [node.target]) | self._read(node.target)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from ..source import Syntax, parse
+from ..source import Syntax, find_defaults, parse
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
@@ -25,8 +25,7 @@ def walk(roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
         node = pending.pop()
         yield node
         if isinstance(node, FUNCTIONS):
-            defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-            pending += reversed(defaults)
+            pending += reversed(find_defaults(node).values())
         else:
             pending += list(ast.iter_child_nodes(node))[::-1]
 
@@ -50,13 +49,6 @@ def bound_names(roots: Iterable[ast.AST], *, members: bool = False) -> list[str]
     return list(dict.fromkeys(found))
 
 
-def list_parameters(tree: Syntax) -> list[ast.arg]:
-    """In the order of the signature."""
-    given = tree.args
-    listed = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs]
-    return [parameter for parameter in [*listed, given.kwarg] if parameter]
-
-
 class Scope:
     """A function's text and its variables. The parent is a function around it."""
 
@@ -70,7 +62,11 @@ class Scope:
             self.body = tree.body
         #: From the decorator of a function that is defined in a kernel.
         self.max_depth: int | None = None
-        self.parameters = list_parameters(tree)
+        given = tree.args
+        listed = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs]
+        #: In the order of the signature.
+        self.parameters = [one for one in [*listed, given.kwarg] if one]
+        self.defaults = find_defaults(tree)
         assigned = bound_names(self.body)
         names = [parameter.arg for parameter in self.parameters] + assigned
         self.variables = {name: Variable(name) for name in names}

@@ -1,7 +1,7 @@
-"""Type inference. A slot is a place where paths meet, such as the end of an `if`.
+"""Type inference. A slot is the type of a value where paths of control meet.
 
-Each pass translates the whole kernel with the types found so far. Slots outlive
-a pass and only ever widen, so passes repeat until one changes nothing.
+Each pass translates the whole kernel with the types found so far. Slots outlive a pass
+and only ever widen, so passes repeat until one changes nothing.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ from ..types import I32, U32, U64, ArrayType, Scalar, Type, identify
 
 
 class Progress:
-    """What one pass has learned."""
+    """What a pass has inferred, which decides whether another pass is needed."""
 
     def __init__(self) -> None:
         self.slots: list[Slot] = []
@@ -88,7 +88,7 @@ def _join_arrays(first: ArrayType, second: ArrayType) -> ArrayType | None:
 
 
 class Slot:
-    """One that `changes`, as from trip to trip, is never a compile-time constant."""
+    """If it `changes`, as a loop's variable does, it never holds a constant."""
 
     def __init__(self, progress: Progress, name: str, changes: bool = False) -> None:
         self._progress, self._name, self._changes = progress, name, changes

@@ -1,6 +1,4 @@
-"""Reads and assigns variables, and holds values to their annotations."""
-
-from __future__ import annotations
+"""Reads and assigns variables, and converts values as their annotations ask."""
 
 import ast
 from collections.abc import Callable, Hashable
@@ -31,7 +29,6 @@ from ..ir.operands import (
     leaves,
     with_floor,
 )
-from ..ir.values import Value
 from ..operations.conversions import convert, derive, retype, settle, unpack
 from ..operations.deferred import apply, store_weak
 from ..operations.host_values import lower
@@ -58,11 +55,6 @@ class Closure(NamedTuple):
     captured: tuple[Variable, ...] = ()
 
 
-def count_defaults(scope: Scope) -> int:
-    given = scope.tree.args
-    return len(given.defaults) + sum(item is not None for item in given.kw_defaults)
-
-
 def list_closures(value: Operand) -> list[Closure]:
     if not isinstance(value, Composite):
         return []
@@ -75,7 +67,7 @@ def _rebind(value: Operand, change: Callable[[Closure, Env], Closure]) -> Operan
     if not isinstance(value, Composite):
         return value
     tag = value.tag
-    count = count_defaults(tag.scope) if isinstance(tag, Closure) else len(value.items)
+    count = len(tag.scope.defaults if isinstance(tag, Closure) else value.items)
     items = [_rebind(item, change) for item in value.items[:count]]
     if not isinstance(tag, Closure):
         return Composite(tag, items)
@@ -126,7 +118,7 @@ def read_name(f: Frame, node: ast.Name) -> Operand:
 
 
 def _keep(f: Frame, value: Operand, key: Hashable) -> Operand:
-    """Computes what a variable is given, so that its uses do not each do so again."""
+    """Computes a weak number as it is assigned, so that its uses share the result."""
     if isinstance(value, Composite):
         items = enumerate(value.items)
         return Composite(value.tag, [_keep(f, item, (key, at)) for at, item in items])
@@ -194,9 +186,8 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
             raise Diagnostic(f"{what} must be known at compile time")
         return value
     if isinstance(annotation, ArrayAnnotation):
-        array = value if isinstance(value, Value) and is_array(value) else None
-        if array and (fitted := fit_array(array.array, annotation)):
-            return retype(array, fitted)
+        if is_array(value) and (fitted := fit_array(value.array, annotation)):
+            return retype(value, fitted)
     elif kind and kind in KINDS[annotation]:
         own = KINDS[annotation][-1]
         if own in ("i", kind):

@@ -1,6 +1,4 @@
-"""Emits located ops as text, into blocks that can be added to later."""
-
-from __future__ import annotations
+"""Emits ops as MLIR text with locations, into blocks that can be extended later."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -73,7 +71,7 @@ class Builder:
     def emit(
         self, text: str, results: Sequence[Value] = (), pure: bool = False
     ) -> None:
-        """`pure` means cheap, and safe in a thread that would not have run it."""
+        """Emits an op. A `pure` one is cheap, and safe to run speculatively."""
         head = f"{names(results)} = " if results else ""
         types = [result.type for result in results]
         is_double = any(isinstance(type, Scalar) and type.is_double for type in types)
@@ -88,7 +86,7 @@ class Builder:
         pure: bool = True,
         of: Sequence[Value] | None = None,
     ) -> Value:
-        """`of` lists the operands, if the result depends on nothing else."""
+        """Emits an op with one result. `of` lists all that the result depends on."""
         result = self.new_value(type)
         self.emit(text, [result], pure)
         if of is not None:
@@ -139,7 +137,7 @@ class Builder:
 
     @contextmanager
     def because(self, reason: str) -> Iterator[None]:
-        """The f64 values that are emitted inside carry this, for the remark on them."""
+        """Gives the reason that a remark shows for each f64 value emitted inside."""
         outer, self.reason = self.reason, reason or self.reason
         try:
             yield

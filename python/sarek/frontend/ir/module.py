@@ -1,7 +1,5 @@
 """The MLIR module of one pass: its functions, tables, type names and locations."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,10 +1,14 @@
-"""What an expression evaluates to while a function is translated."""
+"""The operands that expressions evaluate to while a function is translated.
+
+A number is a typed `Value`, a `Literal` or a `Weak`. As in NumPy, the last two take
+their type from their use.
+"""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from ...language import Axes
 from ..types import BOOL, F64, ArrayType, Scalar, Type, identify
@@ -14,14 +18,14 @@ from .widths import Width
 
 
 class Literal:
-    """A Python number that is known now. It takes its type from its use."""
+    """A Python number that is known at compile time. Its use decides its type."""
 
     basis = Basis.ARGUMENTS
 
     def __init__(self, value: Any, at_least_32: bool = False) -> None:
         self.value = value
         self.kind = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
-        #: Set once it has been through a variable.
+        #: Set once it has been assigned to a variable.
         self.at_least_32 = at_least_32
         self.bounds = (value, value) if self.kind == "i" else None
         self.term = Term(is_negated=self.kind != "c" and value < 0)
@@ -46,9 +50,9 @@ class WeakType(NamedTuple):
 
 
 class Weak:
-    """A run-time number of an open type, such as `i / n`.
+    """A run-time number whose type its use decides, such as `i / n`.
 
-    `make` emits it as a given type. It is pure, so it may run late, or twice.
+    `make` emits it for a wanted type. It is pure, so it may run late, or twice.
     """
 
     def __init__(
@@ -83,7 +87,7 @@ class Weak:
 
 
 class StoredWeak(Weak):
-    """A weak number that has been computed, into `value`."""
+    """A weak number that has been computed already, into the SSA value `value`."""
 
     def __init__(self, type: WeakType, value: Value, width: Width) -> None:
         super().__init__(type, lambda b, wanted: width.read(value, wanted, b.reason))
@@ -96,7 +100,7 @@ class StoredWeak(Weak):
 
 
 class Static:
-    """Any other Python object that is known now: a type, a function, None."""
+    """Any other object that is known at compile time: a type, a function or None."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -107,10 +111,6 @@ class Composite:
 
     def __init__(self, tag: Hashable, items: Sequence[Operand]) -> None:
         self.tag, self.items = tag, tuple(items)
-
-    @property
-    def is_tuple(self) -> bool:
-        return isinstance(self.tag, type) and issubclass(self.tag, tuple)
 
 
 class Unusable:
@@ -129,8 +129,28 @@ def is_none(value: Operand) -> bool:
     return isinstance(value, Static) and value.value is None
 
 
-def is_array(value: Operand) -> bool:
+def is_array(value: Operand) -> TypeGuard[Value]:
     return isinstance(value, Value) and isinstance(value.type, ArrayType)
+
+
+def is_tuple(value: Operand) -> TypeGuard[Composite]:
+    """The tag of a tuple is its class, which may be that of a named tuple."""
+    tag = value.tag if isinstance(value, Composite) else None
+    return isinstance(tag, type) and issubclass(tag, tuple)
+
+
+def has_tag(value: Operand, tag: Hashable) -> TypeGuard[Composite]:
+    return isinstance(value, Composite) and value.tag == tag
+
+
+def type_of(value: Operand) -> Type | ArrayType | None:
+    """The type of an SSA value, and None for any other operand."""
+    return value.type if isinstance(value, Value) else None
+
+
+def static_of(value: Operand) -> Any:
+    """The host's object in a Static, and None for any other operand."""
+    return value.value if isinstance(value, Static) else None
 
 
 def kind_of(value: Operand) -> str | None:
@@ -140,6 +160,19 @@ def kind_of(value: Operand) -> str | None:
     if isinstance(value, Value) and isinstance(value.type, Scalar):
         return value.type.kind
     return None
+
+
+def is_integer(value: Operand) -> bool:
+    return kind_of(value) in ("i", "u")
+
+
+def is_python_int(value: Operand) -> bool:
+    """Whether it would be an `int`, and not NumPy's, if Python ran the function."""
+    return is_integer(value) and not (isinstance(value, Value) and value.in_numpy)
+
+
+def are_literals(values: Sequence[Operand]) -> TypeGuard[Sequence[Literal]]:
+    return all(isinstance(value, Literal) for value in values)
 
 
 def basis_of(values: Iterable[Operand]) -> Basis:
@@ -174,8 +207,11 @@ def literal_integer(value: Operand) -> int | None:
 
 
 def known_integer(value: Operand) -> int | None:
-    """Also sees typed values. No error or type may depend on those: conditions on
-    them are not folded, so the code may never run."""
+    """Like `literal_integer`, but it also finds a typed value that is constant.
+
+    No error or type may depend on such a value. Conditions on it are not folded, so the
+    code may never run.
+    """
     if isinstance(value, Value) and value.bounds and value.type is not BOOL:
         return value.bounds[0] if value.bounds[0] == value.bounds[1] else None
     return literal_integer(value)
@@ -188,7 +224,7 @@ def describe(value: Operand) -> str:
     if isinstance(value, Literal | Weak):
         return {"b": "bool", "i": "int", "f": "float", "c": "complex"}[value.kind]
     if isinstance(value, Composite):
-        if value.is_tuple:
+        if is_tuple(value):
             return "(" + ", ".join(map(describe, value.items)) + ")"
         return value.tag if isinstance(value.tag, str) else "function"
     if isinstance(value, Static):
@@ -201,11 +237,11 @@ def describe(value: Operand) -> str:
     return "nothing"
 
 
-# A stored value is one that a slot has given its form: it holds no Weak but StoredWeak.
+# A stored operand is one that a slot has converted: each Weak in it is a StoredWeak.
 
 
 def leaves(stored: Operand) -> list[Value]:
-    """The SSA values that carry it."""
+    """The SSA values that hold a stored operand."""
     if isinstance(stored, Composite):
         return [leaf for item in stored.items for leaf in leaves(item)]
     if isinstance(stored, StoredWeak):
@@ -214,7 +250,7 @@ def leaves(stored: Operand) -> list[Value]:
 
 
 def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
-    """The same form, on other SSA values."""
+    """A stored operand of the same form, held in other SSA values."""
     if isinstance(stored, Composite):
         return Composite(stored.tag, [rebuild(item, carriers) for item in stored.items])
     if isinstance(stored, StoredWeak):
@@ -226,8 +262,13 @@ def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
     return made
 
 
+def renew(b: Builder, stored: Operand, hint: str = "") -> Operand:
+    """The same form on new SSA values, such as the results of an op."""
+    return rebuild(stored, (b.new_value(leaf.type, hint) for leaf in leaves(stored)))
+
+
 def form(value: Operand, *, roughly: bool = False) -> Hashable:
-    """All of a value but its SSA names; `roughly` leaves out what a slot can widen."""
+    """All of an operand but its SSA names. `roughly` omits what a slot can widen."""
     if isinstance(value, Composite):
         items = tuple(form(item, roughly=roughly) for item in value.items)
         return value.tag, items

@@ -1,23 +1,21 @@
 """SSA values, and what is known about them at compile time."""
 
-from __future__ import annotations
-
 import copy
 import enum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..types import ArrayType, Scalar, Type
 
 
 class Basis(enum.IntEnum):
-    """What a value is computed from. A result has the highest of its operands'.
+    """What a value is computed from. A result has the highest basis of its operands.
 
-    Only a float of the middle one may be computed in f32 in place of f64.
+    Only a Python float whose basis is THREAD may be computed in f32 in place of f64.
     """
 
     #: Arguments, sizes and constants alone, so it is the same in the whole launch.
     ARGUMENTS = 0
-    #: Also ids, trips of loops, or data that f32 can hold.
+    #: Also ids, iterations of loops, or data that f32 can hold.
     THREAD = 1
     #: Also data that f32 cannot hold: integers of 32 or 64 bits, or f64.
     WIDE_DATA = 2
@@ -62,13 +60,13 @@ class Value:
     def range(self) -> tuple[int, int]:
         return self.bounds or (self.scalar.low, self.scalar.high)
 
-    def within(self, low: int, high: int) -> Value:
+    def within(self, low: int, high: int) -> Self:
         """Notes a range, unless the value could have wrapped."""
         if self.scalar.low <= low <= high <= self.scalar.high:
             self.bounds = low, high
         return self
 
-    def based_on(self, basis: Basis) -> Value:
+    def based_on(self, basis: Basis) -> Self:
         """Notes the basis. A narrow type cannot carry wide data."""
         type = self.type
         is_narrow = isinstance(type, Scalar) and not (
@@ -77,7 +75,7 @@ class Value:
         self.basis = min(basis, Basis.THREAD) if is_narrow else basis
         return self
 
-    def as_python_int(self) -> Value:
+    def as_python_int(self) -> Self:
         made = copy.copy(self)
         made.in_numpy = None
         return made

@@ -4,8 +4,6 @@ It is f32 until a use asks for f64, and the translation is then repeated. Arithm
 among a kernel's arguments counts as such a use.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from ..types import F32, Scalar

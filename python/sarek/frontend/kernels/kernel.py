@@ -1,7 +1,6 @@
 """Translates a kernel, and repeats passes until its types are settled."""
 
-from __future__ import annotations
-
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -13,7 +12,7 @@ from ..diagnostics import Diagnostic, Location, Pending
 from ..function import Definition, Function, Translation
 from ..inference.frame import Frame, FunctionInstance, Session
 from ..ir.module import spell_name
-from ..ir.operands import Composite, Operand, Weak, is_none
+from ..ir.operands import Composite, Operand, Weak, is_none, is_tuple
 from ..ir.values import Basis, Value
 from ..library import (  # noqa: F401
     builtin_functions,
@@ -41,24 +40,25 @@ from ..types import (
     Type,
 )
 from .parameters import receive
-from .stack import extra_frames
 
 #: Slots only widen, so passes end by themselves; this guards against a fault in that.
 _MAX_PASSES = 1000
+#: Room on Python's stack for the most deeply nested branches that are allowed.
+_EXTRA_FRAMES = 3000
 
 Result = TypeVar("Result")
 
 
 def _infer(session: Session, function: Function, run: Callable[[], Result]) -> Result:
     """Repeats a pass until it has emitted all its code with the final types."""
-    code = function.python.__code__
-    location = Location(code.co_filename, code.co_firstlineno, 1)
+    location = Location.of_code(function.python.__code__)
     diagnostic = Diagnostic("the types of this function do not settle")
     for _ in range(_MAX_PASSES):
         session.start_pass()
+        # The program may change the limit meanwhile, so only this share is taken back.
+        sys.setrecursionlimit(sys.getrecursionlimit() + _EXTRA_FRAMES)
         try:
-            with extra_frames():
-                result = run()
+            result = run()
         except Diagnostic as raised:
             session.diagnostic = session.diagnostic or raised
         except Pending:
@@ -69,6 +69,8 @@ def _infer(session: Session, function: Function, run: Callable[[], Result]) -> R
                 "keep parts of it in variables",
             )
             break
+        finally:
+            sys.setrecursionlimit(sys.getrecursionlimit() - _EXTRA_FRAMES)
         progress = session.progress
         if progress.is_stale or (session.has_failed and progress.has_learned):
             continue
@@ -83,8 +85,7 @@ def _infer(session: Session, function: Function, run: Callable[[], Result]) -> R
             )
             location = session.first_pending or location
             break
-    diagnostic.location = diagnostic.location or location
-    raise diagnostic.to_error() from None
+    raise diagnostic.to_error(location) from None
 
 
 def read_parameters(definition: Definition) -> list[Annotation]:
@@ -166,12 +167,12 @@ def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
 
 
 def _outside() -> None:
-    """Stands for the kernel when only a result's type is asked for."""
+    """Stands in for the calling kernel when only a function's result type is wanted."""
 
 
 def _as_element(f: Frame, value: Operand, narrows: bool) -> Value:
     """A result, in the type that NumPy would give an array of such results."""
-    if isinstance(value, Composite) and value.is_tuple:
+    if is_tuple(value):
         members = [_as_element(f, item, narrows) for item in value.items]
         return settle(f, Composite(tuple, members))
     if isinstance(value, Weak) and value.basis is Basis.THREAD and value.kind != "i":

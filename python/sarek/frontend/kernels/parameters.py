@@ -1,6 +1,4 @@
-"""What a kernel's parameters take, and how it receives their arguments."""
-
-from __future__ import annotations
+"""Makes a kernel's MLIR arguments, and the operands that its parameters hold."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -24,7 +22,7 @@ from ..types import (
 )
 
 
-def _open_type(kind: Kind) -> WeakType | None:
+def _weak_type(kind: Kind) -> WeakType | None:
     """The type of an argument that is a Python float or complex."""
     if isinstance(kind, PythonNumber) and not kind.is_integer:
         return WeakType(kind.kind, Basis.ARGUMENTS)
@@ -37,21 +35,21 @@ def _carrier_of(f: Frame, kind: Kind, key: Hashable) -> Any:
         members = enumerate(kind.members)
         carriers = [_carrier_of(f, member, (key, at)) for at, member in members]
         return tuple_type(carriers, kind.tuple_class)
-    if open := _open_type(kind):
-        return carrier_type(f.width(key), open)
+    if weak := _weak_type(kind):
+        return carrier_type(f.width(key), weak)
     return kind.usual if isinstance(kind, PythonNumber) else kind
 
 
 def _as_given(f: Frame, value: Operand, kind: Kind, key: Hashable) -> Operand:
-    """Tells Python's numbers in an argument from NumPy's."""
+    """Marks the numbers in an argument that are Python's, and not NumPy's."""
     if isinstance(value, Composite) and isinstance(kind, RecordType):
         pairs = enumerate(zip(value.items, kind.members, strict=True))
         items = [_as_given(f, *pair, (key, at)) for at, pair in pairs]
         return Composite(value.tag, items)
     if not isinstance(value, Value):
         return value
-    if open := _open_type(kind):
-        return StoredWeak(open, value, f.width(key))
+    if weak := _weak_type(kind):
+        return StoredWeak(weak, value, f.width(key))
     if kind is PY_INTS["u64"] and value.type is U64:
         value.within(I64.high + 1, U64.high)
     return value.as_python_int() if isinstance(kind, PythonNumber) else value

@@ -1,7 +1,5 @@
 """Python's built-in functions in a kernel."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import math
@@ -14,7 +12,7 @@ import numpy as np
 from ..calls.attributes import find_member
 from ..calls.callees import call
 from ..calls.iteration import as_sequence, list_items
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..inference.frame import Frame, implements
 from ..ir.builder import Builder
 from ..ir.operands import (
@@ -23,12 +21,15 @@ from ..ir.operands import (
     Operand,
     Static,
     Weak,
+    are_literals,
     basis_of,
     describe,
     is_array,
     is_none,
+    is_python_int,
     kind_of,
     known_integer,
+    static_of,
 )
 from ..ir.values import Basis, Value
 from ..operations import arrays
@@ -47,7 +48,6 @@ from ..operations.host_values import as_type
 from ..operations.promotion import common, is_exact_in, join, python_number
 from ..syntax.expressions import operate
 from ..types import F32, F64, I32, I64, U64, Scalar
-from . import formulas
 
 
 def need_real(name: str, *values: Operand) -> None:
@@ -56,12 +56,19 @@ def need_real(name: str, *values: Operand) -> None:
             raise Diagnostic(f"{name}() takes real numbers, not {describe(value)}")
 
 
+def call_formula(name: str, f: Frame, /, *values: Operand, **named: Operand) -> Operand:
+    """Calls a helper of `formulas`, which loads only for the kernels that need one."""
+    from . import formulas
+
+    return call(f, f.lift(getattr(formulas, name)), list(values), named)
+
+
 @implements(len)
 def _len(f: Frame, value: Operand, /) -> Operand:
-    if isinstance(value, Value) and is_array(value) and value.array.rank:
+    if is_array(value) and value.array.rank:
         return arrays.extent(f, value, 0)
-    if isinstance(value, Static) and isinstance(value.value, str):
-        return Literal(len(value.value))
+    if isinstance(text := static_of(value), str):
+        return Literal(len(text))
     if kind_of(value) or isinstance(value, Static) or is_array(value):
         raise Diagnostic(f"{describe(value)} has no length")
     return as_sequence(f, value).length
@@ -90,7 +97,7 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
     for scalar in (I64, U64) if is_wide else (I32, I64):
         if scalar.low <= low and high <= scalar.high:
             operands = [convert(f, part, scalar) for part in ratio]
-            return call(f, f.lift(formulas.round_ratio), [*operands, Static(name)], {})
+            return call_formula("round_ratio", f, *operands, Static(name))
     return None
 
 
@@ -118,12 +125,10 @@ def to_integer(
 
 def _to_python_int(f: Frame, value: Operand) -> Operand:
     """People write `int(x[i])` so that what follows does not wrap."""
-    if not isinstance(value, Value):
+    if not isinstance(value, Value) or is_python_int(value):
         return value
     if kind_of(value) == "b":
         return cast(f, value, I32).as_python_int()
-    if not value.in_numpy:
-        return value
     return cast(f, value, I64 if I64.holds(*value.range) else U64).as_python_int()
 
 
@@ -146,8 +151,7 @@ def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
 
 @implements(float)
 def _float(f: Frame, value: Operand, /) -> Operand:
-    if isinstance(value, Static) and isinstance(value.value, str):
-        text = value.value
+    if isinstance(text := static_of(value), str):
         return fold(lambda: float(text))
     need_real("float", value)
     if isinstance(value, Literal):
@@ -162,9 +166,8 @@ def _complex(f: Frame, real: Operand, imag: Operand | None = None) -> Operand:
     parts = [real] if imag is None else [real, imag]
     if kind_of(real) != "c" or imag:
         need_real("complex", *parts)
-    literals = [part for part in parts if isinstance(part, Literal)]
-    if len(literals) == len(parts):
-        return fold(complex, *literals)
+    if are_literals(parts):
+        return fold(complex, *parts)
 
     def run(b: Builder, scalar: Scalar) -> Value:
         if imag is None:
@@ -201,15 +204,16 @@ def _fold_extreme(name: str, x: Any, y: Any) -> Any:
     return float(chosen) if isinstance(x + y, float) else chosen
 
 
+@implements(min, np.fmin, given="min")
+@implements(max, np.fmax, given="max")
 def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operand:
     values = [first, *others] if others else list_items(f, first)
     if not values:
         raise Diagnostic(f"{name}() needs at least one value")
     need_real(name, *values)
-    literals = [value for value in values if isinstance(value, Literal)]
-    if len(literals) == len(values):
+    if are_literals(values):
         pair = functools.partial(_fold_extreme, name)
-        return fold(lambda *numbers: functools.reduce(pair, numbers), *literals)
+        return fold(lambda *numbers: functools.reduce(pair, numbers), *values)
 
     def pick(b: Builder, x: Value, y: Value) -> Value:
         suffix = {"f": "numf", "i": "si"}.get(x.scalar.kind, "ui")
@@ -225,10 +229,8 @@ def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operan
     return apply(f, join(values), values, compute)
 
 
-implements(min, np.fmin)(functools.partial(_extreme, "min"))
-implements(max, np.fmax)(functools.partial(_extreme, "max"))
-
-
+@implements(np.minimum, given="minimum")
+@implements(np.maximum, given="maximum")
 def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
     need_real(name, x, y)
     if "f" not in (kind_of(x), kind_of(y)):
@@ -236,10 +238,6 @@ def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
     return apply(
         f, common([x, y]), [x, y], lambda b, *xy: b.simple(f"arith.{name}f", *xy)
     )
-
-
-implements(np.minimum)(functools.partial(_propagate_nan, "minimum"))
-implements(np.maximum)(functools.partial(_propagate_nan, "maximum"))
 
 
 @implements(divmod)
@@ -255,33 +253,26 @@ def _sum(f: Frame, items: Operand, /, start: Operand | None = None) -> Operand:
     return total
 
 
+@implements(all, given="and")
+@implements(any, given="or")
 def _quantify(name: str, f: Frame, items: Operand, /) -> Operand:
     return as_operand(
         combine(f, name, [truth(f, item) for item in list_items(f, items)])
     )
 
 
-implements(all)(functools.partial(_quantify, "and"))
-implements(any)(functools.partial(_quantify, "or"))
-
-
+@implements(operator.add, np.add, given=ast.Add())
+@implements(operator.sub, np.subtract, given=ast.Sub())
+@implements(operator.mul, np.multiply, given=ast.Mult())
+@implements(operator.truediv, np.divide, given=ast.Div())
+@implements(operator.floordiv, np.floor_divide, given=ast.FloorDiv())
+@implements(operator.mod, np.mod, given=ast.Mod())
+@implements(operator.pow, np.power, given=ast.Pow())
+@implements(operator.and_, np.bitwise_and, given=ast.BitAnd())
+@implements(operator.or_, np.bitwise_or, given=ast.BitOr())
+@implements(operator.xor, np.bitwise_xor, given=ast.BitXor())
 def _operate(node: ast.operator, f: Frame, x: Operand, y: Operand, /) -> Operand:
     return operate(f, node, x, y)
-
-
-for _functions, _node in [
-    ((operator.add, np.add), ast.Add),
-    ((operator.sub, np.subtract), ast.Sub),
-    ((operator.mul, np.multiply), ast.Mult),
-    ((operator.truediv, np.divide), ast.Div),
-    ((operator.floordiv, np.floor_divide), ast.FloorDiv),
-    ((operator.mod, np.mod), ast.Mod),
-    ((operator.pow, np.power), ast.Pow),
-    ((operator.and_, np.bitwise_and), ast.BitAnd),
-    ((operator.or_, np.bitwise_or), ast.BitOr),
-    ((operator.xor, np.bitwise_xor), ast.BitXor),
-]:
-    implements(*_functions)(functools.partial(_operate, _node()))
 
 
 @implements(np.dtype)
@@ -289,12 +280,8 @@ def _dtype(f: Frame, dtype: Operand, /) -> Operand:
     return Static(as_type(dtype))
 
 
+@implements(np.finfo, given=functools.cache(np.finfo))
+@implements(np.iinfo, given=functools.cache(np.iinfo))
 def _describe_type(info: Any, f: Frame, dtype: Operand, /) -> Operand:
-    try:
+    with diagnosing(TypeError, ValueError):
         return Static(info(as_type(dtype).dtype))
-    except (TypeError, ValueError) as error:
-        raise Diagnostic(str(error)) from None
-
-
-for _info in (np.finfo, np.iinfo):
-    implements(_info)(functools.partial(_describe_type, functools.cache(_info)))

@@ -1,10 +1,8 @@
 """`cmath.exp` and `cmath.rect`, with C99's results for infinities and NaNs.
 
-They are not helpers in Python, whose comparisons would force a float of open width
+They are not helpers in Python, whose comparisons would force a weak float
 into f64.
 """
-
-from __future__ import annotations
 
 import cmath
 import functools

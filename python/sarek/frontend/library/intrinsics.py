@@ -1,8 +1,6 @@
 """Sarek's own functions: memory, synchronization, atomics and bits."""
 
-from __future__ import annotations
-
-import functools
+from typing import Any
 
 from ... import language
 from ..calls.iteration import try_list_items
@@ -16,6 +14,7 @@ from ..ir.operands import (
     Static,
     describe,
     is_array,
+    is_integer,
     kind_of,
     known_integer,
 )
@@ -26,11 +25,15 @@ from ..operations.host_values import as_type, lower
 from ..operations.promotion import default_type, has_sign_clash
 from ..types import F32, I32, SCALARS, ArrayType, Scalar
 
+_ATOMICS = [getattr(language, x) for x in language.__all__ if x.startswith("atomic_")]
 
-def _allocate(f: Frame, name: str, shape: Operand, dtype: Operand) -> Operand:
+
+@implements(language.shared, given="shared")
+@implements(language.local, given="local")
+def _allocate(name: str, f: Frame, shape: Operand, dtype: Operand) -> Operand:
     element = as_type(dtype)
     extents = try_list_items(f, shape) if isinstance(shape, Composite) else [shape]
-    if not extents or not all(kind_of(extent) in ("i", "u") for extent in extents):
+    if not extents or not all(is_integer(extent) for extent in extents):
         raise Diagnostic(
             f"a shape is an integer or a tuple of them, not {describe(shape)}"
         )
@@ -52,23 +55,11 @@ def _allocate(f: Frame, name: str, shape: Operand, dtype: Operand) -> Operand:
     return f.op(f"sarek.{name}{sizes} : {f.spell(array)}", array, pure=False)
 
 
-@implements(language.shared)
-def _shared(f: Frame, shape: Operand, dtype: Operand) -> Operand:
-    return _allocate(f, "shared", shape, dtype)
-
-
-@implements(language.local)
-def _local(f: Frame, shape: Operand, dtype: Operand) -> Operand:
-    return _allocate(f, "local", shape, dtype)
-
-
+@implements(language.barrier, given="barrier")
+@implements(language.warp_barrier, given="warp_barrier")
 def _wait(name: str, f: Frame) -> Operand:
     f.emit(f"sarek.{name}")
     return NONE
-
-
-implements(language.barrier)(functools.partial(_wait, "barrier"))
-implements(language.warp_barrier)(functools.partial(_wait, "warp_barrier"))
 
 
 @implements(language.superstep)
@@ -84,10 +75,12 @@ def _fence(f: Frame, scope: Operand | None = None) -> Operand:
     return _wait(f"fence {name}", f)
 
 
+@implements(*_ATOMICS, given=...)
 def _atomic(
-    kind: str, f: Frame, array: Operand, index: Operand, *values: Operand
+    host: Any, f: Frame, array: Operand, index: Operand, *values: Operand
 ) -> Operand:
-    if not isinstance(array, Value) or not is_array(array):
+    kind = host.__name__.removeprefix("atomic_")
+    if not is_array(array):
         hint = f"write sk.atomic_{kind}(array, index, ...)"
         raise Diagnostic(f"an atomic works on an array, not on {describe(array)}", hint)
     element = array.array.element
@@ -119,44 +112,20 @@ def _atomic(
     return results[0] if results else NONE
 
 
-def _update(
-    kind: str, f: Frame, array: Operand, index: Operand, value: Operand
-) -> Operand:
-    return _atomic(kind, f, array, index, value)
-
-
-for _kind in ("add", "sub", "min", "max", "and", "or", "xor", "exch", "store"):
-    implements(getattr(language, f"atomic_{_kind}"))(functools.partial(_update, _kind))
-
-
-@implements(language.atomic_cas)
-def _cas(
-    f: Frame, array: Operand, index: Operand, expected: Operand, new: Operand
-) -> Operand:
-    return _atomic("cas", f, array, index, expected, new)
-
-
-@implements(language.atomic_load)
-def _load(f: Frame, array: Operand, index: Operand) -> Operand:
-    return _atomic("load", f, array, index)
-
-
 def _need_integers(*values: Operand) -> None:
     for value in values:
-        if kind_of(value) not in ("i", "u"):
+        if not is_integer(value):
             raise Diagnostic(f"expected an integer, not {describe(value)}")
 
 
+@implements(language.popcount, given="ctpop")
+@implements(language.clz, given="ctlz")
+@implements(language.ctz, given="cttz")
 def _count_bits(name: str, f: Frame, value: Operand) -> Operand:
     _need_integers(value)
     whole = settle(f, value)
     count = cast(f, f.simple(f"math.{name}", whole), I32).as_python_int()
     return count.within(0, whole.scalar.bits).based_on(min(whole.basis, Basis.THREAD))
-
-
-implements(language.popcount)(functools.partial(_count_bits, "ctpop"))
-implements(language.clz)(functools.partial(_count_bits, "ctlz"))
-implements(language.ctz)(functools.partial(_count_bits, "cttz"))
 
 
 @implements(language.mul_hi)

@@ -1,7 +1,5 @@
 """The `math` module, and NumPy's functions of the same meaning, in a kernel."""
 
-from __future__ import annotations
-
 import cmath
 import functools
 import math
@@ -11,11 +9,19 @@ from typing import Any
 import numpy as np
 
 from ... import language
-from ..calls.callees import call
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.builder import Builder
-from ..ir.operands import Composite, Literal, Operand, WeakType, describe, kind_of
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Operand,
+    WeakType,
+    are_literals,
+    describe,
+    is_integer,
+    kind_of,
+)
 from ..ir.values import Basis, Value
 from ..operations.arithmetic import binary, fold, math_op
 from ..operations.conversions import cast, constant, convert, settle
@@ -28,16 +34,15 @@ from ..operations.promotion import (
     python_number,
 )
 from ..types import BOOL, F16, I32, I64
-from . import formulas
-from .builtin_functions import need_real, to_integer
+from .builtin_functions import call_formula, need_real, to_integer
 
-#: The dialect's functions that `math` has too, and their names in NumPy.
-_SAME = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p"
-_INVERTED = "sin cos tan sinh cosh tanh"
-_UNARY = {name: name for name in _SAME.split()}
-_UNARY |= {f"a{name}": f"arc{name}" for name in _INVERTED.split()}
-_BINARY = {name: name for name in ("fmod", "copysign", "nextafter")}
-_BINARY |= {"atan2": "arctan2"}
+
+def _find(module: Any, names: str) -> list[Any]:
+    return [getattr(module, name) for name in names.split()]
+
+
+#: The functions of one argument that have the same name in `math` and in NumPy.
+_UNARY = "sin cos tan sinh cosh tanh sqrt cbrt exp exp2 expm1 log2 log10 log1p fabs"
 
 
 def _float_target(host: Any, values: list[Operand]) -> Target:
@@ -57,9 +62,8 @@ def _evaluate(
     f: Frame, host: Any, values: list[Operand], compute: Callable[..., Value]
 ) -> Operand:
     need_real(host.__name__, *values)
-    literals = [value for value in values if isinstance(value, Literal)]
-    if len(literals) == len(values) and not isinstance(host, np.ufunc):
-        return fold(host, *literals)
+    if are_literals(values) and not isinstance(host, np.ufunc):
+        return fold(host, *values)
     return apply(f, _float_target(host, values), values, compute)
 
 
@@ -70,54 +74,36 @@ def _call(name: str, host: Any, f: Frame, *values: Operand) -> Operand:
     return _evaluate(f, host, list(values), compute)
 
 
-def _define_unary(name: str, host: Any) -> None:
-    implements(host)(lambda f, x, /: _call(name, host, f, x))
+@implements(*_find(math, _UNARY), *_find(np, _UNARY), np.rint, np.log, given=...)
+@implements(*_find(math, "asin acos atan asinh acosh atanh"), given=...)
+@implements(*_find(np, "arcsin arccos arctan arcsinh arccosh arctanh"), given=...)
+@implements(math.erf, math.erfc, math.gamma, math.lgamma, given=...)
+@implements(language.rsqrt, language.exp10, given=...)
+def _unary(host: Any, f: Frame, x: Operand, /) -> Operand:
+    return _call(_name_in_dialect(host), host, f, x)
 
 
-def _define_binary(name: str, host: Any) -> None:
-    implements(host)(lambda f, x, y, /: _call(name, host, f, x, y))
+@implements(*_find(math, "fmod copysign nextafter atan2 pow remainder"), given=...)
+@implements(np.fmod, np.copysign, np.nextafter, np.arctan2, np.hypot, given=...)
+def _binary(host: Any, f: Frame, x: Operand, y: Operand, /) -> Operand:
+    return _call(_name_in_dialect(host), host, f, x, y)
 
 
-for _name, _in_numpy in _UNARY.items():
-    _define_unary(_name, getattr(math, _name))
-    _define_unary(_name, getattr(np, _in_numpy))
-for _name, _in_numpy in _BINARY.items():
-    _define_binary(_name, getattr(math, _name))
-    _define_binary(_name, getattr(np, _in_numpy))
-for _name in ("rint", "log"):
-    _define_unary(_name, getattr(np, _name))
-for _name, _host in [
-    ("erf", math.erf),
-    ("erfc", math.erfc),
-    ("gamma", math.gamma),
-    ("lgamma", math.lgamma),
-    ("abs", math.fabs),
-    ("abs", np.fabs),
-    ("rsqrt", language.rsqrt),
-    ("exp10", language.exp10),
-]:
-    _define_unary(_name, _host)
-_define_binary("pow", math.pow)
-_define_binary("remainder", math.remainder)
-_define_binary("hypot", np.hypot)
+def _name_in_dialect(host: Any) -> str:
+    """It is the name in `math`: NumPy's `arcsin` is `asin`."""
+    return str(host.__name__).replace("arc", "a").replace("fabs", "abs")
 
 
-def _round_in_numpy(name: str, f: Frame, x: Operand, /) -> Operand:
+@implements(np.round, given=np.rint)
+@implements(np.floor, np.ceil, np.trunc, given=...)
+def _round_in_numpy(host: Any, f: Frame, x: Operand, /) -> Operand:
     """An integer stays as it is."""
-    return x if kind_of(x) in ("i", "u") else _call(name, getattr(np, name), f, x)
+    return x if is_integer(x) else _unary(host, f, x)
 
 
-implements(np.round)(functools.partial(_round_in_numpy, "rint"))
-for _name in ("floor", "ceil", "trunc"):
-    implements(getattr(np, _name))(functools.partial(_round_in_numpy, _name))
-
-
+@implements(math.floor, math.ceil, math.trunc, given=...)
 def _round(host: Any, f: Frame, x: Operand, /) -> Operand:
     return to_integer(f, host, host.__name__, x)
-
-
-for _host in (math.floor, math.ceil, math.trunc):
-    implements(_host)(functools.partial(_round, _host))
 
 
 @implements(math.log)
@@ -145,18 +131,20 @@ def _fma(f: Frame, a: Operand, b: Operand, c: Operand) -> Operand:
     return apply(f, target, [a, b, c], lambda b, *x: b.simple("math.fma", *x))
 
 
-def _scale(host: Any, factor: float, f: Frame, x: Operand, /) -> Operand:
+@implements(math.degrees, np.degrees, math.radians, np.radians, given=...)
+def _scale(host: Any, f: Frame, x: Operand, /) -> Operand:
     def compute(b: Builder, angle: Value) -> Value:
-        return b.simple("arith.mulf", angle, constant(b, factor, angle.scalar))
+        return b.simple(
+            "arith.mulf", angle, constant(b, float(host(1.0)), angle.scalar)
+        )
 
     return _evaluate(f, host, [x], compute)
 
 
-for _host in (math.degrees, np.degrees, math.radians, np.radians):
-    implements(_host)(functools.partial(_scale, _host, float(_host(1.0))))
-
-
-def _classify(name: str, f: Frame, x: Operand, /) -> Operand:
+@implements(math.isnan, math.isinf, math.isfinite, given=...)
+@implements(np.isnan, np.isinf, np.isfinite, given=...)
+def _classify(host: Any, f: Frame, x: Operand, /) -> Operand:
+    name = host.__name__
     need_real(name, x)
     if isinstance(x, Literal):
         return fold(getattr(math, name), x)
@@ -166,15 +154,10 @@ def _classify(name: str, f: Frame, x: Operand, /) -> Operand:
     return f.op(f"math.{name} {real} : {real.type}", BOOL, of=[real])
 
 
-for _name in ("isnan", "isinf", "isfinite"):
-    implements(getattr(math, _name), getattr(np, _name))(
-        functools.partial(_classify, _name)
-    )
-
-
+@implements(math.ldexp, np.ldexp, given=...)
 def _ldexp(host: Any, f: Frame, x: Operand, exponent: Operand, /) -> Operand:
     need_real("ldexp", x)
-    if kind_of(exponent) not in ("i", "u"):
+    if not is_integer(exponent):
         raise Diagnostic(f"the exponent must be an integer, not {describe(exponent)}")
     count = settle(f, exponent)
     if count.range[1] > I32.high:
@@ -203,6 +186,7 @@ def _as_result(f: Frame, host: Any, x: Operand) -> Operand:
     return apply(f, _float_target(host, [x]), [x], lambda _, same: same)
 
 
+@implements(math.frexp, np.frexp, given=...)
 def _frexp(host: Any, f: Frame, x: Operand, /) -> Operand:
     real = settle(f, _as_result(f, host, x))
     results = [f.new_value(type).based_on(real.basis) for type in (real.type, I32)]
@@ -211,6 +195,7 @@ def _frexp(host: Any, f: Frame, x: Operand, /) -> Operand:
     return Composite(tuple, [_as_result(f, host, fraction), exponent.as_python_int()])
 
 
+@implements(math.modf, np.modf, given=...)
 def _modf(host: Any, f: Frame, x: Operand, /) -> Operand:
     real = settle(f, _as_result(f, host, x))
     whole = math_op(f, "trunc", real)
@@ -222,28 +207,18 @@ def _modf(host: Any, f: Frame, x: Operand, /) -> Operand:
     return Composite(tuple, [_as_result(f, host, part) for part in parts])
 
 
-_BY_HOST: dict[str, Any] = {"ldexp": _ldexp, "frexp": _frexp, "modf": _modf}
-for _name, _handler in _BY_HOST.items():
-    for _host in (getattr(math, _name), getattr(np, _name)):
-        implements(_host)(functools.partial(_handler, _host))
-
-
+@implements(*_find(math, "gcd isqrt lcm factorial comb perm"), given=...)
 def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
-    if not all(kind_of(value) in ("i", "u") for value in values):
+    if not all(is_integer(value) for value in values):
         raise Diagnostic(f"{host.__name__}() takes integers")
-    literals = [value for value in values if isinstance(value, Literal)]
-    if len(literals) == len(values):
-        return fold(host, *literals)
+    if are_literals(values):
+        return fold(host, *values)
     numbers = [to_integer(f, int, "trunc", value) for value in values]
     if host in (math.lcm, math.factorial, math.comb, math.perm):
         # These outgrow their operands.
         numbers = [convert(f, number, I64).as_python_int() for number in numbers]
-    result = call(f, f.lift(getattr(formulas, host.__name__)), numbers, {})
+    result = call_formula(host.__name__, f, *numbers)
     return result.as_python_int() if isinstance(result, Value) else result
-
-
-for _host in (math.gcd, math.isqrt, math.lcm, math.factorial, math.comb, math.perm):
-    implements(_host)(functools.partial(_by_integer_formula, _host))
 
 
 @implements(pow)
@@ -253,16 +228,7 @@ def _pow(f: Frame, base: Operand, exp: Operand, mod: Operand | None = None) -> O
     return _by_integer_formula(pow, f, base, exp, mod)
 
 
-def _by_helper(helper: Any, f: Frame, /, *values: Operand, **named: Operand) -> Operand:
-    return call(f, f.lift(helper), list(values), named)
-
-
-for _host in (
-    math.isclose,
-    math.prod,
-    math.dist,
-    cmath.phase,
-    np.sign,
-    np.clip,
-):
-    implements(_host)(functools.partial(_by_helper, getattr(formulas, _host.__name__)))
+@implements(math.isclose, math.prod, math.dist, cmath.phase, given=...)
+@implements(np.sign, np.clip, given=...)
+def _by_formula(host: Any, f: Frame, /, *values: Operand, **named: Operand) -> Operand:
+    return call_formula(host.__name__, f, *values, **named)

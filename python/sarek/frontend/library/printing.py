@@ -1,11 +1,9 @@
 """`print`, and the f-strings that it takes."""
 
-from __future__ import annotations
-
 import ast
 import re
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..inference.frame import Frame, implements, translates
 from ..ir.module import quote
 from ..ir.operands import (
@@ -15,7 +13,9 @@ from ..ir.operands import (
     Operand,
     Static,
     describe,
+    has_tag,
     is_none,
+    is_tuple,
     kind_of,
 )
 from ..ir.values import Value
@@ -24,7 +24,7 @@ from ..operations.host_values import lower
 from ..types import F32, F64, FixedArrayType, RecordType
 
 _SIGNIFICAND_BITS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
-_SPECIFICATION = re.compile(
+_SPECIFICATION = (
     r"(?P<align>[<>]?)(?P<flags>[+ ]?#?0?)(?P<width>\d{0,3})"
     r"(?P<precision>\.\d{1,3})?(?P<letter>[dxXoceEfFgG]?)"
 )
@@ -45,11 +45,9 @@ def _field(f: Frame, node: ast.FormattedValue) -> Operand:
     if not isinstance(value, Literal | Static):
         return Composite("field", [value, Static(specification)])
     convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
-    try:
+    with diagnosing(TypeError, ValueError):
         shown = f.dependencies.ask(convert, value.value) if convert else value.value
         return Static(f.dependencies.ask(format, shown, specification))
-    except (TypeError, ValueError) as error:
-        raise Diagnostic(str(error)) from None
 
 
 class _Line:
@@ -73,10 +71,10 @@ class _Line:
             self.write(self.f.dependencies.ask(repr if is_nested else str, value.value))
         elif kind_of(value):
             self.show_number(settle(self.f, value), "")
-        elif isinstance(value, Composite) and value.tag == "f-string":
+        elif has_tag(value, "f-string"):
             for part in value.items:
                 self.show(part)
-        elif isinstance(value, Composite) and value.tag == "field":
+        elif has_tag(value, "field"):
             field, specification = value.items[0], lower(value.items[1])
             if specification and kind_of(field) in (None, "c"):
                 raise Diagnostic(
@@ -91,7 +89,7 @@ class _Line:
 
     def show_aggregate(self, value: Operand) -> None:
         name, names = "", None
-        if isinstance(value, Composite) and value.is_tuple:
+        if is_tuple(value):
             items, names = list(value.items), getattr(value.tag, "_fields", None)
             name = getattr(value.tag, "__name__", "") if names else ""
         elif isinstance(value, Value) and isinstance(
@@ -112,7 +110,7 @@ class _Line:
             self.format += f"(%!.{digits}g%+!.{digits}gj)"
             self.values += split_complex(f, value)
             return
-        found = _SPECIFICATION.fullmatch(specification)
+        found = re.fullmatch(_SPECIFICATION, specification)
         letter = found["letter"] if found else ""
         is_real = letter in tuple("eEfFgG")
         is_wrong = scalar.kind == "f" and letter and not is_real

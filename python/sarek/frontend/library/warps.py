@@ -1,8 +1,5 @@
-"""What the threads of a warp or a block do together: shuffles, votes and sums."""
+"""Operations across a warp or a block: shuffles, votes and reductions."""
 
-from __future__ import annotations
-
-import functools
 import operator
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -17,6 +14,7 @@ from ..ir.operands import (
     StoredWeak,
     WeakType,
     describe,
+    is_tuple,
     kind_of,
 )
 from ..ir.values import Basis, Value
@@ -55,16 +53,16 @@ def _map_numbers(
     f: Frame, value: Operand, emit: Callable[[Value], Value], key: Hashable = None
 ) -> Operand:
     """Applies an op on real numbers to each part of a complex, tuple or record."""
-    if isinstance(value, Composite) and value.is_tuple and value.items:
+    if is_tuple(value) and value.items:
         items = enumerate(value.items)
         mapped = [_map_numbers(f, item, emit, (key, at)) for at, item in items]
         return Composite(value.tag, mapped)
-    if kind_of(value) in ("f", "c") and isinstance(open := common([value]), WeakType):
+    if kind_of(value) in ("f", "c") and isinstance(weak := common([value]), WeakType):
         # A Python float stays one, so the uses of the result decide its width.
-        open = open._replace(basis=max(open.basis, Basis.THREAD))
+        weak = weak._replace(basis=max(weak.basis, Basis.THREAD))
         width = f.width(key)
-        moved = _map_numbers(f, store_weak(f, width, value, open).value, emit)
-        return StoredWeak(open, settle(f, moved), width)
+        moved = _map_numbers(f, store_weak(f, width, value, weak).value, emit)
+        return StoredWeak(weak, settle(f, moved), width)
     whole = settle(f, value)
     type = whole.type
     if isinstance(type, Scalar) and type.kind == "c":
@@ -88,6 +86,10 @@ def _assume_uniform(f: Frame, value: Operand) -> Operand:
     )
 
 
+@implements(language.shuffle_up, given="up")
+@implements(language.shuffle_down, given="down")
+@implements(language.shuffle_xor, given="xor")
+@implements(language.shuffle, given="idx")
 def _shuffle(mode: str, f: Frame, value: Operand, lane: Operand) -> Operand:
     source = convert(f, lane, I32)
 
@@ -101,24 +103,12 @@ def _shuffle(mode: str, f: Frame, value: Operand, lane: Operand) -> Operand:
     return _map_numbers(f, value, emit)
 
 
-implements(language.shuffle)(lambda f, value, lane: _shuffle("idx", f, value, lane))
-implements(language.shuffle_up)(
-    lambda f, value, distance: _shuffle("up", f, value, distance)
-)
-implements(language.shuffle_down)(
-    lambda f, value, distance: _shuffle("down", f, value, distance)
-)
-implements(language.shuffle_xor)(lambda f, value, mask: _shuffle("xor", f, value, mask))
-
-
-def _vote(name: str, result: Scalar, f: Frame, condition: Operand) -> Operand:
+@implements(language.vote_any, given="vote any")
+@implements(language.vote_all, given="vote all")
+@implements(language.ballot, given="ballot")
+def _vote(name: str, f: Frame, condition: Operand) -> Operand:
     holds = convert(f, as_operand(truth(f, condition)), BOOL)
-    return f.op(f"sarek.{name} {holds}", result, pure=False)
-
-
-implements(language.vote_any)(functools.partial(_vote, "vote any", BOOL))
-implements(language.vote_all)(functools.partial(_vote, "vote all", BOOL))
-implements(language.ballot)(functools.partial(_vote, "ballot", U64))
+    return f.op(f"sarek.{name} {holds}", U64 if name == "ballot" else BOOL, pure=False)
 
 
 def _accumulate(f: Frame, operation: str, x: Value) -> Value:
@@ -137,7 +127,9 @@ def _accumulate(f: Frame, operation: str, x: Value) -> Value:
     return cast(f, total, I64) if x.in_numpy else total
 
 
-def _combine(name: str, f: Frame, value: Operand, op: Operand | None = None) -> Operand:
+@implements(language.warp_reduce, language.block_reduce, language.block_scan, given=...)
+def _combine(host: Any, f: Frame, value: Operand, op: Operand | None = None) -> Operand:
+    name = host.__name__
     given = op.value if isinstance(op, Static) else op or "add"
     combiner = next((known for key, known in _COMBINERS.items() if key == given), None)
     if combiner is None:
@@ -162,7 +154,3 @@ def _combine(name: str, f: Frame, value: Operand, op: Operand | None = None) -> 
     if not kind_of(value):
         raise Diagnostic(f"{name}() takes a number, not {describe(value)}")
     return _map_numbers(f, value, emit)
-
-
-for _name in ("warp_reduce", "block_reduce", "block_scan"):
-    implements(getattr(language, _name))(functools.partial(_combine, _name))

@@ -1,7 +1,6 @@
 """Python's operators on numbers."""
 
-from __future__ import annotations
-
+import ast
 import functools
 import math
 import operator
@@ -17,6 +16,7 @@ from ..ir.operands import (
     WeakType,
     basis_of,
     describe,
+    is_python_int,
     kind_of,
     known_integer,
     literal_integer,
@@ -25,36 +25,11 @@ from ..ir.values import Term, Value
 from ..types import BOOL, F32, I32, I64, U64
 from .conversions import cast, constant, convert, settle
 from .deferred import apply, defer
+from .operators import FOLDS, NAMES, OPERATORS
 from .promotion import Target, common, common_float, has_sign_clash
 
-_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<<": operator.lshift,
-    ">>": operator.rshift,
-}
-_UNARY_FOLDS: dict[str, Callable[[Any], Any]] = {
-    "-": operator.neg,
-    "+": operator.pos,
-    "~": operator.inv,
-}
-_NAMES = {
-    "+": "add",
-    "-": "sub",
-    "*": "mul",
-    "/": "div",
-    "&": "and",
-    "|": "or",
-    "^": "xor",
-}
+#: The operators that are one op each.
+_BASIC = ("+", "-", "*", "/", "&", "|", "^")
 _BITWISE = ("&", "|", "^", "<<", ">>")
 
 #: Constant powers up to this one become products.
@@ -81,16 +56,15 @@ def math_op(b: Builder, name: str, *operands: Value, fast: bool = False) -> Valu
     return b.op(text, type, pure=False, of=operands)
 
 
-def _ring(symbol: str, b: Builder, x: Value, y: Value) -> Value:
-    """`+ - * / & | ^`, which are one op each."""
-    name, scalar = _NAMES[symbol], x.scalar
+def _basic(symbol: str, b: Builder, x: Value, y: Value) -> Value:
+    name, scalar = NAMES[symbol].removeprefix("true"), x.scalar
     if scalar.kind == "c":
         return b.simple(f"complex.{name}", x, y)
     if scalar.kind == "f":
         return b.simple(f"arith.{name}f", x, y, pure=symbol != "/")
     made = b.simple(f"arith.{name}i", x, y)
     if symbol in "+-*":
-        corners = [_FOLDS[symbol](p, q) for p in x.range for q in y.range]
+        corners = [FOLDS[symbol](p, q) for p in x.range for q in y.range]
         made.within(min(corners), max(corners))
         axis = x.origin[-1:]
         if symbol == "*" and {x.origin, y.origin} == {
@@ -107,7 +81,7 @@ def _ring(symbol: str, b: Builder, x: Value, y: Value) -> Value:
 
 
 def _divide_integers(symbol: str, b: Builder, x: Value, y: Value) -> Value:
-    """`//` and `%`, which round down."""
+    """Emits `//` or `%` on integers. Both round down, as in Python."""
     scalar, divisor = x.scalar, known_integer(y) or 0
     (low, high), is_remainder = x.range, symbol == "%"
     sign = "u" if scalar.kind == "u" else "s"
@@ -129,7 +103,7 @@ def _divide_integers(symbol: str, b: Builder, x: Value, y: Value) -> Value:
         made = b.select(is_off, b.simple("arith.addi", rest, y), rest)
     if divisor > 0:
         exact = low == high or not is_remainder
-        ends = [_FOLDS[symbol](end, divisor) for end in (low, high)]
+        ends = [FOLDS[symbol](end, divisor) for end in (low, high)]
         made.within(*(ends if exact else (0, divisor - 1)))
     return made
 
@@ -160,8 +134,8 @@ def _divide_floats(symbol: str, b: Builder, x: Value, y: Value) -> Value:
 
 def _compute(symbol: str, b: Builder, x: Value, y: Value) -> Value:
     scalar = x.scalar
-    if symbol in _NAMES:
-        return _ring(symbol, b, x, y)
+    if symbol in _BASIC:
+        return _basic(symbol, b, x, y)
     if scalar.kind == "c":
         raise Diagnostic(f"complex numbers have no '{symbol}' with this operand")
     if symbol == "**":
@@ -171,7 +145,7 @@ def _compute(symbol: str, b: Builder, x: Value, y: Value) -> Value:
 
 
 def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
-    """As in NumPy, a count outside the width shifts out every bit."""
+    """Shifts `x`. As in NumPy, a count outside the width shifts out every bit."""
     scalar, known = x.scalar, literal_integer(count)
     is_signed = symbol == ">>" and scalar.kind == "i"
     name = (
@@ -180,7 +154,7 @@ def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
     places = settle(b, count if known is None else Literal(min(known, scalar.bits)))
     if places.range[0] >= 0 and places.range[1] < scalar.bits:
         made = b.simple(name, x, cast(b, places, scalar))
-        corners = [_FOLDS[symbol](p, q) for p in x.range for q in places.range]
+        corners = [FOLDS[symbol](p, q) for p in x.range for q in places.range]
         return made.within(min(corners), max(corners))
     last = constant(b, scalar.bits - 1, places.scalar)
     if is_signed:
@@ -192,12 +166,12 @@ def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
 def _expand_power(exponent: int, b: Builder, base: Value) -> Value:
     if exponent < 0:
         one = constant(b, 1, base.scalar)
-        return _ring("/", b, one, _expand_power(-exponent, b, base))
+        return _basic("/", b, one, _expand_power(-exponent, b, base))
     if exponent <= 1:
         return base if exponent else constant(b, 1, base.scalar)
     root = _expand_power(exponent // 2, b, base)
-    square = _ring("*", b, root, root)
-    return _ring("*", b, square, base) if exponent % 2 else square
+    square = _basic("*", b, root, root)
+    return _basic("*", b, square, base) if exponent % 2 else square
 
 
 def _square_root(b: Builder, x: Value) -> Value:
@@ -206,18 +180,14 @@ def _square_root(b: Builder, x: Value) -> Value:
     return b.simple("math.absf", b.select(is_lowest, x, math_op(b, "sqrt", x)))
 
 
-def _is_python_int(value: Operand) -> bool:
-    return kind_of(value) in ("i", "u") and not getattr(value, "in_numpy", None)
-
-
 def _find_shift_target(value: Operand, count: Operand) -> Target:
     """A count that is a Python int does not widen what it shifts."""
     if isinstance(value, Value) and value.scalar is not BOOL:
         types = {side.scalar for side in (value, count) if isinstance(side, Value)}
         has_no_common_type = U64 in types and any(type.kind == "i" for type in types)
-        if _is_python_int(count) or has_no_common_type:
+        if is_python_int(count) or has_no_common_type:
             return value.scalar
-        if _is_python_int(value) and has_sign_clash([value, count]):
+        if is_python_int(value) and has_sign_clash([value, count]):
             return value.scalar
     return common([value, count])
 
@@ -259,8 +229,8 @@ def product_term(left: Operand, right: Operand) -> Term:
 
 
 def _with_sign(b: Builder, made: Operand) -> Operand:
-    """A Python int that is held as a u64 becomes an i64 once it may be negative."""
-    if not isinstance(made, Value) or made.type is not U64 or made.in_numpy:
+    """Makes an i64 of a Python int that is held as a u64, if it may be negative."""
+    if not isinstance(made, Value) or made.type is not U64 or not is_python_int(made):
         return made
     return made if made.bounds else cast(b, made, I64).as_python_int()
 
@@ -278,7 +248,7 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
             and (count or 0) > _MAX_FOLDED_BITS
         ):
             raise Diagnostic("this constant is too large")
-        return fold(_FOLDS[symbol], left, right)
+        return fold(FOLDS[symbol], left, right)
     if symbol in ("<<", ">>"):
         if count is not None and count < 0:
             raise Diagnostic("a shift count cannot be negative")
@@ -309,13 +279,13 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     return result
 
 
-def unary(b: Builder, symbol: str, value: Operand) -> Operand:
-    kind = kind_of(value)
+def unary(b: Builder, node: ast.unaryop, value: Operand) -> Operand:
+    (symbol, name), kind = OPERATORS[type(node)], kind_of(value)
     if kind is None or (symbol == "~" and kind not in "iu"):
         hint = "write 'not'" if kind == "b" else ""
         raise Diagnostic(f"'{symbol}' does not apply to {describe(value)}", hint)
     if isinstance(value, Literal):
-        return fold(_UNARY_FOLDS[symbol], value)
+        return fold(getattr(operator, name), value)
 
     def compute(b: Builder, x: Value) -> Value:
         scalar = x.scalar
@@ -325,7 +295,7 @@ def unary(b: Builder, symbol: str, value: Operand) -> Operand:
             ones = constant(b, scalar.high if scalar.kind == "u" else -1, scalar)
             return b.simple("arith.xori", x, ones)
         if scalar.is_integer:
-            return _ring("-", b, constant(b, 0, scalar), x)
+            return _basic("-", b, constant(b, 0, scalar), x)
         return b.simple("complex.neg" if scalar.kind == "c" else "arith.negf", x)
 
     target = WeakType("i", basis_of([value])) if kind == "b" else common([value])

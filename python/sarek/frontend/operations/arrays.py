@@ -1,9 +1,8 @@
 """Arrays in memory: their sizes, indices and views."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from ..diagnostics import Diagnostic
 from ..ir.builder import Builder
@@ -13,10 +12,14 @@ from ..ir.operands import (
     Operand,
     Static,
     describe,
+    has_tag,
+    is_integer,
     is_none,
+    is_tuple,
     kind_of,
     known_integer,
     literal_integer,
+    static_of,
 )
 from ..ir.values import Basis, Value
 from ..types import I32, I64, ArrayType
@@ -30,7 +33,7 @@ def _index_op(b: Builder, text: str) -> str:
 
 
 def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
-    if kind_of(value) not in ("i", "u"):
+    if not is_integer(value):
         hint = "convert it with int(...), or divide with //" if kind_of(value) else ""
         raise Diagnostic(f"an index must be an integer, not {describe(value)}", hint)
     known = literal_integer(value)
@@ -73,12 +76,11 @@ def size(b: Builder, array: Value) -> Operand:
 
 
 def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:
-    """One for each axis. Those that the index leaves out are whole slices."""
-    is_tuple = isinstance(index, Composite) and index.is_tuple
-    given = list(index.items) if isinstance(index, Composite) and is_tuple else [index]
+    """One subscript for each axis. An axis that `index` leaves out is a whole slice."""
+    given = list(index.items) if is_tuple(index) else [index]
     at = len(given)
     for position, item in enumerate(given):
-        if isinstance(item, Static) and item.value is Ellipsis:
+        if static_of(item) is Ellipsis:
             at = position
     given = given[:at] + given[at + 1 :]
     if len(given) > array.rank:
@@ -89,8 +91,8 @@ def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:
     return [*given[:at], *[whole] * (array.rank - len(given)), *given[at:]]
 
 
-def is_slice(value: Operand) -> bool:
-    return isinstance(value, Composite) and value.tag == "slice"
+def is_slice(value: Operand) -> TypeGuard[Composite]:
+    return has_tag(value, "slice")
 
 
 def to_indices(b: Builder, array: Value, subscripts: Sequence[Operand]) -> str:
@@ -101,7 +103,7 @@ def to_indices(b: Builder, array: Value, subscripts: Sequence[Operand]) -> str:
 
 def _clamp(b: Builder, bound: Operand, length: Value, low: Value, high: Value) -> Value:
     """As in Python, a negative bound of a slice counts from the end."""
-    if kind_of(bound) not in ("i", "u"):
+    if not is_integer(bound):
         raise Diagnostic(
             f"the bounds of a slice must be integers, not {describe(bound)}"
         )
@@ -143,10 +145,10 @@ def _strided(array: ArrayType, rank: int) -> ArrayType:
 
 
 def view(b: Builder, array: Value, subscripts: Sequence[Operand]) -> Value:
-    """Integers drop an axis, and slices keep it."""
+    """Emits a view of an array. An integer drops its axis, and a slice keeps it."""
     offsets, sizes, strides = [], [], []
     for axis, subscript in enumerate(subscripts):
-        if isinstance(subscript, Composite) and is_slice(subscript):
+        if is_slice(subscript):
             offset, count, step = _resolve_slice(b, subscript, extent(b, array, axis))
             offsets.append(to_index(b, offset))
             sizes.append(to_index(b, count))

@@ -1,41 +1,31 @@
 """Comparisons, which are exact whatever the types of their operands."""
 
-from __future__ import annotations
-
 import math
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..annotations import is_type
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import round_to, type_of_dtype
 from ..ir.builder import Builder
-from ..ir.operands import Composite, Literal, Operand, Static, Weak, describe, kind_of
+from ..ir.operands import Literal, Operand, Static, Weak, describe, is_tuple, kind_of
 from ..ir.values import Basis, Value
 from ..types import BOOL, F32, F64, I32, I64, U64, FixedArrayType, RecordType
 from .arithmetic import math_op
 from .conversions import cast, combine, constant, convert, negate, settle, split
+from .operators import FOLDS, NAMES
 from .promotion import default_type, is_exact_in
 
-_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+#: These pairs of kinds are compared with their sides swapped.
+_MIRRORED_KINDS = [("f", "u"), ("f", "i"), ("f", "b"), ("u", "i"), ("u", "b")]
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_PREDICATES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 Condition = Value | bool
 
 
 def _emit(b: Builder, symbol: str, x: Value, y: Value) -> Value:
-    name, kind = _PREDICATES[symbol], x.scalar.kind
+    name, kind = NAMES[symbol], x.scalar.kind
     if kind == "c":
         text = f"complex.{name.replace('ne', 'neq')} {x}, {y} : {b.spell(x.type)}"
         return b.op(text, BOOL, of=[x, y])
@@ -48,7 +38,7 @@ def _emit(b: Builder, symbol: str, x: Value, y: Value) -> Value:
 def _against_neighbour(
     b: Builder, symbol: str, x: Value, near: Any, exact: Any
 ) -> Condition:
-    """`near` is a number of x's type, and no other lies between it and `exact`."""
+    """Compares with `exact` by way of `near`, the closest number of x's type."""
     if near != exact:
         if symbol in ("==", "!="):
             return symbol == "!="
@@ -87,7 +77,7 @@ def _with_literal(
         return _against_neighbour(b, symbol, convert(b, value, scalar), near, exact)
     x = settle(b, value)
     if not x.scalar.low <= exact <= x.scalar.high:
-        return bool(_FOLDS[symbol](0, exact))
+        return bool(FOLDS[symbol](0, exact))
     return _against_neighbour(b, symbol, x, math.floor(exact), exact)
 
 
@@ -101,7 +91,7 @@ def _integer_with_float(b: Builder, symbol: str, whole: Value, real: Value) -> V
     # a whole number, which the integer's type holds unless it is one past the end.
     is_inside = _emit(b, "<", real, constant(b, whole.scalar.high + 1, scalar))
     closely = _emit(b, symbol, whole, cast(b, real, whole.scalar))
-    closely = b.select(is_inside, closely, constant(b, _FOLDS[symbol](0, 1), BOOL))
+    closely = b.select(is_inside, closely, constant(b, FOLDS[symbol](0, 1), BOOL))
     return b.select(_emit(b, "==", rounded, real), closely, roughly)
 
 
@@ -125,15 +115,13 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
     if "c" in kinds and symbol not in ("==", "!="):
         raise Diagnostic("complex numbers have no order")
     if isinstance(left, Literal) and isinstance(right, Literal):
-        return bool(_FOLDS[symbol](left.value, right.value))
+        return bool(FOLDS[symbol](left.value, right.value))
     if "c" in kinds:
         scalar = default_type([left, right])
         return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
     if isinstance(right, Literal):
         return _with_literal(b, symbol, left, right)
-    if isinstance(left, Literal) or (kinds[0] in ("f", "u") and kinds[1] in ("i", "b")):
-        return _numbers(b, _MIRRORED[symbol], right, left)
-    if kinds == ("f", "u"):
+    if isinstance(left, Literal) or kinds in _MIRRORED_KINDS:
         return _numbers(b, _MIRRORED[symbol], right, left)
     if kinds[0] != "f" and kinds[1] == "f":
         whole = settle(b, left)
@@ -150,15 +138,13 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
         signed = convert(b, left, I64)
         is_negative = _emit(b, "<", signed, constant(b, 0, I64))
         otherwise = _emit(b, symbol, cast(b, signed, U64), right)
-        return b.select(
-            is_negative, constant(b, _FOLDS[symbol](-1, 0), BOOL), otherwise
-        )
+        return b.select(is_negative, constant(b, FOLDS[symbol](-1, 0), BOOL), otherwise)
     scalar = F32 if _needs_no_f64([left, right]) else default_type([left, right])
     return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
 
 
 def _members(b: Builder, value: Operand) -> list[Operand] | None:
-    if isinstance(value, Composite) and value.is_tuple:
+    if is_tuple(value):
         return list(value.items)
     if isinstance(value, Value) and isinstance(value.type, FixedArrayType):
         return split(b, value)
@@ -168,10 +154,10 @@ def _members(b: Builder, value: Operand) -> list[Operand] | None:
 def _sequences(
     b: Builder, symbol: str, left: list[Operand], right: list[Operand]
 ) -> Condition:
-    """The first pair that differs decides, and else the lengths do."""
+    """Compares two tuples: the first pair that differs decides, or else the lengths."""
     if symbol == "!=":
         return negate(b, _sequences(b, "==", left, right))
-    result: Condition = bool(_FOLDS[symbol](len(left), len(right)))
+    result: Condition = bool(FOLDS[symbol](len(left), len(right)))
     for x, y in reversed(list(zip(left, right, strict=False))):
         result = combine(b, "and", [compare(b, "==", x, y), result])
         if symbol != "==":
@@ -185,10 +171,8 @@ def _statics(b: Builder, symbol: str, left: Any, right: Any) -> bool:
             left, right = type_of_dtype(left).text, type_of_dtype(right).text
     except (TypeError, ValueError):
         return symbol == "!="
-    try:
-        return bool(b.dependencies.ask(_FOLDS[symbol], left, right))
-    except (TypeError, ValueError) as error:
-        raise Diagnostic(str(error)) from None
+    with diagnosing(TypeError, ValueError):
+        return bool(b.dependencies.ask(FOLDS[symbol], left, right))
 
 
 def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:

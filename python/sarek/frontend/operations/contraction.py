@@ -1,6 +1,4 @@
-"""Contracts a product of floats and the sum that it stands in to one fma."""
-
-from __future__ import annotations
+"""Contracts a product of floats and the sum around it to a fused multiply-add."""
 
 from typing import NamedTuple
 
@@ -15,7 +13,7 @@ from .promotion import common
 
 
 class Product(NamedTuple):
-    """A product of floats that waits to learn whether it becomes an fma."""
+    """A product of floats that is not emitted yet, as it may become part of an fma."""
 
     left: Operand
     right: Operand
@@ -38,7 +36,7 @@ def _term_of(term: Operand | Product) -> Term:
 
 
 def _is_difference(symbol: str, left: Term, right: Term) -> bool:
-    """Of two products. An fma would round only one, so equal ones would not cancel."""
+    """Whether one product is subtracted from another. An fma would round only one."""
     has_minus = symbol == "-" or left.is_negated != right.is_negated
     return has_minus and left.is_product and right.is_product
 
@@ -71,7 +69,7 @@ def _fuse(b: Builder, product: Product, addend: Operand, signs: str) -> Operand:
 def contract(
     b: Builder, symbol: str, left: Operand | Product, right: Operand | Product
 ) -> Operand | None:
-    """A sum or a difference, if a product in it is contracted. The left one is."""
+    """Emits a sum or a difference as an fma, if it can. The left product is fused."""
     is_real = all(
         isinstance(term, Product) or kind_of(term) not in (None, "c")
         for term in (left, right)

@@ -1,6 +1,4 @@
-"""Gives values a type: constants, casts, truth, and packing into aggregates."""
-
-from __future__ import annotations
+"""Converts operands to typed values: constants, casts, truth values and aggregates."""
 
 import copy
 import functools
@@ -8,11 +6,20 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import round_to
 from ..ir.builder import Builder, names
 from ..ir.module import quote
-from ..ir.operands import Composite, Literal, Operand, Static, Weak, describe, kind_of
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Operand,
+    Static,
+    Weak,
+    describe,
+    is_tuple,
+    kind_of,
+)
 from ..ir.values import Value
 from ..types import (
     BOOL,
@@ -163,13 +170,13 @@ def _convert_number(b: Builder, value: Operand, to: Scalar, explicit: bool) -> V
 
 
 def convert(b: Builder, value: Operand, to: Type, *, explicit: bool = False) -> Value:
-    """As a store does. Only an `explicit` cast takes a float to an integer."""
+    """Converts as a store does. Only an `explicit` one makes an integer of a float."""
     if isinstance(to, Scalar):
         return _convert_number(b, value, to, explicit)
     if isinstance(value, Value) and isinstance(value.type, Type):
         if value.type.text == to.text:
             return retype(value, to)
-    elif isinstance(value, Composite) and value.is_tuple:
+    elif is_tuple(value):
         members = list_members(to)
         if members and len(members) == len(value.items):
             pairs = zip(value.items, members, strict=True)
@@ -205,20 +212,20 @@ def spell_step(type: Type | ArrayType, position: int) -> str:
 
 
 def unpack(b: Builder, value: Value) -> Operand:
-    """Tuples are packed only in memory and in other aggregates."""
+    """Splits a packed tuple. Tuples stay packed only in memory and in aggregates."""
     if isinstance(value.type, RecordType) and value.type.is_tuple:
         return Composite(value.type.tuple_class, split(b, value))
     return value
 
 
 def settle(b: Builder, value: Operand) -> Value:
-    """One SSA value, of the type that it has when no use decides."""
+    """Makes one SSA value of an operand, in the type that it has if no use decides."""
     if isinstance(value, Value):
         return value
     if kind_of(value):
         with b.because(b.reason or _NO_USE):
             return derive(convert(b, value, default_type([value])), [value])
-    if isinstance(value, Composite) and value.is_tuple and value.items:
+    if is_tuple(value) and value.items:
         members = [settle(b, item) for item in value.items]
         types = [member.type for member in members if isinstance(member.type, Type)]
         if len(types) == len(members):
@@ -227,20 +234,18 @@ def settle(b: Builder, value: Operand) -> Value:
 
 
 def truth(b: Builder, value: Operand) -> Value | bool:
-    """Python's `bool(value)`, as a Python bool if that is known now."""
+    """Emits `bool(value)`. Returns a Python bool if that is known at compile time."""
     if isinstance(value, Literal):
         return bool(value.value)
     if kind_of(value):
         return convert(b, value, BOOL)
-    if isinstance(value, Composite) and value.is_tuple:
+    if is_tuple(value):
         return bool(value.items)
     if isinstance(value, Static):
         if not any(hasattr(type(value.value), m) for m in ("__bool__", "__len__")):
             return True
-        try:
+        with diagnosing(TypeError, ValueError):
             return b.dependencies.ask(bool, value.value)
-        except (TypeError, ValueError) as error:
-            raise Diagnostic(str(error)) from None
     if isinstance(value, Composite) and not isinstance(value.tag, str):
         return True
     raise Diagnostic(f"{describe(value)} is neither true nor false")

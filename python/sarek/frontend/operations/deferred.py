@@ -1,6 +1,4 @@
-"""Computes on numbers in their common type: at once, or when a use has decided it."""
-
-from __future__ import annotations
+"""Computes in the operands' common type, or waits until a use gives one."""
 
 from collections.abc import Callable, Sequence
 

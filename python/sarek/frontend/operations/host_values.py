@@ -1,6 +1,4 @@
-"""Globals, closures and their contents as constants, with guards against change."""
-
-from __future__ import annotations
+"""Turns host objects, such as globals, into compile-time constants, and back."""
 
 from types import MethodType, ModuleType
 from typing import Any
@@ -11,10 +9,10 @@ from ... import language
 from ..annotations import is_type
 from ..classes import Instance
 from ..dependencies import Dependencies
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import decode, type_of_dtype
 from ..ir.builder import Builder
-from ..ir.operands import Composite, Literal, Operand, Static, is_none
+from ..ir.operands import Composite, Literal, Operand, Static, is_none, is_tuple
 from ..ir.values import Basis, Value
 from ..types import BOOL, I32, ArrayType, Scalar, Type
 from .conversions import constant, convert, spell_number, unpack
@@ -101,10 +99,8 @@ def _scalar_of(dtype: np.dtype[Any]) -> Scalar:
 
 
 def _type_of(dtype: Any) -> Type:
-    try:
+    with diagnosing(TypeError):
         return type_of_dtype(dtype)
-    except TypeError as error:
-        raise Diagnostic(str(error)) from None
 
 
 def _lift_data(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
@@ -149,7 +145,7 @@ def lower(value: Operand) -> Any:
     """The host object for a compile-time constant. Any other value is refused."""
     if isinstance(value, Literal | Static):
         return value.value
-    if isinstance(value, Composite) and value.is_tuple:
+    if is_tuple(value):
         return tuple(lower(item) for item in value.items)
     if isinstance(value, Value) and value.bounds and len(set(value.bounds)) == 1:
         return value.bounds[0]

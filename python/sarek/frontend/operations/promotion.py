@@ -1,6 +1,4 @@
-"""Which type several numbers meet in."""
-
-from __future__ import annotations
+"""Type promotion: finds the common type of several numbers."""
 
 import functools
 from collections.abc import Sequence
@@ -14,6 +12,7 @@ from ..ir.operands import (
     WeakType,
     basis_of,
     hull,
+    is_python_int,
     kind_of,
     literal_integer,
 )
@@ -84,7 +83,7 @@ def _list_integer_types(values: Sequence[Operand]) -> list[Scalar]:
 
 
 def has_sign_clash(values: Sequence[Operand]) -> Diagnostic | None:
-    """Arithmetic does not widen a u32 or u64 to meet a signed value."""
+    """The error, if a u32 or u64 meets a signed value. Arithmetic widens neither."""
     scalars = _list_integer_types(values)
     for first in scalars:
         for second in scalars:
@@ -122,7 +121,7 @@ def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
     if result.bits < 32 or any(scalar.bits >= 32 for scalar in known):
         return result
     narrow = functools.reduce(promote, known)
-    ints = [v for v in values if kind_of(v) == "i" and not getattr(v, "in_numpy", None)]
+    ints = list(filter(is_python_int, values))
     bounds = hull(ints) if ints else (0, 0)
     return narrow if bounds and narrow.holds(*bounds) else None
 
@@ -214,7 +213,7 @@ def narrowest_integer(low: int, high: int) -> Scalar:
 
 
 def join(values: Sequence[Operand]) -> Target:
-    """The type of a choice among these numbers, which must hold each as it is."""
+    """The type of a choice among these numbers, which must hold each exactly."""
     target = common(values)
     if isinstance(target, WeakType):
         is_exact = target.kind != "i" and all(is_exact_in(v, F32) for v in values)
@@ -238,7 +237,7 @@ def join(values: Sequence[Operand]) -> Target:
 
 
 def default_type(values: Sequence[Operand]) -> Scalar:
-    """The type that numbers meet in when no use decides."""
+    """The common type of these numbers if no use decides it."""
     target = common(values)
     if isinstance(target, Scalar):
         return target

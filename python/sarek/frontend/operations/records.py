@@ -1,7 +1,5 @@
 """Makes records and variants in a kernel, and takes variants apart."""
 
-from __future__ import annotations
-
 from ..classes import Instance
 from ..diagnostics import Diagnostic
 from ..ir.builder import Block, Builder

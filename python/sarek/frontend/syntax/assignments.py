@@ -1,7 +1,5 @@
 """Assignments: plain, annotated and augmented, and the unpacking of tuples."""
 
-from __future__ import annotations
-
 import ast
 
 from ..calls.iteration import list_items

@@ -1,7 +1,5 @@
 """Expressions: constants, operators, conditions, tuples, lambdas and calls."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 
@@ -17,42 +15,20 @@ from ..ir.operands import (
     Composite,
     Literal,
     Operand,
-    Static,
     describe,
+    has_tag,
+    is_integer,
     is_none,
-    kind_of,
+    is_tuple,
+    static_of,
 )
 from ..operations import arithmetic
 from ..operations.comparisons import Condition, compare, is_same
 from ..operations.contraction import Product, contract, is_float_product, multiply
 from ..operations.conversions import as_operand, combine, negate, truth
+from ..operations.operators import OPERATORS
 from ..source import Syntax
 
-#: The symbol of each operator, and the method by which a record may define it.
-_OPERATORS: dict[type[ast.AST], tuple[str, str]] = {
-    ast.Add: ("+", "add"),
-    ast.Sub: ("-", "sub"),
-    ast.Mult: ("*", "mul"),
-    ast.MatMult: ("@", "matmul"),
-    ast.Div: ("/", "truediv"),
-    ast.FloorDiv: ("//", "floordiv"),
-    ast.Mod: ("%", "mod"),
-    ast.Pow: ("**", "pow"),
-    ast.BitAnd: ("&", "and"),
-    ast.BitOr: ("|", "or"),
-    ast.BitXor: ("^", "xor"),
-    ast.LShift: ("<<", "lshift"),
-    ast.RShift: (">>", "rshift"),
-    ast.USub: ("-", "neg"),
-    ast.UAdd: ("+", "pos"),
-    ast.Invert: ("~", "invert"),
-    ast.Eq: ("==", "eq"),
-    ast.NotEq: ("!=", "ne"),
-    ast.Lt: ("<", "lt"),
-    ast.LtE: ("<=", "le"),
-    ast.Gt: (">", "gt"),
-    ast.GtE: (">=", "ge"),
-}
 _REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
@@ -79,7 +55,7 @@ def _tuple(f: Frame, node: ast.Tuple) -> Operand:
 
 
 def evaluate_collection(f: Frame, node: ast.expr) -> Operand:
-    """Where a list or a set is only looked through, it is as good as a tuple."""
+    """Evaluates what is only searched or iterated over. A list or set is a tuple."""
     if isinstance(node, ast.List | ast.Set):
         return Composite(tuple, evaluate_all(f, node.elts))
     return f.evaluate(node)
@@ -100,7 +76,7 @@ def _call_method(f: Frame, name: str, left: Operand, right: Operand) -> Operand 
 
 
 def evaluate_term(f: Frame, node: ast.expr) -> Operand | Product:
-    """An operand of `+` or `-`."""
+    """Evaluates an operand of `+` or `-`, but leaves a product open for an fma."""
     is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
     if not is_product or not f.session.fma:
         return f.evaluate(node)
@@ -115,14 +91,14 @@ def evaluate_term(f: Frame, node: ast.expr) -> Operand | Product:
 def operate(
     f: Frame, operator: ast.operator, left: Operand | Product, right: Operand | Product
 ) -> Operand:
-    symbol, method = _OPERATORS[type(operator)]
+    symbol, method = OPERATORS[type(operator)]
     if contracted := contract(f, symbol, left, right):
         return contracted
     left, right = multiply(f, left), multiply(f, right)
     if result := _call_method(f, method, left, right):
         return result
-    if isinstance(left, Composite) and left.is_tuple:
-        if symbol == "+" and isinstance(right, Composite) and right.is_tuple:
+    if is_tuple(left):
+        if symbol == "+" and is_tuple(right):
             return Composite(tuple, left.items + right.items)
         if symbol == "*" and isinstance(right, Literal) and right.kind == "i":
             return Composite(tuple, left.items * right.value)
@@ -163,11 +139,11 @@ def _binary(f: Frame, node: ast.BinOp) -> Operand:
 def _unary(f: Frame, node: ast.UnaryOp) -> Operand:
     if isinstance(node.op, ast.Not):
         return as_operand(negate(f, test(f, node.operand)))
-    symbol, name = _OPERATORS[type(node.op)]
+    name = OPERATORS[type(node.op)][1]
     value = f.evaluate(node.operand)
     if method := find_member(f, value, f"__{name}__"):
         return call(f, method, [], {})
-    return arithmetic.unary(f, symbol, value)
+    return arithmetic.unary(f, node.op, value)
 
 
 def test(f: Frame, node: ast.expr) -> Condition:
@@ -205,33 +181,19 @@ def _conditional(f: Frame, node: ast.IfExp) -> Operand | None:
 
 
 def _contains(f: Frame, value: Operand, collection: Operand) -> Condition:
-    items: Sequence[Operand]
-    if isinstance(collection, Static) and isinstance(
-        collection.value, set | frozenset | dict
-    ):
-        items = [f.lift(key) for key in sorted(collection.value, key=repr)]
-    elif isinstance(collection, Static) and isinstance(collection.value, str):
-        part = value.value if isinstance(value, Static) else None
-        return isinstance(part, str) and part in collection.value
-    elif (
-        isinstance(collection, Composite)
-        and collection.tag == "range"
-        and _steps_by_one(collection, value)
-    ):
-        start, stop, _ = collection.items
-        return combine(
-            f, "and", [compare(f, ">=", value, start), compare(f, "<", value, stop)]
-        )
+    known, part = static_of(collection), static_of(value)
+    if isinstance(known, str):
+        return isinstance(part, str) and part in known
+    if has_tag(collection, "range") and is_integer(value):
+        start, stop, step = collection.items
+        if isinstance(step, Literal) and step.value == 1:
+            sides = [compare(f, ">=", value, start), compare(f, "<", value, stop)]
+            return combine(f, "and", sides)
+    if isinstance(known, set | frozenset | dict):
+        items = [f.lift(key) for key in sorted(known, key=repr)]
     else:
         items = list_items(f, collection)
     return combine(f, "or", [compare(f, "==", value, item) for item in items])
-
-
-def _steps_by_one(collection: Composite, value: Operand) -> bool:
-    step = collection.items[2]
-    return (
-        isinstance(step, Literal) and step.value == 1 and kind_of(value) in ("i", "u")
-    )
 
 
 def _relate(f: Frame, operator: ast.cmpop, left: Operand, right: Operand) -> Operand:
@@ -240,7 +202,7 @@ def _relate(f: Frame, operator: ast.cmpop, left: Operand, right: Operand) -> Ope
     elif isinstance(operator, ast.In | ast.NotIn):
         holds = _contains(f, left, right)
     else:
-        symbol, method = _OPERATORS[type(operator)]
+        symbol, method = OPERATORS[type(operator)]
         if result := _call_method(f, method, left, right):
             return result
         if symbol == "!=" and (result := _call_method(f, "eq", left, right)):
@@ -277,10 +239,9 @@ def _walrus(f: Frame, node: ast.NamedExpr) -> Operand:
 
 
 def define_closure(f: Frame, node: Syntax) -> Operand:
-    defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
     scope = f.scope.children[node]
     tag = Closure(f.function, scope, tuple(scope.free))
-    return Composite(tag, [f.evaluate(default) for default in defaults])
+    return Composite(tag, [f.evaluate(default) for default in scope.defaults.values()])
 
 
 @translates(ast.Lambda)

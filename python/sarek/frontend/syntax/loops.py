@@ -4,8 +4,6 @@ A loop without early exits becomes `scf.for` or `scf.while`, and any other a
 `sarek.loop`.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Sequence
 
@@ -16,7 +14,16 @@ from ..inference.frame import Edge, Env, Frame, LoopExits, translates
 from ..inference.scopes import Variable, bound_names, walk
 from ..inference.slots import Slot
 from ..ir.builder import Block
-from ..ir.operands import Operand, Unusable, describe, form, is_array, leaves, rebuild
+from ..ir.operands import (
+    Operand,
+    Unusable,
+    describe,
+    form,
+    is_array,
+    leaves,
+    rebuild,
+    renew,
+)
 from ..ir.values import Value
 from ..operations.comparisons import Condition
 from ..operations.conversions import constant
@@ -45,7 +52,7 @@ def _has_exits(body: Sequence[ast.stmt]) -> bool:
 
 
 class Loop(LoopExits):
-    """The variables that a loop carries from trip to trip, and its exits."""
+    """The variables that a loop carries between iterations, and its exits."""
 
     def __init__(self, f: Frame, node: ast.For | ast.While) -> None:
         super().__init__()
@@ -59,7 +66,7 @@ class Loop(LoopExits):
             if (variable := f.scope.variables.get(name))
             and (name in rebound or not is_array(f.env.get(variable, Unusable())))
         ]
-        #: The variables at the start of a trip.
+        #: The variables at the start of an iteration.
         self.head: Env = {v: x for v, x in f.env.items() if v not in self._changing}
         self.carried: list[Variable] = []
         self.initial: list[Value] = []
@@ -71,6 +78,7 @@ class Loop(LoopExits):
             elif variable in f.env:
                 stored = slot.assign(f, f.env[variable], varies=True)
                 self._carry(variable, stored, leaves(stored))
+        f.env = dict(self.head)
 
     def _slot(self, variable: Variable) -> Slot:
         changes = variable in self.outer
@@ -85,14 +93,13 @@ class Loop(LoopExits):
         ]
 
     def _carry(self, variable: Variable, stored: Operand, initial: list[Value]) -> None:
-        fresh = [self.f.new_value(leaf.type, variable.name) for leaf in initial]
-        self.head[variable] = rebuild(stored, iter(fresh))
+        self.head[variable] = renew(self.f, stored, variable.name)
         self.carried.append(variable)
         self.initial += initial
-        self.arguments += fresh
+        self.arguments += leaves(self.head[variable])
 
     def run_body(self, block: Block, prologue: Callable[[], None]) -> None:
-        """Starts from the frame's variables. Reaching the end counts as `continue`."""
+        """Translates the body. Reaching its end counts as a `continue`."""
         f = self.f
         f.loops.append(self)
         with f.inside(block):
@@ -103,7 +110,7 @@ class Loop(LoopExits):
         f.loops.pop()
 
     def close(self, has_trips: bool) -> None:
-        """Makes every trip hand on what the next expects."""
+        """Converts the variables at the end of an iteration to their first form."""
         f, edges = self.f, self.continues
         for variable in self.carried if edges else ():
             if f.find_arrays_made_in(self.node, self.head[variable]):
@@ -113,7 +120,7 @@ class Loop(LoopExits):
                     "make the arrays before the loop, and swap them",
                 )
             self._hand_on(variable)
-        # After a loop that certainly runs, what every trip assigns is assigned.
+        # After a loop that certainly runs, what every iteration assigns is assigned.
         for variable in self._list_live() if has_trips and edges else ():
             if variable not in self.outer and all(variable in e.env for e in edges):
                 slot = self._slot(variable)
@@ -147,7 +154,7 @@ class Loop(LoopExits):
         return ", ".join(f"{a} = {b}" for a, b in zip(arguments, initial, strict=True))
 
     def on(self, values: Sequence[Value]) -> Env:
-        """The variables of the head, carried by other values."""
+        """The variables at the loop's head, with other SSA values in their place."""
         carriers = iter(values)
         return self.head | {v: rebuild(self.head[v], carriers) for v in self.carried}
 
@@ -171,7 +178,6 @@ class Loop(LoopExits):
 def _emit_for(f: Frame, node: ast.For, counter: Counter) -> None:
     loop, body = Loop(f, node), Block()
     index = f.new_value(counter.step.type, getattr(node.target, "id", ""))
-    f.env = dict(loop.head)
     loop.run_body(body, lambda: assign_target(f, node.target, counter.item(index)))
     loop.close(counter.has_trips)
     loop.yield_from(body)
@@ -208,7 +214,7 @@ def _emit_while(f: Frame, loop: Loop, before: Block, condition: Value) -> None:
 
 
 def _exit_unless(f: Frame, condition: Condition) -> list[Edge]:
-    """The loop's own end, at the start of a trip."""
+    """Emits the test at the start of an iteration. Returns the path that exits."""
     if isinstance(condition, bool):
         return []
     edge = Edge(Block(), dict(f.env), f.location)
@@ -277,7 +283,6 @@ def _finish_loop(
 def _emit_counted_loop(f: Frame, node: ast.For, counter: Counter) -> None:
     loop, body = Loop(f, node), Block()
     index = f.new_value(counter.step.type, getattr(node.target, "id", ""))
-    f.env = dict(loop.head)
     with f.inside(body):
         ends = _exit_unless(f, f.compare("slt", index, counter.stop))
         following = f.simple("arith.addi", index, counter.step)
@@ -322,7 +327,6 @@ def _for(f: Frame, node: ast.For) -> None:
 @translates(ast.While)
 def _while(f: Frame, node: ast.While) -> None:
     loop = Loop(f, node)
-    f.env = dict(loop.head)
     with f.inside(Block()) as start:
         condition = test(f, node.test)
     assigns = any(isinstance(part, ast.NamedExpr) for part in walk([node.test]))

@@ -3,8 +3,6 @@
 In Python and in Numba, `q = a[i]; q.x = 1` changes the array. Here it cannot.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 

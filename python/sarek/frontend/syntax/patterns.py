@@ -1,7 +1,5 @@
 """`match`, on variants, records, tuples and numbers. It becomes a chain of `if`."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,7 +10,15 @@ from ..diagnostics import Diagnostic, unsupported
 from ..inference.branches import branch
 from ..inference.frame import Frame, implements, translates
 from ..inference.variables import assign
-from ..ir.operands import Composite, Literal, Operand, Static, describe, kind_of
+from ..ir.operands import (
+    Literal,
+    Operand,
+    describe,
+    is_tuple,
+    kind_of,
+    static_of,
+    type_of,
+)
 from ..ir.values import Value
 from ..operations.comparisons import Condition, compare, is_same
 from ..operations.conversions import as_operand, combine, split, truth
@@ -40,12 +46,12 @@ def _match_all(
 def _open(f: Frame, subject: Operand, cls: Any) -> tuple[Condition, list[Operand]]:
     """Whether the subject is an instance of a record or a case, and its fields."""
     if isinstance(cls, type) and issubclass(cls, tuple):
-        if isinstance(subject, Composite) and subject.is_tuple:
+        if is_tuple(subject):
             return cls is tuple or subject.tag is cls, list(subject.items)
         return False, []
     if not isinstance(cls, type) or not issubclass(cls, Instance):
         raise Diagnostic("expected a record, or a case of a variant")
-    type_ = subject.type if isinstance(subject, Value) else None
+    type_ = type_of(subject)
     if not isinstance(type_, Type) or type_.text != cls._sarek_type.text:
         return False, []
     assert isinstance(subject, Value)
@@ -129,10 +135,7 @@ def _match(f: Frame, node: ast.pattern, subject: Operand) -> _Match:
                 return _Match(is_same(f, subject, f.lift(node.value)), {})
             case ast.MatchValue():
                 value = f.evaluate(node.value)
-                if (
-                    isinstance(value, Static)
-                    and getattr(value.value, "_tag", None) is not None
-                ):
+                if getattr(static_of(value), "_tag", None) is not None:
                     raise Diagnostic(
                         f"a case is matched with parentheses: {ast.unparse(node)}()"
                     )
@@ -155,7 +158,7 @@ def _match(f: Frame, node: ast.pattern, subject: Operand) -> _Match:
 @translates(ast.Match)
 def _match_statement(f: Frame, node: ast.Match) -> None:
     subject = f.evaluate(node.subject)
-    type_ = subject.type if isinstance(subject, Value) else None
+    type_ = type_of(subject)
     cases = (
         frozenset(range(len(type_.names))) if isinstance(type_, VariantType) else None
     )

@@ -1,7 +1,5 @@
 """The statements that are neither assignments, loops nor `match`."""
 
-from __future__ import annotations
-
 import ast
 
 from ... import language
@@ -11,7 +9,7 @@ from ..inference.branches import Merge, branch, list_edges, run_arm
 from ..inference.frame import Frame, translates
 from ..inference.variables import assign, conform
 from ..ir.module import quote
-from ..ir.operands import NONE, Static, is_none, known_integer, leaves
+from ..ir.operands import NONE, Static, is_none, known_integer, leaves, static_of
 from ..operations.conversions import as_operand, convert
 from ..operations.host_values import lower
 from ..types import BOOL
@@ -81,8 +79,7 @@ def _assert(f: Frame, node: ast.Assert) -> None:
 @translates(ast.With)
 def _with(f: Frame, node: ast.With) -> None:
     item = node.items[0]
-    manager = f.evaluate(item.context_expr)
-    is_superstep = isinstance(manager, Static) and manager.value is language.superstep
+    is_superstep = static_of(f.evaluate(item.context_expr)) is language.superstep
     if not is_superstep or item.optional_vars or len(node.items) > 1:
         raise Diagnostic("'with' is supported only as 'with sk.superstep():'")
     outer = f.env
@@ -103,7 +100,7 @@ def _define(f: Frame, node: ast.FunctionDef) -> None:
         options = decorator if isinstance(decorator, ast.Call) else None
         named = f.evaluate(options.func if options else decorator)
         with f.at(decorator):
-            if not isinstance(named, Static) or named.value is not language.func:
+            if static_of(named) is not language.func:
                 raise Diagnostic("inside a kernel, the only decorator is @sk.func")
             for keyword in options.keywords if options else ():
                 depth = known_integer(f.evaluate(keyword.value)) or 0
