@@ -9,7 +9,6 @@ from . import _native
 from .arguments import Argument
 from .errors import CompileError
 from .frontend import ArrayType, Constant, Definition, Kind, translate
-from .frontend.ir.module import spell_name
 from .locks import translating
 
 
@@ -61,7 +60,7 @@ def specialize(
 ) -> Specialization:
     """Translates and loads a Python kernel. A `symbol` replaces its name."""
     try:
-        translation = translate(definition, kinds)
+        translation = translate(definition, kinds, symbol)
     except RecursionError:
         raise CompileError(f"kernel '{definition.__name__}' nests too deeply") from None
     parameters = [
@@ -70,9 +69,6 @@ def specialize(
         if wanted is not None
     ]
     name, text = translation.name, translation.text
-    if symbol:
-        old, new = (f"\nsarek.kernel @{spell_name(x)}(" for x in (name, symbol))
-        name, text = symbol, f"\n{text}".replace(old, new)[1:]
     settings = frozenset(x for x in os.environ.items() if x[0].startswith("SAREK_"))
     # Threads that met the kernel at once would each load and compile a module.
     with translating:

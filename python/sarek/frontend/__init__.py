@@ -29,12 +29,17 @@ def read_parameters(definition: Definition) -> list[Annotation]:
         return kernel.read_parameters(definition)
 
 
-def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
-    """Raises CompileError, or LaunchError if an annotation refuses a kind."""
+def translate(
+    definition: Definition, kinds: Sequence[Kind], symbol: str = ""
+) -> Translation:
+    """Translates a kernel for these arguments. A `symbol` replaces its name.
+
+    Raises CompileError, or LaunchError if an annotation refuses a kind.
+    """
     with translating:
         from .kernels import kernel
 
-        return kernel.translate(definition, kinds)
+        return kernel.translate(definition, kinds, symbol)
 
 
 def result_type(

@@ -107,13 +107,9 @@ def _spell_argument(f: Frame, argument: Value) -> str:
 
 
 def _emit_kernel(
-    session: Session,
-    instance: FunctionInstance,
-    definition: Definition,
-    kinds: Sequence[Kind],
+    f: Frame, definition: Definition, kinds: Sequence[Kind], symbol: str
 ) -> Translation:
-    f = Frame(session, instance)
-    f.is_kernel, scope = True, instance.scope
+    f.is_kernel, session, scope = True, f.session, f.scope
     name = session.module.new_symbol(scope.name)
     for starred in filter(None, [scope.tree.args.vararg, scope.tree.args.kwarg]):
         with f.at(starred):
@@ -144,6 +140,7 @@ def _emit_kernel(
     listed = ", ".join(
         _spell_argument(f, argument) for argument in arguments if argument
     )
+    name = symbol or name
     head = f"sarek.kernel @{spell_name(name)}({listed})"
     head += f" block {list(definition.block)}" if definition.block else ""
     head += f" warp_size {definition.warp_size}" if definition.warp_size else ""
@@ -153,7 +150,9 @@ def _emit_kernel(
     return Translation(session.module.render(), name, parameters, guards)
 
 
-def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
+def translate(
+    definition: Definition, kinds: Sequence[Kind], symbol: str
+) -> Translation:
     session = Session(fma=definition.fma, fast_math=definition.fast_math)
 
     def run() -> Translation:
@@ -161,7 +160,7 @@ def translate(definition: Definition, kinds: Sequence[Kind]) -> Translation:
         instance = session.instances.setdefault(
             "kernel", FunctionInstance(session, definition, scope)
         )
-        return _emit_kernel(session, instance, definition, kinds)
+        return _emit_kernel(Frame(session, instance), definition, kinds, symbol)
 
     return _infer(session, definition, run)
 
