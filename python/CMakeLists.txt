@@ -16,6 +16,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
       IMPORTED_LOCATION "${SAREK_FILE_${library}}"
       INTERFACE_INCLUDE_DIRECTORIES "${SAREK_HEADERS}")
   endforeach()
+  add_subdirectory(../runtime/client client)
   set(standalone ON)
 endif()
 
@@ -47,7 +48,6 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Interrupts.cpp
   native/Kernel.cpp
   native/Launch.cpp
-  native/Layout.cpp
   native/Module.cpp
   native/Operand.cpp
   native/Overlap.cpp
@@ -59,7 +59,7 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Values.cpp
   native/Vector.cpp)
 target_include_directories(sarek-python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
-target_link_libraries(sarek-python PRIVATE sarek sarek-runtime)
+target_link_libraries(sarek-python PRIVATE SarekClient sarek sarek-runtime)
 set_target_properties(sarek-python PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/sarek"

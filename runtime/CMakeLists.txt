@@ -1,4 +1,5 @@
 add_subdirectory(abi)
+add_subdirectory(client)
 
 find_package(TBB REQUIRED COMPONENTS tbb)
 

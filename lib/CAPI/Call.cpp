@@ -2,7 +2,6 @@
 
 #include "sarek-c/Call.h"
 #include "sarek-c/Pipeline.h"
-#include "sarek-pipeline/Fallback.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <mutex>
@@ -47,10 +46,8 @@ SarekError *sarekCallSource(void **state, const void *source, size_t size,
     return error;
   auto run = [](void *user, SarekDevice *device, const SarekArgument *inputs,
                 size_t inputCount) {
-    return sarek::pipeline::runWithFallback(device, [&](SarekDevice *each) {
-      return sarekPipelineRun(static_cast<SarekPipeline *>(user), each, inputs,
-                              inputCount);
-    });
+    return sarekPipelineRun(static_cast<SarekPipeline *>(user), device, inputs,
+                            inputCount);
   };
-  return sarekCall(run, opened, arguments, count);
+  return sarekCallWithFallback(run, opened, arguments, count);
 }

@@ -9,10 +9,6 @@
 
 namespace sarek::python {
 
-static SarekBuffer *getBuffer(const Vector &vector) {
-  return sarekVectorArgument(vector.storage->handle.get()).buffer;
-}
-
 bool Batch::belongsTo(const Scope *other) const {
   static const Scope outside;
   const Scope &a = scope ? *scope : outside, &b = other ? *other : outside;
@@ -23,7 +19,7 @@ bool Batch::belongsTo(const Scope *other) const {
 Batch::Array &Batch::findArray(const Operand &operand, Kernel &kernel,
                                size_t position) {
   const Vector *vector = operand.vector;
-  // A stand-in must not be held: it would keep its temporary alive.
+  // A proxy must not be held: it would keep its temporary alive.
   nb::object object =
       operand.isProxy ? getProxied(operand.given) : nb::borrow(operand.given);
   const void *owner = object.ptr();
@@ -80,7 +76,8 @@ void Batch::add(nb::handle kernelObject, nb::handle specializationObject,
     if (!array)
       continue;
     if (const Operand &operand = operands[position];
-        operand.place == Place::Cuda && !operand.producer->getStream.is_none())
+        operand.memory == MemoryKind::Cuda &&
+        !operand.producer->getStream.is_none())
       foreignStreams.insert(nb::cast<uintptr_t>(
           operand.producer->getStream(sarekDeviceInfo(operand.device)->index)));
     array->read |= description.read[i];
@@ -106,8 +103,9 @@ bool Batch::precedes(const Span &span, bool writes) const {
 bool Batch::writesHostMemory() const {
   return std::ranges::any_of(arrays, [](const Array &array) {
     const Storage *storage = array.vector.storage.get();
-    return array.written && (storage ? storage->exports != 0
-                                     : array.operand.place == Place::Host);
+    return array.written &&
+           (storage ? storage->exports != 0
+                    : array.operand.memory == MemoryKind::Host);
   });
 }
 
@@ -118,7 +116,7 @@ std::vector<SarekBuffer *> Batch::findTemps() const {
     const std::shared_ptr<Storage> &storage = array.vector.storage;
     if (storage && storage->isBlank &&
         std::cmp_equal(storage.use_count(), arraysByOwner.count(storage.get())))
-      temps.push_back(getBuffer(array.vector));
+      temps.push_back(sarekVectorArgument(storage->handle.get()).buffer);
   }
   return temps;
 }
@@ -132,7 +130,7 @@ Home Batch::findHome() const {
   home.isFixed = home.device != nullptr;
   for (const Array &array : arrays) {
     const Operand &operand = array.operand;
-    if (operand.place == Place::Cuda)
+    if (operand.memory == MemoryKind::Cuda)
       return {operand.device, true};
     if (!home.device && operand.vector && !operand.vector->storage->isBlank)
       home.device = operand.device;

@@ -43,13 +43,13 @@ public:
   std::string explain(Plans &plans, nb::handle getName);
 
 private:
-  /// One for all the launches that take the same view.
+  /// All launches that take the same view share one of these.
   struct Array {
     Operand operand;
     /// Null for a temporary, so that its storage tells who else holds it.
     nb::object held;
     Vector vector;
-    /// Whom to name in an error: its first writer, or else its first user.
+    /// An error names the array's first writer, or else its first user.
     Kernel *kernel;
     size_t position;
     bool read = false, written = false;
@@ -61,7 +61,7 @@ private:
     nb::object kernel, specialization;
     SarekLaunchSize size;
     std::vector<SarekArgument> arguments;
-    /// For each argument; null for a value.
+    /// There is one for each argument, which is null for a value.
     std::vector<Array *> arrays;
     std::vector<const char *> names;
   };

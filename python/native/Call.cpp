@@ -39,7 +39,7 @@ static Home findHome(const Specialization &specialization,
   SarekDevice *own = sarekModuleDevice(specialization.module.get());
   Home home{own, own != nullptr};
   for (const Operand &operand : operands) {
-    if (operand.place == Place::Cuda)
+    if (operand.memory == MemoryKind::Cuda)
       return {operand.device, true};
     if (!home.device)
       home.device = operand.device;

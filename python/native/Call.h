@@ -27,7 +27,7 @@ public:
   void run();
   void compile();
   nb::bytes show(SarekFormat format);
-  /// On the device that is asked first.
+  /// Gives the size for the device that is tried first.
   SarekLaunchSize getSize() const;
 
 private:

@@ -106,28 +106,19 @@ static nb::list getRecords(const Profile &profile) {
   return rows;
 }
 
-static void synchronizeDevice(SarekDevice *device) {
-  runHeldLaunches();
-  SarekError *error = nullptr;
-  {
-    Unlocked unlocked;
-    error = sarekDeviceSynchronize(device);
-  }
-  report(error);
-}
-
 static void bindDevice(nb::module_ &module) {
   nb::class_<Device>(module, "Device")
       .def("__init__",
            [](Device *self, const std::string &id) {
-             Unlocked unlocked;
-             check(sarekDeviceFind(id.c_str(), &self->handle));
+             callUnlocked(sarekDeviceFind, id.c_str(), &self->handle);
            })
       .def("_describe", describe)
       .def("_describe_memory", describeMemory)
       .def("_enter", [](Device &self) { enterScope(self.handle, {}, {}); })
-      .def("_synchronize",
-           [](Device &self) { synchronizeDevice(self.handle); });
+      .def("_synchronize", [](Device &self) {
+        runHeldLaunches();
+        synchronize(sarekDeviceSynchronize, self.handle);
+      });
 
   module.def("device_ids", [] {
     std::vector<const char *> ids;
@@ -136,10 +127,7 @@ static void bindDevice(nb::module_ &module) {
       for (size_t i = 0; i < sarekDeviceCount(); ++i)
         ids.push_back(getId(sarekDeviceAt(i)));
     }
-    nb::list result;
-    for (const char *id : ids)
-      result.append(id);
-    return result;
+    return nb::list(toTuple(ids));
   });
   module.def(
       "current_device_id",
@@ -164,16 +152,15 @@ static void bindStream(nb::module_ &module) {
   nb::class_<Stream>(module, "Stream")
       .def("__init__",
            [](Stream *self, const Device &device) {
-             SarekStream *stream = nullptr;
-             check(sarekStreamCreate(device.handle, &stream));
+             auto *stream =
+                 callApi<SarekStream *>(sarekStreamCreate, device.handle);
              new (self) Stream{share(stream, sarekStreamFree)};
            })
       .def("__init__",
            [](Stream *self, const Device &device, uintptr_t handle,
               const nb::object &owner) {
-             SarekStream *stream = nullptr;
-             check(sarekStreamWrap(device.handle, toNativeStream(handle),
-                                   &stream));
+             auto *stream = callApi<SarekStream *>(
+                 sarekStreamWrap, device.handle, toNativeStream(handle));
              new (self) Stream{share(stream, sarekStreamFree, owner)};
            })
       .def("_handle",
@@ -188,19 +175,18 @@ static void bindStream(nb::module_ &module) {
       .def("_synchronize",
            [](Stream &self) {
              runHeldLaunches();
-             synchronize(self.handle.get());
+             synchronize(sarekStreamSynchronize, self.handle.get());
            })
       .def("_wait",
            [](Stream &self, Stream &other) {
              runHeldLaunches();
-             Unlocked unlocked;
-             check(
-                 sarekStreamWaitStream(self.handle.get(), other.handle.get()));
+             callUnlocked(sarekStreamWaitStream, self.handle.get(),
+                          other.handle.get());
            })
       .def("_wait", [](Stream &self, Event &event) {
         runHeldLaunches();
-        Unlocked unlocked;
-        check(sarekStreamWaitEvent(self.handle.get(), event.handle.get()));
+        callUnlocked(sarekStreamWaitEvent, self.handle.get(),
+                     event.handle.get());
       });
 }
 
@@ -208,39 +194,33 @@ static void bindEvent(nb::module_ &module) {
   nb::class_<Event>(module, "Event")
       .def("__init__",
            [](Event *self, const Device &device) {
-             SarekEvent *event = nullptr;
-             check(sarekEventCreate(device.handle, &event));
+             auto *event =
+                 callApi<SarekEvent *>(sarekEventCreate, device.handle);
              new (self) Event{share(event, sarekEventFree)};
            })
       .def("_record",
            [](Event &self) {
              runHeldLaunches();
              ActiveScope scope;
-             Unlocked unlocked;
-             check(sarekEventRecord(self.handle.get()));
+             callUnlocked(sarekEventRecord, self.handle.get());
            })
       .def("_record",
            [](Event &self, Stream &stream) {
              runHeldLaunches();
-             Unlocked unlocked;
-             check(sarekEventRecordOn(self.handle.get(), stream.handle.get()));
+             callUnlocked(sarekEventRecordOn, self.handle.get(),
+                          stream.handle.get());
            })
       .def("_query",
            [](Event &self) {
-             bool done = false;
-             check(sarekEventQuery(self.handle.get(), &done));
-             return done;
+             return callApi<bool>(sarekEventQuery, self.handle.get());
            })
       .def("_synchronize",
            [](Event &self) {
-             Unlocked unlocked;
-             check(sarekEventSynchronize(self.handle.get()));
+             callUnlocked(sarekEventSynchronize, self.handle.get());
            })
       .def("_elapsed", [](Event &self, Event &end) {
-        Unlocked unlocked;
-        double ms = 0;
-        check(sarekEventElapsed(self.handle.get(), end.handle.get(), &ms));
-        return ms;
+        return callUnlocked<double>(sarekEventElapsed, self.handle.get(),
+                                    end.handle.get());
       });
 }
 
@@ -250,17 +230,15 @@ static void bindProfile(nb::module_ &module) {
            [](Profile *self) {
              auto scope = getScope();
              auto parent = scope ? scope->profile : nullptr;
-             SarekProfile *profile = nullptr;
-             check(sarekProfileCreate(parent.get(), &profile));
+             auto *profile =
+                 callApi<SarekProfile *>(sarekProfileCreate, parent.get());
              new (self) Profile{share(profile, sarekProfileFree, parent)};
            })
       .def("enter", [](Profile &self) { enterScope(nullptr, {}, self.handle); })
       .def("records", getRecords)
       .def("write_trace", [](Profile &self, const nb::bytes &path) {
         runHeldLaunches();
-        const char *name = path.c_str();
-        Unlocked unlocked;
-        check(sarekProfileWriteTrace(self.handle.get(), name));
+        callUnlocked(sarekProfileWriteTrace, self.handle.get(), path.c_str());
       });
 }
 

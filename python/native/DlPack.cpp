@@ -84,8 +84,7 @@ static SarekDevice *findCuda(int ordinal) {
   static std::map<int, SarekDevice *> devices;
   SarekDevice *&device = devices[ordinal];
   if (!device)
-    check(
-        sarekDeviceFind(("cuda:" + std::to_string(ordinal)).c_str(), &device));
+    check(sarekDeviceFind(abi::concat("cuda:", ordinal).c_str(), &device));
   return device;
 }
 
@@ -137,21 +136,18 @@ void importTensor(Operand &operand, const Producer &producer) {
   int64_t bytes = sarekTypeSize(operand.type);
   Layout &layout = operand.layout;
   layout.shape.assign(tensor.shape, tensor.shape + tensor.ndim);
-  if (!tensor.strides)
-    layout = layout.getDense();
+  layout.elementBytes = bytes;
   // CuPy divides a negative stride by the element's size as an unsigned number.
   // The product wraps back to the true stride in bytes.
   for (int32_t axis = 0; tensor.strides && axis < tensor.ndim; ++axis)
     layout.strides.emplace_back(
-        static_cast<int64_t>(static_cast<uint64_t>(tensor.strides[axis]) *
-                             bytes) /
-        bytes);
-  layout.normalize();
+        abi::multiplyWrapping(tensor.strides[axis], bytes) / bytes);
+  layout.normalize(reinterpret_cast<uintptr_t>(operand.data));
   const Scalars &scalars = getScalars();
   bool isComplex = operand.type == scalars.c64 || operand.type == scalars.c128;
   size_t alignment = isComplex ? bytes / 2 : bytes;
   if (reinterpret_cast<uintptr_t>(operand.data) % alignment != 0 &&
-      layout.getCount() != 0)
+      !layout.getView().isEmpty())
     refuse("the array is not aligned for its elements");
 
   switch (tensor.device.device_type) {
@@ -160,7 +156,7 @@ void importTensor(Operand &operand, const Producer &producer) {
     break;
   case nb::device::cuda::value:
   case nb::device::cuda_managed::value:
-    operand.place = Place::Cuda;
+    operand.memory = MemoryKind::Cuda;
     operand.device = findCuda(tensor.device.device_id);
     break;
   default:

@@ -58,9 +58,8 @@ Specialization::describe(std::span<const Operand> operands) {
   if (description)
     return *description;
   // Only types matter here, so any buffer and value will do.
-  SarekVector *empty = nullptr;
-  check(sarekVectorCreate(getScalars().u8, 0, &empty));
-  Owned<SarekVector, sarekVectorFree> owned(empty);
+  Owned<SarekVector, sarekVectorFree> empty(
+      callApi<SarekVector *>(sarekVectorCreate, getScalars().u8, 0));
   std::vector<SarekArgument> arguments;
   for (auto [position, type] : parameters) {
     const Operand &operand = operands[position];
@@ -69,18 +68,13 @@ Specialization::describe(std::span<const Operand> operands) {
     else
       arguments.push_back(
           {.type = operand.type,
-           .buffer = sarekVectorArgument(empty).buffer,
+           .buffer = sarekVectorArgument(empty.get()).buffer,
            .rank = static_cast<int32_t>(operand.layout.shape.size()),
            .shape = operand.layout.shape.data()});
   }
-  const SarekKernelDescription *found = nullptr;
-  {
-    Unlocked unlocked;
-    check(sarekKernelDescribe(kernel, arguments.data(), arguments.size(),
-                              &found));
-  }
-  description = found;
-  return *found;
+  description = callUnlocked<const SarekKernelDescription *>(
+      sarekKernelDescribe, kernel, arguments.data(), arguments.size());
+  return *description;
 }
 
 void Kernel::refuseArgument(size_t position, const std::string &problem) const {
@@ -131,7 +125,7 @@ static nb::tuple describeKind(const Operand &operand) {
   return nb::make_tuple(
       kNames[static_cast<int>(operand.kind)],
       operand.type ? sarekTypeText(operand.type) : "",
-      toTuple(operand.layout.shape), operand.layout.isDense(),
+      toTuple(operand.layout.shape), operand.layout.getView().isDense(),
       operand.getWidth(),
       operand.device ? sarekDeviceInfo(operand.device)->id : "", operand.given);
 }
@@ -142,9 +136,10 @@ nb::object Kernel::specialize(std::span<const Operand> operands) {
   bool hasKeys = false;
   for (const Operand &operand : operands) {
     words.emplace_back(reinterpret_cast<uintptr_t>(operand.type));
-    words.emplace_back(
-        static_cast<uint64_t>(operand.kind) | operand.layout.isDense() << 8 |
-        operand.getWidth() << 16 | operand.layout.shape.size() << 24);
+    words.emplace_back(static_cast<uint64_t>(operand.kind) |
+                       operand.layout.getView().isDense() << 8 |
+                       operand.getWidth() << 16 |
+                       operand.layout.shape.size() << 24);
     hasKeys |= operand.key.is_valid();
   }
   auto isUsable = [](nb::handle found) {
@@ -244,12 +239,8 @@ makeBundle(const std::vector<Specialization *> &specializations,
                                .launched = true};
   std::copy_n(block.begin(), std::min<size_t>(block.size(), 3),
               translation.block);
-  SarekOutput *output = nullptr;
-  {
-    Unlocked unlocked;
-    check(sarekKernelsToBundle(kernels.data(), kernels.size(), &translation,
-                               &output));
-  }
+  auto *output = callUnlocked<SarekOutput *>(
+      sarekKernelsToBundle, kernels.data(), kernels.size(), &translation);
   Owned<SarekOutput, sarekOutputFree> owned(output);
   for (const auto &[kind, name, text] : sections)
     check(sarekOutputAddSection(output, kind.c_str(), name.c_str(), text.data(),

@@ -33,7 +33,7 @@ struct Specialization {
 
   /// Whether all that the code took for constant still has its value.
   bool isCurrent() const;
-  /// Asks the engine, the first time.
+  /// Asks the engine on the first call, and keeps the answer.
   const SarekKernelDescription &describe(std::span<const Operand> operands);
 
   std::shared_ptr<SarekModule> module;
@@ -66,7 +66,7 @@ struct Kernel {
   void read(Arguments arguments, Operands &operands) const;
   /// Lets the libraries of the arrays refuse a launch that is to run.
   void admit(std::span<const Operand> operands) const;
-  /// A Specialization.
+  /// Returns the Specialization for these arguments.
   nb::object specialize(std::span<const Operand> operands);
 
   [[noreturn]] void refuseArgument(size_t position,

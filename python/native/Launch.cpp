@@ -75,10 +75,7 @@ static PyObject *guard(Work work) {
 }
 
 static nb::tuple makeTuple(Arguments items) {
-  nb::list list;
-  for (PyObject *item : items)
-    list.append(nb::handle(item));
-  return nb::tuple(list);
+  return toTuple(SmallVector<nb::handle>(items.begin(), items.end()));
 }
 
 /// The values of keywords follow the positional arguments.
@@ -138,9 +135,8 @@ static PyObject *show(PyObject *self, PyObject *const *items, Py_ssize_t count,
     nb::handle format = items[0];
     Arguments given(items + 1, count - 1);
     if (IsNamed)
-      return launch.kernel.attr("_show")(nb::handle(self), format,
-                                         makeTuple(given),
-                                         makeKeywords(given, names));
+      return launch.kernel.attr("_show")(
+          nb::handle(self), format, makeTuple(given), makeKeywords(given, names));
     return withBound(launch.getKernel(), given, names, [&](Arguments bound) {
       return Call(launch, bound)
           .show(static_cast<SarekFormat>(nb::cast<int>(format)));

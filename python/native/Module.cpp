@@ -28,13 +28,10 @@ static void load(Module *self, const nb::bytes &name, const nb::bytes &text,
                              .defines = macros.data(),
                              .define_count = macros.size(),
                              .shared_bytes = sharedBytes};
-  SarekModule *module = nullptr;
-  {
-    ActiveScope active;
-    Unlocked unlocked;
-    check(sarekModuleLoad(&source, 1, &options, &module));
-  }
-  new (self) Module{share(module, sarekModuleFree)};
+  ActiveScope active;
+  new (self) Module{
+      share(callUnlocked<SarekModule *>(sarekModuleLoad, &source, 1, &options),
+            sarekModuleFree)};
 }
 
 static nb::list getKernelNames(Module &self) {
@@ -103,12 +100,8 @@ static nb::list getPipelineNames(Module &self) {
 }
 
 static void openPipeline(Pipeline *self, Module &module, const char *name) {
-  SarekPipeline *pipeline = nullptr;
-  {
-    Unlocked unlocked;
-    check(sarekPipelineOpen(module.handle.get(), name, SAREK_FUSION_DEFAULT,
-                            &pipeline));
-  }
+  auto *pipeline = callUnlocked<SarekPipeline *>(
+      sarekPipelineOpen, module.handle.get(), name, SAREK_FUSION_DEFAULT);
   new (self) Pipeline{module.handle,
                       share(pipeline, sarekPipelineFree, module.handle)};
 }

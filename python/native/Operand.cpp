@@ -94,17 +94,19 @@ static bool viewNumPy(Operand &operand, nb::handle object) {
   operand.array = nb::borrow(object);
   operand.data = static_cast<std::byte *>(PyArray_DATA(array));
   Layout &layout = operand.layout;
-  layout.shape.assign(PyArray_DIMS(array), PyArray_DIMS(array) + rank);
-  layout.strides = layout.shape;
+  layout.shape.clear();
+  layout.strides.clear();
+  layout.elementBytes = bytes;
   bool usable =
       !element.irregular &&
       reinterpret_cast<uintptr_t>(operand.data) % element.alignment == 0;
   for (int axis = 0; axis < rank; ++axis) {
     int64_t stride = PyArray_STRIDES(array)[axis];
-    layout.strides[axis] = stride / bytes;
+    layout.shape.emplace_back(PyArray_DIMS(array)[axis]);
+    layout.strides.emplace_back(stride / bytes);
     usable &= layout.shape[axis] <= 1 || stride % bytes == 0;
   }
-  layout.normalize();
+  layout.normalize(reinterpret_cast<uintptr_t>(operand.data));
   return usable;
 }
 
@@ -176,8 +178,8 @@ Operand::Operand(nb::handle given, bool isConstant) : given(given) {
       refuse("the vector was not made by sk.empty or its kin");
     vector = nb::inst_ptr<Vector>(given);
     kind = Kind::Array;
-    place = Place::Vector;
-    type = sarekVectorType(vector->storage->handle.get());
+    memory = MemoryKind::Vector;
+    type = vector->getType();
     layout = vector->layout;
     device = vector->storage->device;
     break;
@@ -204,7 +206,7 @@ uint8_t Operand::getWidth() const {
   for (int64_t size : layout.shape)
     if (size > INT32_MAX)
       return 2;
-  return layout.getCount() > INT32_MAX;
+  return layout.getView().getCount() > INT32_MAX;
 }
 
 } // namespace sarek::python

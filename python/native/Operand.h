@@ -4,7 +4,6 @@
 #define SAREK_PYTHON_OPERAND_H
 
 #include "Layout.h"
-#include "Support.h"
 
 namespace sarek::python {
 
@@ -23,7 +22,8 @@ enum class Kind : uint8_t {
   Other
 };
 
-enum class Place : uint8_t { Host, Vector, Cuda };
+/// Where the elements of an array are kept.
+enum class MemoryKind : uint8_t { Host, Vector, Cuda };
 
 struct Operand {
   static constexpr const char *kReadOnly = "the array is read-only";
@@ -42,9 +42,9 @@ struct Operand {
   nb::object key;
 
   // The rest describes an array.
-  /// Whether `given` is a pipeline's stand-in for it.
+  /// Whether `given` is a pipeline's proxy for it.
   bool isProxy = false;
-  Place place = Place::Host;
+  MemoryKind memory = MemoryKind::Host;
   Layout layout;
   /// Of the element whose indices are all zero; not for a vector.
   std::byte *data = nullptr;
@@ -58,13 +58,13 @@ struct Operand {
   /// If valid, the array is a copy of this one, whose bytes no kernel can use.
   nb::object original;
   const Producer *producer = nullptr;
-  /// The producer's array, for which `given` may be a stand-in.
+  /// The producer's array, for which `given` may be a proxy.
   nb::object tensor;
   /// Of DLPack. It is left unconsumed, so that it frees its tensor itself.
   nb::object capsule;
 };
 
-/// The array that a pipeline's stand-in stands for.
+/// The array that a pipeline's proxy stands for.
 nb::object getProxied(nb::handle proxy);
 
 using Operands = SmallVector<Operand>;

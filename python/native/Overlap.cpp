@@ -12,41 +12,36 @@
 namespace sarek::python {
 
 namespace {
-/// An array without its element type.
+/// An array without its element type. The bytes of an element are its last
+/// axis.
 struct Bytes {
+  /// The strides of `given` count `unit` bytes.
+  Bytes(const Storage *storage, uint64_t origin, const Layout &given,
+        int64_t unit)
+      : storage(storage), origin(origin), layout{given.shape, {}, 1} {
+    for (int64_t stride : given.strides)
+      layout.strides.emplace_back(abi::multiplyWrapping(stride, unit));
+    layout.shape.emplace_back(given.elementBytes);
+    layout.strides.emplace_back(1);
+    layout.normalize();
+  }
+
   Span getSpan() const {
-    // In a layout that counts bytes, the reach takes an element for one byte.
-    Reach reach = layout.getReach();
-    if (reach.size() == 0)
-      return {};
-    return {storage, first + reach.begin, first + reach.end - 1 + size};
+    return {storage, layout.getView().getRange().at(origin)};
   }
 
   const Storage *storage;
-  /// Of the element whose indices are all zero.
-  uint64_t first;
-  /// Of one element.
-  int64_t size;
-  /// Its strides count bytes.
+  uint64_t origin;
   Layout layout;
 };
 } // namespace
 
-static Bytes scale(const Storage *storage, uint64_t first, int64_t size,
-                   const Layout &layout) {
-  Bytes bytes{storage, first, size, layout};
-  for (int64_t &stride : bytes.layout.strides)
-    stride *= size;
-  return bytes;
-}
-
 static Bytes locate(const Vector &vector) {
   const Storage &storage = *vector.storage;
-  int64_t size = sarekTypeSize(sarekVectorType(storage.handle.get()));
-  uint64_t offset = vector.offset * size;
-  if (storage.exports == 0)
-    return scale(&storage, offset, size, vector.layout);
-  return scale(nullptr, storage.exportedAddress + offset, size, vector.layout);
+  bool isExported = storage.exports != 0;
+  return {isExported ? nullptr : &storage,
+          (isExported ? storage.exportedAddress : 0) + vector.getByteOffset(),
+          vector.layout, vector.layout.elementBytes};
 }
 
 static Bytes locateNumPy(nb::handle object) {
@@ -54,10 +49,10 @@ static Bytes locateNumPy(nb::handle object) {
   const npy_intp *shape = PyArray_DIMS(array);
   const npy_intp *strides = PyArray_STRIDES(array);
   int rank = PyArray_NDIM(array);
-  return {nullptr,
-          reinterpret_cast<uintptr_t>(PyArray_DATA(array)),
-          nb::cast<int64_t>(object.attr("itemsize")),
-          {{shape, shape + rank}, {strides, strides + rank}}};
+  Layout layout{{shape, shape + rank},
+                {strides, strides + rank},
+                nb::cast<int64_t>(object.attr("itemsize"))};
+  return {nullptr, reinterpret_cast<uintptr_t>(PyArray_DATA(array)), layout, 1};
 }
 
 static Bytes locate(const Operand &array) {
@@ -65,8 +60,8 @@ static Bytes locate(const Operand &array) {
     return locate(*array.vector);
   if (array.original.is_valid())
     return locateNumPy(array.original);
-  return scale(nullptr, reinterpret_cast<uintptr_t>(array.data),
-               sarekTypeSize(array.type), array.layout);
+  return {nullptr, reinterpret_cast<uintptr_t>(array.data), array.layout,
+          array.layout.elementBytes};
 }
 
 Span getSpan(const Vector &vector) { return locate(vector).getSpan(); }
@@ -87,14 +82,10 @@ static Bytes locateObject(nb::handle object) {
 }
 
 static bool coincide(const Bytes &a, const Bytes &b) {
-  if (a.storage != b.storage || a.first != b.first || a.size != b.size ||
-      !std::ranges::equal(a.layout.shape, b.layout.shape))
-    return false;
-  for (size_t axis = 0; axis < a.layout.shape.size(); ++axis)
-    if (a.layout.shape[axis] > 1 &&
-        a.layout.strides[axis] != b.layout.strides[axis])
-      return false;
-  return !a.layout.mayRepeat();
+  return a.storage == b.storage && a.origin == b.origin &&
+         std::ranges::equal(a.layout.shape, b.layout.shape) &&
+         std::ranges::equal(a.layout.strides, b.layout.strides) &&
+         !a.layout.getView().mayOverlapItself();
 }
 
 void bindOverlaps(nb::module_ &module) {
@@ -117,10 +108,9 @@ void bindOverlaps(nb::module_ &module) {
   });
   module.def("repeats_elements", [](nb::handle array) {
     Layout layout = locateObject(array).layout;
-    for (size_t axis = 0; axis < layout.shape.size(); ++axis)
-      if (layout.shape[axis] > 1 && layout.strides[axis] == 0)
-        return layout.getCount() != 0;
-    return false;
+    // Once normalized, only an axis that repeats elements has a stride of zero.
+    return !layout.getView().isEmpty() &&
+           std::ranges::count(layout.strides, 0) != 0;
   });
 }
 

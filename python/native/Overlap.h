@@ -12,15 +12,14 @@ struct Storage;
 /// The bytes from an array's lowest element to its highest.
 struct Span {
   bool overlaps(const Span &other) const {
-    return storage == other.storage && begin < other.end && other.begin < end &&
-           begin != end && other.begin != other.end;
+    return storage == other.storage && range.overlaps(other.range);
   }
 
-  /// If null, the bounds are addresses, which the host and CUDA devices take
-  /// from one space. Otherwise they are offsets into a vector that no other
+  /// If null, the range holds addresses, which the host and CUDA devices take
+  /// from one space. Otherwise it holds offsets into a vector that no other
   /// library sees.
   const Storage *storage = nullptr;
-  uint64_t begin = 0, end = 0;
+  abi::ByteRange range;
 };
 
 Span getSpan(const Vector &vector);

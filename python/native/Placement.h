@@ -4,17 +4,19 @@
 #define SAREK_PYTHON_PLACEMENT_H
 
 #include "Scope.h"
+#include "sarek-client/Fallback.h"
 
 namespace sarek::python {
 
-/// Where work goes if no `with` says: to the data or the code that cannot move,
-/// or else to the data that is already somewhere.
+/// The device to use if no `with` names one. It is fixed if an array or the
+/// code cannot move from it; otherwise it is where a vector already lies.
 struct Home {
   SarekDevice *device = nullptr;
   bool isFixed = false;
 };
 
-/// The device that ran what the default one refused, so that it is asked once.
+/// Remembers which device ran what the default one refused, so that the default
+/// one is asked only once.
 struct Detour {
   SarekDevice *from = nullptr, *to = nullptr;
 };
@@ -25,25 +27,17 @@ template <typename Work>
 void place(const ActiveScope &scope, Home home, Detour &detour, Work work) {
   SarekDevice *first = scope.getDevice(home.device);
   bool mayMove = !scope.namesDevice() && !home.isFixed;
-  SarekDevice *device = mayMove && first == detour.from ? detour.to : first;
-  for (std::exception_ptr refusal;;) {
-    try {
-      work(device);
-      if (refusal)
-        detour = {first, device};
-      return;
-    } catch (const Failure &failure) {
-      if (failure.code != SAREK_ERROR_UNSUPPORTED || !mayMove)
-        throw;
-      refusal = refusal ? refusal : std::current_exception();
-    }
-    {
-      Unlocked unlocked;
-      device = sarekDeviceFallback(device);
-    }
-    if (!device || first != scope.getDevice())
-      std::rethrow_exception(refusal);
-  }
+  SarekDevice *start = mayMove && first == detour.from ? detour.to : first;
+  auto getNext = [&](SarekDevice *last) -> SarekDevice * {
+    if (!mayMove || first != scope.getDevice())
+      return nullptr;
+    Unlocked unlocked;
+    return sarekDeviceFallback(last);
+  };
+  if (SarekDevice *device =
+          client::runWithFallback<Failure>(start, work, getNext);
+      device != start)
+    detour = {first, device};
 }
 
 } // namespace sarek::python

@@ -98,14 +98,8 @@ SarekDevice *ActiveScope::getDevice(SarekDevice *fallback) const {
   if (device || fallback)
     return device ? device : fallback;
   static SarekDevice *best;
-  if (!best) {
-    SarekDevice *found = nullptr;
-    {
-      Unlocked unlocked;
-      check(sarekDeviceFind(nullptr, &found));
-    }
-    best = found;
-  }
+  if (!best)
+    best = callUnlocked<SarekDevice *>(sarekDeviceFind, nullptr);
   return best;
 }
 
@@ -132,15 +126,6 @@ void report(SarekError *error) {
                                              "backslashreplace")),
               nb::str(""));
   check(owned.release());
-}
-
-void synchronize(SarekStream *stream) {
-  SarekError *error = nullptr;
-  {
-    Unlocked unlocked;
-    error = sarekStreamSynchronize(stream);
-  }
-  report(error);
 }
 
 } // namespace sarek::python

@@ -4,7 +4,6 @@
 #ifndef SAREK_PYTHON_SCOPE_H
 #define SAREK_PYTHON_SCOPE_H
 
-#include "SmallVector.h"
 #include "Support.h"
 #include "sarek-runtime/Profile.h"
 #include "sarek-runtime/Stream.h"
@@ -66,8 +65,14 @@ void forgetUsedDevices();
 
 /// Writes what kernels have printed to `sys.stdout`, then raises the error.
 void report(SarekError *error);
-/// Waits without the GIL, and reports.
-void synchronize(SarekStream *stream);
+/// Waits without the GIL for a stream or a device, and reports.
+template <typename Queue>
+void synchronize(SarekError *(*wait)(Queue *), Queue *queue) {
+  report([&] {
+    Unlocked unlocked;
+    return wait(queue);
+  }());
+}
 
 /// Another library's CUDA stream. The legacy default one has two names, 0
 /// and 1.

@@ -1,23 +1,25 @@
-// Puts a launch's arrays where its device can reach them, and brings back what
-// the kernel wrote.
+// Stages the arrays of a launch from Python, and orders the launch with the
+// other libraries that use them.
 
 #ifndef SAREK_PYTHON_STAGING_H
 #define SAREK_PYTHON_STAGING_H
 
 #include "Operand.h"
+#include "sarek-client/Staging.h"
 #include "sarek-runtime/Stream.h"
 
-#include <span>
 #include <vector>
 
 namespace sarek::python {
 
-/// Raises a LaunchError, which does not name the argument.
+/// Raises a LaunchError, which does not name the argument, if the kernel writes
+/// to an array that it must not.
 void checkWritable(const Operand &operand, bool written);
 
 class Staging {
 public:
-  explicit Staging(SarekDevice *device) : device(device) {}
+  explicit Staging(SarekDevice *device)
+      : device(device), arrays(device, client::Staging::Mode::Buffers, raise) {}
 
   /// The argument is complete once the arrays are brought in. Both must outlast
   /// this object.
@@ -34,7 +36,8 @@ public:
     work();
   }
 
-  /// Likewise for work that starts launches, whose results it brings back.
+  /// Does the same for work that starts launches, and brings their results
+  /// back.
   template <typename Work>
   void launch(Work work) {
     noteWrites();
@@ -55,28 +58,13 @@ private:
   /// Tells other libraries first, as a launch that fails may write too.
   void noteWrites();
   void bringIn();
-  /// Once the launch has started. Returns its fault, if it had to be waited
-  /// for.
+  /// Waits for the launch if that is needed, copies back, and returns the
+  /// launch's fault.
   SarekError *finish();
-  /// The last step, with the GIL. Shows prints, and raises the fault.
+  /// This last step holds the GIL. It shows prints, and raises the fault.
   void settle(SarekError *fault);
-  /// In place of that, after a failure.
+  /// Replaces `settle` after a failure.
   void abandon();
-  /// Makes other libraries' streams wait for the launch.
-  void handBack();
-  /// Once the launch is over.
-  void bringOut();
-
-  /// An array in the host's memory that the device needs a copy of.
-  struct Copied {
-    Operand *operand;
-    SarekArgument *argument;
-    bool read, written;
-    /// Its bytes.
-    std::byte *begin, *end;
-    /// If it has a shape, the copy leaves out the gaps.
-    Layout packed;
-  };
 
   struct Added {
     Operand *operand;
@@ -85,18 +73,13 @@ private:
 
   void checkCopies(const Operand &operand, bool written);
   void useExportedMemory(Operand &operand);
-  SarekBuffer *allocate(size_t size);
-  void wrap(const Operand &operand, SarekArgument &argument);
   void followStream(const Producer &producer);
-  void copyGroup(std::span<Copied> group);
-  void copyPacked(Copied &array);
 
   SarekDevice *device;
   /// Whether the launch must be over before Python goes on.
   bool waits = false;
   SmallVector<Added> added;
-  std::vector<Copied> copied;
-  SmallVector<Owned<SarekBuffer, sarekBufferFree>> buffers;
+  client::Staging arrays;
   const Producer *lastProducer = nullptr;
   std::vector<void *> foreignStreams;
 };

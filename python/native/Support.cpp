@@ -34,9 +34,7 @@ std::string spell(nb::handle object) {
 }
 
 const SarekType *parseType(const char *text) {
-  const SarekType *type = nullptr;
-  check(sarekTypeParse(text, &type));
-  return type;
+  return callApi<const SarekType *>(sarekTypeParse, text);
 }
 
 void setError(const Failure &failure) {

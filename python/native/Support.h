@@ -3,16 +3,16 @@
 #ifndef SAREK_PYTHON_SUPPORT_H
 #define SAREK_PYTHON_SUPPORT_H
 
-#include "sarek-runtime/Runtime.h"
+#include "sarek-abi/StridedView.h"
+#include "sarek-runtime/Cxx.h"
 
-#include <memory>
 #include <nanobind/nanobind.h>
-#include <stdexcept>
-#include <string>
 
 namespace sarek::python {
 
 namespace nb = nanobind;
+using abi::SmallVector;
+using cxx::Owned;
 
 /// Becomes one of Sarek's Python exceptions. It may be thrown without the GIL.
 struct Failure : std::runtime_error {
@@ -43,8 +43,7 @@ inline void check(SarekError *error) {
 nb::object importFrom(const char *module, const char *name);
 /// Python's `repr`, cut to fit in a message.
 std::string spell(nb::handle object);
-template <typename Range>
-nb::tuple toTuple(const Range &range) {
+nb::tuple toTuple(const auto &range) {
   nb::list items;
   for (const auto &item : range)
     items.append(item);
@@ -58,8 +57,8 @@ public:
   enum class Purpose : uint8_t {
     /// A fork and the exit wait for it, and it does not start during a fork.
     Call,
-    /// Likewise, but it starts at once: the collector may run it while its
-    /// thread has a lock that the fork needs.
+    /// They wait for this too, but it starts even during a fork: the collector
+    /// may run it while its thread has a lock that the fork needs.
     Free,
     /// It does not enter the engine.
     Wait
@@ -74,16 +73,25 @@ private:
   PyThreadState *state;
 };
 
-template <auto Free>
-struct Deleter {
-  template <typename T>
-  void operator()(T *pointer) const {
-    Free(pointer);
+/// Calls a function of the C API, and raises its error. If there is a `Result`,
+/// the function's last parameter receives it.
+template <typename Result = void>
+Result callApi(auto function, auto... arguments) {
+  if constexpr (std::is_void_v<Result>) {
+    check(function(arguments...));
+  } else {
+    Result result{};
+    check(function(arguments..., &result));
+    return result;
   }
-};
+}
 
-template <typename T, auto Free>
-using Owned = std::unique_ptr<T, Deleter<Free>>;
+/// Does the same without the GIL.
+template <typename Result = void>
+Result callUnlocked(auto function, auto... arguments) {
+  Unlocked unlocked;
+  return callApi<Result>(function, arguments...);
+}
 
 /// For objects that wait for a device when they are freed. The last reference
 /// must be dropped with the GIL. `kept` lives until then.

@@ -22,8 +22,7 @@ struct Runner {
 
   std::shared_ptr<Plans> getPlans() {
     if (!plans || plans->modules.size() > kMaxModules) {
-      SarekTraceRunner *made = nullptr;
-      check(sarekTraceRunnerCreate(fusion, &made));
+      auto *made = callApi<SarekTraceRunner *>(sarekTraceRunnerCreate, fusion);
       plans = std::make_shared<Plans>();
       plans->runner.reset(made);
     }
@@ -58,7 +57,7 @@ public:
 
   const bool explains;
   const std::thread::id thread = std::this_thread::get_id();
-  /// Whether the function may reach its arguments past their stand-ins.
+  /// Whether the function may reach its arguments past their proxies.
   bool isExposed = false;
 
 private:
@@ -168,7 +167,7 @@ bool Trace::isUnguarded(const Operand &operand) const {
     return operand.vector->storage->exports != 0;
   if (operand.producer && operand.producer->immutable)
     return false;
-  // A stand-in starts only the launches of the call that made it.
+  // A proxy starts only the launches of the call that made it.
   static nb::handle name = PyUnicode_InternFromString("_tracer");
   return !operand.isProxy || isExposed ||
          nb::inst_ptr<Trace>(nb::getattr(operand.given, name)) != this;

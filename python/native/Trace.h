@@ -1,4 +1,4 @@
-// Holds back the launches of a pipeline until something could tell.
+// Delays the launches of a pipeline until something could see their effects.
 
 #ifndef SAREK_PYTHON_TRACE_H
 #define SAREK_PYTHON_TRACE_H

@@ -4,6 +4,7 @@
 #include "DlPack.h"
 #include "Scope.h"
 #include "Trace.h"
+#include "sarek-client/Staging.h"
 
 #include <nanobind/stl/vector.h>
 #include <utility>
@@ -15,15 +16,8 @@ using ConstBytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig>;
 using Slice = Owned<SarekVector, sarekVectorFree>;
 
 void Storage::restoreExports() {
-  if (exports == 0)
-    return;
-  SarekDevice *home = exportedOn;
-  Unlocked unlocked;
-  check(sarekVectorMove(handle.get(), home, SAREK_ACCESS_WRITE));
-}
-
-static const SarekType *getType(const Vector &vector) {
-  return sarekVectorType(vector.storage->handle.get());
+  if (exports != 0)
+    callUnlocked(sarekVectorMove, handle.get(), exportedOn, SAREK_ACCESS_WRITE);
 }
 
 /// Does `work` on the vector's storage, in the current scope, without the GIL.
@@ -32,26 +26,18 @@ static void use(Vector &vector, bool writes, Work work) {
   runHeldLaunches(vector, writes);
   vector.storage->noteUse(writes);
   ActiveScope scope;
-  {
-    Unlocked unlocked;
-    check(work(vector.storage->handle.get()));
-  }
+  callUnlocked(work, vector.getHandle());
   vector.storage->restoreExports();
-}
-
-static Slice slice(SarekVector *vector, size_t first, size_t count) {
-  SarekVector *part = nullptr;
-  check(sarekVectorSlice(vector, first, count, &part));
-  return Slice(part);
 }
 
 static void create(Vector *self, const Device &device, const char *type,
                    const std::vector<int64_t> &shape, int64_t temporary) {
-  Layout layout{{shape.begin(), shape.end()}};
-  Vector vector{std::make_shared<Storage>(), 0, layout.getDense()};
-  SarekVector *handle = nullptr;
-  check(sarekVectorCreate(parseType(type), vector.layout.getCount(), &handle));
-  vector.storage->handle.reset(handle);
+  const SarekType *element = parseType(type);
+  Vector vector{std::make_shared<Storage>(), 0, {{shape.begin(), shape.end()}}};
+  vector.layout.elementBytes = sarekTypeSize(element);
+  vector.layout.normalize();
+  vector.storage->handle.reset(callApi<SarekVector *>(
+      sarekVectorCreate, element, vector.layout.getView().getCount()));
   vector.storage->device = device.handle;
   // A temporary gets no memory here, as fusion may leave it without any use.
   if (temporary < 0) {
@@ -72,39 +58,44 @@ static void createView(Vector *self, const Vector &base, int64_t offset,
     refuse("a view needs one stride for each axis");
   Vector view{base.storage,
               offset,
-              {{shape.begin(), shape.end()}, {strides.begin(), strides.end()}}};
+              {{shape.begin(), shape.end()},
+               {strides.begin(), strides.end()},
+               base.layout.elementBytes}};
   view.layout.normalize();
-  Reach reach = view.layout.getReach();
-  if (reach.size() == 0)
+  auto count = static_cast<int64_t>(sarekVectorCount(base.getHandle()));
+  abi::RelativeRange range = view.layout.getView().getRange();
+  if (view.layout.getView().isEmpty())
     view.offset = 0;
-  else if (offset + reach.begin < 0 ||
-           static_cast<size_t>(offset + reach.end) >
-               sarekVectorCount(base.storage->handle.get()))
+  else if (offset < 0 || offset >= count ||
+           range.begin < -view.getByteOffset() ||
+           range.end > (count - offset) * view.layout.elementBytes)
     refuse("the view does not lie inside its vector");
   new (self) Vector(std::move(view));
 }
 
 /// The view's elements, and the gaps between them.
-static Slice sliceReach(const Vector &vector) {
-  Reach reach = vector.layout.getReach();
-  return slice(vector.storage->handle.get(), vector.offset + reach.begin,
-               reach.size());
+static Slice sliceRange(const Vector &vector) {
+  abi::StridedView view = vector.layout.getView();
+  // With elements of one byte, the range counts elements.
+  view.elementBytes = 1;
+  abi::ByteRange range = view.getRange().at(vector.offset);
+  return Slice(callApi<SarekVector *>(sarekVectorSlice, vector.getHandle(),
+                                      range.begin, range.size()));
 }
 
 static bool hasGaps(const Vector &vector) {
-  return vector.layout.getReach().size() != vector.layout.getCount();
+  return !vector.layout.getView().isContiguous();
 }
 
 /// Calls `work` with the host's address of the view's first element. No other
 /// thread can use the vector meanwhile.
 template <typename Work>
 static void visit(Vector &vector, SarekAccess access, Work work) {
-  int64_t lead =
-      -vector.layout.getReach().begin * sarekTypeSize(getType(vector));
+  int64_t lead = -vector.layout.getView().getRange().begin;
   auto call = [&](void *data) { work(static_cast<std::byte *>(data) + lead); };
   use(vector, access != SAREK_ACCESS_READ, [&](SarekVector *) {
     return sarekVectorVisit(
-        sliceReach(vector).get(), access,
+        sliceRange(vector).get(), access,
         [](void *user, void *data) {
           (*static_cast<decltype(call) *>(user))(data);
         },
@@ -114,48 +105,49 @@ static void visit(Vector &vector, SarekAccess access, Work work) {
 
 /// `data` receives the elements in row-major order.
 static void read(Vector &self, const Bytes &data) {
-  int64_t bytes = sarekTypeSize(getType(self));
-  if (std::cmp_not_equal(data.size(), self.layout.getCount() * bytes))
+  abi::StridedView view = self.layout.getView();
+  if (std::cmp_not_equal(data.size(), view.asDense().getRange().size()))
     refuse("the array has not the size of the view");
   visit(self, SAREK_ACCESS_READ, [&](const std::byte *first) {
-    copyElements(reinterpret_cast<std::byte *>(data.data()),
-                 self.layout.getDense(), first, self.layout, bytes);
+    client::copyElements(reinterpret_cast<std::byte *>(data.data()),
+                         view.asDense(), first, view);
   });
   // Values that a faulty kernel left behind must not pass for results.
   ActiveScope scope;
-  synchronize(sarekStreamCurrent(self.storage->device));
+  synchronize(sarekStreamSynchronize, sarekStreamCurrent(self.storage->device));
 }
 
 /// `strides` count the elements of `data`, and are zero where it is broadcast.
 static void write(Vector &self, const ConstBytes &data,
                   const std::vector<int64_t> &strides) {
-  int64_t bytes = sarekTypeSize(getType(self));
-  Layout given{self.layout.shape, {strides.begin(), strides.end()}};
-  if (strides.size() != given.shape.size() || given.getReach().begin < 0 ||
-      std::cmp_greater(given.getReach().end * bytes, data.size()))
+  abi::StridedView view = self.layout.getView(), given = view;
+  given.strides = strides.data();
+  auto range = strides.size() == view.rank ? given.findRange() : std::nullopt;
+  if (!range || range->begin < 0 || std::cmp_greater(range->end, data.size()))
     refuse("the values do not cover the view");
   visit(self, hasGaps(self) ? SAREK_ACCESS_WRITE : SAREK_ACCESS_DISCARD,
         [&](std::byte *first) {
-          copyElements(first, self.layout,
-                       reinterpret_cast<const std::byte *>(data.data()), given,
-                       bytes);
+          client::copyElements(first, view,
+                               reinterpret_cast<const std::byte *>(data.data()),
+                               given);
         });
 }
 
 static void fill(Vector &self, const ConstBytes &value) {
-  if (value.size() != sarekTypeSize(getType(self)) || hasGaps(self))
+  if (std::cmp_not_equal(value.size(), self.layout.elementBytes) ||
+      hasGaps(self))
     refuse("a fill takes one element, and a view without gaps");
   use(self, true, [&](SarekVector *) {
-    return sarekVectorFill(sliceReach(self).get(), value.data());
+    return sarekVectorFill(sliceRange(self).get(), value.data());
   });
 }
 
 static void copy(Vector &self, Vector &source) {
-  if (!self.layout.isDense() || !source.layout.isDense())
+  if (!self.layout.getView().isDense() || !source.layout.getView().isDense())
     refuse("a copy takes two dense views");
   runHeldLaunches(source, false);
   use(self, true, [&](SarekVector *) {
-    return sarekVectorCopy(sliceReach(self).get(), sliceReach(source).get());
+    return sarekVectorCopy(sliceRange(self).get(), sliceRange(source).get());
   });
   ActiveScope scope;
   source.storage->restoreExports();
@@ -163,9 +155,10 @@ static void copy(Vector &self, Vector &source) {
 
 /// The view of all that a vector shares with its slices.
 static Vector getWhole(const Vector &vector) {
-  Layout layout;
-  layout.shape.emplace_back(sarekVectorCount(vector.storage->handle.get()));
-  return {vector.storage, 0, layout.getDense()};
+  Vector whole{vector.storage, 0, {{}, {}, vector.layout.elementBytes}};
+  whole.layout.shape.emplace_back(sarekVectorCount(vector.getHandle()));
+  whole.layout.normalize();
+  return whole;
 }
 
 static void move(Vector &self, const Device &device) {
@@ -219,16 +212,12 @@ static nb::object shareWithHost(Vector &self) {
     refuse("another library uses the vector on its device");
   prepareExport(self);
   ActiveScope scope;
-  uint64_t address = 0;
-  {
-    Unlocked unlocked;
-    SarekVector *whole = storage.handle.get();
-    check(sarekVectorMap(whole, nullptr, SAREK_ACCESS_WRITE, &address));
-    check(sarekVectorEvict(whole, storage.device));
-  }
-  synchronize(sarekStreamCurrent(storage.device));
-  size_t size =
-      sarekVectorCount(storage.handle.get()) * sarekTypeSize(getType(self));
+  SarekVector *whole = self.getHandle();
+  auto address = callUnlocked<uint64_t>(sarekVectorMap, whole, nullptr,
+                                        SAREK_ACCESS_WRITE);
+  callUnlocked(sarekVectorEvict, whole, storage.device);
+  synchronize(sarekStreamSynchronize, sarekStreamCurrent(storage.device));
+  size_t size = sarekVectorCount(whole) * self.layout.elementBytes;
   return nb::ndarray<nb::numpy, uint8_t>(reinterpret_cast<void *>(address),
                                          {size},
                                          countExport(self, nullptr, address))
@@ -237,29 +226,26 @@ static nb::object shareWithHost(Vector &self) {
 
 /// `stream` is the consumer's CUDA stream, or -1 if it needs no ordering.
 static nb::object exportVector(Vector &self, intptr_t stream) {
-  std::optional<nb::dlpack::dtype> type = toDlPackType(getType(self));
+  std::optional<nb::dlpack::dtype> type = toDlPackType(self.getType());
   if (!type)
     throw nb::buffer_error("DLPack has no type for the vector's elements; "
                            "use .numpy() for a copy");
   prepareExport(self);
   ActiveScope scope;
   SarekDevice *device = getExportDevice(*self.storage);
-  uint64_t address = 0;
-  {
-    Unlocked unlocked;
-    check(sarekVectorMap(self.storage->handle.get(), device, SAREK_ACCESS_WRITE,
-                         &address));
-    if (device && stream != -1)
-      check(sarekNativeWaitStream(toNativeStream(stream),
-                                  sarekStreamCurrent(device)));
-  }
+  auto address = callUnlocked<uint64_t>(sarekVectorMap, self.getHandle(),
+                                        device, SAREK_ACCESS_WRITE);
+  if (device && stream != -1)
+    callUnlocked(sarekNativeWaitStream, toNativeStream(stream),
+                 sarekStreamCurrent(device));
   if (!device)
-    synchronize(sarekStreamCurrent(self.storage->device));
+    synchronize(sarekStreamSynchronize,
+                sarekStreamCurrent(self.storage->device));
 
   nb::capsule owner = countExport(self, device, address);
-  address += self.offset * sarekTypeSize(getType(self));
+  address += self.getByteOffset();
   // DLPack wants no address for no elements.
-  if (self.layout.getCount() == 0)
+  if (self.layout.getView().isEmpty())
     address = 0;
   std::vector<size_t> shape(self.layout.shape.begin(), self.layout.shape.end());
   auto [kind, ordinal] = toDlPack(device);
@@ -279,7 +265,8 @@ void bindVectors(nb::module_ &module) {
                    [](Vector &self) { return toTuple(self.layout.shape); })
       .def_prop_ro("_strides",
                    [](Vector &self) { return toTuple(self.layout.strides); })
-      .def_prop_ro("_dense", [](Vector &self) { return self.layout.isDense(); })
+      .def_prop_ro("_dense",
+                   [](Vector &self) { return self.layout.getView().isDense(); })
       .def_prop_ro("_has_gaps", hasGaps)
       .def_prop_ro("_version",
                    [](Vector &self) { return self.storage->version; })

@@ -4,7 +4,6 @@
 #define SAREK_PYTHON_VECTOR_H
 
 #include "Layout.h"
-#include "Support.h"
 #include "sarek-runtime/Vector.h"
 
 namespace sarek::python {
@@ -37,6 +36,10 @@ struct Storage {
 };
 
 struct Vector {
+  SarekVector *getHandle() const { return storage->handle.get(); }
+  const SarekType *getType() const { return sarekVectorType(getHandle()); }
+  int64_t getByteOffset() const { return offset * layout.elementBytes; }
+
   std::shared_ptr<Storage> storage;
   /// In elements.
   int64_t offset = 0;

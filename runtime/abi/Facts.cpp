@@ -11,57 +11,32 @@ namespace sarek::abi {
 
 static constexpr int64_t kMaxSmall = std::numeric_limits<int32_t>::max();
 
-/// As the runtime fills the slot: where the parameter is dense, the stride of
-/// an axis of size 1 is not the caller's to choose.
-static int64_t getStride(const Parameter &parameter, const Operand &array,
-                         size_t axis) {
-  if (parameter.strides && array.strides)
-    return array.strides[axis];
-  uint64_t stride = 1;
-  for (size_t inner = axis + 1; inner < parameter.shape.size(); ++inner)
-    stride *= static_cast<uint64_t>(array.shape[inner]);
-  return static_cast<int64_t>(stride);
+std::string spellExtents(std::span<const int64_t> extents) {
+  auto spell = [](int64_t extent) {
+    return extent == kDynamic ? "?" : std::to_string(extent);
+  };
+  return concat('[', join(extents, spell), ']');
 }
 
-namespace {
-/// From an array's lowest byte to just past its highest, counted from its
-/// address.
-struct Reach {
-  int64_t begin = 0, end = 0;
-};
-} // namespace
-
-/// Nothing overflows, as the array has been found to lie in its buffer.
-static Reach getReach(const Parameter &parameter, const Operand &array) {
-  size_t rank = parameter.shape.size();
-  if (!parameter.isBuffer ||
-      std::find(array.shape, array.shape + rank, 0) != array.shape + rank)
-    return {};
-  int64_t bytes = parameter.type->size;
-  Reach reach{0, bytes};
-  for (size_t axis = 0; axis < rank; ++axis) {
-    int64_t span =
-        (array.shape[axis] - 1) * getStride(parameter, array, axis) * bytes;
-    (span < 0 ? reach.begin : reach.end) += span;
-  }
-  return reach;
+/// The array as the kernel gets it. Where the parameter is dense, the stride of
+/// an axis of size 1 is not the caller's to choose.
+static StridedView getView(const Parameter &parameter, const Operand &array) {
+  return {parameter.shape.size(), array.shape,
+          parameter.strides ? array.strides : nullptr, parameter.type->size};
 }
 
 /// The first other array that overlaps this one, where either is written.
 static std::optional<size_t> findAlias(const Signature &signature, size_t own,
-                                       Reach reach,
+                                       RelativeRange range,
                                        std::span<const Operand> operands) {
-  if (reach.begin == reach.end)
-    return std::nullopt;
   bool written = signature.parameters[own].written;
   for (size_t other = 0; other < operands.size(); ++other) {
     const Parameter &parameter = signature.parameters[other];
     if (other == own || !parameter.isBuffer || !(written || parameter.written))
       continue;
-    Reach theirs = getReach(parameter, operands[other]);
-    uint64_t here = operands[own].address, there = operands[other].address;
-    if (theirs.begin != theirs.end && here + reach.begin < there + theirs.end &&
-        there + theirs.begin < here + reach.end)
+    RelativeRange theirs = getView(parameter, operands[other]).getRange();
+    if (range.at(operands[own].address)
+            .overlaps(theirs.at(operands[other].address)))
       return other;
   }
   return std::nullopt;
@@ -80,17 +55,17 @@ SlotFact observe(const Signature &signature, const Slot &slot,
   if (slot.kind == SlotKind::Size)
     return observeExtent(operand.shape[slot.detail]);
   if (slot.kind == SlotKind::Stride)
-    return observeExtent(getStride(parameter, operand, slot.detail));
+    return observeExtent(getView(parameter, operand).getStride(slot.detail));
   if (slot.kind == SlotKind::Scalar) {
     int64_t bits = 0;
     std::memcpy(&bits, static_cast<const char *>(operand.value) + slot.detail,
                 slot.bytes);
     return {.value = bits};
   }
-  Reach reach = getReach(parameter, operand);
-  return {.noAlias = !findAlias(signature, slot.parameter, reach, operands),
+  RelativeRange range = getView(parameter, operand).getRange();
+  return {.noAlias = !findAlias(signature, slot.parameter, range, operands),
           .alignment = 1 << std::countr_zero(operand.address | kMaxAlignment),
-          .small = reach.begin >= -kMaxSmall && reach.end <= kMaxSmall};
+          .small = range.begin >= -kMaxSmall && range.end <= kMaxSmall};
 }
 
 static bool allows(const std::optional<std::array<int32_t, 3>> &fixed,
@@ -147,13 +122,14 @@ static Breach describeBreach(const Signature &signature, size_t index,
     return {position,
             concat("an array aligned to ", assumed.alignment, " bytes"),
             concat("one aligned to ", observed.alignment)};
-  Reach reach = getReach(signature.parameters[position], operands[position]);
-  if (auto other = findAlias(signature, position, reach, operands);
+  RelativeRange range =
+      getView(signature.parameters[position], operands[position]).getRange();
+  if (auto other = findAlias(signature, position, range, operands);
       other && assumed.noAlias)
     return {position, "an array that overlaps no other",
             concat("one that overlaps argument ", *other)};
   return {position, "an array of less than 2 GiB",
-          concat("one that spans ", reach.end - reach.begin, " bytes")};
+          concat("one that spans ", range.size(), " bytes")};
 }
 
 std::optional<Breach> findBreach(const Signature &signature,

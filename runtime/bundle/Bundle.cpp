@@ -255,7 +255,7 @@ SarekError *sarekBundleFindKernel(SarekBundle *bundle, const char *name,
     std::vector<std::string> names;
     for (const SarekBundleKernel &each : require(bundle, "bundle").kernels)
       names.push_back(each.getName());
-    *kernel = &bundle->kernels[findKernelName(names, name, "the bundle")];
+    *kernel = &bundle->kernels[findName(names, name, "kernel", "the bundle")];
   });
 }
 

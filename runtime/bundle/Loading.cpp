@@ -1,4 +1,4 @@
-// Reads files, and finds kernels by name.
+// Reads files, and finds kernels and pipelines by name.
 
 #include "bundle/Loading.h"
 #include "core/Error.h"
@@ -24,19 +24,19 @@ std::string readFile(const char *path) {
   return bytes;
 }
 
-size_t findKernelName(std::span<const std::string> names, const char *name,
-                      std::string_view owner) {
+size_t findName(std::span<const std::string> names, const char *name,
+                std::string_view noun, std::string_view owner) {
   if (names.empty())
-    fail(SAREK_ERROR_NOT_FOUND, owner, " has no kernel");
+    fail(SAREK_ERROR_NOT_FOUND, owner, " has no ", noun);
   if (!name && names.size() == 1)
     return 0;
   auto quote = [](const std::string &each) { return "'" + each + "'"; };
   if (!name)
-    fail(SAREK_ERROR_ARGUMENT, owner, " has several kernels; name one of ",
+    fail(SAREK_ERROR_ARGUMENT, owner, " has several ", noun, "s; name one of ",
          abi::join(names, quote));
   auto found = std::ranges::find(names, name);
   if (found == names.end())
-    fail(SAREK_ERROR_NOT_FOUND, "there is no kernel named '", name, "'; ",
+    fail(SAREK_ERROR_NOT_FOUND, "there is no ", noun, " named '", name, "'; ",
          owner, " has ", abi::join(names, quote));
   return found - names.begin();
 }

@@ -11,10 +11,10 @@ namespace sarek::runtime {
 /// Throws SAREK_ERROR_NOT_FOUND, with the system's reason.
 std::string readFile(const char *path);
 
-/// The position of `name`, or of the only kernel if that is null. `owner` is
-/// what an error calls the thing that holds them.
-size_t findKernelName(std::span<const std::string> names, const char *name,
-                      std::string_view owner);
+/// The position of `name`, or of the only item if that is null. An error calls
+/// the items `noun`, and the thing that holds them `owner`.
+size_t findName(std::span<const std::string> names, const char *name,
+                std::string_view noun, std::string_view owner);
 
 } // namespace sarek::runtime
 

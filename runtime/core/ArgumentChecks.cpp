@@ -5,38 +5,16 @@
 #include "core/Device.h"
 #include "core/Error.h"
 #include "core/Types.h"
+#include "sarek-abi/Facts.h"
 
 namespace sarek::runtime {
 
-static std::string spellExtents(std::span<const int64_t> extents) {
-  auto spell = [](int64_t extent) {
-    return extent == abi::kDynamic ? "?" : std::to_string(extent);
-  };
-  return abi::concat('[', abi::join(extents, spell), ']');
-}
+using abi::spellExtents;
 
-static std::string describe(bool isArray, const abi::Type &type) {
-  return abi::concat(isArray ? "an array of " : "a value of type ", type.text);
-}
-
-bool findReach(const SarekArgument &array, int64_t &begin, int64_t &end) {
-  int64_t bytes = unwrap(array.type)->size;
-  if (__builtin_add_overflow(array.offset, 0, &begin) ||
-      __builtin_add_overflow(begin, bytes, &end))
-    return false;
-  // From the innermost axis, whose overflow shows before a dense stride
-  // wraps.
-  for (int32_t axis = array.rank; axis-- > 0;) {
-    int64_t reach = 0;
-    if (__builtin_mul_overflow(array.shape[axis] - 1, getStride(array, axis),
-                               &reach) ||
-        __builtin_mul_overflow(reach, bytes, &reach))
-      return false;
-    int64_t &edge = reach < 0 ? begin : end;
-    if (__builtin_add_overflow(edge, reach, &edge))
-      return false;
-  }
-  return true;
+std::string describeArgument(bool isArray, const abi::Type *type) {
+  if (!type)
+    return "a NULL type";
+  return abi::concat(isArray ? "an array of " : "a value of type ", type->text);
 }
 
 namespace {
@@ -57,13 +35,15 @@ public:
     if (const SarekDevice *owner = argument.buffer->device;
         owner && owner != &device)
       mismatch("a buffer on " + device.id, "one on " + owner->id);
-    checkShape();
+    bool isEmpty = checkShape();
     // Nothing can be read from an empty array, wherever it claims to lie.
-    if (hasZero(getShape()))
+    if (isEmpty)
       return;
-    checkPlace();
+    abi::StridedView view = getView(argument);
+    checkAlignment();
+    checkBounds(view);
     if (parameter.strides || argument.strides)
-      checkLayout();
+      checkLayout(view);
   }
 
 private:
@@ -91,16 +71,18 @@ private:
     bool isArray = argument.buffer != nullptr;
     if (isArray != parameter.isBuffer ||
         (type != parameter.type && !abi::accepts(parameter.type, type)))
-      mismatch(describe(parameter.isBuffer, *parameter.type),
-               type ? describe(isArray, *type) : "a NULL type");
+      mismatch(describeArgument(parameter.isBuffer, parameter.type),
+               describeArgument(isArray, type));
   }
 
-  void checkShape() const {
+  /// Returns whether the array is empty.
+  bool checkShape() const {
     if (argument.rank != std::ssize(parameter.shape))
       mismatch(abi::concat("an array of rank ", parameter.shape.size()),
                abi::concat("rank ", argument.rank));
     if (argument.rank > 0 && !argument.shape)
       mismatch("a shape", "a NULL pointer");
+    bool isEmpty = false;
     for (int32_t axis = 0; axis < argument.rank; ++axis) {
       int64_t size = argument.shape[axis];
       if (size < 0)
@@ -109,23 +91,19 @@ private:
           parameter.shape[axis] != size)
         mismatch("shape " + spellExtents(parameter.shape),
                  spellExtents(getShape()));
+      isEmpty |= size == 0;
     }
+    return isEmpty;
   }
 
-  void checkLayout() const {
-    for (int32_t axis = 0; axis < argument.rank; ++axis) {
-      int64_t wanted = parameter.strides ? (*parameter.strides)[axis]
-                                         : getDenseStride(argument, axis);
-      if (wanted == abi::kDynamic || argument.shape[axis] == 1 ||
-          wanted == getStride(argument, axis))
-        continue;
-      mismatch(parameter.strides ? "strides " + spellExtents(*parameter.strides)
-                                 : "a dense, row-major array",
-               spellLayout());
-    }
+  void checkLayout(const abi::StridedView &view) const {
+    if (!parameter.strides && !view.isDense())
+      mismatch("a dense, row-major array", spellLayout());
+    if (parameter.strides && !abi::hasStrides(view, parameter.strides->data()))
+      mismatch("strides " + spellExtents(*parameter.strides), spellLayout());
   }
 
-  void checkPlace() const {
+  void checkAlignment() const {
     uint64_t mask = parameter.type->alignment - 1;
     uint64_t excess = (argument.buffer->address + argument.offset) & mask;
     if (excess != 0 && (argument.buffer->address & mask) != 0)
@@ -137,9 +115,15 @@ private:
                            parameter.type->alignment, ", the alignment of ",
                            parameter.type->text),
                abi::concat(argument.offset));
-    int64_t begin = 0;
-    int64_t end = 0;
-    bool fits = findReach(argument, begin, end);
+  }
+
+  void checkBounds(const abi::StridedView &view) const {
+    std::optional<abi::RelativeRange> range = view.findRange();
+    int64_t begin = 0, end = 0;
+    bool fits =
+        range &&
+        !__builtin_add_overflow(argument.offset, range->begin, &begin) &&
+        !__builtin_add_overflow(argument.offset, range->end, &end);
     if (fits && begin >= 0 && static_cast<size_t>(end) <= argument.buffer->size)
       return;
     mismatch(abi::concat("an array inside its buffer of ",

@@ -1,4 +1,4 @@
-// What stands behind the handle of a buffer.
+// The object behind the C API's handle of a buffer.
 
 #ifndef SAREK_RUNTIME_CORE_BUFFER_H
 #define SAREK_RUNTIME_CORE_BUFFER_H
@@ -9,7 +9,7 @@ namespace sarek::runtime {
 class Storage;
 } // namespace sarek::runtime
 
-/// Memory of the pool, or of the caller, or a stretch of a vector's storage.
+/// A buffer's memory is the pool's, the caller's, or part of a vector's.
 struct SarekBuffer {
   SarekBuffer(SarekDevice *device, size_t size) : device(device), size(size) {}
   ~SarekBuffer();
@@ -18,8 +18,8 @@ struct SarekBuffer {
   static std::unique_ptr<SarekBuffer> wrap(SarekDevice &device,
                                            uint64_t address, size_t size);
 
-  /// Comes before all work on the buffer, so that its memory is not reused, or
-  /// still in its former use, while that runs.
+  /// Call this before queueing work on the buffer. The work then waits for the
+  /// memory's former user, and the memory is not reused until it is done.
   void use(SarekStream &stream) const {
     if (lastUser.load(std::memory_order_relaxed) != stream.number)
       addUser(stream);
@@ -28,17 +28,17 @@ struct SarekBuffer {
   /// Notes that another library may queue work on its memory.
   void share();
 
-  /// Null for a vector's.
+  /// It is null if the buffer belongs to a vector.
   SarekDevice *const device;
   const size_t size;
   /// Zero if the buffer is empty.
   uint64_t address = 0;
 
-  /// For a vector's: its storage, and where in that it begins.
+  /// A vector's buffer begins at byte `start` of this storage.
   std::shared_ptr<sarek::runtime::Storage> storage;
   size_t start = 0;
 
-  /// For the caller's memory.
+  /// The caller's memory is given back through this function.
   SarekRelease release = nullptr;
   void *user = nullptr;
 

@@ -91,7 +91,7 @@ static void checkGrid(const abi::Signature &signature,
   if (std::ranges::min(size.grid) < 0)
     failMismatch(SAREK_ERROR_ARGUMENT, signature.name,
                  {"a grid with sizes of at least 0", spell(size.grid)});
-  if (hasZero(size.grid))
+  if (isEmptyGrid(size))
     return;
   constexpr int64_t kMaxThreads = std::numeric_limits<int32_t>::max();
   for (size_t axis = 0; axis < 3; ++axis) {

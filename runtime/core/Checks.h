@@ -38,29 +38,12 @@ inline int64_t countDispatched(const abi::Signature &signature, int64_t blocks,
   return merged == 1 ? blocks : (blocks + merged - 1) / merged;
 }
 
-/// The first byte of an array that is not empty, and the one after its last,
-/// counted from the start of its buffer. False if they do not fit in 64 bits.
-bool findReach(const SarekArgument &array, int64_t &begin, int64_t &end);
-
-inline bool hasZero(std::span<const int64_t> sizes) {
-  for (int64_t size : sizes)
-    if (size == 0)
-      return true;
-  return false;
+inline bool isEmptyGrid(const SarekLaunchSize &size) {
+  return size.grid[0] == 0 || size.grid[1] == 0 || size.grid[2] == 0;
 }
 
-/// The stride that an axis has in a row-major, dense array of this shape. It
-/// wraps only if no buffer can hold the array, or the array is empty.
-inline int64_t getDenseStride(const SarekArgument &array, int32_t axis) {
-  uint64_t stride = 1;
-  for (int32_t inner = axis + 1; inner < array.rank; ++inner)
-    stride *= static_cast<uint64_t>(array.shape[inner]);
-  return static_cast<int64_t>(stride);
-}
-
-inline int64_t getStride(const SarekArgument &array, int32_t axis) {
-  return array.strides ? array.strides[axis] : getDenseStride(array, axis);
-}
+/// Gives "an array of f32" or "a value of type f32".
+std::string describeArgument(bool isArray, const abi::Type *type);
 
 } // namespace sarek::runtime
 

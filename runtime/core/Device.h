@@ -1,4 +1,4 @@
-// What stands behind the handle of a device.
+// The object behind the C API's handle of a device.
 
 #ifndef SAREK_RUNTIME_CORE_DEVICE_H
 #define SAREK_RUNTIME_CORE_DEVICE_H

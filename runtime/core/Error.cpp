@@ -2,8 +2,6 @@
 
 #include "core/Error.h"
 
-#include <memory>
-
 /// Needs no allocation, as its message fits inside a string.
 static SarekError *getOutOfMemory() {
   static SarekError error{SAREK_ERROR_OUT_OF_MEMORY, "out of memory"};

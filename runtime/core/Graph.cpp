@@ -82,7 +82,7 @@ void SarekGraph::add(const SarekGraphLaunch &given) {
     }
   }
   sources.push_back({program.writer.id, {arguments, given.count}});
-  if (hasZero(launch.size.grid))
+  if (isEmptyGrid(launch.size))
     return;
 
   std::vector<abi::Operand> operands(given.count);
@@ -107,9 +107,9 @@ void SarekGraph::rebind(std::span<const SarekGraphLaunch> given) {
          "a graph must be replayed with the programs that it was made of");
   for (size_t i = 0; i < given.size(); ++i) {
     std::span<SarekArgument> own = sources[i].arguments;
-    StackArray<SarekArgument> next(own.size());
+    abi::SmallVector<SarekArgument, kInlineArguments> next(own.begin(),
+                                                           own.end());
     for (size_t k = 0; k < own.size(); ++k) {
-      next[k] = own[k];
       next[k].buffer = given[i].arguments[k].buffer;
       next[k].offset = given[i].arguments[k].offset;
     }

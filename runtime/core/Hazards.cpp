@@ -1,12 +1,12 @@
 // Orders the uses of a vector's copy across streams. Readers, and users of
-// different stretches, are left to overlap.
+// different ranges, are left to overlap.
 
 #include "core/Hazards.h"
 #include "core/Device.h"
 
 namespace sarek::runtime {
 
-void Hazards::resolve(SarekStream *stream, Range range, bool writes) {
+void Hazards::resolve(SarekStream *stream, ByteRange range, bool writes) {
   auto is = [&](SarekDevice *device, StreamNumber number) {
     return stream && device == &stream->device && number == stream->number;
   };
@@ -26,7 +26,7 @@ void Hazards::resolve(SarekStream *stream, Range range, bool writes) {
   }
 }
 
-void Hazards::add(SarekStream &stream, Range range, bool writes) {
+void Hazards::add(SarekStream &stream, ByteRange range, bool writes) {
   if (stream.isImmediate())
     return;
   auto own = std::ranges::find_if(uses, [&](const Use &use) {

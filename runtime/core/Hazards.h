@@ -8,14 +8,14 @@
 
 namespace sarek::runtime {
 
-/// Not thread-safe.
+/// It is not thread-safe.
 class Hazards {
 public:
   /// Orders an access after those that it conflicts with. A null `stream` is
   /// the host, which waits.
-  void resolve(SarekStream *stream, Range range, bool writes);
+  void resolve(SarekStream *stream, ByteRange range, bool writes);
   /// Notes an access that has been resolved and queued.
-  void add(SarekStream &stream, Range range, bool writes);
+  void add(SarekStream &stream, ByteRange range, bool writes);
 
 private:
   /// All of one stream's accesses.
@@ -23,8 +23,8 @@ private:
     SarekDevice *device;
     StreamNumber stream;
     /// What is written counts as touched too.
-    Range touched, written;
-    /// The last stream that has been ordered after all of them.
+    ByteRange touched, written;
+    /// This stream was the last to be ordered after all of these accesses.
     SarekDevice *followerDevice = nullptr;
     StreamNumber follower = 0;
   };

@@ -5,6 +5,7 @@
 #include "core/Debug.h"
 #include "core/Device.h"
 #include "core/Profile.h"
+#include "core/Types.h"
 
 using namespace sarek;
 using namespace sarek::runtime;
@@ -62,17 +63,6 @@ void sarek::runtime::describeOperands(SarekDevice &device,
   }
 }
 
-static size_t countArguments(std::span<const Launch> launches) {
-  size_t count = 0;
-  for (const Launch &launch : launches)
-    count += launch.getArguments().size();
-  return count;
-}
-
-static bool isEmpty(const SarekArgument &array) {
-  return hasZero({array.shape, static_cast<size_t>(array.rank)});
-}
-
 void Residency::collect(const Launch &launch) {
   const abi::Parameter *parameter =
       launch.program->getSignature().parameters.data();
@@ -86,23 +76,23 @@ void Residency::collect(const Launch &launch) {
       continue;
     }
     hasVector = true;
-    int64_t begin = 0, end = 0;
+    ByteRange range =
+        getView(argument).getRange().at(buffer->start + argument.offset);
     // A kernel may write only part of an array, so the rest must be there.
-    if (!isEmpty(argument) && findReach(argument, begin, end) && begin < end)
-      accesses[count++] = {buffer->storage.get(), buffer->start + begin,
-                           buffer->start + end,
-                           isWritten ? SAREK_ACCESS_WRITE : SAREK_ACCESS_READ};
+    if (!range.empty())
+      accesses.emplace_back(
+          Access{buffer->storage.get(), range,
+                 isWritten ? SAREK_ACCESS_WRITE : SAREK_ACCESS_READ});
   }
 }
 
 void Residency::lockAndPrepare() {
-  std::span all(accesses.data(), count);
-  std::ranges::sort(all, {}, &Access::storage);
-  for (; locked < count; ++locked)
-    if (locked == 0 || all[locked].storage != all[locked - 1].storage)
-      all[locked].storage->mutex.lock();
-  for (const Access &each : all)
-    each.storage->prepare(&stream, {each.begin, each.end}, each.kind);
+  std::ranges::sort(accesses, {}, &Access::storage);
+  for (; locked < accesses.size(); ++locked)
+    if (Storage *next = accesses[locked].storage;
+        locked == 0 || next != accesses[locked - 1].storage)
+      next->mutex.lock();
+  forEach(&Storage::prepare);
 }
 
 void Residency::unlock() {
@@ -113,7 +103,11 @@ void Residency::unlock() {
 }
 
 Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
-    : stream(stream), accesses(countArguments(launches)) {
+    : stream(stream) {
+  size_t count = 0;
+  for (const Launch &launch : launches)
+    count += launch.getArguments().size();
+  accesses.reserve(count);
   for (const Launch &launch : launches)
     collect(launch);
   if (!hasVector)
@@ -130,7 +124,7 @@ Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
       const SarekBuffer *buffer = argument.buffer;
       // An empty array lies in no copy, and every back end takes a zero.
       if (buffer && buffer->storage)
-        operand->address = isEmpty(argument) || buffer->size == 0
+        operand->address = getView(argument).isEmpty() || buffer->size == 0
                                ? 0
                                : buffer->storage->getAddress(&stream.device) +
                                      buffer->start + argument.offset;
@@ -139,26 +133,16 @@ Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
   }
 }
 
-void Residency::commit() {
-  for (const Access &each : std::span(accesses.data(), count))
-    each.storage->commit(&stream, {each.begin, each.end}, each.kind);
-}
-
-void Residency::abandon() {
-  for (const Access &each : std::span(accesses.data(), count))
-    each.storage->abandon(&stream, {each.begin, each.end}, each.kind);
-}
-
 SarekError *sarekProgramLaunch(SarekProgram *program,
                                const SarekLaunchSize *size,
                                const SarekArgument *arguments, size_t count) {
   return guard([&] {
     SarekDevice &device = require(program, "program").device;
     checkArguments(program->getSignature(), device, arguments, count);
-    StackArray<abi::Operand> operands(count);
+    abi::SmallVector<abi::Operand, kInlineArguments> operands(count);
     Launch launch{program, require(size, "size"), arguments, operands.data()};
     checkSize(program->getSignature(), device, launch.size);
-    if (hasZero(launch.size.grid))
+    if (isEmptyGrid(launch.size))
       return;
     describeOperands(device, {arguments, count}, launch.operands);
     SarekStream &stream = device.streams.getCurrent();
@@ -189,7 +173,7 @@ SarekError *sarekLaunchChosen(const SarekSignature *general,
     const abi::Signature &signature = require(general, "general").value;
     checkSharedMemory(signature, require(device, "device"));
     checkArguments(signature, *device, arguments, count);
-    StackArray<abi::Operand> operands(count);
+    abi::SmallVector<abi::Operand, kInlineArguments> operands(count);
     Launch launch{nullptr, require(size, "size"), arguments, operands.data()};
     checkSize(signature, *device, launch.size);
     describeOperands(*device, {arguments, count}, launch.operands);
@@ -203,7 +187,7 @@ SarekError *sarekLaunchChosen(const SarekSignature *general,
     launch.program = choice.program;
 
     SarekStream &stream = device->streams.getCurrent();
-    size_t launches = hasZero(launch.size.grid) ? 0 : 1;
+    size_t launches = isEmptyGrid(launch.size) ? 0 : 1;
     Residency residency(stream, {&launch, launches});
     if (choice.start)
       choice.start->set(stream.mark());

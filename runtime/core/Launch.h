@@ -4,12 +4,14 @@
 #define SAREK_RUNTIME_CORE_LAUNCH_H
 
 #include "core/Program.h"
-#include "core/StackArray.h"
 #include "core/Storage.h"
 
 namespace sarek::runtime {
 
-/// A launch that has passed its checks, but for the facts of its program.
+/// A launch with no more arguments than this allocates no memory.
+constexpr size_t kInlineArguments = 32;
+
+/// A launch that has passed all checks except that of its program's facts.
 struct Launch {
   std::span<const SarekArgument> getArguments() const {
     return {arguments, program->getSignature().parameters.size()};
@@ -24,7 +26,8 @@ struct Launch {
   abi::Operand *operands;
 };
 
-/// Gives a vector the address that shows its alignment and overlaps.
+/// Fills in an operand for each argument. A vector may not be on the device
+/// yet, so it gets an address that has the same alignment and overlaps.
 void describeOperands(SarekDevice &device,
                       std::span<const SarekArgument> arguments,
                       abi::Operand *operands);
@@ -44,9 +47,9 @@ public:
   void run(Start start) {
     try {
       start();
-      commit();
+      forEach(&Storage::commit);
     } catch (...) {
-      abandon();
+      forEach(&Storage::abandon);
       throw;
     }
   }
@@ -54,20 +57,22 @@ public:
 private:
   struct Access {
     Storage *storage;
-    size_t begin, end;
+    ByteRange range;
     SarekAccess kind;
   };
 
   void collect(const Launch &launch);
   void lockAndPrepare();
   void unlock();
-  void commit();
-  void abandon();
+  void forEach(void (Storage::*step)(SarekStream *, ByteRange, SarekAccess)) {
+    for (const Access &each : accesses)
+      (each.storage->*step)(&stream, each.range, each.kind);
+  }
 
   SarekStream &stream;
-  /// Ordered by storage, which is the order of locking.
-  StackArray<Access> accesses;
-  size_t count = 0, locked = 0;
+  /// They are sorted by storage, which is the order in which locks are taken.
+  abi::SmallVector<Access, kInlineArguments> accesses;
+  size_t locked = 0;
   bool hasVector = false;
 };
 

@@ -22,7 +22,7 @@ public:
 
   bool isDone() { return query(false); }
   void wait() { query(true); }
-  /// Waits for both, which are of one device.
+  /// Waits for both markers, which must be of one device.
   double getMillisecondsSince(Marker &start);
 
   /// On a synchronous back end, called when the stream gets here.
@@ -41,7 +41,7 @@ private:
 
 using MarkerRef = std::shared_ptr<Marker>;
 
-/// A point that both a device's clock and the host's know.
+/// A marker whose time on the host's clock is known.
 struct Anchor {
   MarkerRef marker;
   double time = 0;

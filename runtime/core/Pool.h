@@ -11,7 +11,7 @@
 
 namespace sarek::runtime {
 
-/// An allocation of the back end's.
+/// One allocation that the back end has made.
 struct Block {
   uint64_t address = 0;
   size_t size = 0;
@@ -26,8 +26,8 @@ class Pool {
 public:
   explicit Pool(SarekDevice &device);
 
-  /// At least `size` bytes. Any earlier use is ordered before the later work of
-  /// `stream`, which is then its one user.
+  /// Gives a block of at least `size` bytes. Later work on `stream` waits for
+  /// the block's earlier users, so that stream is then its only user.
   Block take(size_t size, SarekStream &stream);
   void give(Block block) noexcept;
 
@@ -44,7 +44,8 @@ public:
   }
   uint64_t allocateFromDriver(size_t size);
 
-  /// A count that `noteIdle` takes once all work from before it is done.
+  /// Counts the blocks given back so far. Once the device has finished the work
+  /// queued before this call, pass the count to `noteIdle`.
   uint64_t countReturns() const { return returns; }
   void noteIdle(uint64_t count) {
     idle.store(count, std::memory_order_release);
@@ -62,7 +63,7 @@ public:
 private:
   struct Entry {
     Block block;
-    /// The count of returns, with this one.
+    /// The value of `returns` just after this block was given back.
     uint64_t serial;
   };
 
@@ -74,7 +75,7 @@ private:
   void releaseToDriver(const Block &block) noexcept;
 
   SarekDevice &device;
-  /// By size.
+  /// The key is the block's size.
   std::multimap<size_t, Entry> entries;
   std::atomic<uint64_t> limit;
   SarekMemoryStats stats{};

@@ -5,7 +5,6 @@
 #include "core/Checks.h"
 #include "core/Debug.h"
 #include "core/Device.h"
-#include "core/StackArray.h"
 
 #include <algorithm>
 #include <atomic>
@@ -120,7 +119,7 @@ void Parts::launch(SarekStream &stream) {
   size_t width = signature.slots.size();
   if (std::ranges::equal(grid, program.device.info.max_grid_dims,
                          std::less_equal())) {
-    StackArray<uint64_t> slots(width);
+    abi::SmallVector<uint64_t, 128> slots(width);
     SarekDispatch whole = take(slots.data());
     return stream.launch(program.kernel, {&whole, 1});
   }

@@ -1,5 +1,5 @@
-// What stands behind the handle of a program, and how its launches are cut into
-// dispatches.
+// The object behind the C API's handle of a program, and the splitting of a
+// launch into dispatches that fit the device.
 
 #ifndef SAREK_RUNTIME_CORE_PROGRAM_H
 #define SAREK_RUNTIME_CORE_PROGRAM_H
@@ -18,8 +18,8 @@ struct SarekProgram {
   const sarek::runtime::LogWriter writer;
   const bool usesLog;
   void *kernel = nullptr;
-  /// What the prologue made of its latest inputs, which seldom change. The
-  /// launch that sets `areRegistersTaken` has them to itself.
+  /// The prologue's results are kept, as its inputs seldom change. Only the
+  /// launch that has set `areRegistersTaken` may use them.
   mutable std::vector<uint64_t> registers;
   mutable std::atomic_flag areRegistersTaken;
 };
@@ -55,7 +55,7 @@ private:
   const SarekLaunchSize &size;
   const abi::Operand *operands;
   uint64_t log;
-  /// In dispatched blocks: the whole grid, and where the next part begins.
+  /// The whole grid, and the start of the next part, in dispatched blocks.
   std::array<int64_t, 3> grid{}, base{};
 };
 

@@ -1,46 +1,27 @@
-// Ranges of bytes, and sets of them.
+// A set of bytes, kept as ranges.
 
 #ifndef SAREK_RUNTIME_CORE_RANGESET_H
 #define SAREK_RUNTIME_CORE_RANGESET_H
 
-#include <algorithm>
-#include <cstddef>
+#include "sarek-abi/StridedView.h"
+
 #include <map>
 #include <vector>
 
 namespace sarek::runtime {
 
-struct Range {
-  size_t size() const { return end - begin; }
-  bool empty() const { return begin >= end; }
-  bool covers(Range other) const {
-    return other.empty() || (begin <= other.begin && other.end <= end);
-  }
-  /// May be empty.
-  Range clip(Range other) const {
-    return {std::max(begin, other.begin), std::min(end, other.end)};
-  }
-  bool overlaps(Range other) const { return !clip(other).empty(); }
-  /// The least range that covers both.
-  Range join(Range other) const {
-    if (empty() || other.empty())
-      return empty() ? other : *this;
-    return {std::min(begin, other.begin), std::max(end, other.end)};
-  }
-
-  size_t begin = 0, end = 0;
-};
+using abi::ByteRange;
 
 /// Its functions take ranges that are not empty. They allocate before they
 /// change anything, so a lack of memory loses no range.
 class RangeSet {
 public:
-  bool covers(Range range) const {
+  bool covers(ByteRange range) const {
     auto first = findFirst(range);
     return first != ends.end() && toRange(first).covers(range);
   }
 
-  void add(Range range) {
+  void add(ByteRange range) {
     if (covers(range))
       return;
     // Widened by a byte, to join those that only touch it.
@@ -55,7 +36,7 @@ public:
       joined->second = std::max(joined->second, each->second);
   }
 
-  void remove(Range range) {
+  void remove(ByteRange range) {
     auto last = ends.lower_bound(range.end);
     if (last == ends.begin() || std::prev(last)->second <= range.begin)
       return;
@@ -69,18 +50,18 @@ public:
   }
 
   /// The parts of `range` that are in the set, in order.
-  std::vector<Range> findInside(Range range) const {
-    std::vector<Range> parts;
+  std::vector<ByteRange> findInside(ByteRange range) const {
+    std::vector<ByteRange> parts;
     for (auto each = findFirst(range);
          each != ends.end() && each->first < range.end; ++each)
       parts.push_back(range.clip(toRange(each)));
     return parts;
   }
 
-  /// And those that are not.
-  std::vector<Range> findOutside(Range range) const {
-    std::vector<Range> gaps;
-    for (Range part : findInside(range)) {
+  /// The parts of `range` that are not in the set, in order.
+  std::vector<ByteRange> findOutside(ByteRange range) const {
+    std::vector<ByteRange> gaps;
+    for (ByteRange part : findInside(range)) {
       if (range.begin < part.begin)
         gaps.push_back({range.begin, part.begin});
       range.begin = part.end;
@@ -93,19 +74,19 @@ public:
 private:
   using Ends = std::map<size_t, size_t>;
 
-  static Range toRange(Ends::const_iterator entry) {
+  static ByteRange toRange(Ends::const_iterator entry) {
     return {entry->first, entry->second};
   }
 
   /// The first entry that ends after `range` begins.
-  Ends::const_iterator findFirst(Range range) const {
+  Ends::const_iterator findFirst(ByteRange range) const {
     auto next = ends.upper_bound(range.begin);
     if (next != ends.begin() && std::prev(next)->second > range.begin)
       return std::prev(next);
     return next;
   }
 
-  /// By their beginnings. No two touch.
+  /// It maps the beginning of each range to its end. No two ranges touch.
   Ends ends;
 };
 

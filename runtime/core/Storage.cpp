@@ -1,4 +1,4 @@
-// Keeps the copies of a vector coherent. A stretch becomes stale somewhere only
+// Keeps the copies of a vector coherent. A range becomes stale somewhere only
 // after it has become current elsewhere, so no failure loses a value.
 
 #include "core/Storage.h"
@@ -24,7 +24,7 @@ static bool usesHostCopy(SarekDevice *device) {
   return !device || device->info.shares_host_memory;
 }
 
-/// From a stretch of the address space that no hardware has. Should it wrap,
+/// It lies in a part of the address space that no hardware has. Should it wrap,
 /// two vectors merely seem to overlap.
 static uint64_t takeNominalAddress(size_t size) {
   constexpr uint64_t kStart = uint64_t{1} << 62;
@@ -70,7 +70,7 @@ void Storage::reserveHost() {
 }
 
 /// Gives a device's copy new memory, and keeps what is current in it.
-void Storage::grow(Copy &copy, Range extent) {
+void Storage::grow(Copy &copy, ByteRange extent) {
   size_t padding = (nominal + extent.begin) % kBufferAlignment;
   auto buffer = SarekBuffer::create(*copy.device, padding + extent.size());
   uint64_t address = buffer->address + padding - extent.begin;
@@ -79,7 +79,7 @@ void Storage::grow(Copy &copy, Range extent) {
     copy.hazards.resolve(&stream, copy.extent, true);
     copy.buffer->use(stream);
     buffer->use(stream);
-    for (Range part : copy.current.findInside(copy.extent))
+    for (ByteRange part : copy.current.findInside(copy.extent))
       copyWithin(stream, address + part.begin, copy.address + part.begin,
                  part.size());
     copy.hazards.add(stream, copy.extent, true);
@@ -89,7 +89,7 @@ void Storage::grow(Copy &copy, Range extent) {
   copy.extent = extent;
 }
 
-Storage::Copy &Storage::reserve(SarekDevice *device, Range range,
+Storage::Copy &Storage::reserve(SarekDevice *device, ByteRange range,
                                 Purpose purpose) {
   Copy *copy = find(device);
   if (copy == &host) {
@@ -108,12 +108,12 @@ Storage::Copy &Storage::reserve(SarekDevice *device, Range range,
   return *copy;
 }
 
-void Storage::bringToHost(Range range) {
+void Storage::bringToHost(ByteRange range) {
   for (Copy &copy : copies) {
     if (host.current.covers(range))
       return;
-    for (Range gap : host.current.findOutside(range)) {
-      for (Range part : copy.current.findInside(gap)) {
+    for (ByteRange gap : host.current.findOutside(range)) {
+      for (ByteRange part : copy.current.findInside(gap)) {
         reserveHost();
         SarekStream &stream = *getStream(copy.device);
         host.hazards.resolve(nullptr, part, true);
@@ -128,13 +128,13 @@ void Storage::bringToHost(Range range) {
   }
 }
 
-void Storage::bringToDevice(Copy &copy, SarekStream &stream, Range range) {
+void Storage::bringToDevice(Copy &copy, SarekStream &stream, ByteRange range) {
   // Scattered writes by the host leave many small gaps, which go as one.
-  std::vector<Range> parts;
-  for (Range gap : copy.current.findOutside(range)) {
+  std::vector<ByteRange> parts;
+  for (ByteRange gap : copy.current.findOutside(range)) {
     bringToHost(gap);
-    for (Range part : host.current.findInside(gap)) {
-      Range between{parts.empty() ? 0 : parts.back().end, part.begin};
+    for (ByteRange part : host.current.findInside(gap)) {
+      ByteRange between{parts.empty() ? 0 : parts.back().end, part.begin};
       if (!parts.empty() && between.size() < kTransferGrain &&
           host.current.covers(between))
         parts.back().end = part.end;
@@ -142,7 +142,7 @@ void Storage::bringToDevice(Copy &copy, SarekStream &stream, Range range) {
         parts.push_back(part);
     }
   }
-  for (Range part : parts) {
+  for (ByteRange part : parts) {
     host.hazards.resolve(nullptr, part, false);
     copy.hazards.resolve(&stream, part, true);
     upload(stream, copy.address + part.begin,
@@ -153,7 +153,8 @@ void Storage::bringToDevice(Copy &copy, SarekStream &stream, Range range) {
   }
 }
 
-void Storage::prepare(SarekStream *stream, Range range, SarekAccess access) {
+void Storage::prepare(SarekStream *stream, ByteRange range,
+                      SarekAccess access) {
   Copy &copy = reserve(getDevice(stream), range, Purpose::Use);
   if (copy.buffer)
     copy.buffer->use(*stream);
@@ -171,7 +172,7 @@ uint64_t Storage::getAddress(SarekDevice *device) {
   return copy && !copy->extent.empty() ? copy->address : nominal;
 }
 
-void Storage::commit(SarekStream *stream, Range range, SarekAccess access) {
+void Storage::commit(SarekStream *stream, ByteRange range, SarekAccess access) {
   Copy &copy = *find(getDevice(stream));
   bool writes = access != SAREK_ACCESS_READ;
   if (stream) {
@@ -188,7 +189,8 @@ void Storage::commit(SarekStream *stream, Range range, SarekAccess access) {
       other.current.remove(range);
 }
 
-void Storage::abandon(SarekStream *stream, Range range, SarekAccess access) {
+void Storage::abandon(SarekStream *stream, ByteRange range,
+                      SarekAccess access) {
   Copy &copy = *find(getDevice(stream));
   bool writes = access != SAREK_ACCESS_READ;
   if (stream)
@@ -196,7 +198,7 @@ void Storage::abandon(SarekStream *stream, Range range, SarekAccess access) {
   if (!writes)
     return;
   // Copies may differ now. The host's wins, as a device may be lost.
-  for (Range part : host.current.findInside(range))
+  for (ByteRange part : host.current.findInside(range))
     for (Copy &other : copies)
       other.current.remove(part);
 }
@@ -210,11 +212,12 @@ uint64_t Storage::getVisibleAddress(SarekDevice &device) {
 }
 
 /// Whether some of the range is current elsewhere, and not in `copy`.
-bool Storage::lacks(Copy *copy, Range range) {
-  auto holdsSome = [](const Copy &other, Range gap) {
+bool Storage::lacks(Copy *copy, ByteRange range) {
+  auto holdsSome = [](const Copy &other, ByteRange gap) {
     return !other.current.findInside(gap).empty();
   };
-  for (Range gap : copy ? copy->current.findOutside(range) : std::vector{range})
+  for (ByteRange gap :
+       copy ? copy->current.findOutside(range) : std::vector{range})
     if (holdsSome(host, gap) ||
         std::ranges::any_of(
             copies, [&](const Copy &other) { return holdsSome(other, gap); }))
@@ -222,14 +225,14 @@ bool Storage::lacks(Copy *copy, Range range) {
   return false;
 }
 
-/// Where the range is best overwritten.
-SarekDevice *Storage::findHome(Range range) {
+/// The device on which to overwrite the range, or null for the host.
+SarekDevice *Storage::findHome(ByteRange range) {
   Copy *copy = find(home);
   bool isUsable = home && !home->isInherited() && copy;
   return isUsable && copy->extent.covers(range) ? home : nullptr;
 }
 
-void Storage::prepareOnHost(Range range, SarekAccess access) {
+void Storage::prepareOnHost(ByteRange range, SarekAccess access) {
   // Whoever reads one element is about to read its neighbours.
   if (access == SAREK_ACCESS_READ && range.size() < kTransferGrain &&
       !host.current.covers(range))
@@ -239,17 +242,17 @@ void Storage::prepareOnHost(Range range, SarekAccess access) {
   prepare(nullptr, range, access);
 }
 
-void Storage::read(Range range, void *data) {
+void Storage::read(ByteRange range, void *data) {
   visit(range, SAREK_ACCESS_READ,
         [&](const void *own) { std::memmove(data, own, range.size()); });
 }
 
-void Storage::write(Range range, const void *data) {
+void Storage::write(ByteRange range, const void *data) {
   visit(range, SAREK_ACCESS_DISCARD,
         [&](void *own) { std::memmove(own, data, range.size()); });
 }
 
-void Storage::fill(Range range, std::span<const std::byte> pattern) {
+void Storage::fill(ByteRange range, std::span<const std::byte> pattern) {
   std::scoped_lock lock(mutex);
   SarekDevice *device = findHome(range);
   SarekStream *stream = usesHostCopy(device) ? nullptr : getStream(device);
@@ -264,7 +267,8 @@ void Storage::fill(Range range, std::span<const std::byte> pattern) {
   });
 }
 
-void Storage::copyFrom(Range range, Storage &source, Range sourceRange) {
+void Storage::copyFrom(ByteRange range, Storage &source,
+                       ByteRange sourceRange) {
   std::unique_lock own(mutex, std::defer_lock);
   std::unique_lock theirs(source.mutex, std::defer_lock);
   if (&source == this)
@@ -291,7 +295,7 @@ void Storage::copyFrom(Range range, Storage &source, Range sourceRange) {
   });
 }
 
-uint64_t Storage::move(Range range, SarekDevice *device, SarekAccess access,
+uint64_t Storage::move(ByteRange range, SarekDevice *device, SarekAccess access,
                        Purpose purpose) {
   std::scoped_lock lock(mutex);
   Copy &copy = reserve(device, range, purpose);
@@ -305,7 +309,7 @@ uint64_t Storage::move(Range range, SarekDevice *device, SarekAccess access,
   return copy.address + range.begin;
 }
 
-bool Storage::isCurrent(Range range, SarekDevice *device) {
+bool Storage::isCurrent(ByteRange range, SarekDevice *device) {
   std::scoped_lock lock(mutex);
   return !lacks(find(device), range);
 }
@@ -315,7 +319,7 @@ void Storage::evict(SarekDevice &device) {
   Copy *copy = find(&device);
   if (!copy || copy == &host)
     return;
-  for (Range part : copy->current.findInside(getWhole()))
+  for (ByteRange part : copy->current.findInside(getWhole()))
     bringToHost(part);
   std::erase_if(copies, [&](const Copy &each) { return &each == copy; });
 }

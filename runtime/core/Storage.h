@@ -1,5 +1,5 @@
 // The bytes that a vector and its slices share: a copy on the host and on each
-// device that has used them, and which stretches of each are current.
+// device that has used them, and which ranges of each are current.
 
 #ifndef SAREK_RUNTIME_CORE_STORAGE_H
 #define SAREK_RUNTIME_CORE_STORAGE_H
@@ -30,21 +30,22 @@ public:
   /// An address that has the alignment of every copy, and that overlaps
   /// nothing else unless the host's copy does.
   uint64_t getNominalAddress() const { return nominal; }
-  /// The same, but the true one where others may know it, and so overlap it.
+  /// Gives the true address if the device's copy has been mapped, as another
+  /// argument may then overlap it, and else the nominal one.
   uint64_t getVisibleAddress(SarekDevice &device);
 
   /// Calls `work` with the range's address in the host's copy, under the lock.
   template <typename Work>
-  void visit(Range range, SarekAccess access, Work work) {
+  void visit(ByteRange range, SarekAccess access, Work work) {
     std::scoped_lock lock(mutex);
     prepareOnHost(range, access);
     perform(nullptr, range, access,
             [&] { work(toPointer(host.address + range.begin)); });
   }
-  void read(Range range, void *data);
-  void write(Range range, const void *data);
-  void fill(Range range, std::span<const std::byte> pattern);
-  void copyFrom(Range range, Storage &source, Range sourceRange);
+  void read(ByteRange range, void *data);
+  void write(ByteRange range, const void *data);
+  void fill(ByteRange range, std::span<const std::byte> pattern);
+  void copyFrom(ByteRange range, Storage &source, ByteRange sourceRange);
 
   enum class Purpose : uint8_t {
     Use,
@@ -54,23 +55,23 @@ public:
     Map
   };
   /// Returns the address of the range.
-  uint64_t move(Range range, SarekDevice *device, SarekAccess access,
+  uint64_t move(ByteRange range, SarekDevice *device, SarekAccess access,
                 Purpose purpose);
-  bool isCurrent(Range range, SarekDevice *device);
+  bool isCurrent(ByteRange range, SarekDevice *device);
   void evict(SarekDevice &device);
 
-  // The steps of an access, for a caller that holds the lock from the first to
-  // the last: all is prepared, then addresses are taken and the work is queued,
-  // and only if that succeeds is it committed.
-  void prepare(SarekStream *stream, Range range, SarekAccess access);
-  /// Of byte 0, which the copy may not hold.
+  // These are the steps of an access. The caller holds the lock throughout. It
+  // prepares every range, takes the addresses, queues the work, and commits
+  // only if that has succeeded.
+  void prepare(SarekStream *stream, ByteRange range, SarekAccess access);
+  /// Gives the address of byte 0, even if the copy does not hold that byte.
   uint64_t getAddress(SarekDevice *device);
-  void commit(SarekStream *stream, Range range, SarekAccess access);
-  /// In place of `commit`, after work that failed and may have run in part.
-  void abandon(SarekStream *stream, Range range, SarekAccess access);
-  /// Calls `work`, and then one of the two.
+  void commit(SarekStream *stream, ByteRange range, SarekAccess access);
+  /// Replaces `commit` after work that failed and may have run in part.
+  void abandon(SarekStream *stream, ByteRange range, SarekAccess access);
+  /// Calls `work`, and then `commit`, or `abandon` if it throws.
   template <typename Work>
-  void perform(SarekStream *stream, Range range, SarekAccess access,
+  void perform(SarekStream *stream, ByteRange range, SarekAccess access,
                Work work) {
     try {
       work();
@@ -85,11 +86,11 @@ public:
 
 private:
   struct Copy {
-    /// Null for the host's.
+    /// It is null for the host's copy.
     SarekDevice *device = nullptr;
-    /// What it has memory for.
-    Range extent;
-    /// Of byte 0.
+    /// The copy has memory for these bytes.
+    ByteRange extent;
+    /// This is where byte 0 would lie.
     uint64_t address = 0;
     std::unique_ptr<SarekBuffer> buffer;
     RangeSet current;
@@ -97,25 +98,25 @@ private:
     bool isMapped = false;
   };
 
-  Range getWhole() const { return {0, size}; }
+  ByteRange getWhole() const { return {0, size}; }
   Copy *find(SarekDevice *device);
-  Copy &reserve(SarekDevice *device, Range range, Purpose purpose);
+  Copy &reserve(SarekDevice *device, ByteRange range, Purpose purpose);
   void reserveHost();
-  void prepareOnHost(Range range, SarekAccess access);
-  void grow(Copy &copy, Range extent);
-  void bringToHost(Range range);
-  void bringToDevice(Copy &copy, SarekStream &stream, Range range);
-  bool lacks(Copy *copy, Range range);
-  SarekDevice *findHome(Range range);
+  void prepareOnHost(ByteRange range, SarekAccess access);
+  void grow(Copy &copy, ByteRange extent);
+  void bringToHost(ByteRange range);
+  void bringToDevice(Copy &copy, SarekStream &stream, ByteRange range);
+  bool lacks(Copy *copy, ByteRange range);
+  SarekDevice *findHome(ByteRange range);
 
   const size_t size;
   uint64_t nominal = 0;
   Copy host;
   /// Null if the host's copy is the caller's, or has not been needed.
   HostMemory hostMemory;
-  /// The host's copy, as the devices that work in it know it.
+  /// These wrap the host's copy for the devices that work in it.
   std::vector<std::unique_ptr<SarekBuffer>> views;
-  /// Those of the other devices.
+  /// The other devices have copies of their own.
   std::list<Copy> copies;
   /// The device of the last access, other than a read by the host.
   SarekDevice *home = nullptr;

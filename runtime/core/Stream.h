@@ -31,9 +31,9 @@ struct SarekStream {
   void fill(uint64_t to, uint32_t word, size_t count);
 
   sarek::runtime::MarkerRef mark();
-  /// Later work follows the marker, of whichever device.
+  /// Makes later work wait for the marker, which may be of any device.
   void waitFor(const sarek::runtime::MarkerRef &marker);
-  /// Later work follows all that `other` has been given.
+  /// Makes later work wait for all that has been queued on `other`.
   void follow(SarekStream &other);
   /// Waits, and reports no fault.
   void finish();
@@ -46,7 +46,7 @@ struct SarekStream {
   /// The back end's stream.
   void *handle = nullptr;
   bool ownsHandle = false;
-  /// Only for a created stream of a synchronous back end.
+  /// Only a created stream of a synchronous back end has a worker.
   std::unique_ptr<sarek::runtime::Worker> worker;
 
 private:
@@ -87,7 +87,7 @@ private:
   SarekStream &findCurrent();
 
   SarekStream defaultStream;
-  /// Its place among each thread's current streams.
+  /// This is the device's index in each thread's table of current streams.
   const size_t ordinal;
   std::map<StreamNumber, std::shared_ptr<SarekStream>> created;
   std::atomic<StreamNumber> lastNumber = 0;

@@ -99,7 +99,7 @@ static SarekStream &useOnCurrentStream(const SarekBuffer &buffer) {
 }
 
 /// Within the storage of a vector's buffer.
-static Range locate(const SarekBuffer &buffer, size_t offset, size_t size) {
+static ByteRange locate(const SarekBuffer &buffer, size_t offset, size_t size) {
   return {buffer.start + offset, buffer.start + offset + size};
 }
 
@@ -191,7 +191,7 @@ static void copyWithVector(const SarekBuffer &vector, size_t vectorOffset,
                            const SarekBuffer &buffer, size_t bufferOffset,
                            size_t size, SarekAccess access) {
   Storage &storage = *vector.storage;
-  Range range = locate(vector, vectorOffset, size);
+  ByteRange range = locate(vector, vectorOffset, size);
   std::scoped_lock lock(storage.mutex);
   SarekStream &stream = useOnCurrentStream(buffer);
   storage.prepare(&stream, range, access);

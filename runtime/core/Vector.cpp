@@ -1,4 +1,4 @@
-// The C API's vectors: typed stretches of a storage.
+// The C API's vectors: typed ranges of a storage.
 
 #include "core/Device.h"
 #include "core/Storage.h"
@@ -20,7 +20,9 @@ struct SarekVector {
     buffer.start = start;
   }
 
-  Range getRange() const { return {buffer.start, buffer.start + buffer.size}; }
+  ByteRange getRange() const {
+    return {buffer.start, buffer.start + buffer.size};
+  }
   size_t toBytes(size_t elements) const {
     return elements * sarekTypeSize(type);
   }

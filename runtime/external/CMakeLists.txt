@@ -1,2 +1,2 @@
 target_sources(sarek-runtime PRIVATE
-  External.cpp Kernel.cpp Source.cpp Staging.cpp)
+  AlignedCopies.cpp External.cpp Kernel.cpp Source.cpp)

@@ -1,5 +1,6 @@
 // The C API of the pipelines in a bundle.
 
+#include "bundle/Loading.h"
 #include "core/Error.h"
 #include "sarek-pipeline/Executor.h"
 #include "sarek-runtime/Pipeline.h"
@@ -32,27 +33,12 @@ struct SarekBundlePipeline {
 static SarekBundleSection findSection(const SarekBundle &bundle,
                                       const char *name) {
   std::vector<SarekBundleSection> sections;
-  for (size_t i = 0; i < sarekBundleSectionCount(&bundle); ++i) {
-    SarekBundleSection section = sarekBundleSectionAt(&bundle, i);
-    if (section.kind != std::string_view(pipeline::kSectionKind))
-      continue;
-    if (name && section.name == std::string_view(name))
-      return section;
-    sections.push_back(section);
-  }
-  if (!name && sections.size() == 1)
-    return sections.front();
-  if (sections.empty())
-    fail(SAREK_ERROR_NOT_FOUND, "the bundle has no pipeline");
-  std::string names =
-      abi::join(sections, [](const SarekBundleSection &section) {
-        return abi::concat('\'', section.name, '\'');
-      });
-  if (!name)
-    fail(SAREK_ERROR_ARGUMENT, "the bundle has several pipelines; name one of ",
-         names);
-  fail(SAREK_ERROR_NOT_FOUND, "there is no pipeline named '", name,
-       "'; the bundle has ", names);
+  std::vector<std::string> names;
+  for (size_t i = 0; i < sarekBundleSectionCount(&bundle); ++i)
+    if (SarekBundleSection section = sarekBundleSectionAt(&bundle, i);
+        section.kind == std::string_view(pipeline::kSectionKind))
+      names.emplace_back(sections.emplace_back(section).name);
+  return sections[findName(names, name, "pipeline", "the bundle")];
 }
 
 SarekError *sarekBundlePipelineOpen(SarekBundle *bundle, const char *name,

@@ -8,4 +8,4 @@ target_link_libraries(SarekHostPrograms PUBLIC SarekAbi
   PRIVATE nlohmann_json::nlohmann_json)
 
 target_sources(sarek-runtime PRIVATE BundlePipeline.cpp Call.cpp)
-target_link_libraries(sarek-runtime PRIVATE SarekHostPrograms)
+target_link_libraries(sarek-runtime PRIVATE SarekClient SarekHostPrograms)

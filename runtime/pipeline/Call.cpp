@@ -2,114 +2,84 @@
 
 #include "sarek-runtime/Call.h"
 #include "core/Error.h"
-#include "sarek-pipeline/Fallback.h"
+#include "core/Types.h"
+#include "sarek-client/Fallback.h"
+#include "sarek-client/Staging.h"
 #include "sarek-runtime/Pipeline.h"
-#include "sarek-runtime/Vector.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <map>
 #include <mutex>
-#include <span>
 
+using namespace sarek;
 using namespace sarek::runtime;
 
 namespace {
-
-/// The bytes that an array spans.
-struct Extent {
-  uintptr_t begin, end;
-  size_t argument;
-};
-
-using Vector = std::unique_ptr<SarekVector, void (*)(SarekVector *)>;
-
 struct LoadedBundle {
   SarekBundle *bundle = nullptr;
   std::map<std::string, SarekBundlePipeline *, std::less<>> pipelines;
 };
-
 } // namespace
 
-static Extent measure(const SarekCallArgument &array, size_t position,
-                      int64_t elementSize) {
-  auto first = reinterpret_cast<uintptr_t>(array.data);
-  Extent extent{first, first + elementSize, position};
-  for (int64_t axis = 0; axis < array.rank; ++axis) {
-    int64_t size = (&require(array.shape, "shape"))[axis];
-    if (size <= 0)
-      return {first, first, position};
-    int64_t reach =
-        (size - 1) * (&require(array.strides, "strides"))[axis] * elementSize;
-    (reach < 0 ? extent.begin : extent.end) += reach;
+static void addArray(client::Staging &staging, const SarekCallArgument &given,
+                     size_t position, SarekArgument &array) {
+  array.rank = static_cast<int32_t>(given.rank);
+  array.shape = array.rank != 0 ? &require(given.shape, "shape") : nullptr;
+  array.strides = given.strides;
+  if (!getView(array).isEmpty()) {
+    require(static_cast<char *>(given.data), "data");
+    if (array.rank != 0)
+      require(given.strides, "strides");
   }
-  return extent;
+  if (!getView(array).fitsAt(reinterpret_cast<uintptr_t>(given.data)))
+    fail(SAREK_ERROR_ARGUMENT, "argument ", position,
+         " covers more bytes than 64 bits can count");
+  staging.addHostArray(array, static_cast<std::byte *>(given.data),
+                       /*read=*/true, /*written=*/true);
 }
 
-/// Arrays that overlap share a vector, so that they do on a device too.
-static Vector wrap(std::span<const Extent> group, uintptr_t end,
-                   std::span<const SarekCallArgument> given,
-                   std::span<SarekArgument> arguments) {
-  // Keeps each array of a group as aligned on a device as it is here.
-  uintptr_t begin = group.front().begin;
-  begin -= group.size() > 1 ? begin % alignof(double) : 0;
-  auto *first = static_cast<char *>(given[group.front().argument].data);
-  const SarekType *byte = nullptr;
-  check(sarekTypeParse("u8", &byte));
-  SarekVector *vector = nullptr;
-  check(begin == end
-            ? sarekVectorCreate(byte, 0, &vector)
-            : sarekVectorWrap(
-                  byte, first - (reinterpret_cast<uintptr_t>(first) - begin),
-                  end - begin, nullptr, nullptr, &vector));
-  for (const Extent &extent : group) {
-    SarekArgument whole = sarekVectorArgument(vector);
-    arguments[extent.argument].buffer = whole.buffer;
-    arguments[extent.argument].offset =
-        whole.offset +
-        reinterpret_cast<uintptr_t>(given[extent.argument].data) - begin;
+static void call(SarekCallBody body, void *user, const SarekCallArgument *given,
+                 size_t count, bool fallsBack) {
+  if (!body || (count != 0 && !given))
+    fail(SAREK_ERROR_ARGUMENT, "'body' and 'arguments' must not be NULL");
+  SarekDevice *device = nullptr;
+  check(sarekDeviceFind(nullptr, &device));
+  std::vector<SarekArgument> arguments(count);
+  client::Staging staging(device, client::Staging::Mode::Vectors, rethrow);
+  for (size_t i = 0; i < count; ++i) {
+    check(sarekTypeParse(given[i].type, &arguments[i].type));
+    if (given[i].rank < 0)
+      arguments[i].value = given[i].data;
+    else
+      addArray(staging, given[i], i, arguments[i]);
   }
-  return {vector, sarekVectorFree};
+  staging.bringIn();
+  auto run = [&](SarekDevice *each) {
+    check(body(user, each, arguments.data(), count));
+  };
+  auto getNext = [&](SarekDevice *last) {
+    return fallsBack ? sarekDeviceFallback(last) : nullptr;
+  };
+  try {
+    check(sarekDeviceSynchronize(
+        client::runWithFallback<SarekError>(device, run, getNext)));
+  } catch (const SarekError &) {
+    // What ran before a fault shows, as on a device that works in place.
+    ignoreFailure([&] { staging.bringOut(); });
+    throw;
+  }
+  staging.bringOut();
 }
 
 SarekError *sarekCall(SarekCallBody body, void *user,
-                      const SarekCallArgument *given, size_t count) {
-  return guard([&] {
-    if (!body || (count != 0 && !given))
-      fail(SAREK_ERROR_ARGUMENT, "'body' and 'arguments' must not be NULL");
-    SarekDevice *device = nullptr;
-    check(sarekDeviceFind(nullptr, &device));
-    std::vector<SarekArgument> arguments(count);
-    std::vector<Extent> extents;
-    for (size_t i = 0; i < count; ++i) {
-      SarekArgument &argument = arguments[i];
-      check(sarekTypeParse(given[i].type, &argument.type));
-      if (given[i].rank < 0) {
-        argument.value = given[i].data;
-        continue;
-      }
-      argument.rank = static_cast<int32_t>(given[i].rank);
-      argument.shape = given[i].shape;
-      argument.strides = given[i].strides;
-      extents.push_back(measure(
-          given[i], i, static_cast<int64_t>(sarekTypeSize(argument.type))));
-    }
+                      const SarekCallArgument *arguments, size_t count) {
+  return guard([&] { call(body, user, arguments, count, false); });
+}
 
-    std::ranges::sort(extents, {}, &Extent::begin);
-    std::vector<Vector> vectors;
-    for (auto first = extents.begin(); first != extents.end();) {
-      uintptr_t end = first->end;
-      auto last = first + 1;
-      for (; last != extents.end() && last->begin < end; ++last)
-        end = std::max(end, last->end);
-      vectors.push_back(wrap({first, last}, end, {given, count}, arguments));
-      first = last;
-    }
-    check(body(user, device, arguments.data(), count));
-    check(sarekDeviceSynchronize(device));
-    for (const Vector &vector : vectors)
-      check(sarekVectorGather(vector.get()));
-  });
+SarekError *sarekCallWithFallback(SarekCallBody body, void *user,
+                                  const SarekCallArgument *arguments,
+                                  size_t count) {
+  return guard([&] { call(body, user, arguments, count, true); });
 }
 
 static SarekBundlePipeline *open(void *&state, const void *data, size_t size,
@@ -133,16 +103,14 @@ SarekError *sarekCallBundle(void **state, const void *bundle, size_t size,
                             const SarekCallArgument *arguments, size_t count) {
   auto run = [](void *opened, SarekDevice *device, const SarekArgument *inputs,
                 size_t inputCount) {
-    return sarek::pipeline::runWithFallback(device, [&](SarekDevice *each) {
-      return sarekBundlePipelineRun(static_cast<SarekBundlePipeline *>(opened),
-                                    each, inputs, inputCount);
-    });
+    return sarekBundlePipelineRun(static_cast<SarekBundlePipeline *>(opened),
+                                  device, inputs, inputCount);
   };
   return guard([&] {
-    check(sarekCall(run,
-                    open(require(state, "state"), bundle, size,
-                         &require(pipeline, "pipeline")),
-                    arguments, count));
+    call(run,
+         open(require(state, "state"), bundle, size,
+              &require(pipeline, "pipeline")),
+         arguments, count, true);
   });
 }
 

@@ -97,7 +97,7 @@ private:
     for (size_t i = 1; i < instruction.operands.size(); ++i)
       if (overlap(get(0), get(i)))
         return false;
-    return !overlapsItself(get(0));
+    return !get(0).getView().mayOverlapItself();
   }
 
   void launch(const Instruction &instruction) {

@@ -36,8 +36,7 @@ Operand collapse(const Operand &array, const Numbers &groups);
 Operand expand(const Operand &array, const Numbers &groups,
                const Numbers &sizes);
 
-/// These may err towards true.
-bool overlapsItself(const Operand &array);
+/// Compares the arrays' ranges, and so may err towards true.
 bool overlap(const Operand &a, const Operand &b);
 
 } // namespace sarek::pipeline

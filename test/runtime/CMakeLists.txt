@@ -11,11 +11,13 @@ sarek_add_test(sarek-runtime-tests
   LaunchTest.cpp
   LogTest.cpp
   MockBackend.cpp
+  StagingTest.cpp
+  StridedViewTest.cpp
   Support.cpp
   # The library does not export these.
   "${PROJECT_SOURCE_DIR}/runtime/backends/cpu/CpuQuota.cpp"
   "${PROJECT_SOURCE_DIR}/runtime/core/FileCache.cpp"
-  LINK sarek-runtime SarekAbi)
+  LINK SarekClient sarek-runtime SarekAbi)
 target_include_directories(sarek-runtime-tests-objects PRIVATE
   "${PROJECT_SOURCE_DIR}/runtime")
 

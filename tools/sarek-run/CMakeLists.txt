@@ -13,5 +13,5 @@ add_executable(sarek-run
   Entry.cpp
   Main.cpp
   Timing.cpp)
-target_link_libraries(sarek-run PRIVATE SarekRunValues sarek)
+target_link_libraries(sarek-run PRIVATE SarekClient SarekRunValues sarek)
 install(TARGETS sarek-run RUNTIME DESTINATION bin)

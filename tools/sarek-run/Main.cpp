@@ -1,5 +1,6 @@
 // sarek-run: runs a kernel or a pipeline on arrays from .npy files.
 
+#include "sarek-client/Fallback.h"
 #include "sarek-run/Arguments.h"
 #include "sarek-run/Devices.h"
 #include "sarek-run/Timing.h"
@@ -191,20 +192,6 @@ static std::string makeBundle(SarekKernel *kernel) {
   return {sarekOutputData(output), sarekOutputSize(output)};
 }
 
-/// If the default device refuses the kernel, the next ones get their turn.
-template <typename Run>
-static std::vector<Argument> runOnCapable(Run runOn, SarekDevice *device,
-                                          bool isDefault) {
-  try {
-    return runOn(device);
-  } catch (const Failure &failure) {
-    if (!isDefault || failure.code != SAREK_ERROR_UNSUPPORTED ||
-        !sarekDeviceFallback(device))
-      throw;
-  }
-  return runOnCapable(runOn, sarekDeviceFallback(device), isDefault);
-}
-
 static void run(const CommandLine &line) {
   checkCombination(line);
   SarekModuleOptions options = getOptions(line);
@@ -247,11 +234,15 @@ static void run(const CommandLine &line) {
                                   : nullptr);
     return arguments;
   };
-  std::vector<Argument> arguments =
-      wantsAllDevices(line)
-          ? compareDevices(runOn, parseTolerance(line.get("--tolerance")),
-                           report)
-          : runOnCapable(runOn, device, isDefault);
+  std::vector<Argument> arguments;
+  if (wantsAllDevices(line))
+    arguments =
+        compareDevices(runOn, parseTolerance(line.get("--tolerance")), report);
+  else if (!isDefault)
+    arguments = runOn(device);
+  else
+    sarek::client::runWithFallback<Failure>(
+        device, [&](SarekDevice *each) { arguments = runOn(each); });
 
   OutputFiles files;
   for (const auto &[index, path] : outputs) {

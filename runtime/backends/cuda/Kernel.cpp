@@ -1,7 +1,7 @@
 // Loads code on a CUDA device, and launches it, singly or as a graph.
 
 #include "backends/cuda/Device.h"
-#include "core/StackArray.h"
+#include "sarek-abi/SmallVector.h"
 
 #include <span>
 
@@ -81,7 +81,7 @@ static Result tryToStart(const Driver &driver, Stream stream,
          " threads is too large; its registers leave room for ",
          kernel.maxThreads);
   // The driver knows each parameter's size, and only reads that many bytes.
-  StackArray<void *> parameters(dispatch.slot_count);
+  abi::SmallVector<void *, 128> parameters(dispatch.slot_count);
   for (size_t i = 0; i < dispatch.slot_count; ++i)
     parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
   for (size_t i = 0; i < kernel.starts.size(); ++i)

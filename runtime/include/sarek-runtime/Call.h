@@ -37,6 +37,13 @@ SAREK_API SarekError *sarekCall(SarekCallBody body, void *user,
                                 const SarekCallArgument *arguments,
                                 size_t count);
 
+/* Like sarekCall. If `body` returns SAREK_ERROR_UNSUPPORTED it must have
+ * started nothing, and it is called again with the device of
+ * sarekDeviceFallback. If all devices refuse, the first refusal is returned. */
+SAREK_API SarekError *sarekCallWithFallback(SarekCallBody body, void *user,
+                                            const SarekCallArgument *arguments,
+                                            size_t count);
+
 /* Prints an error to standard error, frees it and returns its code. Returns 0
  * for NULL. */
 SAREK_API int32_t sarekCallReport(SarekError *error);

@@ -48,6 +48,14 @@ Result produce(Function function, Arguments... arguments) {
   return result;
 }
 
+template <auto Free>
+struct Deleter {
+  void operator()(auto *object) const { Free(object); }
+};
+
+template <typename Object, auto Free>
+using Owned = std::unique_ptr<Object, Deleter<Free>>;
+
 /// Owns a handle of the C API.
 template <typename Object, void (*Free)(Object *)>
 class Handle {
@@ -56,10 +64,7 @@ public:
   Object *get() const { return object.get(); }
 
 private:
-  struct Deleter {
-    void operator()(Object *object) const { Free(object); }
-  };
-  std::unique_ptr<Object, Deleter> object;
+  Owned<Object, Free> object;
 };
 
 /// The spelling of T. Specialize it for a record:

@@ -5,6 +5,7 @@
 #define SAREK_ABI_FACTS_H
 
 #include "sarek-abi/Signature.h"
+#include "sarek-abi/StridedView.h"
 
 #include <span>
 
@@ -20,6 +21,19 @@ struct Operand {
   /// Null if the array is row-major and dense.
   const int64_t *strides;
 };
+
+/// Whether an array that is not empty has the strides that a type demands,
+/// some of which may be dynamic. Those of axes of size 1 do not count.
+inline bool hasStrides(const StridedView &view, const int64_t *wanted) {
+  for (size_t axis = 0; axis < view.rank; ++axis)
+    if (wanted[axis] != kDynamic && view.shape[axis] != 1 &&
+        wanted[axis] != view.getStride(axis))
+      return false;
+  return true;
+}
+
+/// Spells sizes or strides for a message, as in "[4, ?]".
+std::string spellExtents(std::span<const int64_t> extents);
 
 /// The widest alignment that `observe` reports, in bytes.
 constexpr int32_t kMaxAlignment = 256;

@@ -3,6 +3,7 @@
 #ifndef SAREK_PIPELINE_SCHEDULE_H
 #define SAREK_PIPELINE_SCHEDULE_H
 
+#include "sarek-abi/StridedView.h"
 #include "sarek-pipeline/HostProgram.h"
 
 #include <span>
@@ -19,7 +20,10 @@ struct Operand {
   explicit Operand(const SarekArgument &argument);
 
   bool isArray() const { return buffer || temp >= 0; }
-  bool isDense() const;
+  abi::StridedView getView() const {
+    return {shape.size(), shape.data(), strides.data(), elementSize};
+  }
+  bool isDense() const { return getView().isDense(); }
   /// Points into this object. A temporary's buffer is left null.
   SarekArgument view() const;
 

@@ -1,20 +1,25 @@
 // A vector with room for a few elements inside it, so that a launch need not
-// allocate. LLVM has one, but the extension is built without LLVM.
+// allocate. LLVM has one, but the runtime and Python do without LLVM.
 
-#ifndef SAREK_PYTHON_SMALLVECTOR_H
-#define SAREK_PYTHON_SMALLVECTOR_H
+#ifndef SAREK_ABI_SMALLVECTOR_H
+#define SAREK_ABI_SMALLVECTOR_H
 
 #include <cstddef>
 #include <memory>
 #include <utility>
 
-namespace sarek::python {
+namespace sarek::abi {
 
 template <typename T, size_t Room = 8>
 class SmallVector {
 public:
   // Not defaulted: `SmallVector{}` would then fill the room with zeros.
   SmallVector() {}
+  /// Elements of plain types start undefined.
+  explicit SmallVector(size_t size) {
+    reserve(size);
+    std::uninitialized_default_construct_n(first, count = size);
+  }
   template <typename Iterator>
   SmallVector(Iterator from, Iterator to) {
     assign(from, to);
@@ -29,10 +34,12 @@ public:
 
   template <typename Iterator>
   void assign(Iterator from, Iterator to) {
-    std::destroy_n(first, std::exchange(count, 0));
+    clear();
     for (; from != to; ++from)
       emplace_back(*from);
   }
+
+  void clear() { std::destroy_n(first, std::exchange(count, 0)); }
 
   /// The arguments must not be elements of this vector.
   template <typename... Arguments>
@@ -77,6 +84,6 @@ private:
   alignas(T) std::byte room[Room * sizeof(T)];
 };
 
-} // namespace sarek::python
+} // namespace sarek::abi
 
-#endif // SAREK_PYTHON_SMALLVECTOR_H
+#endif // SAREK_ABI_SMALLVECTOR_H
