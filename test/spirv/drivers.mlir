@@ -1,9 +1,9 @@
 // The code keeps clear of what drivers get wrong.
 
-// RUN: sarek-opt %s --sarek-lower-to-spirv='block=64 arch=vulkan1.2+int64+fused_fma+approx' \
+// RUN: sarek-opt %s --sarek-lower-to-spirv='block=64 arch=vulkan1.2+int8+int64+fused_fma+approx' \
 // RUN:   | FileCheck %s --implicit-check-not='{{spirv.(UDiv|SDiv|UMod).*: i64}}'
 // RUN: sarek-opt %s --verify-diagnostics -o /dev/null \
-// RUN:   --sarek-lower-to-spirv='block=64 arch=vulkan1.2+int64+small_stack'
+// RUN:   --sarek-lower-to-spirv='block=64 arch=vulkan1.2+int8+int64+small_stack'
 
 // CHECK-LABEL: spirv.func @divides
 // CHECK:       spirv.UDiv {{.*}} : i32
@@ -22,6 +22,17 @@ sarek.kernel @constant(%out: memref<f32>) {
   %x = arith.constant 0.7 : f32
   %y = math.exp2 %x : f32
   memref.store %y, %out[] : memref<f32>
+}
+
+// CHECK-LABEL: spirv.func @bits_of_a_byte
+// CHECK:       %[[WIDE:.*]] = spirv.UConvert {{.*}} : i8 to i32
+// CHECK:       %[[HIDDEN:.*]] = spirv.BitwiseXor %[[WIDE]],
+// CHECK-NEXT:  spirv.BitCount %[[HIDDEN]]
+sarek.kernel @bits_of_a_byte(%out: memref<i32>, %x: i32) {
+  %byte = arith.trunci %x : i32 to i8
+  %wide = arith.extui %byte : i8 to i32
+  %count = math.ctpop %wide : i32
+  memref.store %count, %out[] : memref<i32>
 }
 
 sarek.kernel @large(%out: memref<i32>, %i: index, %j: index, %x: i32) {

@@ -47,13 +47,20 @@ FAULTS = {
 }
 
 
+def plant(fault):
+    """Gives the fault's source file, and that file's text with the fault."""
+    name, right, wrong = FAULTS[fault]
+    source = ROOT / "lib" / name
+    if source.read_text().count(right) != 1:
+        sys.exit(f"{source} must have '{right}' exactly once")
+    return source, source.read_text().replace(right, wrong)
+
+
 def build_engine(build, fault, folder):
     """Links the faulty object first, so that its twin stays in the archive."""
-    name, right, wrong = FAULTS[fault]
-    source, copy = ROOT / "lib" / name, folder / "Faulty.cpp"
-    if source.read_text().count(right) != 1:
-        sys.exit(f"{source} no longer has '{right}' once")
-    copy.write_text(source.read_text().replace(right, wrong))
+    source, text = plant(fault)
+    copy = folder / "Faulty.cpp"
+    copy.write_text(text)
     commands = json.loads((build / "compile_commands.json").read_text())
     (command,) = (one["command"] for one in commands if one["file"] == str(source))
     flags = command.partition(" -o ")[0]
@@ -73,7 +80,12 @@ def main():
     parser.add_argument("faults", nargs="*", help=f"some of {', '.join(FAULTS)}")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--count", default="1000", help="the most kernels to try")
+    parser.add_argument("--list", action="store_true", help="only find the lines")
     options = parser.parse_args()
+    if options.list:
+        for fault in options.faults or FAULTS:
+            print(f"{fault}: {plant(fault)[0]}")
+        return
     compare = [sys.executable, Path(__file__).with_name("compare.py"), "--fail-fast"]
     missed = False
     for fault in options.faults or FAULTS:
