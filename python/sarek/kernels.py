@@ -12,6 +12,7 @@ from .errors import LaunchError
 from .frontend import ArrayType, Definition, Kind, read_parameters
 from .frontend.annotations import find_constants
 from .frontend.diagnostics import Diagnostic, Location
+from .frontend.pickling import is_importable
 from .locks import translating
 from .saved import Block, Path
 from .specializations import Specialization, list_kinds, specialize
@@ -192,8 +193,9 @@ class Kernel(Launchable):
         return [specialize(self.definition, kinds, self.checked) for kinds in widest]
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        if self.definition.is_importable(self):
-            return self.definition.__qualname__
+        name = self.definition.__qualname__
+        if is_importable(self, self.definition.__module__, name):
+            return name
         return Kernel, (self.definition, self.checked)
 
 

@@ -89,10 +89,6 @@ class Function:
 
     __signature__ = signature
 
-    def is_importable(self, holder: object) -> bool:
-        """Whether another process finds `holder` under this function's name."""
-        return pickling.is_importable(holder, self.__module__, self.__qualname__)
-
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self.python(*arguments, **keywords)
 
@@ -103,7 +99,7 @@ class Function:
         return f"<sarek function {self.__qualname__}>"
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        if self.is_importable(self):
+        if pickling.is_importable(self, self.__module__, self.__qualname__):
             return self.__qualname__
         return pickling.reduce_function(self, adopt)
 

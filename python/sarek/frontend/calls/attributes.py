@@ -10,15 +10,13 @@ from ..inference.frame import Frame, implements
 from ..ir.operands import (
     Composite,
     Literal,
-    Operand,
     Static,
     describe,
     is_array,
     is_tuple,
-    kind_of,
     type_of,
 )
-from ..ir.values import Value
+from ..ir.values import Operand, Value
 from ..operations import arrays
 from ..operations.arithmetic import fold
 from ..operations.conversions import constant, split
@@ -85,7 +83,7 @@ def _conjugate(value: Any) -> None:
 
 @implements(_conjugate)
 def conjugate(f: Frame, value: Operand) -> Operand:
-    if kind_of(value) != "c":
+    if value.kind != "c":
         return value
     return apply(f, common([value]), [value], lambda b, z: b.simple("complex.conj", z))
 
@@ -99,13 +97,13 @@ def _of_number(f: Frame, value: Operand, name: str) -> Operand | None:
         return None
     if isinstance(value, Literal):
         return fold(lambda number: getattr(number, name), value)
-    if kind_of(value) == "c":
+    if value.kind == "c":
         return measure(f, name[:2], value)
     if name == "real":
         return value
     if isinstance(value, Value):
         return constant(f, 0, value.scalar)
-    return Literal(0.0 if kind_of(value) == "f" else 0)
+    return Literal(0.0 if value.kind == "f" else 0)
 
 
 def _find_class(f: Frame, layout: Type, member: str) -> type | None:
@@ -162,7 +160,7 @@ def get_attribute(f: Frame, value: Operand, name: str) -> Operand:
     found: Operand | None = None
     if isinstance(value, Static):
         return _of_static(f, value.value, name)
-    if kind_of(value):
+    if value.kind:
         found = _of_number(f, value, name)
     elif isinstance(value, Value):
         found = (_of_array if is_array(value) else _of_aggregate)(f, value, name)

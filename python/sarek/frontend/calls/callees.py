@@ -16,8 +16,8 @@ from ..function import Definition, Function, adopt
 from ..inference.frame import BUILT_INS, Frame
 from ..inference.scopes import Scope
 from ..inference.variables import Closure
-from ..ir.operands import Composite, Operand, Static, describe, has_tag
-from ..ir.values import Value
+from ..ir.operands import Composite, Static, describe, has_tag
+from ..ir.values import Operand, Value
 from ..operations.conversions import convert, unpack
 from ..operations.host_values import BOUND, as_type
 from ..operations.records import construct

@@ -11,8 +11,8 @@ from ..inference.scopes import EMPTY_SCOPE, Scope, Variable, root_of, walk
 from ..inference.variables import assign, conform, list_closures, read_annotation
 from ..ir.builder import names
 from ..ir.module import quote, spell_name
-from ..ir.operands import NONE, Composite, Operand, describe, form, leaves, renew
-from ..ir.values import Value
+from ..ir.operands import NONE, Composite, describe, form, leaves, renew
+from ..ir.values import Operand, Value
 from ..types import RecordType, Type
 
 #: Calls within calls. Recursion on constants that does not end is stopped here.

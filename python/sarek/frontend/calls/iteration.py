@@ -7,23 +7,11 @@ from ... import language
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.module import quote
-from ..ir.operands import (
-    Composite,
-    Literal,
-    Operand,
-    basis_of,
-    describe,
-    has_tag,
-    is_array,
-    is_tuple,
-    kind_of,
-    known_integer,
-    literal_integer,
-)
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, Literal, describe, has_tag, is_array, is_tuple
+from ..ir.values import Basis, Operand, Value
 from ..operations import arrays
 from ..operations.arithmetic import binary
-from ..operations.conversions import cast, constant, convert, split
+from ..operations.conversions import cast, constant, convert, try_split
 from ..operations.host_values import lower
 from ..operations.promotion import default_type
 from ..types import I32, I64, U32, U64, FixedArrayType, Scalar
@@ -45,9 +33,9 @@ def _range(
         [first, stop, step or Literal(1)] if stop else [Literal(0), first, Literal(1)]
     )
     for bound in bounds:
-        if kind_of(bound) not in ("b", "i", "u"):
+        if bound.kind not in ("b", "i", "u"):
             raise Diagnostic(f"range() takes integers, not {describe(bound)}")
-    if literal_integer(bounds[2]) == 0:
+    if bounds[2].literal_integer == 0:
         raise Diagnostic("the step of a range cannot be zero")
     return Composite("range", bounds)
 
@@ -73,7 +61,7 @@ def _reversed(f: Frame, iterable: Operand, /) -> Operand:
 
 @implements(language.unroll)
 def _unroll(f: Frame, iterable: Operand, factor: Operand | None = None) -> Operand:
-    if factor and (known_integer(factor) or 0) < 1:
+    if factor and (factor.known_integer or 0) < 1:
         raise Diagnostic("the factor must be a positive constant")
     if not factor and try_list_items(f, iterable) is None:
         raise Diagnostic(
@@ -86,12 +74,8 @@ def _unroll(f: Frame, iterable: Operand, factor: Operand | None = None) -> Opera
 
 def try_list_items(f: Frame, value: Operand) -> list[Operand] | None:
     """The items, if their number is known at compile time."""
-    if isinstance(value, Value):
-        return split(f, value) if isinstance(value.type, FixedArrayType) else None
-    if not isinstance(value, Composite):
-        return None
-    if is_tuple(value):
-        return list(value.items)
+    if not isinstance(value, Composite) or is_tuple(value):
+        return try_split(f, value)
     if value.tag == "range":
         bounds = [item.value for item in value.items if isinstance(item, Literal)]
         numbers = range(*bounds)[: _MAX_LISTED + 1] if len(bounds) == 3 else None
@@ -146,7 +130,7 @@ def _range_type(start: Operand, stop: Operand) -> Scalar:
 
 def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Counter:
     scalar = _range_type(start, stop)
-    known = known_integer(step) or None
+    known = step.known_integer or None
     is_wide = scalar is not I32 or (
         isinstance(step, Value) and step.range[1] > I32.high
     )
@@ -163,7 +147,7 @@ def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Coun
     if is_falling:
         masks.append(constant(f, -1, counted))
     elif stride.range[0] < 1:
-        if kind_of(step) == "i" and stride.range[0] < 0:
+        if step.kind == "i" and stride.range[0] < 0:
             masks.append(
                 f.simple("arith.shrsi", stride, constant(f, counted.bits - 1, counted))
             )
@@ -181,7 +165,7 @@ def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Coun
         if not masks:
             counter.within(first.range[0], last.range[1] - 1)
         made = cast(f, flip(counter), scalar).as_python_int()
-        return made.based_on(max(Basis.THREAD, basis_of([start])))
+        return made.based_on(max(Basis.THREAD, start.basis))
 
     has_trips = False
     if scalar is not U64 and (is_falling or not masks):
@@ -197,7 +181,7 @@ class _Sequence(NamedTuple):
 
 def _count_trips(f: Frame, counter: Counter) -> Operand:
     """Counts the iterations in 64 bits, which hold the span of any narrower range."""
-    ends = [end for part in counter[:3] if (end := known_integer(part)) is not None]
+    ends = [end for part in counter[:3] if (end := part.known_integer) is not None]
     if len(ends) == 3 and ends[2]:
         return Literal(max(0, -((ends[0] - ends[1]) // ends[2])))
     start, stop, step = (cast(f, part, I64) for part in counter[:3])
@@ -282,7 +266,7 @@ def is_written_out(value: Operand) -> bool:
     if not isinstance(value, Composite) or value.tag == "range":
         return False
     if is_tuple(value):
-        return len(value.items) <= 64 or not all(map(kind_of, value.items))
+        return len(value.items) <= 64 or not all(item.kind for item in value.items)
     if value.tag == "unroll":
         return len(value.items) == 1
     return any(map(is_written_out, value.items))

@@ -13,20 +13,14 @@ from ..ir.builder import Builder
 from ..ir.operands import (
     Composite,
     Literal,
-    Operand,
     Static,
     Weak,
-    basis_of,
     describe,
     hull,
     is_array,
     is_tuple,
-    kind_of,
-    known_integer,
-    literal_integer,
-    static_of,
 )
-from ..ir.values import Basis, Value
+from ..ir.values import Basis, Operand, Value, basis_of
 from ..operations import arrays
 from ..operations.conversions import (
     cast,
@@ -181,15 +175,15 @@ def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
             for item in index.items:
                 found = found and _find_member(f, found, item)
             return found
-        step, known = arrays.to_index(f, index, type.length), literal_integer(index)
+        step, known = arrays.to_index(f, index, type.length), index.literal_integer
         return base.step(step if known is None else str(known), type.element)
     if isinstance(type, RecordType):
-        if isinstance(name := static_of(index), str):
+        if isinstance(name := index.static, str):
             if name not in type.names:
                 raise Diagnostic(f"{type} has no field '{name}'")
             return _find_field(base, name)
-        if type.is_tuple and known_integer(index) in range(len(type.names)):
-            return _find_field(base, f"f{known_integer(index)}")
+        if type.is_tuple and index.known_integer in range(len(type.names)):
+            return _find_field(base, f"f{index.known_integer}")
     return None
 
 
@@ -205,15 +199,15 @@ def _index_static(f: Frame, holder: Any, key: Any) -> Operand:
 
 
 def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
-    items, known = base.items, known_integer(index)
+    items, known = base.items, index.known_integer
     if arrays.is_slice(index):
         with diagnosing(TypeError, ValueError):
             return Composite(tuple, items[slice(*map(lower, index.items))])
     if known is not None and -len(items) <= known < len(items):
         return items[known]
-    if literal_integer(index) is not None:
+    if index.literal_integer is not None:
         raise Diagnostic(f"the index {known} is outside a tuple of {len(items)}")
-    if kind_of(index) == "i" and (at := settle(f, index)).range[0] < 0:
+    if index.kind == "i" and (at := settle(f, index)).range[0] < 0:
         at = cast(f, at, I32) if at.scalar.bits < 32 else at
         from_end = f.simple("arith.addi", at, constant(f, len(items), at.scalar))
         index = f.select(f.compare("slt", at, constant(f, 0, at.scalar)), from_end, at)
@@ -240,7 +234,7 @@ def choose(f: Frame, items: list[Operand], position: str) -> Operand:
         packed = pack(b, members, FixedArrayType(element, len(items)))
         return settle(b, load(b, Reference(packed, None, (position,), element)))
 
-    if items and all(map(kind_of, items)):
+    if items and all(item.kind for item in items):
         target = join(items)
         if isinstance(target, Scalar):
             return derive(pick(f, target), items)

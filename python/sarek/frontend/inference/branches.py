@@ -7,7 +7,6 @@ from ..diagnostics import Diagnostic, Pending
 from ..ir.builder import Block, Builder
 from ..ir.operands import (
     Literal,
-    Operand,
     Unusable,
     Weak,
     WeakType,
@@ -18,7 +17,7 @@ from ..ir.operands import (
     leaves,
     renew,
 )
-from ..ir.values import Basis, Value
+from ..ir.values import Basis, Operand, Value
 from ..operations.conversions import convert
 from ..operations.promotion import common
 from ..types import Scalar

@@ -18,7 +18,8 @@ from ..diagnostics import Diagnostic, Location, Pending, unsupported
 from ..function import Function
 from ..ir.builder import Block, Builder
 from ..ir.module import Module
-from ..ir.operands import Operand, Unusable, leaves
+from ..ir.operands import Unusable, leaves
+from ..ir.values import Operand
 from ..ir.widths import Width
 from ..operations.host_values import lift
 from ..source import SourceError

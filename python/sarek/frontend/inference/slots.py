@@ -14,17 +14,15 @@ from ..ir.builder import Builder
 from ..ir.operands import (
     Composite,
     Literal,
-    Operand,
     StoredWeak,
     Weak,
     WeakType,
     describe,
     form,
     hull,
-    kind_of,
     with_floor,
 )
-from ..ir.values import Basis, Value
+from ..ir.values import Basis, Operand, Value
 from ..ir.widths import Width
 from ..operations.arrays import cast_array
 from ..operations.conversions import convert
@@ -142,7 +140,7 @@ class Slot:
             return
         progress, before = self._progress, self._state()
         was_empty, was_open = self._target is None, self._is_open_integer
-        if kind_of(value):
+        if value.kind:
             self._accept_number(value)
         else:
             assert isinstance(value, Value)

@@ -17,18 +17,15 @@ from ..function import Function
 from ..ir.operands import (
     Composite,
     Literal,
-    Operand,
     StoredWeak,
     Unusable,
     Weak,
     describe,
     is_array,
-    is_none,
-    kind_of,
-    known_integer,
     leaves,
     with_floor,
 )
+from ..ir.values import Operand
 from ..operations.conversions import convert, derive, retype, settle, unpack
 from ..operations.deferred import apply, store_weak
 from ..operations.host_values import lower
@@ -167,8 +164,8 @@ def read_annotation(f: Frame, node: ast.expr | None) -> Annotation:
 
 def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Operand:
     """Converts a value as a store would, or checks that it is what is asked for."""
-    kind = kind_of(value)
-    if annotation is None or is_none(value):
+    kind = value.kind
+    if annotation is None or value.is_none:
         return value
     if isinstance(annotation, Type):
         try:
@@ -180,7 +177,7 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
         is_signed = isinstance(annotation, Scalar) and annotation.kind == "i"
         return derive(made, [value]) if is_signed else unpack(f, made)
     if isinstance(annotation, ConstAnnotation):
-        if (known := known_integer(value)) is not None:
+        if (known := value.known_integer) is not None:
             return Literal(known)
         if leaves(value) or isinstance(value, Weak):
             raise Diagnostic(f"{what} must be known at compile time")

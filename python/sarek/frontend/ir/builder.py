@@ -7,7 +7,7 @@ from ..dependencies import Dependencies
 from ..diagnostics import Diagnostic, Location
 from ..types import BOOL, ArrayType, Scalar, Type
 from .module import Module
-from .values import Basis, Value
+from .values import Value, basis_of
 
 #: Past this many ops, a branch is cheaper than computing both sides.
 _MAX_SPECULATED_OPS = 16
@@ -89,9 +89,7 @@ class Builder:
         """Emits an op with one result. `of` lists all that the result depends on."""
         result = self.new_value(type)
         self.emit(text, [result], pure)
-        if of is not None:
-            result.based_on(max((x.basis for x in of), default=Basis.ARGUMENTS))
-        return result
+        return result if of is None else result.based_on(basis_of(of))
 
     def simple(self, name: str, *operands: Value, pure: bool = True) -> Value:
         """An op whose operands and result have one type."""

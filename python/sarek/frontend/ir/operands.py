@@ -11,23 +11,22 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeGuard
 
 from ...language import Axes
-from ..types import BOOL, F64, ArrayType, Scalar, Type, identify
+from ..types import F64, ArrayType, Scalar, Type, identify
 from .builder import Builder
-from .values import Basis, Term, Value
+from .values import Basis, Operand, Term, Value
 from .widths import Width
 
 
-class Literal:
+class Literal(Operand):
     """A Python number that is known at compile time. Its use decides its type."""
-
-    basis = Basis.ARGUMENTS
 
     def __init__(self, value: Any, at_least_32: bool = False) -> None:
         self.value = value
-        self.kind = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
+        self.kind: str = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
         #: Set once it has been assigned to a variable.
         self.at_least_32 = at_least_32
-        self.bounds = (value, value) if self.kind == "i" else None
+        if self.kind == "i":
+            self.literal_integer, self.bounds = value, (value, value)
         self.term = Term(is_negated=self.kind != "c" and value < 0)
 
 
@@ -49,7 +48,7 @@ class WeakType(NamedTuple):
     is_exact: bool = False
 
 
-class Weak:
+class Weak(Operand):
     """A run-time number whose type its use decides, such as `i / n`.
 
     `make` emits it for a wanted type. It is pure, so it may run late, or twice.
@@ -61,25 +60,15 @@ class Weak:
         make: Callable[[Builder, Scalar], Value],
         operands: Sequence[Operand] = (),
     ) -> None:
-        self.type, self.make = type, make
+        self.type, self.make, self.basis = type, make, type.basis
+        self.kind: str = type.kind
         #: The two integers, if it is their quotient.
         self.ratio: tuple[Operand, Operand] | None = None
-        #: Of an integer that is one of some literals: the lowest and the highest.
-        self.bounds: tuple[int, int] | None = None
-        self.term = Term()
         weak = [item for item in operands if isinstance(item, Weak)]
         #: Whether it is computed from an integer whose slot has no type yet.
         self.awaits_type: bool = any(item.awaits_type for item in weak)
         #: The widths of the held floats that it is computed from.
         self.widths: set[Width] = {width for item in weak for width in item.widths}
-
-    @property
-    def kind(self) -> str:
-        return self.type.kind
-
-    @property
-    def basis(self) -> Basis:
-        return self.type.basis
 
     @property
     def at_least_32(self) -> bool:
@@ -99,34 +88,29 @@ class StoredWeak(Weak):
         return made
 
 
-class Static:
+class Static(Operand):
     """Any other object that is known at compile time: a type, a function or None."""
 
     def __init__(self, value: Any) -> None:
-        self.value = value
+        self.value = self.static = value
+        self.is_none = value is None
 
 
-class Composite:
+class Composite(Operand):
     """Values that travel together: a tuple, a range, a closure, a bound method."""
 
     def __init__(self, tag: Hashable, items: Sequence[Operand]) -> None:
         self.tag, self.items = tag, tuple(items)
 
 
-class Unusable:
+class Unusable(Operand):
     """A variable that must not be read. An empty reason means an earlier error."""
 
     def __init__(self, reason: str = "") -> None:
         self.reason = reason
 
 
-Operand = Value | Literal | Weak | Static | Composite | Unusable
-
 NONE = Static(None)
-
-
-def is_none(value: Operand) -> bool:
-    return isinstance(value, Static) and value.value is None
 
 
 def is_array(value: Operand) -> TypeGuard[Value]:
@@ -148,46 +132,13 @@ def type_of(value: Operand) -> Type | ArrayType | None:
     return value.type if isinstance(value, Value) else None
 
 
-def static_of(value: Operand) -> Any:
-    """The host's object in a Static, and None for any other operand."""
-    return value.value if isinstance(value, Static) else None
-
-
-def kind_of(value: Operand) -> str | None:
-    """One of "b", "i", "u", "f" and "c" for a number, and else None."""
-    if isinstance(value, Literal | Weak):
-        return value.kind
-    if isinstance(value, Value) and isinstance(value.type, Scalar):
-        return value.type.kind
-    return None
-
-
-def is_integer(value: Operand) -> bool:
-    return kind_of(value) in ("i", "u")
-
-
-def is_python_int(value: Operand) -> bool:
-    """Whether it would be an `int`, and not NumPy's, if Python ran the function."""
-    return is_integer(value) and not (isinstance(value, Value) and value.in_numpy)
-
-
 def are_literals(values: Sequence[Operand]) -> TypeGuard[Sequence[Literal]]:
     return all(isinstance(value, Literal) for value in values)
 
 
-def basis_of(values: Iterable[Operand]) -> Basis:
-    found = Basis.ARGUMENTS
-    for value in values:
-        if isinstance(value, Composite):
-            found = max(found, basis_of(value.items))
-        elif isinstance(value, Value | Weak):
-            found = max(found, value.basis)
-    return found
-
-
 def hull(values: Iterable[Operand]) -> tuple[int, int] | None:
     """The range of integers that all have bounds."""
-    ranges = [getattr(value, "bounds", None) for value in values]
+    ranges = [value.bounds for value in values]
     ends = [end for bounds in ranges for end in bounds or ()]
     return (min(ends), max(ends)) if ends and all(ranges) else None
 
@@ -200,21 +151,6 @@ def with_floor(value: Operand, at_least_32: bool) -> Operand:
         value = copy.copy(value)
         value.type = value.type._replace(at_least_32=at_least_32)
     return value
-
-
-def literal_integer(value: Operand) -> int | None:
-    return value.value if isinstance(value, Literal) and value.kind == "i" else None
-
-
-def known_integer(value: Operand) -> int | None:
-    """Like `literal_integer`, but it also finds a typed value that is constant.
-
-    No error or type may depend on such a value. Conditions on it are not folded, so the
-    code may never run.
-    """
-    if isinstance(value, Value) and value.bounds and value.type is not BOOL:
-        return value.bounds[0] if value.bounds[0] == value.bounds[1] else None
-    return literal_integer(value)
 
 
 def describe(value: Operand) -> str:
@@ -272,7 +208,7 @@ def form(value: Operand, *, roughly: bool = False) -> Hashable:
     if isinstance(value, Composite):
         items = tuple(form(item, roughly=roughly) for item in value.items)
         return value.tag, items
-    if roughly and kind_of(value):
+    if roughly and value.kind:
         return "number"
     if roughly and isinstance(value, Value) and isinstance(value.type, ArrayType):
         return value.type.element.text, value.type.rank, value.type.shared
@@ -284,4 +220,5 @@ def form(value: Operand, *, roughly: bool = False) -> Hashable:
         return "static", identify(value.value)
     if isinstance(value, Value):
         return value.type, value.basis, value.in_numpy
+    assert isinstance(value, Unusable)
     return "unusable", value.reason

@@ -2,7 +2,8 @@
 
 import copy
 import enum
-from typing import NamedTuple, Self
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
 
 from ..types import ArrayType, Scalar, Type
 
@@ -28,23 +29,55 @@ class Term(NamedTuple):
     is_negated: bool = False
 
 
-class Value:
+class Operand:
+    """What an expression evaluates to. `operands.py` has the other subclasses."""
+
+    #: One of "b", "i", "u", "f" and "c" for a number, as in NumPy, and else None.
+    kind: str | None = None
+    basis = Basis.ARGUMENTS
+    term = Term()
+    #: What is known of an integer's range, beyond its type.
+    bounds: tuple[int, int] | None = None
+    #: An integer's type where Python runs the function; None for a Python int. It can
+    #: be narrower than its type here, as for the sum of a byte and a Python int.
+    in_numpy: Scalar | None = None
+    #: The number, if it is a Literal of an int.
+    literal_integer: int | None = None
+    #: The host's object, if it is a Static.
+    static: Any = None
+    is_none = False
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in ("i", "u")
+
+    @property
+    def is_python_int(self) -> bool:
+        return self.is_integer and not self.in_numpy
+
+    @property
+    def known_integer(self) -> int | None:
+        """Like `literal_integer`, but also for a typed value that is constant.
+
+        No error or type may depend on such a value. Conditions on it are not folded,
+        so the code may never run.
+        """
+        return self.literal_integer
+
+
+class Value(Operand):
     """An SSA value of the emitted code."""
 
     def __init__(self, type: Type | ArrayType, name: str) -> None:
         self.type, self.name = type, name
         self.basis = Basis.THREAD
-        #: An integer's type where Python runs the function; None for a Python int.
-        #: It can be narrower than `type`, as for the sum of a byte and a Python int.
-        self.in_numpy = type if isinstance(type, Scalar) and type.is_integer else None
-        #: What is known of an integer's range, beyond its type.
-        self.bounds: tuple[int, int] | None = None
+        if isinstance(type, Scalar):
+            self.kind, self.in_numpy = type.kind, type if type.is_integer else None
         #: The id that it is, such as "block_dim x".
         self.origin = ""
         #: The float that an integer was made from. Python's integers have no
         #: limit, so a wider type is made from that again.
         self.source: Value | None = None
-        self.term = Term()
 
     @property
     def scalar(self) -> Scalar:
@@ -59,6 +92,11 @@ class Value:
     @property
     def range(self) -> tuple[int, int]:
         return self.bounds or (self.scalar.low, self.scalar.high)
+
+    @property
+    def known_integer(self) -> int | None:
+        is_known = self.is_integer and self.bounds and self.bounds[0] == self.bounds[1]
+        return self.range[0] if is_known else None
 
     def within(self, low: int, high: int) -> Self:
         """Notes a range, unless the value could have wrapped."""
@@ -82,3 +120,7 @@ class Value:
 
     def __str__(self) -> str:
         return self.name
+
+
+def basis_of(values: Iterable[Operand]) -> Basis:
+    return max([value.basis for value in values], default=Basis.ARGUMENTS)

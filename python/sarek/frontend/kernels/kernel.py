@@ -12,8 +12,8 @@ from ..diagnostics import Diagnostic, Location, Pending
 from ..function import Definition, Function, Translation
 from ..inference.frame import Frame, FunctionInstance, Session
 from ..ir.module import spell_name
-from ..ir.operands import Composite, Operand, Weak, is_none, is_tuple
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, Weak, is_tuple
+from ..ir.values import Basis, Operand, Value
 from ..library import (  # noqa: F401
     builtin_functions,
     complex_functions,
@@ -204,7 +204,7 @@ def infer_result(
         f = Frame(session, instance)
         arguments = [make(f, at, kind) for at, kind in enumerate(kinds)]
         result = call(f, f.lift(callee), arguments, {})
-        found = None if is_none(result) else _as_element(f, result, bool(ints)).type
+        found = None if result.is_none else _as_element(f, result, bool(ints)).type
         if isinstance(found, ArrayType):
             raise Diagnostic("expected a function that returns a value, not an array")
         return found

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from ..inference.frame import Frame
-from ..ir.operands import Composite, Operand, StoredWeak, WeakType
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, StoredWeak, WeakType
+from ..ir.values import Basis, Operand, Value
 from ..operations.conversions import unpack
 from ..operations.deferred import carrier_type
 from ..types import (

@@ -18,21 +18,13 @@ from ..ir.builder import Builder
 from ..ir.operands import (
     Composite,
     Literal,
-    Operand,
     Static,
     Weak,
     are_literals,
-    basis_of,
     describe,
     is_array,
-    is_none,
-    is_python_int,
-    kind_of,
-    known_integer,
-    static_of,
 )
-from ..ir.values import Basis, Value
-from ..operations import arrays
+from ..ir.values import Basis, Operand, Value
 from ..operations.arithmetic import binary, fold, math_op
 from ..operations.conversions import (
     as_operand,
@@ -52,7 +44,7 @@ from ..types import F32, F64, I32, I64, U64, Scalar
 
 def need_real(name: str, *values: Operand) -> None:
     for value in values:
-        if kind_of(value) in (None, "c"):
+        if value.kind in (None, "c"):
             raise Diagnostic(f"{name}() takes real numbers, not {describe(value)}")
 
 
@@ -65,11 +57,10 @@ def call_formula(name: str, f: Frame, /, *values: Operand, **named: Operand) -> 
 
 @implements(len)
 def _len(f: Frame, value: Operand, /) -> Operand:
-    if is_array(value) and value.array.rank:
-        return arrays.extent(f, value, 0)
-    if isinstance(text := static_of(value), str):
+    if isinstance(text := value.static, str):
         return Literal(len(text))
-    if kind_of(value) or isinstance(value, Static) or is_array(value):
+    is_single = is_array(value) and not value.array.rank
+    if value.kind or isinstance(value, Static) or is_single:
         raise Diagnostic(f"{describe(value)} has no length")
     return as_sequence(f, value).length
 
@@ -89,7 +80,7 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
     ranges = [
         (part.scalar.low, part.scalar.high)
         if isinstance(part, Value)
-        else (known_integer(part) or 0,) * 2
+        else (part.known_integer or 0,) * 2
         for part in ratio
     ]
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
@@ -108,7 +99,7 @@ def to_integer(
     need_real(host.__name__, value)
     if isinstance(value, Literal):
         return fold(host, value)
-    if kind_of(value) != "f":
+    if value.kind != "f":
         return _to_python_int(f, value)
     ratio = value.ratio if isinstance(value, Weak) else None
     if ratio and (exact := _round_ratio(f, name, ratio)):
@@ -119,15 +110,15 @@ def to_integer(
     made = cast(f, whole, I64 if real.type is F64 else I32).as_python_int()
     made.source = whole
     # What is left of the float, as in `p - int(p)`, must have the same precision.
-    is_varying = real.type is F64 and basis_of([value]) is not Basis.ARGUMENTS
+    is_varying = real.type is F64 and value.basis is not Basis.ARGUMENTS
     return made.based_on(Basis.WIDE_DATA) if is_varying else made
 
 
 def _to_python_int(f: Frame, value: Operand) -> Operand:
     """People write `int(x[i])` so that what follows does not wrap."""
-    if not isinstance(value, Value) or is_python_int(value):
+    if not isinstance(value, Value) or value.is_python_int:
         return value
-    if kind_of(value) == "b":
+    if value.kind == "b":
         return cast(f, value, I32).as_python_int()
     return cast(f, value, I64 if I64.holds(*value.range) else U64).as_python_int()
 
@@ -141,7 +132,7 @@ def _int(f: Frame, value: Operand, /) -> Operand:
 def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
     if isinstance(value, Literal) and isinstance(ndigits, Literal):
         return fold(round, value, ndigits)
-    if ndigits and not is_none(ndigits):
+    if ndigits and not ndigits.is_none:
         hint = "scale it yourself, as in round(x * 100) / 100"
         raise Diagnostic(
             "round() to a number of digits is not supported in a kernel", hint
@@ -151,7 +142,7 @@ def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
 
 @implements(float)
 def _float(f: Frame, value: Operand, /) -> Operand:
-    if isinstance(text := static_of(value), str):
+    if isinstance(text := value.static, str):
         return fold(lambda: float(text))
     need_real("float", value)
     if isinstance(value, Literal):
@@ -164,7 +155,7 @@ def _float(f: Frame, value: Operand, /) -> Operand:
 @implements(complex)
 def _complex(f: Frame, real: Operand, imag: Operand | None = None) -> Operand:
     parts = [real] if imag is None else [real, imag]
-    if kind_of(real) != "c" or imag:
+    if real.kind != "c" or imag:
         need_real("complex", *parts)
     if are_literals(parts):
         return fold(complex, *parts)
@@ -183,7 +174,7 @@ def _abs(f: Frame, value: Operand, /) -> Operand:
         return call(f, method, [], {})
     if isinstance(value, Literal):
         return fold(abs, value)
-    if kind_of(value) == "c":
+    if value.kind == "c":
         return measure(f, "abs", value)
     need_real("abs", value)
 
@@ -233,7 +224,7 @@ def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operan
 @implements(np.maximum, given="maximum")
 def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
     need_real(name, x, y)
-    if "f" not in (kind_of(x), kind_of(y)):
+    if "f" not in (x.kind, y.kind):
         return _extreme(name[:3], f, x, y)
     return apply(
         f, common([x, y]), [x, y], lambda b, *xy: b.simple(f"arith.{name}f", *xy)

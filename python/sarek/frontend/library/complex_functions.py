@@ -14,8 +14,8 @@ import numpy as np
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.builder import Builder
-from ..ir.operands import Literal, Operand, describe, kind_of
-from ..ir.values import Value
+from ..ir.operands import Literal, describe
+from ..ir.values import Operand, Value
 from ..operations.arithmetic import fold, math_op
 from ..operations.conversions import constant, convert, make_complex, split_complex
 from ..operations.deferred import defer
@@ -78,7 +78,7 @@ def _rect(f: Frame, r: Operand, phi: Operand, /) -> Operand:
 
 @implements(cmath.exp)
 def _exp(f: Frame, z: Operand, /) -> Operand:
-    if kind_of(z) is None:
+    if z.kind is None:
         raise Diagnostic(f"exp() takes a number, not {describe(z)}")
     if isinstance(z, Literal):
         return fold(cmath.exp, z)

@@ -7,18 +7,8 @@ from ..calls.iteration import try_list_items
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.builder import names
-from ..ir.operands import (
-    NONE,
-    Composite,
-    Operand,
-    Static,
-    describe,
-    is_array,
-    is_integer,
-    kind_of,
-    known_integer,
-)
-from ..ir.values import Basis, Value
+from ..ir.operands import NONE, Composite, Static, describe, is_array
+from ..ir.values import Basis, Operand, Value
 from ..operations import arrays
 from ..operations.conversions import cast, convert, derive, retype, settle
 from ..operations.host_values import as_type, lower
@@ -33,11 +23,11 @@ _ATOMICS = [getattr(language, x) for x in language.__all__ if x.startswith("atom
 def _allocate(name: str, f: Frame, shape: Operand, dtype: Operand) -> Operand:
     element = as_type(dtype)
     extents = try_list_items(f, shape) if isinstance(shape, Composite) else [shape]
-    if not extents or not all(is_integer(extent) for extent in extents):
+    if not extents or not all(extent.is_integer for extent in extents):
         raise Diagnostic(
             f"a shape is an integer or a tuple of them, not {describe(shape)}"
         )
-    known = [size for extent in extents if (size := known_integer(extent)) is not None]
+    known = [size for extent in extents if (size := extent.known_integer) is not None]
     if any(not 0 < size <= I32.high for size in known):
         raise Diagnostic(f"an array cannot have the shape {tuple(known)}")
     is_static = len(known) == len(extents)
@@ -114,7 +104,7 @@ def _atomic(
 
 def _need_integers(*values: Operand) -> None:
     for value in values:
-        if not is_integer(value):
+        if not value.is_integer:
             raise Diagnostic(f"expected an integer, not {describe(value)}")
 
 
@@ -142,7 +132,7 @@ def _mul_hi(f: Frame, a: Operand, b: Operand) -> Operand:
 @implements(language.bitcast)
 def _bitcast(f: Frame, value: Operand, dtype: Operand) -> Operand:
     wanted = as_type(dtype)
-    if kind_of(value) == "f" and not isinstance(value, Value):
+    if value.kind == "f" and not isinstance(value, Value):
         # The bits that are asked for decide the width of a Python float.
         value = convert(f, value, SCALARS.get(f"f{wanted.size * 8}", F32))
     given = settle(f, value)

@@ -12,17 +12,8 @@ from ... import language
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.builder import Builder
-from ..ir.operands import (
-    Composite,
-    Literal,
-    Operand,
-    WeakType,
-    are_literals,
-    describe,
-    is_integer,
-    kind_of,
-)
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, Literal, WeakType, are_literals, describe
+from ..ir.values import Basis, Operand, Value
 from ..operations.arithmetic import binary, fold, math_op
 from ..operations.conversions import cast, constant, convert, settle
 from ..operations.deferred import apply
@@ -98,7 +89,7 @@ def _name_in_dialect(host: Any) -> str:
 @implements(np.floor, np.ceil, np.trunc, given=...)
 def _round_in_numpy(host: Any, f: Frame, x: Operand, /) -> Operand:
     """An integer stays as it is."""
-    return x if is_integer(x) else _unary(host, f, x)
+    return x if x.is_integer else _unary(host, f, x)
 
 
 @implements(math.floor, math.ceil, math.trunc, given=...)
@@ -148,7 +139,7 @@ def _classify(host: Any, f: Frame, x: Operand, /) -> Operand:
     need_real(name, x)
     if isinstance(x, Literal):
         return fold(getattr(math, name), x)
-    if kind_of(x) != "f":
+    if x.kind != "f":
         return Literal(name == "isfinite")
     real = settle(f, x)
     return f.op(f"math.{name} {real} : {real.type}", BOOL, of=[real])
@@ -157,7 +148,7 @@ def _classify(host: Any, f: Frame, x: Operand, /) -> Operand:
 @implements(math.ldexp, np.ldexp, given=...)
 def _ldexp(host: Any, f: Frame, x: Operand, exponent: Operand, /) -> Operand:
     need_real("ldexp", x)
-    if not is_integer(exponent):
+    if not exponent.is_integer:
         raise Diagnostic(f"the exponent must be an integer, not {describe(exponent)}")
     count = settle(f, exponent)
     if count.range[1] > I32.high:
@@ -209,7 +200,7 @@ def _modf(host: Any, f: Frame, x: Operand, /) -> Operand:
 
 @implements(*_find(math, "gcd isqrt lcm factorial comb perm"), given=...)
 def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
-    if not all(is_integer(value) for value in values):
+    if not all(value.is_integer for value in values):
         raise Diagnostic(f"{host.__name__}() takes integers")
     if are_literals(values):
         return fold(host, *values)

@@ -6,19 +6,8 @@ import re
 from ..diagnostics import Diagnostic, diagnosing
 from ..inference.frame import Frame, implements, translates
 from ..ir.module import quote
-from ..ir.operands import (
-    NONE,
-    Composite,
-    Literal,
-    Operand,
-    Static,
-    describe,
-    has_tag,
-    is_none,
-    is_tuple,
-    kind_of,
-)
-from ..ir.values import Value
+from ..ir.operands import NONE, Composite, Literal, Static, describe, has_tag, is_tuple
+from ..ir.values import Operand, Value
 from ..operations.conversions import cast, settle, split, split_complex
 from ..operations.host_values import lower
 from ..types import F32, F64, FixedArrayType, RecordType
@@ -69,14 +58,14 @@ class _Line:
     def show(self, value: Operand, *, is_nested: bool = False) -> None:
         if isinstance(value, Literal | Static):
             self.write(self.f.dependencies.ask(repr if is_nested else str, value.value))
-        elif kind_of(value):
+        elif value.kind:
             self.show_number(settle(self.f, value), "")
         elif has_tag(value, "f-string"):
             for part in value.items:
                 self.show(part)
         elif has_tag(value, "field"):
             field, specification = value.items[0], lower(value.items[1])
-            if specification and kind_of(field) in (None, "c"):
+            if specification and field.kind in (None, "c"):
                 raise Diagnostic(
                     f"{describe(field)} cannot take the format '{specification}'"
                 )
@@ -146,9 +135,9 @@ def _print(
 ) -> Operand:
     line = _Line(f)
     for position, value in enumerate(values):
-        line.write("" if position == 0 else " " if is_none(sep) else str(lower(sep)))
+        line.write("" if position == 0 else " " if sep.is_none else str(lower(sep)))
         line.show(value)
-    line.write("\n" if is_none(end) else str(lower(end)))
+    line.write("\n" if end.is_none else str(lower(end)))
     listed = f",{f.typed(line.values)}" if line.values else ""
     f.emit(f"sarek.printf {quote(line.format)}{listed}")
     return NONE

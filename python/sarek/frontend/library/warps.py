@@ -7,17 +7,8 @@ from typing import Any
 from ... import language
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
-from ..ir.operands import (
-    Composite,
-    Operand,
-    Static,
-    StoredWeak,
-    WeakType,
-    describe,
-    is_tuple,
-    kind_of,
-)
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, Static, StoredWeak, WeakType, describe, is_tuple
+from ..ir.values import Basis, Operand, Value
 from ..operations.conversions import (
     as_operand,
     cast,
@@ -57,7 +48,7 @@ def _map_numbers(
         items = enumerate(value.items)
         mapped = [_map_numbers(f, item, emit, (key, at)) for at, item in items]
         return Composite(value.tag, mapped)
-    if kind_of(value) in ("f", "c") and isinstance(weak := common([value]), WeakType):
+    if value.kind in ("f", "c") and isinstance(weak := common([value]), WeakType):
         # A Python float stays one, so the uses of the result decide its width.
         weak = weak._replace(basis=max(weak.basis, Basis.THREAD))
         width = f.width(key)
@@ -135,9 +126,7 @@ def _combine(host: Any, f: Frame, value: Operand, op: Operand | None = None) -> 
     if combiner is None:
         raise Diagnostic('op must be "add", "mul", "min", "max", "and", "or" or "xor"')
     is_logical = combiner in ("and", "or", "xor")
-    if (kind_of(value) == "f" and is_logical) or (
-        kind_of(value) == "c" and combiner != "add"
-    ):
+    if (value.kind == "f" and is_logical) or (value.kind == "c" and combiner != "add"):
         raise Diagnostic(f"'{combiner}' does not apply to {describe(value)}")
 
     def emit(x: Value) -> Value:
@@ -151,6 +140,6 @@ def _combine(host: Any, f: Frame, value: Operand, op: Operand | None = None) -> 
             return _accumulate(f, f"sarek.{name} {how}", x)
         return f.simple(f"sarek.{name} {how}", x, pure=False)
 
-    if not kind_of(value):
+    if not value.kind:
         raise Diagnostic(f"{name}() takes a number, not {describe(value)}")
     return _map_numbers(f, value, emit)

@@ -9,19 +9,8 @@ from typing import Any
 
 from ..diagnostics import Diagnostic
 from ..ir.builder import Builder
-from ..ir.operands import (
-    Literal,
-    Operand,
-    Weak,
-    WeakType,
-    basis_of,
-    describe,
-    is_python_int,
-    kind_of,
-    known_integer,
-    literal_integer,
-)
-from ..ir.values import Term, Value
+from ..ir.operands import Literal, Weak, WeakType, describe
+from ..ir.values import Operand, Term, Value, basis_of
 from ..types import BOOL, F32, I32, I64, U64
 from .conversions import cast, constant, convert, settle
 from .deferred import apply, defer
@@ -82,7 +71,7 @@ def _basic(symbol: str, b: Builder, x: Value, y: Value) -> Value:
 
 def _divide_integers(symbol: str, b: Builder, x: Value, y: Value) -> Value:
     """Emits `//` or `%` on integers. Both round down, as in Python."""
-    scalar, divisor = x.scalar, known_integer(y) or 0
+    scalar, divisor = x.scalar, y.known_integer or 0
     (low, high), is_remainder = x.range, symbol == "%"
     sign = "u" if scalar.kind == "u" else "s"
     if divisor > 0 and divisor & divisor - 1 == 0:
@@ -146,7 +135,7 @@ def _compute(symbol: str, b: Builder, x: Value, y: Value) -> Value:
 
 def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
     """Shifts `x`. As in NumPy, a count outside the width shifts out every bit."""
-    scalar, known = x.scalar, literal_integer(count)
+    scalar, known = x.scalar, count.literal_integer
     is_signed = symbol == ">>" and scalar.kind == "i"
     name = (
         "arith.shli" if symbol == "<<" else f"arith.shr{scalar.kind.replace('i', 's')}i"
@@ -185,21 +174,21 @@ def _find_shift_target(value: Operand, count: Operand) -> Target:
     if isinstance(value, Value) and value.scalar is not BOOL:
         types = {side.scalar for side in (value, count) if isinstance(side, Value)}
         has_no_common_type = U64 in types and any(type.kind == "i" for type in types)
-        if is_python_int(count) or has_no_common_type:
+        if count.is_python_int or has_no_common_type:
             return value.scalar
-        if is_python_int(value) and has_sign_clash([value, count]):
+        if value.is_python_int and has_sign_clash([value, count]):
             return value.scalar
     return common([value, count])
 
 
 def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
     operands = [left, right]
-    kinds = {kind_of(left), kind_of(right)}
+    kinds = {left.kind, right.kind}
     if None in kinds or (symbol in _BITWISE and kinds & {"f", "c"}):
         raise Diagnostic(
             f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
         )
-    is_inverse = symbol == "**" and _is_negated(right)
+    is_inverse = symbol == "**" and right.term.is_negated
     if kinds & {"f", "c"} or symbol == "/" or is_inverse:
         return common_float(operands, is_product=symbol in ("*", "/"))
     if symbol in ("<<", ">>"):
@@ -214,30 +203,21 @@ def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
     return target
 
 
-def _is_negated(value: Operand) -> bool:
-    return isinstance(value, Value | Literal | Weak) and value.term.is_negated
-
-
-def _written_as(term: Term, made: Operand) -> Operand:
-    if isinstance(made, Value | Weak):
-        made.term = term
-    return made
-
-
 def product_term(left: Operand, right: Operand) -> Term:
-    return Term(is_product=True, is_negated=_is_negated(left) != _is_negated(right))
+    is_negated = left.term.is_negated != right.term.is_negated
+    return Term(is_product=True, is_negated=is_negated)
 
 
 def _with_sign(b: Builder, made: Operand) -> Operand:
     """Makes an i64 of a Python int that is held as a u64, if it may be negative."""
-    if not isinstance(made, Value) or made.type is not U64 or not is_python_int(made):
+    if not isinstance(made, Value) or made.type is not U64 or not made.is_python_int:
         return made
     return made if made.bounds else cast(b, made, I64).as_python_int()
 
 
 def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     target = _find_target(symbol, left, right)
-    count = literal_integer(right)
+    count = right.literal_integer
     # A variable may be zero at a line that no thread reaches while it is.
     is_zero = isinstance(right, Literal) and right.at_least_32 and right.value == 0
     is_undefined = is_zero and symbol in ("/", "//", "%")
@@ -266,21 +246,22 @@ def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
         is_short = -1 <= count <= _MAX_EXPANDED_POWER
         if is_short or target.kind == "c":
             power = apply(b, target, [left], functools.partial(_expand_power, count))
-            is_product = count > 1 and target.kind == "f"
-            return _written_as(Term(is_product), power) if is_product else power
+            if count > 1 and target.kind == "f":
+                power.term = Term(is_product=True)
+            return power
     result = apply(b, target, [left, right], functools.partial(_compute, symbol))
     if symbol == "*" and target.kind == "f":
-        return _written_as(product_term(left, right), result)
+        result.term = product_term(left, right)
     if symbol == "-":
         return _with_sign(b, result)
-    is_ratio = symbol == "/" and {kind_of(left), kind_of(right)} <= {"i", "u"}
+    is_ratio = symbol == "/" and left.is_integer and right.is_integer
     if is_ratio and isinstance(result, Weak):
         result.ratio = left, right
     return result
 
 
 def unary(b: Builder, node: ast.unaryop, value: Operand) -> Operand:
-    (symbol, name), kind = OPERATORS[type(node)], kind_of(value)
+    (symbol, name), kind = OPERATORS[type(node)], value.kind
     if kind is None or (symbol == "~" and kind not in "iu"):
         hint = "write 'not'" if kind == "b" else ""
         raise Diagnostic(f"'{symbol}' does not apply to {describe(value)}", hint)
@@ -298,9 +279,9 @@ def unary(b: Builder, node: ast.unaryop, value: Operand) -> Operand:
             return _basic("-", b, constant(b, 0, scalar), x)
         return b.simple("complex.neg" if scalar.kind == "c" else "arith.negf", x)
 
-    target = WeakType("i", basis_of([value])) if kind == "b" else common([value])
+    target = WeakType("i", value.basis) if kind == "b" else common([value])
     made = apply(b, target, [value], compute)
     made = made if symbol == "+" else _with_sign(b, made)
-    if symbol == "-" and isinstance(value, Value | Weak):
-        return _written_as(value.term._replace(is_negated=not _is_negated(value)), made)
+    if symbol == "-":
+        made.term = Term(value.term.is_product, not value.term.is_negated)
     return made

@@ -6,22 +6,8 @@ from typing import TypeGuard
 
 from ..diagnostics import Diagnostic
 from ..ir.builder import Builder
-from ..ir.operands import (
-    Composite,
-    Literal,
-    Operand,
-    Static,
-    describe,
-    has_tag,
-    is_integer,
-    is_none,
-    is_tuple,
-    kind_of,
-    known_integer,
-    literal_integer,
-    static_of,
-)
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, Literal, Static, describe, has_tag, is_tuple
+from ..ir.values import Basis, Operand, Value
 from ..types import I32, I64, ArrayType
 from .arithmetic import binary
 from .conversions import constant, convert, retype, settle
@@ -33,10 +19,10 @@ def _index_op(b: Builder, text: str) -> str:
 
 
 def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
-    if not is_integer(value):
-        hint = "convert it with int(...), or divide with //" if kind_of(value) else ""
+    if not value.is_integer:
+        hint = "convert it with int(...), or divide with //" if value.kind else ""
         raise Diagnostic(f"an index must be an integer, not {describe(value)}", hint)
-    known = literal_integer(value)
+    known = value.literal_integer
     if known is None:
         whole = settle(b, value)
         name = "index_castui" if whole.scalar.kind == "u" else "index_cast"
@@ -80,7 +66,7 @@ def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:
     given = list(index.items) if is_tuple(index) else [index]
     at = len(given)
     for position, item in enumerate(given):
-        if static_of(item) is Ellipsis:
+        if item.static is Ellipsis:
             at = position
     given = given[:at] + given[at + 1 :]
     if len(given) > array.rank:
@@ -103,12 +89,12 @@ def to_indices(b: Builder, array: Value, subscripts: Sequence[Operand]) -> str:
 
 def _clamp(b: Builder, bound: Operand, length: Value, low: Value, high: Value) -> Value:
     """As in Python, a negative bound of a slice counts from the end."""
-    if not is_integer(bound):
+    if not bound.is_integer:
         raise Diagnostic(
             f"the bounds of a slice must be integers, not {describe(bound)}"
         )
     value = convert(b, bound, I64)
-    if kind_of(bound) == "u":
+    if bound.kind == "u":
         value = b.simple("arith.minui", value, length)
     elif value.range[0] < 0:
         is_negative = b.compare("slt", value, constant(b, 0, I64))
@@ -120,10 +106,10 @@ def _clamp(b: Builder, bound: Operand, length: Value, low: Value, high: Value) -
 def _resolve_slice(b: Builder, piece: Composite, whole: Operand) -> list[Operand]:
     """The offset, size and stride that a slice takes of an axis."""
     start, stop, stride = piece.items
-    step = 1 if is_none(stride) else known_integer(stride)
+    step = 1 if stride.is_none else stride.known_integer
     if not step:
         raise Diagnostic("the step of a slice must be a constant other than zero")
-    if step == 1 and is_none(start) and is_none(stop):
+    if step == 1 and start.is_none and stop.is_none:
         return [Literal(0), whole, Literal(1)]
     length, zero = convert(b, whole, I64), constant(b, 0, I64)
     low, high = zero, length
@@ -131,8 +117,8 @@ def _resolve_slice(b: Builder, piece: Composite, whole: Operand) -> list[Operand
         low = constant(b, -1, I64)
         high = b.simple("arith.addi", length, low)
     first, last = (low, high) if step > 0 else (high, low)
-    first = first if is_none(start) else _clamp(b, start, length, low, high)
-    last = last if is_none(stop) else _clamp(b, stop, length, low, high)
+    first = first if start.is_none else _clamp(b, start, length, low, high)
+    last = last if stop.is_none else _clamp(b, stop, length, low, high)
     span = b.simple("arith.subi", *((last, first) if step > 0 else (first, last)))
     count = b.simple("arith.maxsi", span, zero)
     if abs(step) > 1:
@@ -152,9 +138,7 @@ def view(b: Builder, array: Value, subscripts: Sequence[Operand]) -> Value:
             offset, count, step = _resolve_slice(b, subscript, extent(b, array, axis))
             offsets.append(to_index(b, offset))
             sizes.append(to_index(b, count))
-            strides.append(
-                _index_op(b, f"arith.constant {known_integer(step)} : index")
-            )
+            strides.append(_index_op(b, f"arith.constant {step.known_integer} : index"))
         else:
             known = array.array.shape
             offsets.append(to_index(b, subscript, known[axis] if known else None))

@@ -9,11 +9,20 @@ from ..annotations import is_type
 from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import round_to, type_of_dtype
 from ..ir.builder import Builder
-from ..ir.operands import Literal, Operand, Static, Weak, describe, is_tuple, kind_of
-from ..ir.values import Basis, Value
-from ..types import BOOL, F32, F64, I32, I64, U64, FixedArrayType, RecordType
+from ..ir.operands import Literal, Static, Weak, describe
+from ..ir.values import Basis, Operand, Value
+from ..types import BOOL, F32, F64, I32, I64, U64, RecordType
 from .arithmetic import math_op
-from .conversions import cast, combine, constant, convert, negate, settle, split
+from .conversions import (
+    cast,
+    combine,
+    constant,
+    convert,
+    negate,
+    settle,
+    split,
+    try_split,
+)
 from .operators import FOLDS, NAMES
 from .promotion import default_type, is_exact_in
 
@@ -61,7 +70,7 @@ def _with_literal(
     b: Builder, symbol: str, value: Operand, literal: Literal
 ) -> Condition:
     exact = literal.value
-    if kind_of(value) == "f":
+    if value.kind == "f":
         scalar = default_type([value, literal])
         is_narrowed = _needs_no_f64([value])
         scalar = F32 if is_narrowed else scalar
@@ -111,7 +120,7 @@ def _with_threshold(b: Builder, symbol: str, whole: Value, real: Value) -> Condi
 
 
 def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
-    kinds = kind_of(left), kind_of(right)
+    kinds = left.kind, right.kind
     if "c" in kinds and symbol not in ("==", "!="):
         raise Diagnostic("complex numbers have no order")
     if isinstance(left, Literal) and isinstance(right, Literal):
@@ -143,14 +152,6 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
     return _emit(b, symbol, convert(b, left, scalar), convert(b, right, scalar))
 
 
-def _members(b: Builder, value: Operand) -> list[Operand] | None:
-    if is_tuple(value):
-        return list(value.items)
-    if isinstance(value, Value) and isinstance(value.type, FixedArrayType):
-        return split(b, value)
-    return None
-
-
 def _sequences(
     b: Builder, symbol: str, left: list[Operand], right: list[Operand]
 ) -> Condition:
@@ -176,12 +177,12 @@ def _statics(b: Builder, symbol: str, left: Any, right: Any) -> bool:
 
 
 def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
-    if kind_of(left) and kind_of(right):
+    if left.kind and right.kind:
         with b.because("it is a Python float, and is compared"):
             return _numbers(b, symbol, left, right)
     if isinstance(left, Static) and isinstance(right, Static):
         return _statics(b, symbol, left.value, right.value)
-    first, second = _members(b, left), _members(b, right)
+    first, second = try_split(b, left), try_split(b, right)
     if first is not None and second is not None:
         return _sequences(b, symbol, first, second)
     if symbol in ("==", "!="):
@@ -209,6 +210,6 @@ def is_same(b: Builder, left: Operand, right: Operand) -> Condition:
         return b.dependencies.is_same(*values)
     if isinstance(left, Static) or isinstance(right, Static):
         return False
-    if kind_of(left) == kind_of(right) == "b":
+    if left.kind == right.kind == "b":
         return compare(b, "==", left, right)
     raise Diagnostic("'is' compares only with None, types and bools", "write '=='")

@@ -10,17 +10,8 @@ from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import round_to
 from ..ir.builder import Builder, names
 from ..ir.module import quote
-from ..ir.operands import (
-    Composite,
-    Literal,
-    Operand,
-    Static,
-    Weak,
-    describe,
-    is_tuple,
-    kind_of,
-)
-from ..ir.values import Value
+from ..ir.operands import Composite, Literal, Static, Weak, describe, is_tuple
+from ..ir.values import Operand, Value
 from ..types import (
     BOOL,
     ArrayType,
@@ -136,7 +127,7 @@ def cast(b: Builder, value: Value, to: Scalar) -> Value:
 
 
 def _convert_number(b: Builder, value: Operand, to: Scalar, explicit: bool) -> Value:
-    kind = kind_of(value)
+    kind = value.kind
     if kind is None:
         raise Diagnostic(f"expected a number of type {to}, not {describe(value)}")
     if kind == "c" and to.kind not in "bc":
@@ -204,6 +195,13 @@ def split(b: Builder, value: Value) -> list[Operand]:
     return parts
 
 
+def try_split(b: Builder, value: Operand) -> list[Operand] | None:
+    """The items of a tuple or a fixed array, and None for any other operand."""
+    if isinstance(value, Value) and isinstance(value.type, FixedArrayType):
+        return split(b, value)
+    return list(value.items) if is_tuple(value) else None
+
+
 def spell_step(type: Type | ArrayType, position: int) -> str:
     """One step of the path to a member."""
     if isinstance(type, RecordType) and not type.is_positional:
@@ -222,7 +220,7 @@ def settle(b: Builder, value: Operand) -> Value:
     """Makes one SSA value of an operand, in the type that it has if no use decides."""
     if isinstance(value, Value):
         return value
-    if kind_of(value):
+    if value.kind:
         with b.because(b.reason or _NO_USE):
             return derive(convert(b, value, default_type([value])), [value])
     if is_tuple(value) and value.items:
@@ -237,7 +235,7 @@ def truth(b: Builder, value: Operand) -> Value | bool:
     """Emits `bool(value)`. Returns a Python bool if that is known at compile time."""
     if isinstance(value, Literal):
         return bool(value.value)
-    if kind_of(value):
+    if value.kind:
         return convert(b, value, BOOL)
     if is_tuple(value):
         return bool(value.items)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from ..ir.builder import Builder
-from ..ir.operands import Operand, StoredWeak, Weak, WeakType
-from ..ir.values import Basis, Value
+from ..ir.operands import StoredWeak, Weak, WeakType
+from ..ir.values import Basis, Operand, Value
 from ..ir.widths import Width
 from ..types import F32, F64, I32, I64, Scalar
 from .conversions import cast, convert, derive

@@ -12,8 +12,8 @@ from ..dependencies import Dependencies
 from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import decode, type_of_dtype
 from ..ir.builder import Builder
-from ..ir.operands import Composite, Literal, Operand, Static, is_none, is_tuple
-from ..ir.values import Basis, Value
+from ..ir.operands import Composite, Literal, Static, is_tuple
+from ..ir.values import Basis, Operand, Value
 from ..types import BOOL, I32, ArrayType, Scalar, Type
 from .conversions import constant, convert, spell_number, unpack
 from .records import construct
@@ -62,7 +62,7 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
             return Literal(number(value))
     if isinstance(value, list):
         return lift(b, dependencies, dependencies.elements(value))
-    if type(value) is tuple or (isinstance(value, tuple) and _is_named_tuple(value)):
+    if type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_make")):
         return Composite(type(value), [lift(b, dependencies, item) for item in value])
     if type(value) is language.Id:
         return read_id(b, value.name)
@@ -83,10 +83,6 @@ def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
 
 def _itself(value: Any) -> Any:
     return value
-
-
-def _is_named_tuple(value: tuple[Any, ...]) -> bool:
-    return hasattr(value, "_make")
 
 
 def _scalar_of(dtype: np.dtype[Any]) -> Scalar:
@@ -147,14 +143,14 @@ def lower(value: Operand) -> Any:
         return value.value
     if is_tuple(value):
         return tuple(lower(item) for item in value.items)
-    if isinstance(value, Value) and value.bounds and len(set(value.bounds)) == 1:
-        return value.bounds[0]
+    if value.known_integer is not None:
+        return value.known_integer
     raise Diagnostic("this must be known at compile time")
 
 
 def as_type(value: Operand) -> Type:
     """The type that a `dtype` argument names."""
-    if isinstance(value, Static) and not is_none(value):
+    if isinstance(value, Static) and not value.is_none:
         named = value.value
         is_named = isinstance(named, str) or any(named is kind for kind in _NUMBERS)
         if is_type(named) or is_named or hasattr(named, "__origin__"):

@@ -5,18 +5,8 @@ from collections.abc import Sequence
 
 from ..diagnostics import Diagnostic
 from ..dtypes import round_to
-from ..ir.operands import (
-    Literal,
-    Operand,
-    Weak,
-    WeakType,
-    basis_of,
-    hull,
-    is_python_int,
-    kind_of,
-    literal_integer,
-)
-from ..ir.values import Basis, Value
+from ..ir.operands import Literal, Weak, WeakType, hull
+from ..ir.values import Basis, Operand, Value, basis_of
 from ..types import (
     BF16,
     BOOL,
@@ -101,13 +91,13 @@ def _has_floor(values: Sequence[Operand], kinds: str) -> bool:
 def _common_integer(values: Sequence[Operand]) -> Target:
     strong = functools.reduce(promote, _list_integer_types(values), BOOL)
     has_floor = _has_floor(values, "i")
-    if strong is BOOL and any(kind_of(value) != "b" for value in values):
+    if strong is BOOL and any(value.kind != "b" for value in values):
         return WeakType("i", basis_of(values), has_floor)
     return I32 if has_floor and strong.bits < 32 else strong
 
 
 def list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
-    return [v.in_numpy for v in values if isinstance(v, Value) and v.in_numpy]
+    return [value.in_numpy for value in values if value.in_numpy]
 
 
 def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
@@ -121,7 +111,7 @@ def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
     if result.bits < 32 or any(scalar.bits >= 32 for scalar in known):
         return result
     narrow = functools.reduce(promote, known)
-    ints = list(filter(is_python_int, values))
+    ints = [value for value in values if value.is_python_int]
     bounds = hull(ints) if ints else (0, 0)
     return narrow if bounds and narrow.holds(*bounds) else None
 
@@ -145,7 +135,7 @@ def _open(kind: str, values: Sequence[Operand], narrow: Sequence[Scalar]) -> Wea
 
 def common_float(values: Sequence[Operand], *, is_product: bool = False) -> Target:
     """The type of arithmetic whose result is a float or a complex number."""
-    kind = "c" if any(kind_of(value) == "c" for value in values) else "f"
+    kind = "c" if any(value.kind == "c" for value in values) else "f"
     floats, narrow = _list_floats(values), _list_usual(values)
     integers = list_numpy_integers(values)
     is_numpy = any(isinstance(v, Weak) and v.type.is_numpy for v in values)
@@ -158,14 +148,14 @@ def common_float(values: Sequence[Operand], *, is_product: bool = False) -> Targ
     made = _open(kind, values, narrow)._replace(is_numpy=is_numpy or bool(integers))
     if is_product and (floats or narrow):
         # To round the integer costs no more than the other factor has lost already.
-        others = [value for value in values if kind_of(value) in ("f", "c")]
+        others = [value for value in values if value.kind in ("f", "c")]
         return made._replace(basis=max(basis_of(others), min(made.basis, Basis.THREAD)))
     return made
 
 
 def common(values: Sequence[Operand], *, is_product: bool = False) -> Target:
     """The type of arithmetic on these numbers. A quotient counts as a product."""
-    if any(kind_of(value) in ("f", "c") for value in values):
+    if any(value.kind in ("f", "c") for value in values):
         return common_float(values, is_product=is_product)
     return _common_integer(values)
 
@@ -231,7 +221,7 @@ def join(values: Sequence[Operand]) -> Target:
     if all(is_exact_in(value, target.part) for value in values):
         return target
     made = python_number(target.kind, values)
-    ints = [value for value in values if literal_integer(value) is not None]
+    ints = [value for value in values if value.literal_integer is not None]
     is_wide = not all(is_exact_in(value, F32) for value in ints)
     return made._replace(basis=Basis.WIDE_DATA) if is_wide else made
 

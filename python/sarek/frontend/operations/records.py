@@ -4,8 +4,7 @@ from ..classes import Instance
 from ..diagnostics import Diagnostic
 from ..ir.builder import Block, Builder
 from ..ir.module import spell_name
-from ..ir.operands import Operand
-from ..ir.values import Value
+from ..ir.values import Operand, Value
 from ..types import BOOL, RecordType, VariantType
 from .conversions import constant, convert, pack, split, unpack
 

@@ -7,7 +7,8 @@ from ..calls.references import load, locate, store
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, translates
 from ..inference.variables import assign, read_annotation
-from ..ir.operands import Composite, Operand, is_array
+from ..ir.operands import Composite, is_array
+from ..ir.values import Operand
 from .expressions import evaluate_operand, operate
 from .lost_writes import check_not_lost
 

@@ -10,18 +10,8 @@ from ..diagnostics import Diagnostic
 from ..inference.branches import branch
 from ..inference.frame import Frame, translates
 from ..inference.variables import Closure, assign, bind
-from ..ir.operands import (
-    NONE,
-    Composite,
-    Literal,
-    Operand,
-    describe,
-    has_tag,
-    is_integer,
-    is_none,
-    is_tuple,
-    static_of,
-)
+from ..ir.operands import NONE, Composite, Literal, describe, has_tag, is_tuple
+from ..ir.values import Operand
 from ..operations import arithmetic
 from ..operations.comparisons import Condition, compare, is_same
 from ..operations.contraction import Product, contract, is_float_product, multiply
@@ -75,7 +65,7 @@ def _call_method(f: Frame, name: str, left: Operand, right: Operand) -> Operand 
     return None
 
 
-def evaluate_term(f: Frame, node: ast.expr) -> Operand | Product:
+def evaluate_term(f: Frame, node: ast.expr) -> Operand:
     """Evaluates an operand of `+` or `-`, but leaves a product open for an fma."""
     is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
     if not is_product or not f.session.fma:
@@ -88,9 +78,7 @@ def evaluate_term(f: Frame, node: ast.expr) -> Operand | Product:
         return operate(f, node.op, left, right)
 
 
-def operate(
-    f: Frame, operator: ast.operator, left: Operand | Product, right: Operand | Product
-) -> Operand:
+def operate(f: Frame, operator: ast.operator, left: Operand, right: Operand) -> Operand:
     symbol, method = OPERATORS[type(operator)]
     if contracted := contract(f, symbol, left, right):
         return contracted
@@ -103,7 +91,7 @@ def operate(
         if symbol == "*" and isinstance(right, Literal) and right.kind == "i":
             return Composite(tuple, left.items * right.value)
     if symbol == "|" and f.in_annotation:
-        return left if is_none(right) else NONE
+        return left if right.is_none else NONE
     if symbol == "@":
         raise Diagnostic(
             f"'@' does not apply to {describe(left)} and {describe(right)}"
@@ -111,9 +99,7 @@ def operate(
     return arithmetic.binary(f, symbol, left, right)
 
 
-def evaluate_operand(
-    f: Frame, operator: ast.operator, node: ast.expr
-) -> Operand | Product:
+def evaluate_operand(f: Frame, operator: ast.operator, node: ast.expr) -> Operand:
     is_sum = isinstance(operator, ast.Add | ast.Sub)
     return evaluate_term(f, node) if is_sum else f.evaluate(node)
 
@@ -131,7 +117,6 @@ def _binary(f: Frame, node: ast.BinOp) -> Operand:
         right = evaluate_operand(f, link.op, link.right)
         with f.at(link):
             value = operate(f, link.op, value, right)
-    assert not isinstance(value, Product)
     return value
 
 
@@ -181,10 +166,10 @@ def _conditional(f: Frame, node: ast.IfExp) -> Operand | None:
 
 
 def _contains(f: Frame, value: Operand, collection: Operand) -> Condition:
-    known, part = static_of(collection), static_of(value)
+    known, part = collection.static, value.static
     if isinstance(known, str):
         return isinstance(part, str) and part in known
-    if has_tag(collection, "range") and is_integer(value):
+    if has_tag(collection, "range") and value.is_integer:
         start, stop, step = collection.items
         if isinstance(step, Literal) and step.value == 1:
             sides = [compare(f, ">=", value, start), compare(f, "<", value, stop)]

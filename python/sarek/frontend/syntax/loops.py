@@ -14,17 +14,8 @@ from ..inference.frame import Edge, Env, Frame, LoopExits, translates
 from ..inference.scopes import Variable, bound_names, walk
 from ..inference.slots import Slot
 from ..ir.builder import Block
-from ..ir.operands import (
-    Operand,
-    Unusable,
-    describe,
-    form,
-    is_array,
-    leaves,
-    rebuild,
-    renew,
-)
-from ..ir.values import Value
+from ..ir.operands import Unusable, describe, form, is_array, leaves, rebuild, renew
+from ..ir.values import Operand, Value
 from ..operations.comparisons import Condition
 from ..operations.conversions import constant
 from ..types import BOOL

@@ -10,16 +10,8 @@ from ..diagnostics import Diagnostic, unsupported
 from ..inference.branches import branch
 from ..inference.frame import Frame, implements, translates
 from ..inference.variables import assign
-from ..ir.operands import (
-    Literal,
-    Operand,
-    describe,
-    is_tuple,
-    kind_of,
-    static_of,
-    type_of,
-)
-from ..ir.values import Value
+from ..ir.operands import Literal, describe, is_tuple, type_of
+from ..ir.values import Operand, Value
 from ..operations.comparisons import Condition, compare, is_same
 from ..operations.conversions import as_operand, combine, split, truth
 from ..operations.host_values import lower
@@ -67,7 +59,7 @@ def _isinstance(f: Frame, value: Operand, classes: Operand, /) -> Operand:
     found: list[Condition] = []
     for cls in given if isinstance(given, tuple) else [given]:
         if isinstance(cls, type) and cls in kinds:
-            found.append((kind_of(value) or "none") in kinds[cls])
+            found.append((value.kind or "none") in kinds[cls])
         else:
             found.append(_open(f, value, cls)[0])
     return as_operand(combine(f, "or", found))
@@ -130,12 +122,12 @@ def _match(f: Frame, node: ast.pattern, subject: Operand) -> _Match:
             case ast.MatchOr():
                 return _match_either(f, node, subject)
             case ast.MatchSingleton():
-                if isinstance(node.value, bool) and kind_of(subject) != "b":
+                if isinstance(node.value, bool) and subject.kind != "b":
                     return _Match(False, {})
                 return _Match(is_same(f, subject, f.lift(node.value)), {})
             case ast.MatchValue():
                 value = f.evaluate(node.value)
-                if getattr(static_of(value), "_tag", None) is not None:
+                if getattr(value.static, "_tag", None) is not None:
                     raise Diagnostic(
                         f"a case is matched with parentheses: {ast.unparse(node)}()"
                     )

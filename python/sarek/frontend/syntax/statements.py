@@ -9,7 +9,7 @@ from ..inference.branches import Merge, branch, list_edges, run_arm
 from ..inference.frame import Frame, translates
 from ..inference.variables import assign, conform
 from ..ir.module import quote
-from ..ir.operands import NONE, Static, is_none, known_integer, leaves, static_of
+from ..ir.operands import NONE, Static, leaves
 from ..operations.conversions import as_operand, convert
 from ..operations.host_values import lower
 from ..types import BOOL
@@ -42,7 +42,7 @@ def _return(f: Frame, node: ast.Return) -> None:
     if None in f.loops:
         raise Diagnostic("'return' cannot leave a superstep")
     value = f.evaluate(node.value) if node.value else NONE
-    if f.is_kernel and not is_none(value):
+    if f.is_kernel and not value.is_none:
         raise Diagnostic("a kernel cannot return a value", "write it to an array")
     what = f"the result of '{f.scope.name}'"
     value = conform(f, value, f.result_annotation, what)
@@ -79,7 +79,7 @@ def _assert(f: Frame, node: ast.Assert) -> None:
 @translates(ast.With)
 def _with(f: Frame, node: ast.With) -> None:
     item = node.items[0]
-    is_superstep = static_of(f.evaluate(item.context_expr)) is language.superstep
+    is_superstep = f.evaluate(item.context_expr).static is language.superstep
     if not is_superstep or item.optional_vars or len(node.items) > 1:
         raise Diagnostic("'with' is supported only as 'with sk.superstep():'")
     outer = f.env
@@ -100,10 +100,10 @@ def _define(f: Frame, node: ast.FunctionDef) -> None:
         options = decorator if isinstance(decorator, ast.Call) else None
         named = f.evaluate(options.func if options else decorator)
         with f.at(decorator):
-            if static_of(named) is not language.func:
+            if named.static is not language.func:
                 raise Diagnostic("inside a kernel, the only decorator is @sk.func")
             for keyword in options.keywords if options else ():
-                depth = known_integer(f.evaluate(keyword.value)) or 0
+                depth = f.evaluate(keyword.value).known_integer or 0
                 if keyword.arg != "max_depth" or not 0 < depth < 2**31:
                     raise Diagnostic(
                         "here sk.func takes only a positive, constant max_depth"
