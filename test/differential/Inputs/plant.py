@@ -38,7 +38,11 @@ FAULTS = {
         "depend(op.getCondition(), result);",
         ";",
     ),
-    "stride": ("Analysis/Uniformity.cpp", "return *a - *b;", "return *a + *b;"),
+    "stride": (
+        "Analysis/Uniformity.cpp",
+        "static_cast<uint64_t>(coefficient) *",
+        "std::abs(static_cast<int64_t>(coefficient)) *",
+    ),
     "mask": (
         "Target/Cpu/VectorizeControl.cpp",
         "restrict(mask, op.getCondition(), false)",
