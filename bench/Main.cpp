@@ -3,7 +3,6 @@
 #include "Report.h"
 #include "System.h"
 #include "support/CommandLine.h"
-#include "support/Files.h"
 #include "support/Parsing.h"
 
 #include <nlohmann/json.hpp>

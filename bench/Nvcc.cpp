@@ -3,7 +3,7 @@
 #include "Peers.h"
 #include "System.h"
 #include "sarek-abi/Signature.h"
-#include "support/Files.h"
+#include "support/Tool.h"
 
 #include <cstdlib>
 

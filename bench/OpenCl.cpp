@@ -2,7 +2,7 @@
 
 #include "Peers.h"
 #include "System.h"
-#include "support/Files.h"
+#include "support/Tool.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

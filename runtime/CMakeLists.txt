@@ -32,7 +32,6 @@ add_library(sarek-runtime SHARED
   core/Transfer.cpp
   core/Types.cpp
   core/Vector.cpp
-  core/WholeFile.cpp
   core/Worker.cpp)
 target_include_directories(sarek-runtime PUBLIC include
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -251,8 +251,7 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
     auto &[self, choice] = *static_cast<Context *>(user);
     Request &asked = choice.request;
     asked.size = *size;
-    if (Error error = self.choose(
-            choice, reinterpret_cast<const abi::Operand *>(operands)))
+    if (Error error = self.choose(choice, operands))
       return error;
     if (asked.declined)
       return nullptr;

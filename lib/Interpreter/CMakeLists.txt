@@ -21,3 +21,4 @@ sarek_add_library(SarekInterpreter
   ThreadOps.cpp
   ViewOps.cpp
   LINK SarekDialect)
+target_link_libraries(SarekInterpreter PRIVATE SarekAbi)

@@ -1,6 +1,7 @@
 // Decodes a kernel, binds a launch's arguments to it, and runs it.
 
 #include "Decoder.h"
+#include "sarek-abi/StridedView.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek::interpreter {
@@ -9,7 +10,7 @@ namespace {
 /// A buffer that the launch passes, and the addresses that it spans.
 struct Buffer {
   Array array;
-  Bits begin = 0, end = 0;
+  abi::ByteRange range;
   bool written = false;
 };
 
@@ -23,17 +24,17 @@ public:
 
   void addBuffer(MemRefType type, const Argument &argument, bool written) {
     auto address = std::bit_cast<Bits>(argument.data);
-    int64_t bytes = getByteSize(type.getElementType());
+    abi::StridedView view(argument.shape.size(), argument.shape.data(),
+                          argument.strides.data(),
+                          getByteSize(type.getElementType()));
     Buffer &buffer =
-        buffers.emplace_back(Buffer{{}, address, address + bytes, written});
+        buffers.emplace_back(Buffer{{}, view.getRange().at(address), written});
     MemRef memref(append(MemRef::getRegisterCount(type.getRank())));
     memref.pointAt(&buffer.array, address);
     for (auto [axis, size, stride] :
          llvm::enumerate(argument.shape, argument.strides)) {
       memref.size(axis) = size;
       memref.stride(axis) = stride;
-      Bits reach = Bits(std::max<int64_t>(size - 1, 0)) * stride * bytes;
-      (stride < 0 ? buffer.begin : buffer.end) += reach;
     }
   }
 
@@ -41,8 +42,7 @@ public:
   void watchWrittenMemory() {
     for (Buffer &buffer : buffers)
       buffer.array.watched = llvm::any_of(buffers, [&](const Buffer &other) {
-        return other.written && other.begin < buffer.end &&
-               buffer.begin < other.end;
+        return other.written && other.range.overlaps(buffer.range);
       });
   }
 

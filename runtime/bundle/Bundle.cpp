@@ -63,8 +63,7 @@ public:
 
   SarekProgram *choose(SarekDevice &device, const SarekLaunchSize &size,
                        const SarekOperand *given) {
-    std::span operands(reinterpret_cast<const abi::Operand *>(given),
-                       kernel.signature.parameters.size());
+    std::span operands(given, kernel.signature.parameters.size());
     std::scoped_lock lock(mutex);
     std::vector<Candidate> &candidates = getCandidates(device);
     const SarekError *failure = nullptr;
@@ -151,10 +150,10 @@ private:
         breach.parameter ? abi::concat(", argument ", *breach.parameter) : "",
         ": the bundle's code expects ", breach.expected, ", found ",
         breach.found);
-    check(sarekErrorCreateMismatch(
-        SAREK_ERROR_ARGUMENT, message.c_str(), breach.expected.c_str(),
-        breach.found.c_str(), breach.parameter ? *breach.parameter : -1));
-    __builtin_unreachable();
+    throw SarekError{SAREK_ERROR_ARGUMENT,
+                     message,
+                     {{breach.expected, breach.found,
+                       static_cast<int32_t>(breach.parameter.value_or(-1))}}};
   }
 
   std::mutex mutex;

@@ -92,7 +92,7 @@ static std::string getMemoryKey(std::string_view key) {
 template <typename Body>
 static void attempt(Body body) {
   if (SarekError *error = guard(body)) {
-    ++getCacheCounters().errors;
+    ++cacheCounters.errors;
     sarekErrorFree(error);
   }
 }
@@ -104,7 +104,7 @@ bool sarekCacheGet(const void *key, size_t keySize, SarekCacheReader reader,
     std::string memoryKey = getMemoryKey(view(key, keySize));
     value = MemoryCache::get().find(memoryKey);
     if (value) {
-      ++getCacheCounters().memoryHits;
+      ++cacheCounters.memoryHits;
     } else if (auto stored = readCache(view(key, keySize))) {
       value = std::make_shared<std::string>(std::move(*stored));
       MemoryCache::get().insert(std::move(memoryKey), value);
@@ -133,19 +133,17 @@ void sarekCacheClear(bool disk) {
 }
 
 SarekCacheStatistics sarekCacheStatistics() {
-  CacheCounters &counters = getCacheCounters();
-  SarekCacheStatistics now{.memory_hits = counters.memoryHits,
-                           .misses = counters.misses,
-                           .puts = counters.puts,
-                           .errors = counters.errors};
-  now.hits = now.memory_hits + counters.diskHits;
+  SarekCacheStatistics now{.memory_hits = cacheCounters.memoryHits,
+                           .misses = cacheCounters.misses,
+                           .puts = cacheCounters.puts,
+                           .errors = cacheCounters.errors};
+  now.hits = now.memory_hits + cacheCounters.diskHits;
   if (now.hits != 0)
     now.hit_rate = double(now.hits) / double(now.hits + now.misses);
   return now;
 }
 
 void sarekCacheResetStatistics() {
-  CacheCounters &counters = getCacheCounters();
-  counters.memoryHits = counters.diskHits = counters.misses = 0;
-  counters.puts = counters.errors = 0;
+  cacheCounters.memoryHits = cacheCounters.diskHits = cacheCounters.misses = 0;
+  cacheCounters.puts = cacheCounters.errors = 0;
 }

@@ -56,11 +56,6 @@ static constexpr unsigned kTrimInterval = 64;
 /// A hit marks its file as recent, unless that was done in this many seconds.
 static constexpr time_t kTouchInterval = 600;
 
-CacheCounters &getCacheCounters() {
-  static CacheCounters counters;
-  return counters;
-}
-
 /// SAREK_CACHE_SIZE, in bytes or with K, M or G.
 static off_t getCapacity() {
   constexpr off_t kDefault = off_t{512} << 20;
@@ -165,10 +160,9 @@ static std::optional<std::string> getValue(std::string_view entry,
 std::optional<std::string> readCache(std::string_view key) {
   std::optional<std::string> entry = readEntry(key);
   std::optional<std::string> value = entry ? getValue(*entry, key) : entry;
-  CacheCounters &counters = getCacheCounters();
-  ++(value ? counters.diskHits : counters.misses);
+  ++(value ? cacheCounters.diskHits : cacheCounters.misses);
   if (entry && !value)
-    ++counters.errors;
+    ++cacheCounters.errors;
   return value;
 }
 
@@ -227,13 +221,13 @@ void writeCache(std::string_view key, std::string_view value) {
   Descriptor folder = openFolder();
   std::random_device source;
   uint64_t random = uint64_t{source()} << 32 | source();
-  CacheCounters &counters = getCacheCounters();
   if (!folder.inspectIfPrivate()) {
-    ++counters.errors;
+    ++cacheCounters.errors;
     return;
   }
-  ++(publish(folder, abi::concat(hash(key)), entry, random) ? counters.puts
-                                                            : counters.errors);
+  ++(publish(folder, abi::concat(hash(key)), entry, random)
+         ? cacheCounters.puts
+         : cacheCounters.errors);
   if (random % kTrimInterval == 0 ||
       random % capacity < entry.size() * kTrimInterval)
     trim(folder, capacity);

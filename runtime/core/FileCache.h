@@ -24,11 +24,9 @@ void clearFileCache();
 /// Empty if the user has no place for a cache.
 std::filesystem::path getCacheFolder();
 
-struct CacheCounters {
+inline struct CacheCounters {
   std::atomic<uint64_t> memoryHits, diskHits, misses, puts, errors;
-};
-
-CacheCounters &getCacheCounters();
+} cacheCounters;
 
 } // namespace sarek::runtime
 

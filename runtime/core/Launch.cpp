@@ -10,12 +10,6 @@
 using namespace sarek;
 using namespace sarek::runtime;
 
-static_assert(sizeof(SarekOperand) == sizeof(abi::Operand) &&
-              offsetof(SarekOperand, address) ==
-                  offsetof(abi::Operand, address) &&
-              offsetof(SarekOperand, strides) ==
-                  offsetof(abi::Operand, strides));
-
 void Launch::checkFacts() const {
   const abi::Signature &signature = program->getSignature();
   if (signature.facts.empty() && !signature.grid)
@@ -178,9 +172,8 @@ SarekError *sarekLaunchChosen(const SarekSignature *general,
     checkSize(signature, *device, launch.size);
     describeOperands(*device, {arguments, count}, launch.operands);
     SarekChoice choice{};
-    check(require(choose, "choose")(
-        user, &launch.size, reinterpret_cast<SarekOperand *>(launch.operands),
-        &choice));
+    check(require(choose, "choose")(user, &launch.size, launch.operands,
+                                    &choice));
     if (!choice.program)
       return;
     checkChoice(choice, *device, count);

@@ -3,7 +3,7 @@
 
 #include "core/Profile.h"
 #include "core/Device.h"
-#include "core/WholeFile.h"
+#include "sarek-abi/Files.h"
 
 #include <algorithm>
 #include <chrono>
@@ -106,9 +106,15 @@ static std::vector<SarekProfileRecord> collect(SarekProfile &profile) {
 
 static void writeTrace(std::span<const SarekProfileRecord> records,
                        const std::string &path) {
-  if (std::error_code error = writeWholeFile(path, formatTrace(records)))
+  try {
+    abi::OutputFiles files;
+    // The runtime gives no name a special meaning.
+    files.add(path == "-" ? "./-" : path, {formatTrace(records)});
+    files.commit();
+  } catch (const abi::FileError &error) {
     fail(SAREK_ERROR_NOT_FOUND, "cannot write the trace '", path,
-         "': ", error.message());
+         "': ", error.cause);
+  }
 }
 
 namespace {

@@ -8,7 +8,9 @@ else()
   # The linter needs a compile command for each file.
   add_library(SarekFuzzEntry OBJECT EXCLUDE_FROM_ALL LibFuzzer.cpp Tokens.cpp)
 endif()
-target_link_libraries(SarekFuzzMain PUBLIC SarekToolFiles)
+target_link_libraries(SarekFuzzMain PUBLIC SarekAbi)
+target_include_directories(SarekFuzzMain PUBLIC "${PROJECT_SOURCE_DIR}/tools"
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/runtime/include")
 
 # sarek_add_fuzzer(NAME SOURCES... LINK LIBRARIES...)
 function(sarek_add_fuzzer name)

@@ -3,7 +3,7 @@
 
 #include "Fuzz.h"
 #include "core/FileCache.h"
-#include "support/Files.h"
+#include "sarek-abi/Files.h"
 
 #include <fstream>
 
@@ -19,7 +19,7 @@ static std::filesystem::path write(std::string_view value) {
 bool sarek::test::fuzz(std::string_view input) {
   require(std::getenv("SAREK_CACHE_DIR"), "SAREK_CACHE_DIR is set");
   static const std::filesystem::path path = write(kValue);
-  static const std::string good = tools::readFile(path);
+  static const std::string good = abi::readFile(path);
   std::string entry(input);
   for (size_t i = 0; i < std::min(entry.size(), good.size()); ++i)
     entry[i] ^= good[i];
@@ -27,7 +27,7 @@ bool sarek::test::fuzz(std::string_view input) {
 
   std::optional<std::string> value = readCache(kKey);
   require(entry != good || value == kValue, "a whole entry is a hit");
-  require(!value || tools::readFile(write(*value)) == entry,
+  require(!value || abi::readFile(write(*value)) == entry,
           "only what the cache would write is a hit");
   return value.has_value();
 }

@@ -1,5 +1,5 @@
 add_library(sarek-opt-main OBJECT sarek-opt.cpp)
-target_link_libraries(sarek-opt-main PUBLIC SarekCompiler SarekToolFiles MLIROptLib)
+target_link_libraries(sarek-opt-main PUBLIC SarekCompiler SarekAbi MLIROptLib)
 sarek_use_precompiled_header(sarek-opt-main)
 
 add_executable(sarek-opt)

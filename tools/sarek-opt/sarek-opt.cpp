@@ -3,12 +3,11 @@
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "sarek-abi/Files.h"
 #include "sarek/Compiler/LargeStack.h"
 #include "sarek/Compiler/Registration.h"
 #include "sarek/Compiler/Source.h"
 #include "sarek/Dialect/Ops.h"
-#include "support/Files.h"
-#include "support/Tool.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
@@ -17,7 +16,7 @@ static LogicalResult optimize(const std::string &inputName,
                               const std::string &outputName,
                               DialectRegistry &registry) {
   auto source = sarek::prepareSource(
-      {sarek::tools::readSource(inputName),
+      {sarek::abi::readSource(inputName),
        inputName == "-" ? "<stdin>" : StringRef(inputName)});
   if (!source) {
     llvm::errs() << toString(source.takeError()) << '\n';
@@ -33,7 +32,7 @@ static LogicalResult optimize(const std::string &inputName,
   llvm::raw_string_ostream out(result);
   if (failed(run(out)))
     return failure();
-  sarek::tools::OutputFiles files;
+  sarek::abi::OutputFiles files;
   files.add(outputName, {result});
   files.commit();
   return success();
@@ -73,7 +72,7 @@ int main(int argc, char **argv) {
     sarek::runOnLargeStack(
         [&] { result = optimize(inputName, outputName, registry); });
     return failed(result);
-  } catch (const sarek::tools::Failure &failure) {
+  } catch (const sarek::abi::FileError &failure) {
     llvm::errs() << "sarek-opt: error: " << failure.what() << '\n';
     return EXIT_FAILURE;
   }

@@ -5,7 +5,6 @@
 
 #include "sarek-run/Entry.h"
 #include "sarek-run/npy/Dtype.h"
-#include "support/Files.h"
 #include "support/Tool.h"
 
 namespace sarek::tools {

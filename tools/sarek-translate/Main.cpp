@@ -1,7 +1,6 @@
 // sarek-translate: compiles kernels to code for use elsewhere.
 
 #include "sarek-abi/Bundle.h"
-#include "support/Files.h"
 #include "support/Module.h"
 #include "support/Parsing.h"
 

@@ -1,7 +1,6 @@
 // Reads the input files, and hands them to the engine.
 
 #include "support/Module.h"
-#include "support/Files.h"
 
 #include <cstdio>
 

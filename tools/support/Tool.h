@@ -3,18 +3,21 @@
 #ifndef SAREK_TOOLS_SUPPORT_TOOL_H
 #define SAREK_TOOLS_SUPPORT_TOOL_H
 
+#include "sarek-abi/Files.h"
 #include "sarek-abi/Text.h"
 #include "sarek-runtime/Runtime.h"
 
 #include <functional>
 #include <memory>
-#include <stdexcept>
 
 namespace sarek::tools {
 
 using abi::concat;
 using abi::counted;
 using abi::join;
+using abi::OutputFiles;
+using abi::readFile;
+using abi::readSource;
 
 struct Failure : std::runtime_error {
   using runtime_error::runtime_error;
@@ -41,6 +44,8 @@ auto within(std::string_view context, Body body) {
     if (failure.isLocated)
       throw;
     fail(context, ": ", failure.what());
+  } catch (const abi::FileError &error) {
+    fail(context, ": ", error.what());
   }
 }
 

@@ -1,6 +1,7 @@
 // Takes a .npy file apart, and writes the header of one.
 
 #include "sarek-run/npy/File.h"
+#include "sarek-abi/StridedView.h"
 #include "support/Tool.h"
 
 #include <algorithm>
@@ -18,13 +19,11 @@ static size_t getHeaderOffset(int version) {
 }
 
 int64_t countBytes(const std::vector<int64_t> &shape, int64_t elementBytes) {
-  if (std::ranges::count(shape, 0) != 0)
-    return 0;
-  int64_t bytes = elementBytes;
-  for (int64_t size : shape)
-    if (__builtin_mul_overflow(bytes, size, &bytes))
-      fail("the shape ", spellPythonShape(shape), " is too large");
-  return bytes;
+  if (auto range =
+          abi::StridedView(shape.size(), shape.data(), nullptr, elementBytes)
+              .findRange())
+    return range->size();
+  fail("the shape ", spellPythonShape(shape), " is too large");
 }
 
 static void checkMagic(std::string_view contents) {

@@ -6,21 +6,14 @@
 
 #include "sarek-abi/Signature.h"
 #include "sarek-abi/StridedView.h"
+#include "sarek-runtime/Checks.h"
 
 #include <span>
 
 namespace sarek::abi {
 
 /// An argument that has passed the checks of a launch, as the device sees it.
-struct Operand {
-  /// The bytes of a value.
-  const void *value;
-  /// Of an array's element whose indices are all zero.
-  uint64_t address;
-  const int64_t *shape;
-  /// Null if the array is row-major and dense.
-  const int64_t *strides;
-};
+using Operand = SarekOperand;
 
 /// Whether an array that is not empty has the strides that a type demands,
 /// some of which may be dynamic. Those of axes of size 1 do not count.

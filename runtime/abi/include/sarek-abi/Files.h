@@ -1,13 +1,22 @@
 // Reads files, and writes them whole or not at all. "-" is a standard stream.
 
-#ifndef SAREK_TOOLS_SUPPORT_FILES_H
-#define SAREK_TOOLS_SUPPORT_FILES_H
+#ifndef SAREK_ABI_FILES_H
+#define SAREK_ABI_FILES_H
 
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-namespace sarek::tools {
+namespace sarek::abi {
+
+/// All of these throw it. Its message names the file, and ends with `cause`.
+struct FileError : std::runtime_error {
+  FileError(const std::string &subject, const std::string &cause)
+      : runtime_error(subject + cause), cause(cause) {}
+
+  std::string cause;
+};
 
 std::string readFile(const std::string &path);
 
@@ -38,6 +47,6 @@ private:
   std::vector<Staged> staged;
 };
 
-} // namespace sarek::tools
+} // namespace sarek::abi
 
-#endif // SAREK_TOOLS_SUPPORT_FILES_H
+#endif // SAREK_ABI_FILES_H

@@ -1,8 +1,8 @@
 // Reads files, and writes them through a temporary file beside the target.
 
-#include "support/Files.h"
+#include "sarek-abi/Files.h"
 #include "sarek-abi/Limits.h"
-#include "support/Tool.h"
+#include "sarek-abi/Text.h"
 
 #include <algorithm>
 #include <array>
@@ -15,12 +15,12 @@
 
 namespace fs = std::filesystem;
 
-namespace sarek::tools {
+namespace sarek::abi {
 
-[[noreturn]] static void failOn(std::string_view verb,
-                                const std::string &path) {
-  const char *cause = std::strerror(errno);
-  fail("cannot ", verb, " '", path, "': ", cause);
+[[noreturn]] static void
+failOn(std::string_view verb, const std::string &path,
+       const std::string &cause = std::strerror(errno)) {
+  throw FileError(concat("cannot ", verb, " '", path, "': "), cause);
 }
 
 /// The standard streams stay open.
@@ -58,10 +58,10 @@ std::string readFile(const std::string &path) {
 }
 
 std::string readSource(const std::string &path) {
-  std::optional<std::string> text = readAtMost(path, abi::kMaxSourceBytes);
+  std::optional<std::string> text = readAtMost(path, kMaxSourceBytes);
   if (!text)
-    fail("cannot read '", path, "': a source may have at most ",
-         abi::kMaxSourceMebibytes, " MiB");
+    failOn("read", path,
+           concat("a source may have at most ", kMaxSourceMebibytes, " MiB"));
   return std::move(*text);
 }
 
@@ -109,9 +109,9 @@ std::string OutputFiles::stage(const std::string &path) {
   // A link is written through, not replaced.
   fs::path target = fs::weakly_canonical(fs::absolute(path), error);
   if (error)
-    fail("cannot write '", path, "': ", error.message());
+    failOn("write", path, error.message());
   if (std::ranges::count(staged, target, &Staged::target) != 0)
-    fail("'", path, "' is named for two outputs");
+    throw FileError(concat("'", path, "' "), "is named for two outputs");
   fs::path temporary =
       target.parent_path() / concat(".sarek-", std::random_device()(), ".tmp");
   File file(std::fopen(temporary.c_str(), "wbx"), finish);
@@ -131,4 +131,4 @@ void OutputFiles::commit() {
   staged.clear();
 }
 
-} // namespace sarek::tools
+} // namespace sarek::abi
