@@ -56,3 +56,13 @@ endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
+
+# Writes Backends.def for one source of a target, with SAREK_BACKEND(Name) for
+# each of the remaining arguments.
+function(sarek_list_backends target source)
+  list(TRANSFORM ARGN REPLACE ".+" "SAREK_BACKEND(\\0)\n" OUTPUT_VARIABLE lines)
+  string(CONCAT text ${lines} "#undef SAREK_BACKEND\n")
+  file(CONFIGURE OUTPUT Backends.def CONTENT "${text}")
+  set_property(SOURCE ${source} TARGET_DIRECTORY ${target}
+    PROPERTY INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

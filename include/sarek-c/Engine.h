@@ -174,11 +174,22 @@ typedef enum SarekFormat {
   SAREK_FORMAT_SPIRV,
   SAREK_FORMAT_GLSL,
   SAREK_FORMAT_MSL,
-  SAREK_FORMAT_BUNDLE, /* for sarek-runtime/Bundle.h */
-  SAREK_FORMAT_HEADER, /* typed C functions that call a SAREK_FORMAT_OBJECT */
-  SAREK_FORMAT_CORE,   /* MLIR in core form */
-  SAREK_FORMAT_REMARKS /* what the optimizer did, and what it declined */
+  SAREK_FORMAT_BUNDLE,  /* for sarek-runtime/Bundle.h */
+  SAREK_FORMAT_HEADER,  /* typed C functions that call a SAREK_FORMAT_OBJECT */
+  SAREK_FORMAT_CORE,    /* MLIR in core form */
+  SAREK_FORMAT_REMARKS, /* what the optimizer did, and what it declined */
+  SAREK_FORMAT_MAX = 0x7fffffff /* a back end may add formats up to this */
 } SarekFormat;
+
+typedef struct SarekFormatInfo {
+  SarekFormat format;
+  const char *name; /* as in sarek-translate's flag --sarek-to-NAME */
+  const char *description;
+  const char *binary; /* what to call such a file; NULL if it is text */
+} SarekFormatInfo;
+
+/* Lists the formats. Returns NULL past the last one. */
+SAREK_API const SarekFormatInfo *sarekFormatAt(size_t index);
 
 /* Gives an integer parameter a value for good, as one that sizes a shared array
  * needs. */

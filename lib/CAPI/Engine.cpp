@@ -204,6 +204,11 @@ Error sarekKernelShow(SarekKernel *kernel, SarekDevice *device,
   });
 }
 
+const SarekFormatInfo *sarekFormatAt(size_t index) {
+  return index < engine::getFormats().size() ? &engine::getFormats()[index]
+                                             : nullptr;
+}
+
 const char *sarekOutputData(const SarekOutput *output) {
   return output->code.c_str();
 }

@@ -7,16 +7,12 @@ sarek_add_library(SarekCompiler
   HostArithmetic.cpp
   Invariance.cpp
   LargeStack.cpp
-  LlvmTargets.cpp
   NarrowChoices.cpp
-  OpenClTarget.cpp
   Pipelines.cpp
   Prologue.cpp
   Registration.cpp
   Signatures.cpp
   Source.cpp
   TextNesting.cpp
-  VulkanTarget.cpp
   LINK SarekAbi SarekFusion SarekHost SarekImport SarekTarget SarekTransforms
        MLIRTransforms)
-target_include_directories(SarekCompiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/../Target")

@@ -20,6 +20,8 @@ LogicalResult runPasses(ModuleOp module,
   // Verifying after every pass would double the time; the result is verified.
   passes.enableVerifier(false);
   addPasses(passes);
+  if (passes.empty())
+    return success();
   return success(succeeded(passes.run(module)) && succeeded(verify(module)));
 }
 
@@ -150,8 +152,7 @@ prepare(ArrayRef<Specialization> kernels, const DeviceOptions &device,
 SmallVector<Plan> proposePlans(Specialization kernel,
                                const DeviceOptions &device) {
   // A driver that runs on the CPU joins threads by itself.
-  bool isCpu = device.backend.empty();
-  if (!isCpu && !device.isGpu)
+  if (device.coarsens && !device.isGpu)
     return {Plan()};
   kernel.remarks = false;
   // What is wrong with the kernel is for `compile` to report.
@@ -162,23 +163,9 @@ SmallVector<Plan> proposePlans(Specialization kernel,
   if (!module)
     return {Plan()};
   auto planned = cast<KernelOp>(module->getBody()->front());
-  return isCpu ? rankCpuPlans(planned)
-               : rankGpuPlans(planned, device.multiprocessors,
-                              device.sharedLimit);
-}
-
-TargetOrError createDeviceTarget(StringRef backend, StringRef arch) {
-  if (backend == "cpu")
-    return createCpuTarget(arch, CodeFormat::Object, /*forHost=*/true);
-  if (backend == "cuda")
-    return createCudaTarget(CodeGenerator::getNearestCudaArch(arch),
-                            CodeFormat::Assembly);
-  if (backend == "opencl")
-    return createOpenClTarget(arch);
-  if (backend == "vulkan")
-    return createVulkanTarget(arch, ShaderFormat::SpirV);
-  return llvm::createStringError("the compiler makes no code for the '" +
-                                 backend + "' back end");
+  return !device.coarsens ? rankCpuPlans(planned)
+                          : rankGpuPlans(planned, device.multiprocessors,
+                                         device.sharedLimit);
 }
 
 FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
@@ -206,7 +193,13 @@ FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
     if (source.remarks)
       explainF64(kernel);
   }
-  FailureOr<std::string> code = target.generate(*module, binary.signatures);
+  if (failed(target.prepare(*module, binary.signatures)) ||
+      (target.f64Refusal && failed(refuseF64(*module, *target.f64Refusal))) ||
+      failed(runPasses(*module, [&](OpPassManager &passes) {
+        target.addPasses(passes, binary.signatures);
+      })))
+    return failure();
+  FailureOr<std::string> code = target.emit(*module, binary.signatures);
   if (failed(code))
     return failure();
   binary.code = std::move(*code);

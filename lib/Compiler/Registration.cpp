@@ -2,8 +2,6 @@
 
 #include "sarek/Compiler/Registration.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "sarek/Compiler/Pipelines.h"
 #include "sarek/Import/Import.h"
 
@@ -13,7 +11,9 @@ namespace sarek {
 
 void registerAllDialects(DialectRegistry &registry) {
   registerImportDialects(registry);
-  registry.insert<LLVM::LLVMDialect, NVVM::NVVMDialect, spirv::SPIRVDialect>();
+  registry.insert<LLVM::LLVMDialect>();
+  for (const TargetBackend *backend : getTargetBackends())
+    backend->registerDialects(registry);
 }
 
 void registerAllPasses() {

@@ -2,6 +2,7 @@ sarek_add_library(SarekConversion
   Gpu/SarekToGpu.cpp
   Gpu/SarekToMemRef.cpp
   Llvm/Buffers.cpp
+  Llvm/CodeGenerator.cpp
   Llvm/Scalars.cpp
   Names.cpp
   LINK SarekAnalysis SarekLLVM MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation

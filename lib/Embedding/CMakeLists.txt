@@ -3,10 +3,16 @@
 if(TARGET MLIR)
   get_property(libraries GLOBAL PROPERTY SAREK_LIBRARIES)
   list(TRANSFORM libraries REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE files)
+  set(third_party "")
+  foreach(library IN LISTS libraries)
+    get_target_property(linked ${library} LINK_LIBRARIES)
+    list(FILTER linked EXCLUDE REGEX "^(Sarek|MLIR|LLVM)")
+    list(APPEND third_party ${linked})
+  endforeach()
   add_library(SarekPlugin MODULE Plugin.cpp)
   target_link_libraries(SarekPlugin PRIVATE SarekHeaders
     -Wl,--start-group ${files} -Wl,--end-group SarekAbi
-    spirv-cross-msl spirv-cross-glsl spirv-cross-core MLIR LLVM -Wl,--no-undefined)
+    ${third_party} MLIR LLVM -Wl,--no-undefined)
   set_source_files_properties(Plugin.cpp PROPERTIES
     COMPILE_DEFINITIONS SAREK_VERSION="${PROJECT_VERSION}")
   sarek_use_precompiled_header(SarekPlugin)

@@ -4,112 +4,58 @@
 #include "Translate.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/Triple.h"
 
 namespace sarek::engine {
 
 namespace {
-struct Profile {
-  std::string target, arch;
-  /// It differs from an earlier one only in the size of its subgroups.
-  bool isForWarps = false;
+struct Profile : BundleProfile {
+  const TargetBackend *backend;
 };
 } // namespace
 
-/// The runtime takes the first code that a device can run, so within a back end
-/// the most demanding comes first.
-static std::vector<Profile> getDefaultProfiles() {
-  const std::string openCl = "opencl1.2+fp64+int64_atomics";
-  const std::string vulkan =
-      "vulkan1.2+float64+int64+int16+int8+storage8+storage16+int64_atomics"
-      "+shared_int64_atomics+subgroup_vote+subgroup_ballot+subgroup_shuffle"
-      "+rte32+inf_nan32+inf_nan64";
-  // AMD's drivers can keep f32 denormals, but cannot set how f64 alone rounds.
-  const std::string amd = vulkan + "+denorm32";
-  std::vector<Profile> profiles = {
-      {"cuda", "sm_70"},
-      {"opencl", openCl + "+ptx"},
-      {"opencl", openCl + "+cpu"},
-      {"opencl", openCl},
-      {"opencl", "opencl1.2"},
-      {"vulkan", amd + "+fused_fma+subgroup=32"},
-      {"vulkan", vulkan + "+rte64+fused_fma+subgroup=32"},
-      {"vulkan", amd + "+subgroup=32"},
-      {"vulkan", amd + "+subgroup=64", true},
-      {"vulkan", vulkan + "+rte64+lavapipe+subgroup=8"},
-      {"vulkan", "vulkan1.2+int64"}};
-  if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64())
-    profiles.push_back({"cpu", "aarch64"});
-  else
-    for (const char *level : {"x86-64-v4", "x86-64-v3", "x86-64"})
-      profiles.push_back({"cpu", level});
-  return profiles;
-}
-
-/// Higher for the more demanding of two architectures of one back end.
-static int getDemand(const Profile &profile) {
-  StringRef arch = profile.arch;
-  int number = 0;
-  if (arch.consume_front("sm_") || arch.consume_front("x86-64-v"))
-    return arch.consumeInteger(10, number) ? 0 : number;
-  return static_cast<int>(arch.count('+'));
+static void addDefaultProfiles(const TargetBackend *backend,
+                               std::vector<Profile> &profiles) {
+  for (const BundleProfile &profile : backend->getProfiles())
+    profiles.push_back({profile, backend});
 }
 
 /// Takes architectures, and the names of back ends for all of theirs.
 static Error parseProfiles(StringRef list, std::vector<Profile> &profiles) {
-  std::vector<Profile> defaults = getDefaultProfiles();
   for (StringRef item : llvm::split(list, ',')) {
     item = item.trim();
-    size_t before = profiles.size();
-    llvm::copy_if(defaults, std::back_inserter(profiles),
-                  [&](const Profile &each) { return each.target == item; });
-    if (profiles.size() != before)
+    if (const TargetBackend *backend = findTargetBackend(item)) {
+      addDefaultProfiles(backend, profiles);
       continue;
-    StringRef target =
-        llvm::StringSwitch<StringRef>(item)
-            .StartsWith("sm_", "cuda")
-            .StartsWith("opencl", "opencl")
-            .StartsWith("vulkan", "vulkan")
-            .Cases({"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"},
-                   "cpu")
-            .Default("");
-    if (target.empty())
-      return makeError(
-          SAREK_ERROR_ARGUMENT,
-          "a bundle cannot hold code for '" + item +
-              "'; name a back end (cpu, cuda, opencl, vulkan), a CPU level "
-              "(x86-64, x86-64-v2 to -v4, aarch64), or an architecture such as "
-              "sm_90");
-    profiles.push_back({target.str(), item.str()});
+    }
+    const TargetBackend &backend = chooseTargetBackend(item);
+    if (llvm::Error hint = backend.rankProfile(item).takeError()) {
+      auto names = llvm::map_to_vector(getTargetBackends(),
+                                       std::mem_fn(&TargetBackend::name));
+      llvm::sort(names);
+      return makeError(SAREK_ERROR_ARGUMENT,
+                       "a bundle cannot hold code for '" + item +
+                           "'; name a back end (" + llvm::join(names, ", ") +
+                           "), " + toString(std::move(hint)));
+    }
+    profiles.push_back({{item.str()}, &backend});
   }
-  llvm::sort(profiles, [](const Profile &a, const Profile &b) {
-    return getDemand(a) > getDemand(b);
+  std::ranges::stable_sort(profiles, std::greater(), [](const Profile &each) {
+    return cantFail(each.backend->rankProfile(each.arch));
   });
   return nullptr;
 }
 
-static TargetOrError createTarget(const Profile &profile) {
-  if (profile.target == "cpu")
-    return createCpuTarget(profile.arch, CodeFormat::Object);
-  if (profile.target == "cuda")
-    return createCudaTarget(profile.arch, CodeFormat::Assembly);
-  return createDeviceTarget(profile.target, profile.arch);
-}
-
 /// The most demanding profile of a bundle that the device can run.
 static Profile getProfile(const SarekDeviceInfo &device) {
-  StringRef target = device.target;
-  if (target == "cuda")
-    return {"cuda", CodeGenerator::getNearestCudaArch(device.arch)};
-  if (target != "cpu")
-    return {target.str(), device.arch};
-  std::vector<Profile> profiles = getDefaultProfiles();
-  auto found = llvm::find_if(profiles, [](const Profile &each) {
-    return each.target == "cpu" &&
-           cantFail(CodeGenerator::forCpu(each.arch)).runsOnHost();
-  });
-  return found == profiles.end() ? profiles.back() : *found;
+  const TargetBackend *backend = findTargetBackend(device.target);
+  // The host's exact architecture would suit no other machine.
+  std::vector<BundleProfile> choices =
+      backend->isHost ? backend->getProfiles()
+                      : std::vector{BundleProfile{device.arch}};
+  for (const BundleProfile &choice : choices)
+    if (auto arch = expectedToOptional(backend->fitArch(choice.arch)))
+      return {{*arch}, backend};
+  return {choices.back(), backend};
 }
 
 static std::vector<int32_t> markVariables(const SourceKernel &kernel) {
@@ -140,7 +86,7 @@ public:
     for (size_t i = 0; i < sarekDeviceCount(); ++i) {
       const SarekDeviceInfo &info = *sarekDeviceInfo(sarekDeviceAt(i));
       if (llvm::none_of(profiles, [&](const Profile &each) {
-            return each.target == info.target;
+            return each.backend->name == info.target;
           }))
         continue;
       for (const Winner &proven :
@@ -192,24 +138,17 @@ private:
                               SAREK_ERROR_OUT_OF_MEMORY},
                              sarekErrorCode(error)))
         return error;
-      if (strict && !has(profile.target) &&
-          llvm::none_of(ArrayRef(&profile + 1, profiles.end()),
-                        [&](const Profile &later) {
-                          return later.target == profile.target;
-                        }))
+      StringRef name = profile.backend->name;
+      if (strict &&
+          !std::ranges::count(entry.codes, name, &abi::BundleCode::target) &&
+          !std::ranges::count(&profile + 1, profiles.end(), profile.backend,
+                              &Profile::backend))
         return error;
-      if (!llvm::is_contained(llvm::make_first_range(entry.refusals),
-                              profile.target))
-        entry.refusals.emplace_back(profile.target, sarekErrorMessage(error));
+      if (!llvm::is_contained(llvm::make_first_range(entry.refusals), name))
+        entry.refusals.emplace_back(name, sarekErrorMessage(error));
       first ? sarekErrorFree(error) : first.reset(error);
     }
     return entry.codes.size() == before ? first.release() : nullptr;
-  }
-
-  bool has(const std::string &target) const {
-    return llvm::any_of(entry.codes, [&](const abi::BundleCode &code) {
-      return code.target == target;
-    });
   }
 
   Error add(const Profile &profile, const Assumptions &assumptions,
@@ -220,7 +159,7 @@ private:
     bool usesWarps = containsOp(core->module.get(), synchronizesWarp);
     if (profile.isForWarps && !usesWarps)
       return nullptr;
-    TargetOrError target = createTarget(profile);
+    TargetOrError target = profile.backend->createTarget(profile.arch);
     if (!target)
       return makeError(SAREK_ERROR_ARGUMENT, toString(target.takeError()));
     DeviceOptions &options = (*target)->device;
@@ -236,7 +175,7 @@ private:
             instance.compile(assumptions, plans.front(), **target, binary))
       return error;
     entry.codes.push_back(
-        {profile.target, profile.arch,
+        {profile.backend->name.str(), profile.arch,
          usesWarps && !options.emulatesWarps ? options.warpSize : 0,
          plan ? plan->str() : "", std::move(binary.signatures.front()),
          std::move(binary.code)});
@@ -342,7 +281,8 @@ Error makeBundle(ArrayRef<BundleItem> items,
                  Binary &binary) {
   std::vector<Profile> profiles;
   if (!translation.arch)
-    profiles = getDefaultProfiles();
+    for (const TargetBackend *backend : getTargetBackends())
+      addDefaultProfiles(backend, profiles);
   else if (Error error = parseProfiles(translation.arch, profiles))
     return error;
   bundle.producer = std::string("Sarek ") + sarekVersion();

@@ -107,7 +107,8 @@ std::string getDeviceKey(const SarekDeviceInfo &device, StringRef cpuArch) {
       device.target, ' ', device.arch, '\n', device.name, '\n', device.driver,
       '\n', device.warp_size, ' ', device.shared_mem_per_block, ' ',
       device.is_cpu ? 0 : device.multiprocessor_count, '\n');
-  if (StringRef(device.target) != "cpu")
+  const TargetBackend *backend = findTargetBackend(device.target);
+  if (!backend || !backend->isHost)
     return key;
   static const std::string &host = *new std::string(describeHost());
   return abi::concat(key, cpuArch.str(), ' ', host, '\n');

@@ -113,7 +113,7 @@ static Error open(int32_t, SarekDeviceInfo *info, void **handle) {
   info->max_threads_per_block = kMaxBlockThreads;
   llvm::fill(info->max_block_dims, kMaxBlockThreads);
   llvm::fill(info->max_grid_dims, std::numeric_limits<int32_t>::max());
-  info->shared_mem_per_block = kCpuSharedLimit;
+  info->shared_mem_per_block = kHostSharedLimit;
   info->total_global_mem = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   info->warp_size = kWarpSize;
   info->multiprocessor_count = 1;

@@ -51,7 +51,8 @@ Error Module::withContextOnThisStack(
   if (!context) {
     DialectRegistry registry;
     registerImportDialects(registry);
-    registerTranslations(registry);
+    for (const TargetBackend *backend : getTargetBackends())
+      backend->registerTranslations(registry);
     context.emplace(registry, MLIRContext::Threading::DISABLED);
     context->loadDialect<SarekDialect>();
     context->printOpOnDiagnostic(false);

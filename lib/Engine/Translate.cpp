@@ -1,7 +1,6 @@
 // Compiles a module's kernels for use elsewhere, or for people to read.
 
 #include "Translate.h"
-#include "../Target/Cpu/CHeader.h"
 #include "Variants.h"
 
 namespace sarek::engine {
@@ -57,8 +56,7 @@ namespace {
 struct CoreTarget : Target {
   explicit CoreTarget(const Target &real) { device = real.device; }
 
-  FailureOr<std::string>
-  generate(ModuleOp module, MutableArrayRef<abi::Signature>) const override {
+  FailureOr<std::string> emit(ModuleOp module, Signatures) const override {
     std::string text;
     llvm::raw_string_ostream(text) << module << '\n';
     return text;
@@ -66,60 +64,65 @@ struct CoreTarget : Target {
 };
 } // namespace
 
-/// The text of the back end that an architecture belongs to.
-static SarekFormat getTextFormat(StringRef arch) {
-  if (arch.starts_with("sm_"))
-    return SAREK_FORMAT_PTX;
-  if (arch.starts_with("opencl"))
-    return SAREK_FORMAT_OPENCL;
-  return arch.starts_with("vulkan") ? SAREK_FORMAT_GLSL : SAREK_FORMAT_ASSEMBLY;
+static std::vector<SarekFormatInfo> listFormats() {
+  // The C API fixes these numbers. Any other format gets the next free one.
+  std::vector<SarekFormatInfo> formats = {
+      {SAREK_FORMAT_PTX, "ptx"},
+      {SAREK_FORMAT_OPENCL, "opencl"},
+      {SAREK_FORMAT_SPIRV, "spirv"},
+      {SAREK_FORMAT_GLSL, "glsl"},
+      {SAREK_FORMAT_MSL, "msl"},
+      {SAREK_FORMAT_LLVM_IR, "llvmir"},
+      {SAREK_FORMAT_OBJECT, "object"},
+      {SAREK_FORMAT_ASSEMBLY, "assembly"},
+      {SAREK_FORMAT_HEADER, "header"},
+      {SAREK_FORMAT_BUNDLE, "bundle", "a bundle, with code for every back end",
+       "a bundle"},
+      {SAREK_FORMAT_CORE, "core", "the MLIR that a code generator gets"},
+      {SAREK_FORMAT_REMARKS, "remarks", "what the optimizer did"}};
+  for (const TargetBackend *backend : getTargetBackends())
+    for (const OutputFormat &own : backend->formats) {
+      auto known = std::ranges::find(formats, StringRef(own.name),
+                                     &SarekFormatInfo::name);
+      if (known == formats.end())
+        known = formats.insert(known,
+                               {static_cast<SarekFormat>(formats.size() + 1)});
+      if (!known->description)
+        *known = {known->format, own.name, own.description, own.binary};
+    }
+  return formats;
 }
 
-static TargetOrError createTarget(SarekFormat format, StringRef arch,
+ArrayRef<SarekFormatInfo> getFormats() {
+  static const auto &formats = *new auto(listFormats());
+  return formats;
+}
+
+/// Returns an empty name if no format has that number.
+static StringRef getName(SarekFormat format) {
+  for (const SarekFormatInfo &info : getFormats())
+    if (info.format == format)
+      return info.name;
+  return "";
+}
+
+static TargetOrError createTarget(StringRef format, StringRef arch,
                                   StringRef cpuArch) {
-  StringRef cpu = arch.empty() ? cpuArch : arch;
-  switch (format) {
-  case SAREK_FORMAT_PTX:
-    return createCudaTarget(arch, CodeFormat::Assembly);
-  case SAREK_FORMAT_LLVM_IR:
-    return arch.starts_with("sm_") ? createCudaTarget(arch, CodeFormat::LlvmIr)
-                                   : createCpuTarget(cpu, CodeFormat::LlvmIr);
-  case SAREK_FORMAT_OBJECT:
-  case SAREK_FORMAT_HEADER:
-    return createCpuTarget(cpu, CodeFormat::Object);
-  case SAREK_FORMAT_ASSEMBLY:
-    return createCpuTarget(cpu, CodeFormat::Assembly);
-  case SAREK_FORMAT_OPENCL:
-    return createOpenClTarget(arch);
-  case SAREK_FORMAT_SPIRV:
-    return createVulkanTarget(arch, ShaderFormat::SpirV);
-  case SAREK_FORMAT_GLSL:
-    return createVulkanTarget(arch, ShaderFormat::Glsl);
-  case SAREK_FORMAT_MSL:
-    return createVulkanTarget(arch, ShaderFormat::Msl);
-  case SAREK_FORMAT_REMARKS:
-    return getTextFormat(arch) == SAREK_FORMAT_GLSL
-               ? createVulkanTarget(arch, ShaderFormat::SpirV)
-               : createTarget(getTextFormat(arch), arch, cpuArch);
-  case SAREK_FORMAT_CORE: {
-    TargetOrError real = createTarget(getTextFormat(arch), arch, cpuArch);
-    if (!real)
-      return real;
-    return std::make_unique<CoreTarget>(**real);
-  }
-  default:
+  const TargetBackend &backend = chooseTargetBackend(arch, format);
+  if (backend.isHost && arch.empty())
+    arch = cpuArch;
+  if (const OutputFormat *own = backend.findFormat(format))
+    return own->createTarget(arch);
+  if (format != "core" && format != "remarks")
     return llvm::createStringError("the translation has no valid format");
-  }
+  TargetOrError real = backend.createTarget(arch);
+  if (!real || format == "remarks")
+    return real;
+  return std::make_unique<CoreTarget>(**real);
 }
 
-/// Makes the formats that are derived from a compilation.
-static void finish(SarekFormat format, const Remarks &remarks, Binary &binary) {
-  if (format == SAREK_FORMAT_OBJECT)
-    addHeaderSymbols(binary.code, binary.signatures);
-  else if (format == SAREK_FORMAT_HEADER)
-    binary.code = writeCHeader(binary.signatures);
-  else if (format == SAREK_FORMAT_REMARKS)
-    binary.code = llvm::join(remarks, "\n") + (remarks.empty() ? "" : "\n");
+static std::string joinLines(const Remarks &remarks) {
+  return llvm::join(remarks, "\n") + (remarks.empty() ? "" : "\n");
 }
 
 Error Module::findKernels(const char *name,
@@ -136,8 +139,9 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
   if (Error error = findKernels(translation.kernel, chosen))
     return error;
 
-  TargetOrError target = createTarget(
-      translation.format, translation.arch ? translation.arch : "", cpuArch);
+  TargetOrError target =
+      createTarget(getName(translation.format),
+                   translation.arch ? translation.arch : "", cpuArch);
   if (!target)
     return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
   // Whoever launches this code expects it to have the arguments and the grid of
@@ -173,26 +177,9 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     return error;
   for (const std::string &line : remarks)
     remark(line);
-  finish(translation.format, remarks, binary);
+  if (translation.format == SAREK_FORMAT_REMARKS)
+    binary.code = joinLines(remarks);
   return nullptr;
-}
-
-/// Whether the format shows the code of the back end whose text is `own`.
-static bool belongsTo(SarekFormat format, SarekFormat own) {
-  switch (format) {
-  case SAREK_FORMAT_CORE:
-  case SAREK_FORMAT_REMARKS:
-    return true;
-  case SAREK_FORMAT_LLVM_IR:
-    return own == SAREK_FORMAT_PTX || own == SAREK_FORMAT_ASSEMBLY;
-  case SAREK_FORMAT_OBJECT:
-  case SAREK_FORMAT_HEADER:
-    return own == SAREK_FORMAT_ASSEMBLY;
-  case SAREK_FORMAT_SPIRV:
-    return own == SAREK_FORMAT_GLSL;
-  default:
-    return format == own;
-  }
 }
 
 Error show(Kernel &kernel, Request request, SarekFormat format,
@@ -208,24 +195,20 @@ Error show(Kernel &kernel, Request request, SarekFormat format,
     return error;
 
   const SarekDeviceInfo &info = *sarekDeviceInfo(request.device);
-  StringRef kind = info.target;
-  std::string arch;
-  if (kind == "cuda")
-    arch = CodeGenerator::getNearestCudaArch(info.arch);
-  else if (kind == "opencl" || kind == "vulkan")
-    arch = info.arch;
-  SarekFormat own = getTextFormat(arch);
+  StringRef cpuArch = source->module.cpuArch;
+  // The interpreter has no architecture, and so gets the default one.
+  std::string arch = expectedToOptional(getArchFor(info, cpuArch)).value_or("");
+  const TargetBackend &backend = chooseTargetBackend(arch);
+  StringRef name = getName(format);
   if (format == 0)
-    format = variant->interpreted ? SAREK_FORMAT_CORE : own;
-  bool isOwn = belongsTo(format, own);
-  TargetOrError target =
-      createTarget(format, isOwn ? arch : "", source->module.cpuArch);
+    name = variant->interpreted ? "core" : backend.formats.front().name;
+  const OutputFormat *own = backend.findFormat(name);
+  bool isOwn =
+      own ? !own->isForOtherDevices : name == "core" || name == "remarks";
+  TargetOrError target = createTarget(name, isOwn ? arch : "", cpuArch);
   if (!target)
     return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
 
-  // The header's launcher fills in the slots by itself.
-  (*target)->device.hasOtherLauncher =
-      format == SAREK_FORMAT_OBJECT || format == SAREK_FORMAT_HEADER;
   SmallVector<Plan> plans{variant->plan};
   if (isOwn)
     fitToDevice((*target)->device, info);
@@ -239,7 +222,8 @@ Error show(Kernel &kernel, Request request, SarekFormat format,
   remarks.insert(remarks.begin(),
                  "plan " + plans.front().str() + ", for " +
                      variant->assumptions.describe(instance->signature));
-  finish(format, remarks, binary);
+  if (format == SAREK_FORMAT_REMARKS)
+    binary.code = joinLines(remarks);
   return nullptr;
 }
 

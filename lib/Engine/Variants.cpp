@@ -18,11 +18,21 @@ void fitToDevice(DeviceOptions &options, const SarekDeviceInfo &device) {
   options.multiprocessors = device.is_cpu ? 0 : device.multiprocessor_count;
 }
 
-Error createTargetFor(const SarekDeviceInfo &device, StringRef cpuArch,
-                      std::unique_ptr<Target> &target) {
-  StringRef kind = device.target;
-  TargetOrError made = createDeviceTarget(
-      kind, kind == "cpu" ? cpuArch : StringRef(device.arch));
+llvm::Expected<std::string> getArchFor(const SarekDeviceInfo &device,
+                                       StringRef cpuArch) {
+  const TargetBackend *backend = findTargetBackend(device.target);
+  if (!backend)
+    return llvm::createStringError("the compiler makes no code for the '" +
+                                   Twine(device.target) + "' back end");
+  return backend->fitArch(backend->isHost ? cpuArch : device.arch);
+}
+
+static Error createTargetFor(const SarekDeviceInfo &device, StringRef cpuArch,
+                             std::unique_ptr<Target> &target) {
+  llvm::Expected<std::string> arch = getArchFor(device, cpuArch);
+  TargetOrError made =
+      arch ? findTargetBackend(device.target)->createTarget(*arch)
+           : arch.takeError();
   if (!made)
     return makeError(SAREK_ERROR_UNSUPPORTED, toString(made.takeError()));
   target = std::move(*made);

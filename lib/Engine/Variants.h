@@ -29,9 +29,9 @@ struct Winner {
 
 /// Tells a target what a device knows better than its architecture.
 void fitToDevice(DeviceOptions &options, const SarekDeviceInfo &device);
-/// The target whose code the device loads.
-Error createTargetFor(const SarekDeviceInfo &device, StringRef cpuArch,
-                      std::unique_ptr<Target> &target);
+/// The architecture that a device's code is compiled for.
+llvm::Expected<std::string> getArchFor(const SarekDeviceInfo &device,
+                                       StringRef cpuArch);
 
 /// This class is not thread-safe. It keeps every variant that it has returned.
 class Variants {

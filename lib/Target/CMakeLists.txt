@@ -23,4 +23,5 @@ foreach(backend IN LISTS backends)
 endforeach()
 
 list(TRANSFORM backends REPLACE ".+" "Sarek\\0Target" OUTPUT_VARIABLE libraries)
-sarek_add_library(SarekTarget CodeGenerator.cpp Machines.cpp LINK ${libraries})
+sarek_add_library(SarekTarget Registry.cpp LINK ${libraries})
+sarek_list_backends(SarekTarget Registry.cpp ${backends})

@@ -117,17 +117,14 @@ static nb::list getPipelineParameters(Pipeline &self) {
 
 void bindModules(nb::module_ &module) {
   nb::dict formats;
-  formats["native"] = 0;
-  for (auto [name, format] : {std::pair{"ptx", SAREK_FORMAT_PTX},
-                              {"llvm", SAREK_FORMAT_LLVM_IR},
-                              {"assembly", SAREK_FORMAT_ASSEMBLY},
-                              {"opencl", SAREK_FORMAT_OPENCL},
-                              {"spirv", SAREK_FORMAT_SPIRV},
-                              {"glsl", SAREK_FORMAT_GLSL},
-                              {"msl", SAREK_FORMAT_MSL},
-                              {"core", SAREK_FORMAT_CORE},
-                              {"remarks", SAREK_FORMAT_REMARKS}})
-    formats[name] = static_cast<int>(format);
+  formats["native"] = nb::make_tuple(0, false);
+  // A kernel shows what people read, and not the files that programs link.
+  for (size_t i = 0; const SarekFormatInfo *info = sarekFormatAt(i); ++i)
+    if (SarekFormat format = info->format; format != SAREK_FORMAT_OBJECT &&
+                                           format != SAREK_FORMAT_HEADER &&
+                                           format != SAREK_FORMAT_BUNDLE)
+      formats[format == SAREK_FORMAT_LLVM_IR ? "llvm" : info->name] =
+          nb::make_tuple(static_cast<int>(format), info->binary != nullptr);
   module.attr("formats") = formats;
 
   module.def("bundle_sections", getBundleSections);

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 version: str
-formats: dict[str, int]
+#: The number of each format that a kernel can show, and whether it is binary.
+formats: dict[str, tuple[int, bool]]
 #: The Trace that holds back the launches of this thread or task.
 tracer: ContextVar[Any]
 

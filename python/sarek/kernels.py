@@ -62,8 +62,9 @@ class Launchable(_native.Kernel):
         if not isinstance(format, str) or format not in _native.formats:
             known = ", ".join(["mlir", *_native.formats])
             raise LaunchError(f"unknown format {format!r}; the formats are {known}")
-        code = launch._show(_native.formats[format], *arguments, **keywords)
-        return code if format == "spirv" else code.decode(errors="replace")
+        number, is_binary = _native.formats[format]
+        code = launch._show(number, *arguments, **keywords)
+        return code if is_binary else code.decode(errors="replace")
 
     def show(self, format: str, /, *arguments: Any, **keywords: Any) -> Any:
         """The code for these arguments, as text, or for "spirv" as bytes.

@@ -2,7 +2,7 @@
 // arguments.
 
 #include "sarek-runtime/Bundle.h"
-#include "bundle/Arch.h"
+#include "backends/BuiltIn.h"
 #include "bundle/Loading.h"
 #include "core/Error.h"
 #include "sarek-abi/Facts.h"
@@ -92,9 +92,10 @@ private:
     if (auto found = byDevice.find(&device); found != byDevice.end())
       return found->second;
     const SarekDeviceInfo &info = *sarekDeviceInfo(&device);
+    const BuiltInBackend *target = findTarget(info);
     std::vector<Candidate> candidates;
     for (const abi::BundleCode &code : kernel.codes)
-      if (canRun(info, code))
+      if (target && code.target == info.target && target->canRun(info, code))
         candidates.push_back({&code});
     if (candidates.empty())
       refuse(info);

@@ -1,1 +1,1 @@
-target_sources(sarek-runtime PRIVATE Arch.cpp Bundle.cpp Loading.cpp)
+target_sources(sarek-runtime PRIVATE Bundle.cpp Loading.cpp)

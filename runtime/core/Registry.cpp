@@ -136,8 +136,8 @@ public:
 
 private:
   Registry() {
-    for (const SarekBackend *table : getBuiltInBackends())
-      add(*table);
+    for (const BuiltInBackend *backend : getBuiltInBackends())
+      add(backend->getTable());
     pthread_atfork([] { get().beforeFork(); }, [] { get().afterFork(false); },
                    [] { get().afterFork(true); });
   }
@@ -174,17 +174,10 @@ static std::vector<BackendEntry *> listBackends() {
 
 static const char *getName(BackendEntry *entry) { return entry->table.name; }
 
-/// The compiler makes no code for such a card. CUDA C and PTX may still run.
-static bool isTooOld(const SarekDeviceInfo &info) {
-  constexpr int32_t kOldestCudaMajor = 7;
-  int32_t major = info.compute_capability[0];
-  return std::string_view(info.target) == "cuda" && major != 0 &&
-         major < kOldestCudaMajor;
-}
-
 static int32_t getPriority(const SarekDevice &device) {
   const SarekBackend &table = *device.backend;
-  if (isTooOld(device.info))
+  const BuiltInBackend *target = findTarget(device.info);
+  if (target && target->isTooOld && target->isTooOld(device.info))
     return std::min(0, table.priority);
   return device.info.is_cpu && table.cpu_priority != 0
              ? std::min(table.cpu_priority, table.priority)
@@ -322,7 +315,7 @@ SarekError *sarekDeviceFind(const char *id, SarekDevice **device) {
 SarekDevice *sarekDeviceFallback(const SarekDevice *device) {
   return queryOrZero([&]() -> SarekDevice * {
     if (getPreferredDevice() ||
-        getPriority(require(device, "device")) <= getCpuBackend().priority)
+        getPriority(require(device, "device")) <= kHostPriority)
       return nullptr;
     std::vector<SarekDevice *> all = listDevices();
     auto found = std::ranges::find(all, device);

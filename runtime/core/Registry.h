@@ -1,16 +1,11 @@
-// How the core learns of back ends: those built in, and plugins.
+// How the core checks the tables of back ends, and loads those of plugins.
 
 #ifndef SAREK_RUNTIME_CORE_REGISTRY_H
 #define SAREK_RUNTIME_CORE_REGISTRY_H
 
 #include "sarek-runtime/Backend.h"
 
-#include <vector>
-
 namespace sarek::runtime {
-
-/// Defined outside the core. Must not touch a driver.
-std::vector<const SarekBackend *> getBuiltInBackends();
 
 /// Throws unless the runtime can work with the table.
 void checkTable(const SarekBackend &table);

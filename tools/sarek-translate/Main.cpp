@@ -13,19 +13,8 @@ using namespace sarek;
 using namespace sarek::tools;
 
 static constexpr Option kOptions[] = {
-    {"--sarek-to-ptx", "", "write PTX"},
-    {"--sarek-to-opencl", "", "write OpenCL C 1.2"},
-    {"--sarek-to-spirv", "", "write a SPIR-V module for Vulkan"},
-    {"--sarek-to-glsl", "", "write GLSL for Vulkan"},
-    {"--sarek-to-msl", "", "write Metal Shading Language"},
-    {"--sarek-to-llvmir", "", "write LLVM IR: for CUDA if --arch is sm_..."},
-    {"--sarek-to-object", "", "write a native object file"},
-    {"--sarek-to-assembly", "", "write native assembly"},
-    {"--sarek-to-header", "", "write typed C functions for that object"},
-    {"--sarek-to-bundle", "", "write a bundle, with code for every back end"},
-    {"--sarek-to-core", "", "write the MLIR that a code generator gets"},
     {"-o", "FILE", "the output (default: standard output)"},
-    {"--arch", "NAME", "sm_90, x86-64-v3, opencl1.2+fp64, ..."},
+    {"--arch", "NAME", "sm_90, x86-64-v3, or another device's arch"},
     {"--kernel", "NAME", "the kernel (default: all)"},
     {"--block", "X,Y,Z", "compile for this block size only"},
     {"--types", "f32,u32", "the type arguments of a generic kernel", true},
@@ -36,28 +25,30 @@ static constexpr Option kOptions[] = {
     {"--tuned", "", "a bundle also gets this machine's tuned code"},
     {"--signature", "FILE", "also write the signature, as JSON"}};
 
-static constexpr Usage kUsage{
-    "sarek-translate", "--sarek-to-FORMAT FILE... [OPTION]...", kOptions};
+namespace {
+/// The option that chooses one of the engine's formats.
+struct FormatFlag {
+  const SarekFormatInfo &info;
+  std::string name = concat("--sarek-to-", info.name);
+  std::string help = concat("write ", info.description);
+};
+} // namespace
 
-static SarekFormat getFormat(const CommandLine &line) {
-  using Choice = std::pair<std::string_view, SarekFormat>;
-  static constexpr Choice kChoices[] = {
-      {"--sarek-to-ptx", SAREK_FORMAT_PTX},
-      {"--sarek-to-opencl", SAREK_FORMAT_OPENCL},
-      {"--sarek-to-spirv", SAREK_FORMAT_SPIRV},
-      {"--sarek-to-glsl", SAREK_FORMAT_GLSL},
-      {"--sarek-to-msl", SAREK_FORMAT_MSL},
-      {"--sarek-to-llvmir", SAREK_FORMAT_LLVM_IR},
-      {"--sarek-to-object", SAREK_FORMAT_OBJECT},
-      {"--sarek-to-assembly", SAREK_FORMAT_ASSEMBLY},
-      {"--sarek-to-header", SAREK_FORMAT_HEADER},
-      {"--sarek-to-bundle", SAREK_FORMAT_BUNDLE},
-      {"--sarek-to-core", SAREK_FORMAT_CORE}};
-  auto isGiven = [&](const Choice &choice) { return line.has(choice.first); };
-  if (std::ranges::count_if(kChoices, isGiven) != 1)
+static std::vector<FormatFlag> listFormatFlags() {
+  std::vector<FormatFlag> flags;
+  for (size_t i = 0; const SarekFormatInfo *info = sarekFormatAt(i); ++i)
+    if (info->format != SAREK_FORMAT_REMARKS)
+      flags.push_back({*info});
+  return flags;
+}
+
+static const SarekFormatInfo &getFormat(const CommandLine &line,
+                                        std::span<const FormatFlag> flags) {
+  auto isGiven = [&](const FormatFlag &flag) { return line.has(flag.name); };
+  if (std::ranges::count_if(flags, isGiven) != 1)
     fail("give exactly one of ",
-         join(kChoices, [](const Choice &choice) { return choice.first; }));
-  return std::ranges::find_if(kChoices, isGiven)->second;
+         join(flags, [](const FormatFlag &flag) { return flag.name; }));
+  return std::ranges::find_if(flags, isGiven)->info;
 }
 
 static std::vector<const SarekType *> parseTypes(std::string_view list) {
@@ -138,18 +129,9 @@ static Result makeBundle(SarekModule *module, const SarekTranslation &request,
   return result;
 }
 
-static void refuseTerminal(SarekFormat format) {
-  const char *binary = format == SAREK_FORMAT_OBJECT   ? "an object file"
-                       : format == SAREK_FORMAT_SPIRV  ? "a SPIR-V module"
-                       : format == SAREK_FORMAT_BUNDLE ? "a bundle"
-                                                       : nullptr;
-  if (binary && isatty(STDOUT_FILENO))
-    fail(binary, " is not for a terminal; name a file with -o");
-}
-
-static void translate(const CommandLine &line) {
+static void translate(const CommandLine &line, const SarekFormatInfo &format) {
   std::vector<SarekFixedValue> values = getValues(line);
-  SarekTranslation request{.format = getFormat(line),
+  SarekTranslation request{.format = format.format,
                            .arch = line.get("--arch"),
                            .kernel = line.get("--kernel"),
                            .values = values.data(),
@@ -166,8 +148,8 @@ static void translate(const CommandLine &line) {
   std::string path = line.has("-o") ? line.get("-o") : "-";
   for (const char *option : {"-o", "--signature"})
     checkNotSource(line, line.get(option));
-  if (path == "-")
-    refuseTerminal(request.format);
+  if (path == "-" && format.binary && isatty(STDOUT_FILENO))
+    fail(format.binary, " is not for a terminal; name a file with -o");
 
   Owned<SarekModule> module =
       loadModule(line, {.checked = line.has("--checked")});
@@ -185,8 +167,15 @@ static void translate(const CommandLine &line) {
 }
 
 int main(int argc, char **argv) {
-  return runTool(kUsage.tool, [&] {
-    if (auto line = CommandLine::parse(kUsage, argc, argv))
-      translate(*line);
+  Usage usage{"sarek-translate", "--sarek-to-FORMAT FILE... [OPTION]..."};
+  return runTool(usage.tool, [&] {
+    std::vector<FormatFlag> flags = listFormatFlags();
+    std::vector<Option> options;
+    for (const FormatFlag &flag : flags)
+      options.push_back({flag.name, "", flag.help});
+    options.insert(options.end(), std::begin(kOptions), std::end(kOptions));
+    usage.options = options;
+    if (auto line = CommandLine::parse(usage, argc, argv))
+      translate(*line, getFormat(*line, flags));
   });
 }

@@ -3,7 +3,7 @@
 #ifndef SAREK_COMPILER_COMPILER_H
 #define SAREK_COMPILER_COMPILER_H
 
-#include "sarek/Compiler/Target.h"
+#include "sarek/Compiler/Pipelines.h"
 #include "sarek/Dialect/Ops.h"
 #include "sarek/Optimize/Plan.h"
 

@@ -105,6 +105,9 @@ private:
   std::vector<std::unique_ptr<Kernel>> kernels, adopted;
 };
 
+/// The formats of the engine and of every back end.
+ArrayRef<SarekFormatInfo> getFormats();
+
 } // namespace sarek::engine
 
 #endif // SAREK_ENGINE_MODULE_H

@@ -1,6 +1,7 @@
 sarek_add_backend(
   CHeader.cpp
   CTypes.cpp
+  CpuTarget.cpp
   Gang.cpp
   LargeFunctions.cpp
   Prefetch.cpp
@@ -16,4 +17,4 @@ sarek_add_backend(
   VectorizeWarps.cpp
   Vectorizer.cpp
   X86Bugs.cpp
-  LINK MLIRFuncToLLVM MLIRVectorToLLVM)
+  LINK MLIRFuncToLLVM MLIRTransforms MLIRVectorToLLVM)

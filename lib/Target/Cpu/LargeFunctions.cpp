@@ -2,50 +2,12 @@
 
 #include "LargeFunctions.h"
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
 namespace sarek {
-
-bool isHuge(llvm::Function &function) {
-  constexpr size_t kManyLoops = 80, kManyAccesses = 2000;
-  if (function.isDeclaration())
-    return false;
-  llvm::SmallVector<
-      std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>>
-      edges;
-  llvm::FindFunctionBackedges(function, edges);
-  size_t accesses = llvm::count_if(llvm::instructions(function),
-                                   [](llvm::Instruction &instruction) {
-                                     return instruction.mayReadOrWriteMemory();
-                                   });
-  return edges.size() > kManyLoops || accesses > kManyAccesses;
-}
-
-bool hasHugeAddresses(llvm::Function &function) {
-  constexpr unsigned kManyOps = 10000, kLongChain = 1000;
-  if (function.isDeclaration())
-    return false;
-  unsigned ops = 0, longest = 0;
-  llvm::DenseMap<llvm::Value *, unsigned> lengths;
-  for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal(&function))
-    for (llvm::Instruction &instruction : *block) {
-      if (!instruction.getType()->isIntOrPtrTy())
-        continue;
-      unsigned length = 1;
-      for (llvm::Value *input : instruction.operands())
-        length = std::max(length, lengths.lookup(input) + 1);
-      lengths[&instruction] = length;
-      longest = std::max(longest, length);
-      ops += llvm::isa<llvm::GetElementPtrInst>(instruction) ||
-             instruction.getOpcode() == llvm::Instruction::Add ||
-             instruction.getOpcode() == llvm::Instruction::Mul;
-    }
-  return ops > kManyOps || longest > kLongChain;
-}
 
 bool hasManySelects(llvm::Function &function) {
   constexpr int64_t kManySelects = 1000;
@@ -75,8 +37,6 @@ static void hide(llvm::Use &mask) {
 void cutChainsOfMasks(llvm::Function &function) {
   using namespace llvm::PatternMatch;
   constexpr unsigned kLongChain = 16, kMostLanes = 32;
-  if (function.isDeclaration())
-    return;
   llvm::DenseMap<llvm::Value *, unsigned> lengths;
   for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal(&function))
     for (llvm::Instruction &narrower : *block) {

@@ -1,4 +1,5 @@
 sarek_add_backend(
+  CudaTarget.cpp
   PtxBugs.cpp
   SarekToNVVM.cpp
   LINK MLIRGPUToLLVMIRTranslation MLIRGPUToNVVMTransforms

@@ -1,6 +1,6 @@
 // Reads the name of an OpenCL architecture.
 
-#include "OpenCl.h"
+#include "Arch.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace sarek {

@@ -4,6 +4,7 @@ sarek_add_backend(
   Intrinsics.cpp
   Legalize.cpp
   Memory.cpp
+  OpenClTarget.cpp
   PoclBugs.cpp
   Printer.cpp
   Spelling.cpp)

@@ -3,7 +3,7 @@
 #ifndef SAREK_LIB_TARGET_OPENCL_LEGALIZE_H
 #define SAREK_LIB_TARGET_OPENCL_LEGALIZE_H
 
-#include "OpenCl.h"
+#include "Arch.h"
 
 namespace sarek::opencl {
 

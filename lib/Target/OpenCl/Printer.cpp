@@ -252,24 +252,3 @@ FailureOr<std::string> KernelPrinter::print(StringRef entry) {
 }
 
 } // namespace sarek::opencl
-
-mlir::FailureOr<std::string>
-sarek::translateToOpenCl(ModuleOp module, ArrayRef<std::string> entries,
-                         const OpenClArch &arch) {
-  opencl::Prelude prelude;
-  prelude.add("#pragma OPENCL FP_CONTRACT OFF");
-  if (arch.fp64)
-    prelude.enable("cl_khr_fp64");
-  std::string kernels;
-  for (auto [kernel, entry] : llvm::zip(module.getOps<KernelOp>(), entries)) {
-    if (failed(verifyCoreForm(kernel)) ||
-        failed(opencl::legalize(kernel, arch)))
-      return failure();
-    FailureOr<std::string> text =
-        opencl::KernelPrinter(kernel, arch, prelude).print(entry);
-    if (failed(text))
-      return failure();
-    kernels += *text;
-  }
-  return prelude.getText() + kernels;
-}

@@ -3,7 +3,7 @@
 #ifndef SAREK_LIB_TARGET_OPENCL_PRINTER_H
 #define SAREK_LIB_TARGET_OPENCL_PRINTER_H
 
-#include "OpenCl.h"
+#include "Arch.h"
 #include "Spelling.h"
 
 #include <set>

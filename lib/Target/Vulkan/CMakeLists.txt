@@ -22,5 +22,6 @@ sarek_add_backend(
   ShadingLanguages.cpp
   SpirVBuilder.cpp
   VulkanArch.cpp
+  VulkanTarget.cpp
   LINK SarekMath MLIRSPIRVDialect MLIRSPIRVSerialization
        spirv-cross-msl spirv-cross-glsl spirv-cross-core)

@@ -3,6 +3,9 @@
 
 #include "backends/BuiltIn.h"
 #include "backends/cuda/Device.h"
+#include "backends/cuda/Nvrtc.h"
+
+#include <charconv>
 
 namespace sarek::runtime::cuda {
 
@@ -241,14 +244,42 @@ static SarekBackend makeTable() {
   return table;
 }
 
-} // namespace sarek::runtime::cuda
-
-const SarekBackend &sarek::runtime::getCudaBackend() {
-  static const SarekBackend table = cuda::makeTable();
+static const SarekBackend &getTable() {
+  static const SarekBackend table = makeTable();
   return table;
 }
 
-SarekError *sarek::runtime::finishCudaContext(void *device) {
-  std::scoped_lock lock(static_cast<cuda::Device *>(device)->recording);
-  return cuda::call(device, "finish its work", &cuda::Driver::cuCtxSynchronize);
+/// PTX runs on later cards too, unless its name has a suffix, as "sm_90a" has.
+static bool canRun(const SarekDeviceInfo &device, const abi::BundleCode &code) {
+  auto parse = [](std::string_view name, int &version) {
+    return name.starts_with("sm_") &&
+           std::from_chars(name.begin() + 3, name.end(), version).ptr ==
+               name.end();
+  };
+  int needed = 0, present = 0;
+  bool isPortable = parse(code.arch, needed);
+  parse(device.arch, present);
+  return needed != 0 && (isPortable ? needed <= present : needed == present);
 }
+
+/// The compiler needs sm_70. CUDA C and PTX may still run on an older card.
+static bool isTooOld(const SarekDeviceInfo &device) {
+  int32_t major = device.compute_capability[0];
+  return major != 0 && major < 7;
+}
+
+static SarekError *finishAll(void *device) {
+  std::scoped_lock lock(static_cast<Device *>(device)->recording);
+  return call(device, "finish its work", &Driver::cuCtxSynchronize);
+}
+
+} // namespace sarek::runtime::cuda
+
+namespace sarek::runtime {
+extern constexpr BuiltInBackend kCudaBackend{.getTable = cuda::getTable,
+                                             .canRun = cuda::canRun,
+                                             .isTooOld = cuda::isTooOld,
+                                             .finishAll = cuda::finishAll,
+                                             .languages =
+                                                 external::kCudaLanguages};
+} // namespace sarek::runtime

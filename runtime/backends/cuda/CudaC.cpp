@@ -4,7 +4,6 @@
 #include "backends/cuda/Nvrtc.h"
 #include "core/Error.h"
 #include "external/CTypes.h"
-#include "external/Languages.h"
 
 #include <algorithm>
 #include <cxxabi.h>
@@ -119,15 +118,16 @@ static void probeTypes(const Source &source, std::string_view arch,
   });
 }
 
-std::vector<Entry> compileCuda(const Source &source, SarekDevice &device) {
+static std::vector<Entry> compileCuda(const Source &source, SarekDevice &device,
+                                      size_t &) {
   const char *arch = sarekDeviceInfo(&device)->arch;
   std::vector<Entry> entries = readEntries(runNvrtc(source, arch));
   probeTypes(source, arch, entries);
   return entries;
 }
 
-Entry instantiateCuda(const Source &source, SarekDevice &device,
-                      const std::string &name) {
+static Entry instantiateCuda(const Source &source, SarekDevice &device,
+                             const std::string &name) {
   CudaCode code =
       runNvrtc(source, sarekDeviceInfo(&device)->arch, {}, {&name, 1});
   std::vector<Entry> entries = readEntries(code);
@@ -138,5 +138,13 @@ Entry instantiateCuda(const Source &source, SarekDevice &device,
   found->name = name;
   return *found;
 }
+
+constexpr std::array<Language, 2> kCudaLanguages = {
+    Language{SAREK_EXTERNAL_CUDA, {".cu"}, compileCuda, instantiateCuda},
+    Language{.kind = SAREK_EXTERNAL_PTX,
+             .endings = {".ptx"},
+             .compile = [](const Source &source, SarekDevice &,
+                           size_t &) { return readPtx(source.getText()); },
+             .isCompiled = true}};
 
 } // namespace sarek::runtime::external

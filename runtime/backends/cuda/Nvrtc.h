@@ -3,7 +3,7 @@
 #ifndef SAREK_RUNTIME_BACKENDS_CUDA_NVRTC_H
 #define SAREK_RUNTIME_BACKENDS_CUDA_NVRTC_H
 
-#include "external/Source.h"
+#include "external/Language.h"
 
 #include <span>
 
@@ -23,6 +23,11 @@ struct CudaCode {
 CudaCode runNvrtc(const Source &source, std::string_view arch,
                   std::string_view appendix = {},
                   std::span<const std::string> expressions = {});
+
+/// Finds the kernels of PTX.
+std::vector<Entry> readPtx(std::string_view ptx);
+
+extern const std::array<Language, 2> kCudaLanguages;
 
 } // namespace sarek::runtime::external
 

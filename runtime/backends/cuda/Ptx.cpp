@@ -1,8 +1,8 @@
 // Finds the kernels of a PTX module, and their parameters. The driver judges
 // the rest.
 
+#include "backends/cuda/Nvrtc.h"
 #include "core/Error.h"
-#include "external/Languages.h"
 
 #include <algorithm>
 #include <charconv>

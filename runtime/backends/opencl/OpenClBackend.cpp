@@ -1,7 +1,9 @@
 // The OpenCL back end's table of functions, and its events.
 
+#include "backends/ArchFeatures.h"
 #include "backends/BuiltIn.h"
 #include "backends/opencl/Kernel.h"
+#include "backends/opencl/Program.h"
 #include "core/Error.h"
 
 namespace sarek::runtime::opencl {
@@ -254,8 +256,20 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .allocate_pinned = allocatePinned,
                                      .release_pinned = releasePinned};
 
+static bool canRun(const SarekDeviceInfo &device, const abi::BundleCode &code) {
+  auto getSubgroupSize = [](std::string_view arch) {
+    return getFeatures(arch).contains("ptx") ? 32 : getSize(arch, "+subgroup");
+  };
+  return hasFeatures(device.arch, code.arch, "cpu") &&
+         (code.warpSize == 0 ||
+          getSubgroupSize(code.arch) == getSubgroupSize(device.arch));
+}
+
 } // namespace sarek::runtime::opencl
 
-const SarekBackend &sarek::runtime::getOpenClBackend() {
-  return opencl::kTable;
-}
+namespace sarek::runtime {
+extern constexpr BuiltInBackend kOpenClBackend{
+    .getTable = []() -> auto & { return opencl::kTable; },
+    .canRun = opencl::canRun,
+    .languages = opencl::kLanguages};
+} // namespace sarek::runtime

@@ -3,13 +3,12 @@
 #include "backends/opencl/Program.h"
 #include "core/Device.h"
 #include "external/CTypes.h"
-#include "external/Languages.h"
 
 #include <algorithm>
 
-namespace sarek::runtime::external {
+namespace sarek::runtime::opencl {
 
-using namespace opencl;
+using namespace external;
 
 static Parameter describeParameter(cl_kernel kernel, cl_uint position,
                                    const Entry &entry) {
@@ -63,8 +62,8 @@ static Entry describeKernel(Device &device, cl_program program,
   return entry;
 }
 
-std::vector<Entry> compileOpenCl(const Source &source, SarekDevice &owner,
-                                 size_t &alignment) {
+static std::vector<Entry> compile(const Source &source, SarekDevice &owner,
+                                  size_t &alignment) {
   if (owner.isInherited())
     rethrow(makeForkError(owner.id.c_str()));
   Device &device = getDevice(owner.handle);
@@ -88,4 +87,7 @@ std::vector<Entry> compileOpenCl(const Source &source, SarekDevice &owner,
   return entries;
 }
 
-} // namespace sarek::runtime::external
+constexpr std::array<Language, 1> kLanguages = {
+    Language{SAREK_EXTERNAL_OPENCL, {".cl"}, compile}};
+
+} // namespace sarek::runtime::opencl

@@ -4,6 +4,7 @@
 #define SAREK_RUNTIME_BACKENDS_OPENCL_PROGRAM_H
 
 #include "backends/opencl/Device.h"
+#include "external/Language.h"
 #include "sarek-runtime/Backend.h"
 
 namespace sarek::runtime::opencl {
@@ -23,6 +24,8 @@ Build buildSource(Device &device, const std::string &source,
 
 /// From its cached binary if there is one.
 Owned<cl_program> getProgram(Device &device, const SarekCode &code);
+
+extern const std::array<external::Language, 1> kLanguages;
 
 } // namespace sarek::runtime::opencl
 

@@ -1,13 +1,15 @@
 // Kernels in GLSL and SPIR-V, through the library that lies beside this one.
 
+#include "backends/vulkan/Shader.h"
 #include "backends/vulkan/shaders/Tools.h"
 #include "core/Error.h"
 #include "core/FileCache.h"
-#include "external/Languages.h"
 
 #include <dlfcn.h>
 
-namespace sarek::runtime::external {
+namespace sarek::runtime::vulkan {
+
+using namespace external;
 
 static const char kAnchor = 0;
 
@@ -42,7 +44,9 @@ static const ShaderTools &getTools() {
 }
 
 static std::vector<Entry> reflect(const Source &source,
-                                  const std::string &spirv) {
+                                  const std::string &spirv, size_t &alignment) {
+  // This is the most that Vulkan lets a device ask of a binding's offset.
+  alignment = 256;
   std::vector<Entry> entries;
   std::string problem;
   if (!getTools().reflect(spirv, entries, problem))
@@ -50,11 +54,13 @@ static std::vector<Entry> reflect(const Source &source,
   return entries;
 }
 
-std::vector<Entry> readSpirv(const Source &source) {
-  return reflect(source, source.bytes);
+static std::vector<Entry> readSpirv(const Source &source, SarekDevice &,
+                                    size_t &alignment) {
+  return reflect(source, source.bytes, alignment);
 }
 
-std::vector<Entry> compileGlsl(const Source &source) {
+static std::vector<Entry> compileGlsl(const Source &source, SarekDevice &,
+                                      size_t &alignment) {
   std::string preamble =
       "#extension GL_GOOGLE_cpp_style_line_directive : enable\n" +
       source.getDefinitions();
@@ -70,7 +76,18 @@ std::vector<Entry> compileGlsl(const Source &source) {
       source.reject(problem);
     writeCache(key, *spirv);
   }
-  return reflect(source, *spirv);
+  return reflect(source, *spirv, alignment);
 }
 
-} // namespace sarek::runtime::external
+constexpr std::array<Language, 2> kLanguages = {
+    Language{.kind = SAREK_EXTERNAL_GLSL,
+             .endings = {".comp", ".glsl"},
+             .compile = compileGlsl,
+             .isShader = true},
+    Language{.kind = SAREK_EXTERNAL_SPIRV,
+             .endings = {".spv"},
+             .compile = readSpirv,
+             .isCompiled = true,
+             .isShader = true}};
+
+} // namespace sarek::runtime::vulkan

@@ -6,6 +6,7 @@
 #include "backends/vulkan/Adapter.h"
 #include "backends/vulkan/Bindings.h"
 #include "backends/vulkan/Spirv.h"
+#include "external/Language.h"
 
 #include <map>
 #include <mutex>
@@ -46,6 +47,8 @@ private:
   std::mutex mutex;
   std::map<BlockSize, Owned<VkPipeline>> pipelines;
 };
+
+extern const std::array<external::Language, 2> kLanguages;
 
 } // namespace sarek::runtime::vulkan
 

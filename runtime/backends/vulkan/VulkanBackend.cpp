@@ -1,8 +1,10 @@
 // The Vulkan back end's table of functions. All streams are the one queue.
 
+#include "backends/ArchFeatures.h"
 #include "backends/BuiltIn.h"
 #include "backends/vulkan/Device.h"
 #include "backends/vulkan/Kernel.h"
+#include "backends/vulkan/Shader.h"
 #include "core/Error.h"
 
 namespace sarek::runtime::vulkan {
@@ -249,8 +251,17 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .launch_graph = launchGraph,
                                      .take_fault = takeFault};
 
+static bool canRun(const SarekDeviceInfo &device, const abi::BundleCode &code) {
+  return hasFeatures(device.arch, code.arch, "lavapipe") &&
+         (code.warpSize == 0 || getSize(code.arch, "+subgroup=") ==
+                                    getSize(device.arch, "+subgroup="));
+}
+
 } // namespace sarek::runtime::vulkan
 
-const SarekBackend &sarek::runtime::getVulkanBackend() {
-  return vulkan::kTable;
-}
+namespace sarek::runtime {
+extern constexpr BuiltInBackend kVulkanBackend{
+    .getTable = []() -> auto & { return vulkan::kTable; },
+    .canRun = vulkan::canRun,
+    .languages = vulkan::kLanguages};
+} // namespace sarek::runtime

@@ -1,4 +1,4 @@
-"""Prints each include that breaks the layers, and each link that leads nowhere."""
+"""Prints each break of the layers, and each link that leads nowhere."""
 
 import re
 import sys
@@ -23,6 +23,25 @@ USES = {
     "CAPI": "Pipeline",
 }
 WITHOUT_LLVM = ["runtime", "python", "tools/sarek-run", "tools/sarek-translate"]
+
+# A back end has one folder in each of these, and only those folders name it.
+BACKEND_HOMES = ["lib/Target", "runtime/backends"]
+# Names of their kinds of code count too.
+CODE_NAMES = "ptx|nvvm|nvrtc|spir-?v|glsl|(?<![a-z])msl"
+# Why a file may name a back end all the same. Comments always may.
+MAY_NAME_BACKENDS = {
+    "include/sarek-c/Engine.h": "the C API has constants for formats",
+    "lib/Engine/Translate.cpp": "it pairs those constants with the formats' names",
+    "runtime/include/sarek-runtime/External.h": "it has constants for languages",
+    "lib/Dialect/FunctionOps.cpp": "the verifier checks inline PTX without a target",
+    "runtime/core/Stream.cpp": "a message says whose streams can be wrapped",
+    "python/native/Launch.cpp": "its help gives a format as an example",
+    "tools/sarek-run/Main.cpp": "its help lists the endings of external sources",
+    "tools/sarek-intrinsics/sarek-intrinsics.cpp": "it prints a page of the manual",
+}
+# The Python package exchanges arrays and streams with libraries for CUDA, and
+# DLPack's name for the host's memory is "cpu".
+PYTHON_MAY_NAME = {"cuda", '"cpu"'}
 
 
 def get_reach(layer):
@@ -51,6 +70,34 @@ def check_layers(root):
                 yield f"{path} includes {header}"
 
 
+def read_code(path):
+    """The text of a source file, without its comments and docstrings."""
+    comments = r'""".*?"""|#[^\n]*' if path.suffix == ".py" else r"//[^\n]*|/\*.*?\*/"
+    return re.sub(comments, "", path.read_text(), flags=re.S)
+
+
+def check_backend_names(root):
+    homes = [root / home for home in BACKEND_HOMES]
+    names = {path.parent.name.lower() for path in homes[0].glob("*/CMakeLists.txt")}
+    # "CPU" is also a kind of hardware, so only the back end's own spellings count.
+    cpu = r'"cpu"|cpu_?(?:backend|target)|(?:Target|backends)/cpu'
+    pattern = "|".join([*sorted(names - {"cpu"}), cpu, CODE_NAMES])
+    for top in ("include", "lib", "runtime", "python", "tools"):
+        for path in sorted((root / top).rglob("*")):
+            if path.suffix not in (".h", ".cpp", ".py"):
+                continue
+            code, allowed = read_code(path), PYTHON_MAY_NAME if top == "python" else ()
+            if own := next((up for up in path.parents if up.parent in homes), None):
+                # Back ends may speak of each other, but share no code directly.
+                others = "|".join(sorted(names - {own.name.lower()}))
+                found = re.findall(rf'#include "(?:.*/)?({others})/', code, re.I)
+            else:
+                found = re.findall(pattern, code, re.I)
+            found = sorted({name.lower() for name in found}.difference(allowed))
+            if bool(found) != (str(path.relative_to(root)) in MAY_NAME_BACKENDS):
+                yield f"{path} names {', '.join(found) or 'no back end, but is listed'}"
+
+
 def list_anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
@@ -67,5 +114,6 @@ def check_links(root):
 
 
 if __name__ == "__main__":
-    problems = [*check_layers(Path(sys.argv[1])), *check_links(Path(sys.argv[1]))]
+    checks = [check_layers, check_backend_names, check_links]
+    problems = [problem for check in checks for problem in check(Path(sys.argv[1]))]
     print(*problems, f"{len(problems)} problems", sep="\n")

@@ -1,7 +1,7 @@
-// From core form to OpenCL C 1.2.
+// What an OpenCL device can do, as the name of its architecture tells.
 
-#ifndef SAREK_LIB_TARGET_OPENCL_OPENCL_H
-#define SAREK_LIB_TARGET_OPENCL_OPENCL_H
+#ifndef SAREK_LIB_TARGET_OPENCL_ARCH_H
+#define SAREK_LIB_TARGET_OPENCL_ARCH_H
 
 #include "sarek/Dialect/Ops.h"
 #include "llvm/Support/Error.h"
@@ -26,12 +26,6 @@ struct OpenClArch {
   int32_t subgroupSize = 1;
 };
 
-/// Prints kernels that have been through the expansion passes, each under the
-/// C identifier that `entries` has for it. The kernels are changed on the way.
-FailureOr<std::string> translateToOpenCl(ModuleOp module,
-                                         ArrayRef<std::string> entries,
-                                         const OpenClArch &arch);
-
 } // namespace sarek
 
-#endif // SAREK_LIB_TARGET_OPENCL_OPENCL_H
+#endif // SAREK_LIB_TARGET_OPENCL_ARCH_H

@@ -1,0 +1,177 @@
+// The compiler's back end for CUDA, which makes PTX through LLVM.
+
+#include "Passes.h"
+#include "PtxBugs.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "sarek/Conversion/CodeGenerator.h"
+#include "sarek/Target/Target.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/TargetSelect.h"
+
+namespace sarek {
+
+/// Older cards lack the scoped atomics and the warp ops that kernels use.
+static constexpr int kOldestVersion = 70;
+
+static void initializeLlvm() {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+}
+
+static constexpr InstructionSet kPtx{"nvptx64-nvidia-cuda", initializeLlvm};
+
+/// Gives 90 for "sm_90" or "sm_90a", and 0 for a name of another form.
+static int getVersion(StringRef arch) {
+  int version = 0;
+  return arch.consume_front("sm_") && !arch.consumeInteger(10, version)
+             ? version
+             : 0;
+}
+
+/// A card that is newer than LLVM runs the newest PTX that LLVM knows.
+static llvm::Expected<std::string> fitArch(StringRef arch) {
+  int version = 0;
+  if (!arch.substr(3).getAsInteger(10, version))
+    for (; version >= kOldestVersion; --version)
+      if (std::string name = "sm_" + std::to_string(version);
+          kPtx.hasProcessor(name))
+        return name;
+  return arch.str();
+}
+
+static DeviceOptions getDeviceOptions() {
+  return {.nativeBodies = "cuda",
+          .firstSplitAxis = 1,
+          .coarsens = true,
+          .isGpu = true,
+          .approximations = true,
+          .argumentLimit = 4 << 10};
+}
+
+static void addNVVMPasses(OpPassManager &passes) {
+  passes.addPass(createConvertSarekToGpuPass());
+  passes.addNestedPass<gpu::GPUModuleOp>(createConvertSarekToNVVMPass());
+}
+
+/// The passes that simplify addresses keep many KiB for each integer op, and
+/// follow its chain of inputs to the start. Returns whether `function` has too
+/// many for them.
+static bool hasHugeAddresses(llvm::Function &function) {
+  constexpr unsigned kManyOps = 10000, kLongChain = 1000;
+  unsigned ops = 0, longest = 0;
+  llvm::DenseMap<llvm::Value *, unsigned> lengths;
+  for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal(&function))
+    for (llvm::Instruction &instruction : *block) {
+      if (!instruction.getType()->isIntOrPtrTy())
+        continue;
+      unsigned length = 1;
+      for (llvm::Value *input : instruction.operands())
+        length = std::max(length, lengths.lookup(input) + 1);
+      lengths[&instruction] = length;
+      longest = std::max(longest, length);
+      ops += isa<llvm::GetElementPtrInst>(instruction) ||
+             instruction.getOpcode() == llvm::Instruction::Add ||
+             instruction.getOpcode() == llvm::Instruction::Mul;
+    }
+  return ops > kManyOps || longest > kLongChain;
+}
+
+/// Inline PTX may synchronize, so it must not be copied into branches.
+static void markConvergent(llvm::Function &function) {
+  function.setConvergent();
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (auto *call = dyn_cast<llvm::CallInst>(&instruction);
+        call && call->isInlineAsm())
+      call->setConvergent();
+}
+
+namespace {
+struct CudaTarget : Target {
+  CudaTarget(StringRef arch, CodeFormat format)
+      : machine(
+            kPtx.createMachine(arch, "", llvm::CodeGenOptLevel::Aggressive)),
+        format(format) {
+    device = getDeviceOptions();
+  }
+
+  void addPasses(OpPassManager &passes, Signatures) const override {
+    addNVVMPasses(passes);
+  }
+
+  FailureOr<std::string> emit(ModuleOp module, Signatures) const override {
+    Operation *kernels = &module.getBody()->front();
+    CodeGenerator generator(*machine);
+    llvm::Module *ir = generator.translate(kernels);
+    if (!ir)
+      return failure();
+    llvm::for_each(ir->getFunctionDefs(), markConvergent);
+    generator.optimize(llvm::OptimizationLevel::O3, /*unrollsPartly=*/true);
+    if (llvm::any_of(ir->getFunctionDefs(), hasHugeAddresses))
+      for (StringRef pass :
+           {"slsr", "nary-reassociate", "load-store-vectorizer"})
+        generator.disablePass(pass);
+    FailureOr<std::string> code = generator.emit(format, kernels->getLoc());
+    if (failed(code) || format == CodeFormat::LlvmIr)
+      return code;
+    return avoidPtxasBugs(*code);
+  }
+
+  std::unique_ptr<llvm::TargetMachine> machine;
+  CodeFormat format;
+};
+} // namespace
+
+template <CodeFormat Format>
+static TargetOrError create(StringRef arch) {
+  if (arch.empty())
+    arch = "sm_75";
+  if (getVersion(arch) < kOldestVersion || !kPtx.hasProcessor(arch))
+    return llvm::createStringError(
+        "unknown or unsupported CUDA architecture '" + arch +
+        "'; use sm_70 or a later one, such as sm_90");
+  return std::make_unique<CudaTarget>(arch, Format);
+}
+
+static void registerPasses(AddSharedPasses addSharedPasses) {
+  registerSarekCudaPasses();
+  PassPipelineRegistration<LoweringOptions>(
+      "sarek-lower-to-nvvm", "Lower kernels to the NVVM dialect",
+      [=](OpPassManager &passes, const LoweringOptions &options) {
+        addSharedPasses(passes, options, getDeviceOptions());
+        addNVVMPasses(passes);
+      });
+}
+
+static void registerTranslations(DialectRegistry &registry) {
+  registerLlvmTranslations(registry);
+  registerGPUDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
+}
+
+static constexpr OutputFormat kFormats[] = {
+    {"ptx", "PTX", create<CodeFormat::Assembly>},
+    {"llvmir", "LLVM IR: for CUDA if --arch is sm_...",
+     create<CodeFormat::LlvmIr>}};
+
+extern constexpr TargetBackend kCudaBackend{
+    .name = "cuda",
+    .archPrefix = "sm_",
+    .createTarget = create<CodeFormat::Assembly>,
+    .fitArch = fitArch,
+    .formats = kFormats,
+    .getProfiles = [] { return std::vector<BundleProfile>{{"sm_70"}}; },
+    .rankProfile = [](StringRef arch) -> llvm::Expected<int> {
+      return getVersion(arch);
+    },
+    .registerPasses = registerPasses,
+    .registerDialects =
+        [](DialectRegistry &registry) { registry.insert<NVVM::NVVMDialect>(); },
+    .registerTranslations = registerTranslations};
+
+} // namespace sarek

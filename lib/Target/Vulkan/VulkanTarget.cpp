@@ -1,0 +1,165 @@
+// The compiler's back end for Vulkan, which makes SPIR-V, and from that the
+// shading languages.
+
+#include "Passes.h"
+#include "SpirV.h"
+#include "VulkanArch.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/Refusal.h"
+#include "sarek/Target/Target.h"
+
+namespace sarek {
+
+static DeviceOptions getDeviceOptions(const VulkanArch &arch) {
+  return {.nativeBodies = "vulkan",
+          .firstSplitAxis = 0,
+          .coarsens = true,
+          .isGpu = true,
+          .approximations = arch.has(VulkanFeature::Approx),
+          .emulatesWarps = !arch.hasWarps()};
+}
+
+static void addSpirVPasses(OpPassManager &passes, const std::string &arch) {
+  passes.addPass(createConvertSarekToGpuPass());
+  passes.addPass(createConvertSarekToSpirVPass({arch}));
+}
+
+/// The conversion gives no place to an argument that is neither used nor
+/// assumed.
+static void dropUnusedSlots(KernelOp kernel, abi::Signature &signature) {
+  std::vector<abi::Slot> used;
+  std::vector<abi::SlotFact> facts;
+  for (auto [i, argument] : llvm::enumerate(kernel.getArguments())) {
+    if (argument.use_empty() && !kernel.getArgAttr(i, kAssumedAttribute))
+      continue;
+    used.push_back(signature.slots[i]);
+    if (!signature.facts.empty())
+      facts.push_back(signature.facts[i]);
+  }
+  signature.slots = std::move(used);
+  signature.facts = std::move(facts);
+}
+
+namespace {
+enum class ShaderFormat : uint8_t { SpirV, Glsl, Msl };
+
+struct VulkanTarget : Target {
+  VulkanTarget(VulkanArch arch, ShaderFormat format)
+      : arch(arch), format(format) {
+    device = getDeviceOptions(arch);
+    if (!arch.has(VulkanFeature::Float64))
+      f64Refusal = "f64 values need the feature 'float64' (shaderFloat64), "
+                   "which the target lacks";
+  }
+
+  /// Whether specialization constants give the block's size. A module's kernels
+  /// would share them, and Metal sets no size.
+  bool hasOpenBlock(Signatures signatures) const {
+    return format != ShaderFormat::Msl && signatures.size() == 1 &&
+           !signatures.front().block;
+  }
+
+  LogicalResult prepare(ModuleOp module, Signatures signatures) const override {
+    if (format != ShaderFormat::SpirV && signatures.size() > 1)
+      return refuse(module.getLoc(), Refusal::Argument)
+             << "a GLSL or MSL file holds one kernel, but there are "
+             << signatures.size() << "; choose one with --kernel=NAME";
+    for (auto [kernel, signature] :
+         llvm::zip(module.getOps<KernelOp>(), signatures))
+      dropUnusedSlots(kernel, signature);
+    if (hasOpenBlock(signatures))
+      module->setAttr(kOpenBlockAttribute, UnitAttr::get(module.getContext()));
+    return success();
+  }
+
+  void addPasses(OpPassManager &passes, Signatures) const override {
+    addSpirVPasses(passes, arch.str());
+  }
+
+  FailureOr<std::string> emit(ModuleOp module,
+                              Signatures signatures) const override {
+    FailureOr<SpirVWords> words = serializeSpirV(&module.getBody()->front());
+    if (failed(words))
+      return failure();
+    if (hasOpenBlock(signatures))
+      openBlockSize(*words);
+    if (format == ShaderFormat::SpirV)
+      return std::string(reinterpret_cast<const char *>(words->data()),
+                         words->size_in_bytes());
+    llvm::Expected<std::string> source =
+        format == ShaderFormat::Glsl
+            ? translateToGlsl(*words)
+            : translateToMsl(*words, signatures.front().entry);
+    if (!source)
+      return refuse(module.getLoc(), Refusal::Unsupported)
+             << toString(source.takeError());
+    return std::move(*source);
+  }
+
+  VulkanArch arch;
+  ShaderFormat format;
+};
+} // namespace
+
+template <ShaderFormat Format>
+static TargetOrError create(StringRef name) {
+  llvm::Expected<VulkanArch> arch = VulkanArch::parse(name);
+  if (!arch)
+    return arch.takeError();
+  // Metal has none of these, or SPIRV-Cross cannot write them for it.
+  if (Format == ShaderFormat::Msl)
+    for (VulkanFeature feature :
+         {VulkanFeature::Float64, VulkanFeature::Int64Atomics,
+          VulkanFeature::SharedInt64Atomics, VulkanFeature::FloatAtomicAdd})
+      arch->remove(feature);
+  return std::make_unique<VulkanTarget>(*arch, Format);
+}
+
+static std::vector<BundleProfile> getProfiles() {
+  const std::string usual =
+      "vulkan1.2+float64+int64+int16+int8+storage8+storage16+int64_atomics"
+      "+shared_int64_atomics+subgroup_vote+subgroup_ballot+subgroup_shuffle"
+      "+rte32+inf_nan32+inf_nan64";
+  // AMD's drivers can keep f32 denormals, but cannot set how f64 alone rounds.
+  const std::string amd = usual + "+denorm32";
+  return {{amd + "+fused_fma+subgroup=32"},
+          {usual + "+rte64+fused_fma+subgroup=32"},
+          {amd + "+subgroup=32"},
+          {amd + "+subgroup=64", /*isForWarps=*/true},
+          {usual + "+rte64+lavapipe+subgroup=8"},
+          {"vulkan1.2+int64"}};
+}
+
+static void registerPasses(AddSharedPasses addSharedPasses) {
+  registerSarekVulkanPasses();
+  PassPipelineRegistration<LoweringOptions>(
+      "sarek-lower-to-spirv", "Lower kernels to the SPIR-V dialect, for Vulkan",
+      [=](OpPassManager &passes, const LoweringOptions &options) {
+        // The conversion reports a bad name.
+        VulkanArch arch = expectedToOptional(VulkanArch::parse(options.arch))
+                              .value_or(cantFail(VulkanArch::parse("")));
+        addSharedPasses(passes, options, getDeviceOptions(arch));
+        addSpirVPasses(passes, options.arch);
+      });
+}
+
+static constexpr OutputFormat kFormats[] = {
+    {"glsl", "GLSL for Vulkan", create<ShaderFormat::Glsl>},
+    {"spirv", "a SPIR-V module for Vulkan", create<ShaderFormat::SpirV>,
+     "a SPIR-V module"},
+    {"msl", "Metal Shading Language", create<ShaderFormat::Msl>, nullptr,
+     /*isForOtherDevices=*/true}};
+
+extern constexpr TargetBackend kVulkanBackend{
+    .name = "vulkan",
+    .archPrefix = "vulkan",
+    .createTarget = create<ShaderFormat::SpirV>,
+    .formats = kFormats,
+    .getProfiles = getProfiles,
+    .registerPasses = registerPasses,
+    .registerDialects = [](DialectRegistry &registry) {
+      registry.insert<spirv::SPIRVDialect>();
+    }};
+
+} // namespace sarek
