@@ -12,8 +12,8 @@ namespace sarek::runtime::vulkan {
 
 /// Its slots are the result's address, and the three operands.
 static Words buildShader(uint32_t bytes) {
-  constexpr uint32_t kGlslMemoryModel = 1, kPushConstantStorage = 9, kFma = 50;
-  constexpr uint32_t kBlock = 2, kOffset = 35, kNoContraction = 42;
+  // This is its number in the library GLSL.std.450.
+  constexpr uint32_t kFma = 50;
   enum Id : uint8_t {
     kMain = 1,
     kLibrary,
@@ -33,38 +33,48 @@ static Words buildShader(uint32_t bytes) {
     kResult,
     kBound
   };
-  Words code{kMagic, kVersion15, 0, kBound, 0};
-  append(code, kOpCapability, {kShader});
-  append(code, kOpCapability, {kDeviceAddresses});
+  Words code{spv::MagicNumber, kVersion15, 0, kBound, 0};
+  append(code, spv::OpCapability, {spv::CapabilityShader});
+  append(code, spv::OpCapability,
+         {spv::CapabilityPhysicalStorageBufferAddresses});
   if (bytes == sizeof(double))
-    append(code, kOpCapability, {kFloat64});
-  append(code, kOpExtInstImport, {kLibrary}, "GLSL.std.450");
-  append(code, kOpMemoryModel, {kPhysicalAddressing, kGlslMemoryModel});
+    append(code, spv::OpCapability, {spv::CapabilityFloat64});
+  append(code, spv::OpExtInstImport, {kLibrary}, "GLSL.std.450");
+  append(
+      code, spv::OpMemoryModel,
+      {spv::AddressingModelPhysicalStorageBuffer64, spv::MemoryModelGLSL450});
   // The name's one word, whose last byte ends it, stands before the interface.
-  append(code, kOpEntryPoint,
-         {kComputeModel, kMain, 'f' | 'm' << 8 | 'a' << 16, kPushed});
-  append(code, kOpExecutionMode, {kMain, kLocalSizeMode, 1, 1, 1});
-  append(code, kOpDecorate, {kSlots, kBlock});
+  append(code, spv::OpEntryPoint,
+         {spv::ExecutionModelGLCompute, kMain, 'f' | 'm' << 8 | 'a' << 16,
+          kPushed});
+  append(code, spv::OpExecutionMode,
+         {kMain, spv::ExecutionModeLocalSize, 1, 1, 1});
+  append(code, spv::OpDecorate, {kSlots, spv::DecorationBlock});
   for (uint32_t slot = 0; slot < 4; ++slot)
-    append(code, kOpMemberDecorate, {kSlots, slot, kOffset, slot * 8});
-  append(code, kOpDecorate, {kResult, kNoContraction});
-  append(code, kOpTypeVoid, {kVoid});
-  append(code, kOpTypeFunction, {kMainType, kVoid});
-  append(code, kOpTypeFloat, {kReal, bytes * 8});
-  append(code, kOpTypePointer, {kRealPointer, kPhysicalStorage, kReal});
-  append(code, kOpTypeStruct, {kSlots, kRealPointer, kReal, kReal, kReal});
-  append(code, kOpTypePointer, {kSlotsPointer, kPushConstantStorage, kSlots});
-  append(code, kOpVariable, {kSlotsPointer, kPushed, kPushConstantStorage});
-  append(code, kOpFunction, {kVoid, kMain, 0, kMainType});
-  append(code, kOpLabel, {kStart});
-  append(code, kOpLoad, {kSlots, kLoaded, kPushed});
-  append(code, kOpCompositeExtract, {kRealPointer, kTarget, kLoaded, 0});
+    append(code, spv::OpMemberDecorate,
+           {kSlots, slot, spv::DecorationOffset, slot * 8});
+  append(code, spv::OpDecorate, {kResult, spv::DecorationNoContraction});
+  append(code, spv::OpTypeVoid, {kVoid});
+  append(code, spv::OpTypeFunction, {kMainType, kVoid});
+  append(code, spv::OpTypeFloat, {kReal, bytes * 8});
+  append(code, spv::OpTypePointer,
+         {kRealPointer, spv::StorageClassPhysicalStorageBuffer, kReal});
+  append(code, spv::OpTypeStruct, {kSlots, kRealPointer, kReal, kReal, kReal});
+  append(code, spv::OpTypePointer,
+         {kSlotsPointer, spv::StorageClassPushConstant, kSlots});
+  append(code, spv::OpVariable,
+         {kSlotsPointer, kPushed, spv::StorageClassPushConstant});
+  append(code, spv::OpFunction, {kVoid, kMain, 0, kMainType});
+  append(code, spv::OpLabel, {kStart});
+  append(code, spv::OpLoad, {kSlots, kLoaded, kPushed});
+  append(code, spv::OpCompositeExtract, {kRealPointer, kTarget, kLoaded, 0});
   for (uint32_t i = 0; i < 3; ++i)
-    append(code, kOpCompositeExtract, {kReal, kX + i, kLoaded, i + 1});
-  append(code, kOpExtInst, {kReal, kResult, kLibrary, kFma, kX, kY, kZ});
-  append(code, kOpStore, {kTarget, kResult, kAlignedAccess, bytes});
-  append(code, kOpReturn);
-  append(code, kOpFunctionEnd);
+    append(code, spv::OpCompositeExtract, {kReal, kX + i, kLoaded, i + 1});
+  append(code, spv::OpExtInst, {kReal, kResult, kLibrary, kFma, kX, kY, kZ});
+  append(code, spv::OpStore,
+         {kTarget, kResult, spv::MemoryAccessAlignedMask, bytes});
+  append(code, spv::OpReturn);
+  append(code, spv::OpFunctionEnd);
   return code;
 }
 

@@ -1,7 +1,9 @@
-// The words of SPIR-V instructions. The numbers are those of its specification.
+// Reads and writes the words of SPIR-V instructions.
 
 #ifndef SAREK_RUNTIME_BACKENDS_VULKAN_INSTRUCTIONS_H
 #define SAREK_RUNTIME_BACKENDS_VULKAN_INSTRUCTIONS_H
+
+#include <spirv_cross/spirv.hpp>
 
 #include <cstdint>
 #include <cstring>
@@ -13,61 +15,14 @@ namespace sarek::runtime::vulkan {
 
 using Words = std::vector<uint32_t>;
 
-enum Opcode : uint16_t {
-  kOpExtension = 10,
-  kOpExtInstImport = 11,
-  kOpExtInst = 12,
-  kOpMemoryModel = 14,
-  kOpEntryPoint = 15,
-  kOpExecutionMode = 16,
-  kOpCapability = 17,
-  kOpTypeVoid = 19,
-  kOpTypeBool = 20,
-  kOpTypeInt = 21,
-  kOpTypeFloat = 22,
-  kOpTypeVector = 23,
-  kOpTypeMatrix = 24,
-  kOpTypeArray = 28,
-  kOpTypeStruct = 30,
-  kOpTypePointer = 32,
-  kOpTypeFunction = 33,
-  kOpConstant = 43,
-  kOpFunction = 54,
-  kOpFunctionEnd = 56,
-  kOpFunctionCall = 57,
-  kOpVariable = 59,
-  kOpLoad = 61,
-  kOpStore = 62,
-  kOpDecorate = 71,
-  kOpMemberDecorate = 72,
-  kOpCompositeExtract = 81,
-  kOpConvertUToPtr = 120,
-  kOpIAdd = 128,
-  kOpIMul = 132,
-  kOpINotEqual = 171,
-  kOpPhi = 245,
-  kOpLoopMerge = 246,
-  kOpSelectionMerge = 247,
-  kOpLabel = 248,
-  kOpBranch = 249,
-  kOpBranchConditional = 250,
-  kOpReturn = 253
-};
-
-constexpr uint32_t kMagic = 0x07230203;
 constexpr uint32_t kVersion15 = 0x00010500;
 constexpr size_t kHeaderWords = 5;
 /// The word of the header that is greater than every id.
 constexpr size_t kBoundWord = 3;
-constexpr uint32_t kComputeModel = 5;
-constexpr uint32_t kLocalSizeMode = 17;
-constexpr uint32_t kPhysicalAddressing = 5348;
-constexpr uint32_t kPhysicalStorage = 5349;
-constexpr uint32_t kAlignedAccess = 2;
 
 struct Instruction {
   /// Whether it has the opcode, and at least so many operands.
-  bool is(Opcode wanted, size_t count) const {
+  bool is(spv::Op wanted, size_t count) const {
     return opcode == wanted && operands.size() >= count;
   }
 

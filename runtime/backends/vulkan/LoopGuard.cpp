@@ -41,18 +41,20 @@ public:
         buildEntry(each.operands[0], each.operands[3], record, kernel);
     Words module(spirv.words.begin(), spirv.words.begin() + kHeaderWords);
     module[kBoundWord] = bound;
-    append(module, kOpCapability, {kInt64});
-    append(module, kOpCapability, {kDeviceAddresses});
+    append(module, spv::OpCapability, {spv::CapabilityInt64});
+    append(module, spv::OpCapability,
+           {spv::CapabilityPhysicalStorageBufferAddresses});
     bool hasExtension = false;
     for (const Instruction &each : instructions) {
-      if (each.opcode != kOpCapability && !std::exchange(hasExtension, true))
-        append(module, kOpExtension, {}, "SPV_KHR_physical_storage_buffer");
-      if (each.opcode == kOpFunction)
+      if (each.opcode != spv::OpCapability &&
+          !std::exchange(hasExtension, true))
+        append(module, spv::OpExtension, {}, "SPV_KHR_physical_storage_buffer");
+      if (each.opcode == spv::OpFunction)
         std::ranges::copy(std::exchange(declarations, {}),
                           std::back_inserter(module));
       Words operands(each.operands.begin(), each.operands.end());
-      if (each.is(kOpMemoryModel, 1))
-        operands[0] = kPhysicalAddressing;
+      if (each.is(spv::OpMemoryModel, 1))
+        operands[0] = spv::AddressingModelPhysicalStorageBuffer64;
       if (isEntry(each))
         operands[1] = inner;
       append(module, each.opcode, operands);
@@ -63,11 +65,11 @@ public:
 
 private:
   bool isEntry(const Instruction &each) const {
-    return each.is(kOpFunction, 4) && each.operands[1] == spirv.entry;
+    return each.is(spv::OpFunction, 4) && each.operands[1] == spirv.entry;
   }
 
   /// A module may declare each scalar type only once.
-  uint32_t getType(Opcode opcode, Words operands = {}) {
+  uint32_t getType(spv::Op opcode, Words operands = {}) {
     for (const Instruction &each : instructions)
       if (each.is(opcode, 1) &&
           std::ranges::equal(each.operands.subspan(1), operands))
@@ -77,7 +79,7 @@ private:
     return bound++;
   }
 
-  uint32_t define(Words &section, Opcode opcode, uint32_t type,
+  uint32_t define(Words &section, spv::Op opcode, uint32_t type,
                   Words operands) {
     operands.insert(operands.begin(), {type, bound});
     append(section, opcode, operands);
@@ -87,57 +89,60 @@ private:
   /// The new function takes over the entry point's id, and so its modes.
   void buildEntry(uint32_t voidType, uint32_t functionType, uint64_t record,
                   uint32_t kernel) {
-    uint32_t boolean = getType(kOpTypeBool);
-    uint32_t word = getType(kOpTypeInt, {32, 0});
-    uint32_t wide = getType(kOpTypeInt, {64, 0});
-    uint32_t pointer = getType(kOpTypePointer, {kPhysicalStorage, word});
+    uint32_t boolean = getType(spv::OpTypeBool);
+    uint32_t word = getType(spv::OpTypeInt, {32, 0});
+    uint32_t wide = getType(spv::OpTypeInt, {64, 0});
+    uint32_t pointer = getType(spv::OpTypePointer,
+                               {spv::StorageClassPhysicalStorageBuffer, word});
     auto constant = [&](uint32_t value) {
-      return define(declarations, kOpConstant, word, {value});
+      return define(declarations, spv::OpConstant, word, {value});
     };
     auto pointTo = [&](uint64_t address) {
       Words halves{static_cast<uint32_t>(address),
                    static_cast<uint32_t>(address >> 32)};
-      return define(code, kOpConvertUToPtr, pointer,
-                    {define(declarations, kOpConstant, wide, halves)});
+      return define(code, spv::OpConvertUToPtr, pointer,
+                    {define(declarations, spv::OpConstant, wide, halves)});
     };
     uint32_t start = bound++, head = bound++, next = bound++, end = bound++;
     uint32_t failed = bound++, last = bound++, count = bound++, state = bound++;
     uint32_t zero = constant(0), one = constant(1), three = constant(3);
 
-    append(code, kOpFunction, {voidType, spirv.entry, 0, functionType});
-    append(code, kOpLabel, {start});
-    define(code, kOpFunctionCall, voidType, {inner});
-    uint32_t trips = define(code, kOpLoad, word,
+    append(code, spv::OpFunction, {voidType, spirv.entry, 0, functionType});
+    append(code, spv::OpLabel, {start});
+    define(code, spv::OpFunctionCall, voidType, {inner});
+    uint32_t trips = define(code, spv::OpLoad, word,
                             {pointTo(record + offsetof(Record, trips)),
-                             kAlignedAccess, sizeof(uint32_t)});
-    append(code, kOpBranch, {head});
+                             spv::MemoryAccessAlignedMask, sizeof(uint32_t)});
+    append(code, spv::OpBranch, {head});
 
     // The driver could tell the last count from the trips, but not the state.
-    append(code, kOpLabel, {head});
-    uint32_t oldCount = define(code, kOpPhi, word, {zero, start, count, next});
-    uint32_t oldState = define(code, kOpPhi, word, {zero, start, state, next});
-    append(code, kOpIAdd, {word, count, oldCount, one});
-    uint32_t tripled = define(code, kOpIMul, word, {oldState, three});
-    append(code, kOpIAdd, {word, state, tripled, one});
-    uint32_t goesOn = define(code, kOpINotEqual, boolean, {count, trips});
-    append(code, kOpLoopMerge, {end, next, 0});
-    append(code, kOpBranchConditional, {goesOn, next, end});
-    append(code, kOpLabel, {next});
-    append(code, kOpBranch, {head});
+    append(code, spv::OpLabel, {head});
+    uint32_t oldCount =
+        define(code, spv::OpPhi, word, {zero, start, count, next});
+    uint32_t oldState =
+        define(code, spv::OpPhi, word, {zero, start, state, next});
+    append(code, spv::OpIAdd, {word, count, oldCount, one});
+    uint32_t tripled = define(code, spv::OpIMul, word, {oldState, three});
+    append(code, spv::OpIAdd, {word, state, tripled, one});
+    uint32_t goesOn = define(code, spv::OpINotEqual, boolean, {count, trips});
+    append(code, spv::OpLoopMerge, {end, next, 0});
+    append(code, spv::OpBranchConditional, {goesOn, next, end});
+    append(code, spv::OpLabel, {next});
+    append(code, spv::OpBranch, {head});
 
-    append(code, kOpLabel, {end});
+    append(code, spv::OpLabel, {end});
     uint32_t isShort =
-        define(code, kOpINotEqual, boolean, {state, constant(kLastState)});
-    append(code, kOpSelectionMerge, {last, 0});
-    append(code, kOpBranchConditional, {isShort, failed, last});
-    append(code, kOpLabel, {failed});
-    append(code, kOpStore,
+        define(code, spv::OpINotEqual, boolean, {state, constant(kLastState)});
+    append(code, spv::OpSelectionMerge, {last, 0});
+    append(code, spv::OpBranchConditional, {isShort, failed, last});
+    append(code, spv::OpLabel, {failed});
+    append(code, spv::OpStore,
            {pointTo(record + offsetof(Record, kernel)), constant(kernel),
-            kAlignedAccess, sizeof(uint32_t)});
-    append(code, kOpBranch, {last});
-    append(code, kOpLabel, {last});
-    append(code, kOpReturn);
-    append(code, kOpFunctionEnd);
+            spv::MemoryAccessAlignedMask, sizeof(uint32_t)});
+    append(code, spv::OpBranch, {last});
+    append(code, spv::OpLabel, {last});
+    append(code, spv::OpReturn);
+    append(code, spv::OpFunctionEnd);
   }
 
   const Spirv &spirv;

@@ -9,21 +9,19 @@
 
 namespace sarek::runtime::vulkan {
 
-static constexpr uint32_t kSpecIdDecoration = 1;
-static constexpr uint32_t kDescriptorSetDecoration = 34;
-static constexpr uint32_t kWorkgroupStorage = 4;
 /// These need no feature to be enabled.
-static constexpr Capability kUnconditional[] = {kMatrix,
-                                                kShader,
-                                                kSubgroupIds,
-                                                kDeviceGroup,
-                                                kNonUniform,
-                                                kDeviceAddresses,
-                                                kDenormPreserve,
-                                                kDenormFlushToZero,
-                                                kSignedZeroInfNanPreserve,
-                                                kRoundingModeRte,
-                                                kRoundingModeRtz};
+static constexpr uint32_t kUnconditional[] = {
+    spv::CapabilityMatrix,
+    spv::CapabilityShader,
+    spv::CapabilityGroupNonUniform,
+    spv::CapabilityDeviceGroup,
+    spv::CapabilityShaderNonUniform,
+    spv::CapabilityPhysicalStorageBufferAddresses,
+    spv::CapabilityDenormPreserve,
+    spv::CapabilityDenormFlushToZero,
+    spv::CapabilitySignedZeroInfNanPreserve,
+    spv::CapabilityRoundingModeRTE,
+    spv::CapabilityRoundingModeRTZ};
 
 [[noreturn]] static void reject(const SarekCode &code, const char *problem) {
   fail(SAREK_ERROR_ARGUMENT, "the code of '", code.entry, "' ", problem);
@@ -34,7 +32,7 @@ static std::vector<uint32_t> readWords(const SarekCode &code) {
   if (words.size() < kHeaderWords || code.size % sizeof(uint32_t) != 0)
     reject(code, "is not a SPIR-V module");
   std::memcpy(words.data(), code.data, code.size);
-  if (words[0] != kMagic)
+  if (words[0] != spv::MagicNumber)
     reject(code, "is not a SPIR-V module");
   if (words[1] > kVersion15)
     reject(code, "is newer than SPIR-V 1.5, the most that Vulkan 1.2 takes");
@@ -49,7 +47,8 @@ static std::string_view readString(std::span<const uint32_t> words) {
 static uint32_t findEntry(const SarekCode &code,
                           std::span<const Instruction> instructions) {
   for (const Instruction &each : instructions)
-    if (each.is(kOpEntryPoint, 3) && each.operands[0] == kComputeModel &&
+    if (each.is(spv::OpEntryPoint, 3) &&
+        each.operands[0] == spv::ExecutionModelGLCompute &&
         readString(each.operands.subspan(2)) == code.entry)
       return each.operands[1];
   fail(SAREK_ERROR_NOT_FOUND, "the code has no entry named '", code.entry, "'");
@@ -79,21 +78,22 @@ static uint64_t countSharedBytes(std::span<const Instruction> instructions) {
   uint64_t bytes = 0, entries = 0;
   for (const Instruction &each : instructions) {
     std::span<const uint32_t> operands = each.operands;
-    if (each.is(kOpEntryPoint, 0))
+    if (each.is(spv::OpEntryPoint, 0))
       ++entries;
-    else if (each.is(kOpConstant, 3))
+    else if (each.is(spv::OpConstant, 3))
       numbers[operands[1]] = operands[2];
-    else if (each.is(kOpTypeInt, 2) || each.is(kOpTypeFloat, 2))
+    else if (each.is(spv::OpTypeInt, 2) || each.is(spv::OpTypeFloat, 2))
       numbers[operands[0]] = operands[1] / 8;
-    else if (each.is(kOpTypeVector, 3) || each.is(kOpTypeMatrix, 3))
+    else if (each.is(spv::OpTypeVector, 3) || each.is(spv::OpTypeMatrix, 3))
       numbers[operands[0]] = get(operands[1]) * operands[2];
-    else if (each.is(kOpTypeArray, 3))
+    else if (each.is(spv::OpTypeArray, 3))
       numbers[operands[0]] = get(operands[1]) * get(operands[2]);
-    else if (each.is(kOpTypePointer, 3) && operands[1] == kWorkgroupStorage)
+    else if (each.is(spv::OpTypePointer, 3) &&
+             operands[1] == spv::StorageClassWorkgroup)
       numbers[operands[0]] = get(operands[2]);
-    else if (each.is(kOpVariable, 1))
+    else if (each.is(spv::OpVariable, 1))
       bytes += get(operands[0]);
-    else if (each.is(kOpTypeStruct, 1))
+    else if (each.is(spv::OpTypeStruct, 1))
       for (uint32_t member : operands.subspan(1))
         numbers[operands[0]] += get(member);
   }
@@ -103,27 +103,28 @@ static uint64_t countSharedBytes(std::span<const Instruction> instructions) {
 Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
   Spirv module{readWords(code)};
   std::vector<Instruction> instructions = splitModule(module.words);
-  if (instructions.empty() || !instructions.back().is(kOpFunctionEnd, 0))
+  if (instructions.empty() || !instructions.back().is(spv::OpFunctionEnd, 0))
     reject(code, "is a damaged or incomplete SPIR-V module");
   module.entry = findEntry(code, instructions);
   module.sharedBytes = countSharedBytes(instructions);
   // Execution modes come before decorations.
   for (const Instruction &each : instructions) {
     std::span<const uint32_t> operands = each.operands;
-    if (each.is(kOpCapability, 1)) {
+    if (each.is(spv::OpCapability, 1)) {
       checkCapability(code, operands[0], features);
-      module.usesSubgroups |=
-          operands[0] >= kSubgroupIds && operands[0] <= kQuad;
+      module.usesSubgroups |= operands[0] >= spv::CapabilityGroupNonUniform &&
+                              operands[0] <= spv::CapabilityGroupNonUniformQuad;
     }
-    if (each.is(kOpExecutionMode, 5) && operands[0] == module.entry &&
-        operands[1] == kLocalSizeMode)
+    if (each.is(spv::OpExecutionMode, 5) && operands[0] == module.entry &&
+        operands[1] == spv::ExecutionModeLocalSize)
       std::ranges::copy(operands.subspan(2, 3), module.block.begin());
-    module.hasLoop |= each.is(kOpLoopMerge, 0);
-    if (!each.is(kOpDecorate, 3))
+    module.hasLoop |= each.is(spv::OpLoopMerge, 0);
+    if (!each.is(spv::OpDecorate, 3))
       continue;
-    if (operands[1] == kSpecIdDecoration && operands[2] < module.block.size())
+    if (operands[1] == spv::DecorationSpecId &&
+        operands[2] < module.block.size())
       module.block[operands[2]] = 0;
-    if (operands[1] == kDescriptorSetDecoration && !code.foreign)
+    if (operands[1] == spv::DecorationDescriptorSet && !code.foreign)
       reject(code, "uses descriptors, but arrays are passed by address");
   }
   return module;

@@ -13,46 +13,6 @@
 
 namespace sarek::runtime::vulkan {
 
-/// The numbers are those of the SPIR-V specification.
-enum Capability : uint16_t {
-  kMatrix = 0,
-  kShader = 1,
-  kFloat16 = 9,
-  kFloat64 = 10,
-  kInt64 = 11,
-  kInt64Atomics = 12,
-  kInt16 = 22,
-  kInt8 = 39,
-  kSubgroupIds = 61,
-  kVote = 62,
-  kArithmetic = 63,
-  kBallot = 64,
-  kShuffle = 65,
-  kShuffleRelative = 66,
-  kClustered = 67,
-  kQuad = 68,
-  kStorage16 = 4433,
-  kUniform16 = 4434,
-  kPushed16 = 4435,
-  kDeviceGroup = 4437,
-  kVariableBufferPointers = 4441,
-  kVariablePointers = 4442,
-  kStorage8 = 4448,
-  kUniform8 = 4449,
-  kPushed8 = 4450,
-  kDenormPreserve = 4464,
-  kDenormFlushToZero = 4465,
-  kSignedZeroInfNanPreserve = 4466,
-  kRoundingModeRte = 4467,
-  kRoundingModeRtz = 4468,
-  kNonUniform = 5301,
-  kMemoryModel = 5345,
-  kMemoryModelDeviceScope = 5346,
-  kDeviceAddresses = 5347,
-  kFloat32AtomicAdd = 6033,
-  kFloat64AtomicAdd = 6034
-};
-
 /// Something that a device may have, by its name in the device's `arch` or else
 /// in Vulkan.
 struct Feature {

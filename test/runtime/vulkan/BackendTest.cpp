@@ -234,8 +234,9 @@ TEST_F(Vulkan, RefusesCodeThatADriverWouldCrashOn) {
 TEST(VulkanCode, NamesAFeatureThatIsMissing) {
   using namespace runtime::vulkan;
   auto read = [](bool hasBallot) -> std::string {
-    std::array<Feature, 2> features{{{"float64", false, kFloat64},
-                                     {"subgroup_ballot", hasBallot, kBallot}}};
+    std::array<Feature, 2> features{
+        {{"float64", false, spv::CapabilityFloat64},
+         {"subgroup_ballot", hasBallot, spv::CapabilityGroupNonUniformBallot}}};
     try {
       readSpirv(
           {.entry = "main", .data = kSubgroups, .size = sizeof(kSubgroups)},
