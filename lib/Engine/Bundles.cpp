@@ -39,7 +39,7 @@ static Error parseProfiles(StringRef list, std::vector<Profile> &profiles) {
     }
     profiles.push_back({{item.str()}, &backend});
   }
-  std::ranges::stable_sort(profiles, std::greater(), [](const Profile &each) {
+  std::ranges::sort(profiles, std::greater(), [](const Profile &each) {
     return cantFail(each.backend->rankProfile(each.arch));
   });
   return nullptr;
