@@ -1,8 +1,8 @@
 sarek_add_library(SarekFusion
   Concatenate.cpp
   Cost.cpp
-  DeadCode.cpp
   Formula.cpp
+  ForwardAccesses.cpp
   Fuse.cpp
   Fuser.cpp
   GridLoop.cpp
@@ -13,4 +13,4 @@ sarek_add_library(SarekFusion
   Simplify.cpp
   Stage.cpp
   Subscripts.cpp
-  LINK SarekTransforms MLIRTransformUtils)
+  LINK SarekTransforms MLIRTransforms)

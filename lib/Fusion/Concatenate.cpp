@@ -52,7 +52,7 @@ static void append(Stage &whole, const Stage &part, HostValues &host) {
   const Shape &own = part.shape, &all = whole.shape;
   Emitter b(whole.getBody().getTerminator());
   Value exists = b.i1(true);
-  for (size_t axis = 0; axis < 3; ++axis) {
+  for (size_t axis = 0; axis < 3 && own != all; ++axis) {
     if (own.getExtent(host, axis) == all.getExtent(host, axis))
       continue;
     // A test of the block keeps barriers under uniform control.
@@ -63,16 +63,21 @@ static void append(Stage &whole, const Stage &part, HostValues &host) {
     count = b.resize(count, b.getI32Type(), /*isSigned=*/true);
     exists = b.bitAnd(exists, b.compare(Predicate::slt, id, count));
   }
-  b.ifThen(exists, [&] {
+  auto copy = [&] {
     IRMapping mapping;
     for (Operation &op : part.getBody().without_terminator())
       b.clone(op, mapping);
-    if (own != all)
+  };
+  if (own == all)
+    copy();
+  else
+    b.ifThen(exists, [&] {
+      copy();
       b.getBlock()->walk([&](Operation *op) {
         if (Value id = translateId(op, own, all))
           op->getResult(0).replaceAllUsesWith(id);
       });
-  });
+    });
   whole.assumptions.add(part.assumptions);
   for (LaunchOp launch : part.launches)
     if (!llvm::is_contained(whole.launches, launch))
@@ -83,11 +88,12 @@ std::unique_ptr<Stage> concatenate(const Stage &first, const Stage &second,
                                    HostValues &host) {
   auto both = std::make_unique<Stage>(second.getBody().back().getLoc());
   both->changed = true;
+  both->simplifications = first.simplifications;
   both->shape = cover(first, second, host);
   both->shape.assumeValid(host, both->assumptions);
   append(*both, first, host);
   append(*both, second, host);
-  both->update();
+  both->update(/*withCse=*/false);
   return both;
 }
 
@@ -112,8 +118,15 @@ static Value forward(Block &block, Value array, Value current) {
         Value last = forward(*side, array, current);
         side->back().insertOperands(branch.getNumResults(), last);
       }
-      auto kept = llvm::to_vector(llvm::seq<int>(branch.getNumResults()));
-      current = rebuildBranch(branch, kept).getResults().back();
+      Emitter b(branch);
+      auto wider =
+          scf::IfOp::create(b, TypeRange(branch.thenYield().getOperandTypes()),
+                            branch.getCondition());
+      wider.getThenRegion().takeBody(branch.getThenRegion());
+      wider.getElseRegion().takeBody(branch.getElseRegion());
+      branch.replaceAllUsesWith(wider.getResults().drop_back());
+      branch.erase();
+      current = wider.getResults().back();
       continue;
     }
     for (Region &region : op.getRegions())

@@ -126,8 +126,7 @@ private:
     } else if (isa<LaneIdOp, WarpIdOp>(op) ||
                (inLoop && isa<ThreadIdOp, BlockIdOp, GlobalIdOp>(op))) {
       refuse(loc, "depends on the thread, and not just on the subscripts");
-    } else if (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
-               !isa<scf::ConditionOp>(op)) {
+    } else if (op->getNumRegions() == 0 && !isMemoryEffectFree(op)) {
       refuse(loc, "depends on other threads, or on memory that it changes");
     }
     llvm::TypeSwitch<Operation *>(op).Case<GetOp, SetOp, LoadMemberOp>(
@@ -321,7 +320,8 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
     slicer.solve(subscript, getBlock().addArgument(b.getIndexType(), loc));
   Value result = slicer.copy(stored);
   getBlock().back().setOperands(result);
-  eraseDeadCode(getBlock());
+  IRRewriter rewriter(loc.getContext());
+  (void)runRegionDCE(rewriter, *getBlock().getParent());
   return slicer.obstacle;
 }
 

@@ -14,9 +14,11 @@ Verdict Fuser::findReaders(size_t position, Value temp,
                            SmallVectorImpl<Stage *> &readers) const {
   if (!host.isPrivate(temp))
     return Obstacle{describeArray(temp) + " must be stored, as others see it"};
+  bool hasViews = llvm::any_of(
+      temp.getUsers(), llvm::IsaPred<memref::CastOp, memref::ExpandShapeOp>);
   for (auto [i, stage] : llvm::enumerate(stages)) {
     for (Value array : stage->arrays.keys())
-      if (host.getOverlap(array, temp) == Overlap::Likely)
+      if (hasViews && host.getOverlap(array, temp) == Overlap::Likely)
         return Obstacle{stage->describe() + " takes a view of " +
                         describeArray(temp)};
     const auto *use = stage->arrays.find(temp);
@@ -76,7 +78,7 @@ Verdict Fuser::recompute(size_t position, Value temp, bool onlyIfFree) {
       if (!llvm::is_contained(reader->launches, launch))
         reader->launches.insert(reader->launches.begin(), launch);
     reader->changed = true;
-    reader->update();
+    reader->update(/*withCse=*/!onlyIfFree);
   }
   if (writerGoes) {
     stages.erase(stages.begin() + static_cast<ptrdiff_t>(position));
@@ -133,7 +135,7 @@ void Fuser::privatizeTemps(Stage &stage) {
         llvm::none_of(stages, usesIt) &&
         Legality(host, stage.assumptions).ownsOneElement(stage, array)) {
       privatize(stage, array);
-      stage.update();
+      stage.update(/*withCse=*/false);
     }
   }
 }
@@ -192,10 +194,20 @@ bool Fuser::concatenateAll() {
 }
 
 void Fuser::run() {
+  // CSE after each step would take most of the time for a long chain. Only the
+  // steps that repeat work need it at once, for the cost of the next.
+  auto runCse = [&] {
+    for (const std::unique_ptr<Stage> &stage : stages)
+      if (stage->changed)
+        stage->update();
+  };
   // This leaves one guard around a chain, as if it were written as one kernel.
-  recomputeAll(/*onlyIfFree=*/true);
+  if (recomputeAll(/*onlyIfFree=*/true))
+    runCse();
   for (bool changed = true; changed;) {
     changed = concatenateAll();
+    if (changed)
+      runCse();
     changed |= recomputeAll(/*onlyIfFree=*/false);
   }
 }

@@ -14,6 +14,12 @@ bool isHostValue(Value value) {
   return parent != nullptr;
 }
 
+Value skipCasts(Value array) {
+  while (array.getDefiningOp<memref::CastOp>() && !isHostValue(array))
+    array = array.getDefiningOp()->getOperand(0);
+  return array;
+}
+
 unsigned SameComputation::getHashValue(const Operation *op) {
   auto *known = const_cast<Operation *>(op);
   Attribute constant;
@@ -113,9 +119,15 @@ Value HostValues::findRepresentative(Value value) {
 }
 
 Value HostValues::getIndex(OpFoldResult size) {
-  if (std::optional<int64_t> number = getConstantIntValue(size))
-    return compute<arith::ConstantIndexOp>(*number);
-  return getRepresentative(cast<Value>(size));
+  std::optional<int64_t> number = getConstantIntValue(size);
+  return number ? getIndex(*number) : getRepresentative(cast<Value>(size));
+}
+
+Value HostValues::getIndex(int64_t size) {
+  Value &constant = constants[size];
+  if (!constant)
+    constant = compute<arith::ConstantIndexOp>(size);
+  return constant;
 }
 
 Value HostValues::getSize(Value array, int64_t axis) {
@@ -141,7 +153,10 @@ Value HostValues::getSize(Value array, int64_t axis) {
 }
 
 Value HostValues::isWithin(Value value, int64_t most) {
-  return compute<arith::CmpIOp>(Predicate::ule, value, getIndex(most));
+  Value &test = rangeTests[{value, most}];
+  if (!test)
+    test = compute<arith::CmpIOp>(Predicate::ule, value, getIndex(most));
+  return test;
 }
 
 Value HostValues::test(const Assumptions &assumptions) {

@@ -9,10 +9,15 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
+#include <map>
+
 namespace sarek::fusion {
 
 /// Whether the pipeline computes `value`, and not a thread.
 bool isHostValue(Value value);
+
+/// Returns the array that a stage's body has cast to get `array`.
+Value skipCasts(Value array);
 
 /// The temporary of one axis to which `view` gives several, if it does. Stages
 /// take the temporary in its place.
@@ -53,7 +58,7 @@ public:
 
   Value getRepresentative(Value value);
   Value getIndex(OpFoldResult size);
-  Value getIndex(int64_t size) { return getIndex(builder.getIndexAttr(size)); }
+  Value getIndex(int64_t size);
   Value getSize(Value array, int64_t axis);
 
   /// Computes on the host, after the last launch.
@@ -91,7 +96,8 @@ private:
   int depth = 0;
   DenseSet<Value> privateTemps;
   DenseMap<Value, Value> representatives;
-  DenseMap<std::pair<Value, int64_t>, Value> sizes;
+  std::map<int64_t, Value> constants;
+  DenseMap<std::pair<Value, int64_t>, Value> sizes, rangeTests;
   DenseSet<Operation *, SameComputation> computations;
 };
 

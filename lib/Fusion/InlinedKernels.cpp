@@ -9,6 +9,7 @@ namespace sarek::fusion {
 LogicalResult InlinedKernels::prepare(PipelineOp pipeline,
                                       SymbolTable &symbols) {
   module = ModuleOp::create(pipeline.getLoc());
+  simplifications = getSimplifications(pipeline.getContext());
   SmallVector<LaunchOp> launches = collectOps<LaunchOp>(pipeline);
   SmallVector<FunctionOpInterface> roots;
   for (LaunchOp launch : launches)
@@ -99,9 +100,7 @@ static Value import(Emitter &b, Value value) {
 }
 
 static Value getSize(Emitter &b, memref::DimOp dim, HostValues &host) {
-  Value array = dim.getSource();
-  while (!isHostValue(array) && array.getDefiningOp<memref::CastOp>())
-    array = array.getDefiningOp()->getOperand(0);
+  Value array = skipCasts(dim.getSource());
   std::optional<int64_t> axis = dim.getConstantIndex();
   if (!isHostValue(array) || !axis || *axis < 0 ||
       *axis >= cast<MemRefType>(array.getType()).getRank())
@@ -199,6 +198,7 @@ std::unique_ptr<Stage> InlinedKernels::instantiate(LaunchOp launch,
   KernelOp kernel = kernelOfLaunch.at(launch);
   auto stage = std::make_unique<Stage>(launch.getLoc());
   stage->launches = {launch};
+  stage->simplifications = simplifications;
   auto refuse = [&](const Twine &why) {
     if (!stage->obstacle)
       stage->obstacle = Obstacle{(stage->describe() + " " + why).str()};

@@ -52,9 +52,9 @@ static void follow(OpOperand &first, Access &access) {
   }
 }
 
-void Stage::update() {
+void Stage::update(bool withCse) {
   // An unchanged stage runs whether or not its assumptions hold.
-  simplify(getBody(), /*mayOverlap=*/!changed);
+  simplify(getBody(), simplifications, /*mayOverlap=*/!changed, withCse);
   arrays.clear();
   needsBlock = false;
   Subscripts analysis(shape);

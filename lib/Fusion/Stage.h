@@ -4,6 +4,7 @@
 #define SAREK_LIB_FUSION_STAGE_H
 
 #include "Subscripts.h"
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
 
 namespace sarek::fusion {
 
@@ -62,8 +63,8 @@ public:
   explicit Stage(Location loc);
 
   Block &getBody() const { return holder.get().getRegion().front(); }
-  /// Call it after any change of the body.
-  void update();
+  /// Simplifies and analyzes the body. Call this after any change of it.
+  void update(bool withCse = true);
 
   bool reads(Value array) const;
   bool writes(Value array) const;
@@ -84,6 +85,8 @@ public:
   /// Whether its threads cooperate, which ties it to the block's size.
   bool needsBlock = false;
   Footprint footprint;
+  /// The stages of a pipeline share these, for `update`.
+  FrozenRewritePatternSet simplifications;
 
 private:
   OwningOpRef<scf::ExecuteRegionOp> holder;
@@ -99,21 +102,23 @@ public:
 private:
   OwningOpRef<ModuleOp> module;
   DenseMap<Operation *, KernelOp> kernelOfLaunch;
+  FrozenRewritePatternSet simplifications;
 };
 
 /// The type that a fused kernel takes `array` as.
 MemRefType getParameterType(Value array);
 
-/// Folds and merges what fusion has made equal. Unlike upstream's passes, it is
-/// safe before arithmetic has been defined.
-void simplify(Block &body, bool mayOverlap);
+/// The patterns that `simplify` takes. They are slow to make.
+FrozenRewritePatternSet getSimplifications(MLIRContext *context);
 
-/// Erases what has no effect and no use.
-void eraseDeadCode(Block &block);
+/// Folds and merges what fusion has made equal, and erases what is unused. With
+/// `mayOverlap`, a store to one array of the pipeline may change any other.
+void simplify(Block &body, const FrozenRewritePatternSet &patterns,
+              bool mayOverlap, bool withCse);
 
-/// Replaces `branch` by one with a result for each operand of its yields, and
-/// each of its old results by the new one at `positions`, unless that is -1.
-scf::IfOp rebuildBranch(scf::IfOp branch, ArrayRef<int> positions);
+/// The step of `simplify` that erases loads whose values the thread knows, and
+/// stores that it overwrites. Returns whether it found any.
+bool forwardAccesses(Block &body, bool mayOverlap);
 
 /// Gives each trip of a loop over the whole grid a thread of its own, if the
 /// stage is nothing but such a loop and the trips are independent.

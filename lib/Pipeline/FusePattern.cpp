@@ -189,8 +189,8 @@ Error fusePattern(const TracePattern &pattern, ArrayRef<std::string> names,
     SmallVector<KernelOp> imported;
     llvm::StringMap<Kernel *> originals;
     for (const auto &[original, text] : texts) {
-      OwningOpRef<ModuleOp> parsed =
-          parseSourceString<ModuleOp>(text, &context);
+      OwningOpRef<ModuleOp> parsed = parseSourceString<ModuleOp>(
+          text, ParserConfig(&context, /*verifyAfterParse=*/false));
       if (!parsed)
         return failure();
       imported.push_back(*parsed->getOps<KernelOp>().begin());
