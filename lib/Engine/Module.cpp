@@ -235,27 +235,34 @@ SarekDevice *Module::getExternalDevice() const {
   return external ? external->getDevice() : nullptr;
 }
 
-Error Module::findKernel(const char *name, Kernel *&kernel) const {
-  SmallVector<std::string> names;
-  for (const std::unique_ptr<Kernel> &candidate : kernels) {
-    if (name ? candidate->getName() == name : kernels.size() == 1) {
-      kernel = candidate.get();
-      return nullptr;
-    }
-    names.push_back("'" + candidate->getName() + "'");
-  }
-  if (external)
-    return external->getKernel(name, kernel);
-  if (kernels.empty())
+Error findName(ArrayRef<std::string> names, const char *name, StringRef noun,
+               size_t &position) {
+  position = name ? llvm::find(names, name) - names.begin() : 0;
+  if (name ? position < names.size() : names.size() == 1)
+    return nullptr;
+  if (names.empty())
     return makeError(SAREK_ERROR_NOT_FOUND,
-                     "the module has no 'sarek.kernel' at its top level");
+                     "the module has no 'sarek." + noun + "' at its top level");
+  std::string list = "'" + llvm::join(names, "', '") + "'";
   if (!name)
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     "the module has several kernels; name one of " +
-                         llvm::join(names, ", "));
-  return makeError(SAREK_ERROR_NOT_FOUND,
-                   "there is no kernel named '" + Twine(name) +
-                       "'; the module has " + llvm::join(names, ", "));
+    return makeError(SAREK_ERROR_ARGUMENT, "the module has several " + noun +
+                                               "s; name one of " + list);
+  return makeError(SAREK_ERROR_NOT_FOUND, "there is no " + noun + " named '" +
+                                              name + "'; the module has " +
+                                              list);
+}
+
+Error Module::findKernel(const char *name, Kernel *&kernel) const {
+  SmallVector<std::string> names = llvm::map_to_vector(
+      kernels, [](const auto &each) { return each->getName(); });
+  size_t position = 0;
+  Error error = findName(names, name, "kernel", position);
+  if (error && external) {
+    sarekErrorFree(error);
+    return external->getKernel(name, kernel);
+  }
+  kernel = error ? nullptr : kernels[position].get();
+  return error;
 }
 
 } // namespace sarek::engine

@@ -2,6 +2,7 @@
 
 #include "Rewrites.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Transforms/Passes.h"
 
 namespace sarek::fusion {
 
@@ -27,7 +28,8 @@ static Shape cover(const Stage &first, const Stage &second, HostValues &host) {
   return shape;
 }
 
-/// What `id` gave in a launch of the shape `own`, if `all` changes that.
+/// Computes what `id` gave in a launch of the shape `own`. Returns null if it
+/// gives the same in the shape `all`.
 static Value translateId(Operation *id, const Shape &own, const Shape &all) {
   if (!isa<ThreadIdOp, BlockIdOp, GridDimOp>(id))
     return {};
@@ -118,15 +120,7 @@ static Value forward(Block &block, Value array, Value current) {
         Value last = forward(*side, array, current);
         side->back().insertOperands(branch.getNumResults(), last);
       }
-      Emitter b(branch);
-      auto wider =
-          scf::IfOp::create(b, TypeRange(branch.thenYield().getOperandTypes()),
-                            branch.getCondition());
-      wider.getThenRegion().takeBody(branch.getThenRegion());
-      wider.getElseRegion().takeBody(branch.getElseRegion());
-      branch.replaceAllUsesWith(wider.getResults().drop_back());
-      branch.erase();
-      current = wider.getResults().back();
+      current = extendResults(branch).getResults().back();
       continue;
     }
     for (Region &region : op.getRegions())

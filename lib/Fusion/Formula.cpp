@@ -61,7 +61,8 @@ public:
     }
   }
 
-  /// After an obstacle, the result only has the right type.
+  /// Once there is an obstacle, this returns an undefined value of the right
+  /// type.
   Value copy(Value value) {
     if (isHostValue(value))
       return value;
@@ -136,7 +137,7 @@ private:
         });
   }
 
-  /// Both sides are computed, which `makeSafe` allows.
+  /// Computes both sides of a branch and selects one, which `makeSafe` allows.
   Value copyChoice(scf::IfOp branch, unsigned i) {
     Value first = branch.thenYield().getOperand(i);
     Value second = branch.elseYield().getOperand(i);
@@ -305,7 +306,7 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   Emitter b(scratch.getBody().getTerminator());
   for (Operation &op : writer.getBody().without_terminator())
     b.clone(op, mapping);
-  // This op's operands follow the values through the rewrite.
+  // The rewrite may replace the subscripts. An op that uses them keeps track.
   b.setInsertionPoint(mapping.lookup(common)->getTerminator());
   Values subscripts;
   for (Value subscript : ElementAccess::of(ops.front())->subscripts)

@@ -11,15 +11,15 @@ class Fuser {
 public:
   explicit Fuser(HostValues &host) : host(host) {}
 
-  /// Fuses greedily, until nothing more is legal and pays.
+  /// Fuses greedily, until no further rewrite is both legal and profitable.
   void run();
 
   /// Says what keeps each producer from its consumer.
   void explain(SmallVectorImpl<FusionRemark> &remarks);
 
-  /// In the order in which they must run.
+  /// These are in the order in which they must run.
   std::vector<std::unique_ptr<Stage>> stages;
-  /// Beyond those of the stages.
+  /// What the rewrites assume, in addition to the stages' own assumptions.
   Assumptions assumptions;
 
 private:

@@ -1,4 +1,5 @@
-// The values of a pipeline as fusion sees them, and what it assumes of them.
+// The values that a pipeline's host code computes, and what fusion assumes of
+// them.
 
 #ifndef SAREK_LIB_FUSION_HOSTVALUES_H
 #define SAREK_LIB_FUSION_HOSTVALUES_H
@@ -19,8 +20,8 @@ bool isHostValue(Value value);
 /// Returns the array that a stage's body has cast to get `array`.
 Value skipCasts(Value array);
 
-/// The temporary of one axis to which `view` gives several, if it does. Stages
-/// take the temporary in its place.
+/// If `view` reshapes a temporary of one axis to several, returns the
+/// temporary. Stages access it in place of the view.
 Value getFlatTemp(Operation *view);
 
 /// Compares ops without regions by what they compute.
@@ -41,15 +42,15 @@ struct Assumptions {
 
 enum class Overlap : uint8_t {
   Never,
-  /// The call decides, and usually there is none.
+  /// It depends on the arguments of a call, which rarely overlap.
   Unlikely,
-  /// Two views of one array.
+  /// They are different views of one array.
   Likely,
   Same
 };
 
-/// Serves one run of launches in a block. Equal values have one representative,
-/// which is available after the last launch.
+/// Numbers the values of one run of launches in a block: equal values have one
+/// representative, which is available after the last launch.
 class HostValues {
 public:
   HostValues(ArrayRef<LaunchOp> launches, const KnownArrays &known);
@@ -66,9 +67,9 @@ public:
   Value compute(Arguments... arguments) {
     return getRepresentative(builder.createOrFold<Op>(arguments...));
   }
-  /// Whether `value`, an index, lies from 0 to `most`.
+  /// Computes whether `value`, an index, lies from 0 to `most`.
   Value isWithin(Value value, int64_t most);
-  /// Whether all of `assumptions` hold.
+  /// Computes whether all of `assumptions` hold.
   Value test(const Assumptions &assumptions);
 
   Overlap getOverlap(Value a, Value b) const;
@@ -76,7 +77,7 @@ public:
   /// only as a whole. Its contents are undefined before the first.
   bool isPrivate(Value array) const { return privateTemps.contains(array); }
 
-  /// Stands after the last launch and all that has been computed.
+  /// Inserts after the last launch, and after all that has been computed.
   Emitter builder;
 
 private:
@@ -101,7 +102,7 @@ private:
   DenseSet<Operation *, SameComputation> computations;
 };
 
-/// "argument 2", or the name that the array's location holds.
+/// Names an array in a remark: by the name in its location, or as "argument 2".
 std::string describeArray(Value array);
 
 } // namespace sarek::fusion

@@ -1,4 +1,5 @@
-// Makes stages from launches.
+// Inlines the kernels that a pipeline launches, and makes a stage for each
+// launch.
 
 #include "Cost.h"
 #include "sarek/Dialect/CoreForm.h"
@@ -45,13 +46,7 @@ LogicalResult InlinedKernels::prepare(PipelineOp pipeline,
 
   PassManager passes(module.get()->getName());
   passes.enableVerifier(false);
-  passes.addPass(createCheckSupportedPass());
-  passes.addPass(createMonomorphizePass());
-  passes.addPass(createTailRecursionToLoopPass());
-  passes.addPass(createStructureExitsPass());
-  passes.addPass(createBoundRecursionPass());
-  passes.addPass(createInlinePass());
-  passes.addNestedPass<KernelOp>(createDesugarPass());
+  addInliningPasses(passes);
   return passes.run(*module);
 }
 
@@ -64,7 +59,7 @@ MemRefType getParameterType(Value array) {
   return MemRefType::get(type.getShape(), type.getElementType(), layout);
 }
 
-/// Why a kernel with `op` in it fuses with no other.
+/// Says why a kernel with `op` in it can fuse with no other, if that is so.
 static std::optional<StringRef> findObstacle(Operation *op) {
   // A thread that faults stops, and would skip the other launch's stores.
   if (isa<CheckOp>(op))
@@ -138,7 +133,7 @@ static void flattenTemps(Stage &stage, HostValues &host) {
   });
 }
 
-/// Leaves one way to say each size and id.
+/// Writes each size and id in one way, so that stages can compare them.
 static void normalize(Stage &stage, HostValues &host) {
   stage.getBody().walk([&](Operation *op) {
     Emitter b(op);
@@ -175,7 +170,8 @@ static void normalize(Stage &stage, HostValues &host) {
   }
 }
 
-/// Once fused, a body is taken to write to no array that overlaps another.
+/// Adds the assumption that an array that the stage writes overlaps no other.
+/// Fusion relies on that once it has changed the stage.
 static Verdict separateArrays(Stage &stage, const HostValues &host) {
   for (const auto &[array, use] : stage.arrays) {
     if (!use.written)

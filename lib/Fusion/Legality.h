@@ -7,13 +7,14 @@
 
 namespace sarek::fusion {
 
-/// Each verdict holds under the assumptions that it adds.
+/// An answer may hold only under further conditions, which the check then adds
+/// to `assumptions`.
 class Legality {
 public:
   Legality(HostValues &host, Assumptions &assumptions)
       : host(host), assumptions(assumptions) {}
 
-  /// Whether `writer` leaves `array` alone.
+  /// Whether `writer` changes no element of `array`.
   bool preserves(const Stage &writer, Value array);
 
   /// Returns an array that forces an order on the two stages, if there is one.
@@ -23,7 +24,8 @@ public:
   /// any other. The threads are matched by their global ids.
   Verdict checkConcatenation(const Stage &first, const Stage &second);
 
-  /// Whether two accesses of one array can only meet within a thread.
+  /// Whether two accesses of one array touch the same element only if one
+  /// thread makes both.
   bool meetWithinThread(const Access &a, const Shape &shapeOfA, const Access &b,
                         const Shape &shapeOfB);
 
@@ -38,7 +40,7 @@ private:
   Assumptions &assumptions;
 };
 
-/// As in "reads argument 1 at [global_id.x + 1]".
+/// Gives a phrase such as "reads argument 1 at [global_id.x + 1]".
 std::string describeAccess(const Access &access);
 
 } // namespace sarek::fusion

@@ -1,5 +1,5 @@
-// Turns a stage back into a kernel as one could have written it, which every
-// device, the interpreter too, then takes like any other.
+// Turns a stage back into a kernel that a user could have written. Every
+// device, including the interpreter, then runs it like any other.
 
 #include "Stage.h"
 #include "sarek/Dialect/CoreForm.h"

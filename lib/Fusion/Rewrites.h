@@ -18,14 +18,15 @@ std::unique_ptr<Stage> concatenate(const Stage &first, const Stage &second,
 /// store may lie in a loop within the block.
 Value forwardElement(Block &block, Value array);
 
-/// Keeps `array` in the thread, given that each owns one element of it.
+/// Replaces `array` by a variable of each thread. Every thread must access one
+/// element of it, which no other thread touches.
 void privatize(Stage &stage, Value array);
 
 /// The element of a temporary as a function of its subscripts.
 class Formula {
 public:
-  /// Says why there is none, unless `writer` stores the same function of the
-  /// subscripts in whichever thread it gets to an element.
+  /// Finds the formula. Returns an obstacle unless the value that `writer`
+  /// stores follows from the subscripts alone, whichever thread stores it.
   Verdict derive(const Stage &writer, Value temp, HostValues &host);
 
   /// Takes the subscripts, which lie within the temporary, and yields the

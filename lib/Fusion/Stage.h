@@ -1,4 +1,5 @@
-// A launch while it is being fused, and the analysis of its accesses.
+// A stage is the working copy of one launch, or of several that have been
+// fused.
 
 #ifndef SAREK_LIB_FUSION_STAGE_H
 #define SAREK_LIB_FUSION_STAGE_H
@@ -13,7 +14,7 @@ struct Obstacle {
   std::string text;
   SmallVector<std::pair<Location, std::string>, 2> notes;
 };
-/// Empty if all is well.
+/// The result of a check or a rewrite. It is empty if there is no obstacle.
 using Verdict = std::optional<Obstacle>;
 
 /// A load, store or atomic of one element, or of a member of it.
@@ -51,7 +52,7 @@ struct Footprint {
   int64_t registers = 0;
   int64_t sharedBytes = 0;
   int64_t localBytes = 0;
-  /// Arrays, sizes and numbers.
+  /// The arrays, sizes and numbers that the kernel would take as arguments.
   llvm::SetVector<Value> hostValues;
 };
 
@@ -68,17 +69,17 @@ public:
 
   bool reads(Value array) const;
   bool writes(Value array) const;
-  /// The kernels' names, in quotes.
+  /// Returns the names of the launches' kernels, in quotes.
   std::string describe() const;
 
   Shape shape;
-  /// Those that the stage does the work of.
+  /// The launches whose work the stage does.
   SmallVector<LaunchOp> launches;
-  /// Whether it differs from its only launch, as that was written.
+  /// Whether fusion has changed the stage. If not, its launch stays as written.
   bool changed = false;
   /// What the body assumes, if it is used in place of the launches.
   Assumptions assumptions;
-  /// Keeps the stage from fusing with any other.
+  /// If set, this keeps the stage from fusing with any other.
   Verdict obstacle;
 
   llvm::MapVector<Value, ArrayUse> arrays;
@@ -92,10 +93,10 @@ private:
   OwningOpRef<scf::ExecuteRegionOp> holder;
 };
 
-/// Keeps kernels in the form that stages start from.
+/// Holds copies of the launched kernels, from which stages are made.
 class InlinedKernels {
 public:
-  /// Inlines the kernels that `pipeline` launches, on a copy.
+  /// Copies the kernels that `pipeline` launches, and inlines their calls.
   LogicalResult prepare(PipelineOp pipeline, SymbolTable &symbols);
   std::unique_ptr<Stage> instantiate(LaunchOp launch, HostValues &host) const;
 
@@ -120,8 +121,8 @@ void simplify(Block &body, const FrozenRewritePatternSet &patterns,
 /// stores that it overwrites. Returns whether it found any.
 bool forwardAccesses(Block &body, bool mayOverlap);
 
-/// Gives each trip of a loop over the whole grid a thread of its own, if the
-/// stage is nothing but such a loop and the trips are independent.
+/// Gives each iteration of a grid-stride loop a thread of its own, if the stage
+/// is nothing but such a loop and the iterations are independent.
 void unrollGridLoop(Stage &stage, HostValues &host);
 
 /// Turns a stage into a kernel of the module, and launches that.

@@ -4,70 +4,25 @@
 
 namespace sarek::engine {
 
+using pipeline::listHostPrograms;
 using pipeline::Operand;
 using pipeline::Schedule;
-
-static SmallVector<SarekBundleSection> listSections(const Module &module) {
-  SmallVector<SarekBundleSection> sections;
-  SarekBundle *bundle = module.getBundle();
-  for (size_t i = 0; bundle && i < sarekBundleSectionCount(bundle); ++i)
-    if (SarekBundleSection section = sarekBundleSectionAt(bundle, i);
-        StringRef(section.kind) == pipeline::kSectionKind)
-      sections.push_back(section);
-  return sections;
-}
 
 SmallVector<const char *> listPipelineNames(Module &module) {
   SmallVector<const char *> names;
   for (PipelineOp pipeline : module.getPipelines())
     // An attribute's text ends in a zero.
     names.push_back(pipeline.getSymNameAttr().data());
-  for (const SarekBundleSection &section : listSections(module))
+  for (const SarekBundleSection &section : listHostPrograms(module.getBundle()))
     names.push_back(section.name);
   return names;
 }
 
-static Error chooseName(Module &module, const char *&name) {
-  SmallVector<const char *> names = listPipelineNames(module);
-  if (!name && names.size() == 1) {
-    if (llvm::any_of(module.getPipelines(),
-                     [](PipelineOp each) { return each.isPrivate(); }))
-      return makeError(
-          SAREK_ERROR_ARGUMENT,
-          "the module's only pipeline is private, and may be just a "
-          "part of its caller's work; name '" +
-              Twine(names.front()) + "' to run it alone");
-    name = names.front();
-  }
-  if (name && llvm::is_contained(names, StringRef(name)))
-    return nullptr;
-  if (names.empty())
-    return makeError(SAREK_ERROR_NOT_FOUND,
-                     "the module has no 'sarek.pipeline' at its top level");
-  std::string list =
-      "'" +
-      llvm::join(SmallVector<StringRef>(names.begin(), names.end()), "', '") +
-      "'";
-  if (!name)
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     "the module has several pipelines; name one of " + list);
-  return makeError(SAREK_ERROR_NOT_FOUND, "there is no pipeline named '" +
-                                              Twine(name) +
-                                              "'; the module has " + list);
-}
-
-Error Pipeline::openSection(StringRef name) {
-  SarekBundleSection section =
-      *llvm::find_if(listSections(module), [&](const SarekBundleSection &each) {
-        return each.name == name;
-      });
-  std::string problem;
-  std::optional<pipeline::HostProgram> program = pipeline::parseHostProgram(
-      {static_cast<const char *>(section.data), section.size}, problem);
-  if (!program)
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     "cannot read pipeline '" + name + "': " + problem);
-  written.program = std::move(*program);
+Error Pipeline::openSection(const SarekBundleSection &section) {
+  if (Error error = parseHostProgram(
+          section.name, {static_cast<const char *>(section.data), section.size},
+          written.program))
+    return error;
   for (const std::string &wanted : written.program.kernels) {
     Kernel *kernel = nullptr;
     if (Error error = module.findKernel(wanted.c_str(), kernel))
@@ -78,19 +33,29 @@ Error Pipeline::openSection(StringRef name) {
 }
 
 Error Pipeline::open(const char *name) {
-  if (Error error = chooseName(module, name))
+  size_t position = 0;
+  auto names = llvm::to_vector_of<std::string>(listPipelineNames(module));
+  if (Error error = findName(names, name, "pipeline", position))
     return error;
-  for (PipelineOp each : module.getPipelines())
-    if (each.getName() == name)
-      op = each;
-  Error error = op ? module.withContext([&](MLIRContext &) {
-    return compilePipeline(module, op, written);
-  })
-                   : openSection(name);
-  if (!error && op)
-    error = describeUses(module, op, written);
-  if (error)
-    return error;
+  if (module.getBundle()) {
+    if (Error error =
+            openSection(listHostPrograms(module.getBundle())[position]))
+      return error;
+  } else {
+    op = module.getPipelines()[position];
+    if (!name && op.isPrivate())
+      return makeError(
+          SAREK_ERROR_ARGUMENT,
+          "the module's only pipeline is private, and may be just a "
+          "part of its caller's work; name '" +
+              op.getName() + "' to run it alone");
+    if (Error error = module.withContext([&](MLIRContext &) {
+          return compilePipeline(module, op, written);
+        }))
+      return error;
+    if (Error error = describeUses(module, op, written))
+      return error;
+  }
   description.add(written.program.signature);
   return parameters.load(written.program.signature);
 }

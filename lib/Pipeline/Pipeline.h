@@ -27,7 +27,7 @@ public:
   Runner runner;
 
 private:
-  Error openSection(StringRef name);
+  Error openSection(const SarekBundleSection &section);
   const char *findReasonNotToFuse(const SarekDevice *device) const;
   /// Runs the host program. The first call with `fuses` fuses the pipeline.
   Error schedule(bool fuses, std::vector<pipeline::Operand> operands,

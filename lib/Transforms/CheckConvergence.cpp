@@ -187,15 +187,19 @@ struct CheckConvergencePass
 
 } // namespace
 
-void addFlatteningPasses(OpPassManager &passes, bool checked) {
+void addInliningPasses(OpPassManager &passes) {
   passes.addPass(createCheckSupportedPass());
   passes.addPass(createMonomorphizePass());
   passes.addPass(createTailRecursionToLoopPass());
   passes.addPass(createStructureExitsPass());
   passes.addPass(createBoundRecursionPass());
   passes.addPass(createInlinePass());
+  passes.addNestedPass<KernelOp>(createDesugarPass());
+}
+
+void addFlatteningPasses(OpPassManager &passes, bool checked) {
+  addInliningPasses(passes);
   OpPassManager &kernel = passes.nest<KernelOp>();
-  kernel.addPass(createDesugarPass());
   kernel.addPass(createFlattenPass({checked}));
   kernel.addPass(createCheckCoreConvergencePass());
 }

@@ -101,8 +101,7 @@ static Value findCommonPayload(Value a, Value b, scf::IfOp branch) {
   return value;
 }
 
-/// Gives `branch` further results, for which its yields already have operands.
-static scf::IfOp extendResults(scf::IfOp branch) {
+scf::IfOp extendResults(scf::IfOp branch) {
   Emitter b(branch);
   auto wider =
       scf::IfOp::create(b, TypeRange(branch.thenYield().getOperandTypes()),

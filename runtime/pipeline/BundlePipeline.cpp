@@ -30,30 +30,19 @@ struct SarekBundlePipeline {
   pipeline::Executor executor{{prepare, launch}};
 };
 
-static SarekBundleSection findSection(const SarekBundle &bundle,
-                                      const char *name) {
-  std::vector<SarekBundleSection> sections;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < sarekBundleSectionCount(&bundle); ++i)
-    if (SarekBundleSection section = sarekBundleSectionAt(&bundle, i);
-        section.kind == std::string_view(pipeline::kSectionKind))
-      names.emplace_back(sections.emplace_back(section).name);
-  return sections[findName(names, name, "pipeline", "the bundle")];
-}
-
 SarekError *sarekBundlePipelineOpen(SarekBundle *bundle, const char *name,
                                     SarekBundlePipeline **pipeline) {
   return guard([&] {
     require(pipeline, "pipeline") = nullptr;
-    SarekBundleSection section = findSection(require(bundle, "bundle"), name);
-    std::string problem;
-    std::optional<pipeline::HostProgram> program = pipeline::parseHostProgram(
-        {static_cast<const char *>(section.data), section.size}, problem);
-    if (!program)
-      fail(SAREK_ERROR_ARGUMENT, "cannot read pipeline '", section.name,
-           "': ", problem);
+    auto sections = pipeline::listHostPrograms(&require(bundle, "bundle"));
+    std::vector<std::string> names;
+    for (const SarekBundleSection &section : sections)
+      names.emplace_back(section.name);
+    auto section = sections[findName(names, name, "pipeline", "the bundle")];
     auto opened = std::make_unique<SarekBundlePipeline>();
-    opened->program = std::move(*program);
+    check(parseHostProgram(
+        section.name, {static_cast<const char *>(section.data), section.size},
+        opened->program));
     check(opened->parameters.load(opened->program.signature));
     for (const std::string &wanted : opened->program.kernels) {
       SarekBundleKernel *kernel = nullptr;

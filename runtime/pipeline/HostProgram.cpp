@@ -2,6 +2,7 @@
 
 #include "sarek-pipeline/HostProgram.h"
 #include "sarek-abi/Limits.h"
+#include "sarek-abi/Text.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -92,28 +93,41 @@ static Body read(const Json &json, size_t &results) {
   return body;
 }
 
-std::optional<HostProgram> parseHostProgram(std::string_view text,
-                                            std::string &problem) {
+SarekError *parseHostProgram(std::string_view name, std::string_view text,
+                             HostProgram &program) {
   try {
     if (abi::nestsDeeperThan(text, kMaxJsonDepth))
       throw std::runtime_error("it nests too deeply");
     Json json = Json::parse(text);
     if (json.at("version") != kVersion)
       throw std::runtime_error("it is of another version of Sarek");
+    std::string problem;
     std::optional<abi::Signature> signature =
         abi::parseSignature(json.at("signature").get<std::string>(), problem);
     if (!signature)
-      return std::nullopt;
+      throw std::runtime_error(problem);
     size_t registers = signature->parameters.size();
     Body body = read(json.at("body"), registers);
     if (json.at("registers") != registers)
       throw std::runtime_error("it miscounts its registers");
-    return HostProgram{std::move(*signature), json.at("kernels"),
-                       json.at("registers"), std::move(body)};
+    program = {std::move(*signature), json.at("kernels"), json.at("registers"),
+               std::move(body)};
+    return nullptr;
   } catch (const std::exception &exception) {
-    problem = exception.what();
-    return std::nullopt;
+    return sarekErrorCreate(
+        SAREK_ERROR_ARGUMENT,
+        abi::concat("cannot read pipeline '", name, "': ", exception.what())
+            .c_str());
   }
+}
+
+std::vector<SarekBundleSection> listHostPrograms(const SarekBundle *bundle) {
+  std::vector<SarekBundleSection> sections;
+  for (size_t i = 0; bundle && i < sarekBundleSectionCount(bundle); ++i)
+    if (SarekBundleSection section = sarekBundleSectionAt(bundle, i);
+        section.kind == std::string_view(kSectionKind))
+      sections.push_back(section);
+  return sections;
 }
 
 } // namespace sarek::pipeline

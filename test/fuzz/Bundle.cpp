@@ -53,11 +53,14 @@ static bool read(const std::string &bytes) {
     for (const abi::BundleCode &code : kernel.codes)
       if (code.target == "cpu")
         loadOnCpu(code);
-  for (const abi::BundleSection &section : bundle->sections)
-    if (auto program = pipeline::parseHostProgram(section.bytes, problem))
-      test::require(
-          pipeline::parseHostProgram(toJson(*program), problem).has_value(),
-          "a pipeline survives being saved");
+  for (const abi::BundleSection &section : bundle->sections) {
+    pipeline::HostProgram program;
+    if (SarekError *error = parseHostProgram("", section.bytes, program))
+      sarekErrorFree(error);
+    else
+      test::require(!parseHostProgram("", toJson(program), program),
+                    "a pipeline survives being saved");
+  }
   return true;
 }
 

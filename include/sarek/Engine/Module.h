@@ -20,6 +20,11 @@ using Error = SarekError *;
 
 Error makeError(SarekErrorCode code, const Twine &message);
 
+/// Finds `name` among the `names` of a module's kernels or pipelines, whichever
+/// `noun` says. A null name means the only one.
+Error findName(ArrayRef<std::string> names, const char *name, StringRef noun,
+               size_t &position);
+
 class ExternalSource;
 class Kernel;
 

@@ -13,6 +13,10 @@ namespace sarek {
 #define GEN_PASS_REGISTRATION
 #include "sarek/Transforms/Passes.h.inc"
 
+/// Adds the passes that leave each kernel one function, without generics,
+/// recursion, calls or early exits.
+void addInliningPasses(OpPassManager &passes);
+
 /// Adds the passes that take a module's kernels as they are written, flatten
 /// them and check their convergence.
 void addFlatteningPasses(OpPassManager &passes, bool checked);
@@ -28,6 +32,9 @@ LogicalResult linkModules(ModuleOp target, OwningOpRef<ModuleOp> source);
 SmallVector<FunctionOpInterface>
 getReachableFunctions(ArrayRef<FunctionOpInterface> roots,
                       SymbolTable &symbols);
+
+/// Gives `branch` further results, for which its yields already have operands.
+scf::IfOp extendResults(scf::IfOp branch);
 
 /// The arguments on whose values the sizes of shared arrays depend, given a
 /// kernel in core form.

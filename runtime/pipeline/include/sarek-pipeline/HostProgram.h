@@ -5,7 +5,7 @@
 #define SAREK_PIPELINE_HOSTPROGRAM_H
 
 #include "sarek-abi/Signature.h"
-#include "sarek-runtime/Runtime.h"
+#include "sarek-runtime/Bundle.h"
 
 namespace sarek::pipeline {
 
@@ -74,9 +74,12 @@ constexpr const char *kSectionKind = "pipeline";
 
 std::string toJson(const HostProgram &program);
 
-/// Returns nothing, and says why, if `json` is not a host program.
-std::optional<HostProgram> parseHostProgram(std::string_view json,
-                                            std::string &problem);
+/// Reads what `toJson` wrote. An error calls the pipeline `name`.
+SarekError *parseHostProgram(std::string_view name, std::string_view json,
+                             HostProgram &program);
+
+/// The sections of `bundle` that hold host programs.
+std::vector<SarekBundleSection> listHostPrograms(const SarekBundle *bundle);
 
 } // namespace sarek::pipeline
 
