@@ -104,7 +104,7 @@ CAN_TELL = [
 
 def load(body):
     source = PRELUDE + textwrap.indent(body, "    ") + "\n"
-    file = f"<foresight {body}>"
+    file = f"<pipeline {body}>"
     linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)
     scope = {"np": np, "sk": sk, "__name__": "example"}
     exec(compile(source, file, "exec"), scope)
