@@ -56,8 +56,10 @@ nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
   native/Staging.cpp
   native/Support.cpp
   native/Trace.cpp
+  native/Types.cpp
   native/Values.cpp
-  native/Vector.cpp)
+  native/Vector.cpp
+  ../runtime/abi/NumberTypes.cpp)
 target_include_directories(sarek-python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(sarek-python PRIVATE SarekClient sarek sarek-runtime)
 set_target_properties(sarek-python PROPERTIES

@@ -2,13 +2,10 @@
 
 #include "DlPack.h"
 
-#include <array>
 #include <cstring>
 #include <map>
 
 namespace sarek::python {
-
-using Code = nb::dlpack::dtype_code;
 
 namespace {
 /// DLPack's DLManagedTensorVersioned. The older kind starts with its tensor.
@@ -36,43 +33,20 @@ void markAsCopy(nb::handle capsule) {
     managed->flags |= Versioned::kCopied;
 }
 
-static const auto &getCodes() {
-  const Scalars &t = getScalars();
-  static const std::array<std::pair<const SarekType *, Code>, 15> codes{
-      {{t.f32, Code::Float},
-       {t.i32, Code::Int},
-       {t.f64, Code::Float},
-       {t.f16, Code::Float},
-       {t.bf16, Code::Bfloat},
-       {t.i8, Code::Int},
-       {t.i16, Code::Int},
-       {t.i64, Code::Int},
-       {t.u8, Code::UInt},
-       {t.u16, Code::UInt},
-       {t.u32, Code::UInt},
-       {t.u64, Code::UInt},
-       {t.boolean, Code::Bool},
-       {t.c64, Code::Complex},
-       {t.c128, Code::Complex}}};
-  return codes;
-}
-
-static nb::dlpack::dtype makeType(const SarekType *type, Code code) {
-  return {static_cast<uint8_t>(code),
-          static_cast<uint8_t>(8 * sarekTypeSize(type)), 1};
+static nb::dlpack::dtype makeType(const abi::NumberType &number) {
+  return {number.dlpackCode, static_cast<uint8_t>(8 * number.size), 1};
 }
 
 std::optional<nb::dlpack::dtype> toDlPackType(const SarekType *type) {
-  for (auto [known, code] : getCodes())
-    if (known == type)
-      return makeType(type, code);
+  if (const abi::NumberType *number = findNumber(type))
+    return makeType(*number);
   return std::nullopt;
 }
 
 static const SarekType *fromDlPackType(nb::dlpack::dtype type) {
-  for (auto [known, code] : getCodes())
-    if (makeType(known, code) == type)
-      return known;
+  for (const abi::NumberType &number : abi::getNumberTypes())
+    if (makeType(number) == type)
+      return getType(number);
   return nullptr;
 }
 
@@ -143,9 +117,7 @@ void importTensor(Operand &operand, const Producer &producer) {
     layout.strides.emplace_back(
         abi::multiplyWrapping(tensor.strides[axis], bytes) / bytes);
   layout.normalize(reinterpret_cast<uintptr_t>(operand.data));
-  const Scalars &scalars = getScalars();
-  bool isComplex = operand.type == scalars.c64 || operand.type == scalars.c128;
-  size_t alignment = isComplex ? bytes / 2 : bytes;
+  size_t alignment = findNumber(operand.type)->getLayout().alignment;
   if (reinterpret_cast<uintptr_t>(operand.data) % alignment != 0 &&
       !layout.getView().isEmpty())
     refuse("the array is not aligned for its elements");

@@ -59,7 +59,7 @@ Specialization::describe(std::span<const Operand> operands) {
     return *description;
   // Only types matter here, so any buffer and value will do.
   Owned<SarekVector, sarekVectorFree> empty(
-      callApi<SarekVector *>(sarekVectorCreate, getScalars().u8, 0));
+      callApi<SarekVector *>(sarekVectorCreate, parseType("u8"), 0));
   std::vector<SarekArgument> arguments;
   for (auto [position, type] : parameters) {
     const Operand &operand = operands[position];

@@ -122,15 +122,16 @@ static void readNumPy(Operand &operand, nb::handle object) {
 }
 
 static void readInteger(Operand &operand) {
-  const Scalars &types = getScalars();
+  static const SarekType *i32 = parseType("i32"), *i64 = parseType("i64"),
+                         *u64 = parseType("u64");
   int overflow = 0;
   long long value =
       PyLong_AsLongLongAndOverflow(operand.given.ptr(), &overflow);
   operand.kind = Kind::Integer;
   if (overflow != 0)
-    operand.type = overflow > 0 ? types.u64 : types.i64;
+    operand.type = overflow > 0 ? u64 : i64;
   else
-    operand.type = value == static_cast<int32_t>(value) ? types.i32 : types.i64;
+    operand.type = value == static_cast<int32_t>(value) ? i32 : i64;
 }
 
 static void readOther(Operand &operand) {

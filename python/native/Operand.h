@@ -4,6 +4,7 @@
 #define SAREK_PYTHON_OPERAND_H
 
 #include "Layout.h"
+#include "sarek-abi/NumberTypes.h"
 
 namespace sarek::python {
 
@@ -74,12 +75,10 @@ using Operands = SmallVector<Operand>;
 std::string packValue(const Operand &operand, const SarekType *type,
                       bool signless);
 
-/// The runtime's scalar types.
-struct Scalars {
-  const SarekType *boolean, *i8, *i16, *i32, *i64, *u8, *u16, *u32, *u64, *f16,
-      *bf16, *f32, *f64, *c64, *c128;
-};
-const Scalars &getScalars();
+/// Converts between the runtime's types and the rows of the table of number
+/// types. An aggregate has no row, and gives null.
+const abi::NumberType *findNumber(const SarekType *type);
+const SarekType *getType(const abi::NumberType &number);
 
 } // namespace sarek::python
 

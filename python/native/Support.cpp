@@ -73,6 +73,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = sarekVersion();
+  bindTypes(module);
   bindDevices(module);
   bindVectors(module);
   bindModules(module);

@@ -125,6 +125,7 @@ void bindModules(nb::module_ &module);
 void bindOverlaps(nb::module_ &module);
 void bindProcess(nb::module_ &module);
 void bindTraces(nb::module_ &module);
+void bindTypes(nb::module_ &module);
 void bindVectors(nb::module_ &module);
 void watchInterrupts();
 

@@ -6,14 +6,7 @@
 
 namespace sarek::python {
 
-const Scalars &getScalars() {
-  static const Scalars scalars{
-      parseType("bool"), parseType("i8"),  parseType("i16"),  parseType("i32"),
-      parseType("i64"),  parseType("u8"),  parseType("u16"),  parseType("u32"),
-      parseType("u64"),  parseType("f16"), parseType("bf16"), parseType("f32"),
-      parseType("f64"),  parseType("c64"), parseType("c128")};
-  return scalars;
-}
+using abi::TypeKind;
 
 template <typename T>
 static std::string toBytes(T value, size_t size = sizeof(T)) {
@@ -55,7 +48,7 @@ static std::string packFloat(nb::handle value, const SarekType *type) {
   double wide = PyFloat_AsDouble(value.ptr());
   if (wide == -1 && PyErr_Occurred())
     refuseRange(value, type);
-  if (type == getScalars().f64)
+  if (sarekTypeSize(type) == sizeof(double))
     return toBytes(wide);
   auto narrow = static_cast<float>(wide);
   if (std::isinf(narrow) && !std::isinf(wide))
@@ -65,20 +58,21 @@ static std::string packFloat(nb::handle value, const SarekType *type) {
 
 std::string packValue(const Operand &operand, const SarekType *type,
                       bool signless) {
-  const Scalars &is = getScalars();
+  const abi::NumberType *given = findNumber(operand.type);
+  const abi::NumberType *wanted = findNumber(type);
   nb::handle value = operand.given;
-  if (operand.type == is.boolean) {
+  if (given && given->kind == TypeKind::Bool) {
     value = nb::cast<bool>(nb::bool_(value)) ? Py_True : Py_False;
-    if (type == is.boolean)
+    if (wanted == given)
       return toBytes<uint8_t>(value.is(Py_True));
   }
-  if (operand.kind != Kind::Other && operand.type != is.c64 &&
-      operand.type != is.c128) {
-    if (type == is.i32 || type == is.i64 || type == is.i16 || type == is.i8)
+  if (wanted && operand.kind != Kind::Other &&
+      !(given && given->kind == TypeKind::Complex)) {
+    if (wanted->kind == TypeKind::Signed)
       return packInteger(value, type, true, signless);
-    if (type == is.u32 || type == is.u64 || type == is.u16 || type == is.u8)
+    if (wanted->kind == TypeKind::Unsigned)
       return packInteger(value, type, false, true);
-    if (type == is.f32 || type == is.f64)
+    if (wanted->kind == TypeKind::Float && wanted->size >= 4)
       return packFloat(value, type);
   }
   static nb::handle pack = importFrom("arguments", "pack").release();

@@ -10,10 +10,23 @@ from numpy.typing import NDArray
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 version: str
+number_types: tuple[NumberType, ...]
 #: The number of each format that a kernel can show, and whether it is binary.
 formats: dict[str, tuple[int, bool]]
 #: The Trace that holds back the launches of this thread or task.
 tracer: ContextVar[Any]
+
+class NumberType:
+    name: str
+    kind: str
+    size: int
+    alignment: int
+    numpy_name: str
+    is_in_numpy: bool
+    exponent_bits: int
+    fraction_bits: int
+    def encode(self, value: float, /) -> int: ...
+    def decode(self, bits: int, /) -> float: ...
 
 class Device:
     def __init__(self, id: str, /) -> None: ...
@@ -134,6 +147,9 @@ class Trace:
     def _finish(self) -> bytes: ...
     def _close(self) -> None: ...
 
+def lay_out(
+    kind: str, members: list[tuple[int, int]], count: int, /
+) -> tuple[int, int, list[int]]: ...
 def current_tracer() -> Any: ...
 def run_held_launches(array: object, writes: bool, /) -> None: ...
 def overlap(first: object, second: object, /) -> Literal["", "same", "partial"]: ...

@@ -173,9 +173,9 @@ class _Fold:
             raise LaunchError(
                 f"`initial` must be of type {self.element}: {error}"
             ) from None
-        if self.element is types.BF16:
-            # It is the upper half of an f32, which NumPy has without ml_dtypes.
-            return np.frombuffer(bytes(2) + data, np.float32)[0]
+        if isinstance(self.element, types.Scalar) and not self.element.is_in_numpy:
+            # An f32 holds the number exactly, and NumPy has that without ml_dtypes.
+            return np.float32(self.element.row.decode(int.from_bytes(data, "little")))
         return np.frombuffer(data, self.element.dtype)[0]
 
     def _find_identity(self) -> int | None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import language as sk
+from .frontend.types import SCALARS
 from .kernels import Kernel, kernel
 
 BLOCK = 256
@@ -32,10 +33,15 @@ OPERATIONS = {
 }
 #: What NumPy does for those that would leave the bools.
 ON_BOOLS = {"add": OPERATIONS["or"], "mul": OPERATIONS["and"]}
-#: Sums and products of these types are kept in f32, and rounded once.
+
+
+def _round_and_widen(narrow: Any) -> Any:
+    return lambda value: sk.f32(narrow(value))
+
+
+#: Sums and products of narrow floats are kept in f32, and rounded once.
 IN_F32: dict[Any, Any] = {
-    sk.f16: lambda value: sk.f32(sk.f16(value)),
-    sk.bf16: lambda value: sk.f32(sk.bf16(value)),
+    one: _round_and_widen(one) for one in SCALARS.values() if one.is_narrow_float
 }
 
 

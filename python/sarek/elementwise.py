@@ -98,7 +98,7 @@ def store_by_launch(out: Any, value: Any, allocate: Allocate) -> bool:
         element = target.element
         if not hasattr(type(value), "__len__") or isinstance(value, tuple | np.void):
             data = pack(value, element.text)
-            if element is not types.BF16:
+            if element.is_in_numpy:
                 value = np.frombuffer(data, element.dtype)[0]
             source = None
         else:

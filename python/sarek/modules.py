@@ -12,6 +12,7 @@ from .arguments import Argument
 from .errors import LaunchError
 from .frontend import Type
 from .frontend.type_parser import parse_type
+from .frontend.types import SCALARS
 from .kernels import Launchable
 from .locks import translating
 from .saved import SECTION
@@ -26,7 +27,7 @@ def _fits(parameter: Parameter, argument: Argument) -> bool:
     text, _, rank = parameter
     if argument.is_array:
         return rank == len(argument.shape) and parse_type(text) == argument.element
-    is_float = text in ("f16", "bf16", "f32", "f64")
+    is_float = text in SCALARS and SCALARS[text].kind == "f"
     return rank == _RANK_OF_VALUES and (is_float or argument.what != "float")
 
 

@@ -142,13 +142,13 @@ class Tracer(ProxyOwner):
         self._device = self._device or scopes.device()
         vector = make_vector(shape, dtype, self._device, self._temp_count)
         self._temp_count += 1
-        if on_host and vector._element is not types.BF16:
+        if on_host and vector._element.is_in_numpy:
             return ArrayProxy(vector, self)
         return vector
 
     def total(self, dtype: Any, on_host: bool) -> ScalarProxy:
         vector = self.temp(1, dtype, False)
-        return ScalarProxy(vector, self, on_host and vector._element is not types.BF16)
+        return ScalarProxy(vector, self, on_host and vector._element.is_in_numpy)
 
     def has_only_host_arguments(self) -> bool:
         if self._is_on_host is None:

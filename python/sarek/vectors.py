@@ -195,7 +195,7 @@ class Vector(_native.Vector):
             self._fit(given.shape)
             # NumPy takes neither bf16 nor a tensor that requires a gradient.
             needs_launch = getattr(source, "requires_grad", False)
-            if given.device or given.element is types.BF16 or needs_launch:
+            if given.device or not given.element.is_in_numpy or needs_launch:
                 self._copy_by_launch(source, given.device or self.device)
             else:
                 self._copy_now(np.from_dlpack(source))
@@ -385,7 +385,7 @@ def allocate(shape: tuple[int, ...], element: Type, like: Sequence[Argument]) ->
     on_host = all(elementwise.is_on_host(one) for one in like)
     if tracer := _native.current_tracer():
         return tracer.temp(shape, element, on_host)
-    if on_host and element is not types.BF16:
+    if on_host and element.is_in_numpy:
         return np.empty(shape, element.dtype)
     foreign = [a.device for a in like if a.device and not isinstance(a.value, Vector)]
     homes = foreign or [array.device for array in like if array.device]

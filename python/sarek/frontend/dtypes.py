@@ -31,8 +31,11 @@ def type_of_dtype(dtype: Any) -> Type:
         return typing.cast(Type, dtype._sarek_type)
     if typing.get_origin(dtype) is tuple:
         return types.tuple_type(map(type_of_field, typing.get_args(dtype)))
-    if isinstance(dtype, str) and dtype in ("bf16", "bfloat16"):
-        return types.BF16
+    if isinstance(dtype, str):
+        # NumPy reads the other names, and its "i8" is an integer of 8 bytes.
+        named = types.SCALARS.get(dtype) or types.SCALARS_BY_NUMPY_NAME.get(dtype)
+        if named and not named.is_in_numpy:
+            return named
     if dtype is None:
         raise TypeError("None is not a type")
     return _from_numpy(np.dtype(dtype))
@@ -68,7 +71,7 @@ def _from_fields(dtype: np.dtype[Any], names: tuple[str, ...]) -> Type:
     if len(names) > 2 and names[0] == "tag" and len(set(offsets[1:])) == 1:
         payloads = [_from_numpy(f) if f.itemsize else None for f in formats[1:]]
         found = VariantType(names[1:], payloads)
-        fits = formats[0] == np.int32 and offsets[:2] == [0, found.offset]
+        fits = formats[0] == np.int32 and offsets == [0, *found.offsets]
     else:
         found = RecordType(names, [_from_numpy(field) for field in formats])
         fits = offsets == found.offsets
@@ -113,16 +116,7 @@ def type_of_value(value: Any) -> types.Kind:
 
 def round_to(value: float, scalar: Scalar) -> float:
     """The nearest number of a float type; infinite past its range."""
-    if scalar is types.F64 or not math.isfinite(value):
-        return value
-    if scalar is types.BF16:
-        exponent = max(math.frexp(value)[1], -125) - 8
-        if exponent > 120:
-            return math.copysign(math.inf, value)
-        rounded = math.ldexp(round(math.ldexp(value, -exponent)), exponent)
-        return round_to(math.copysign(rounded, value), types.F32)
-    with np.errstate(all="ignore"):
-        return float(scalar.dtype.type(value))
+    return scalar.row.decode(scalar.row.encode(value))
 
 
 def _pack_scalar(value: Any, scalar: Scalar) -> bytes:
@@ -136,12 +130,10 @@ def _pack_scalar(value: Any, scalar: Scalar) -> bytes:
     if scalar.kind == "c":
         parts = complex(value).real, complex(value).imag
         return b"".join(_pack_scalar(part, scalar.part) for part in parts)
-    rounded = round_to(float(value), scalar)
-    if math.isinf(rounded) and not math.isinf(value):
+    bits = scalar.row.encode(float(value))
+    if math.isinf(scalar.row.decode(bits)) and not math.isinf(value):
         raise OverflowError(f"{value} does not fit in {scalar}")
-    if scalar is types.BF16:
-        return struct.pack("<f", rounded)[2:]
-    return struct.pack({16: "<e", 32: "<f", 64: "<d"}[scalar.bits], rounded)
+    return bits.to_bytes(scalar.size, "little")
 
 
 def _list_members(value: Any, count: int, wanted: Type) -> list[Any]:
@@ -169,7 +161,7 @@ def to_bytes(value: Any, wanted: Type) -> bytes:
         raise TypeError(f"{value!r} is not a {wanted}")
     data = b""
     if isinstance(wanted, VariantType):
-        data = struct.pack("<i", value._tag).ljust(wanted.offset, b"\0")
+        data = struct.pack("<i", value._tag).ljust(wanted.offsets[0], b"\0")
         if payload := wanted.payloads[value._tag]:
             fields = value._values()
             data += to_bytes(fields[0] if value._is_bare else fields, payload)

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _native
+
 
 class Type:
     """The type of a value, or of an array's elements."""
@@ -23,6 +25,8 @@ class Type:
     alignment: int
     #: The `sk.record` or `sk.variant` class, where that is known.
     cls: type | None = None
+    #: This is false for a number type that NumPy has only with ml_dtypes.
+    is_in_numpy = True
 
     _dtype: np.dtype[Any] | None = None
 
@@ -47,18 +51,20 @@ class Type:
 class Scalar(Type):
     """A number type. Calling it casts."""
 
-    def __init__(self, name: str, kind: str, bits: int, numpy_name: str) -> None:
-        self.name = self.text = name
+    def __init__(self, row: _native.NumberType) -> None:
+        #: Its row in the table of number types, which also converts floats.
+        self.row = row
+        self.name = self.text = row.name
         #: As in NumPy: "b", "i", "u", "f" or "c".
-        self.kind = kind
-        self.bits = bits
-        self.size = (bits + 7) // 8
-        self.alignment = self.size // 2 if kind == "c" else self.size
-        self.is_integer = kind in "iu"
+        self.kind = row.kind
+        self.size, self.alignment = row.size, row.alignment
+        self.bits = 1 if self.kind == "b" else 8 * row.size
+        self.is_in_numpy = row.is_in_numpy
+        self.is_integer = self.kind in "iu"
+        self.is_narrow_float = self.kind == "f" and self.bits < 32
         #: The range of an integer or a bool.
-        self.low = -(1 << bits - 1) if kind == "i" else 0
-        self.high = self.low + (1 << bits) - 1
-        self._numpy_name = numpy_name
+        self.low = -(1 << self.bits - 1) if self.kind == "i" else 0
+        self.high = self.low + (1 << self.bits) - 1
 
     @property
     def part(self) -> Scalar:
@@ -74,12 +80,12 @@ class Scalar(Type):
         return self.low <= low and high <= self.high
 
     def _make_dtype(self) -> np.dtype[Any]:
-        if self is BF16:
+        if not self.is_in_numpy:
             try:
                 importlib.import_module("ml_dtypes")
             except ImportError:
-                raise TypeError("NumPy has bf16 only with ml_dtypes") from None
-        return np.dtype(self._numpy_name)
+                raise TypeError(f"NumPy has {self} only with ml_dtypes") from None
+        return np.dtype(self.row.numpy_name)
 
     def __call__(self, value: Any) -> Any:
         """On the host, gives the NumPy scalar that the cast in a kernel would."""
@@ -94,17 +100,15 @@ class Scalar(Type):
         return self.name.upper()
 
 
-BOOL = Scalar("bool", "b", 1, "bool")
-I8, I16, I32, I64 = (Scalar(f"i{n}", "i", n, f"int{n}") for n in (8, 16, 32, 64))
-U8, U16, U32, U64 = (Scalar(f"u{n}", "u", n, f"uint{n}") for n in (8, 16, 32, 64))
-F16, F32, F64 = (Scalar(f"f{n}", "f", n, f"float{n}") for n in (16, 32, 64))
-BF16 = Scalar("bf16", "f", 16, "bfloat16")
-C64, C128 = (Scalar(f"c{n}", "c", n, f"complex{n}") for n in (64, 128))
-_INTEGERS = I8, I16, I32, I64, U8, U16, U32, U64
-SCALARS = {
-    scalar.name: scalar for scalar in (BOOL, *_INTEGERS, F16, BF16, F32, F64, C64, C128)
-}
-SCALARS_BY_NUMPY_NAME = {scalar._numpy_name: scalar for scalar in SCALARS.values()}
+SCALARS = {row.name: Scalar(row) for row in _native.number_types}
+SCALARS_BY_NUMPY_NAME = {one.row.numpy_name: one for one in SCALARS.values()}
+# Each type needs a name here, by which pickle finds it.
+BOOL = SCALARS["bool"]
+I8, I16, I32, I64 = (SCALARS[f"i{n}"] for n in (8, 16, 32, 64))
+U8, U16, U32, U64 = (SCALARS[f"u{n}"] for n in (8, 16, 32, 64))
+F16, F32, F64 = (SCALARS[f"f{n}"] for n in (16, 32, 64))
+BF16 = SCALARS["bf16"]
+C64, C128 = SCALARS["c64"], SCALARS["c128"]
 
 
 class PythonNumber(Scalar):
@@ -114,8 +118,8 @@ class PythonNumber(Scalar):
     """
 
     def __init__(self, name: str, usual: Scalar) -> None:
-        super().__init__(name, usual.kind, usual.bits, usual._numpy_name)
-        self.text, self.usual = usual.text, usual
+        super().__init__(usual.row)
+        self.name, self.usual = name, usual
 
 
 #: By the spelling of the narrowest of these types that holds the int.
@@ -129,6 +133,7 @@ class Aggregate(Type):
     """A type with members. It is rebuilt from `_parts`, and compared by them."""
 
     _parts: tuple[Hashable, ...]
+    offsets: list[int]
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -143,9 +148,13 @@ class Aggregate(Type):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._parts
 
-
-def _align(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
+    def _lay_out(
+        self, kind: str, members: Sequence[Type | None], count: int = 1
+    ) -> None:
+        given = [(one.size, one.alignment) if one else (0, 1) for one in members]
+        if count * max(1, sum(size for size, _ in given)) >= 2**62:
+            raise TypeError("a type must have fewer than 2^62 bytes")
+        self.size, self.alignment, self.offsets = _native.lay_out(kind, given, count)
 
 
 def _spell_name(name: str) -> str:
@@ -175,13 +184,7 @@ class RecordType(Aggregate):
         self._parts = (self.names, self.members, cls, tuple_class)
         self.is_positional = self.names == positional_names(len(names))
         self.is_tuple = self.is_positional and cls is None
-        self.alignment = max((member.alignment for member in members), default=1)
-        self.offsets: list[int] = []
-        end = 0
-        for member in members:
-            self.offsets.append(_align(end, member.alignment))
-            end = self.offsets[-1] + member.size
-        self.size = _align(end, self.alignment)
+        self._lay_out("record", members)
         fields = list(zip(names, members, strict=True))
         if self.is_positional:
             self.text = "(" + ",".join(member.text for member in members) + ")"
@@ -211,7 +214,7 @@ class FixedArrayType(Aggregate):
         self._parts = (element, length)
         self.name = f"FixedArray[{element}, {length}]"
         self.text = f"[{length}]{element.text}"
-        self.size, self.alignment = element.size * length, element.alignment
+        self._lay_out("array", [element], length)
 
     def _make_dtype(self) -> np.dtype[Any]:
         inner = self.element.dtype
@@ -229,11 +232,7 @@ class VariantType(Aggregate):
     ) -> None:
         self.names, self.payloads, self.cls = tuple(names), tuple(payloads), cls
         self._parts = (self.names, self.payloads, cls)
-        present = [payload for payload in payloads if payload]
-        self.alignment = max([4, *(payload.alignment for payload in present)])
-        self.offset = self.alignment
-        widest = max((payload.size for payload in present), default=0)
-        self.size = _align(self.offset + widest, self.alignment)
+        self._lay_out("variant", payloads)
         cases = (
             _spell_name(name) + (f":{payload.text}" if payload else "")
             for name, payload in zip(names, payloads, strict=True)
@@ -246,7 +245,7 @@ class VariantType(Aggregate):
         layout: Any = {
             "names": ["tag", *self.names],
             "formats": [np.int32, *formats],
-            "offsets": [0] + [self.offset] * len(formats),
+            "offsets": [0, *self.offsets],
             "itemsize": self.size,
         }
         made: np.dtype[Any] = np.dtype(layout, align=True)

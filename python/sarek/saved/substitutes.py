@@ -37,7 +37,8 @@ def _outline(
     A cast of one of these arguments is left out, and its uses name the argument and the
     type. If the parameter may round a number of the `given` kind, its casts stay.
     """
-    rounding = [types.F16, types.BF16] + [types.F32] * (given is not types.F32)
+    rounding = [one for one in types.SCALARS.values() if one.is_narrow_float]
+    rounding += [types.F32] * (given is not types.F32)
     exact = [at for at in positions if translation.parameters[at] not in rounding]
     lines = [x for x in translation.text.splitlines() if not x.startswith("#loc")]
     start = next(at for at, x in enumerate(lines) if x.startswith("sarek.kernel "))

@@ -12,7 +12,6 @@ from ..operations.conversions import cast, settle, split, split_complex
 from ..operations.host_values import lower
 from ..types import F32, F64, FixedArrayType, RecordType
 
-_SIGNIFICAND_BITS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 _SPECIFICATION = (
     r"(?P<align>[<>]?)(?P<flags>[+ ]?#?0?)(?P<width>\d{0,3})"
     r"(?P<precision>\.\d{1,3})?(?P<letter>[dxXoceEfFgG]?)"
@@ -95,7 +94,7 @@ class _Line:
     def show_number(self, value: Value, specification: str) -> None:
         f, scalar = self.f, value.scalar
         if scalar.kind == "c":
-            digits = _SIGNIFICAND_BITS[scalar.part.name]
+            digits = scalar.part.row.fraction_bits + 1
             self.format += f"(%!.{digits}g%+!.{digits}gj)"
             self.values += split_complex(f, value)
             return
@@ -116,7 +115,7 @@ class _Line:
         if is_real and scalar.kind != "f":
             value = cast(f, value, F64 if scalar.bits > 16 else F32)
         elif scalar.kind == "f" and not letter and not precision:
-            flags, precision = f"{flags}!", f".{_SIGNIFICAND_BITS[scalar.name]}"
+            flags, precision = f"{flags}!", f".{scalar.row.fraction_bits + 1}"
         elif scalar.kind == "b" and not specification:
             flags = "!"
         if letter in ("", "d"):

@@ -25,8 +25,6 @@ from .promotion import default_type, numpy_integer, with_parts
 
 _NO_USE = "it is a Python float, and no use of it decides its width"
 
-_INFINITIES = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}
-
 
 def _does_not_fit(number: Any, scalar: Scalar) -> Diagnostic:
     shown = "this literal" if abs(number) > 10**400 else f"the literal {number}"
@@ -49,9 +47,7 @@ def spell_number(number: Any, scalar: Scalar) -> str:
     except OverflowError:
         raise _does_not_fit(number, scalar) from None
     if not math.isfinite(real):
-        bits = _INFINITIES[scalar.name]
-        bits |= bits >> 1 if math.isnan(real) else (real < 0) << scalar.bits - 1
-        return f"0x{bits:X}"
+        return f"0x{scalar.row.encode(math.nan if math.isnan(real) else real):X}"
     if math.isinf(round_to(real, scalar)):
         raise _does_not_fit(number, scalar)
     text = repr(real)

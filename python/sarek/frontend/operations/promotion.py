@@ -8,11 +8,9 @@ from ..dtypes import round_to
 from ..ir.operands import Literal, Weak, WeakType, hull
 from ..ir.values import Basis, Operand, Value, basis_of
 from ..types import (
-    BF16,
     BOOL,
     C64,
     C128,
-    F16,
     F32,
     F64,
     I32,
@@ -40,6 +38,14 @@ def with_parts(kind: str, part: Scalar) -> Scalar:
     return part if kind == "f" else C128 if part is F64 else C64
 
 
+def _holds(wide: Scalar, other: Scalar) -> bool:
+    """Whether one float type has every number of another."""
+    return (
+        wide.row.exponent_bits >= other.row.exponent_bits
+        and wide.row.fraction_bits >= other.row.fraction_bits
+    )
+
+
 def promote(first: Scalar, second: Scalar) -> Scalar:
     """As in NumPy 2, which however takes u64 and a signed integer to f64."""
     if first is second:
@@ -49,8 +55,8 @@ def promote(first: Scalar, second: Scalar) -> Scalar:
         needed = low.part
         if low.kind not in "fc":
             needed = high.part if low.bits <= 8 else F32 if low.bits == 16 else F64
-        parts = {needed, high.part}
-        widest = F32 if parts == {F16, BF16} else max(parts, key=lambda s: s.bits)
+        wider = [needed, high.part, F32]
+        widest = next(t for t in wider if _holds(t, needed) and _holds(t, high.part))
         return with_parts(high.kind, widest)
     if (low.kind, high.kind) == ("u", "i") and low.bits >= high.bits:
         if low is U64:
