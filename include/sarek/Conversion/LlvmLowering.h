@@ -48,6 +48,10 @@ LogicalResult convertToLLVM(ArrayRef<Operation *> roots,
                             RewritePatternSet patterns,
                             ArrayRef<StringRef> targetDialects = {});
 
+/// Returns the type in which LLVM holds a number or a vector. A float that is
+/// only moved, such as bf16, becomes an integer of its width.
+Type toStoredType(Type type);
+
 } // namespace sarek
 
 #endif // SAREK_CONVERSION_LLVMLOWERING_H

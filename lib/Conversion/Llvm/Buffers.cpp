@@ -23,13 +23,15 @@ Value createGlobal(Emitter &b, FunctionOpInterface function, Operation *array,
       break;
   }
   bool hasValues = table && type.getNumElements() != 0;
+  Type element = toStoredType(type.getElementType());
   auto global = LLVM::GlobalOp::create(
       outside,
-      LLVM::LLVMArrayType::get(type.getElementType(),
+      LLVM::LLVMArrayType::get(element,
                                std::max<int64_t>(type.getNumElements(), 1)),
       /*isConstant=*/hasValues, LLVM::Linkage::Internal, name,
-      hasValues ? table.getValues() : Attribute(), kArrayAlignment,
-      addressSpace);
+      hasValues ? cast<DenseElementsAttr>(table.getValues()).bitcast(element)
+                : Attribute(),
+      kArrayAlignment, addressSpace);
   return LLVM::AddressOfOp::create(b, global);
 }
 
@@ -139,7 +141,8 @@ private:
     Type type = pointer.getType();
     if (auto lanes = dyn_cast<VectorType>(index.getType()))
       type = lanes.clone(type);
-    return LLVM::GEPOp::create(b, type, element, pointer, ValueRange(index),
+    return LLVM::GEPOp::create(b, type, toStoredType(element), pointer,
+                               ValueRange(index),
                                mayBeOutside ? LLVM::GEPNoWrapFlags::none
                                             : LLVM::GEPNoWrapFlags::inbounds);
   }

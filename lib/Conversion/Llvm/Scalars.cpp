@@ -35,7 +35,7 @@ static Value lowerScalar(Emitter &b, Operation *op) {
   return {};
 }
 
-static Type toBitsIfBitsOnly(Type type) {
+Type toStoredType(Type type) {
   Type element = getElementTypeOrSelf(type);
   if (!isBitsOnlyFloat(element))
     return type;
@@ -50,10 +50,10 @@ static Type toBitsIfBitsOnly(Type type) {
 static void moveFloatsAsBits(FunctionOpInterface function) {
   function->walk([](Block *block) {
     for (Value argument : block->getArguments())
-      argument.setType(toBitsIfBitsOnly(argument.getType()));
+      argument.setType(toStoredType(argument.getType()));
     for (Operation &op : *block)
       for (Value result : op.getResults())
-        result.setType(toBitsIfBitsOnly(result.getType()));
+        result.setType(toStoredType(result.getType()));
   });
   function->walk([](arith::ConstantOp constant) {
     Type type = constant.getType();

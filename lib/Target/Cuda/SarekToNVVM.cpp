@@ -165,7 +165,7 @@ static void lowerFunction(gpu::GPUFuncOp function) {
     MemRefType type = cast<LocalOp>(array).getType();
     return LLVM::AllocaOp::create(
         b, LLVM::LLVMPointerType::get(b.getContext()),
-        LLVM::LLVMArrayType::get(type.getElementType(),
+        LLVM::LLVMArrayType::get(toStoredType(type.getElementType()),
                                  std::max<int64_t>(type.getNumElements(), 1)),
         b.i32(1), kArrayAlignment);
   });
