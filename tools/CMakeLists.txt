@@ -1,5 +1,4 @@
 add_subdirectory(support)
-add_subdirectory(sarek-intrinsics)
 add_subdirectory(sarek-lsp-server)
 add_subdirectory(sarek-opt)
 add_subdirectory(sarek-run)

@@ -18,6 +18,10 @@ mlir_tablegen(Dialect/Enums.cpp.inc -gen-enum-defs)
 mlir_tablegen(Dialect/Attributes.h.inc -gen-attrdef-decls -attrdefs-dialect=sarek)
 mlir_tablegen(Dialect/Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=sarek)
 
+set(LLVM_TARGET_DEFINITIONS Dialect/Interfaces.td)
+mlir_tablegen(Dialect/Interfaces.h.inc -gen-op-interface-decls)
+mlir_tablegen(Dialect/Interfaces.cpp.inc -gen-op-interface-defs)
+
 set(LLVM_TARGET_DEFINITIONS Dialect/Types.td)
 mlir_tablegen(Dialect/Types.h.inc -gen-typedef-decls -typedefs-dialect=sarek)
 mlir_tablegen(Dialect/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=sarek)

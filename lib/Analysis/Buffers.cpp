@@ -8,9 +8,8 @@
 namespace sarek {
 
 OpOperand *getBufferOperand(Operation *op) {
-  if (!isa<LoadOp, StoreOp, AtomicOp>(op))
-    return nullptr;
-  return &op->getOpOperand(isa<StoreOp>(op) ? 1 : 0);
+  auto access = dyn_cast<AccessOpInterface>(op);
+  return access ? &access.getBufferMutable() : nullptr;
 }
 
 Value getBuffer(Operation *op) {
@@ -19,7 +18,7 @@ Value getBuffer(Operation *op) {
 }
 
 OpOperand &getIndexOperand(Operation *access) {
-  return access->getOpOperand(getBufferOperand(access)->getOperandNumber() + 1);
+  return cast<AccessOpInterface>(access).getIndicesMutable()[0];
 }
 
 static Attribute getFact(Value buffer, StringRef name) {
@@ -58,7 +57,7 @@ int64_t getAlignment(Value buffer) {
 }
 
 bool ordersMemory(Operation *op) {
-  return isa<BarrierOp, FenceOp, NativeOp>(op) || synchronizesWarp(op);
+  return isa<OrderingOpInterface>(op) || synchronizesWarp(op);
 }
 
 Type getAccessType(Operation *access) {

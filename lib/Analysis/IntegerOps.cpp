@@ -20,13 +20,13 @@ bool isIntegerCast(Operation *op) {
 }
 
 std::optional<Atom> matchId(Operation *op) {
-  if (auto id = dyn_cast_or_null<ThreadIdOp>(op))
-    return Atom::id(Atom::ThreadId, static_cast<size_t>(id.getAxis()));
-  if (auto id = dyn_cast_or_null<BlockIdOp>(op))
-    return Atom::id(Atom::BlockId, static_cast<size_t>(id.getAxis()));
-  if (auto id = dyn_cast_or_null<GlobalIdOp>(op))
-    return Atom::id(Atom::GlobalId, static_cast<size_t>(id.getAxis()));
-  return std::nullopt;
+  auto id = dyn_cast_or_null<IdOpInterface>(op);
+  if (!id || id.isSize() || !id.findAxis())
+    return std::nullopt;
+  auto kind = id.getUnit() == ThreadGroup::Block    ? Atom::BlockId
+              : id.getWhole() == ThreadGroup::Block ? Atom::ThreadId
+                                                    : Atom::GlobalId;
+  return Atom::id(kind, static_cast<size_t>(*id.findAxis()));
 }
 
 /// The power of two that a shift by `count` stands for, or zero.

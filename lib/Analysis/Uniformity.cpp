@@ -2,7 +2,7 @@
 
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Analysis/Buffers.h"
-#include "sarek/Dialect/Intrinsics.h"
+#include "sarek/Dialect/CoreForm.h"
 
 namespace sarek {
 
@@ -284,15 +284,16 @@ Variation Uniformity::transfer(Operation *op) const {
 
 /// Finds how the result differs between the threads of one block.
 Variation Uniformity::transferInBlock(Operation *op, Variation operands) const {
-  if (isa<AssumeUniformOp, BlockReduceOp>(op))
-    return {};
-  if (isa<WarpIdOp>(op))
-    return kByWarp;
-  std::optional<Intrinsic> intrinsic = findIntrinsic(op);
-  if (intrinsic && intrinsic->group == Group::Warp)
-    return transferInWarp(op, operands);
-  if (intrinsic && intrinsic->convergence != Convergence::Uniform)
-    return kByThread;
+  if (auto intrinsic = dyn_cast<ConvergenceOpInterface>(op)) {
+    ThreadGroup agreeing = intrinsic.getAgreeingGroup();
+    bool agreesInWarp = agreeing == ThreadGroup::Warp;
+    if (agreeing == ThreadGroup::Block)
+      return {};
+    if (isa<ShuffleOp>(op) || (agreesInWarp && synchronizesWarp(op)))
+      return transferInWarp(op, operands);
+    if (intrinsic.getConvergence() != Convergence::Uniform)
+      return agreesInWarp ? kByWarp : kByThread;
+  }
 
   Variation result = operands.scrambled();
   if (result.variesAlong(Axis::X))

@@ -50,7 +50,7 @@ Uses::Uses(KernelOp kernel) {
 }
 
 static StringRef guessReason(Operation *op) {
-  if (isa<LoadOp, StoreOp, AtomicOp>(op))
+  if (isa<AccessOpInterface>(op))
     return "it is an element of an array of f64";
   if (!hasF64(op->getOperandTypes()))
     return "a value that varies within the launch is converted to f64";

@@ -9,7 +9,7 @@ sarek_add_library(SarekDialect
   Expansions.cpp
   FunctionOps.cpp
   Generics.cpp
-  Intrinsics.cpp
+  Interfaces.cpp
   Layout.cpp
   MemoryOps.cpp
   NumberOps.cpp
@@ -17,6 +17,7 @@ sarek_add_library(SarekDialect
   OwnArrays.cpp
   Predication.cpp
   PrintFormat.cpp
+  Rewriting.cpp
   Syntax.cpp
   ThreadOps.cpp
   Types.cpp

@@ -1,5 +1,6 @@
-// Syntax and verifiers of loops and early exits.
+// Syntax, verifiers and expansions of loops, early exits and assertions.
 
+#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Exits.h"
 
 namespace sarek {
@@ -48,6 +49,12 @@ static InFlightDiagnostic refuseLeavingSuperstep(Operation *exit,
   error.attachNote(superstep->getLoc())
       << "every thread must reach the barrier that ends this superstep";
   return error;
+}
+
+Values AssertOp::expand(Emitter &b) {
+  CheckOp::create(b, FaultKind::Assertion, getCondition(), getMessage(),
+                  ValueRange());
+  return {};
 }
 
 LogicalResult ReturnOp::verify() {

@@ -2,9 +2,9 @@
 
 #include "sarek/Dialect/CoreForm.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "sarek/Dialect/Emitter.h"
-#include "sarek/Dialect/Intrinsics.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/WideAccess.h"
 
 namespace sarek {
 
@@ -34,12 +34,7 @@ static bool isCoreOp(Operation *op) {
     return true;
   if (isa<ReturnOp>(op))
     return isa<KernelOp>(op->getParentOp()) && !op->getNextNode();
-  return isa<ThreadIdOp, BlockIdOp, BlockDimOp, GridDimOp, GlobalIdOp, LaneIdOp,
-             WarpIdOp, WarpSizeOp, SharedOp, LocalOp, TableOp, LoadOp, StoreOp,
-             AtomicOp, BarrierOp, FenceOp, BlockReduceOp, BlockScanOp,
-             AssumeUniformOp, WidenOp, UndefOp, MathOp, ApproxOp, CheckOp,
-             PrintfOp, NativeOp, YieldOp>(op) ||
-         synchronizesWarp(op);
+  return op->hasTrait<trait::Core>();
 }
 
 namespace {
@@ -76,7 +71,7 @@ static bool isAllowed(Operation *op, Stage stage) {
 }
 
 static bool isAllowedResult(Operation *op, Type type, Stage stage) {
-  if (isa<SharedOp, LocalOp, TableOp>(op))
+  if (isa<ArrayOpInterface>(op))
     return isCoreBuffer(type);
   if (isWide(type))
     return isa<LoadOp, vector::FromElementsOp, vector::BroadcastOp,
@@ -113,7 +108,7 @@ static LogicalResult verifyForm(FunctionOpInterface kernel, Stage stage,
                       << type << ", which core form does not allow here");
     for (OpOperand &operand : op->getOpOperands()) {
       Type type = operand.get().getType();
-      if (isa<MemRefType>(type) && !isa<LoadOp, StoreOp, AtomicOp>(op))
+      if (isa<MemRefType>(type) && !isa<AccessOpInterface>(op))
         return refuse(
             op->emitOpError("takes a buffer; in core form only accesses do"));
       if (isa<VectorType>(type) &&
@@ -124,11 +119,7 @@ static LogicalResult verifyForm(FunctionOpInterface kernel, Stage stage,
     }
     return success();
   };
-  return failure(kernel.getFunctionBody()
-                     .walk<WalkOrder::PreOrder>([&](Operation *op) {
-                       return WalkResult(verifyOp(op));
-                     })
-                     .wasInterrupted());
+  return checkOps(kernel, verifyOp);
 }
 
 static LogicalResult verifyKernel(KernelOp kernel, Stage stage,
@@ -186,14 +177,18 @@ Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail) {
   return kernel.getArguments().back();
 }
 
-static bool synchronizes(Operation *op, Group group) {
-  std::optional<Intrinsic> intrinsic = findIntrinsic(op);
-  return intrinsic && intrinsic->group == group;
+static bool synchronizes(Operation *op, ThreadGroup group) {
+  auto intrinsic = dyn_cast<ConvergenceOpInterface>(op);
+  return intrinsic && intrinsic.getGroup() == group;
 }
 
-bool synchronizesBlock(Operation *op) { return synchronizes(op, Group::Block); }
+bool synchronizesBlock(Operation *op) {
+  return synchronizes(op, ThreadGroup::Block);
+}
 
-bool synchronizesWarp(Operation *op) { return synchronizes(op, Group::Warp); }
+bool synchronizesWarp(Operation *op) {
+  return synchronizes(op, ThreadGroup::Warp);
+}
 
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate) {
   return root
@@ -204,12 +199,8 @@ bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate) {
 }
 
 int64_t getAccessUnit(Operation *access) {
-  if (isa<AtomicOp>(access))
-    return 1;
-  auto store = dyn_cast<StoreOp>(access);
-  Value value = store ? store.getValue() : access->getResult(0);
-  Value buffer = access->getOperand(store ? 1 : 0);
-  return getByteSize(getElementTypeOrSelf(value)) /
+  Value buffer = cast<AccessOpInterface>(access).getBufferMutable().get();
+  return getByteSize(getElementTypeOrSelf(getAccessedType(access))) /
          getByteSize(getElementTypeOrSelf(buffer));
 }
 
@@ -223,10 +214,10 @@ bool mayTrap(Operation *op) {
 BufferUse getBufferUse(Value buffer) {
   BufferUse use;
   for (Operation *user : buffer.getUsers()) {
-    auto atomic = dyn_cast<AtomicOp>(user);
+    auto access = dyn_cast<AccessOpInterface>(user);
     use.read |= !isa<StoreOp>(user);
-    use.written |= atomic ? atomic.getKind() != AtomicKind::Load
-                          : !isa<LoadOp, memref::PrefetchOp>(user);
+    use.written |=
+        access ? access.writesBuffer() : !isa<memref::PrefetchOp>(user);
   }
   return use;
 }

@@ -19,6 +19,7 @@ using namespace sarek;
 #include "sarek/Dialect/Ops.cpp.inc"
 
 void SarekDialect::initialize() {
+  attachUpstreamModels();
   registerAttributes();
   registerBytecodeVersion();
   registerTypes();

@@ -176,6 +176,16 @@ std::optional<int64_t> getConstant(Value value) {
   return constant.getValue().getSExtValue();
 }
 
+Values inlineBlock(Emitter &b, Block &block, ValueRange arguments) {
+  for (auto [argument, value] : llvm::zip(block.getArguments(), arguments))
+    argument.replaceAllUsesWith(value);
+  Values results(block.back().getOperands());
+  block.back().erase();
+  b.getBlock()->getOperations().splice(b.getInsertionPoint(),
+                                       block.getOperations());
+  return results;
+}
+
 Value applyAtomic(Emitter &b, AtomicKind kind, Value old, ValueRange values) {
   switch (kind) {
   case AtomicKind::Load:
@@ -224,14 +234,9 @@ scf::WhileOp convertToWhile(scf::ForOp loop) {
       },
       [&](ValueRange state) {
         Value counter = state[count];
-        loop.getInductionVar().replaceAllUsesWith(counter);
-        for (auto [old, now] : llvm::zip(loop.getRegionIterArgs(), state))
-          old.replaceAllUsesWith(now);
-        Block *body = loop.getBody();
-        Values next(body->getTerminator()->getOperands());
-        b.getBlock()->getOperations().splice(b.getBlock()->end(),
-                                             body->getOperations(),
-                                             body->begin(), --body->end());
+        Values arguments{counter};
+        llvm::append_range(arguments, state.take_front(count));
+        Values next = inlineBlock(b, *loop.getBody(), arguments);
         next.push_back(b.add(counter, step));
         if (flagged)
           next.push_back(b.compare(Predicate::ugt, b.sub(end, counter), step));

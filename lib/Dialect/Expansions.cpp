@@ -88,4 +88,15 @@ Value hasLane(Emitter &b, Value lane) {
   return b.bitOr(isInBlock, hasWholeWarps(b));
 }
 
+Value combineWithLane(Emitter &b, Value own, Value distance, bool mayBeMissing,
+                      function_ref<Value(Value, Value)> combine) {
+  Value both =
+      combine(own, ShuffleOp::create(b, ShuffleMode::Xor, own, distance));
+  if (!mayBeMissing)
+    return both;
+  Value thread = b.linearThreadId();
+  Value other = b.bitXor(b.bitAnd(thread, getLaneMask(b)), distance);
+  return b.select(hasLane(b, other), both, own);
+}
+
 } // namespace sarek

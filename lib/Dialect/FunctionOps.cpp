@@ -6,6 +6,8 @@
 #include "sarek/Dialect/Exits.h"
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpQueries.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -127,20 +129,14 @@ static LogicalResult verifyTypeVariables(FunctionOpInterface function) {
   };
   if (verify(function, function.getFunctionType()).wasInterrupted())
     return failure();
-  return failure(function
-                     ->walk([&](Operation *op) {
-                       SmallVector<Type> types(op->getResultTypes());
-                       auto call = dyn_cast<CallOp>(op);
-                       if (call && call.getTypeArgs())
-                         llvm::append_range(
-                             types,
-                             call.getTypeArgs()->getAsValueRange<TypeAttr>());
-                       for (Type type : types)
-                         if (verify(op, type).wasInterrupted())
-                           return WalkResult::interrupt();
-                       return WalkResult::advance();
-                     })
-                     .wasInterrupted());
+  return checkOps(function, [&](Operation *op) {
+    SmallVector<Type> types(op->getResultTypes());
+    if (auto call = dyn_cast<CallOp>(op); call && call.getTypeArgs())
+      llvm::append_range(types,
+                         call.getTypeArgs()->getAsValueRange<TypeAttr>());
+    return failure(llvm::any_of(
+        types, [&](Type type) { return verify(op, type).wasInterrupted(); }));
+  });
 }
 
 ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
@@ -333,6 +329,14 @@ LogicalResult FuncOp::verifyRegions() {
     return emitError("'") << getSymName()
                           << "' can reach its end without returning a value";
   return verifyTypeVariables(*this);
+}
+
+FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols) {
+  if (auto call = dyn_cast<CallOp>(op))
+    return symbols.lookup<FunctionOpInterface>(call.getCallee());
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return symbols.lookup<FunctionOpInterface>(call.getCallee());
+  return {};
 }
 
 LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {

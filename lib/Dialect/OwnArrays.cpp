@@ -1,18 +1,10 @@
 // Follows a function's own arrays through views, control flow and calls.
 
 #include "sarek/Dialect/OwnArrays.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek {
-
-static FunctionOpInterface findCallee(Operation *op, SymbolTable &symbols) {
-  if (auto call = dyn_cast<CallOp>(op))
-    return symbols.lookup<FunctionOpInterface>(call.getCallee());
-  if (auto call = dyn_cast<func::CallOp>(op))
-    return symbols.lookup<FunctionOpInterface>(call.getCallee());
-  return {};
-}
 
 /// The values of the same function that `use` may pass its memref on to.
 static SmallVector<Value> getSuccessors(OpOperand &use) {
@@ -49,7 +41,7 @@ static void follow(SetVector<Value> &views, SymbolTable *symbols) {
     for (OpOperand &use : views[i].getUses()) {
       views.insert_range(getSuccessors(use));
       FunctionOpInterface callee =
-          symbols ? findCallee(use.getOwner(), *symbols) : nullptr;
+          symbols ? getCallee(use.getOwner(), *symbols) : nullptr;
       if (callee && !callee.isExternal())
         views.insert(callee.getArgument(use.getOperandNumber()));
     }
@@ -70,7 +62,7 @@ static bool mayReturnNewArray(Operation *call, SymbolTable &symbols) {
   for (size_t i = 0; i < sources.size(); ++i) {
     if (isa<SharedOp>(sources[i]))
       return true;
-    if (FunctionOpInterface callee = findCallee(sources[i], symbols))
+    if (FunctionOpInterface callee = getCallee(sources[i], symbols))
       callee->walk([&](Operation *op) {
         if (returnsShared(op))
           sources.insert(op);
@@ -85,7 +77,7 @@ static bool comesBack(Operation *array, Operation *call, SymbolTable &symbols) {
     if (isa<MemRefType>(result.getType()))
       views.insert(result);
   follow(views, nullptr);
-  FunctionOpInterface callee = findCallee(call, symbols);
+  FunctionOpInterface callee = getCallee(call, symbols);
   for (auto [operand, argument] :
        llvm::zip(call->getOperands(), callee.getArguments()))
     if (views.contains(operand))

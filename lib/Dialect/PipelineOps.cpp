@@ -6,6 +6,7 @@
 #include "sarek/Dialect/HostOps.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/NumberTypes.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -64,11 +65,7 @@ static LogicalResult verifyHostOp(Operation *op) {
 }
 
 LogicalResult PipelineOp::verifyRegions() {
-  return failure(getRegion()
-                     .walk<WalkOrder::PreOrder>([](Operation *op) {
-                       return WalkResult(verifyHostOp(op));
-                     })
-                     .wasInterrupted());
+  return checkOps(*this, verifyHostOp);
 }
 
 static LogicalResult verifyInPipeline(Operation *op) {

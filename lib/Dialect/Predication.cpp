@@ -176,7 +176,7 @@ void predicate(KernelOp kernel, const Predication &rules) {
   Block &body = *kernel.getBody();
   SmallVector<Operation *> unguarded;
   body.walk([&](Operation *op) {
-    if (isa<arith::ConstantOp, LocalOp, SharedOp, TableOp>(op))
+    if (isa<arith::ConstantOp, ArrayOpInterface>(op))
       unguarded.push_back(op);
   });
   for (Operation *op : llvm::reverse(unguarded))

@@ -1,5 +1,6 @@
-// Verifiers of the ops through which threads exchange values.
+// Verifiers and expansions of the ops that threads run together.
 
+#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Generics.h"
 
 namespace sarek {
@@ -10,8 +11,9 @@ static LogicalResult verifyNumber(Operation *op, Type type) {
   return op->emitOpError("needs a number, not ") << type;
 }
 
-static LogicalResult verifyCombiner(Operation *op, Combiner combiner,
-                                    Type type) {
+LogicalResult verifyCombiner(Operation *op) {
+  Combiner combiner = cast<CombiningOpInterface>(op).getCombiner();
+  Type type = op->getResult(0).getType();
   bool anyNumber = llvm::is_contained(
       {Combiner::Add, Combiner::Mul, Combiner::Min, Combiner::Max}, combiner);
   bool logical = llvm::is_contained(
@@ -29,16 +31,10 @@ LogicalResult AssumeUniformOp::verify() {
 
 LogicalResult ShuffleOp::verify() { return verifyNumber(*this, getType()); }
 
-LogicalResult BlockReduceOp::verify() {
-  return verifyCombiner(*this, getCombiner(), getType());
-}
-
-LogicalResult BlockScanOp::verify() {
-  return verifyCombiner(*this, getCombiner(), getType());
-}
-
-LogicalResult WarpReduceOp::verify() {
-  return verifyCombiner(*this, getCombiner(), getType());
+Values SuperstepOp::expand(Emitter &b) {
+  Values results = inlineBlock(b, *getBody());
+  BarrierOp::create(b);
+  return results;
 }
 
 } // namespace sarek

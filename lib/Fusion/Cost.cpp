@@ -5,6 +5,7 @@
 #include "Legality.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek::fusion {
 
@@ -64,9 +65,9 @@ Footprint measure(Block &body) {
       if (!positions.contains(operand.getDefiningOp()) && isHostValue(operand))
         footprint.hostValues.insert(operand);
     // It will take an array with an element for each thread.
-    if (isa<BlockReduceOp, BlockScanOp>(op))
+    if (isa<CombiningOpInterface>(op) && synchronizesBlock(op))
       footprint.sharedBytes += 256 * getByteSize(op->getResult(0).getType());
-    if (isa<SharedOp, LocalOp, memref::AllocaOp>(op)) {
+    if (hasSingleEffect<MemoryEffects::Allocate>(op)) {
       auto type = cast<MemRefType>(op->getResult(0).getType());
       int64_t elements = kMaxSharedBytes;
       if (type.hasStaticShape())
@@ -164,17 +165,16 @@ static std::optional<double> countTrips(Operation *op, const Shape &shape) {
 }
 
 static double getWork(Operation *op) {
+  CostClass cost = getCostClass(op);
   if (op->getNumResults() == 0 || op->getNumRegions() != 0 ||
-      isa<arith::ConstantOp, UndefOp, TableOp, GetOp, SetOp, PackOp,
-          arith::IndexCastOp>(op))
+      cost == CostClass::Free)
     return 0;
   double work = 1;
-  if (isa<MathOp>(op))
+  if (cost == CostClass::MathFunction)
     work = 20;
-  else if (isa<arith::DivFOp, math::SqrtOp>(op))
+  else if (cost == CostClass::FloatDivision)
     work = 8;
-  else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-               arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
+  else if (cost == CostClass::IntegerDivision)
     work = getConstant(op->getOperand(1)) ? 4 : 25;
   else if (ElementAccess::of(op))
     work = 2;

@@ -124,8 +124,7 @@ private:
                "depends on " + describeArray(array) + ", which it also writes");
       else if (!isHostValue(array) && !array.getDefiningOp<TableOp>())
         refuse(loc, "passes through a view, or a shared or local array");
-    } else if (isa<LaneIdOp, WarpIdOp>(op) ||
-               (inLoop && isa<ThreadIdOp, BlockIdOp, GlobalIdOp>(op))) {
+    } else if (isa<LaneIdOp, WarpIdOp>(op) || (inLoop && matchId(op))) {
       refuse(loc, "depends on the thread, and not just on the subscripts");
     } else if (op->getNumRegions() == 0 && !isMemoryEffectFree(op)) {
       refuse(loc, "depends on other threads, or on memory that it changes");

@@ -126,10 +126,7 @@ static void flattenTemps(Stage &stage, HostValues &host) {
     }
     index = b.resize(index, b.getIndexType(), /*isSigned=*/true);
     element->array->set(flat);
-    llvm::TypeSwitch<Operation *>(op)
-        .Case<memref::LoadOp, memref::StoreOp, LoadMemberOp, StoreMemberOp,
-              AtomicOp>(
-            [&](auto access) { access.getIndicesMutable().assign(index); });
+    llvm::cast<AccessOpInterface>(op).getIndicesMutable().assign(index);
   });
 }
 

@@ -2,27 +2,17 @@
 
 #include "Stage.h"
 #include "Cost.h"
-#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek::fusion {
 
 std::optional<ElementAccess> ElementAccess::of(Operation *op) {
-  using Result = std::optional<ElementAccess>;
-  return llvm::TypeSwitch<Operation *, Result>(op)
-      .Case<memref::LoadOp, LoadMemberOp>([&](auto load) {
-        return ElementAccess{&op->getOpOperand(0), load.getIndices(), true,
-                             false};
-      })
-      .Case<memref::StoreOp, StoreMemberOp>([&](auto store) {
-        return ElementAccess{&op->getOpOperand(1), store.getIndices(), false,
-                             true};
-      })
-      .Case([&](AtomicOp atomic) {
-        return ElementAccess{&op->getOpOperand(0), atomic.getIndices(),
-                             atomic.getKind() != AtomicKind::Store,
-                             atomic.getKind() != AtomicKind::Load};
-      })
-      .Default(Result());
+  auto access = dyn_cast<AccessOpInterface>(op);
+  if (!access)
+    return std::nullopt;
+  return ElementAccess{&access.getBufferMutable(),
+                       OperandRange(access.getIndicesMutable()),
+                       access.readsBuffer(), access.writesBuffer()};
 }
 
 Stage::Stage(Location loc) {
@@ -59,10 +49,8 @@ void Stage::update(bool withCse) {
   needsBlock = false;
   Subscripts analysis(shape);
   getBody().walk([&](Operation *op) {
-    if (isa<SarekDialect>(op->getDialect()))
-      needsBlock |=
-          synchronizesBlock(op) || synchronizesWarp(op) ||
-          isa<SharedOp, FenceOp, AssumeUniformOp, LaneIdOp, WarpIdOp>(op);
+    needsBlock |= synchronizesBlock(op) || dependsOnWarps(op) ||
+                  isa<SharedOp, FenceOp, AssumeUniformOp>(op);
     for (OpOperand &operand : op->getOpOperands()) {
       Value array = operand.get();
       if (!isa<MemRefType>(array.getType()) || !isHostValue(array))

@@ -21,18 +21,6 @@ namespace sarek {
 
 using namespace import;
 
-void import::rewriteOps(
-    Operation *root,
-    function_ref<Replacement(Emitter &, Operation *)> rewrite) {
-  root->walk([&](Operation *op) {
-    Emitter b(op);
-    if (Replacement results = op == root ? Replacement() : rewrite(b, op)) {
-      op->replaceAllUsesWith(*results);
-      op->erase();
-    }
-  });
-}
-
 void import::replaceTypes(Operation *root, function_ref<Type(Type)> replace) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](Type type) { return replace(type); });

@@ -1,7 +1,6 @@
 // Lowers the ways in which gpu code makes, copies and updates arrays.
 
 #include "Steps.h"
-#include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
@@ -31,12 +30,7 @@ static Replacement lowerAtomic(Emitter &b, memref::AtomicRMWOp op) {
 
 static Values lowerAtomic(Emitter &b, memref::GenericAtomicRMWOp op) {
   return {updateAtomically(b, op.getMemref(), op.getIndices(), [&](Value old) {
-    Block &body = op.body().front();
-    IRMapping mapping;
-    mapping.map(op.getCurrentValue(), old);
-    for (Operation &inner : body.without_terminator())
-      b.clone(inner, mapping);
-    return mapping.lookupOrDefault(body.back().getOperand(0));
+    return cloneBlock(b, op.body().front(), old).front();
   })};
 }
 

@@ -4,16 +4,9 @@
 #define SAREK_LIB_IMPORT_STEPS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek::import {
-
-/// What replaces the results of an op; nothing, to leave the op as it is.
-using Replacement = std::optional<Values>;
-
-/// Rewrites the ops inside `root`, inner ones first, but not the new ones.
-void rewriteOps(Operation *root,
-                function_ref<Replacement(Emitter &, Operation *)> rewrite);
 
 /// Replaces types in the values and the signatures inside `root`.
 void replaceTypes(Operation *root, function_ref<Type(Type)> replace);

@@ -3,9 +3,7 @@
 #include "Steps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
-#include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/Expansions.h"
-#include "sarek/Dialect/Layout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace sarek::import {
@@ -93,9 +91,9 @@ static Value reduceWarp(Emitter &b, gpu::SubgroupReduceOp op) {
   if (combiner && !op.getClusterSize())
     return WarpReduceOp::create(b, *combiner, value);
   auto step = [&](Value distance, Value own) {
-    Value both = combine(b, op.getOp(), own,
-                         ShuffleOp::create(b, ShuffleMode::Xor, own, distance));
-    return b.select(hasLane(b, b.bitXor(getLane(b), distance)), both, own);
+    return combineWithLane(
+        b, own, distance, /*mayBeMissing=*/true,
+        [&](Value x, Value y) { return combine(b, op.getOp(), x, y); });
   };
   Value first = b.i32(0);
   if (op.getClusterSize()) {
@@ -109,7 +107,6 @@ static Value reduceWarp(Emitter &b, gpu::SubgroupReduceOp op) {
     value = halve(b, arith::ShRUIOp::create(b, getWarpSize(b), b.i32(1)), value,
                   step);
   }
-  // In a partial warp, only the first lane is sure to have met all the others.
   auto broadcast = [&] {
     return Values{ShuffleOp::create(b, ShuffleMode::Index, value, first)};
   };
@@ -124,12 +121,8 @@ static Value reduceBlock(Emitter &b, Value value, Combine combineTwo) {
     return b.resize(id, b.getIndexType(), /*isSigned=*/true);
   };
   Value threads = b.blockThreads(), own = b.linearThreadId();
-  Value parts =
-      SharedOp::create(b,
-                       MemRefType::get({ShapedType::kDynamic}, value.getType(),
-                                       MemRefLayoutAttrInterface(),
-                                       getSharedMemorySpace(b.getContext())),
-                       asIndex(threads));
+  Value parts = createSharedArray(b, value.getType(), ShapedType::kDynamic,
+                                  asIndex(threads));
   auto load = [&](Value id) -> Value {
     return memref::LoadOp::create(b, parts, asIndex(id));
   };
@@ -160,14 +153,8 @@ static Replacement lowerAllReduce(Emitter &b, gpu::AllReduceOp op) {
   if (!kind && !op.getBody().hasOneBlock())
     return std::nullopt;
   return Values{reduceBlock(b, op.getValue(), [&](Value x, Value y) {
-    if (kind)
-      return combine(b, *kind, x, y);
-    Block &body = op.getBody().front();
-    IRMapping mapping;
-    mapping.map(body.getArguments(), ValueRange{x, y});
-    for (Operation &inner : body.without_terminator())
-      b.clone(inner, mapping);
-    return mapping.lookupOrDefault(body.back().getOperand(0));
+    return kind ? combine(b, *kind, x, y)
+                : cloneBlock(b, op.getBody().front(), {x, y}).front();
   })};
 }
 

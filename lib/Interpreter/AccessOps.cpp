@@ -64,6 +64,8 @@ struct Atomic {
   Register result;
   /// False for a store, and for an exchange whose result is not used.
   bool reads;
+  /// Most kinds of atomic have a combiner of the same name.
+  std::optional<Combiner> combiner = symbolizeCombiner(stringifyEnum(kind));
 };
 } // namespace
 
@@ -94,28 +96,10 @@ static void emitStore(Decoder &decoder, const Subscript &subscript,
 
 Bits Atomic::update(Thread &thread, Bits old) const {
   Bits value = thread[values.back()];
-  switch (kind) {
-  case AtomicKind::Add:
-    return combine(Combiner::Add, type, old, value);
-  case AtomicKind::Sub:
-    return apply(BinaryKind::Sub, type, old, value);
-  case AtomicKind::Min:
-    return combine(Combiner::Min, type, old, value);
-  case AtomicKind::Max:
-    return combine(Combiner::Max, type, old, value);
-  case AtomicKind::UMin:
-    return std::min(old, value);
-  case AtomicKind::UMax:
-    return std::max(old, value);
-  case AtomicKind::And:
-    return old & value;
-  case AtomicKind::Or:
-    return old | value;
-  case AtomicKind::Xor:
-    return old ^ value;
-  default:
-    return value;
-  }
+  if (combiner)
+    return combine(*combiner, type, old, value);
+  return kind == AtomicKind::Sub ? apply(BinaryKind::Sub, type, old, value)
+                                 : value;
 }
 
 void Atomic::operator()(Thread &thread) const {

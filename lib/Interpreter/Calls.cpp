@@ -22,14 +22,6 @@ Calls::Calls(KernelOp kernel) : symbols(kernel->getParentOp()) {
   }
 }
 
-FunctionOpInterface Calls::getCallee(Operation *op) {
-  if (auto call = dyn_cast<CallOp>(op))
-    return symbols.lookup<FunctionOpInterface>(call.getCallee());
-  if (auto call = dyn_cast<func::CallOp>(op))
-    return symbols.lookup<FunctionOpInterface>(call.getCallee());
-  return nullptr;
-}
-
 const Cycle *Calls::getCycle(Operation *function) {
   if (auto known = cycleOf.find(function); known != cycleOf.end())
     return known->second;

@@ -3,7 +3,7 @@
 #ifndef SAREK_LIB_INTERPRETER_CALLS_H
 #define SAREK_LIB_INTERPRETER_CALLS_H
 
-#include "sarek/Dialect/Ops.h"
+#include "sarek/Dialect/OpQueries.h"
 
 #include <deque>
 
@@ -11,7 +11,7 @@ namespace sarek::interpreter {
 
 /// Functions that can all reach each other.
 struct Cycle {
-  /// The least that a member declares.
+  /// The least `max_depth` that one of the functions declares.
   std::optional<int64_t> maxDepth;
 };
 
@@ -20,7 +20,9 @@ public:
   explicit Calls(KernelOp kernel);
 
   /// Null unless `op` is a `sarek.call` or `func.call`.
-  FunctionOpInterface getCallee(Operation *op);
+  FunctionOpInterface getCallee(Operation *op) {
+    return sarek::getCallee(op, symbols);
+  }
 
   Operation *lookUp(StringRef name) { return symbols.lookup(name); }
 

@@ -56,39 +56,38 @@ static void emitSwitch(Decoder &decoder, scf::IndexSwitchOp op) {
   emitArms(decoder, op, decoder[op.getArg()], op.getCases(), arms, nullptr);
 }
 
+static void emitTag(Decoder &decoder, Value variant, Register tag) {
+  decoder.emit([tag, source = decoder[variant]](Thread &thread) {
+    thread[tag] = readTag(asBytes(thread.at(source)));
+  });
+}
+
+static void emitPayload(Decoder &decoder, Value variant, Value payload) {
+  decoder.emit([source = decoder[variant], target = decoder[payload],
+                offset = getMemberOffset(decoder.typeOf(variant), 0),
+                encoding = &decoder.program.getEncoding(
+                    decoder.typeOf(payload))](Thread &thread) {
+    encoding->read(asBytes(thread.at(source)) + offset, thread.at(target));
+  });
+}
+
 static void emitMatch(Decoder &decoder, MatchOp op) {
   Type type = decoder.typeOf(op.getVariant());
-  Register variant = decoder[op.getVariant()], tag = decoder.allocate();
-  decoder.emit([tag, variant](Thread &thread) {
-    thread[tag] = readTag(asBytes(thread.at(variant)));
-  });
+  Register tag = decoder.allocate();
+  emitTag(decoder, op.getVariant(), tag);
   SmallVector<int64_t> keys;
   for (StringRef label : op.getLabels().getAsValueRange<StringAttr>())
     keys.push_back(*findMember(type, label));
   SmallVector<Region *> arms(llvm::make_pointer_range(op.getArms()));
   emitArms(decoder, op, tag, keys, arms, [&](Region &arm) {
-    Value payload = arm.getArgument(0);
-    decoder.emit([variant, offset = getMemberOffset(type, 0),
-                  target = decoder[payload],
-                  encoding = &decoder.program.getEncoding(
-                      decoder.typeOf(payload))](Thread &thread) {
-      encoding->read(asBytes(thread.at(variant)) + offset, thread.at(target));
-    });
+    emitPayload(decoder, op.getVariant(), arm.getArgument(0));
   });
 }
 
 static void emitUnwrap(Decoder &decoder, UnwrapOp op) {
-  Register variant = decoder[op.getVariant()];
-  int64_t offset = getMemberOffset(decoder.typeOf(op.getVariant()), 0);
-  decoder.emit([tag = decoder[op.getTag()], variant](Thread &thread) {
-    thread[tag] = readTag(asBytes(thread.at(variant)));
-  });
+  emitTag(decoder, op.getVariant(), decoder[op.getTag()]);
   for (Value payload : op.getPayloads())
-    decoder.emit([variant, offset, target = decoder[payload],
-                  encoding = &decoder.program.getEncoding(
-                      decoder.typeOf(payload))](Thread &thread) {
-      encoding->read(asBytes(thread.at(variant)) + offset, thread.at(target));
-    });
+    emitPayload(decoder, op.getVariant(), payload);
 }
 
 static void emitFor(Decoder &decoder, scf::ForOp op) {

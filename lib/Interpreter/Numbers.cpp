@@ -1,4 +1,4 @@
-// The design's integer and float rules, on the bits of numbers.
+// The language's rules for integers and floats, on the bits of numbers.
 
 #include "Numbers.h"
 #include "sarek/Dialect/Layout.h"

@@ -1,6 +1,7 @@
 // Lets one thread of a GPU do the work of several.
 
 #include "Coarsening.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_COARSENPASS
@@ -46,9 +47,7 @@ std::string findMisfit(KernelOp kernel, const Plan &plan,
     return "its factors do not divide the block";
   if (containsOp<NativeOp>(kernel))
     return "a native intrinsic may read the ids";
-  if ((joined & kThreadIds) != 0 && containsOp(kernel, [](Operation *op) {
-        return isa<LaneIdOp, WarpIdOp>(op) || synchronizesWarp(op);
-      }))
+  if ((joined & kThreadIds) != 0 && containsOp(kernel, dependsOnWarps))
     return "warp ops need each thread in its own lane";
   if (containsOp(kernel, [&](Operation *op) {
         return isa<BarrierOp>(op) && (uniformity.getControl(op) & joined) != 0;

@@ -1,6 +1,7 @@
 // Folds the values and branches that ranges decide, and unrolls short loops.
 
 #include "Trips.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_FOLDRANGESPASS
@@ -125,20 +126,10 @@ private:
     return Values(body.back().getOperands());
   }
 
-  Values cloneBlock(Block &block, ValueRange arguments) {
-    IRMapping mapping;
-    mapping.map(block.getArguments(), arguments);
-    for (Operation &op : block.without_terminator())
-      b.clone(op, mapping);
-    return llvm::map_to_vector<4>(block.back().getOperands(), [&](Value value) {
-      return mapping.lookupOrDefault(value);
-    });
-  }
-
   Values cloneTrip(scf::ForOp loop, Value trip, ValueRange carried) {
     Values arguments{b.add(loop.getLowerBound(), b.mul(trip, loop.getStep()))};
     llvm::append_range(arguments, carried);
-    return cloneBlock(*loop.getBody(), arguments);
+    return cloneBlock(b, *loop.getBody(), arguments);
   }
 
   Values unroll(Operation *op, int64_t trips) {
@@ -151,11 +142,11 @@ private:
     auto loop = cast<scf::WhileOp>(op);
     Values state(loop.getInits());
     for (int64_t trip = 0;; ++trip) {
-      state = cloneBlock(*loop.getBeforeBody(), state);
+      state = cloneBlock(b, *loop.getBeforeBody(), state);
       state.erase(state.begin());
       if (trip == trips)
         return state;
-      state = cloneBlock(*loop.getAfterBody(), state);
+      state = cloneBlock(b, *loop.getAfterBody(), state);
     }
   }
 

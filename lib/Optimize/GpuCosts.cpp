@@ -5,6 +5,7 @@
 #include "GpuCosts.h"
 #include "Trips.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek {
 
@@ -47,12 +48,12 @@ static bool isAddressing(Operation *op) {
 }
 
 static double countInstructions(Operation *op) {
-  if (isa<MathOp, arith::DivFOp, math::SqrtOp>(op) || mayTrap(op))
-    return 10;
-  return isa<arith::ConstantOp, WidenOp>(op) ||
-                 op->hasTrait<OpTrait::IsTerminator>()
-             ? 0
-             : 1;
+  CostClass cost = getCostClass(op);
+  if (cost == CostClass::Free || op->hasTrait<OpTrait::IsTerminator>())
+    return 0;
+  if (cost == CostClass::IntegerDivision)
+    return mayTrap(op) ? 10 : 1;
+  return cost == CostClass::Simple ? 1 : 10;
 }
 
 void GpuCosts::visit(Block &body, Context context) {

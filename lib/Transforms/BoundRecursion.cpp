@@ -69,7 +69,8 @@ private:
     }
   }
 
-  /// Repeats at the start of the function what is the same in every frame.
+  /// Computes `value` at the start of the function, if it is the same in every
+  /// frame. Otherwise the result is null.
   Value hoist(Value value, IRMapping &hoisted) {
     if (value.getParentBlock() == entry || hoisted.contains(value))
       return hoisted.lookupOrDefault(value);
@@ -95,11 +96,12 @@ private:
     return SharedOp::create(builder, array->getLoc(), type, sizes);
   }
 
-  /// An array of the function becomes a row of one with a row a frame.
+  /// Each array of the function becomes one row of a larger array, which has a
+  /// row for each frame.
   LogicalResult giveFramesTheirArrays(Block &body) {
     SmallVector<Operation *> arrays;
     body.walk([&](Operation *op) {
-      if (isa<SharedOp, LocalOp, memref::AllocaOp>(op))
+      if (hasSingleEffect<MemoryEffects::Allocate>(op))
         arrays.push_back(op);
     });
     for (Operation *array : arrays) {
@@ -339,7 +341,7 @@ private:
   Block *entry = nullptr;
   ValueRange parameters;
   SmallVector<std::unique_ptr<Block>> states;
-  /// For each value that outlives its state, an array with an entry a frame.
+  /// For each value that outlives its state, an array indexed by the frame.
   DenseMap<Value, Value> slots;
   Values resultSlots;
   /// The state in which the caller of a frame goes on.

@@ -7,14 +7,6 @@
 
 namespace sarek {
 
-FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols) {
-  if (auto call = dyn_cast<CallOp>(op))
-    return symbols.lookup<FunctionOpInterface>(call.getCallee());
-  if (auto call = dyn_cast<func::CallOp>(op))
-    return symbols.lookup<FunctionOpInterface>(call.getCallee());
-  return {};
-}
-
 SmallVector<FunctionOpInterface>
 getReachableFunctions(ArrayRef<FunctionOpInterface> roots,
                       SymbolTable &symbols) {

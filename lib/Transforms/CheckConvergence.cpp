@@ -4,7 +4,6 @@
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Transforms/Passes.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CHECKCONVERGENCEPASS
@@ -15,14 +14,15 @@ namespace sarek {
 static std::string describe(Operation *op) {
   if (auto native = dyn_cast<NativeOp>(op))
     return ("'" + native.getIntrinsic() + "'").str();
-  if (isa<BarrierOp>(op)) {
-    auto name = op->getLoc()->findInstanceOf<NameLoc>();
-    return name && name.getName() == "superstep" ? "superstep" : "barrier";
-  }
-  std::string name = op->getName().stripDialect().str();
-  llvm::TypeSwitch<Operation *>(op).Case<ThreadIdOp, GlobalIdOp>(
-      [&](auto id) { name += "." + stringifyEnum(id.getAxis()).str(); });
-  return "'" + name + "'";
+  // Part of an expanded op has that op's name in its location.
+  auto whole = op->getLoc()->findInstanceOf<NameLoc>();
+  StringRef name = whole ? whole.getName().strref() : "";
+  if (name.consume_front("sarek."))
+    return name == "superstep" ? name.str() : ("'" + name + "'").str();
+  name = op->getName().stripDialect();
+  if (auto id = dyn_cast<IdOpInterface>(op); id && id.findAxis())
+    return ("'" + name + "." + stringifyEnum(*id.findAxis()) + "'").str();
+  return isa<BarrierOp>(op) ? name.str() : ("'" + name + "'").str();
 }
 
 /// The exit that set `flag` inside a branch, if there is one.
@@ -94,12 +94,9 @@ checkEach(KernelOp kernel, AnalysisManager analyses,
   if (!containsOp(kernel, applies))
     return success();
   auto &uniformity = analyses.getAnalysis<Uniformity>();
-  return failure(kernel
-                     ->walk<WalkOrder::PreOrder>([&](Operation *op) {
-                       return applies(op) ? WalkResult(check(op, uniformity))
-                                          : WalkResult::advance();
-                     })
-                     .wasInterrupted());
+  return checkOps(kernel, [&](Operation *op) {
+    return applies(op) ? check(op, uniformity) : success();
+  });
 }
 
 static LogicalResult checkBlockOp(Operation *op, const Uniformity &uniformity) {

@@ -24,8 +24,7 @@ static bool isSupportedType(Type type) {
 static bool isSupportedOp(Operation *op) {
   Dialect *dialect = op->getDialect();
   if (isa_and_nonnull<SarekDialect>(dialect))
-    return !isa<KernelOp, FuncOp, LoadOp, StoreOp, TableOp, WidenOp, ApproxOp,
-                CheckOp, NativeOp, ThreadsOp>(op);
+    return !op->hasTrait<trait::Internal>();
   if (isa_and_nonnull<arith::ArithDialect>(dialect))
     return !isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op);
   if (isa_and_nonnull<math::MathDialect>(dialect))
@@ -125,11 +124,8 @@ static LogicalResult checkFunction(FunctionOpInterface function,
                      : "");
   if (!function.getFunctionBody().hasOneBlock())
     return function.emitError("a kernel needs structured control flow");
-  return failure(function.getFunctionBody()
-                     .walk<WalkOrder::PreOrder>([&](Operation *op) {
-                       return WalkResult(checkOp(op, symbols));
-                     })
-                     .wasInterrupted());
+  return checkOps(function,
+                  [&](Operation *op) { return checkOp(op, symbols); });
 }
 
 namespace {

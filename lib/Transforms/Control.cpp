@@ -1,19 +1,9 @@
-// Inlining of blocks, and multi-way branches as chains of `scf.if`.
+// Rewrites multi-way branches as chains of `scf.if`.
 
 #include "Control.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
-
-Values inlineBlock(Emitter &b, Block &block, ValueRange arguments) {
-  for (auto [argument, value] : llvm::zip(block.getArguments(), arguments))
-    argument.replaceAllUsesWith(value);
-  Values results(block.back().getOperands());
-  block.back().erase();
-  b.getBlock()->getOperations().splice(b.getInsertionPoint(),
-                                       block.getOperations());
-  return results;
-}
 
 namespace {
 struct Arm {

@@ -3,13 +3,10 @@
 #ifndef SAREK_LIB_TRANSFORMS_CONTROL_H
 #define SAREK_LIB_TRANSFORMS_CONTROL_H
 
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/OpQueries.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
-
-/// Moves the ops of `block` but its terminator to the emitter's position, and
-/// returns the operands of that terminator or of a final `sarek.return`.
-Values inlineBlock(Emitter &b, Block &block, ValueRange arguments = {});
 
 /// Rewrites matches, switches and `scf.execute_region` in `block` as `scf.if`.
 void lowerBranches(Block &block);
@@ -30,9 +27,6 @@ LogicalResult inlineCall(CallOp call, FuncOp callee);
 /// lowered. Callees come before their callers.
 LogicalResult checkDepth(ArrayRef<FunctionOpInterface> functions,
                          SymbolTable &symbols);
-
-/// The function that `op` calls, if it is a call.
-FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols);
 
 } // namespace sarek
 

@@ -40,11 +40,11 @@ static AtomicKind toAtomicKind(arith::AtomicRMWKind kind) {
 
 static std::optional<Values> desugar(Emitter &b, Operation *op) {
   return llvm::TypeSwitch<Operation *, std::optional<Values>>(op)
-      .Case([&](SuperstepOp step) {
-        Values results = inlineBlock(b, *step.getBody());
-        BarrierOp::create(
-            b, NameLoc::get(b.getStringAttr("superstep"), step.getLoc()));
-        return results;
+      .Case([&](ExpandableOpInterface whole) {
+        // The convergence check names the op that the user wrote.
+        if (synchronizesBlock(op) || synchronizesWarp(op))
+          b.setLoc(NameLoc::get(op->getName().getIdentifier(), op->getLoc()));
+        return whole.expand(b);
       })
       .Case([&](memref::AtomicRMWOp atomic) -> Values {
         return AtomicOp::create(
@@ -52,15 +52,25 @@ static std::optional<Values> desugar(Emitter &b, Operation *op) {
                    atomic.getMemref(), atomic.getIndices(), atomic.getValue())
             ->getResults();
       })
-      .Case([&](AssertOp assertion) {
-        CheckOp::create(b, FaultKind::Assertion, assertion.getCondition(),
-                        assertion.getMessage(), ValueRange());
-        return Values();
-      })
       .Case([&](ub::PoisonOp poison) -> Values {
         return {b.undef(poison.getType())};
       })
       .Default([&](Operation *) { return lowerNumberOp(b, op); });
+}
+
+/// Also visits the ops that it builds, as an expansion may use any op.
+static void desugarAll(Block &block) {
+  for (auto next = block.begin(); next != block.end();) {
+    Operation *op = &*next++, *previous = op->getPrevNode();
+    for (Region &region : op->getRegions())
+      llvm::for_each(region, desugarAll);
+    Emitter b(op);
+    if (std::optional<Values> results = desugar(b, op)) {
+      op->replaceAllUsesWith(*results);
+      op->erase();
+      next = previous ? std::next(previous->getIterator()) : block.begin();
+    }
+  }
 }
 
 namespace {
@@ -69,13 +79,7 @@ struct DesugarPass : impl::DesugarPassBase<DesugarPass> {
     if (getOperation().getTypeParams())
       return;
     lowerBranches(*getOperation().getBody());
-    getOperation().getRegion().walk([](Operation *op) {
-      Emitter b(op);
-      if (std::optional<Values> results = desugar(b, op)) {
-        op->replaceAllUsesWith(*results);
-        op->erase();
-      }
-    });
+    desugarAll(*getOperation().getBody());
   }
 };
 } // namespace

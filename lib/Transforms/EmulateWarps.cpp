@@ -5,6 +5,7 @@
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Predication.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -36,15 +37,10 @@ public:
     // A warp agrees with itself on the path to a warp op.
     if (warps > 1)
       keepWarpsTogether();
-    kernel.walk([&](Operation *op) {
-      if (!synchronizesWarp(op))
-        return;
-      Emitter b(op);
-      if (isa<WarpBarrierOp>(op))
-        BarrierOp::create(b);
-      else
-        op->getResult(0).replaceAllUsesWith(emulate(b, op));
-      op->erase();
+    rewriteOps(kernel, [&](Emitter &b, Operation *op) -> Replacement {
+      if (!isa<WarpBarrierOp>(op))
+        return synchronizesWarp(op) ? Values{emulate(b, op)} : Replacement();
+      return BarrierOp::create(b)->getResults();
     });
   }
 
@@ -53,12 +49,7 @@ private:
   void createCells() {
     Emitter b(&kernel.getBody()->front());
     int64_t words = containsOp(kernel, exchangesWideValue) ? 2 : 1;
-    cells =
-        SharedOp::create(b,
-                         MemRefType::get(words * cellCount, b.getI32Type(),
-                                         MemRefLayoutAttrInterface(),
-                                         getSharedMemorySpace(b.getContext())),
-                         ValueRange());
+    cells = createSharedArray(b, b.getI32Type(), words * cellCount);
   }
 
   void keepWarpsTogether() {

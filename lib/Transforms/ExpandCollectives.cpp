@@ -2,9 +2,8 @@
 // in its warp from its ids. Keeps shuffles within a partial warp.
 
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Expansions.h"
-#include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -23,21 +22,23 @@ static bool needsOnlyLowWord(Value value, int &budget) {
 }
 
 /// Python widens each sum of integers to 64 bits, yet most are stored in 32.
-template <typename Op>
+/// Later sums come first, as they may be the users of earlier ones.
 static void narrowSums(KernelOp kernel) {
-  for (Op op : collectOps<Op>(kernel)) {
+  auto sums = collectOps<CombiningOpInterface>(kernel);
+  for (CombiningOpInterface op : llvm::reverse(sums)) {
     int budget = 64;
-    if (!op.getType().isInteger(64) || op.getCombiner() != Combiner::Add ||
-        !needsOnlyLowWord(op.getResult(), budget))
+    Value wide = op->getResult(0);
+    if (!wide.getType().isInteger(64) || op.getCombiner() != Combiner::Add ||
+        !needsOnlyLowWord(wide, budget))
       continue;
     Emitter b(op);
-    Value low = b.resize(op.getValue(), b.getI32Type(), /*isSigned=*/true);
+    Value low = b.resize(op->getOperand(0), b.getI32Type(), /*isSigned=*/true);
     Operation *sum = b.clone(*op);
     sum->setOperand(0, low);
     sum->getResult(0).setType(low.getType());
-    op.replaceAllUsesWith(
-        b.resize(sum->getResult(0), op.getType(), /*isSigned=*/true));
-    op.erase();
+    wide.replaceAllUsesWith(
+        b.resize(sum->getResult(0), wide.getType(), /*isSigned=*/true));
+    op->erase();
   }
 }
 
@@ -101,19 +102,13 @@ private:
     return b.select(exists, b.clone(*op)->getResult(0), op.getValue());
   }
 
-  /// Combiners commute, so every lane of a whole warp ends with the result. In
-  /// a partial warp only the first is sure to.
+  /// Combiners commute, so every lane of a whole warp ends with the result.
   Value reduceWarp(WarpReduceOp op) {
     Value value = op.getValue();
-    for (int32_t distance = warpSize / 2; distance > 0; distance /= 2) {
-      auto other =
-          ShuffleOp::create(b, ShuffleMode::Xor, value, b.i32(distance));
-      Value combined = b.combine(op.getCombiner(), value, other);
-      value = partialLanes == 0
-                  ? combined
-                  : b.select(hasLane(b, getSourceLane(b, other, warpSize)),
-                             combined, value);
-    }
+    for (int32_t distance = warpSize / 2; distance > 0; distance /= 2)
+      value = combineWithLane(
+          b, value, b.i32(distance), partialLanes != 0,
+          [&](Value x, Value y) { return b.combine(op.getCombiner(), x, y); });
     if (partialLanes == 0)
       return value;
     return ShuffleOp::create(b, ShuffleMode::Index, value, b.i32(0));
@@ -125,11 +120,7 @@ private:
     if (!array) {
       OpBuilder::InsertionGuard guard(b);
       b.setInsertionPointToStart(kernel.getBody());
-      array = SharedOp::create(
-          b,
-          MemRefType::get(maxThreads, type, MemRefLayoutAttrInterface(),
-                          getSharedMemorySpace(b.getContext())),
-          ValueRange());
+      array = createSharedArray(b, type, maxThreads);
     }
     return array;
   }
@@ -195,9 +186,7 @@ struct ExpandCollectivesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    narrowSums<WarpReduceOp>(getOperation());
-    narrowSums<BlockReduceOp>(getOperation());
-    narrowSums<BlockScanOp>(getOperation());
+    narrowSums(getOperation());
     Expander(getOperation(), keepWarpReductions).run();
   }
 };

@@ -170,18 +170,13 @@ bool Flattener::flattenControl(Operation *op) {
   return true;
 }
 
-static bool isId(Operation *op) {
-  return isa_and_nonnull<ThreadIdOp, BlockIdOp, BlockDimOp, GridDimOp,
-                         GlobalIdOp, LaneIdOp, WarpIdOp, WarpSizeOp>(op);
-}
-
 void Flattener::flattenScalar(Operation *op) {
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
           arith::ExtUIOp>(op)) {
     Value source = get(op->getOperand(0));
     Type type = getPartTypes(op->getResult(0).getType()).front();
     bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
-    parts[op->getResult(0)] = {isId(source.getDefiningOp()) &&
+    parts[op->getResult(0)] = {source.getDefiningOp<IdOpInterface>() &&
                                        type.isInteger(64)
                                    ? b.widen(source)
                                    : b.resize(source, type, isSigned)};
@@ -198,9 +193,10 @@ void Flattener::flattenScalar(Operation *op) {
   for (auto [original, result] :
        llvm::zip(op->getResults(), copy->getResults())) {
     bool isIndex = result.getType().isIndex();
+    bool isId = isa<IdOpInterface>(op);
     if (isIndex)
-      result.setType(isId(op) ? b.getI32Type() : b.getI64Type());
-    parts[original] = {isIndex && isId(op) ? b.widen(result) : Value(result)};
+      result.setType(isId ? b.getI32Type() : b.getI64Type());
+    parts[original] = {isIndex && isId ? b.widen(result) : Value(result)};
   }
 }
 
@@ -213,8 +209,9 @@ struct FlattenPass : impl::FlattenPassBase<FlattenPass> {
     if (hasSlots(kernel))
       return;
     if (kernel.getTypeParams() ||
-        containsOp<CallOp, LoopOp, MatchOp, SuperstepOp, scf::IndexSwitchOp,
-                   scf::ExecuteRegionOp, memref::GetGlobalOp>(kernel)) {
+        containsOp<CallOp, LoopOp, MatchOp, ExpandableOpInterface,
+                   scf::IndexSwitchOp, scf::ExecuteRegionOp,
+                   memref::GetGlobalOp>(kernel)) {
       kernel.emitError("a kernel must be inlined and desugared before it is "
                        "flattened");
       return signalPassFailure();

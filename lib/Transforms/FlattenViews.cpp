@@ -80,7 +80,7 @@ Value Flattener::createTable(TableOp op) {
 void Flattener::createArrays(Block &body) {
   DenseMap<Attribute, Value> tables;
   body.walk([&](Operation *op) {
-    if (!isa<SharedOp, LocalOp, memref::AllocaOp, TableOp>(op))
+    if (!isa<ArrayOpInterface, memref::AllocaOp>(op))
       return;
     b.setLoc(op->getLoc());
     Value array = op->getResult(0);
@@ -306,7 +306,7 @@ Values Flattener::expand(memref::ExpandShapeOp op) {
 
 bool Flattener::flattenView(Operation *op) {
   Values results;
-  if (isa<SharedOp, LocalOp, memref::AllocaOp, TableOp>(op)) {
+  if (isa<ArrayOpInterface, memref::AllocaOp>(op)) {
     if (!isa<SharedOp>(op) || op->getNumOperands() == 0)
       return true;
     results = sizeShared(cast<SharedOp>(op));

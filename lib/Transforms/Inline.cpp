@@ -29,7 +29,7 @@ static Values cloneBody(Emitter &b, FuncOp callee, CallOp call,
                                 [&](Value v) { return mapping.lookup(v); });
 }
 
-/// Returns the calls that take its place.
+/// Returns the calls in the inlined body.
 static SmallVector<CallOp> replaceCall(CallOp call, FuncOp callee) {
   Emitter b(call);
   SmallVector<CallOp> calls;
@@ -66,7 +66,8 @@ LogicalResult inlineCall(CallOp call, FuncOp callee) {
   return success();
 }
 
-/// From the kernel down, so that no op is copied once for each call above it.
+/// Works from the kernel down, so that an op is not copied again for each call
+/// above it.
 static void inlineCalls(FunctionOpInterface kernel, SymbolTable &symbols) {
   SmallVector<CallOp> calls = collectOps<CallOp>(kernel);
   while (!calls.empty()) {

@@ -3,7 +3,6 @@
 #include "Control.h"
 #include "DeviceLog.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -31,7 +30,7 @@ public:
     if (isa<ReturnOp>(body.back()))
       body.back().erase();
     for (Operation &op : llvm::make_early_inc_range(body))
-      if (isa<SharedOp, LocalOp, TableOp>(op))
+      if (isa<ArrayOpInterface>(op))
         op.moveBefore(&body.front());
     lower(body, Level::Block, /*endsScope=*/true);
     structureExits(body, {}, kernel.getLoc());
@@ -209,11 +208,7 @@ private:
   void createFlag() {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(kernel.getBody());
-    flag = SharedOp::create(
-        b,
-        MemRefType::get(1, b.getI32Type(), MemRefLayoutAttrInterface(),
-                        getSharedMemorySpace(b.getContext())),
-        ValueRange());
+    flag = createSharedArray(b, b.getI32Type(), 1);
     b.store(b.i32(0), flag, b.i64(0));
     BarrierOp::create(b);
   }

@@ -28,7 +28,7 @@ static Kind toUnsigned(Kind kind) {
 
 /// Records in `op` what only its type variables know: their signedness.
 static void bindSignedness(Operation *op, const TypeBindings &bindings) {
-  if (isa<LiteralOp, BinaryOp, UnaryOp, CompareOp, CastOp>(op)) {
+  if (op->hasTrait<trait::Generic>()) {
     for (StringAttr name : op->getName().getAttributeNames())
       if (auto type = op->getAttrOfType<TypeAttr>(name))
         op->setAttr(name,
@@ -42,7 +42,7 @@ static void bindSignedness(Operation *op, const TypeBindings &bindings) {
   llvm::TypeSwitch<Operation *>(op)
       .Case(
           [](AtomicOp atomic) { atomic.setKind(toUnsigned(atomic.getKind())); })
-      .Case<WarpReduceOp, BlockReduceOp, BlockScanOp>([](auto collective) {
+      .Case([](CombiningOpInterface collective) {
         collective.setCombiner(toUnsigned(collective.getCombiner()));
       });
 }

@@ -1,7 +1,6 @@
 // Leaves only `scf.for` loops that are signed, and whose counter cannot wrap.
 
 #include "Control.h"
-#include "mlir/IR/IRMapping.h"
 #include "sarek/Analysis/Counters.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
@@ -21,14 +20,9 @@ static constexpr size_t kMaxShortOps = 20;
 static Values cloneTrips(Emitter &b, scf::ForOp loop, Value first,
                          Values carried, int64_t count) {
   for (int64_t trip = 0; trip < count; ++trip) {
-    IRMapping mapping;
-    mapping.map(loop.getInductionVar(),
-                b.add(first, b.mul(loop.getStep(), trip)));
-    mapping.map(loop.getRegionIterArgs(), carried);
-    for (Operation &op : loop.getBody()->without_terminator())
-      b.clone(op, mapping);
-    for (auto [next, yielded] : llvm::zip(carried, loop.getYieldedValues()))
-      next = mapping.lookupOrDefault(yielded);
+    Values arguments{b.add(first, b.mul(loop.getStep(), trip))};
+    arguments.append(carried);
+    carried = cloneBlock(b, *loop.getBody(), arguments);
   }
   return carried;
 }

@@ -1,25 +1,13 @@
 // Uses the block and warp size of a device and launch.
 
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Refusal.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_SPECIALIZEPASS
 #include "sarek/Transforms/Passes.h.inc"
-
-static void replaceIds(KernelOp kernel,
-                       function_ref<Value(Emitter &, Operation *)> build) {
-  kernel.walk([&](Operation *op) {
-    Emitter b(op);
-    if (Value value = build(b, op)) {
-      op->getResult(0).replaceAllUsesWith(value);
-      op->erase();
-    }
-  });
-}
 
 static Value useBlock(Emitter &b, Operation *op, ArrayRef<int32_t> block) {
   auto size = [&](Axis axis) { return block[static_cast<size_t>(axis)]; };
@@ -58,17 +46,14 @@ struct SpecializePass : impl::SpecializePassBase<SpecializePass> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    if (failed(requireCoreForm(kernel)))
+    if (failed(requireCoreForm(kernel)) || failed(recordSizes(kernel)))
       return signalPassFailure();
-    if (failed(recordSizes(kernel)))
-      return signalPassFailure();
-    replaceIds(kernel, [&](Emitter &b, Operation *op) {
-      return isa<WarpSizeOp>(op) ? b.i32(warpSize) : Value();
+    std::optional<ArrayRef<int32_t>> sizes = kernel.getBlock();
+    rewriteValues(kernel, [&](Emitter &b, Operation *op) {
+      if (isa<WarpSizeOp>(op))
+        return b.i32(warpSize);
+      return sizes ? useBlock(b, op, *sizes) : Value();
     });
-    if (std::optional<ArrayRef<int32_t>> sizes = kernel.getBlock())
-      replaceIds(kernel, [&](Emitter &b, Operation *op) {
-        return useBlock(b, op, *sizes);
-      });
   }
 };
 } // namespace

@@ -1,6 +1,6 @@
 // Tuples, records, arrays and variants.
 
-def Sarek_PackOp : Sarek_Op<"pack", [Pure]> {
+def Sarek_PackOp : Sarek_Op<"pack", [Pure, Sarek_Cost<"Free">]> {
   let summary = "makes a tuple, record or array from its members";
   let description = [{
     ```mlir
@@ -21,7 +21,7 @@ class Sarek_PathOp<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
-def Sarek_GetOp : Sarek_PathOp<"get", [Pure]> {
+def Sarek_GetOp : Sarek_PathOp<"get", [Pure, Sarek_Cost<"Free">]> {
   let summary = "a member of an aggregate";
   let description = [{
     The path names a field of a record by a string, and a member of a tuple or
@@ -37,7 +37,7 @@ def Sarek_GetOp : Sarek_PathOp<"get", [Pure]> {
 }
 
 def Sarek_SetOp : Sarek_PathOp<"set",
-    [Pure, AllTypesMatch<["aggregate", "result"]>]> {
+    [Pure, AllTypesMatch<["aggregate", "result"]>, Sarek_Cost<"Free">]> {
   let summary = "a copy of an aggregate with one member replaced";
   let description = [{
     ```mlir
@@ -50,7 +50,7 @@ def Sarek_SetOp : Sarek_PathOp<"set",
 }
 
 def Sarek_LoadMemberOp
-    : Sarek_PathOp<"load_member", [AttrSizedOperandSegments]> {
+    : Sarek_PathOp<"load_member", [AttrSizedOperandSegments, Sarek_Access]> {
   let summary = "reads one member of an element of a buffer";
   let description = [{
     Unlike `memref.load`, it does not touch the other members, which other
@@ -67,7 +67,7 @@ def Sarek_LoadMemberOp
 }
 
 def Sarek_StoreMemberOp
-    : Sarek_PathOp<"store_member", [AttrSizedOperandSegments]> {
+    : Sarek_PathOp<"store_member", [AttrSizedOperandSegments, Sarek_Access]> {
   let summary = "writes one member of an element of a buffer";
   let description = [{
     ```mlir
@@ -98,8 +98,9 @@ def Sarek_MatchOp : Sarek_Op<"match",
   let summary = "branches on the case of a variant";
   let description = [{
     Each case of the type needs an arm, unless a `default` arm comes last. An
-    arm receives its case's payload. A tag in memory that names no case takes
-    the last arm. Several result types stand in parentheses: `-> (f32, i1)`.
+    arm receives its case's payload. If a variant read from memory has a tag
+    that names no case, the last arm runs. Several result types are written in
+    parentheses: `-> (f32, i1)`.
 
     ```mlir
     %area = sarek.match %shape : !Shape -> f32

@@ -93,8 +93,9 @@ def Sarek_SlotAttr : AttrDef<Sarek_Dialect, "Slot"> {
     `parameter` counts the parameters of the kernel as it was written. `detail`
     is the axis of a size or stride, or the byte offset of a scalar within an
     aggregate. The kinds `grid_size` and `grid_base` (with an axis), `log` and
-    `kernel_id` belong to no parameter: the runtime fills them in. So it does
-    `computed`, whose `detail` is a register of the launch's prologue.
+    `kernel_id` belong to no parameter: the runtime fills them in. It also fills
+    in `computed`, a value that the host works out before each launch; there,
+    `detail` is the register of the launch's prologue that holds the value.
 
     ```mlir
     %rows: i64 {sarek.slot = #sarek.slot<size, 0, 1>}

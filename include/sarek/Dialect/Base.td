@@ -35,12 +35,13 @@ def Sarek_Dialect : Dialect {
     /// Marks a buffer of a kernel in core form that no other argument writes
     /// to, and that, if it is written, no other argument overlaps.
     static constexpr ::llvm::StringLiteral kNoAlias = "sarek.noalias";
-    /// Lists the faults and prints of a kernel whose log accesses are lowered.
+    /// Lists a kernel's faults and prints, once they write to the device's log.
     static constexpr ::llvm::StringLiteral kSites = "sarek.sites";
-    /// The known alignment in bytes of a buffer of a kernel in core form.
+    /// Gives the alignment in bytes of a buffer of a kernel in core form.
     static constexpr ::llvm::StringLiteral kAlign = "sarek.align";
 
   private:
+    void attachUpstreamModels();
     void registerAttributes();
     void registerBytecodeVersion();
     void registerTypes();

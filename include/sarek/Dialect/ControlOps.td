@@ -26,10 +26,11 @@ def Sarek_ReturnOp : Sarek_ExitOp<"return"> {
 def Sarek_LoopOp : Sarek_Op<"loop", [NoTerminator, SingleBlock]> {
   let summary = "a loop that ends by `sarek.break` or `sarek.return`";
   let description = [{
-    The body receives the initial values, and then those of each
-    `sarek.continue`. The results are the values of the `sarek.break` that ends
-    the loop. Only a loop that carries nothing may reach the end of its body,
-    which starts the next trip.
+    On the first trip the body receives the initial values, and on each later
+    trip the values of the `sarek.continue` that started it. The results are the
+    values of the `sarek.break` that ends the loop. If the loop carries no
+    values, reaching the end of its body also starts the next trip; otherwise
+    every path must end in an exit.
 
     ```mlir
     %root = sarek.loop (%i = %zero) : (i32) -> i32 {
@@ -66,7 +67,7 @@ def Sarek_ContinueOp : Sarek_ExitOp<"continue"> {
   }];
 }
 
-def Sarek_YieldOp : Sarek_Op<"yield", [Pure, Terminator,
+def Sarek_YieldOp : Sarek_Op<"yield", [Pure, Terminator, Sarek_Core,
     ParentOneOf<["SuperstepOp", "MatchOp", "NativeOp"]>]> {
   let summary = "gives the results of the enclosing op";
   let arguments = (ins Variadic<AnyType>:$values);
@@ -75,11 +76,12 @@ def Sarek_YieldOp : Sarek_Op<"yield", [Pure, Terminator,
   let hasVerifier = 1;
 }
 
-def Sarek_UndefOp : Sarek_Op<"undef", [Pure]> {
+def Sarek_UndefOp : Sarek_Op<"undef", [Pure, Sarek_Core, Sarek_Cost<"Free">]> {
   let summary = "a value that no thread will use";
   let description = [{
-    Fills the yield of a path that has already left. Unlike poison it is some
-    ordinary value, so computing with it cannot trap.
+    Supplies a value to a yield that never runs, such as one after a
+    `sarek.return`. Unlike MLIR's poison it is some ordinary value, so computing
+    with it cannot trap.
 
     ```mlir
     %nothing = sarek.undef : f32
@@ -89,10 +91,11 @@ def Sarek_UndefOp : Sarek_Op<"undef", [Pure]> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
-def Sarek_AssertOp : Sarek_Op<"assert", [Sarek_Pinned]> {
+def Sarek_AssertOp : Sarek_Op<"assert",
+    [Sarek_Pinned, Sarek_Intrinsic, Sarek_Expands]> {
   let summary = "faults if a condition is false";
   let description = [{
-    A thread that faults does nothing more, and its block leaves at the next
+    A thread that faults does nothing more, and its block stops at the next
     barrier. The next synchronization with the device reports the first fault.
 
     ```mlir
@@ -103,12 +106,15 @@ def Sarek_AssertOp : Sarek_Op<"assert", [Sarek_Pinned]> {
   let assemblyFormat = "$condition `,` $message attr-dict";
 }
 
-def Sarek_PrintfOp : Sarek_Op<"printf", [Sarek_Pinned]> {
+def Sarek_PrintfOp : Sarek_Op<"printf", [Sarek_Pinned, Sarek_Core, Sarek_Intrinsic]> {
   let summary = "prints numbers on the host";
   let description = [{
     The format is C's, without length modifiers: `%d`, `%i`, `%u`, `%x`, `%X`,
     `%o` and `%c` take an integer of any width, and `%f`, `%e`, `%g`, `%a` and
-    their capitals a float. The text appears at the next synchronization.
+    their capitals a float. The text appears when the host next synchronizes
+    with the device.
+
+    A device needs f64 to print floats.
 
     ```mlir
     sarek.printf "thread %d has %g\n", %t, %v : index, f32

@@ -16,15 +16,16 @@ namespace sarek {
 /// most 16 bytes, with `vector.extract` and `vector.from_elements`.
 LogicalResult verifyCoreForm(KernelOp kernel);
 
-// Guards for passes, whose errors tell what to run first.
+// A pass calls one of these on its input. The error names the passes that the
+// user should have run first.
 
 LogicalResult requireCoreForm(KernelOp kernel);
-/// Core form, but for arithmetic that is not defined yet.
+/// Flat form is core form before --sarek-define-arithmetic has run.
 LogicalResult requireFlatForm(KernelOp kernel);
-/// What `--convert-sarek-to-gpu` makes of core form.
+/// This one takes what --convert-sarek-to-gpu makes of core form.
 LogicalResult requireCoreForm(gpu::GPUModuleOp module);
 
-/// Whether `kernel` has been flattened, and has arguments that tell so.
+/// Whether the arguments of `kernel` have slots, as they do once it is flat.
 bool hasSlots(KernelOp kernel);
 
 SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument);
@@ -32,10 +33,10 @@ SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument);
 /// Appends an argument that the runtime fills in.
 Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail = 0);
 
-/// Ops that every thread of the block must reach together.
+/// Whether every thread of the block must reach `op` together.
 bool synchronizesBlock(Operation *op);
 
-/// Ops that every thread of the warp must reach together.
+/// Whether every thread of the warp must reach `op` together.
 bool synchronizesWarp(Operation *op);
 
 /// Whether `predicate` holds for `root` or an op inside it.
@@ -68,7 +69,7 @@ struct BufferUse {
 
 BufferUse getBufferUse(Value buffer);
 
-/// The bytes of all arrays of a kind in `kernel`, each padded to its alignment.
+/// The bytes of all shared, or local, arrays in `kernel`, with their padding.
 int64_t getSharedBytes(Operation *kernel);
 int64_t getLocalBytes(Operation *kernel);
 

@@ -1,19 +1,28 @@
 // Ops that the compiler makes on its way to core form and beyond.
 
-def Sarek_LoadOp : Sarek_Op<"load"> {
+class Sarek_FlatAccessOp<string mnemonic>
+    : Sarek_Op<mnemonic, [Sarek_Core, Sarek_Internal, Sarek_Access]> {
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getIndicesMutable() { return getIndexMutable(); }
+  }];
+}
+
+def Sarek_LoadOp : Sarek_FlatAccessOp<"load"> {
   let summary = "core form: reads from a one-dimensional buffer";
   let description = [{
     The index counts elements of the buffer, from its first one, and may be
     negative. A buffer of `i8` may be read as any type, at an index that is a
     multiple of that type's size.
 
-    After vectorization the result may be a vector: of consecutive values if the
-    index is a scalar, else one for each index. Lanes outside the mask touch no
-    memory, and give zero. For a GPU, a vector has 2 or 4 consecutive values in
-    at most 16 bytes, is aligned to its size, and has no mask.
+    After vectorization the result may be a vector. It holds consecutive values
+    if the index is a scalar, and one value for each index if the index is a
+    vector. Lanes outside the mask touch no memory, and give zero. For a GPU, a
+    vector has 2 or 4 consecutive values in at most 16 bytes, is aligned to its
+    size, and has no mask.
 
-    `x_stride` promises that the values of neighbouring threads in x differ by
-    that much, and that the load is not under a branch on the x id.
+    `x_stride` promises that the values which two neighbouring threads in x load
+    differ by that much, and that the load is not under a branch on the x id.
 
     ```mlir
     %v = sarek.load %in[%i : i64] : memref<?xf32> -> f32
@@ -33,13 +42,12 @@ def Sarek_LoadOp : Sarek_Op<"load"> {
     $buffer `[` $index `:` type($index) `]` (`if` `(` $mask^ `:` type($mask) `)`)?
     attr-dict `:` type($buffer) `->` type($result)
   }];
-  let hasVerifier = 1;
 }
 
-def Sarek_StoreOp : Sarek_Op<"store"> {
+def Sarek_StoreOp : Sarek_FlatAccessOp<"store"> {
   let summary = "core form: writes to a one-dimensional buffer";
   let description = [{
-    The counterpart of `sarek.load`.
+    The index, the mask and vectors work as they do for `sarek.load`.
 
     ```mlir
     sarek.store %v, %out[%i : i64] : f32 -> memref<?xf32>
@@ -54,10 +62,10 @@ def Sarek_StoreOp : Sarek_Op<"store"> {
     (`if` `(` $mask^ `:` type($mask) `)`)? attr-dict `:` type($value) `->`
     type($buffer)
   }];
-  let hasVerifier = 1;
 }
 
-def Sarek_TableOp : Sarek_Op<"table", [Pure]> {
+def Sarek_TableOp : Sarek_Op<"table",
+    [Pure, Sarek_Core, Sarek_Internal, Sarek_Array, Sarek_Cost<"Free">]> {
   let summary = "core form: a constant buffer";
   let description = [{
     ```mlir
@@ -70,12 +78,13 @@ def Sarek_TableOp : Sarek_Op<"table", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Sarek_WidenOp : Sarek_Op<"widen", [Pure]> {
+def Sarek_WidenOp : Sarek_Op<"widen",
+    [Pure, Sarek_Core, Sarek_Internal, Sarek_Cost<"Free">]> {
   let summary = "core form: extends a number that is not negative";
   let description = [{
     Sign-extends an `i32` that is not negative in any thread that uses the
-    result, such as an id or a subscript. Neighbouring values then stay
-    neighbours, which `arith.extsi` does not promise, as an `i32` may wrap.
+    result, such as an id or a subscript. Consecutive values then stay
+    consecutive. `arith.extsi` does not promise that, as an `i32` may wrap.
 
     ```mlir
     %wide = sarek.widen %i
@@ -87,7 +96,7 @@ def Sarek_WidenOp : Sarek_Op<"widen", [Pure]> {
   let hasFolder = 1;
 }
 
-def Sarek_ApproxOp : Sarek_Op<"approx", [Pure]> {
+def Sarek_ApproxOp : Sarek_Op<"approx", [Pure, Sarek_Core, Sarek_Internal]> {
   let summary = "GPU: one of the device's approximate instructions";
   let description = [{
     The math library builds on these where a device has them. Their errors are
@@ -107,8 +116,8 @@ def Sarek_ApproxOp : Sarek_Op<"approx", [Pure]> {
 def Sarek_UnwrapOp : Sarek_Op<"unwrap", [Pure]> {
   let summary = "a variant's tag, and its bytes read as each payload";
   let description = [{
-    What `sarek.match` leaves when it becomes branches. There is one result for
-    each case that has a payload.
+    A `sarek.match` becomes this op, followed by branches on the tag. After the
+    tag, there is one result for each case that has a payload.
   }];
   let arguments = (ins Sarek_VariantType:$variant);
   let results = (outs I32:$tag, Variadic<AnyType>:$payloads);
@@ -117,7 +126,7 @@ def Sarek_UnwrapOp : Sarek_Op<"unwrap", [Pure]> {
   }];
 }
 
-def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned]> {
+def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned, Sarek_Core, Sarek_Internal]> {
   let summary = "a possible fault, before faults become control flow";
   let description = [{
     Faults unless the condition holds. A bounds check records the index and the
@@ -135,7 +144,8 @@ def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned]> {
 }
 
 def Sarek_NativeOp : Sarek_Op<"native",
-    [SingleBlockImplicitTerminator<"YieldOp">, NoRegionArguments]> {
+    [SingleBlockImplicitTerminator<"YieldOp">, NoRegionArguments, Sarek_Core,
+     Sarek_Internal, Sarek_Intrinsic, Sarek_Ordering]> {
   let summary = "core form: an inlined call of a user's intrinsic";
   let description = [{
     The region is the portable body, and `bodies` holds those for single back
@@ -153,8 +163,8 @@ def Sarek_NativeOp : Sarek_Op<"native",
   }];
 }
 
-def Sarek_ThreadsOp : Sarek_Op<"threads",
-    [RecursiveMemoryEffects, NoTerminator, SingleBlock, NoRegionArguments]> {
+def Sarek_ThreadsOp : Sarek_Op<"threads", [RecursiveMemoryEffects,
+    NoTerminator, SingleBlock, NoRegionArguments, Sarek_Internal]> {
   let summary = "CPU: runs a region for each thread of the block";
   let description = [{
     After a kernel is split at its barriers, its body runs once for a block, and

@@ -55,7 +55,7 @@ public:
   Value resize(Value value, Type type, bool isSigned);
   /// Reads a number's bits as another type of the same width.
   Value bitcast(Value value, Type type);
-  /// An i32 that is not negative, as an i64.
+  /// Extends an i32 that is known not to be negative to an i64.
   Value widen(Value value) { return createOrFold<WidenOp>(value); }
 
   Value combine(Combiner combiner, Value a, Value b);
@@ -65,8 +65,9 @@ public:
   Value id(Axis axis) {
     return Op::create(*this, getI32Type(), axis);
   }
-  /// The thread's place in its block, counted x first, and the block's threads.
+  /// The thread's place in its block, counted x first.
   Value linearThreadId();
+  /// The number of threads in the block.
   Value blockThreads();
 
   Value load(Value buffer, Value index);
@@ -92,6 +93,10 @@ private:
 
 /// The value of an integer constant, sign-extended.
 std::optional<int64_t> getConstant(Value value);
+
+/// Moves the ops of `block` but its terminator to the emitter's position, and
+/// returns the operands of that terminator or of a final `sarek.return`.
+Values inlineBlock(Emitter &b, Block &block, ValueRange arguments = {});
 
 /// What an atomic of `kind` leaves in memory that held `old`.
 Value applyAtomic(Emitter &b, AtomicKind kind, Value old, ValueRange values);

@@ -12,7 +12,7 @@ namespace sarek {
 Value updateWithCas(Emitter &b, Value buffer, ValueRange indices, Value guess,
                     function_ref<Value(Value)> update);
 
-/// Does `op` in that way.
+/// Builds the atomic `op` from such a loop of compare-and-swaps.
 Value expandToCas(Emitter &b, AtomicOp op, Value guess);
 
 /// Whether `op` works on a local array or a table, which no thread shares.
@@ -27,6 +27,12 @@ Value shuffleByWords(Emitter &b, Value value,
 
 /// The lane that `op` reads in a whole warp of `warpSize`.
 Value getSourceLane(Emitter &b, ShuffleOp op, int32_t warpSize);
+
+/// One step of a reduction over a warp: combines `own` with the value of lane
+/// `lane ^ distance`. If that lane may be missing, and is, the result is `own`.
+/// After all steps, only the first lane of a partial warp is sure of the total.
+Value combineWithLane(Emitter &b, Value own, Value distance, bool mayBeMissing,
+                      function_ref<Value(Value, Value)> combine);
 
 /// Whether the block has no partial warp. It folds once the block is known.
 Value hasWholeWarps(Emitter &b);

@@ -34,10 +34,10 @@ def Sarek_KernelOp : Sarek_FunctionOp<"kernel"> {
     or strided layout. Buffers may overlap. An integer argument, or a buffer of
     integers, with the attribute `sarek.unsigned` takes only unsigned data.
 
-    `block` fixes the block's size; without it each launch chooses. `warp_size`
-    states the size that the kernel was written for; devices refuse any but 32.
-    Type parameters are inferred from the arguments of a launch. Reaching the end
-    of the body returns.
+    `block` fixes the block's size; without it, each launch chooses one.
+    `warp_size` states the warp size that the kernel was written for, and devices
+    refuse any but 32. Type parameters are inferred from the arguments of a
+    launch. A thread that reaches the end of the body returns.
 
     ```mlir
     sarek.kernel @fill(%out: memref<?xf32>, %v: f32) block [256, 1, 1] {
@@ -60,14 +60,14 @@ def Sarek_FuncOp : Sarek_FunctionOp<"func"> {
     module.
 
     Tail calls, mutual ones too, become loops. Any other recursion needs
-    `max_depth`, the most frames that may be live at once, and must not
-    synchronize. Passing the depth is a fault.
+    `max_depth`, the most calls that may be active at once, and must not
+    synchronize. A call that would exceed that depth is a fault.
 
     `intrinsic` gives the function a convergence class, which the convergence
     check takes on trust. The body is then the portable implementation, and
-    `native` may hold others by back end: inline PTX under `cuda`, and OpenCL C
-    statements under `opencl`. In both, `$0`, `$1`, ... are the results and then
-    the arguments.
+    `native` may hold others for single back ends: inline PTX under `cuda`, and
+    OpenCL C statements under `opencl`. In both, `$0`, `$1`, ... are the results
+    and then the arguments.
 
     ```mlir
     sarek.func @twice<T: number>(%x: !sarek.var<T>) -> !sarek.var<T> {

@@ -1,14 +1,14 @@
 // Shared and local arrays, and atomics.
 
-def Sarek_SharedOp : Sarek_Op<"shared"> {
+def Sarek_SharedOp : Sarek_Op<"shared", [Sarek_Core, Sarek_Intrinsic, Sarek_Array]> {
   let summary = "an array that the threads of a block share";
   let description = [{
-    The contents start undefined. The op stands for one array however often it
-    runs; in a function, each call has an array of its own. In recursion,
-    the calls at one depth share an array.
+    The contents start undefined. The op gives the same array each time it runs,
+    for example in a loop. If the op is in a function, each call has an array of
+    its own, but recursive calls at the same depth share one.
 
-    Each dynamic size takes an operand, which must follow from constants, the
-    block's size and integer arguments of the kernel.
+    Each dynamic size takes an operand, which must be computed from constants,
+    the block's size and integer arguments of the kernel.
 
     ```mlir
     %tile = sarek.shared : memref<16x17xf32, #gpu.address_space<workgroup>>
@@ -23,7 +23,7 @@ def Sarek_SharedOp : Sarek_Op<"shared"> {
   let hasVerifier = 1;
 }
 
-def Sarek_LocalOp : Sarek_Op<"local"> {
+def Sarek_LocalOp : Sarek_Op<"local", [Sarek_Core, Sarek_Intrinsic, Sarek_Array]> {
   let summary = "an array that is private to a thread";
   let description = [{
     The shape is static. The contents are undefined each time the op runs, and
@@ -38,13 +38,17 @@ def Sarek_LocalOp : Sarek_Op<"local"> {
   let hasVerifier = 1;
 }
 
-def Sarek_AtomicOp : Sarek_Op<"atomic", [AttrSizedOperandSegments]> {
+def Sarek_AtomicOp : Sarek_Op<"atomic", [AttrSizedOperandSegments, Sarek_Core,
+    Sarek_Intrinsic, Sarek_Divergent, Sarek_Access]> {
   let summary = "reads and updates an element in one step";
   let description = [{
     Works on integers and floats of 32 and 64 bits, and returns the old value.
-    Atomics are relaxed and device-wide; `sarek.fence` orders them.
+    The step is atomic for all threads of the device. It is relaxed, which means
+    that it orders no other access; `sarek.fence` does that.
 
-    | kind | values | on floats |
+    A device needs an extension or a feature for 64 bits.
+
+    | kind | values after the element | on floats |
     | --- | --- | --- |
     | `add`, `sub`, `min`, `max`, `exch` | one | yes |
     | `umin`, `umax`, `and`, `or`, `xor` | one | no |
@@ -61,6 +65,9 @@ def Sarek_AtomicOp : Sarek_Op<"atomic", [AttrSizedOperandSegments]> {
                        Variadic<Sarek_Subscript>:$indices,
                        Variadic<AnyType>:$values);
   let results = (outs Optional<AnyType>:$old);
+  let extraClassDeclaration = [{
+    bool writesBuffer() { return getKind() != AtomicKind::Load; }
+  }];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }

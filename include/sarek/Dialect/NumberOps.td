@@ -1,6 +1,6 @@
 // Arithmetic on type variables, and math functions.
 
-def Sarek_LiteralOp : Sarek_Op<"literal", [Pure]> {
+def Sarek_LiteralOp : Sarek_Op<"literal", [Pure, Sarek_Generic]> {
   let summary = "a constant of a type variable";
   let description = [{
     The value is converted as by `sarek.cast` from `i64` or `f64`.
@@ -18,7 +18,8 @@ def Sarek_LiteralOp : Sarek_Op<"literal", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Sarek_BinaryOp : Sarek_Op<"binary", [Pure, SameOperandsAndResultType]> {
+def Sarek_BinaryOp : Sarek_Op<"binary",
+    [Pure, SameOperandsAndResultType, Sarek_Generic]> {
   let summary = "arithmetic on a type variable";
   let description = [{
     `add`, `sub`, `mul`, `div`, `rem`, `min`, `max` and `pow` work on any number;
@@ -40,7 +41,8 @@ def Sarek_BinaryOp : Sarek_Op<"binary", [Pure, SameOperandsAndResultType]> {
   let hasVerifier = 1;
 }
 
-def Sarek_UnaryOp : Sarek_Op<"unary", [Pure, SameOperandsAndResultType]> {
+def Sarek_UnaryOp : Sarek_Op<"unary",
+    [Pure, SameOperandsAndResultType, Sarek_Generic]> {
   let summary = "an operation on one value of a type variable";
   let description = [{
     `neg` and `abs` work on any number; `not`, `popcount`, `clz` and `ctz` on
@@ -58,7 +60,7 @@ def Sarek_UnaryOp : Sarek_Op<"unary", [Pure, SameOperandsAndResultType]> {
   let hasVerifier = 1;
 }
 
-def Sarek_CompareOp : Sarek_Op<"compare", [Pure, SameTypeOperands]> {
+def Sarek_CompareOp : Sarek_Op<"compare", [Pure, SameTypeOperands, Sarek_Generic]> {
   let summary = "compares two values of a type variable";
   let description = [{
     The relations are `eq`, `ne`, `lt`, `le`, `gt` and `ge`. With a NaN, only
@@ -77,7 +79,7 @@ def Sarek_CompareOp : Sarek_Op<"compare", [Pure, SameTypeOperands]> {
   let hasVerifier = 1;
 }
 
-def Sarek_CastOp : Sarek_Op<"cast", [Pure]> {
+def Sarek_CastOp : Sarek_Op<"cast", [Pure, Sarek_Generic]> {
   let summary = "converts between any two number types";
   let description = [{
     Integers are extended by the signedness of the source, or truncated. A float
@@ -97,14 +99,15 @@ def Sarek_CastOp : Sarek_Op<"cast", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Sarek_MathOp : Sarek_Op<"math", [Pure]> {
+def Sarek_MathOp : Sarek_Op<"math",
+    [Pure, Sarek_Core, Sarek_Intrinsic, Sarek_Cost<"MathFunction">]> {
   let summary = "a math function";
   let description = [{
     Works on floats and on type variables that are floats, and covers functions
     that the `math` dialect lacks. `ldexp` takes an `i32` exponent; `frexp` gives
     a fraction and an `i32` exponent. The op is never folded, so a constant
     operand gives the same bits as a run-time one. `fastmath<afn>` permits a
-    device's coarser instruction.
+    device's faster, less accurate instruction.
 
     ```mlir
     %h = sarek.math hypot %x, %y : f32

@@ -11,9 +11,9 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "sarek/Dialect/Interfaces.h"
 
 #include "sarek/Dialect/Dialect.h.inc"
-#include "sarek/Dialect/Enums.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "sarek/Dialect/Attributes.h.inc"
@@ -37,13 +37,14 @@ std::optional<std::array<int32_t, 3>> getFixedBlock(KernelOp kernel);
 /// No device runs a larger block.
 constexpr int32_t kMaxBlockThreads = 1024;
 
-/// The threads in a whole warp, on every device.
+/// The number of threads in a whole warp, on every device.
 constexpr int32_t kWarpSize = 32;
 
-/// The threads of the block that `kernel` demands, if any.
+/// The number of threads in the block that `kernel` demands, if it demands one.
 std::optional<int32_t> countBlockThreads(KernelOp kernel);
 
-/// The lanes of the block's last warp if that is known to be partial, else 0.
+/// The number of lanes in the block's last warp if that warp is known to be
+/// partial, and otherwise 0.
 int32_t countPartialLanes(KernelOp kernel);
 
 } // namespace sarek

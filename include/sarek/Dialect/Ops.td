@@ -12,6 +12,7 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "sarek/Dialect/Attributes.td"
+include "sarek/Dialect/Interfaces.td"
 include "sarek/Dialect/Types.td"
 
 // Keeps upstream passes from moving, merging or deleting an op.

@@ -8,7 +8,7 @@ def Sarek_PipelineOp : Sarek_FunctionOp<"pipeline"> {
     `arith`, takes views of arrays, and may branch and loop with `scf.if` and
     `scf.for`. It never reads or writes an array's contents.
 
-    `unfused` keeps every launch as it is written.
+    `unfused` turns fusion off, so that every launch runs as it is written.
 
     ```mlir
     sarek.pipeline @chain(%out: memref<?xf32>, %x: memref<?xf32>, %blocks: index) {
@@ -26,9 +26,10 @@ def Sarek_PipelineOp : Sarek_FunctionOp<"pipeline"> {
 def Sarek_TempOp : Sarek_Op<"temp"> {
   let summary = "an array that only the launches of a pipeline see";
   let description = [{
-    Dense and row-major, with an operand for each dynamic size. The contents
-    start undefined each time the op runs. It has memory from the first launch
-    that takes it to the last, and none if fusion leaves no such launch.
+    The array is dense and row-major, and the op has an operand for each dynamic
+    size. The contents start undefined each time the op runs. The array occupies
+    memory from the first launch that takes it to the last one, and none at all
+    if fusion leaves no such launch.
 
     ```mlir
     %t = sarek.temp(%rows) : memref<?x4xf32>
@@ -46,7 +47,7 @@ def Sarek_LaunchOp : Sarek_Op<"launch", [AttrSizedOperandSegments,
   let description = [{
     The grid and the block have one to three sizes, each a number or an `index`.
     Without `block`, the kernel must fix its own. An array may have a type that
-    says more than the kernel's parameter does: a static size for a dynamic one,
+    is more exact than the kernel's parameter: a static size for a dynamic one,
     or a dense layout for a strided one.
 
     Type arguments are inferred unless they are given. An inferred integer is
@@ -75,7 +76,7 @@ def Sarek_LaunchOp : Sarek_Op<"launch", [AttrSizedOperandSegments,
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
-    /// Three sizes each. The block is that of `callee` if the launch has none.
+    /// Each gives three sizes. A launch without a block takes that of `callee`.
     ::llvm::SmallVector<::mlir::OpFoldResult, 3> getGridSizes();
     ::llvm::SmallVector<::mlir::OpFoldResult, 3> getBlockSizes(KernelOp callee);
     /// The type arguments, given or inferred, after checking the inputs.
@@ -87,9 +88,9 @@ def Sarek_LaunchOp : Sarek_Op<"launch", [AttrSizedOperandSegments,
 def Sarek_DisjointOp : Sarek_Op<"disjoint", [Pure]> {
   let summary = "whether an array overlaps neither itself nor others";
   let description = [{
-    True only if no two elements of the first array share a byte, and none
-    shares one with any of the others. It may be false for arrays that
-    interleave. Fusion guards its launches with this op.
+    The result is true only if no two elements of the first array share a byte,
+    and none shares one with any of the other arrays. It may be false for arrays
+    that interleave without overlapping. Fusion tests it before a fused launch.
 
     ```mlir
     %alone = sarek.disjoint %out : memref<?xf32> from %x, %y : memref<?xf32>, memref<?xi8>

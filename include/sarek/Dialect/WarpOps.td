@@ -1,30 +1,39 @@
 // Warps: groups of consecutive threads of a block that exchange values.
 
-class Sarek_WarpIdOp<string mnemonic, string what> : Sarek_Op<mnemonic, [Pure]> {
+class Sarek_WarpIdOp<string mnemonic, string what, string unit, string whole,
+                     bit isSize = false>
+    : Sarek_CountingOp<mnemonic, unit, whole, isSize, "std::nullopt"> {
   let summary = what;
   let description = !strconcat([{
     A warp is a run of 32 consecutive threads of a block, counted x first, on
-    every device. The last warp of a block may be partial: it has only its first
-    lanes, though `warp_size` is 32 there too. The result is an `index`, or an
-    `i32` if that type is given.
+    every device. Its threads are called lanes. The last warp of a block may be
+    partial: it has only its first lanes, though `warp_size` is 32 there too.
+    The result is an `index`, or an `i32` if that type is given.
 
     ```mlir
     %v = sarek.}], mnemonic, [{ : i32
     ```
   }]);
-  let results = (outs Sarek_Id:$result);
   let assemblyFormat = "attr-dict `` custom<IdType>(type($result))";
 }
 
-def Sarek_LaneIdOp : Sarek_WarpIdOp<"lane_id", "the thread's place in its warp">;
-def Sarek_WarpIdOp : Sarek_WarpIdOp<"warp_id", "the warp's place in its block">;
-def Sarek_WarpSizeOp : Sarek_WarpIdOp<"warp_size", "the threads in a whole warp">;
+def Sarek_LaneIdOp : Sarek_WarpIdOp<"lane_id",
+    "the thread's place in its warp", "Thread", "Warp">;
+def Sarek_WarpIdOp : Sarek_WarpIdOp<"warp_id",
+    "the warp's place in its block", "Warp", "Block">;
+def Sarek_WarpSizeOp : Sarek_WarpIdOp<"warp_size",
+    "the number of threads in a whole warp", "Thread", "Warp", isSize = true>;
 
-def Sarek_WarpBarrierOp : Sarek_Op<"warp_barrier", [Sarek_Pinned]> {
+// The op is one that the threads of a warp run together.
+def Sarek_InWarp : TraitList<[Sarek_Intrinsic, Sarek_WarpWide]>;
+
+def Sarek_WarpBarrierOp : Sarek_Op<"warp_barrier",
+    [Sarek_Pinned, Sarek_Core, Sarek_InWarp, Sarek_Ordering]> {
   let summary = "waits for every thread of the warp";
   let description = [{
-    Orders memory within the warp as `sarek.barrier` does within the block. Like
-    every warp op, it is refused under control that may differ within the warp.
+    Orders memory within the warp as `sarek.barrier` does within the block. As
+    with every warp op, it is a compile error if only some of a warp's threads
+    may reach it.
 
     ```mlir
     sarek.warp_barrier
@@ -34,13 +43,13 @@ def Sarek_WarpBarrierOp : Sarek_Op<"warp_barrier", [Sarek_Pinned]> {
 }
 
 def Sarek_ShuffleOp : Sarek_Op<"shuffle",
-    [Sarek_Pinned, AllTypesMatch<["value", "result"]>]> {
+    [Sarek_Pinned, AllTypesMatch<["value", "result"]>, Sarek_Core, Sarek_InWarp]> {
   let summary = "reads a number from another lane of the warp";
   let description = [{
-    With `n` taken modulo the warp size, lane `l` reads from lane `n` (`idx`),
-    `l - n` (`up`), `l + n` (`down`) or `l ^ n` (`xor`). A lane whose source
-    lies outside the warp, or beyond the last lane of a partial warp, keeps its
-    own value. A constant `n` must be less than the warp size.
+    Let `n` be the second operand, modulo the warp size. Lane `l` reads from lane
+    `n` (`idx`), `l - n` (`up`), `l + n` (`down`) or `l ^ n` (`xor`). A lane
+    whose source lies outside the warp, or beyond the last lane of a partial
+    warp, keeps its own value. A constant `n` must be less than the warp size.
 
     ```mlir
     %right = sarek.shuffle down %v, %one : f32
@@ -52,7 +61,8 @@ def Sarek_ShuffleOp : Sarek_Op<"shuffle",
   let hasVerifier = 1;
 }
 
-def Sarek_VoteOp : Sarek_Op<"vote", [Sarek_Pinned]> {
+def Sarek_VoteOp : Sarek_Op<"vote",
+    [Sarek_Pinned, Sarek_Core, Sarek_InWarp, Sarek_SameInWarp]> {
   let summary = "whether a condition holds in any, or all, lanes of the warp";
   let description = [{
     The lanes that a partial warp lacks do not count.
@@ -66,7 +76,8 @@ def Sarek_VoteOp : Sarek_Op<"vote", [Sarek_Pinned]> {
   let assemblyFormat = "$kind $condition attr-dict";
 }
 
-def Sarek_BallotOp : Sarek_Op<"ballot", [Sarek_Pinned]> {
+def Sarek_BallotOp : Sarek_Op<"ballot",
+    [Sarek_Pinned, Sarek_Core, Sarek_InWarp, Sarek_SameInWarp]> {
   let summary = "a bit for each lane of the warp in which a condition holds";
   let description = [{
     Bit `l` of the `i64` result belongs to lane `l`, and is zero if the warp has
@@ -81,7 +92,8 @@ def Sarek_BallotOp : Sarek_Op<"ballot", [Sarek_Pinned]> {
   let assemblyFormat = "$condition attr-dict";
 }
 
-def Sarek_WarpReduceOp : Sarek_CombiningOp<"warp_reduce"> {
+def Sarek_WarpReduceOp : Sarek_CombiningOp<"warp_reduce",
+    [Sarek_Core, Sarek_InWarp, Sarek_SameInWarp]> {
   let summary = "combines a number from every lane of the warp";
   let description = [{
     Every lane receives the result. The order is the same on every device: for

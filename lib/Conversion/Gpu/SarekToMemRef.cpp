@@ -88,7 +88,7 @@ static Value orOverWarp(Emitter &b, Value value) {
 }
 
 static Value lowerValue(Emitter &b, Operation *op, gpu::GPUFuncOp function) {
-  if (isa<SharedOp, LocalOp, TableOp>(op))
+  if (isa<ArrayOpInterface>(op))
     return placeArray(b, op, function);
   if (auto load = dyn_cast<LoadOp>(op)) {
     auto [memref, indices] =

@@ -254,8 +254,7 @@ static DictionaryAttr describePointer(FunctionOpInterface function,
 void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
                   ArrayPlacer placeArray) {
   Block &entry = function.front();
-  bool synchronizes =
-      containsOp<FenceOp, gpu::BarrierOp, WarpBarrierOp, NativeOp>(function);
+  bool synchronizes = containsOp<OrderingOpInterface>(function);
   // Streaming stores are not ordered with the one that reports the launch done.
   if (containsOp(function, [](Operation *op) {
         return op->hasAttr(kStreamingAttribute);
@@ -282,7 +281,7 @@ void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
   Emitter b(function.getLoc(), function.getContext());
   SmallVector<Operation *> arrays;
   function->walk([&](Operation *op) {
-    if (isa<SharedOp, LocalOp, TableOp>(op))
+    if (isa<ArrayOpInterface>(op))
       arrays.push_back(op);
   });
   for (Operation *array : arrays) {

@@ -14,6 +14,7 @@
 #include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/NumberTypes.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -73,13 +74,7 @@ static void moveFloatsAsBits(FunctionOpInterface function) {
 
 void lowerScalars(FunctionOpInterface function) {
   moveFloatsAsBits(function);
-  function->walk([](Operation *op) {
-    Emitter b(op);
-    if (Value result = lowerScalar(b, op)) {
-      op->getResult(0).replaceAllUsesWith(result);
-      op->erase();
-    }
-  });
+  rewriteValues(function, lowerScalar);
 }
 
 /// Backwards, as each op moves the rest of its block into a new one.

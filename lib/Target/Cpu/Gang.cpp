@@ -103,7 +103,7 @@ private:
 
   void visit(Operation *op, double weight, double waste) {
     ++ops;
-    if (isa<LoadOp, StoreOp, AtomicOp>(op)) {
+    if (isa<AccessOpInterface>(op)) {
       simd += weight * waste * estimateAccess(op);
       accessCode += estimateAccess(op);
       scalar += weight * lanes;

@@ -16,10 +16,6 @@ namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOVECTORPASS
 #include "Passes.h.inc"
 
-static bool isArray(Operation *op) {
-  return isa<SharedOp, LocalOp, TableOp>(op);
-}
-
 static void forEach(Emitter &b, Value begin, Value end, int64_t step,
                     function_ref<void(Value)> body) {
   b.forLoop(begin, end, b.i32(step), {}, [&](Value i, ValueRange) {
@@ -45,11 +41,12 @@ public:
     SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
     // With nothing shared, blocks that are neighbours can run row by row, which
     // keeps the accesses to a row of an image together.
-    rowByRow = loops.size() == 1 && !containsOp<SharedOp>(kernel) &&
-               llvm::all_of(*kernel.getBody(), [&](Operation &op) {
-                 return &op == loops.front() || isArray(&op) ||
-                        isa<arith::ConstantOp, BlockDimOp>(op);
-               });
+    rowByRow =
+        loops.size() == 1 && !containsOp<SharedOp>(kernel) &&
+        llvm::all_of(*kernel.getBody(), [&](Operation &op) {
+          return &op == loops.front() ||
+                 isa<ArrayOpInterface, arith::ConstantOp, BlockDimOp>(op);
+        });
     Uniformity uniformity = prepare(loops);
     Shapes shapes(kernel, uniformity, hasWholeVectors());
     for (LocalOp array : kernel.getOps<LocalOp>())
@@ -175,7 +172,7 @@ private:
   void loopOverBlocks() {
     SmallVector<Operation *> ops;
     for (Operation &op : *kernel.getBody())
-      if (!isArray(&op))
+      if (!isa<ArrayOpInterface>(op))
         ops.push_back(&op);
     b.setInsertionPointToEnd(kernel.getBody());
     forEach(b, range[kBeginX], range[kEndX], 1, [&](Value x) {

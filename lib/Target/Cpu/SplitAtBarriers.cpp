@@ -7,8 +7,8 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_SPLITATBARRIERSPASS
@@ -101,13 +101,9 @@ private:
   Value createArray(Type element, int64_t perThread) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(kernel.getBody());
-    return created.emplace_back(SharedOp::create(
-        b,
-        MemRefType::get(perThread * getThreadCapacity(),
-                        element.isInteger(1) ? b.getI8Type() : element,
-                        MemRefLayoutAttrInterface(),
-                        getSharedMemorySpace(b.getContext())),
-        ValueRange()));
+    Type stored = element.isInteger(1) ? b.getI8Type() : element;
+    return created.emplace_back(
+        createSharedArray(b, stored, perThread * getThreadCapacity()));
   }
 
   void save(Value value, Value array) {
@@ -220,7 +216,7 @@ private:
 
   /// Whether `op` can run once for the block, ahead of the loop for `run`.
   bool isPerBlock(Operation *op, bool runWrites) const {
-    if (isa<SharedOp, LocalOp, TableOp>(op))
+    if (isa<ArrayOpInterface>(op))
       return true;
     if (!hasBarriers || op->getNumRegions() != 0 || isa<ThreadIdOp>(op) ||
         llvm::any_of(op->getOperands(),

@@ -118,7 +118,7 @@ Values Vectorizer::emitMaskedIf(scf::IfOp op, const Mask &mask) {
 
 static bool gainsWithoutMasks(Region &region) {
   return llvm::any_of(region.getOps(), [](Operation &op) {
-    return containsOp<LoadOp, StoreOp, AtomicOp>(&op);
+    return containsOp<AccessOpInterface>(&op);
   });
 }
 

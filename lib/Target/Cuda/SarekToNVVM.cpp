@@ -10,6 +10,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Refusal.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTONVVMPASS
@@ -169,13 +170,7 @@ static void lowerFunction(gpu::GPUFuncOp function) {
                                  std::max<int64_t>(type.getNumElements(), 1)),
         b.i32(1), kArrayAlignment);
   });
-  function.getBody().walk([](Operation *op) {
-    Emitter b(op);
-    if (std::optional<Values> results = lowerIntrinsic(b, op)) {
-      op->replaceAllUsesWith(*results);
-      op->erase();
-    }
-  });
+  rewriteOps(function, lowerIntrinsic);
   lowerScalars(function);
 }
 

@@ -7,6 +7,7 @@
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Refusal.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Dialect/WideAccess.h"
 
 namespace sarek::opencl {
@@ -120,17 +121,10 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
     return refuse(kernel.getLoc(), Refusal::Unsupported)
            << "the target cannot do warp ops; run --sarek-emulate-warps first";
   simplifyWideValues(kernel);
-  kernel.walk([&](Operation *op) {
-    Emitter b(op);
-    std::optional<Values> results;
+  rewriteOps(kernel, [](Emitter &b, Operation *op) -> Replacement {
     if (auto atomic = dyn_cast<AtomicOp>(op))
-      results = expandAtomic(b, atomic);
-    else if (synchronizesWarp(op))
-      results = expandWarpOp(b, op);
-    if (!results)
-      return;
-    op->replaceAllUsesWith(*results);
-    op->erase();
+      return expandAtomic(b, atomic);
+    return synchronizesWarp(op) ? expandWarpOp(b, op) : Replacement();
   });
   if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
       block && (*block)[1] * (*block)[2] != 1 && usesSubgroups(kernel, arch))

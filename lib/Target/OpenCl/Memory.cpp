@@ -36,8 +36,7 @@ std::string KernelPrinter::printBufferParameter(BlockArgument argument,
   // even across a barrier or a fence.
   bool isExclusive =
       kernel.getArgAttr(argument.getArgNumber(), SarekDialect::kNoAlias) &&
-      (!written ||
-       !containsOp<FenceOp, BarrierOp, WarpBarrierOp, NativeOp>(kernel));
+      (!written || !containsOp<OrderingOpInterface>(kernel));
   std::string qualifiers = written ? "__global" : "__global const";
   // Given a `restrict`, NVIDIA's driver takes other accesses to be apart too.
   std::string parameters =
@@ -182,7 +181,7 @@ bool KernelPrinter::printAccess(Operation *op) {
                                          [&](Value lane) { return use(lane); }),
                          ", ")));
   else
-    return isa<SharedOp, LocalOp, TableOp>(op);
+    return isa<ArrayOpInterface>(op);
   return true;
 }
 

@@ -50,7 +50,7 @@ void fitWideAccesses(gpu::GPUFuncOp kernel) {
   simplifyWideValues(kernel);
   SmallVector<Operation *> misfits;
   kernel.walk([&](Operation *op) {
-    if (!isa<SharedOp, LocalOp, TableOp>(op))
+    if (!isa<ArrayOpInterface>(op))
       return;
     Value array = op->getResult(0);
     int64_t lanes = getGroupLanes(array), cellBytes = getCellBytes(array);

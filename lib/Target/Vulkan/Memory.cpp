@@ -81,8 +81,7 @@ void MemoryConverter::decorateBuffers() {
     return !llvm::all_of(buffer.getUsers(), llvm::IsaPred<LoadOp>);
   };
   bool anyWritten = llvm::any_of(buffers, isWritten);
-  bool synchronizes =
-      containsOp<FenceOp, gpu::BarrierOp, WarpBarrierOp>(kernel);
+  bool synchronizes = containsOp<OrderingOpInterface>(kernel);
   for (BlockArgument buffer : buffers) {
     bool alone = kernel.getArgAttr(buffer.getArgNumber(),
                                    SarekDialect::kNoAlias) != nullptr;

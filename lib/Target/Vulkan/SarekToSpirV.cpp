@@ -63,7 +63,7 @@ private:
 
   Value convertValue(Operation *op) {
     return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case<SharedOp, LocalOp, TableOp>(
+        .Case<ArrayOpInterface>(
             [&](Operation *) { return memory.declareArray(op); })
         .Case<LoadOp, AtomicOp>(
             [&](auto access) { return memory.convert(access); })
@@ -288,8 +288,8 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
         << " (to a pipeline of sarek-opt, =block=X,Y,Z)";
     return;
   }
-  if (!b.arch.hasWarps() &&
-      containsOp<gpu::ShuffleOp, VoteOp, BallotOp, WarpBarrierOp>(kernel)) {
+  if (!b.arch.hasWarps() && (containsOp<gpu::ShuffleOp>(kernel) ||
+                             containsOp(kernel, synchronizesWarp))) {
     b.refuse(Refusal::Unsupported)
         << "the target's subgroups cannot do warp ops; run "
            "--sarek-emulate-warps first";

@@ -37,7 +37,6 @@ MAY_NAME_BACKENDS = {
     "runtime/core/Stream.cpp": "a message says whose streams can be wrapped",
     "python/native/Launch.cpp": "its help gives a format as an example",
     "tools/sarek-run/Main.cpp": "its help lists the endings of external sources",
-    "tools/sarek-intrinsics/sarek-intrinsics.cpp": "it prints a page of the manual",
 }
 # The Python package exchanges arrays and streams with libraries for CUDA, and
 # DLPack's name for the host's memory is "cpu".

@@ -1,0 +1,52 @@
+// The ways of walking, copying and replacing ops that many passes share.
+
+#include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/Layout.h"
+
+namespace sarek {
+
+void rewriteOps(Operation *root,
+                function_ref<Replacement(Emitter &, Operation *)> rewrite) {
+  root->walk([&](Operation *op) {
+    Emitter b(op);
+    if (Replacement results = op == root ? Replacement() : rewrite(b, op)) {
+      op->replaceAllUsesWith(*results);
+      op->erase();
+    }
+  });
+}
+
+void rewriteValues(Operation *root,
+                   function_ref<Value(Emitter &, Operation *)> rewrite) {
+  rewriteOps(root, [&](Emitter &b, Operation *op) {
+    Value result = rewrite(b, op);
+    return result ? Values{result} : Replacement();
+  });
+}
+
+LogicalResult checkOps(Operation *root,
+                       function_ref<LogicalResult(Operation *)> check) {
+  WalkResult walked = root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    return WalkResult(op == root ? success() : check(op));
+  });
+  return failure(walked.wasInterrupted());
+}
+
+Values cloneBlock(Emitter &b, Block &block, ValueRange arguments) {
+  IRMapping mapping;
+  mapping.map(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator())
+    b.clone(op, mapping);
+  return llvm::map_to_vector<4>(block.back().getOperands(), [&](Value value) {
+    return mapping.lookupOrDefault(value);
+  });
+}
+
+SharedOp createSharedArray(Emitter &b, Type element, int64_t size,
+                           ValueRange dynamicSize) {
+  auto type = MemRefType::get(size, element, MemRefLayoutAttrInterface(),
+                              getSharedMemorySpace(b.getContext()));
+  return SharedOp::create(b, type, dynamicSize);
+}
+
+} // namespace sarek
