@@ -10,17 +10,17 @@
 namespace sarek::tools {
 
 struct Argument {
-  /// Points into this object.
+  /// The result points into this object.
   SarekArgument view() const;
   /// Reads an array back from its device.
   std::string read() const;
-  /// Likewise, as a .npy file.
+  /// Reads an array back, and writes it as a .npy file.
   void save(OutputFiles &files, const std::string &path) const;
 
   const abi::Type *type = nullptr;
   /// The bytes of a value.
   std::string value;
-  /// Null for a value.
+  /// The elements of an array. This is null for a value.
   Owned<SarekBuffer> buffer{nullptr, sarekBufferFree};
   std::vector<int64_t> shape;
   /// An array is saved with the dtype that it was loaded with.

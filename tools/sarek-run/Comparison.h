@@ -10,11 +10,11 @@
 namespace sarek::tools {
 
 struct Difference {
-  /// The numbers that differ at all, and those that differ by too much.
+  /// How many numbers differ at all, and how many differ by too much.
   size_t inexact = 0, wrong = 0;
   /// The largest relative error of a float.
   double error = 0;
-  /// Of the first that is wrong: its element, and "found A, expected B".
+  /// The element that holds the first wrong number, and "found A, expected B".
   size_t element = 0;
   std::string values;
 };

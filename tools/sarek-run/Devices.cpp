@@ -122,8 +122,8 @@ compareDevices(const Run &run, std::optional<double> tolerance, FILE *out) {
         sarekSetPrintHandler([](void *, const char *, size_t) {}, nullptr);
       }
     } catch (const Failure &failure) {
-      // What the reference has compiled can only be unfit for this device, as
-      // for a native body.
+      // If the reference has compiled the kernel, a compile error only means
+      // that this device cannot run it, as when a native op has no code for it.
       agrees = failure.code == SAREK_ERROR_UNSUPPORTED ||
                failure.code == SAREK_ERROR_LIMIT ||
                (failure.code == SAREK_ERROR_COMPILE && expected);

@@ -12,7 +12,7 @@ namespace sarek::tools {
 
 void listDevices(bool withCapabilities);
 
-/// Null gives nothing.
+/// Returns nothing if `text` is null.
 std::optional<double> parseTolerance(const char *text);
 
 /// Makes fresh arguments on a device, and returns them once the work is done.

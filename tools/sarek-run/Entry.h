@@ -15,7 +15,7 @@ struct Entry {
   Entry(SarekModule *module, const CommandLine &line);
 
   const char *getName() const;
-  /// As in "kernel 'scale'".
+  /// Returns the name for messages, as in "kernel 'scale'".
   std::string describe() const;
   std::vector<SarekParameter> getParameters() const;
 

@@ -15,8 +15,8 @@ class Timing {
 public:
   Timing();
 
-  /// One line on the launches of a device, as the device timed them. `plan` may
-  /// be null.
+  /// Prints one line with the times that a device has measured for its
+  /// launches. `plan` may be null.
   void report(FILE *out, std::string_view name, SarekDevice *device,
               const char *plan) const;
   void writeTrace(const char *path) const;

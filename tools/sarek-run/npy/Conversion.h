@@ -16,7 +16,7 @@ public:
   /// converted: only their places and byte order change.
   Conversion(const Dtype &dtype, const abi::Type &wanted);
 
-  /// The type that was wanted, but unsigned where the dtype is.
+  /// Returns the wanted type, with unsigned integers where the dtype has them.
   const abi::Type &getType() const { return *type; }
 
   std::string toKernel(std::string data) const;
@@ -53,7 +53,7 @@ private:
                       int64_t Offsets::*to) const;
 
   std::vector<Copy> copies;
-  /// The bytes of an element.
+  /// The distance from one element to the next.
   Offsets step;
   const abi::Type *type = nullptr;
 };

@@ -19,7 +19,7 @@ struct Dtype {
   std::vector<Dtype> members;
   /// The length of an array.
   int64_t count = 0;
-  /// The name and place of a field in its struct.
+  /// The name and offset of a field in its struct.
   std::string name;
   int64_t offset = 0;
 };

@@ -10,13 +10,13 @@ namespace sarek::tools::npy {
 struct Array {
   Dtype dtype;
   std::vector<int64_t> shape;
-  /// Row-major, whichever order the file has.
+  /// The elements are in row-major order, whichever order the file has.
   std::string data;
 };
 
 Array parseFile(std::string contents);
 
-/// All of a file that comes before its row-major data.
+/// Returns the part of a file that comes before its row-major data.
 std::string makeHeader(const Dtype &dtype, std::vector<int64_t> shape);
 
 /// The bytes of an array. Throws if 63 bits cannot count them.

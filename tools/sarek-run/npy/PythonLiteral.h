@@ -21,7 +21,7 @@ struct PythonLiteral {
 
   Kind kind = Kind::Bool;
   int64_t number = 0;
-  /// In UTF-8.
+  /// The contents of a string, in UTF-8.
   std::string text;
   /// A dictionary's keys and values alternate.
   std::vector<PythonLiteral> items;
