@@ -1,11 +1,11 @@
 // The compiler's back end for CUDA, which makes PTX through LLVM.
 
-#include "Passes.h"
 #include "PtxBugs.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "sarek/Conversion/CodeGenerator.h"
+#include "sarek/Conversion/Passes.h"
 #include "sarek/Target/Target.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,6 +13,9 @@
 #include "llvm/Support/TargetSelect.h"
 
 namespace sarek {
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Passes.h.inc"
 
 /// Older cards lack the scoped atomics and the warp ops that kernels use.
 static constexpr int kOldestVersion = 70;

@@ -1,10 +1,10 @@
 // Lowers a `gpu.module` of kernels to the NVVM dialect.
 
-#include "Passes.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Pass/Pass.h"
 #include "sarek/Analysis/Counters.h"
 #include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"

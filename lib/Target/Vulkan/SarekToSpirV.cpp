@@ -2,13 +2,14 @@
 
 #include "Legalize.h"
 #include "Memory.h"
-#include "Passes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/Pass.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
 
 namespace sarek {
+#define GEN_PASS_DECL
 #define GEN_PASS_DEF_CONVERTSAREKTOSPIRVPASS
 #include "Passes.h.inc"
 

@@ -1,15 +1,18 @@
 // The compiler's back end for Vulkan, which makes SPIR-V, and from that the
 // shading languages.
 
-#include "Passes.h"
 #include "SpirV.h"
 #include "VulkanArch.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Refusal.h"
 #include "sarek/Target/Target.h"
 
 namespace sarek {
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Passes.h.inc"
 
 static DeviceOptions getDeviceOptions(const VulkanArch &arch) {
   return {.nativeBodies = "vulkan",

@@ -5,16 +5,11 @@
 #include "backends/cpu/Scheduler.h"
 #include "core/Error.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <fstream>
 #include <limits>
 #include <unistd.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 namespace sarek::runtime::cpu {
 namespace {
@@ -144,45 +139,20 @@ static const SarekBackend &getTable() {
   return table;
 }
 
+static bool canRun(const SarekDeviceInfo &, const abi::BundleCode &code) {
 #ifdef __x86_64__
-/// The level of the x86-64 psABI, from 1 to 4.
-static int getHostLevel() {
-  unsigned a = 0, b = 0, c = 0, d = 0, basic = 0, extended = 0;
-  __get_cpuid(1, &a, &b, &basic, &d);
-  __get_cpuid(0x80000001, &a, &b, &extended, &d);
-  auto has = [](unsigned bits, unsigned all) { return (bits & all) == all; };
-  if (!has(basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT |
-                      bit_CMPXCHG16B))
-    return 1;
-  // The built-in also asks whether the system saves the wide registers.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi") ||
-      !__builtin_cpu_supports("bmi2") ||
-      !has(basic, bit_FMA | bit_F16C | bit_MOVBE) || !has(extended, bit_LZCNT))
-    return 2;
-  __get_cpuid_count(7, 0, &a, &b, &c, &d);
-  return __builtin_cpu_supports("avx512f") &&
-                 has(b,
-                     bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL)
-             ? 4
-             : 3;
-}
-
-static bool runsOnHost(std::string_view arch) {
-  static constexpr std::string_view kLevels[] = {"x86-64", "x86-64-v2",
-                                                 "x86-64-v3", "x86-64-v4"};
-  static const int level = getHostLevel();
-  return std::count(kLevels, kLevels + level, arch) != 0;
-}
+  return code.arch == "x86-64" ||
+         (code.arch == "x86-64-v2" && __builtin_cpu_supports("x86-64-v2")) ||
+         (code.arch == "x86-64-v3" && __builtin_cpu_supports("x86-64-v3")) ||
+         (code.arch == "x86-64-v4" && __builtin_cpu_supports("x86-64-v4"));
 #else
-static bool runsOnHost(std::string_view arch) { return arch == "aarch64"; }
+  return code.arch == "aarch64";
 #endif
+}
 
 } // namespace sarek::runtime::cpu
 
 namespace sarek::runtime {
-extern constexpr BuiltInBackend kCpuBackend{
-    .getTable = cpu::getTable,
-    .canRun = [](const SarekDeviceInfo &, const abi::BundleCode &code) {
-      return cpu::runsOnHost(code.arch);
-    }};
+extern constexpr BuiltInBackend kCpuBackend{.getTable = cpu::getTable,
+                                            .canRun = cpu::canRun};
 } // namespace sarek::runtime

@@ -14,7 +14,6 @@ target_sources(sarek-runtime PRIVATE
   ExternalShaders.cpp
   Features.cpp
   FmaProbe.cpp
-  Kernel.cpp
   Loader.cpp
   LoopGuard.cpp
   Memory.cpp

@@ -2,7 +2,7 @@
 
 #include "backends/vulkan/FmaProbe.h"
 #include "backends/vulkan/Device.h"
-#include "backends/vulkan/Kernel.h"
+#include "backends/vulkan/Shader.h"
 #include "core/Error.h"
 #include "core/FileCache.h"
 
@@ -94,17 +94,16 @@ static std::optional<bool> fuses(const Adapter &adapter, Context &context) {
   SarekCode code{.entry = "fma",
                  .data = words.data(),
                  .size = std::span(words).size_bytes()};
-  Kernel kernel{
-      std::make_unique<Shader>(adapter, context.handle.get(), code,
-                               readSpirv(code, adapter.getAllFeatures()))};
+  Shader shader(adapter, context.handle.get(), code,
+                readSpirv(code, adapter.getAllFeatures()));
   SarekDispatch dispatch{.grid = {1, 1, 1},
                          .block = {1, 1, 1},
                          .slots = slots.data(),
                          .slot_count = slots.size()};
-  VkPipeline pipeline = kernel.shader->getPipeline(dispatch.block);
+  VkPipeline pipeline = shader.getPipeline(dispatch.block);
   context.queue.submit(
       context.memory.getReader(), [&](VkCommandBuffer commands) {
-        recordParts(commands, context.memory, kernel, pipeline, {&dispatch, 1});
+        shader.record(commands, context.memory, pipeline, {&dispatch, 1});
       });
   context.memory.read(bytes, slots[0]);
   if (result != 0 && result != -kUnit * kUnit)

@@ -1,4 +1,5 @@
-// Builds compute pipelines, and keeps the driver's code for them on disk.
+// Builds a kernel's compute pipelines, which the cache keeps, and records its
+// dispatches.
 
 #include "backends/vulkan/Shader.h"
 #include "core/Error.h"
@@ -137,6 +138,43 @@ Owned<VkPipeline> Shader::compile(const BlockSize &block,
       vk.vkCreateComputePipelines(device, cache, 1, &info, nullptr, &pipeline),
       action);
   return {pipeline, {device, vk.vkDestroyPipeline}};
+}
+
+/// The update is a command, so it follows the kernel's earlier launches.
+static void recordUpdate(VkCommandBuffer commands, AllocationOffset place,
+                         std::span<const std::byte> bytes) {
+  constexpr size_t kMostBytes = 65536;
+  for (size_t done = 0; done < bytes.size(); done += kMostBytes)
+    getLoader().vkCmdUpdateBuffer(
+        commands, place.allocation.buffer.get(), place.offset + done,
+        std::min(kMostBytes, bytes.size() - done), &bytes[done]);
+  recordBarrier(commands, Reader::Device);
+}
+
+void Shader::recordSlots(VkCommandBuffer commands, const Memory &memory,
+                         std::span<const uint64_t> slots) const {
+  if (bindings)
+    return bindings->record(commands, layout.get(), memory, slots);
+  std::array<uint64_t, kMostPushedSlots> pushed{slotBuffer};
+  if (slotBuffer != 0)
+    recordUpdate(commands, memory.locate(slotBuffer), std::as_bytes(slots));
+  else
+    std::ranges::copy(slots, pushed.begin());
+  vk.vkCmdPushConstants(commands, layout.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                        sizeof(pushed), pushed.data());
+}
+
+void Shader::record(VkCommandBuffer commands, const Memory &memory,
+                    VkPipeline pipeline,
+                    std::span<const SarekDispatch> parts) const {
+  vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  for (const SarekDispatch &part : parts) {
+    // Parts may overlap, unless each overwrites the slots of the one before.
+    if (slotBuffer != 0 && &part != parts.data())
+      recordBarrier(commands, Reader::Device);
+    recordSlots(commands, memory, {part.slots, part.slot_count});
+    vk.vkCmdDispatch(commands, part.grid[0], part.grid[1], part.grid[2]);
+  }
 }
 
 } // namespace sarek::runtime::vulkan

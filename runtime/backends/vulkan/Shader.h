@@ -1,4 +1,4 @@
-// One kernel's SPIR-V, and its pipeline for each block size.
+// A loaded kernel: its SPIR-V, and its pipeline for each block size.
 
 #ifndef SAREK_RUNTIME_BACKENDS_VULKAN_SHADER_H
 #define SAREK_RUNTIME_BACKENDS_VULKAN_SHADER_H
@@ -26,11 +26,19 @@ public:
 
   /// Compiles it, the first time.
   VkPipeline getPipeline(const int32_t (&size)[3]);
-  VkPipelineLayout getLayout() const { return layout.get(); }
+  /// Records dispatches of one of its pipelines.
+  void record(VkCommandBuffer commands, const Memory &memory,
+              VkPipeline pipeline, std::span<const SarekDispatch> parts) const;
   /// Null unless the code is foreign.
   const Bindings *getBindings() const { return bindings.get(); }
 
+  /// The slots are push constants, unless there are too many. They then lie at
+  /// this address, which is the only push constant.
+  uint64_t slotBuffer = 0;
+
 private:
+  void recordSlots(VkCommandBuffer commands, const Memory &memory,
+                   std::span<const uint64_t> slots) const;
   void checkBlock(const BlockSize &block) const;
   std::string getCacheKey(const BlockSize &block) const;
   Owned<VkPipeline> compile(const BlockSize &block,

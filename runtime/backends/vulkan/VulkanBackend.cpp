@@ -3,7 +3,6 @@
 #include "backends/ArchFeatures.h"
 #include "backends/BuiltIn.h"
 #include "backends/vulkan/Device.h"
-#include "backends/vulkan/Kernel.h"
 #include "backends/vulkan/Shader.h"
 #include "core/Error.h"
 
@@ -91,39 +90,38 @@ static void releasePinned(void *device, void *data) {
 static SarekError *load(void *device, const SarekCode *code, void **handle) {
   return guard([&] {
     Device &owner = getDevice(device);
-    auto kernel = std::make_unique<Kernel>();
     Spirv spirv = readSpirv(*code, owner.adapter.getAllFeatures());
     if (spirv.hasLoop && owner.adapter.cutsLoopsShort())
       owner.withLock([&](Context &context) {
         context.loopGuard.protect(spirv, code->entry, context.memory);
       });
-    kernel->shader =
+    auto kernel =
         std::make_unique<Shader>(owner.adapter, owner.getContext().handle.get(),
                                  *code, std::move(spirv));
     if (code->slot_count > kMostPushedSlots && !code->foreign)
       runtime::check(allocate(device, code->slot_count * sizeof(uint64_t),
-                              &kernel->slots));
+                              &kernel->slotBuffer));
     *handle = kernel.release();
   });
 }
 
 static void unload(void *device, void *handle) {
-  std::unique_ptr<Kernel> kernel(static_cast<Kernel *>(handle));
-  if (kernel->slots != 0)
-    release(device, kernel->slots);
+  std::unique_ptr<Shader> kernel(static_cast<Shader *>(handle));
+  if (kernel->slotBuffer != 0)
+    release(device, kernel->slotBuffer);
 }
 
 static SarekError *launchParts(void *device, void *, void *handle,
                                const SarekDispatch *parts, size_t count) {
   return guard([&] {
-    const Kernel &kernel = *static_cast<Kernel *>(handle);
-    if (const Bindings *bindings = kernel.shader->getBindings())
+    Shader &kernel = *static_cast<Shader *>(handle);
+    if (const Bindings *bindings = kernel.getBindings())
       bindings->check({parts->slots, parts->slot_count});
     // Compiling must not hold up the device's other users.
-    VkPipeline pipeline = kernel.shader->getPipeline(parts->block);
+    VkPipeline pipeline = kernel.getPipeline(parts->block);
     getDevice(device).withLock([&](Context &context) {
       auto record = [&](VkCommandBuffer commands) {
-        recordParts(commands, context.memory, kernel, pipeline, {parts, count});
+        kernel.record(commands, context.memory, pipeline, {parts, count});
       };
       context.queue.submit(context.memory.getReader(), record);
     });
@@ -147,19 +145,19 @@ static void destroyGraph(void *, void *graph) {
 static SarekError *launchGraph(void *device, void *, void *graph) {
   return guard([&] {
     Graph steps = *static_cast<Graph *>(graph);
-    auto getKernel = [&](size_t i) -> const Kernel & {
-      return *static_cast<Kernel *>(steps[i].kernel);
+    auto getKernel = [&](size_t i) -> Shader & {
+      return *static_cast<Shader *>(steps[i].kernel);
     };
     std::vector<VkPipeline> pipelines(steps.size());
     for (size_t i = 0; i < steps.size(); ++i)
-      pipelines[i] = getKernel(i).shader->getPipeline(steps[i].dispatch.block);
+      pipelines[i] = getKernel(i).getPipeline(steps[i].dispatch.block);
     getDevice(device).withLock([&](Context &context) {
       auto record = [&](VkCommandBuffer commands) {
         for (size_t i = 0; i < steps.size(); ++i) {
           if (i != 0)
             recordBarrier(commands, Reader::Device);
-          recordParts(commands, context.memory, getKernel(i), pipelines[i],
-                      {&steps[i].dispatch, 1});
+          getKernel(i).record(commands, context.memory, pipelines[i],
+                              {&steps[i].dispatch, 1});
         }
       };
       context.queue.submit(context.memory.getReader(), record);
