@@ -1,7 +1,9 @@
 // Expands atomics and shuffles.
 
 #include "sarek/Dialect/Expansions.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -97,6 +99,38 @@ Value combineWithLane(Emitter &b, Value own, Value distance, bool mayBeMissing,
   Value thread = b.linearThreadId();
   Value other = b.bitXor(b.bitAnd(thread, getLaneMask(b)), distance);
   return b.select(hasLane(b, other), both, own);
+}
+
+void expandGlobalIds(KernelOp kernel) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  for (GlobalIdOp op : collectOps<GlobalIdOp>(kernel)) {
+    Emitter b(op);
+    Axis axis = op.getAxis();
+    Value size = block ? b.i32((*block)[static_cast<size_t>(axis)])
+                       : b.id<BlockDimOp>(axis);
+    Value first = b.mul(b.id<BlockIdOp>(axis), size);
+    op.replaceAllUsesWith(b.add(b.id<ThreadIdOp>(axis), first));
+    op.erase();
+  }
+}
+
+void layOutBlockAsRow(KernelOp kernel) {
+  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
+  if (!block || (*block)[1] * (*block)[2] == 1)
+    return;
+  expandGlobalIds(kernel);
+  rewriteValues(kernel, [&](Emitter &b, Operation *op) -> Value {
+    if (auto size = dyn_cast<BlockDimOp>(op))
+      return b.i32((*block)[static_cast<size_t>(size.getAxis())]);
+    if (!isa<ThreadIdOp>(op))
+      return {};
+    Value id = b.id<ThreadIdOp>(Axis::X);
+    auto axis = static_cast<size_t>(cast<ThreadIdOp>(op).getAxis());
+    for (size_t below = 0; below < axis; ++below)
+      id = arith::DivUIOp::create(b, id, b.i32((*block)[below]));
+    return arith::RemUIOp::create(b, id, b.i32((*block)[axis]));
+  });
+  kernel.setBlock({{(*block)[0] * (*block)[1] * (*block)[2], 1, 1}});
 }
 
 } // namespace sarek

@@ -40,6 +40,13 @@ Value hasWholeWarps(Emitter &b);
 /// Whether the thread's warp has `lane`, which is less than the warp size.
 Value hasLane(Emitter &b, Value lane);
 
+/// Computes each `global_id` from the ids of the block and of the thread.
+void expandGlobalIds(KernelOp kernel);
+
+/// Lays out a block of fixed size as a single row, and computes the threads'
+/// old ids from their places in that row.
+void layOutBlockAsRow(KernelOp kernel);
+
 } // namespace sarek
 
 #endif // SAREK_DIALECT_EXPANSIONS_H

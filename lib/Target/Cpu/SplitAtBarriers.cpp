@@ -7,6 +7,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Rewriting.h"
 
@@ -17,38 +18,12 @@ namespace sarek {
 /// The most ops that are repeated so that a value need not be saved.
 static constexpr int kMaxRecomputedOps = 12;
 
-static void expandGlobalIds(KernelOp kernel) {
+/// The lanes of a warp must be neighbours in x, so each row of a block must
+/// consist of whole warps.
+static bool hasWarpsAcrossRows(KernelOp kernel) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  for (GlobalIdOp op : collectOps<GlobalIdOp>(kernel)) {
-    Emitter b(op);
-    Axis axis = op.getAxis();
-    Value size = block ? b.i32((*block)[static_cast<size_t>(axis)])
-                       : b.id<BlockDimOp>(axis);
-    Value first = b.mul(b.id<BlockIdOp>(axis), size);
-    op.replaceAllUsesWith(b.add(b.id<ThreadIdOp>(axis), first));
-    op.erase();
-  }
-}
-
-/// The lanes of a warp must be neighbours in x, so a block whose rows are not
-/// whole warps becomes a single row.
-static void straightenWarps(KernelOp kernel) {
-  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  if (!block || !containsOp(kernel, synchronizesWarp) ||
-      (*block)[1] * (*block)[2] == 1 ||
-      (*block)[0] % kernel.getWarpSize().value_or(1) == 0)
-    return;
-  for (ThreadIdOp op : collectOps<ThreadIdOp>(kernel)) {
-    Emitter b(op);
-    Value id = b.id<ThreadIdOp>(Axis::X);
-    auto axis = static_cast<size_t>(op.getAxis());
-    for (size_t below = 0; below < axis; ++below)
-      id = arith::DivUIOp::create(b, id, b.i32((*block)[below]));
-    op.replaceAllUsesWith(
-        arith::RemUIOp::create(b, id, b.i32((*block)[axis])).getResult());
-    op.erase();
-  }
-  kernel.setBlock({{(*block)[0] * (*block)[1] * (*block)[2], 1, 1}});
+  return block && containsOp(kernel, synchronizesWarp) &&
+         (*block)[0] % kernel.getWarpSize().value_or(1) != 0;
 }
 
 namespace {
@@ -364,7 +339,8 @@ struct SplitAtBarriersPass
     if (failed(verifyCoreForm(getOperation())))
       return signalPassFailure();
     expandGlobalIds(getOperation());
-    straightenWarps(getOperation());
+    if (hasWarpsAcrossRows(getOperation()))
+      layOutBlockAsRow(getOperation());
     Splitter(getOperation()).run();
   }
 };

@@ -3,6 +3,7 @@
 
 #include "Legalize.h"
 #include "PoclBugs.h"
+#include "mlir/IR/Iterators.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
@@ -53,46 +54,9 @@ static std::optional<Values> expandWarpOp(Emitter &b, Operation *op) {
   return Values{b.compare(any ? Predicate::ne : Predicate::eq, lanes, 0)};
 }
 
-/// A driver may end a subgroup with each row of a block, whereas a warp goes on
-/// into the next. So the block becomes a single row.
-static void flattenBlock(KernelOp kernel, std::array<int32_t, 3> block) {
-  auto getThreadId = [&](Emitter &b, Axis axis) -> Value {
-    auto position = static_cast<size_t>(axis);
-    Value id = b.id<ThreadIdOp>(Axis::X);
-    for (size_t inner = 0; inner < position; ++inner)
-      id = b.createOrFold<arith::DivUIOp>(id, b.i32(block[inner]));
-    return b.createOrFold<arith::RemUIOp>(id, b.i32(block[position]));
-  };
-  kernel.walk([&](Operation *op) {
-    Emitter b(op);
-    if (auto id = dyn_cast<ThreadIdOp>(op)) {
-      id.replaceAllUsesWith(getThreadId(b, id.getAxis()));
-    } else if (auto id = dyn_cast<GlobalIdOp>(op)) {
-      Axis axis = id.getAxis();
-      Value first =
-          b.mul(b.id<BlockIdOp>(axis), block[static_cast<size_t>(axis)]);
-      id.replaceAllUsesWith(b.add(first, getThreadId(b, axis)));
-    } else if (auto dim = dyn_cast<BlockDimOp>(op)) {
-      dim.replaceAllUsesWith(b.i32(block[static_cast<size_t>(dim.getAxis())]));
-    }
-  });
-  kernel.setBlock(ArrayRef<int32_t>{block[0] * block[1] * block[2], 1, 1});
-}
-
-/// Backwards, so that what only dead ops use goes too.
-static void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    for (Region &region : op.getRegions())
-      for (Block &inner : region)
-        eraseDeadOps(inner);
-    if (isOpTriviallyDead(&op))
-      op.erase();
-  }
-}
-
-static LogicalResult checkFeatures(Operation *op, const OpenClArch &arch) {
+static LogicalResult refuseWideAtomic(Operation *op) {
   if (auto atomic = dyn_cast<AtomicOp>(op);
-      atomic && !arch.int64Atomics && getBitWidth(getElement(atomic)) == 64)
+      atomic && getBitWidth(getElement(atomic)) == 64)
     return refuse(op->getLoc(), Refusal::Unsupported)
            << "a 64-bit atomic needs the feature 'int64_atomics' "
               "(cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics), "
@@ -126,23 +90,25 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
       return expandAtomic(b, atomic);
     return synchronizesWarp(op) ? expandWarpOp(b, op) : Replacement();
   });
-  if (std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-      block && (*block)[1] * (*block)[2] != 1 && usesSubgroups(kernel, arch))
-    flattenBlock(kernel, *block);
+  // A driver may end a subgroup with each row of a block, whereas a warp goes
+  // on into the next.
+  if (usesSubgroups(kernel, arch))
+    layOutBlockAsRow(kernel);
   if (arch.cpu) {
     boundPathsOfBarriers(kernel);
     isolateChoicesOfBarriers(kernel);
   }
-  eraseDeadOps(*kernel.getBody());
+  // This goes backwards, so that what only dead ops use goes too.
+  kernel.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (isOpTriviallyDead(op))
+          op->erase();
+      });
   if (failed(checkNesting(kernel, kMaxNesting,
                           "OpenCL's compilers do not allow")) ||
       (arch.cpu && failed(checkCpuStack(kernel))))
     return failure();
-  return failure(kernel
-                     .walk([&](Operation *op) {
-                       return WalkResult(checkFeatures(op, arch));
-                     })
-                     .wasInterrupted());
+  return arch.int64Atomics ? success() : checkOps(kernel, refuseWideAtomic);
 }
 
 } // namespace sarek::opencl
