@@ -50,23 +50,14 @@ Type TypeBindings::applyToDeclared(Type type) const {
   if (auto buffer = dyn_cast<MemRefType>(type))
     return buffer.cloneWith(std::nullopt,
                             applyToValue(buffer.getElementType()));
-  auto applyToAll = [&](ArrayRef<Type> members) {
-    return llvm::map_to_vector(
-        members, [&](Type member) { return applyToDeclared(member); });
-  };
-  MLIRContext *context = type.getContext();
-  if (auto array = dyn_cast<ArrayType>(type))
-    return ArrayType::get(context, array.getSize(),
-                          applyToDeclared(array.getElement()));
-  if (auto tuple = dyn_cast<TupleType>(type))
-    return TupleType::get(context, applyToAll(tuple.getMembers()));
-  if (auto record = dyn_cast<RecordType>(type))
-    return RecordType::get(context, record.getName(), record.getNames(),
-                           applyToAll(record.getMembers()));
-  if (auto variant = dyn_cast<VariantType>(type))
-    return VariantType::get(context, variant.getName(), variant.getNames(),
-                            applyToAll(variant.getMembers()));
-  return type;
+  if (!isAggregate(type))
+    return type;
+  SmallVector<Attribute> names;
+  SmallVector<Type> members;
+  type.walkImmediateSubElements(
+      [&](Attribute name) { names.push_back(name); },
+      [&](Type member) { members.push_back(applyToDeclared(member)); });
+  return type.replaceImmediateSubElements(names, members);
 }
 
 Type TypeBindings::applyToValue(Type type) const {

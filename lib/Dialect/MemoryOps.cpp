@@ -17,9 +17,7 @@ static LogicalResult verifyArray(Operation *op, MemRefType type) {
 LogicalResult SharedOp::verify() {
   if (!isSharedMemory(getType()))
     return emitOpError("needs the memory space #gpu.address_space<workgroup>");
-  if (std::ssize(getSizes()) !=
-      std::ssize(getType().getShape()) -
-          llvm::count_if(getType().getShape(), ShapedType::isStatic))
+  if (getSizes().size() != getType().getNumDynamicDims())
     return emitOpError("needs one operand for each dynamic size");
   return verifyArray(*this, getType());
 }

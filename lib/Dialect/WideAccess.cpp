@@ -3,7 +3,7 @@
 #include "sarek/Dialect/WideAccess.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -27,15 +27,13 @@ static Value getLane(Emitter &b, Value wide, int64_t lane) {
 }
 
 void simplifyWideValues(Operation *root) {
-  root->walk([](Operation *op) {
-    Emitter b(op);
+  rewriteOps(root, [](Emitter &b, Operation *op) -> Replacement {
     Values lanes;
     DenseElementsAttr constants;
     if (auto parts = dyn_cast<vector::ToElementsOp>(op)) {
       for (int64_t lane = 0; lane < op->getNumResults(); ++lane)
         lanes.push_back(getLane(b, parts.getSource(), lane));
-      op->replaceAllUsesWith(lanes);
-      return op->erase();
+      return lanes;
     }
     if (auto splat = dyn_cast<vector::BroadcastOp>(op))
       lanes.assign(countLanes(splat.getType()), splat.getSource());
@@ -44,10 +42,9 @@ void simplifyWideValues(Operation *root) {
       for (Attribute value : constants.getValues<Attribute>())
         lanes.push_back(arith::ConstantOp::create(b, cast<TypedAttr>(value)));
     else
-      return;
-    op->replaceAllUsesWith(
-        vector::FromElementsOp::create(b, op->getResult(0).getType(), lanes));
-    op->erase();
+      return std::nullopt;
+    return Values{
+        vector::FromElementsOp::create(b, op->getResult(0).getType(), lanes)};
   });
 }
 

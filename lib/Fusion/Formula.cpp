@@ -98,7 +98,7 @@ private:
     Operation *op = result.getOwner();
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return copyChoice(branch, result.getResultNumber());
-    if (isa<ThreadIdOp, BlockIdOp, GlobalIdOp, GridDimOp>(op))
+    if (matchId(op) || isa<GridDimOp>(op))
       return copyId(op);
     op->walk([&](Operation *inner) { check(inner, /*inLoop=*/inner != op); });
     llvm::SetVector<Value> needed(llvm::from_range, op->getOperands());

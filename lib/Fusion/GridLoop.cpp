@@ -11,9 +11,8 @@ static bool dependsOnThread(Value value, DenseSet<Value> &seen) {
   if (isHostValue(value) || !seen.insert(value).second)
     return false;
   Operation *op = value.getDefiningOp();
-  return op->getNumRegions() != 0 ||
-         isa<ThreadIdOp, BlockIdOp, GlobalIdOp, GridDimOp, LocalOp,
-             memref::AllocaOp>(op) ||
+  return op->getNumRegions() != 0 || matchId(op) ||
+         isa<GridDimOp, LocalOp, memref::AllocaOp>(op) ||
          llvm::any_of(op->getOperands(), [&](Value operand) {
            return dependsOnThread(operand, seen);
          });

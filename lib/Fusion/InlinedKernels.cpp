@@ -141,8 +141,8 @@ static void normalize(Stage &stage, HostValues &host) {
     } else if (auto dim = dyn_cast<BlockDimOp>(op)) {
       other =
           b.like(result, stage.shape.block[static_cast<size_t>(dim.getAxis())]);
-    } else if (isa<ThreadIdOp, BlockIdOp, GlobalIdOp, GridDimOp>(op) &&
-               result.getType().isIndex()) {
+    } else if (auto id = dyn_cast<IdOpInterface>(op);
+               id && id.findAxis() && result.getType().isIndex()) {
       Value narrow = b.clone(*op)->getResult(0);
       narrow.setType(b.getI32Type());
       other = b.resize(narrow, result.getType(), /*isSigned=*/true);

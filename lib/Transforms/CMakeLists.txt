@@ -23,7 +23,6 @@ sarek_add_library(SarekTransforms
   LowerFaults.cpp
   Monomorphize.cpp
   NormalizeLoops.cpp
-  Numbers.cpp
   SelectIntrinsics.cpp
   SizeArrays.cpp
   Specialize.cpp

@@ -76,26 +76,14 @@ static void inlineCalls(FunctionOpInterface kernel, SymbolTable &symbols) {
   }
 }
 
-static void inlineConstant(GetConstOp use, SymbolTable &symbols) {
-  Emitter b(use);
-  std::optional<TypedAttr> value =
-      symbols.lookup<ConstOp>(use.getName()).getValue();
-  if (!value)
-    return;
-  use.replaceAllUsesWith(arith::ConstantOp::create(b, *value).getResult());
-  use.erase();
+static Value inlineConstant(Emitter &b, GetConstOp use, SymbolTable &symbols) {
+  TypedAttr value = symbols.lookup<ConstOp>(use.getName()).getValueAttr();
+  return value ? arith::ConstantOp::create(b, value) : Value();
 }
 
-/// Returns the global.
-static Operation *inlineTable(memref::GetGlobalOp use, SymbolTable &symbols) {
-  Emitter b(use);
-  auto global = symbols.lookup<memref::GlobalOp>(use.getName());
-  if (ElementsAttr values = global.getConstantInitValue()) {
-    use.replaceAllUsesWith(
-        TableOp::create(b, use.getType(), values).getResult());
-    use.erase();
-  }
-  return global;
+static Value inlineTable(Emitter &b, memref::GlobalOp global) {
+  ElementsAttr values = global.getConstantInitValue();
+  return values ? TableOp::create(b, global.getType(), values) : Value();
 }
 
 namespace {
@@ -141,9 +129,14 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     llvm::SetVector<Operation *> tables;
     for (FunctionOpInterface kernel : kernels) {
       inlineCalls(kernel, symbols);
-      kernel->walk([&](GetConstOp use) { inlineConstant(use, symbols); });
-      kernel->walk([&](memref::GetGlobalOp use) {
-        tables.insert(inlineTable(use, symbols));
+      rewriteValues(kernel, [&](Emitter &b, Operation *op) {
+        if (auto use = dyn_cast<memref::GetGlobalOp>(op)) {
+          auto global = symbols.lookup<memref::GlobalOp>(use.getName());
+          tables.insert(global);
+          return inlineTable(b, global);
+        }
+        auto use = dyn_cast<GetConstOp>(op);
+        return use ? inlineConstant(b, use, symbols) : Value();
       });
     }
     eraseHelpers(module);

@@ -107,16 +107,14 @@ private:
   }
 
   void leaveAtFaults(Block &scope) {
-    SmallVector<CheckOp> checks;
-    scope.walk([&](CheckOp check) { checks.push_back(check); });
-    for (CheckOp check : checks) {
+    scope.walk([&](CheckOp check) {
       moveTo(check);
       b.ifThen(b.bitNot(check.getCondition()), [&] {
         log.recordFault(b, check);
         ReturnOp::create(b, ValueRange());
       });
       check.erase();
-    }
+    });
   }
 
   /// Each exit puts all that follows it one level deeper. So a long row of them

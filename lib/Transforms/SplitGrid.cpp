@@ -26,14 +26,13 @@ static void splitAxis(KernelOp kernel, Axis axis) {
     id->getResult(0).replaceAllUsesExcept(shifted, shifted);
   };
   kernel.walk([&](Operation *op) {
-    if (auto dim = dyn_cast<GridDimOp>(op); dim && dim.getAxis() == axis) {
-      dim.replaceAllUsesWith(getSlot(size, SlotKind::GridSize));
-      dim.erase();
-    } else if (auto id = dyn_cast<BlockIdOp>(op); id && id.getAxis() == axis) {
-      shift(op, /*inThreads=*/false);
-    } else if (auto id = dyn_cast<GlobalIdOp>(op); id && id.getAxis() == axis) {
-      shift(op, /*inThreads=*/true);
-    }
+    auto id = dyn_cast<IdOpInterface>(op);
+    if (!id || id.findAxis() != axis || id.getWhole() != ThreadGroup::Grid)
+      return;
+    if (!id.isSize())
+      return shift(op, id.getUnit() == ThreadGroup::Thread);
+    op->getResult(0).replaceAllUsesWith(getSlot(size, SlotKind::GridSize));
+    op->erase();
   });
 }
 

@@ -8,14 +8,10 @@
 namespace sarek {
 
 struct MathTarget {
-  /// Whether the device has CUDA's approximate instructions. The library then
-  /// uses them, through `sarek.approx`, where they meet the ULP limit.
+  /// Whether the device has the instructions of `sarek.approx`. The library
+  /// then uses them where they meet a function's limit on its error.
   bool approximations = false;
 };
-
-/// Builds the results of `op`, which `widenNarrowFloats` would leave as it is,
-/// at the builder's insertion point.
-SmallVector<Value> expandMath(OpBuilder &builder, MathOp op, MathTarget target);
 
 /// Rewrites the scalar arithmetic and math on f16 and bf16 within `root` to
 /// work in f32, and rounds each result to nearest, as if only once. On those

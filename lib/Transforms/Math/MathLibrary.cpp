@@ -3,6 +3,7 @@
 #include "sarek/Transforms/MathLibrary.h"
 
 #include "Functions.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 using namespace formula;
@@ -116,28 +117,25 @@ static Real expand(MathOp op, ArrayRef<Real> inputs, MathTarget target) {
   return expandPortably(function, inputs);
 }
 
-SmallVector<Value> expandMath(OpBuilder &builder, MathOp op,
-                              MathTarget target) {
-  ImplicitLocOpBuilder located(op.getLoc(), builder);
-  Real x(located, op.getOperand(0));
+static Values expandMath(Emitter &b, MathOp op, MathTarget target) {
+  Real x(b, op.getOperand(0));
   if (op.getFunction() == MathFunction::Ldexp)
-    return {ldexp(x, Int(located, op.getOperand(1))).getValue()};
+    return {ldexp(x, Int(b, op.getOperand(1))).getValue()};
   if (op.getFunction() == MathFunction::Frexp) {
     auto [significand, exponent] = frexp(x);
     return {significand.getValue(), exponent.getValue()};
   }
   SmallVector<Real, 3> inputs;
   for (Value input : op.getInputs())
-    inputs.emplace_back(located, input);
+    inputs.emplace_back(b, input);
   return {expand(op, inputs, target).getValue()};
 }
 
 void expandAllMath(Operation *root, MathTarget target) {
   widenNarrowFloats(root);
-  root->walk([&](MathOp op) {
-    OpBuilder builder(op);
-    op.replaceAllUsesWith(expandMath(builder, op, target));
-    op.erase();
+  rewriteOps(root, [&](Emitter &b, Operation *op) {
+    auto call = dyn_cast<MathOp>(op);
+    return call ? expandMath(b, call, target) : Replacement();
   });
 }
 
