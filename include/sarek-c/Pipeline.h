@@ -84,8 +84,8 @@ typedef struct SarekTrace {
   size_t temp_count;
 } SarekTrace;
 
-/* Keeps a plan for each form of trace that it meets. Traces that differ only in
- * their sizes, values and buffers have one form. */
+/* Fuses once for each pattern of trace that it meets. Traces that differ only
+ * in their sizes, values and buffers have the same pattern. */
 typedef struct SarekTraceRunner SarekTraceRunner;
 
 /* The caller owns the runner. Every kernel that it is given must outlast it. */

@@ -2,6 +2,7 @@
 
 #include "Rewrites.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek::fusion {
@@ -30,10 +31,10 @@ static Shape cover(const Stage &first, const Stage &second, HostValues &host) {
 
 /// Computes what `id` gave in a launch of the shape `own`. Returns null if it
 /// gives the same in the shape `all`.
-static Value translateId(Operation *id, const Shape &own, const Shape &all) {
+static Value translateId(Emitter &b, Operation *id, const Shape &own,
+                         const Shape &all) {
   if (!isa<ThreadIdOp, BlockIdOp, GridDimOp>(id))
     return {};
-  Emitter b(id);
   auto axis =
       static_cast<size_t>(id->getAttrOfType<IntegerAttr>("axis").getInt());
   if (isa<GridDimOp>(id))
@@ -65,21 +66,17 @@ static void append(Stage &whole, const Stage &part, HostValues &host) {
     count = b.resize(count, b.getI32Type(), /*isSigned=*/true);
     exists = b.bitAnd(exists, b.compare(Predicate::slt, id, count));
   }
-  auto copy = [&] {
-    IRMapping mapping;
-    for (Operation &op : part.getBody().without_terminator())
-      b.clone(op, mapping);
-  };
-  if (own == all)
-    copy();
-  else
+  if (own == all) {
+    cloneBlock(b, part.getBody(), {});
+  } else {
     b.ifThen(exists, [&] {
-      copy();
-      b.getBlock()->walk([&](Operation *op) {
-        if (Value id = translateId(op, own, all))
-          op->getResult(0).replaceAllUsesWith(id);
-      });
+      cloneBlock(b, part.getBody(), {});
+      rewriteValues(b.getBlock()->getParentOp(),
+                    [&](Emitter &at, Operation *op) {
+                      return translateId(at, op, own, all);
+                    });
     });
+  }
   whole.assumptions.add(part.assumptions);
   for (LaunchOp launch : part.launches)
     if (!llvm::is_contained(whole.launches, launch))
@@ -166,11 +163,9 @@ void privatize(Stage &stage, Value array) {
                          type.getElementType()));
   Value zero = b.constant(b.getIndexType(), 0);
   for (const Access &access : accesses) {
-    // The subscripts follow the array.
-    unsigned position = ElementAccess::of(access.op)->array->getOperandNumber();
-    access.op->setOperand(position, local);
-    for (int64_t axis = 1; axis <= type.getRank(); ++axis)
-      access.op->setOperand(position + axis, zero);
+    auto element = cast<AccessOpInterface>(access.op);
+    element.getBufferMutable().set(local);
+    element.getIndicesMutable().assign(Values(type.getRank(), zero));
   }
 }
 

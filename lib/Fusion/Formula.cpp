@@ -7,9 +7,12 @@
 
 #include "Legality.h"
 #include "Rewrites.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpQueries.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek::fusion {
@@ -228,8 +231,7 @@ private:
   /// Lets `op` run without the guards that it had. Returns what stands for it.
   Operation *makeSafe(Operation *op) {
     Emitter at(op);
-    if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-            arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op)) {
+    if (getCostClass(op) == CostClass::IntegerDivision) {
       Value divisor = op->getOperand(1);
       if (getConstant(divisor).value_or(0) == 0)
         op->setOperand(1, at.select(at.compare(Predicate::eq, divisor, 0),
@@ -266,15 +268,6 @@ private:
 
 } // namespace
 
-/// The innermost block around all of `ops`.
-static Block *findCommonBlock(ArrayRef<Operation *> ops) {
-  Block *block = ops.front()->getBlock();
-  while (!llvm::all_of(
-      ops, [&](Operation *op) { return block->findAncestorOpInBlock(*op); }))
-    block = block->getParentOp()->getBlock();
-  return block;
-}
-
 Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   ArrayRef<Access> stores = writer.arrays.find(temp)->second.accesses;
   auto refuse = [&](const Access &access, StringRef why) {
@@ -289,16 +282,17 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
                      ElementAccess::of(stores.front().op)->subscripts))
       return refuse(store, "stores at several subscripts of ");
   }
-  SmallVector<Operation *> ops =
-      llvm::map_to_vector(stores, [](const Access &store) { return store.op; });
-  Block *common = findCommonBlock(ops);
+  DominanceInfo dominance;
+  Block *common = stores.front().op->getBlock();
+  for (const Access &store : stores)
+    common = dominance.findNearestCommonDominator(common, store.op->getBlock());
   for (const Access &store : stores)
     for (Operation *op = store.op; op->getBlock() != common;)
       if (op = op->getParentOp(); !isa<scf::IfOp>(op))
         return refuse(store, "stores both in and around a loop to ");
 
   // The stores become one value, in a copy of the writer.
-  Location loc = ops.front()->getLoc();
+  Location loc = stores.front().op->getLoc();
   Stage scratch(loc);
   IRMapping mapping;
   mapping.map(&writer.getBody(), &scratch.getBody());
@@ -308,7 +302,7 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   // The rewrite may replace the subscripts. An op that uses them keeps track.
   b.setInsertionPoint(mapping.lookup(common)->getTerminator());
   Values subscripts;
-  for (Value subscript : ElementAccess::of(ops.front())->subscripts)
+  for (Value subscript : ElementAccess::of(stores.front().op)->subscripts)
     subscripts.push_back(mapping.lookupOrDefault(subscript));
   Operation *keeper =
       UnrealizedConversionCastOp::create(b, b.getI1Type(), subscripts);
@@ -328,12 +322,9 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
 void Formula::replaceLoads(Stage &reader, Value temp) {
   for (const Access &load : reader.arrays[temp].accesses) {
     Emitter b(load.op);
-    IRMapping mapping;
-    mapping.map(getBlock().getArguments(),
-                ElementAccess::of(load.op)->subscripts);
-    for (Operation &op : getBlock().without_terminator())
-      b.clone(op, mapping);
-    Value value = mapping.lookupOrDefault(getBlock().back().getOperand(0));
+    Value value =
+        cloneBlock(b, getBlock(), ElementAccess::of(load.op)->subscripts)
+            .front();
     if (auto member = dyn_cast<LoadMemberOp>(load.op))
       value = GetOp::create(b, member.getType(), value, member.getPath(),
                             member.getPositions());

@@ -4,6 +4,7 @@
 #include "Stage.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek::fusion {
 
@@ -72,12 +73,8 @@ void unrollGridLoop(Stage &stage, HostValues &host) {
   Emitter b(loop);
   Value limit = loop.getUpperBound();
   Value id = b.resize(b.id<GlobalIdOp>(Axis::X), limit.getType(), true);
-  b.ifThen(b.compare(Predicate::slt, id, limit), [&] {
-    IRMapping mapping;
-    mapping.map(loop.getInductionVar(), id);
-    for (Operation &op : loop.getBody()->without_terminator())
-      b.clone(op, mapping);
-  });
+  b.ifThen(b.compare(Predicate::slt, id, limit),
+           [&] { cloneBlock(b, *loop.getBody(), id); });
   loop.erase();
   stage.update();
 }

@@ -1,6 +1,7 @@
 // Numbers the values of a pipeline, and tests assumptions about them.
 
 #include "HostValues.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek::fusion {
@@ -211,14 +212,8 @@ std::string describeArray(Value array) {
   auto temp = array.getDefiningOp<TempOp>();
   if (!temp)
     return "a view";
-  int position = 0;
-  temp->getParentOfType<PipelineOp>().walk([&](TempOp other) {
-    if (other == temp)
-      return WalkResult::interrupt();
-    ++position;
-    return WalkResult::advance();
-  });
-  return "temporary " + std::to_string(position);
+  auto temps = collectOps<TempOp>(temp->getParentOfType<PipelineOp>());
+  return "temporary " + std::to_string(llvm::find(temps, temp) - temps.begin());
 }
 
 } // namespace sarek::fusion

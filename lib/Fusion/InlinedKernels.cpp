@@ -3,6 +3,7 @@
 
 #include "Cost.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek::fusion {
@@ -132,25 +133,17 @@ static void flattenTemps(Stage &stage, HostValues &host) {
 
 /// Writes each size and id in one way, so that stages can compare them.
 static void normalize(Stage &stage, HostValues &host) {
-  stage.getBody().walk([&](Operation *op) {
-    Emitter b(op);
-    Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
-    Value other;
-    if (auto dim = dyn_cast<memref::DimOp>(op)) {
-      other = getSize(b, dim, host);
-    } else if (auto dim = dyn_cast<BlockDimOp>(op)) {
-      other =
-          b.like(result, stage.shape.block[static_cast<size_t>(dim.getAxis())]);
-    } else if (auto id = dyn_cast<IdOpInterface>(op);
-               id && id.findAxis() && result.getType().isIndex()) {
-      Value narrow = b.clone(*op)->getResult(0);
-      narrow.setType(b.getI32Type());
-      other = b.resize(narrow, result.getType(), /*isSigned=*/true);
-    }
-    if (other) {
-      result.replaceAllUsesWith(other);
-      op->erase();
-    }
+  rewriteValues(stage.getBody().getParentOp(), [&](Emitter &b, Operation *op) {
+    if (auto dim = dyn_cast<memref::DimOp>(op))
+      return getSize(b, dim, host);
+    if (auto dim = dyn_cast<BlockDimOp>(op))
+      return b.like(dim, stage.shape.block[static_cast<size_t>(dim.getAxis())]);
+    auto id = dyn_cast<IdOpInterface>(op);
+    if (!id || !id.findAxis() || !op->getResult(0).getType().isIndex())
+      return Value();
+    Value narrow = b.clone(*op)->getResult(0);
+    narrow.setType(b.getI32Type());
+    return b.resize(narrow, b.getIndexType(), /*isSigned=*/true);
   });
 
   Subscripts analysis(stage.shape);

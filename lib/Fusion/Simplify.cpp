@@ -113,9 +113,13 @@ FrozenRewritePatternSet getSimplifications(MLIRContext *context) {
   patterns.add(bypassCast);
   arith::XOrIOp::getCanonicalizationPatterns(patterns, context);
   scf::IfOp::getCanonicalizationPatterns(patterns, context);
-  // A guard that has merged with an inner one does not meet its equals.
+  // A guard that has merged with an inner one does not meet its equals. And
+  // upstream propagates a condition by climbing from its uses to its
+  // definition, but a stage lies outside the pipeline whose values it uses.
   llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
-    return pattern->getDebugName().ends_with("CombineNestedIfs");
+    StringRef name = pattern->getDebugName();
+    return name.ends_with("CombineNestedIfs") ||
+           name.ends_with("ConditionPropagation");
   });
   return patterns;
 }

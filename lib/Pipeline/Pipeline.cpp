@@ -5,7 +5,6 @@
 namespace sarek::engine {
 
 using pipeline::listHostPrograms;
-using pipeline::Operand;
 using pipeline::Schedule;
 
 SmallVector<const char *> listPipelineNames(Module &module) {
@@ -70,8 +69,11 @@ const char *Pipeline::findReasonNotToFuse(const SarekDevice *device) const {
   return runner.findReasonNotToFuse(device);
 }
 
-Error Pipeline::schedule(bool fuses, std::vector<Operand> operands,
-                         Schedule &result) {
+Error Pipeline::schedule(bool fuses, SarekDevice *device,
+                         pipeline::Arguments arguments, Schedule &result) {
+  std::vector<pipeline::Operand> operands;
+  if (Error error = parameters.read(device, arguments, operands))
+    return error;
   if (std::unique_lock lock(mutex); fuses && !fused) {
     CompiledPipeline made;
     if (Error error = module.withContext([&](MLIRContext &) {
@@ -86,22 +88,17 @@ Error Pipeline::schedule(bool fuses, std::vector<Operand> operands,
 }
 
 Error Pipeline::run(SarekDevice *device, pipeline::Arguments arguments) {
-  return runner.run(
-      device, !findReasonNotToFuse(device), [&](bool fuses, Schedule &result) {
-        std::vector<Operand> operands;
-        Error error = parameters.read(device, arguments, operands);
-        return error ? error : schedule(fuses, std::move(operands), result);
-      });
+  return runner.run(device, !findReasonNotToFuse(device),
+                    [&](bool fuses, Schedule &result) {
+                      return schedule(fuses, device, arguments, result);
+                    });
 }
 
 Error Pipeline::explain(SarekDevice *device, pipeline::Arguments arguments,
                         std::string &text) {
   const char *reason = findReasonNotToFuse(device);
-  std::vector<Operand> operands;
   Schedule result;
-  if (Error error = parameters.read(device, arguments, operands))
-    return error;
-  if (Error error = schedule(!reason, std::move(operands), result))
+  if (Error error = schedule(!reason, device, arguments, result))
     return error;
   text = (reason ? reason + std::string("\n")
                  : explainFusion(*fused, result.steps)) +

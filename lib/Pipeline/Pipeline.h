@@ -30,7 +30,7 @@ private:
   Error openSection(const SarekBundleSection &section);
   const char *findReasonNotToFuse(const SarekDevice *device) const;
   /// Runs the host program. The first call with `fuses` fuses the pipeline.
-  Error schedule(bool fuses, std::vector<pipeline::Operand> operands,
+  Error schedule(bool fuses, SarekDevice *device, pipeline::Arguments arguments,
                  pipeline::Schedule &result);
 
   Module &module;

@@ -145,24 +145,24 @@ std::set<SarekKernel *> Batch::getKernels() const {
   return kernels;
 }
 
-void Batch::submit(Plans &plans, SarekOutput **output) {
+void Batch::submit(TraceCache &cache, SarekOutput **output) {
   if (steps.empty())
     return;
   std::vector<SarekBuffer *> temps = findTemps();
   ActiveScope active(nullptr, scope);
   Detour detour;
-  if (!plans.detours.empty())
-    if (auto found = plans.detours.find(getKernels());
-        found != plans.detours.end())
+  if (!cache.detours.empty())
+    if (auto found = cache.detours.find(getKernels());
+        found != cache.detours.end())
       detour = found->second;
   place(active, findHome(), detour,
-        [&](SarekDevice *device) { submitTo(device, temps, plans, output); });
+        [&](SarekDevice *device) { submitTo(device, temps, cache, output); });
   if (detour.to)
-    plans.detours[getKernels()] = detour;
+    cache.detours[getKernels()] = detour;
 }
 
 void Batch::submitTo(SarekDevice *device,
-                     const std::vector<SarekBuffer *> &temps, Plans &plans,
+                     const std::vector<SarekBuffer *> &temps, TraceCache &cache,
                      SarekOutput **output) {
   Staging staging(device);
   for (Array &array : arrays)
@@ -174,7 +174,7 @@ void Batch::submitTo(SarekDevice *device,
   std::vector<SarekTraceLaunch> list;
   for (Step &step : steps) {
     auto &specialization = *nb::inst_ptr<Specialization>(step.specialization);
-    plans.modules.insert(specialization.module);
+    cache.modules.insert(specialization.module);
     if (output && step.names.empty())
       for (const Array *array : step.arrays)
         step.names.push_back(array ? array->name.c_str() : nullptr);
@@ -189,9 +189,9 @@ void Batch::submitTo(SarekDevice *device,
           step.arguments[i] = step.arrays[i]->argument;
     SarekTrace trace{list.data(), list.size(), temps.data(), temps.size()};
     if (output)
-      check(sarekTraceExplain(plans.runner.get(), device, &trace, output));
+      check(sarekTraceExplain(cache.runner.get(), device, &trace, output));
     else
-      check(sarekTraceRun(plans.runner.get(), device, &trace));
+      check(sarekTraceRun(cache.runner.get(), device, &trace));
   };
   if (output)
     staging.inspect(work);
@@ -199,16 +199,16 @@ void Batch::submitTo(SarekDevice *device,
     staging.launch(work);
 }
 
-void Batch::run(Plans &plans) { submit(plans, nullptr); }
+void Batch::run(TraceCache &cache) { submit(cache, nullptr); }
 
-std::string Batch::explain(Plans &plans, nb::handle getName) {
+std::string Batch::explain(TraceCache &cache, nb::handle getName) {
   for (Array &array : arrays)
     array.name =
         array.held.is_valid()
             ? nb::cast<std::string>(getName(array.held))
             : "temporary " + std::to_string(array.vector.storage->temporary);
   SarekOutput *output = nullptr;
-  submit(plans, &output);
+  submit(cache, &output);
   if (!output)
     return "";
   nb::bytes text = takeOutput(output);

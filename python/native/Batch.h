@@ -15,8 +15,8 @@
 
 namespace sarek::python {
 
-/// The engine's plans, and the kernels that they point to.
-struct Plans {
+/// The engine's fused pipelines, and the kernels that they point to.
+struct TraceCache {
   std::set<std::shared_ptr<SarekModule>> modules;
   Owned<SarekTraceRunner, sarekTraceRunnerFree> runner;
   /// By the kernels of each batch that the default device has refused.
@@ -38,9 +38,9 @@ public:
   /// Whether a launch writes to memory that has an address on the host.
   bool writesHostMemory() const;
 
-  void run(Plans &plans);
+  void run(TraceCache &cache);
   /// Runs nothing. `getName` names an array that is no temporary.
-  std::string explain(Plans &plans, nb::handle getName);
+  std::string explain(TraceCache &cache, nb::handle getName);
 
 private:
   /// All launches that take the same view share one of these.
@@ -71,9 +71,9 @@ private:
   Home findHome() const;
   std::set<SarekKernel *> getKernels() const;
   /// Explains if there is a place for the output, and else runs.
-  void submit(Plans &plans, SarekOutput **output);
+  void submit(TraceCache &cache, SarekOutput **output);
   void submitTo(SarekDevice *device, const std::vector<SarekBuffer *> &temps,
-                Plans &plans, SarekOutput **output);
+                TraceCache &cache, SarekOutput **output);
 
   std::shared_ptr<const Scope> scope;
   std::deque<Array> arrays;

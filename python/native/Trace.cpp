@@ -20,17 +20,17 @@ namespace {
 struct Runner {
   explicit Runner(int fusion) : fusion(static_cast<SarekFusion>(fusion)) {}
 
-  std::shared_ptr<Plans> getPlans() {
-    if (!plans || plans->modules.size() > kMaxModules) {
+  std::shared_ptr<TraceCache> getCache() {
+    if (!cache || cache->modules.size() > kMaxModules) {
       auto *made = callApi<SarekTraceRunner *>(sarekTraceRunnerCreate, fusion);
-      plans = std::make_shared<Plans>();
-      plans->runner.reset(made);
+      cache = std::make_shared<TraceCache>();
+      cache->runner.reset(made);
     }
-    return plans;
+    return cache;
   }
 
   SarekFusion fusion;
-  std::shared_ptr<Plans> plans;
+  std::shared_ptr<TraceCache> cache;
   uint64_t calls = 0;
 };
 
@@ -64,7 +64,7 @@ private:
   std::unique_lock<std::recursive_mutex> lock();
   bool isUnguarded(const Operand &operand) const;
 
-  std::shared_ptr<Plans> plans;
+  std::shared_ptr<TraceCache> cache;
   /// Other threads start the launches too, if they use the same arrays.
   std::recursive_mutex mutex;
   std::optional<Batch> batch;
@@ -96,7 +96,7 @@ static Trace *getOwnTrace() {
 }
 
 Trace::Trace(Runner &runner, bool explains)
-    : explains(explains), plans(runner.getPlans()) {
+    : explains(explains), cache(runner.getCache()) {
   runner.calls += !explains;
   openTraces.push_back(this);
 }
@@ -123,12 +123,12 @@ void Trace::run(const char *reason) {
   try {
     if (explains) {
       nb::object self = nb::find(this);
-      explanation += batch->explain(*plans, self.attr("_name_array"));
+      explanation += batch->explain(*cache, self.attr("_name_array"));
       if (reason)
         explanation += nb::cast<std::string>(self.attr("_locate")()) +
                        "the launches so far start here, as " + reason + "\n";
     } else {
-      batch->run(*plans);
+      batch->run(*cache);
     }
   } catch (const Failure &caught) {
     failure = caught;
@@ -315,7 +315,7 @@ void bindTraces(nb::module_ &module) {
       .def(nb::init<int>())
       .def("statistics", [](Runner &self) {
         SarekPipelineStatistics counts =
-            sarekTraceStatistics(self.getPlans()->runner.get());
+            sarekTraceStatistics(self.getCache()->runner.get());
         return nb::make_tuple(self.calls, counts.launches, counts.plans,
                               counts.replays, counts.refusals);
       });
