@@ -19,29 +19,6 @@ static bool isThreadX(Value value) {
   return id && id.getAxis() == Axis::X;
 }
 
-static Predicate mirror(Predicate predicate) {
-  switch (predicate) {
-  case Predicate::slt:
-    return Predicate::sgt;
-  case Predicate::sle:
-    return Predicate::sge;
-  case Predicate::sgt:
-    return Predicate::slt;
-  case Predicate::sge:
-    return Predicate::sle;
-  case Predicate::ult:
-    return Predicate::ugt;
-  case Predicate::ule:
-    return Predicate::uge;
-  case Predicate::ugt:
-    return Predicate::ult;
-  case Predicate::uge:
-    return Predicate::ule;
-  default:
-    return predicate;
-  }
-}
-
 /// The range may keep threads that fail, since the branch stays.
 static void narrow(ThreadsOp threads, Value condition) {
   if (auto both = condition.getDefiningOp<arith::AndIOp>()) {
@@ -54,27 +31,28 @@ static void narrow(ThreadsOp threads, Value condition) {
     return;
   bool mirrored = isThreadX(compare.getRhs());
   Value bound = mirrored ? compare.getLhs() : compare.getRhs();
-  Predicate predicate =
-      mirrored ? mirror(compare.getPredicate()) : compare.getPredicate();
-  if ((!mirrored && !isThreadX(compare.getLhs())) ||
-      predicate == Predicate::ne ||
+  using enum arith::CmpIPredicate;
+  auto is = [&](auto... options) {
+    return ((compare.getPredicate() == options) || ...);
+  };
+  if ((!mirrored && !isThreadX(compare.getLhs())) || is(ne) ||
       threads.getRegion().isAncestor(bound.getParentRegion()))
     return;
 
   Emitter b(threads);
-  auto is = [&](auto... options) { return ((predicate == options) || ...); };
-  if (is(Predicate::slt, Predicate::sle, Predicate::sgt, Predicate::sge))
+  if (is(slt, sle, sgt, sge))
     bound = b.combine(Combiner::Max, bound, b.like(bound, 0));
   bound = b.resize(
       b.combine(Combiner::UMin, bound, b.like(bound, kMaxBlockThreads)),
       b.getI32Type(), false);
-  if (!is(Predicate::slt, Predicate::sle, Predicate::ult, Predicate::ule))
+  bool isUpperBound = is(slt, sle, ult, ule) != mirrored;
+  if (is(eq) || !isUpperBound)
     threads.getBeginMutable().set(
         b.combine(Combiner::Max, threads.getBegin(), bound));
-  if (!is(Predicate::sgt, Predicate::sge, Predicate::ugt, Predicate::uge))
+  if (is(eq) || isUpperBound)
     threads.getEndMutable().set(
         b.combine(Combiner::Min, threads.getEnd(),
-                  b.add(bound, is(Predicate::slt, Predicate::ult) ? 0 : 1)));
+                  b.add(bound, is(slt, ult, sgt, ugt) ? 0 : 1)));
 }
 
 void narrowThreadRange(ThreadsOp threads) {
