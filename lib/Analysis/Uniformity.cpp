@@ -275,8 +275,13 @@ Variation Uniformity::transfer(Operation *op) const {
   for (Value operand : op->getOperands())
     operands = operands.join(get(operand));
   Variation result = transferInBlock(op, operands);
-  result.ids |=
-      isa<AtomicOp, NativeOp>(op) ? kBlockIds : operands.ids & kBlockIds;
+  // Apart from a place in the block, a divergent result may also differ between
+  // blocks. So may a native body's, which can read the block's id.
+  auto intrinsic = dyn_cast<ConvergenceOpInterface>(op);
+  bool isUnknown = isa<NativeOp>(op) ||
+                   (intrinsic && !isa<IdOpInterface>(op) &&
+                    intrinsic.getConvergence() == Convergence::Divergent);
+  result.ids |= isUnknown ? kBlockIds : operands.ids & kBlockIds;
   result.presence =
       operands.presence & (isa<AssumeUniformOp>(op) ? kBlockIds : kAllIds);
   return result;
