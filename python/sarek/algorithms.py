@@ -53,13 +53,6 @@ def _flatten(source: Argument, like: Sequence[Argument]) -> Any:
     return whole.reshape(-1)
 
 
-def _infer(function: Any, kinds: Sequence[types.Kind], ints: Sequence[int]) -> Type:
-    found = result_type(function, kinds, ints)
-    if found is None:
-        raise CompileError("the function of sk.map must return a value")
-    return found
-
-
 @reported_at_caller
 def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> Any:
     """Applies a function to each element. Inputs broadcast as in NumPy.
@@ -89,8 +82,10 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
         known = _results.get(key)
         if known and known[1].is_current():
             element, key = known[0], None
+        elif inferred := result_type(function, kinds, ints):
+            element = inferred
         else:
-            element = _infer(function, kinds, ints)
+            raise CompileError("the function of sk.map must return a value")
         out = allocate(shape, element, given)
 
     casts = dtype is not None and isinstance(element_of(dtype), types.Scalar)

@@ -1,5 +1,6 @@
 """The entry points of the commands that a wheel carries."""
 
+import functools
 import os
 import signal
 import sys
@@ -12,13 +13,6 @@ def _start(tool: str) -> None:
     os.execv(Path(__file__).with_name("bin") / tool, [tool, *sys.argv[1:]])
 
 
-def opt() -> None:
-    _start("sarek-opt")
-
-
-def run() -> None:
-    _start("sarek-run")
-
-
-def translate() -> None:
-    _start("sarek-translate")
+opt = functools.partial(_start, "sarek-opt")
+run = functools.partial(_start, "sarek-run")
+translate = functools.partial(_start, "sarek-translate")

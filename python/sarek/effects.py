@@ -140,9 +140,9 @@ class _Proof:
         self.changes = 0
         self.depth = 0
 
-    def add(self, places: dict[Any, Any], key: Any, old: Any, value: Any) -> None:
-        places[key] = _join(old, value)
-        self.changes += places[key] is not old
+    def store(self, holder: Any, name: str, old: Any, value: Any) -> None:
+        self.stored[id(holder), name] = new = _join(old, value)
+        self.changes += new is not old
 
     def read_attribute(self, holder: Any, name: str) -> Any:
         if (found := self.stored.get((id(holder), name), _MISSING)) is not _MISSING:
@@ -299,8 +299,7 @@ class _Body:
                 _require(
                     type(_look_up(type(holder), "__setattr__")) is not FunctionType
                 )
-                old = proof.read_attribute(holder, name)
-                proof.add(proof.stored, (id(holder), name), old, value)
+                proof.store(holder, name, proof.read_attribute(holder, name), value)
             case ast.Subscript(base, index):
                 holder = self.evaluate(base)
                 self.numbers(index)
@@ -308,9 +307,7 @@ class _Body:
                     _require(type(value) is Some)
                     return
                 _require(type(holder) is not tuple and not isinstance(index, ast.Slice))
-                proof.add(
-                    proof.stored, (id(holder), ""), proof.read_item(holder), value
-                )
+                proof.store(holder, "", proof.read_item(holder), value)
             case _:
                 raise _Unproven
 

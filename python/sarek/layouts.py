@@ -11,7 +11,7 @@ import numpy as np
 
 
 def check_index(index: Any) -> tuple[Any, ...]:
-    """Refuses what NumPy would copy for, so that the result is a view."""
+    """Refuses an index for which NumPy would give a copy, and not a view."""
     checked: list[Any] = []
     for item in index if isinstance(index, tuple) else (index,):
         if item is None or item is ... or isinstance(item, slice):

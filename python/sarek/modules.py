@@ -152,8 +152,6 @@ def _choose_value_types(
             chosen.append(text or bound[variable])
         elif isinstance(kind := argument.kind, Type):
             chosen.append(kind.text)
-        elif isinstance(argument.value, float):
-            chosen.append("f32")
         else:
             problem = f"expected a number or an array, found {argument.value!r}"
             raise LaunchError(f"kernel '{name}', argument {position}: {problem}")

@@ -1,10 +1,10 @@
 """`sk.pipeline`: a host function whose launches are fused."""
 
-import ast
 import functools
 import inspect
+import sys
 from collections.abc import Callable
-from types import FrameType, MethodType
+from types import MethodType
 from typing import Any, Literal, NamedTuple, overload
 
 from . import _native
@@ -38,8 +38,16 @@ def _load_effects() -> Any:
     return effects
 
 
-def _only_launches(function: Any, frame: FrameType, busy: set[ast.AST]) -> bool:
-    return bool(_load_effects().only_launches(function, frame, busy, Pipeline))
+class _ProvingTracer(Tracer):
+    """Adds the effect analysis, which `tracing` cannot import without a cycle."""
+
+    def _only_launches(self) -> bool:
+        """`native/Trace.cpp` asks whether the function can still touch an array."""
+        frame, call = sys._getframe(), Tracer.call.__code__
+        while frame.f_back and frame.f_back.f_code is not call:
+            frame = frame.f_back
+        prove = _load_effects().only_launches
+        return bool(prove(self._function, frame, self._busy, Pipeline))
 
 
 class Pipeline:
@@ -63,10 +71,7 @@ class Pipeline:
         self._runner = _native.TraceRunner((True, False, "always").index(fuse))
 
     def _trace(self, arguments: Any, keywords: Any, *, explains: bool) -> Any:
-        tracer, result = (
-            Tracer(self._runner, self.function, explains, _only_launches),
-            [],
-        )
+        tracer, result = _ProvingTracer(self._runner, self.function, explains), []
         try:
             try:
                 result.append(tracer.call(arguments, keywords))

@@ -6,7 +6,6 @@ import ast
 import os
 import sys
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -23,10 +22,6 @@ _OWN_FOLDER = os.path.dirname(__file__) + os.sep
 _PLAIN = frozenset({Vector, int, float, bool, str, type(None)})
 
 
-#: Proves that a function, from the statement that a frame is at, only launches.
-Prove = Callable[[Any, FrameType, set[ast.AST]], bool]
-
-
 def _is_on_host(array: Any) -> bool:
     cls = type(array)
     return cls is np.ndarray or (cls is not Vector and not read_argument(array).device)
@@ -36,15 +31,11 @@ class Tracer(ProxyOwner):
     """Records the launches of one call, which the device gets only later."""
 
     def __init__(
-        self,
-        runner: _native.TraceRunner,
-        function: Callable[..., Any],
-        explains: bool,
-        prove: Prove,
+        self, runner: _native.TraceRunner, function: Callable[..., Any], explains: bool
     ) -> None:
         super().__init__(runner, explains)
         self.is_open, self.proxies = True, []
-        self._function, self._prove = function, prove
+        self._function = function
         self._given: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
         #: By identity, so that `out is x` holds where it would without a pipeline.
         self._hidden: dict[int, ArrayProxy] = {}
@@ -192,20 +183,11 @@ class Tracer(ProxyOwner):
             frame = frame.f_back
         return f"{frame.f_code.co_filename}:{frame.f_lineno}:1: "
 
-    def _only_launches(self) -> bool:
-        frame: FrameType | None = sys._getframe()
-        while frame and frame.f_back and frame.f_back.f_code is not _CALL:
-            frame = frame.f_back
-        return bool(frame and self._prove(self._function, frame, self._busy))
-
     def _read_totals(self, arguments: list[Any]) -> tuple[Any, ...] | None:
         """Replaces each result of `sk.reduce` by its number. None if there is none."""
         if not any(type(value) is ScalarProxy for value in arguments):
             return None
         return tuple(x._unwrap() if type(x) is ScalarProxy else x for x in arguments)
-
-
-_CALL = Tracer.call.__code__
 
 
 def temp(shape: Shape, dtype: Any = types.F32) -> Any:

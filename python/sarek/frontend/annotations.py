@@ -239,19 +239,15 @@ def accept(kind: Kind, annotation: Annotation) -> Kind | None:
         return kind
     if isinstance(annotation, ArrayAnnotation):
         return fit_array(kind, annotation) if isinstance(kind, ArrayType) else None
-    given = (
-        "f" if kind is PY_FLOAT else kind.kind if isinstance(kind, Scalar) else "none"
-    )
-    if annotation is int:
-        return kind if given in "biu" else None
-    if annotation is float:
-        return kind if given == "f" else PY_FLOAT if given in "biu" else None
-    if annotation is complex:
-        return kind if given == "c" else PY_COMPLEX if given in "biuf" else None
+    given = kind.kind if isinstance(kind, Scalar) else "none"
+    if isinstance(annotation, type):
+        if given not in KINDS[annotation]:
+            return None
+        own = KINDS[annotation][-1]
+        return kind if own in ("i", given) else PY_FLOAT if own == "f" else PY_COMPLEX
     if isinstance(annotation, Scalar):
         allowed = {"b": "b", "f": "biuf", "c": "biufc"}.get(annotation.kind, "biu")
         return annotation if given in allowed else None
-    assert isinstance(annotation, Type)
     is_tuple = isinstance(kind, RecordType) and kind.is_tuple
     return (
         annotation if is_tuple or getattr(kind, "text", "") == annotation.text else None

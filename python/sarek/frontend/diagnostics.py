@@ -41,12 +41,12 @@ class Diagnostic(Exception):
 
 
 @contextmanager
-def diagnosing(*errors: type[Exception]) -> Iterator[None]:
+def diagnosing(*errors: type[Exception], prefix: str = "") -> Iterator[None]:
     """Reports these exceptions of the host's own code as errors in the kernel."""
     try:
         yield
     except errors as error:
-        raise Diagnostic(str(error)) from None
+        raise Diagnostic(f"{prefix}{error}") from None
 
 
 class Pending(Exception):

@@ -101,8 +101,7 @@ def type_of_value(value: Any) -> types.Kind:
     if hasattr(type(value), "_sarek_type"):
         return type_of_dtype(type(value))
     if isinstance(value, tuple):
-        kinds = [type_of_value(item) for item in value]
-        members = [types.FLOAT if kind is types.PY_FLOAT else kind for kind in kinds]
+        members = [type_of_value(item) for item in value]
         if members and all(isinstance(member, Type) for member in members):
             cls = type(value) if hasattr(value, "_fields") else tuple
             return types.tuple_type(typing.cast(list[Type], members), cls)

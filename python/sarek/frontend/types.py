@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 import importlib
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -124,8 +123,7 @@ class PythonNumber(Scalar):
 
 #: By the spelling of the narrowest of these types that holds the int.
 PY_INTS = {one.text: PythonNumber(one.name, one) for one in (I32, I64, U64)}
-#: A Python float in a tuple.
-FLOAT = PythonNumber("float", F32)
+PY_FLOAT = PythonNumber("float", F32)
 PY_COMPLEX = PythonNumber("complex", C64)
 
 
@@ -274,18 +272,6 @@ class ArrayType(NamedTuple):
         return f"Array[{self.element}, {self.rank}]"
 
 
-class PythonFloat(enum.Enum):
-    """The kind of a Python float, which takes its width from its use."""
-
-    PY_FLOAT = "float"
-
-    def __str__(self) -> str:
-        return "float"
-
-
-PY_FLOAT = PythonFloat.PY_FLOAT
-
-
 def identify(value: Any) -> object:
     """A key that tells apart what `==` does not, such as 1, 1.0 and True.
 
@@ -321,4 +307,4 @@ class Constant:
         return repr(self.value)
 
 
-Kind = Type | ArrayType | PythonFloat | Constant
+Kind = Type | ArrayType | Constant

@@ -32,7 +32,7 @@ def _decode_annotation(text: str | None) -> Annotation:
     return parse_type(detail) if what == "type" else _NUMBERS.get(detail)
 
 
-def _spell_type(kind: Kind, *, with_classes: bool) -> str:
+def _spell_type(kind: Type, *, with_classes: bool) -> str:
     if isinstance(kind, types.Scalar):
         if types.SCALARS.get(kind.name) is kind:
             return kind.name
@@ -43,9 +43,7 @@ def _spell_type(kind: Kind, *, with_classes: bool) -> str:
         if fields := getattr(kind.tuple_class, "_fields", None):
             members = [f"{f}={one}" for f, one in zip(fields, members, strict=True)]
         return f"({', '.join(members)})"
-    if isinstance(kind, Type):
-        return (kind.name if kind.cls and with_classes else "") + kind.text
-    return str(kind)
+    return (kind.name if kind.cls and with_classes else "") + kind.text
 
 
 def spell_kind(kind: Kind, annotation: str | None, *, with_classes: bool = True) -> str:

@@ -8,20 +8,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..errors import Error
-from ..frontend import (
-    PY_FLOAT,
-    Definition,
-    Kind,
-    Translation,
-    read_parameters,
-    translate,
-    types,
-)
-from ..frontend.dtypes import type_of_value
+from ..frontend import Definition, Kind, Translation, read_parameters, translate, types
 
-_CANDIDATES = dict.fromkeys(
-    [type_of_value(0), PY_FLOAT, types.I32, types.F32, types.F64]
-)
+_CANDIDATES = [types.PY_INTS["i32"], types.PY_FLOAT, types.I32, types.F32, types.F64]
 _NAME = re.compile(r'"(?:[^"\\]|\\.)*"|%\w+| loc\(#\w+\)')
 #: To a float, or between integers. A float's cast to an integer does not wrap.
 _CONVERSION = re.compile(
@@ -82,7 +71,7 @@ def find_substitutes(
     saved = translate(definition, kinds)
     annotations = read_parameters(definition)
     for candidate in _CANDIDATES:
-        takes = "f" if getattr(candidate, "kind", "f") == "f" else "iuf"
+        takes = "f" if candidate.kind == "f" else "iuf"
         positions = [
             at
             for at, wanted in enumerate(saved.parameters)

@@ -51,15 +51,13 @@ def _call_static(
 ) -> Operand:
     name = getattr(callee, "__name__", None) or str(callee)
     if handler := BUILT_INS.get(id(callee)):
-        try:
+        with diagnosing(TypeError, prefix=f"{name}(): "):
             # An intrinsic declares its parameters in `language`, and so only once.
             if isinstance(callee, FunctionType):
                 bound = _signature_of(callee).bind(*arguments, **keywords)
                 arguments, keywords = list(bound.args), bound.kwargs
             else:
                 _signature_of(handler).bind(f, *arguments, **keywords)
-        except TypeError as error:
-            raise Diagnostic(f"{name}(): {error}") from None
         return handler(f, *arguments, **keywords)
     if isinstance(callee, Type) and callee.cls:
         callee = callee.cls
@@ -140,10 +138,8 @@ def _bind(
             for parameter in scope.parameters
         ]
     )
-    try:
+    with diagnosing(TypeError, prefix=f"{scope.name}(): "):
         bound = signature.bind(*arguments, **keywords)
-    except TypeError as error:
-        raise Diagnostic(f"{scope.name}(): {error}") from None
     bound.apply_defaults()
     values = bound.arguments.values()
     return [

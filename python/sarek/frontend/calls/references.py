@@ -12,9 +12,9 @@ from ..inference.scopes import Variable
 from ..ir.builder import Builder
 from ..ir.operands import (
     Composite,
-    Literal,
     Static,
     Weak,
+    are_literals,
     describe,
     hull,
     is_array,
@@ -83,13 +83,9 @@ def load(b: Builder, target: Reference | Operand) -> Operand:
 
 
 def store(f: Frame, target: Reference | Operand, value: Operand) -> None:
-    if not isinstance(target, Reference) or not (
-        target.indices is not None or target.variable
-    ):
-        if not isinstance(target, Reference) and is_array(target):
-            raise Diagnostic(
-                "a row or a slice cannot be assigned at once", "write a loop"
-            )
+    if isinstance(target, Operand) and is_array(target):
+        raise Diagnostic("a row or a slice cannot be assigned at once", "write a loop")
+    if isinstance(target, Operand) or (target.indices is None and not target.variable):
         raise Diagnostic(
             "only variables, elements of arrays and their fields can be assigned"
         )
@@ -220,14 +216,10 @@ def choose(f: Frame, items: list[Operand], position: str) -> Operand:
     if items and len(tuples) == len(items) and len({len(t.items) for t in tuples}) == 1:
         columns = zip(*(item.items for item in tuples), strict=True)
         return Composite(tuples[0].tag, [choose(f, list(c), position) for c in columns])
-    numbers = [item.value for item in items if isinstance(item, Literal)]
 
     def pick(b: Builder, element: Type) -> Value:
-        if (
-            len(numbers) == len(items)
-            and isinstance(element, Scalar)
-            and element.kind != "c"
-        ):
+        if are_literals(items) and isinstance(element, Scalar) and element.kind != "c":
+            numbers = [item.value for item in items]
             table = Reference(make_table(b, numbers, element), position, (), element)
             return settle(b, load(b, table)).based_on(Basis.THREAD)
         members = [convert(b, item, element) for item in items]

@@ -26,7 +26,7 @@ from ..ir.operands import (
     with_floor,
 )
 from ..ir.values import Operand
-from ..operations.conversions import convert, derive, retype, settle, unpack
+from ..operations.conversions import convert_named, derive, retype, settle, unpack
 from ..operations.deferred import apply, store_weak
 from ..operations.host_values import lower
 from ..operations.promotion import python_number
@@ -168,11 +168,7 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
     if annotation is None or value.is_none:
         return value
     if isinstance(annotation, Type):
-        try:
-            made = convert(f, value, annotation)
-        except Diagnostic as diagnostic:
-            diagnostic.message = f"{what}: {diagnostic.message}"
-            raise
+        made = convert_named(f, value, annotation, what)
         # An int that an annotation gives a signed type is still Python's.
         is_signed = isinstance(annotation, Scalar) and annotation.kind == "i"
         return derive(made, [value]) if is_signed else unpack(f, made)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeGuard
 
 from ...language import Axes
+from ..diagnostics import Diagnostic
 from ..types import F64, ArrayType, Scalar, Type, identify
 from .builder import Builder
 from .values import Basis, Operand, Term, Value
@@ -171,6 +172,11 @@ def describe(value: Operand) -> str:
             return "None" if shown is None else f"the type {shown}"
         return "function" if callable(shown) else type(shown).__name__
     return "nothing"
+
+
+def does_not_apply(symbol: str, *operands: Operand, hint: str = "") -> Diagnostic:
+    described = " and ".join(map(describe, operands))
+    return Diagnostic(f"'{symbol}' does not apply to {described}", hint)
 
 
 # A stored operand is one that a slot has converted: each Weak in it is a StoredWeak.

@@ -25,20 +25,9 @@ from ..library import (  # noqa: F401
 from ..operations.conversions import cast, convert, settle
 from ..operations.promotion import with_parts
 
-# Each of these registers the syntax or the functions that it translates.
+# These modules, like those of `library`, register their handlers as they load.
 from ..syntax import assignments, loops, patterns, statements  # noqa: F401
-from ..types import (
-    F64,
-    I32,
-    I64,
-    PY_FLOAT,
-    SCALARS,
-    ArrayType,
-    Kind,
-    PythonNumber,
-    Scalar,
-    Type,
-)
+from ..types import F64, I32, I64, SCALARS, ArrayType, Kind, PythonNumber, Scalar, Type
 from .parameters import receive
 
 #: Slots only widen, so passes end by themselves; this guards against a fault in that.
@@ -193,7 +182,7 @@ def infer_result(
     holding = [scalar for scalar in integers if scalar.holds(min(ints), max(ints))]
 
     def make(f: Frame, at: int, kind: Kind) -> Operand:
-        is_python = kind is PY_FLOAT or isinstance(kind, PythonNumber)
+        is_python = isinstance(kind, PythonNumber)
         basis = Basis.ARGUMENTS if is_python else Basis.WIDE_DATA
         value = receive(f, f"x{at}", kind, kind, basis)[0]
         if isinstance(value, Value) and is_python and holding:

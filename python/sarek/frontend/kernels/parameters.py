@@ -10,7 +10,6 @@ from ..operations.conversions import unpack
 from ..operations.deferred import carrier_type
 from ..types import (
     I64,
-    PY_FLOAT,
     PY_INTS,
     U64,
     Constant,
@@ -22,21 +21,14 @@ from ..types import (
 )
 
 
-def _weak_type(kind: Kind) -> WeakType | None:
-    """The type of an argument that is a Python float or complex."""
-    if isinstance(kind, PythonNumber) and not kind.is_integer:
-        return WeakType(kind.kind, Basis.ARGUMENTS)
-    return WeakType("f", Basis.ARGUMENTS) if kind is PY_FLOAT else None
-
-
 def _carrier_of(f: Frame, kind: Kind, key: Hashable) -> Any:
     """The type of the kernel's parameter."""
     if isinstance(kind, RecordType) and kind.is_tuple:
         members = enumerate(kind.members)
         carriers = [_carrier_of(f, member, (key, at)) for at, member in members]
         return tuple_type(carriers, kind.tuple_class)
-    if weak := _weak_type(kind):
-        return carrier_type(f.width(key), weak)
+    if isinstance(kind, PythonNumber) and not kind.is_integer:
+        return carrier_type(f.width(key), WeakType(kind.kind))
     return kind.usual if isinstance(kind, PythonNumber) else kind
 
 
@@ -46,13 +38,13 @@ def _as_given(f: Frame, value: Operand, kind: Kind, key: Hashable) -> Operand:
         pairs = enumerate(zip(value.items, kind.members, strict=True))
         items = [_as_given(f, *pair, (key, at)) for at, pair in pairs]
         return Composite(value.tag, items)
-    if not isinstance(value, Value):
+    if not isinstance(value, Value) or not isinstance(kind, PythonNumber):
         return value
-    if weak := _weak_type(kind):
-        return StoredWeak(weak, value, f.width(key))
+    if not kind.is_integer:
+        return StoredWeak(WeakType(kind.kind, Basis.ARGUMENTS), value, f.width(key))
     if kind is PY_INTS["u64"] and value.type is U64:
         value.within(I64.high + 1, U64.high)
-    return value.as_python_int() if isinstance(kind, PythonNumber) else value
+    return value.as_python_int()
 
 
 def receive(

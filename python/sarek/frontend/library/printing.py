@@ -49,11 +49,6 @@ class _Line:
     def write(self, text: str) -> None:
         self.format += text.replace("%", "%%")
 
-    def write_all(self, items: list[Operand], labels: list[str]) -> None:
-        for position, (item, label) in enumerate(zip(items, labels, strict=True)):
-            self.write(", " * (position > 0) + label)
-            self.show(item, is_nested=True)
-
     def show(self, value: Operand, *, is_nested: bool = False) -> None:
         if isinstance(value, Literal | Static):
             self.write(self.f.dependencies.ask(repr if is_nested else str, value.value))
@@ -64,14 +59,14 @@ class _Line:
                 self.show(part)
         elif has_tag(value, "field"):
             field, specification = value.items[0], lower(value.items[1])
-            if specification and field.kind in (None, "c"):
+            if not specification:
+                self.show(field)
+            elif field.kind in (None, "c"):
                 raise Diagnostic(
                     f"{describe(field)} cannot take the format '{specification}'"
                 )
-            if specification:
-                self.show_number(settle(self.f, field), specification)
             else:
-                self.show(field)
+                self.show_number(settle(self.f, field), specification)
         else:
             self.show_aggregate(value)
 
@@ -88,7 +83,9 @@ class _Line:
         else:
             raise Diagnostic(f"print() cannot show {describe(value)}")
         self.write(f"{name}(")
-        self.write_all(items, [f"{n}=" for n in names] if names else [""] * len(items))
+        for at, item in enumerate(items):
+            self.write(", " * (at > 0) + (f"{names[at]}=" if names else ""))
+            self.show(item, is_nested=True)
         self.write(",)" if len(items) == 1 and not names else ")")
 
     def show_number(self, value: Value, specification: str) -> None:

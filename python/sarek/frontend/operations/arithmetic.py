@@ -7,9 +7,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, diagnosing
 from ..ir.builder import Builder
-from ..ir.operands import Literal, Weak, WeakType, describe
+from ..ir.operands import Literal, Weak, WeakType, does_not_apply
 from ..ir.values import Operand, Term, Value, basis_of
 from ..types import BOOL, F32, I32, I64, U64
 from .conversions import cast, constant, convert, settle
@@ -29,10 +29,9 @@ _MAX_FOLDED_BITS = 1 << 16
 
 def fold(function: Callable[..., Any], *operands: Literal) -> Literal:
     """Computes on literals as Python does."""
-    try:
+    prefix = "this constant cannot be computed: "
+    with diagnosing(ArithmeticError, TypeError, ValueError, prefix=prefix):
         result = function(*(operand.value for operand in operands))
-    except (ArithmeticError, TypeError, ValueError) as error:
-        raise Diagnostic(f"this constant cannot be computed: {error}") from None
     made = Literal(result.item() if hasattr(result, "item") else result)
     made.at_least_32 = any(o.at_least_32 and o.kind == made.kind for o in operands)
     return made
@@ -184,10 +183,8 @@ def _find_shift_target(value: Operand, count: Operand) -> Target:
 def _find_target(symbol: str, left: Operand, right: Operand) -> Target:
     operands = [left, right]
     kinds = {left.kind, right.kind}
-    if None in kinds or (symbol in _BITWISE and kinds & {"f", "c"}):
-        raise Diagnostic(
-            f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
-        )
+    if None in kinds or symbol == "@" or (symbol in _BITWISE and kinds & {"f", "c"}):
+        raise does_not_apply(symbol, left, right)
     is_inverse = symbol == "**" and right.term.is_negated
     if kinds & {"f", "c"} or symbol == "/" or is_inverse:
         return common_float(operands, is_product=symbol in ("*", "/"))
@@ -264,7 +261,7 @@ def unary(b: Builder, node: ast.unaryop, value: Operand) -> Operand:
     (symbol, name), kind = OPERATORS[type(node)], value.kind
     if kind is None or (symbol == "~" and kind not in "iu"):
         hint = "write 'not'" if kind == "b" else ""
-        raise Diagnostic(f"'{symbol}' does not apply to {describe(value)}", hint)
+        raise does_not_apply(symbol, value, hint=hint)
     if isinstance(value, Literal):
         return fold(getattr(operator, name), value)
 

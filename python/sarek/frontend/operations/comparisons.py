@@ -9,7 +9,7 @@ from ..annotations import is_type
 from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import round_to, type_of_dtype
 from ..ir.builder import Builder
-from ..ir.operands import Literal, Static, Weak, describe
+from ..ir.operands import Literal, Static, Weak, does_not_apply
 from ..ir.values import Basis, Operand, Value
 from ..types import BOOL, F32, F64, I32, I64, U64, RecordType
 from .arithmetic import math_op
@@ -193,9 +193,7 @@ def compare(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition
         layouts = [r.type.text for r in records if isinstance(r.type, RecordType)]
         if len(layouts) == 2 and layouts[0] == layouts[1]:
             return _sequences(b, symbol, split(b, records[0]), split(b, records[1]))
-    raise Diagnostic(
-        f"'{symbol}' does not apply to {describe(left)} and {describe(right)}"
-    )
+    raise does_not_apply(symbol, left, right)
 
 
 def is_same(b: Builder, left: Operand, right: Operand) -> Condition:

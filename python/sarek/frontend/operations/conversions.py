@@ -171,6 +171,15 @@ def convert(b: Builder, value: Operand, to: Type, *, explicit: bool = False) -> 
     raise Diagnostic(f"expected {to}, not {describe(value)}")
 
 
+def convert_named(b: Builder, value: Operand, to: Type, what: str) -> Value:
+    """As `convert`, but an error says `what` was being converted."""
+    try:
+        return convert(b, value, to)
+    except Diagnostic as diagnostic:
+        diagnostic.message = f"{what}: {diagnostic.message}"
+        raise
+
+
 def list_members(type: Type | ArrayType) -> Sequence[Type]:
     if isinstance(type, FixedArrayType):
         return [type.element] * type.length

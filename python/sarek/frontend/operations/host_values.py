@@ -52,7 +52,7 @@ def read_id(b: Builder, name: str, axis: str = "") -> Value:
 def lift(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
     """A host object as a compile-time constant."""
     if isinstance(value, np.ndarray | np.void | Instance):
-        lifted = _lift_data(b, dependencies, value)
+        lifted = _lift_data(b, value)
         dependencies.watch(_itself, value)
         return lifted
     if isinstance(value, np.generic) and not isinstance(value, str):
@@ -99,7 +99,8 @@ def _type_of(dtype: Any) -> Type:
         return type_of_dtype(dtype)
 
 
-def _lift_data(b: Builder, dependencies: Dependencies, value: Any) -> Operand:
+def _lift_data(b: Builder, value: Any) -> Operand:
+    """The caller guards all of the value, so the guards of its parts are dropped."""
     if isinstance(value, Instance):
         fields = [lift(b, Dependencies(), field) for field in value._values()]
         return construct(b, type(value), fields)

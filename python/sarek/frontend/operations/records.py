@@ -6,20 +6,15 @@ from ..ir.builder import Block, Builder
 from ..ir.module import spell_name
 from ..ir.values import Operand, Value
 from ..types import BOOL, RecordType, VariantType
-from .conversions import constant, convert, pack, split, unpack
+from .conversions import constant, convert_named, pack, split, unpack
 
 
 def construct(b: Builder, cls: type[Instance], fields: list[Operand]) -> Value:
     """A record, or a case of a variant, from the values of its fields."""
-    members = []
-    for (name, member), field in zip(cls._fields.items(), fields, strict=True):
-        try:
-            members.append(convert(b, field, member))
-        except Diagnostic as diagnostic:
-            diagnostic.message = (
-                f"field '{name}' of {cls.__name__}: {diagnostic.message}"
-            )
-            raise
+    members = [
+        convert_named(b, field, member, f"field '{name}' of {cls.__name__}")
+        for (name, member), field in zip(cls._fields.items(), fields, strict=True)
+    ]
     made = cls._sarek_type
     if isinstance(made, RecordType):
         return pack(b, members, made)

@@ -10,7 +10,7 @@ from ..diagnostics import Diagnostic
 from ..inference.branches import branch
 from ..inference.frame import Frame, translates
 from ..inference.variables import Closure, assign, bind
-from ..ir.operands import NONE, Composite, Literal, describe, has_tag, is_tuple
+from ..ir.operands import NONE, Composite, Literal, has_tag, is_tuple
 from ..ir.values import Operand
 from ..operations import arithmetic
 from ..operations.comparisons import Condition, compare, is_same
@@ -65,19 +65,6 @@ def _call_method(f: Frame, name: str, left: Operand, right: Operand) -> Operand 
     return None
 
 
-def evaluate_term(f: Frame, node: ast.expr) -> Operand:
-    """Evaluates an operand of `+` or `-`, but leaves a product open for an fma."""
-    is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
-    if not is_product or not f.session.fma:
-        return f.evaluate(node)
-    assert isinstance(node, ast.BinOp)
-    left, right = f.evaluate(node.left), f.evaluate(node.right)
-    if is_float_product(left, right):
-        return Product(left, right)
-    with f.at(node):
-        return operate(f, node.op, left, right)
-
-
 def operate(f: Frame, operator: ast.operator, left: Operand, right: Operand) -> Operand:
     symbol, method = OPERATORS[type(operator)]
     if contracted := contract(f, symbol, left, right):
@@ -92,16 +79,19 @@ def operate(f: Frame, operator: ast.operator, left: Operand, right: Operand) -> 
             return Composite(tuple, left.items * right.value)
     if symbol == "|" and f.in_annotation:
         return left if right.is_none else NONE
-    if symbol == "@":
-        raise Diagnostic(
-            f"'@' does not apply to {describe(left)} and {describe(right)}"
-        )
     return arithmetic.binary(f, symbol, left, right)
 
 
 def evaluate_operand(f: Frame, operator: ast.operator, node: ast.expr) -> Operand:
-    is_sum = isinstance(operator, ast.Add | ast.Sub)
-    return evaluate_term(f, node) if is_sum else f.evaluate(node)
+    """Evaluates an operand. In a sum it leaves a product open for an fma."""
+    is_open = f.session.fma and isinstance(operator, ast.Add | ast.Sub)
+    if not (is_open and isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)):
+        return f.evaluate(node)
+    left, right = f.evaluate(node.left), f.evaluate(node.right)
+    if is_float_product(left, right):
+        return Product(left, right)
+    with f.at(node):
+        return operate(f, node.op, left, right)
 
 
 @translates(ast.BinOp)

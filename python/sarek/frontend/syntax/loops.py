@@ -5,7 +5,7 @@ A loop without early exits becomes `scf.for` or `scf.while`, and any other a
 """
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..calls.iteration import Counter, count, is_written_out, try_list_items
 from ..diagnostics import Diagnostic
@@ -23,21 +23,14 @@ from .assignments import assign_target
 from .expressions import evaluate_collection, test
 
 
-def _has_exits(body: Sequence[ast.stmt]) -> bool:
+def _has_exits(body: Iterable[ast.AST]) -> bool:
     """Whether a `break` or `continue` belongs to the loop with this body."""
     for node in body:
         if isinstance(node, ast.Break | ast.Continue):
             return True
-        if isinstance(node, ast.For | ast.While):
-            inner = node.orelse
-        else:
-            inner = [
-                part
-                for part in ast.iter_child_nodes(node)
-                if isinstance(part, ast.stmt)
-            ]
-            inner += [part for case in getattr(node, "cases", ()) for part in case.body]
-        if _has_exits(inner):
+        parts = ast.iter_child_nodes(node)
+        inner = node.orelse if isinstance(node, ast.For | ast.While) else parts
+        if _has_exits(x for x in inner if not isinstance(x, ast.expr)):
             return True
     return False
 
