@@ -39,10 +39,10 @@ _KNOWN: list[tuple[object, str]] = [
 ]  # fmt: skip
 _IDENTITIES = {"add": 0, "mul": 1, "or": 0, "xor": 0}
 _INTEGERS = [one for one in types.SCALARS.values() if one.is_integer]
-#: The elements for each thread.
+#: How many elements each thread combines, in a reduction and in a scan.
 _REDUCE_EACH, _SCAN_EACH = 32, 8
 
-#: What a mapped function returns, for as long as that specialization is current.
+#: The result type of each mapped function. It holds while the specialization does.
 _results: dict[Hashable, tuple[Type, _native.Specialization]] = {}
 
 

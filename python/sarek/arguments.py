@@ -27,6 +27,7 @@ class Argument(NamedTuple):
     #: The spelling of a number's type, or of an array's elements.
     text: str
     shape: tuple[int, ...]
+    #: These two are as in `ArrayType`.
     dense: bool
     wide: int
     #: The id of a vector's or a CUDA array's device.
@@ -86,7 +87,7 @@ def _regular(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype
 
 
-#: Working one out takes longer than a launch, and a pipeline asks at each call.
+#: A cache. Finding a type takes longer than a launch, and a pipeline asks at each call.
 _builtin_elements: dict[np.dtype[Any], types.Type] = {}
 
 
@@ -133,7 +134,7 @@ def check_apart(original: np.ndarray[Any, Any], other: np.ndarray[Any, Any]) -> 
 
 
 def constant_key(value: Any) -> Hashable:
-    """Equal for constants that give the same code."""
+    """A key that is equal for constants that give the same code."""
     cls: Any = type(value)
     if cls is not FunctionType or vars(value) or id(value.__code__) in told_apart:
         return (cls, value) if cls in _SIMPLE else types.Constant(value)

@@ -63,7 +63,7 @@ _GROUPS: list[tuple[list[Any], Some, bool]] = [
 ]
 _KNOWN = {id(function): group[1:] for group in _GROUPS for function in group[0]}
 _ALGORITHMS = (algorithms.map, algorithms.reduce, algorithms.scan)
-_MOST_DEPTH, _MOST_ITEMS = 6, 256
+_MAX_DEPTH, _MAX_ITEMS = 6, 256
 _MISSING = object()
 
 _trees: dict[tuple[CodeType, str], Syntax | None] = {}
@@ -174,7 +174,7 @@ class _Proof:
                 return _abstract(holder[key])
             except (LookupError, TypeError):
                 raise _Unproven from None
-        _require(len(holder) <= _MOST_ITEMS)
+        _require(len(holder) <= _MAX_ITEMS)
         for item in holder.values() if type(holder) is dict else holder:
             found = _join(found, _abstract(item))
         return found
@@ -198,7 +198,7 @@ class _Proof:
             return self.call(callee.__func__, [callee.__self__, *given], named)
         if type(callee) is self.pipeline:
             return self.call(callee.function, given, named)
-        _require(type(callee) is FunctionType and self.depth < _MOST_DEPTH)
+        _require(type(callee) is FunctionType and self.depth < _MAX_DEPTH)
         self.depth += 1
         result = _Body(self, callee, _bind(callee, given, named)).run(
             _find_body(callee)
@@ -263,7 +263,7 @@ class _Body:
 
     def loop(self, node: ast.For | ast.While) -> None:
         """Repeats the body until its stores add nothing."""
-        for _ in range(_MOST_DEPTH):
+        for _ in range(_MAX_DEPTH):
             before = self.proof.changes
             if isinstance(node, ast.While):
                 self.numbers(node.test)

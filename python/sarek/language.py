@@ -116,7 +116,7 @@ def unroll(iterable: Any, factor: int | None = None) -> Any:
 
 
 def atomic_add(array: Any, index: Any, value: Any) -> Any:
-    """Adds to an element in one step. Like its kin, it returns the old value."""
+    """Adds to an element in one step, and returns the old value as all updates do."""
     raise _outside("atomic_add")
 
 

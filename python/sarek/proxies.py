@@ -133,10 +133,10 @@ class ArrayProxy:
         if type(self._array) is not Vector:
             self._tracer._is_exposed = True
 
-    def _outline(self) -> Any:
+    def _placeholder(self) -> Any:
         """An array with the same shape, type and strides, which must not be read."""
         array = self._array
-        return array._outline(array.dtype) if type(array) is Vector else array
+        return array._placeholder(array.dtype) if type(array) is Vector else array
 
     def _is_numpy(self) -> bool:
         return isinstance(self._array, np.ndarray | Vector)
@@ -159,7 +159,7 @@ class ArrayProxy:
 
     def __getattr__(self, name: str) -> Any:
         if name in _DESCRIPTIONS:
-            return getattr(self._outline(), name)
+            return getattr(self._placeholder(), name)
         # NumPy must ask `__array__`, whose result keeps a temporary shared.
         if name.startswith("__array") or name in ArrayProxy.__slots__:
             raise AttributeError(name)
@@ -167,7 +167,7 @@ class ArrayProxy:
         if callable(member):
             return lambda *given, **named: _apply(_call, self, name, *given, **named)
         if member is None:
-            return getattr(self._outline(), name)
+            return getattr(self._placeholder(), name)
         return _apply(getattr, self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -267,7 +267,7 @@ class ArrayProxy:
         self, function: Any, classes: Any, arguments: Any, keywords: Any
     ) -> Any:
         if function in _NEED_NO_CONTENTS and arguments and arguments[0] is self:
-            return _apply(function, self._outline(), *arguments[1:], **keywords)
+            return _apply(function, self._placeholder(), *arguments[1:], **keywords)
         return _apply(function, *arguments, **keywords)
 
     @classmethod

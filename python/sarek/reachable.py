@@ -37,7 +37,7 @@ _OPAQUE = (np.flatiter, np.nditer, np.broadcast, contextvars.ContextVar)
 #: A search ends where it would cost more than fusion is likely to gain. It takes
 #: about as long over an object as a launch does over this many elements.
 _ELEMENTS_PER_OBJECT = 2048
-_LEAST_OBJECTS, _MOST_MEMBERS = 200, 10_000
+_MIN_OBJECTS, _MAX_MEMBERS = 200, 10_000
 _BUFFERS = (np.ndarray, np.void, bytearray, memoryview, array.array, mmap.mmap)
 _ATOMS = (type(None), int, float, complex, str, bytes, range, np.dtype, np.ufunc)
 _ATOMS += (np.number, np.bool_, CodeType)  # type: ignore[assignment]
@@ -139,7 +139,7 @@ def walk(roots: Iterable[Any]) -> Iterator[Any]:
             yield Unknown
         elif kind == "object":
             yield value
-            if type(value) in (list, dict) and len(value) > _MOST_MEMBERS:
+            if type(value) in (list, dict) and len(value) > _MAX_MEMBERS:
                 yield Unknown
             held = gc.get_referents(value)
             if any(map(_classify, set(map(type, held)))):
@@ -176,7 +176,7 @@ def find_arrays(roots: Sequence[Any], given: list[Any]) -> list[Any] | None:
         return []
     found = []
     elements = sum(math.prod(one.shape) for one in given)
-    most = _LEAST_OBJECTS + elements // _ELEMENTS_PER_OBJECT
+    most = _MIN_OBJECTS + elements // _ELEMENTS_PER_OBJECT
     for count, value in enumerate(walk(roots)):
         if value is Unknown or count == most:
             return None

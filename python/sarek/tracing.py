@@ -37,7 +37,7 @@ class Tracer(ProxyOwner):
         self.is_open, self.proxies = True, []
         self._function = function
         self._given: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
-        #: By identity, so that `out is x` holds where it would without a pipeline.
+        #: One proxy for each array argument, by its id, so that `out is x` still holds.
         self._hidden: dict[int, ArrayProxy] = {}
         self._temp_count = 0
         #: Where a temporary counts as being until a launch has used it.

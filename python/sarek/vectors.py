@@ -102,7 +102,7 @@ class Vector(_native.Vector):
             made = empty(self.shape, self._element, self.device)
         return made.copy_from(self)
 
-    def _outline(self, dtype: Any) -> NDArray[Any]:
+    def _placeholder(self, dtype: Any) -> NDArray[Any]:
         """An array of the same layout, whose memory must never be touched."""
         one = np.empty(1, dtype)
         strides = [stride * one.itemsize for stride in self._strides]
@@ -229,9 +229,9 @@ class Vector(_native.Vector):
         """The view for an index, and whether the index names one element."""
         items = check_index(index)
         # NumPy works out the view, on an array of bytes that is never read.
-        outline = self._outline(np.uint8)
-        part = outline[items if ... in items else (*items, ...)]
-        offset = part.ctypes.data - outline.ctypes.data
+        whole = self._placeholder(np.uint8)
+        part = whole[items if ... in items else (*items, ...)]
+        offset = part.ctypes.data - whole.ctypes.data
         is_element = part.ndim == 0 and ... not in items
         return self._view(offset, part.shape, part.strides), is_element
 
@@ -360,7 +360,7 @@ def empty(
 def make_vector(
     shape: Shape, dtype: Any, device: str | scopes.Device | None, temporary: int
 ) -> Vector:
-    """`temporary` numbers those of a pipeline, and is negative for any other."""
+    """`temporary` is the number of a pipeline's temporary, or else negative."""
     try:
         given: Any = shape if type(shape) is tuple or np.ndim(shape) else [shape]  # type: ignore[arg-type]
         sizes = [operator.index(size) for size in given]

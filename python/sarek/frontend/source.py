@@ -156,7 +156,7 @@ class Source:
         module = _compile("".join(self.lines), self.file)
         return any(
             code.co_firstlineno == self.code.co_firstlineno
-            and _outline(code) == _outline(self.code)
+            and _summarize(code) == _summarize(self.code)
             for code in walk_code(module)
         )
 
@@ -210,10 +210,10 @@ class Source:
         linecache.cache[self.file] = (0, None, known, self.file)
 
 
-def _outline(code: CodeType) -> tuple[Any, ...]:
+def _summarize(code: CodeType) -> tuple[Any, ...]:
     """What a function does, without the flags that a notebook's compiler adds."""
     constants = [
-        _outline(item) if isinstance(item, CodeType) else repr(item)
+        _summarize(item) if isinstance(item, CodeType) else repr(item)
         for item in code.co_consts
         if not isinstance(item, frozenset)
     ]

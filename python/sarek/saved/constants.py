@@ -65,7 +65,7 @@ class _Speller:
     """Writes plain data as it is, and any other object as a name and a digest."""
 
     def __init__(self) -> None:
-        #: By address. It holds each object, and ends the cycles among them.
+        #: Each object met so far and its spelling, by address. This ends cycles.
         self._seen: dict[int, tuple[Any, str]] = {}
 
     def spell(self, value: Any) -> str:

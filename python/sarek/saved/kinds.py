@@ -47,7 +47,7 @@ def _spell_type(kind: Type, *, with_classes: bool) -> str:
 
 
 def spell_kind(kind: Kind, annotation: str | None, *, with_classes: bool = True) -> str:
-    """Equal for arguments that give the same code, whatever an array's strides."""
+    """A text that is equal for arguments that give the same code, strides aside."""
     if isinstance(kind, Constant) and isinstance(kind.value, Spelled):
         return f"constant {kind.value}"
     kind = accept(kind, _decode_annotation(annotation)) or kind

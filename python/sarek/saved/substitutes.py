@@ -18,7 +18,7 @@ _CONVERSION = re.compile(
 )
 
 
-def _outline(
+def _normalize(
     translation: Translation, positions: Collection[int], given: Kind
 ) -> list[str]:
     """A kernel's text without locations and SSA names, for comparing it with another.
@@ -42,7 +42,7 @@ def _outline(
             return names.setdefault(found[0], f"%{next(numbers)}")
         return found[0] if found[0][0] == '"' else ""
 
-    outline = [re.sub(r" loc\(#\w+\)$", "", line) for line in lines[:start]]
+    normalized = [re.sub(r" loc\(#\w+\)$", "", line) for line in lines[:start]]
     numbers: Iterator[int] = iter(range(len(translation.text)))
     for line in lines[start + 1 :]:
         conversion = _CONVERSION.fullmatch(line)
@@ -50,8 +50,8 @@ def _outline(
             at = arguments[conversion[2]]
             names[conversion[1]] = f"argument {at} as {conversion[3]}"
         else:
-            outline.append(_NAME.sub(rename, line))
-    return outline
+            normalized.append(_NAME.sub(rename, line))
+    return normalized
 
 
 def find_substitutes(
@@ -65,7 +65,7 @@ def find_substitutes(
             other = translate(definition, changed)
         except Error:
             return False
-        first, second = (_outline(one, positions, candidate) for one in (saved, other))
+        first, second = (_normalize(x, positions, candidate) for x in (saved, other))
         return first == second
 
     saved = translate(definition, kinds)

@@ -114,6 +114,7 @@ class Counter(NamedTuple):
     step: Value
     #: Gives the loop's item for a value of the counter.
     item: Callable[[Value], Operand]
+    #: Whether the loop certainly runs at least once.
     has_trips: bool = False
     unroll: int = 0
 

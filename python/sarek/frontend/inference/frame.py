@@ -64,12 +64,12 @@ class FunctionInstance:
         self._slots: dict[Hashable, Slot] = {}
         self.widths: dict[Hashable, Width] = {}
         #: Why a variable cannot be carried between iterations, by the loop's slot.
-        self.unsteady: dict[Slot, str] = {}
+        self.uncarried: dict[Slot, str] = {}
         #: A stored value of the form that it returns, once that is known.
         self.result: Operand | None = None
         #: The arguments without their numbers' types, which recursion may widen.
         self.outline: Hashable = None
-        #: Keeps alive what its key knows by address.
+        #: The instance's key holds addresses of these, so they must stay alive.
         self.arguments: Sequence[Operand] = ()
 
     def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
@@ -175,7 +175,7 @@ class Frame(Builder):
         self.is_reachable = True
         #: The loops around this point; None stands for a superstep.
         self.loops: list[LoopExits | None] = []
-        #: The iterations that this point is in, of unrolled loops.
+        #: For each unrolled loop around this point, the number of the iteration.
         self.trips: tuple[int, ...] = ()
         #: Whether it lies in a branch that only part of a launch takes.
         self.is_divergent = False

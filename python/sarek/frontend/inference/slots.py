@@ -20,7 +20,7 @@ from ..ir.operands import (
     describe,
     form,
     hull,
-    with_floor,
+    with_min_32,
 )
 from ..ir.values import Basis, Operand, Value
 from ..ir.widths import Width
@@ -43,7 +43,7 @@ class Progress:
         self.start_pass()
 
     def start_pass(self) -> None:
-        # What took such a slot for an i32 would now clash with it, so is forgotten.
+        # Other slots took an unsigned one for an i32, so they must be inferred again.
         if self.must_restart:
             for slot in set(self.slots) - self.unsigned:
                 slot.clear()
@@ -183,7 +183,7 @@ class Slot:
         known = list(self._numbers.values())
         # Only what starts as a literal is widened to 32 bits.
         is_typed = any(isinstance(number, Value) for number in known)
-        number = with_floor(value, False) if is_typed else value
+        number = with_min_32(value, False) if is_typed else value
         self._target = join([*known, number])
         self._numbers[key] = number
 

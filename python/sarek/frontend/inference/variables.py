@@ -23,7 +23,7 @@ from ..ir.operands import (
     describe,
     is_array,
     leaves,
-    with_floor,
+    with_min_32,
 )
 from ..ir.values import Operand
 from ..operations.conversions import convert_named, derive, retype, settle, unpack
@@ -131,7 +131,7 @@ def _keep(f: Frame, value: Operand, key: Hashable) -> Operand:
         held.term, value = value.term, held
     if isinstance(value, Weak) and value.type.usual is not F64:
         return value
-    return with_floor(value, True)
+    return with_min_32(value, True)
 
 
 def assign(f: Frame, variable: Variable, value: Operand) -> None:

@@ -24,7 +24,7 @@ class Literal(Operand):
     def __init__(self, value: Any, at_least_32: bool = False) -> None:
         self.value = value
         self.kind: str = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
-        #: Set once it has been assigned to a variable.
+        #: A literal that was assigned to a variable computes in 32 bits or more.
         self.at_least_32 = at_least_32
         if self.kind == "i":
             self.literal_integer, self.bounds = value, (value, value)
@@ -144,7 +144,7 @@ def hull(values: Iterable[Operand]) -> tuple[int, int] | None:
     return (min(ends), max(ends)) if ends and all(ranges) else None
 
 
-def with_floor(value: Operand, at_least_32: bool) -> Operand:
+def with_min_32(value: Operand, at_least_32: bool) -> Operand:
     """The same number, with or without the promise of at least 32 bits."""
     if isinstance(value, Literal):
         return Literal(value.value, at_least_32)

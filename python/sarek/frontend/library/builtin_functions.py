@@ -76,7 +76,7 @@ def _tuple(f: Frame, value: Operand, /) -> Operand:
 
 
 def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand | None:
-    """`math.ceil(n / 256)` and its kin are exact, which no float would be."""
+    """Rounds a quotient, as in `math.ceil(n / 256)`, in integers, to be exact."""
     ranges = [
         (part.scalar.low, part.scalar.high)
         if isinstance(part, Value)
@@ -95,7 +95,7 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
 def to_integer(
     f: Frame, host: Callable[[Any], int], name: str, value: Operand
 ) -> Operand:
-    """`int`, `round` and their kin: an i32 for an f32 or less, and else an i64."""
+    """Rounds as `host` does. An f64 gives an i64, and a narrower float an i32."""
     need_real(host.__name__, value)
     if isinstance(value, Literal):
         return fold(host, value)

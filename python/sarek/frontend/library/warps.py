@@ -23,7 +23,7 @@ from ..operations.conversions import (
     unpack,
 )
 from ..operations.deferred import store_weak
-from ..operations.host_values import MOST_THREADS
+from ..operations.host_values import MAX_THREADS
 from ..operations.promotion import common
 from ..types import BOOL, F32, I32, I64, U64, Scalar, Type
 
@@ -110,7 +110,7 @@ def _accumulate(f: Frame, operation: str, x: Value) -> Value:
         return cast(f, f.simple(operation, wide, pure=False), scalar)
     if scalar is U64 or (scalar.kind == "u" and not is_sum):
         return f.simple(operation, cast(f, x, U64), pure=False)
-    low, high = (end * MOST_THREADS for end in x.range)
+    low, high = (end * MAX_THREADS for end in x.range)
     if not is_sum or not I32.holds(low, high):
         return f.simple(operation, cast(f, x, I64), pure=False)
     total = f.simple(operation, cast(f, x, I32), pure=False)

@@ -27,16 +27,16 @@ _NUMBERS: tuple[type[Any], ...] = (bool, int, float, complex)
 BOUND = ("bound",)
 
 
-MOST_THREADS = 1024
+MAX_THREADS = 1024
 _ID_BOUNDS = {
-    "thread_id": (0, MOST_THREADS - 1),
-    "block_dim": (1, MOST_THREADS),
+    "thread_id": (0, MAX_THREADS - 1),
+    "block_dim": (1, MAX_THREADS),
     "block_id": (0, I32.high - 1),
     "global_id": (0, I32.high - 1),
     "grid_dim": (1, I32.high),
-    "lane_id": (0, MOST_THREADS - 1),
-    "warp_id": (0, MOST_THREADS - 1),
-    "warp_size": (1, MOST_THREADS),
+    "lane_id": (0, MAX_THREADS - 1),
+    "warp_id": (0, MAX_THREADS - 1),
+    "warp_size": (1, MAX_THREADS),
 }
 
 

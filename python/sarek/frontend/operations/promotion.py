@@ -89,17 +89,17 @@ def has_sign_clash(values: Sequence[Operand]) -> Diagnostic | None:
     return None
 
 
-def _has_floor(values: Sequence[Operand], kinds: str) -> bool:
+def _needs_32_bits(values: Sequence[Operand], kinds: str) -> bool:
     weak = [value for value in values if isinstance(value, Literal | Weak)]
     return any(value.at_least_32 and value.kind in kinds for value in weak)
 
 
 def _common_integer(values: Sequence[Operand]) -> Target:
     strong = functools.reduce(promote, _list_integer_types(values), BOOL)
-    has_floor = _has_floor(values, "i")
+    at_least_32 = _needs_32_bits(values, "i")
     if strong is BOOL and any(value.kind != "b" for value in values):
-        return WeakType("i", basis_of(values), has_floor)
-    return I32 if has_floor and strong.bits < 32 else strong
+        return WeakType("i", basis_of(values), at_least_32)
+    return I32 if at_least_32 and strong.bits < 32 else strong
 
 
 def list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
@@ -132,11 +132,11 @@ def _list_usual(values: Sequence[Operand]) -> list[Scalar]:
     return [type.usual for type in weak if type.usual is not F64]
 
 
-def _open(kind: str, values: Sequence[Operand], narrow: Sequence[Scalar]) -> WeakType:
-    has_floor = _has_floor(values, "fc")
-    floors = [F32] if has_floor and narrow else []
-    usual = functools.reduce(promote, [*narrow, *floors]) if narrow else F64
-    return WeakType(kind, basis_of(values), has_floor, usual)
+def _weak(kind: str, values: Sequence[Operand], narrow: Sequence[Scalar]) -> WeakType:
+    at_least_32 = _needs_32_bits(values, "fc")
+    minimum = [F32] if at_least_32 and narrow else []
+    usual = functools.reduce(promote, [*narrow, *minimum]) if narrow else F64
+    return WeakType(kind, basis_of(values), at_least_32, usual)
 
 
 def common_float(values: Sequence[Operand], *, is_product: bool = False) -> Target:
@@ -146,12 +146,12 @@ def common_float(values: Sequence[Operand], *, is_product: bool = False) -> Targ
     integers = list_numpy_integers(values)
     is_numpy = any(isinstance(v, Weak) and v.type.is_numpy for v in values)
     if floats:
-        floors = [F32] if _has_floor(values, "fc") else []
-        own = functools.reduce(promote, [*floats, *narrow, *floors])
+        minimum = [F32] if _needs_32_bits(values, "fc") else []
+        own = functools.reduce(promote, [*floats, *narrow, *minimum])
         mixed = functools.reduce(promote, integers, own)
         if own.is_double or not (is_numpy or mixed.is_double):
             return with_parts(kind, mixed.part)
-    made = _open(kind, values, narrow)._replace(is_numpy=is_numpy or bool(integers))
+    made = _weak(kind, values, narrow)._replace(is_numpy=is_numpy or bool(integers))
     if is_product and (floats or narrow):
         # To round the integer costs no more than the other factor has lost already.
         others = [value for value in values if value.kind in ("f", "c")]
@@ -170,7 +170,7 @@ def python_number(kind: str, values: Sequence[Operand]) -> WeakType:
     """The type of the Python float or complex that a function makes of these."""
     parts = [scalar.part for scalar in _list_floats(values)]
     narrow = [part for part in parts if part is not F64] + _list_usual(values)
-    made = _open(kind, values, narrow)
+    made = _weak(kind, values, narrow)
     if F64 in parts and made.basis is Basis.THREAD:
         return made._replace(basis=Basis.WIDE_DATA)
     if narrow and F64 not in parts and made.basis is Basis.ARGUMENTS:
@@ -222,7 +222,7 @@ def join(values: Sequence[Operand]) -> Target:
         return target
     if target.kind == "b" or target.is_double:
         return target
-    if _has_floor(values, "i"):
+    if _needs_32_bits(values, "i"):
         target = promote(target, F32)
     if all(is_exact_in(value, target.part) for value in values):
         return target

@@ -57,8 +57,8 @@ class Loop(LoopExits):
         self.arguments: list[Value] = []
         for variable in self._list_live():
             slot = self._slot(variable)
-            if slot in f.instance.unsteady:
-                self.head[variable] = Unusable(f.instance.unsteady[slot])
+            if slot in f.instance.uncarried:
+                self.head[variable] = Unusable(f.instance.uncarried[slot])
             elif variable in f.env:
                 stored = slot.assign(f, f.env[variable], varies=True)
                 self._carry(variable, stored, leaves(stored))
@@ -103,7 +103,7 @@ class Loop(LoopExits):
                     "but each trip reuses its memory",
                     "make the arrays before the loop, and swap them",
                 )
-            self._hand_on(variable)
+            self._carry_to_next(variable)
         # After a loop that certainly runs, what every iteration assigns is assigned.
         for variable in self._list_live() if has_trips and edges else ():
             if variable not in self.outer and all(variable in e.env for e in edges):
@@ -111,7 +111,7 @@ class Loop(LoopExits):
                 stored = store_all(f, slot, variable, edges, varies=True)
                 self._carry(variable, stored, f.undefined(leaves(stored)))
 
-    def _hand_on(self, variable: Variable) -> None:
+    def _carry_to_next(self, variable: Variable) -> None:
         f, slot, head = self.f, self._slot(variable), self.head[variable]
         for edge in self.continues:
             edge.env.setdefault(variable, Unusable())
@@ -126,7 +126,7 @@ class Loop(LoopExits):
             reason = stored.reason if isinstance(stored, Unusable) else ""
             change = f"{describe(head)}, then {describe(stored)}"
             reason = reason or f"changes its type from trip to trip: {change}"
-            f.instance.unsteady[slot] = reason
+            f.instance.uncarried[slot] = reason
             progress.note_new_type()
         for edge in self.continues:
             edge.env[variable] = self.head[variable]

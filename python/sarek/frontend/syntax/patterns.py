@@ -35,7 +35,7 @@ def _match_all(
     return _Match(combine(f, "and", [part.condition for part in parts]), bindings)
 
 
-def _open(f: Frame, subject: Operand, cls: Any) -> tuple[Condition, list[Operand]]:
+def _unpack(f: Frame, subject: Operand, cls: Any) -> tuple[Condition, list[Operand]]:
     """Whether the subject is an instance of a record or a case, and its fields."""
     if isinstance(cls, type) and issubclass(cls, tuple):
         if is_tuple(subject):
@@ -61,13 +61,13 @@ def _isinstance(f: Frame, value: Operand, classes: Operand, /) -> Operand:
         if isinstance(cls, type) and cls in kinds:
             found.append((value.kind or "none") in kinds[cls])
         else:
-            found.append(_open(f, value, cls)[0])
+            found.append(_unpack(f, value, cls)[0])
     return as_operand(combine(f, "or", found))
 
 
 def _match_class(f: Frame, node: ast.MatchClass, subject: Operand) -> _Match:
     cls = lower(f.evaluate(node.cls))
-    condition, fields = _open(f, subject, cls)
+    condition, fields = _unpack(f, subject, cls)
     if condition is False:
         if isinstance(subject, Value) and isinstance(subject.type, VariantType):
             raise Diagnostic(f"{cls.__name__} is not a case of {subject.type}")
