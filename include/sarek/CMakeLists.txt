@@ -1,9 +1,7 @@
 # Code generated from the TableGen files.
 
 include_directories("${PROJECT_SOURCE_DIR}/include" ${MLIR_INCLUDE_DIRS})
-foreach(folder Dialect Transforms Conversion)
-  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${folder}")
-endforeach()
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/Dialect")
 
 set(LLVM_TARGET_DEFINITIONS Dialect/Ops.td)
 mlir_tablegen(Dialect/Dialect.h.inc -gen-dialect-decls -dialect=sarek)
@@ -26,15 +24,10 @@ set(LLVM_TARGET_DEFINITIONS Dialect/Types.td)
 mlir_tablegen(Dialect/Types.h.inc -gen-typedef-decls -typedefs-dialect=sarek)
 mlir_tablegen(Dialect/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=sarek)
 
-foreach(folder Transforms Conversion)
+foreach(folder Conversion Fusion Host Import Optimize Transforms)
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${folder}")
   set(LLVM_TARGET_DEFINITIONS ${folder}/Passes.td)
   mlir_tablegen(${folder}/Passes.h.inc -gen-pass-decls -name Sarek${folder})
-  mlir_tablegen(${folder}/Passes.md -gen-pass-doc)
 endforeach()
 
 add_custom_target(SarekGenerated DEPENDS ${TABLEGEN_OUTPUT})
-
-add_subdirectory(Fusion)
-add_subdirectory(Host)
-add_subdirectory(Import)
-add_subdirectory(Optimize)

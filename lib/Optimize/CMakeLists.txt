@@ -15,4 +15,3 @@ sarek_add_library(SarekOptimize
   Support.cpp
   Trips.cpp
   LINK SarekAnalysis MLIRVectorDialect)
-add_dependencies(SarekOptimize SarekOptimizeGenerated)

@@ -1,5 +1,0 @@
-set(TABLEGEN_OUTPUT "")
-set(LLVM_TARGET_DEFINITIONS Passes.td)
-mlir_tablegen(Passes.h.inc -gen-pass-decls -name SarekOptimize)
-mlir_tablegen(Passes.md -gen-pass-doc)
-add_custom_target(SarekOptimizeGenerated DEPENDS ${TABLEGEN_OUTPUT})
