@@ -217,7 +217,8 @@ ConstantRange IndexAnalysis::getDifference(Value a, Value b) {
 }
 
 std::optional<Polynomial> IndexAnalysis::getStep(Value counter) {
-  if (scf::ForOp loop = scf::getForInductionVarOwner(counter))
+  if (scf::ForOp loop = scf::getForInductionVarOwner(counter);
+      loop && counter == loop.getInductionVar())
     return get(loop.getStep());
   auto argument = dyn_cast<BlockArgument>(counter);
   auto loop = dyn_cast_or_null<scf::WhileOp>(

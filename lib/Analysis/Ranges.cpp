@@ -86,8 +86,9 @@ ConstantRange Ranges::findArgument(BlockArgument argument) {
   if (kernel && width >= 32 &&
       kernel.getArgAttr(argument.getArgNumber(), kSmallAttribute))
     return between(0, kMaxInt).sextOrTrunc(width);
+  // Despite its name, this also gives the loop of a carried value.
   scf::ForOp loop = scf::getForInductionVarOwner(argument);
-  if (!loop || loop.getUnsignedCmp())
+  if (!loop || argument != loop.getInductionVar() || loop.getUnsignedCmp())
     return ConstantRange::getFull(width);
   return ConstantRange::getNonEmpty(get(loop.getLowerBound()).getSignedMin(),
                                     get(loop.getUpperBound()).getSignedMax());

@@ -163,3 +163,16 @@ sarek.kernel @counters(%out: memref<i32>, %n: i32) block [64, 1, 1] {
     scf.yield %next, %twice : i32, i32
   }
 }
+
+// A value that a loop carries has neither the step nor the range of its counter.
+sarek.kernel @carried(%out: memref<i32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c3 = arith.constant 3 : i32
+  %c100 = arith.constant 100 : i32
+  %last = scf.for %k = %c0 to %c100 step %c3 iter_args(%a = %n) -> (i32) : i32 {
+    // expected-remark-re @+1 {{{{^%arg[0-9]+}}, from -2147483648 to 2147483647}}
+    memref.store %a, %out[] : memref<i32>
+    %twice = arith.addi %a, %a : i32
+    scf.yield %twice : i32
+  }
+}

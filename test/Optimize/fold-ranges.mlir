@@ -74,3 +74,21 @@ sarek.kernel @strided(%out: memref<?xi32>) block [10, 1, 1] {
     memref.store %one, %out[%i] : memref<?xi32>
   }
 }
+
+// The bounds of a loop say nothing about the values that it carries.
+// CHECK-LABEL: @carried
+// CHECK: scf.for {{.*}} iter_args(%[[VALUE:.*]] = %{{.*}})
+// CHECK: arith.shrsi %[[VALUE]]
+sarek.kernel @carried(%out: memref<?xi32>, %first: i32) block [1, 1, 1] {
+  %t = sarek.thread_id x
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %sixteen = arith.constant 16 : i32
+  %n = arith.constant 101 : i32
+  %last = scf.for %i = %zero to %n step %one iter_args(%value = %first) -> (i32) : i32 {
+    %high = arith.shrsi %value, %sixteen : i32
+    %next = arith.addi %value, %high : i32
+    scf.yield %next : i32
+  }
+  memref.store %last, %out[%t] : memref<?xi32>
+}
