@@ -4,8 +4,7 @@
 #include "sarek/Pipeline/Compile.h"
 
 using namespace sarek;
-using capi::guard;
-using capi::unwrap;
+using namespace sarek::capi;
 using engine::Error;
 
 static engine::Kernel *unwrap(const SarekKernel *kernel) {
@@ -133,8 +132,8 @@ Error sarekKernelPrepare(SarekKernel *kernel, SarekDevice *device,
                   arguments, count);
 }
 
-static Error produce(const char *function, bool valid, SarekOutput **output,
-                     function_ref<Error(Binary &)> work) {
+Error capi::produce(const char *function, bool valid, SarekOutput **output,
+                    function_ref<Error(Binary &)> work) {
   return guard(function, valid && output, [&]() -> Error {
     *output = nullptr;
     Binary binary;

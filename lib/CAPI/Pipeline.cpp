@@ -16,16 +16,6 @@ struct SarekTraceRunner : engine::TraceRunner {
   using TraceRunner::TraceRunner;
 };
 
-static Error explain(const char *function, bool valid, SarekOutput **output,
-                     function_ref<Error(std::string &)> write) {
-  return guard(function, valid && output, [&] {
-    auto made = std::make_unique<SarekOutput>();
-    Error error = write(made->code);
-    *output = error ? nullptr : made.release();
-    return error;
-  });
-}
-
 size_t sarekModulePipelineCount(SarekModule *module) {
   return listPipelineNames(*unwrap(module)).size();
 }
@@ -68,9 +58,10 @@ Error sarekPipelineRun(SarekPipeline *pipeline, SarekDevice *device,
 Error sarekPipelineExplain(SarekPipeline *pipeline, SarekDevice *device,
                            const SarekArgument *arguments, size_t count,
                            SarekOutput **output) {
-  return explain(__func__, pipeline && device && (arguments || count == 0),
-                 output, [&](std::string &text) {
-                   return pipeline->explain(device, {arguments, count}, text);
+  return produce(__func__, pipeline && device && (arguments || count == 0),
+                 output, [&](Binary &binary) {
+                   return pipeline->explain(device, {arguments, count},
+                                            binary.code);
                  });
 }
 
@@ -101,9 +92,10 @@ Error sarekTraceRun(SarekTraceRunner *runner, SarekDevice *device,
 
 Error sarekTraceExplain(SarekTraceRunner *runner, SarekDevice *device,
                         const SarekTrace *trace, SarekOutput **output) {
-  return explain(
-      __func__, runner && device && isValid(trace), output,
-      [&](std::string &text) { return runner->explain(device, *trace, text); });
+  return produce(__func__, runner && device && isValid(trace), output,
+                 [&](Binary &binary) {
+                   return runner->explain(device, *trace, binary.code);
+                 });
 }
 
 SarekPipelineStatistics sarekTraceStatistics(const SarekTraceRunner *runner) {

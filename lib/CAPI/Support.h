@@ -31,6 +31,10 @@ inline engine::Error guard(const char *function, bool valid,
   }
 }
 
+/// Like `guard`, but also makes `output` from what `work` has filled in.
+engine::Error produce(const char *function, bool valid, SarekOutput **output,
+                      function_ref<engine::Error(Binary &)> work);
+
 } // namespace sarek::capi
 
 #endif // SAREK_LIB_CAPI_SUPPORT_H

@@ -3,7 +3,6 @@
 #include "sarek/Compiler/Compiler.h"
 #include "F64.h"
 #include "Signatures.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
@@ -11,19 +10,9 @@
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Optimize/Passes.h"
 #include "sarek/Transforms/Passes.h"
+#include "sarek/Transforms/RunPasses.h"
 
 namespace sarek {
-
-LogicalResult runPasses(ModuleOp module,
-                        function_ref<void(OpPassManager &)> addPasses) {
-  PassManager passes(module->getName());
-  // Verifying after every pass would double the time; the result is verified.
-  passes.enableVerifier(false);
-  addPasses(passes);
-  if (passes.empty())
-    return success();
-  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
-}
 
 OwningOpRef<ModuleOp> isolate(KernelOp kernel) {
   auto source = cast<ModuleOp>(kernel->getParentOp());

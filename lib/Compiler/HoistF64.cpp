@@ -67,15 +67,16 @@ private:
 
 /// The same arithmetic runs at once on constants, so a value keeps its bits
 /// when a kernel is specialized on what it is computed from.
-static bool foldConstants(const Invariance &invariance) {
+static FailureOr<bool> foldConstants(const Invariance &invariance) {
   Hoisted hoisted(invariance, Level::Constant);
   if (hoisted.outputs.empty())
     return false;
   abi::Prologue prologue;
-  SmallVector<uint32_t> registers =
-      buildPrologue(hoisted.outputs, invariance, prologue);
+  auto registers = buildPrologue(hoisted.outputs, invariance, prologue);
+  if (failed(registers))
+    return failure();
   abi::run(prologue.steps, prologue.registers.data());
-  for (auto [output, place] : llvm::zip(hoisted.outputs, registers)) {
+  for (auto [output, place] : llvm::zip(hoisted.outputs, *registers)) {
     Emitter b(output.getDefiningOp());
     unsigned width = getBitWidth(output.getType());
     Value bits = b.constant(b.getIntegerType(width),
@@ -152,37 +153,43 @@ static void leaveOnDevice(const Hoisted &hoisted, StringRef reason) {
   first->setLoc(withF64Reason(first->getLoc(), reason));
 }
 
-static abi::Prologue hoistF64(KernelOp kernel, const DeviceOptions &device) {
+static LogicalResult hoistF64(KernelOp kernel, const DeviceOptions &device,
+                              abi::Prologue &result) {
   if (!containsOp(kernel, [](Operation *op) {
         return llvm::any_of(op->getOperands(), isF64);
       }))
-    return {};
+    return success();
   Invariance invariance(kernel, device.approximations);
   if (narrowChoices(kernel, invariance))
     invariance = Invariance(kernel, device.approximations);
-  if (foldConstants(invariance))
+  FailureOr<bool> folded = foldConstants(invariance);
+  if (failed(folded))
+    return failure();
+  if (*folded)
     invariance = Invariance(kernel, device.approximations);
 
   Hoisted hoisted(invariance, Level::Launch);
   if (hoisted.outputs.empty())
-    return {};
+    return success();
   if (device.hasOtherLauncher) {
     leaveOnDevice(hoisted, "only Sarek's runtime does the arithmetic among "
                            "arguments on the host, and this code is for "
                            "another launcher");
-    return {};
+    return success();
   }
   abi::Prologue prologue;
-  SmallVector<uint32_t> registers =
-      buildPrologue(hoisted.outputs, invariance, prologue);
-  if (!fitsArguments(kernel, hoisted, registers, device.argumentLimit)) {
+  auto registers = buildPrologue(hoisted.outputs, invariance, prologue);
+  if (failed(registers))
+    return failure();
+  if (!fitsArguments(kernel, hoisted, *registers, device.argumentLimit)) {
     leaveOnDevice(hoisted, "the arithmetic among arguments has more results "
                            "than a launch can pass");
-    return {};
+    return success();
   }
-  passAsArguments(kernel, hoisted.outputs, registers);
+  passAsArguments(kernel, hoisted.outputs, *registers);
   hoisted.eraseUnused();
-  return prologue;
+  result = std::move(prologue);
+  return success();
 }
 
 namespace {
@@ -195,7 +202,8 @@ struct HoistF64Pass : PassWrapper<HoistF64Pass, OperationPass<ModuleOp>> {
 
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>())
-      prologues.push_back(hoistF64(kernel, device));
+      if (failed(hoistF64(kernel, device, prologues.emplace_back())))
+        return signalPassFailure();
   }
 
   const DeviceOptions &device;

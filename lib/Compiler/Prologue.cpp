@@ -169,9 +169,9 @@ private:
 };
 } // namespace
 
-SmallVector<uint32_t> buildPrologue(ArrayRef<Value> outputs,
-                                    const Invariance &invariance,
-                                    abi::Prologue &prologue) {
+FailureOr<SmallVector<uint32_t>> buildPrologue(ArrayRef<Value> outputs,
+                                               const Invariance &invariance,
+                                               abi::Prologue &prologue) {
   Emitter b(outputs.front().getLoc(), outputs.front().getContext());
   OwningOpRef<scf::ExecuteRegionOp> holder =
       scf::ExecuteRegionOp::create(b, ValueRange(outputs).getTypes());
@@ -179,7 +179,8 @@ SmallVector<uint32_t> buildPrologue(ArrayRef<Value> outputs,
   copySlice(outputs, invariance, body, prologue.inputs);
   removeRepeats(*holder);
   // The library's own arithmetic gives the bits that a device would.
-  expandAllMath(*holder, MathTarget());
+  if (failed(expandAllMath(*holder, MathTarget())))
+    return failure();
   removeRepeats(*holder);
   return SmallVector<uint32_t>(Encoder(prologue).run(body));
 }

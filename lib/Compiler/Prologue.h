@@ -8,10 +8,10 @@
 namespace sarek {
 
 /// None of `outputs` varies. Returns the register of each, which equal ones
-/// share. The kernel is left as it is.
-SmallVector<uint32_t> buildPrologue(ArrayRef<Value> outputs,
-                                    const Invariance &invariance,
-                                    abi::Prologue &prologue);
+/// share. The kernel is left as it is. Fails if it passes the op budget.
+FailureOr<SmallVector<uint32_t>> buildPrologue(ArrayRef<Value> outputs,
+                                               const Invariance &invariance,
+                                               abi::Prologue &prologue);
 
 } // namespace sarek
 

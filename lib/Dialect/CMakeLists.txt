@@ -14,10 +14,12 @@ sarek_add_library(SarekDialect
   MemoryOps.cpp
   NumberOps.cpp
   PipelineOps.cpp
+  OpBudget.cpp
   OwnArrays.cpp
   Predication.cpp
   PrintFormat.cpp
   Rewriting.cpp
+  Statistic.cpp
   Syntax.cpp
   ThreadOps.cpp
   Types.cpp

@@ -134,8 +134,7 @@ private:
       if (!error)
         continue;
       // Even a compile error may be due to the device, as to a native body.
-      if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL,
-                              SAREK_ERROR_OUT_OF_MEMORY},
+      if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL},
                              sarekErrorCode(error)))
         return error;
       StringRef name = profile.backend->name;

@@ -34,7 +34,7 @@ LaunchTimer::Timing *LaunchTimer::begin(Receiver receiver) {
   return &timing;
 }
 
-void LaunchTimer::collect() {
+void LaunchTimer::poll() {
   // Only the oldest is queried, so a long queue costs one query for each
   // launch.
   while (!pending.empty() && pending.front().state != Timing::Launching) {

@@ -36,14 +36,9 @@ public:
   Timing *begin(Receiver receiver);
 
   /// Passes on the times of the launches that are complete.
-  void poll() {
-    if (!pending.empty())
-      collect();
-  }
+  void poll();
 
 private:
-  void collect();
-
   SarekDevice *device;
   std::list<Timing> pending, idle;
 };

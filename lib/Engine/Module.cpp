@@ -162,11 +162,12 @@ LogicalResult Module::parseTexts() {
 }
 
 Error Module::readSettings() {
-  StringRef check = getVariable("SAREK_CHECK");
-  if (!llvm::is_contained({"", "0", "1"}, check))
-    return makeError(SAREK_ERROR_ARGUMENT,
-                     "SAREK_CHECK must be 0 or 1, not '" + check + "'");
-  checked |= check == "1";
+  for (const char *name : {"SAREK_CHECK", "SAREK_PRINT_IR"})
+    if (StringRef value = getVariable(name);
+        !llvm::is_contained({"", "0", "1"}, value))
+      return makeError(SAREK_ERROR_ARGUMENT,
+                       Twine(name) + " must be 0 or 1, not '" + value + "'");
+  checked |= getVariable("SAREK_CHECK") == "1";
 
   StringRef mode = getVariable("SAREK_TUNE");
   if (tuning == SAREK_TUNING_DEFAULT)

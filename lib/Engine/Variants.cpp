@@ -5,6 +5,7 @@
 #include "InterpreterDevice.h"
 #include "sarek-abi/Text.h"
 #include "sarek-runtime/Profile.h"
+#include "sarek/Transforms/RunPasses.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 
@@ -110,7 +111,8 @@ Error Variants::compile(const Variant &variant, abi::Bundle &entry) {
 Error Variants::load(Variant &variant) {
   double start = sarekProfileNow();
   std::string entryKey = key + variant.assumptions.str() + variant.planText;
-  std::optional<abi::Bundle> entry = readCache(entryKey);
+  std::optional<abi::Bundle> entry =
+      shouldPrintIr() ? std::nullopt : readCache(entryKey);
   bool isCached = entry.has_value();
   if (Error error = isCached ? nullptr : compile(variant, entry.emplace()))
     return error;

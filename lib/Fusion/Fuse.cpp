@@ -2,6 +2,8 @@
 
 #include "Fuser.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/OpBudget.h"
+#include "sarek/Dialect/Statistic.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_FUSEPASS
@@ -47,19 +49,33 @@ static std::string describeFusion(const Stage &stage, const Fuser &fuser,
   return text;
 }
 
-static void fuseRun(ArrayRef<LaunchOp> launches, const InlinedKernels &kernels,
-                    const KnownArrays &known, SymbolTable &symbols,
-                    SmallVectorImpl<FusionRemark> &remarks) {
+/// Returns how many of the launches it has fused.
+static int64_t fuseRun(ArrayRef<LaunchOp> launches,
+                       const InlinedKernels &kernels, const KnownArrays &known,
+                       SymbolTable &symbols,
+                       SmallVectorImpl<FusionRemark> &remarks) {
+  // Each launch gets its own copy of its kernel.
+  int64_t ops = 0;
+  for (LaunchOp launch : launches) {
+    ops += countOps(kernels.getKernel(launch));
+    if (ops <= kOpBudget)
+      continue;
+    remarks.push_back(
+        {launch.getLoc(),
+         "these launches are not fused: together they have more than " +
+             std::to_string(kOpBudget) + " ops"});
+    return 0;
+  }
   HostValues host(launches, known);
   Fuser fuser(host);
   for (LaunchOp launch : launches)
     fuser.stages.push_back(kernels.instantiate(launch, host));
   fuser.run();
-  bool changed = false;
+  DenseSet<LaunchOp> fused;
   for (const std::unique_ptr<Stage> &stage : fuser.stages) {
     if (!stage->changed)
       continue;
-    changed = true;
+    fused.insert_range(stage->launches);
     fuser.assumptions.add(stage->assumptions);
     remarks.push_back(
         {stage->launches.back().getLoc(), describeFusion(*stage, fuser, host)});
@@ -69,8 +85,8 @@ static void fuseRun(ArrayRef<LaunchOp> launches, const InlinedKernels &kernels,
         host.getSize(array, axis);
   }
   fuser.explain(remarks);
-  if (!changed)
-    return;
+  if (fused.empty())
+    return 0;
 
   Emitter &b = host.builder;
   auto launchFused = [&] {
@@ -94,23 +110,25 @@ static void fuseRun(ArrayRef<LaunchOp> launches, const InlinedKernels &kernels,
   }
   for (LaunchOp launch : launches)
     launch.erase();
+  return fused.size();
 }
 
-LogicalResult fusePipeline(PipelineOp pipeline,
-                           SmallVectorImpl<FusionRemark> &remarks,
-                           const KnownArrays &known) {
+FailureOr<int64_t> fusePipeline(PipelineOp pipeline,
+                                SmallVectorImpl<FusionRemark> &remarks,
+                                const KnownArrays &known) {
   SmallVector<SmallVector<LaunchOp>> runs = findRuns(pipeline);
   if (pipeline.getUnfused() || runs.empty())
-    return success();
+    return 0;
   SymbolTable symbols(pipeline->getParentOp());
   InlinedKernels kernels;
   if (failed(kernels.prepare(pipeline, symbols)))
     return failure();
+  int64_t fused = 0;
   for (ArrayRef<LaunchOp> run : runs)
-    fuseRun(run, kernels, known, symbols, remarks);
+    fused += fuseRun(run, kernels, known, symbols, remarks);
   // What is left stays as it is: fusing the fallback again would be futile.
   pipeline.setUnfused(true);
-  return success();
+  return fused;
 }
 
 namespace {
@@ -119,9 +137,12 @@ struct FusePass : impl::FusePassBase<FusePass> {
 
   void runOnOperation() override {
     SmallVector<FusionRemark> found;
-    for (PipelineOp pipeline : getOperation().getOps<PipelineOp>())
-      if (failed(fusePipeline(pipeline, found)))
+    for (PipelineOp pipeline : getOperation().getOps<PipelineOp>()) {
+      FailureOr<int64_t> fused = fusePipeline(pipeline, found);
+      if (failed(fused))
         return signalPassFailure();
+      fusedLaunches += *fused;
+    }
     if (!remarks)
       return;
     for (const FusionRemark &remark : found) {

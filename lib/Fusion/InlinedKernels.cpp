@@ -5,6 +5,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
+#include "sarek/Transforms/RunPasses.h"
 
 namespace sarek::fusion {
 
@@ -45,10 +46,7 @@ LogicalResult InlinedKernels::prepare(PipelineOp pipeline,
     kernelOfLaunch[launch] = kernel;
   }
 
-  PassManager passes(module.get()->getName());
-  passes.enableVerifier(false);
-  addInliningPasses(passes);
-  return passes.run(*module);
+  return runPasses(*module, addInliningPasses);
 }
 
 MemRefType getParameterType(Value array) {

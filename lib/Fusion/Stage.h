@@ -98,6 +98,9 @@ class InlinedKernels {
 public:
   /// Copies the kernels that `pipeline` launches, and inlines their calls.
   LogicalResult prepare(PipelineOp pipeline, SymbolTable &symbols);
+  KernelOp getKernel(LaunchOp launch) const {
+    return kernelOfLaunch.at(launch);
+  }
   std::unique_ptr<Stage> instantiate(LaunchOp launch, HostValues &host) const;
 
 private:

@@ -14,6 +14,7 @@
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
+#include "sarek/Transforms/RunPasses.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTGPUTOSAREKPASS
@@ -107,8 +108,8 @@ static LogicalResult convertContents(gpu::GPUModuleOp module) {
       return failure();
     auto source = dyn_cast<gpu::GPUFuncOp>(op);
     Operation *function = source ? convertFunction(source) : &op;
-    lowerThreadOps(function);
-    if (failed(lowerMemoryOps(function)) || failed(scalarizeVectors(function)))
+    if (failed(lowerThreadOps(function)) || failed(lowerMemoryOps(function)) ||
+        failed(scalarizeVectors(function)))
       return failure();
   }
   return success();
@@ -229,9 +230,9 @@ void registerImportDialects(DialectRegistry &registry) {
 LogicalResult importGpuDialect(ModuleOp module) {
   if (!containsOp<gpu::GPUModuleOp, gpu::LaunchOp>(module))
     return success();
-  PassManager passes(module->getName());
-  passes.addPass(createConvertGpuToSarekPass());
-  return passes.run(module);
+  return runPasses(module, [](OpPassManager &passes) {
+    passes.addPass(createConvertGpuToSarekPass());
+  });
 }
 
 } // namespace sarek

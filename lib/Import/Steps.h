@@ -4,7 +4,7 @@
 #define SAREK_LIB_IMPORT_STEPS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/OpBudget.h"
 
 namespace sarek::import {
 
@@ -22,7 +22,7 @@ LogicalResult lowerIndexing(Operation *root);
 LogicalResult structureControlFlow(Operation *function);
 
 /// Lowers ids, barriers, shuffles, reductions, assertions and prints.
-void lowerThreadOps(Operation *function);
+LogicalResult lowerThreadOps(Operation *function);
 
 /// Lowers allocations, copies, and the atomics that the dialect lacks.
 LogicalResult lowerMemoryOps(Operation *function);

@@ -229,8 +229,8 @@ static Replacement lowerThreadOp(Emitter &b, Operation *op) {
       .Default([&](Operation *) { return lowerId(b, op); });
 }
 
-void lowerThreadOps(Operation *function) {
-  rewriteOps(function, lowerThreadOp);
+LogicalResult lowerThreadOps(Operation *function) {
+  return expandOps(function, lowerThreadOp);
 }
 
 } // namespace sarek::import

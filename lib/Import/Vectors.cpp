@@ -371,9 +371,9 @@ LogicalResult scalarizeVectors(Operation *function) {
   auto kernel = dyn_cast<KernelOp>(function);
   if (function->walk([](Operation *op) { return WalkResult(checkVectors(op)); })
           .wasInterrupted() ||
-      (kernel && failed(checkArguments(kernel))))
+      (kernel && failed(checkArguments(kernel))) ||
+      failed(expandOps(function, scalarize)))
     return failure();
-  rewriteOps(function, scalarize);
   // Only ops that pass a value on may be left with a vector.
   WalkResult left = function->walk([](Operation *op) -> WalkResult {
     if (!isa_and_nonnull<vector::VectorDialect, arith::ArithDialect>(

@@ -59,7 +59,8 @@ std::string findMisfit(KernelOp kernel, const Plan &plan,
                          sharedLimit);
   if (getLocalBytes(kernel) * plan.getCopies() > kMaxLocalBytes)
     return "the local arrays would be too large";
-  if (countOps(kernel) * plan.getCopies() > kMaxOps)
+  if (countOps(kernel) * plan.getCopies() > kMaxOps ||
+      !OpBudget(kernel).tryToCopy(kernel, plan.getCopies() - 1))
     return "the code would be too long";
   return "";
 }
@@ -140,6 +141,7 @@ struct CoarsenPass : impl::CoarsenPassBase<CoarsenPass> {
                       << "' is not followed: " << misfit;
       return;
     }
+    ++coarsenedKernels;
     kernel->setAttrs(copy.get()->getAttrDictionary());
     kernel.getRegion().takeBody(copy->getRegion());
     explain(kernel) << "each thread does the work of " << plan->getCopies()

@@ -39,7 +39,8 @@ public:
         invariant.insert(argument);
   }
 
-  void run() {
+  /// Returns the number of wide accesses that it has made.
+  int64_t run() {
     SmallVector<Block *> blocks;
     kernel.walk([&](Block *block) { blocks.push_back(block); });
     // The indices are analyzed first: they must not name a value that is made
@@ -62,6 +63,7 @@ public:
           op.erase();
     if (wide != 0)
       explain(kernel) << wide << " accesses move several elements at once";
+    return wide;
   }
 
 private:
@@ -235,7 +237,7 @@ struct CombineAccessesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    AccessCombiner(getOperation(), getAnalysis<Ranges>()).run();
+    wideAccesses += AccessCombiner(getOperation(), getAnalysis<Ranges>()).run();
   }
 };
 

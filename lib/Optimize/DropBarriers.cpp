@@ -46,7 +46,7 @@ struct Phase {
 } // namespace
 
 /// Barriers in nested regions may not run, so they end no phase here.
-static void dropBarriers(Block &block) {
+static void dropBarriers(Block &block, const Statistic &dropped) {
   bool isNested = !isa<KernelOp>(block.getParentOp());
   SmallVector<BarrierOp> barriers(block.getOps<BarrierOp>());
   if (barriers.empty())
@@ -66,6 +66,7 @@ static void dropBarriers(Block &block) {
     explain(barrier) << "this barrier orders nothing, and is dropped";
     phases[i + 1].add(phases[i]);
     barrier.erase();
+    ++dropped;
   }
 }
 
@@ -74,7 +75,8 @@ struct DropBarriersPass : impl::DropBarriersPassBase<DropBarriersPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    getOperation().walk([](Block *block) { dropBarriers(*block); });
+    getOperation().walk(
+        [&](Block *block) { dropBarriers(*block, droppedBarriers); });
   }
 };
 } // namespace

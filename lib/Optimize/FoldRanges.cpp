@@ -61,7 +61,7 @@ namespace {
 class Folder {
 public:
   Folder(KernelOp kernel, bool unrollAll)
-      : b(kernel), ranges(kernel), unrollAll(unrollAll) {}
+      : b(kernel), budget(kernel), ranges(kernel), unrollAll(unrollAll) {}
 
   void run(KernelOp kernel) {
     visit(*kernel.getBody());
@@ -73,6 +73,8 @@ public:
       explain(kernel) << "the launch decides " << guards
                       << (guards == 1 ? " branch" : " branches");
   }
+
+  int64_t guards = 0, unrolled = 0;
 
 private:
   /// What replaces an op is put before it, and is visited next.
@@ -193,12 +195,14 @@ private:
       return false;
     int64_t limit = unrollAll ? kMaxLoopOps : kMaxBarrierLoopOps;
     int64_t added = trips * countOps(loop);
-    if (added > std::min(limit, budget) || getUnrolledSize(loop) > limit) {
+    if (added > std::min(limit, spareOps) || getUnrolledSize(loop) > limit ||
+        !budget.tryToCopy(loop, trips)) {
       explain(loop) << "the loop's " << trips
                     << " trips are not unrolled, as the code would be too long";
       return false;
     }
-    budget -= added;
+    spareOps -= added;
+    ++unrolled;
     explain(loop) << "the loop's " << trips << " trips are unrolled";
     return true;
   }
@@ -211,10 +215,10 @@ private:
       return;
     int64_t ops = countOps(loop);
     int64_t factor = llvm::bit_floor<uint64_t>(std::min(
-        {kMaxPartialFactor, std::min(kMaxPartialOps, budget) / ops, trips}));
+        {kMaxPartialFactor, std::min(kMaxPartialOps, spareOps) / ops, trips}));
     if (factor < 2)
       return;
-    budget -= factor * ops;
+    spareOps -= factor * ops;
     loop->setAttr(SarekDialect::kUnroll, b.getI64IntegerAttr(factor));
     explain(loop) << "the loop runs " << factor << " trips at a time";
   }
@@ -238,10 +242,10 @@ private:
   }
 
   Emitter b;
+  OpBudget budget;
   Ranges ranges;
   bool unrollAll;
-  int64_t budget = kMaxGrowth;
-  int64_t guards = 0;
+  int64_t spareOps = kMaxGrowth;
   SmallVector<Operation *> replaced;
 };
 
@@ -253,7 +257,10 @@ struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
     gatherIds(kernel);
-    Folder(kernel, unrollAll).run(kernel);
+    Folder folder(kernel, unrollAll);
+    folder.run(kernel);
+    decidedBranches += folder.guards;
+    unrolledLoops += folder.unrolled;
   }
 };
 

@@ -62,8 +62,10 @@ public:
         invariant.insert(argument);
   }
 
-  void run() {
+  void run(const Statistic &loads, const Statistic &stores) {
     visit(*kernel.getBody());
+    loads += llvm::count_if(dead, llvm::IsaPred<LoadOp>);
+    stores += droppedStores;
     for (Operation *op : dead)
       op->erase();
     if (droppedStores != 0)
@@ -176,7 +178,8 @@ struct ForwardAccessesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    Forwarder(getOperation(), getAnalysis<IndexAnalysis>()).run();
+    Forwarder(getOperation(), getAnalysis<IndexAnalysis>())
+        .run(forwardedLoads, droppedStores);
   }
 };
 

@@ -12,12 +12,6 @@ FailureOr<Plan> getPlan(KernelOp kernel) {
   return *plan;
 }
 
-int64_t countOps(Operation *root) {
-  int64_t count = 0;
-  root->walk([&](Operation *) { ++count; });
-  return count;
-}
-
 bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
 
 bool containsLoop(Region &region) {

@@ -5,17 +5,15 @@
 
 #include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/OpBudget.h"
+#include "sarek/Dialect/Statistic.h"
 #include "sarek/Optimize/Passes.h"
 
 namespace sarek {
 
 /// The widest access of a GPU, in bytes.
 constexpr int64_t kWideBytes = 16;
-
-/// The ops in `root`, itself included.
-int64_t countOps(Operation *root);
 
 bool isLoop(Operation *op);
 bool containsLoop(Region &region);

@@ -11,7 +11,7 @@ function(sarek_add_backend)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/Passes.td")
     set(LLVM_TARGET_DEFINITIONS Passes.td)
     mlir_tablegen(Passes.h.inc -gen-pass-decls -name Sarek${folder}
-      EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS})
+      EXTRA_INCLUDES "${PROJECT_SOURCE_DIR}/include" ${MLIR_INCLUDE_DIRS})
   endif()
   sarek_add_library(${name} ${ARG_UNPARSED_ARGUMENTS} ${TABLEGEN_OUTPUT}
     LINK SarekAbi SarekConversion SarekOptimize ${ARG_LINK})

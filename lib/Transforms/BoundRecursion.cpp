@@ -375,8 +375,8 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
   }
 
   /// A helper's shared arrays belong to the frame that calls it.
-  static LogicalResult inlineSharedArrays(FuncOp function,
-                                          SymbolTable &symbols) {
+  static LogicalResult inlineSharedArrays(FuncOp function, SymbolTable &symbols,
+                                          OpBudget &budget) {
     for (CallOp call : collectOps<CallOp>(function)) {
       FunctionOpInterface callee = getCallee(call, symbols);
       SmallVector<FunctionOpInterface> reached =
@@ -387,9 +387,9 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
           }))
         continue;
       auto helper = dyn_cast<FuncOp>(callee.getOperation());
-      if (helper && failed(inlineSharedArrays(helper, symbols)))
+      if (helper && failed(inlineSharedArrays(helper, symbols, budget)))
         return failure();
-      if (failed(inlineCall(call, helper)))
+      if (failed(inlineCall(call, helper, budget)))
         return failure();
     }
     return success();
@@ -397,6 +397,7 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    OpBudget budget(getOperation());
     SmallVector<FunctionOpInterface> bounded;
     for (FuncOp function : getOperation().getOps<FuncOp>())
       if (function.getMaxDepth())
@@ -415,8 +416,9 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
       structureExits(*function.getBody(), function.getResultTypes(),
                      function.getLoc());
       // Dead code may have held the only recursive call.
-      if (recurses() && (failed(inlineSharedArrays(function, symbols)) ||
-                         failed(StateMachine(function).build())))
+      if (recurses() &&
+          (failed(inlineSharedArrays(function, symbols, budget)) ||
+           failed(StateMachine(function).build())))
         return signalPassFailure();
       function.removeMaxDepthAttr();
     }

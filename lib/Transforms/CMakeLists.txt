@@ -23,6 +23,7 @@ sarek_add_library(SarekTransforms
   LowerFaults.cpp
   Monomorphize.cpp
   NormalizeLoops.cpp
+  RunPasses.cpp
   SelectIntrinsics.cpp
   SizeArrays.cpp
   Specialize.cpp

@@ -3,8 +3,8 @@
 #ifndef SAREK_LIB_TRANSFORMS_CONTROL_H
 #define SAREK_LIB_TRANSFORMS_CONTROL_H
 
+#include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/OpQueries.h"
-#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -21,7 +21,7 @@ NameLoc getExitOfFlag(Value constant);
 
 /// Replaces `call` by the body of `callee`. Fails, with an error, if that is
 /// null or still has type parameters or early exits.
-LogicalResult inlineCall(CallOp call, FuncOp callee);
+LogicalResult inlineCall(CallOp call, FuncOp callee, OpBudget &budget);
 
 /// Fails, with an error, if one of `functions` would nest too deeply once it is
 /// lowered. Callees come before their callers.

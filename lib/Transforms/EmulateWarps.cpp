@@ -4,8 +4,8 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/Predication.h"
-#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -32,12 +32,12 @@ public:
         warps(llvm::divideCeilSigned(threads, kWarpSize)),
         firstPart(warps * kWarpSize), cellCount(firstPart + warps * kParts) {}
 
-  void run() {
+  LogicalResult run() {
     createCells();
     // A warp agrees with itself on the path to a warp op.
     if (warps > 1)
       keepWarpsTogether();
-    rewriteOps(kernel, [&](Emitter &b, Operation *op) -> Replacement {
+    return expandOps(kernel, [&](Emitter &b, Operation *op) -> Replacement {
       if (!isa<WarpBarrierOp>(op))
         return synchronizesWarp(op) ? Values{emulate(b, op)} : Replacement();
       return BarrierOp::create(b)->getResults();
@@ -205,7 +205,8 @@ struct EmulateWarpsPass : impl::EmulateWarpsPassBase<EmulateWarpsPass> {
                        "before this pass");
       return signalPassFailure();
     }
-    WarpEmulator(kernel, *threads).run();
+    if (failed(WarpEmulator(kernel, *threads).run()))
+      signalPassFailure();
   }
 };
 

@@ -3,7 +3,7 @@
 
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
-#include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/OpBudget.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -52,16 +52,13 @@ public:
         maxThreads(countBlockThreads(kernel).value_or(kMaxBlockThreads)),
         keepWarpReductions(keepWarpReductions) {}
 
-  void run() {
-    kernel.walk([&](Operation *op) {
-      b.setInsertionPoint(op);
-      b.setLoc(op->getLoc());
-      if (isa<WarpBarrierOp>(op) && maxThreads == 1) {
-        op->erase();
-      } else if (Value result = expand(op)) {
-        op->getResult(0).replaceAllUsesWith(result);
-        op->erase();
-      }
+  LogicalResult run() {
+    return expandOps(kernel, [&](Emitter &at, Operation *op) -> Replacement {
+      b = at;
+      if (isa<WarpBarrierOp>(op) && maxThreads == 1)
+        return Values();
+      Value result = expand(op);
+      return result ? Replacement(Values{result}) : std::nullopt;
     });
   }
 
@@ -187,7 +184,8 @@ struct ExpandCollectivesPass
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
     narrowSums(getOperation());
-    Expander(getOperation(), keepWarpReductions).run();
+    if (failed(Expander(getOperation(), keepWarpReductions).run()))
+      signalPassFailure();
   }
 };
 

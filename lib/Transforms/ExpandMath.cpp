@@ -13,9 +13,9 @@ struct ExpandMathPass : impl::ExpandMathPassBase<ExpandMathPass> {
   using ExpandMathPassBase::ExpandMathPassBase;
 
   void runOnOperation() override {
-    if (failed(requireCoreForm(getOperation())))
-      return signalPassFailure();
-    expandAllMath(getOperation(), {approximations});
+    if (failed(requireCoreForm(getOperation())) ||
+        failed(expandAllMath(getOperation(), {approximations})))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -102,24 +102,33 @@ LogicalResult Flattener::run() {
   flattenArguments(*entry);
   createArrays(body);
   for (Operation &op : body)
-    flattenOp(&op);
+    if (failed(flattenOp(&op)))
+      return failure();
   body.erase();
   return failure(refused);
 }
 
 Values Flattener::flattenBlock(Block &block, ValueRange arguments) {
   bind(block.getArguments(), arguments);
-  for (Operation &op : block.without_terminator())
-    flattenOp(&op);
+  for (Operation &op : block.without_terminator()) {
+    if (succeeded(flattenOp(&op)))
+      continue;
+    // The op that holds the block is still built, so it needs values.
+    Values undefined;
+    for (Type type : block.back().getOperandTypes())
+      undefined.append(b.undefs(getPartTypes(type)));
+    return undefined;
+  }
   b.setLoc(block.getParentOp()->getLoc());
   return getParts(block.back().getOperands());
 }
 
-void Flattener::flattenOp(Operation *op) {
+LogicalResult Flattener::flattenOp(Operation *op) {
   b.setLoc(op->getLoc());
   if (!flattenControl(op) && !flattenAccess(op) && !flattenView(op) &&
       !flattenAggregate(op) && !flattenComplex(op))
     flattenScalar(op);
+  return budget.check(op->getLoc());
 }
 
 bool Flattener::flattenControl(Operation *op) {

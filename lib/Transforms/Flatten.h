@@ -5,6 +5,7 @@
 
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpBudget.h"
 
 namespace sarek {
 
@@ -25,8 +26,8 @@ int64_t getScale(Type element);
 class Flattener {
 public:
   Flattener(KernelOp kernel, bool checked)
-      : kernel(kernel), b(kernel.getLoc(), kernel.getContext()),
-        checked(checked) {}
+      : kernel(kernel), budget(kernel),
+        b(kernel.getLoc(), kernel.getContext(), &budget), checked(checked) {}
 
   LogicalResult run();
 
@@ -50,7 +51,7 @@ private:
   // Flatten.cpp: arguments, control flow and scalar ops.
   void flattenArguments(Block &entry);
   Values flattenBlock(Block &block, ValueRange arguments = {});
-  void flattenOp(Operation *op);
+  LogicalResult flattenOp(Operation *op);
   bool flattenControl(Operation *op);
   void flattenScalar(Operation *op);
   SmallVector<Type> getPartTypes(Type type);
@@ -103,6 +104,7 @@ private:
   void checkWritable(Value buffer);
 
   KernelOp kernel;
+  OpBudget budget;
   Emitter b;
   bool checked;
   bool refused = false;

@@ -4,15 +4,14 @@
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
+#include "sarek/Dialect/OpBudget.h"
+#include "sarek/Dialect/Statistic.h"
 #include "sarek/Transforms/Helpers.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_INLINEPASS
 #include "sarek/Transforms/Passes.h.inc"
-
-/// Calls that each call the next one twice grow exponentially.
-static constexpr uint64_t kMaxInlinedOps = 200000;
 
 /// Adds the copies of the callee's own calls to `calls`.
 static Values cloneBody(Emitter &b, FuncOp callee, CallOp call,
@@ -59,8 +58,9 @@ static LogicalResult checkCallee(CallOp call, FuncOp callee) {
   return success();
 }
 
-LogicalResult inlineCall(CallOp call, FuncOp callee) {
-  if (failed(checkCallee(call, callee)))
+LogicalResult inlineCall(CallOp call, FuncOp callee, OpBudget &budget) {
+  if (failed(checkCallee(call, callee)) ||
+      failed(budget.check(call.getLoc(), countOps(callee))))
     return failure();
   replaceCall(call, callee);
   return success();
@@ -89,18 +89,17 @@ static Value inlineTable(Emitter &b, memref::GlobalOp global) {
 namespace {
 struct InlinePass : impl::InlinePassBase<InlinePass> {
   LogicalResult checkCalls(FunctionOpInterface function, SymbolTable &symbols) {
-    uint64_t size = 0;
-    function->walk([&](Operation *) { ++size; });
+    int64_t size = countOps(function);
     for (CallOp call : collectOps<CallOp>(function)) {
       auto callee = dyn_cast<FuncOp>(getCallee(call, symbols).getOperation());
       // Callees come first, unless they recur.
       if (!sizes.contains(callee))
         callee = nullptr;
       size += sizes.lookup(callee);
-      if (size > kMaxInlinedOps)
+      if (size > kInliningBudget)
         return call.emitError("inlining this call takes '")
-               << function.getName() << "' past the limit of " << kMaxInlinedOps
-               << " ops";
+               << function.getName() << "' past the limit of "
+               << kInliningBudget << " ops";
       if (failed(checkCallee(call, callee)))
         return failure();
     }
@@ -126,6 +125,13 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     for (FunctionOpInterface function : getReachableFunctions(kernels, symbols))
       if (!function.isExternal() && failed(checkCalls(function, symbols)))
         return signalPassFailure();
+    OpBudget budget(module);
+    for (FunctionOpInterface kernel : kernels) {
+      int64_t added = sizes[kernel] - countOps(kernel);
+      if (failed(budget.check(kernel.getLoc(), added)))
+        return signalPassFailure();
+      inlinedOps += added;
+    }
     llvm::SetVector<Operation *> tables;
     for (FunctionOpInterface kernel : kernels) {
       inlineCalls(kernel, symbols);
@@ -147,7 +153,7 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
   }
 
   /// The ops that each checked function comes to, with its callees'.
-  DenseMap<Operation *, uint64_t> sizes;
+  DenseMap<Operation *, int64_t> sizes;
 };
 } // namespace
 

@@ -3,6 +3,7 @@
 #include "Control.h"
 #include "DeviceLog.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/OpBudget.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -18,11 +19,14 @@ namespace {
 class FaultLowering {
 public:
   explicit FaultLowering(KernelOp kernel)
-      : kernel(kernel), b(kernel.getLoc(), kernel.getContext()), log(kernel) {}
+      : kernel(kernel), budget(kernel),
+        b(kernel.getLoc(), kernel.getContext(), &budget), log(kernel) {}
 
-  void run() {
+  LogicalResult run() {
     for (PrintfOp print : collectOps<PrintfOp>(kernel)) {
       moveTo(print);
+      if (failed(budget.check(print.getLoc())))
+        return failure();
       log.recordPrint(b, print);
       print.erase();
     }
@@ -34,6 +38,7 @@ public:
         op.moveBefore(&body.front());
     lower(body, Level::Block, /*endsScope=*/true);
     structureExits(body, {}, kernel.getLoc());
+    return budget.check(kernel.getLoc());
   }
 
 private:
@@ -108,6 +113,8 @@ private:
 
   void leaveAtFaults(Block &scope) {
     scope.walk([&](CheckOp check) {
+      if (failed(budget.check(check.getLoc())))
+        return;
       moveTo(check);
       b.ifThen(b.bitNot(check.getCondition()), [&] {
         log.recordFault(b, check);
@@ -212,6 +219,7 @@ private:
   }
 
   KernelOp kernel;
+  OpBudget budget;
   Emitter b;
   DeviceLog log;
   /// A word in shared memory, set once a thread of the block has faulted.
@@ -222,8 +230,9 @@ struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (containsOp<CheckOp, PrintfOp>(getOperation()))
-      FaultLowering(getOperation()).run();
+    if (containsOp<CheckOp, PrintfOp>(getOperation()) &&
+        failed(FaultLowering(getOperation()).run()))
+      signalPassFailure();
   }
 };
 

@@ -6,7 +6,9 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/Refusal.h"
+#include "sarek/Dialect/Statistic.h"
 #include "sarek/Transforms/Passes.h"
 
 #include <deque>
@@ -127,9 +129,10 @@ namespace {
 
 class Monomorphizer {
 public:
-  explicit Monomorphizer(ModuleOp module) : module(module), symbols(module) {}
+  explicit Monomorphizer(ModuleOp module)
+      : module(module), symbols(module), budget(module) {}
 
-  LogicalResult run() {
+  LogicalResult run(const Statistic &madeInstances) {
     for (auto function : module.getOps<FunctionOpInterface>())
       if (isa<KernelOp, FuncOp>(function) && !function.isExternal() &&
           getTypeParams(function).empty())
@@ -138,6 +141,7 @@ public:
     for (size_t i = 0; i < instances.size(); ++i)
       if (failed(bindCalls(instances[i])))
         return failure();
+    madeInstances += copies.size();
     eraseOriginals();
     return success();
   }
@@ -182,7 +186,8 @@ private:
     FuncOp &copy = copies[{original, Builder(module).getTypeArrayAttr(types)}];
     if (copy)
       return copy;
-    if (failed(checkChain(original, caller, call)))
+    if (failed(checkChain(original, caller, call)) ||
+        failed(budget.check(call.getLoc(), countOps(original))))
       return failure();
 
     std::string name = original.getName().str();
@@ -270,13 +275,14 @@ private:
 
   ModuleOp module;
   SymbolTable symbols;
+  OpBudget budget;
   std::deque<Instance> instances;
   DenseMap<std::pair<Operation *, Attribute>, FuncOp> copies;
 };
 
 struct MonomorphizePass : impl::MonomorphizePassBase<MonomorphizePass> {
   void runOnOperation() override {
-    if (failed(Monomorphizer(getOperation()).run()))
+    if (failed(Monomorphizer(getOperation()).run(madeInstances)))
       signalPassFailure();
   }
 };

@@ -4,6 +4,8 @@
 #include "sarek/Analysis/Counters.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpBudget.h"
+#include "sarek/Dialect/Statistic.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -86,25 +88,31 @@ static bool isShort(scf::ForOp loop) {
          });
 }
 
-static int64_t getUnrollFactor(scf::ForOp loop, bool unrollShort) {
+static int64_t getUnrollFactor(scf::ForOp loop, bool unrollShort,
+                               OpBudget &budget) {
   auto hint =
       dyn_cast_or_null<IntegerAttr>(loop->removeAttr(SarekDialect::kUnroll));
   if (!hint)
-    return unrollShort && isShort(loop) ? kShortFactor : 1;
-  int64_t ops = 0;
-  loop->walk([&](Operation *) { ++ops; });
+    return unrollShort && isShort(loop) && budget.tryToCopy(loop, kShortFactor)
+               ? kShortFactor
+               : 1;
   auto factor = static_cast<int64_t>(hint.getValue().getZExtValue());
   unsigned width = getBitWidth(loop.getStep().getType());
-  if (factor * ops <= kMaxUnrolledOps && llvm::isIntN(width, factor))
+  if (factor * countOps(loop) > kMaxUnrolledOps || !llvm::isIntN(width, factor))
+    emitRemark(loop.getLoc(), "the loop is not unrolled: ")
+        << factor << " copies are more than its counter or the limit of "
+        << kMaxUnrolledOps << " ops allows";
+  else if (factor > 1 && !budget.tryToCopy(loop, factor))
+    emitRemark(
+        loop.getLoc(),
+        "the loop is not unrolled: the kernel would be too near the limit of ")
+        << kOpBudget << " ops";
+  else
     return factor;
-  emitRemark(loop.getLoc(), "the loop is not unrolled: ")
-      << factor << " copies are more than its counter or the limit of "
-      << kMaxUnrolledOps << " ops allows";
   return 1;
 }
 
-static void normalize(scf::ForOp loop, bool unrollShort) {
-  int64_t factor = getUnrollFactor(loop, unrollShort);
+static void normalize(scf::ForOp loop, int64_t factor) {
   int64_t step = getConstant(loop.getStep()).value_or(0);
   if (factor > 1)
     return countTrips(loop, factor);
@@ -134,7 +142,12 @@ struct NormalizeLoopsPass : impl::NormalizeLoopsPassBase<NormalizeLoopsPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    getOperation().walk([&](scf::ForOp loop) { normalize(loop, unrollShort); });
+    OpBudget budget(getOperation());
+    getOperation().walk([&](scf::ForOp loop) {
+      int64_t factor = getUnrollFactor(loop, unrollShort, budget);
+      unrolledLoops += factor > 1;
+      normalize(loop, factor);
+    });
   }
 };
 } // namespace

@@ -200,54 +200,43 @@ PRELUDE = """
 """
 
 
-def test_a_compile_without_host_memory(run_python):
-    run_python(
-        PRELUDE
-        + """
-    make(1)[1, 64](x)
-    expected, refusals = 1, 0
-    for step, room in enumerate([0, 1, 2, 4, 8, 256], 2):
-        add = make(step)
-        add.specialize(x)
-        with room_of(room):
-            try:
-                add[1, 64](x)
-                expected += step
-            except (sk.LaunchError, MemoryError):
-                refusals += 1
-        add[1, 64](x)
-        expected += step
-        assert (x == expected).all()
-    assert 0 < refusals < 6
-    """
-    )
-
-
 @pytest.mark.parametrize("thread", ["main", "other"])
-def test_a_compile_that_outgrows_host_memory(run_python, thread):
+def test_a_compile_past_the_op_budget(run_python, thread):
+    """Without the budget, this kernel would take far more than the room."""
     run_python(
         PRELUDE
         + """
     import sys
     from concurrent.futures import ThreadPoolExecutor
 
+    def power(p):
+        return p**p
+
+    def twice(inner):
+        def both(p):
+            return inner(inner(p))
+        return both
+
+    many = power
+    for _ in range(15):
+        many = twice(many)
+
     @sk.kernel
     def powers(y):
-        p = y[sk.global_id.x]
-        for _ in sk.unroll(range(1024)):
-            p = ((p + 1) ** p) ** p
-        y[sk.global_id.x] = p
+        y[sk.global_id.x] = many(y[sk.global_id.x])
 
     def work():
-        y = np.ones(64)
-        powers.specialize(y)
-        with room_of(160 if sys.argv[1] == "main" else 320):
+        y = np.full(64, 2.0)
+        with room_of(2000):
             try:
                 powers[1, 64](y)
-            except sk.LaunchError as error:
-                assert "too little memory" in str(error)
+            except sk.CompileError as error:
+                assert "past the limit of 4000000 ops" in str(error), error
+                assert "return p**p" in str(error), error
+            else:
+                raise AssertionError("the kernel was compiled")
             make(2)[1, 64](x)
-        assert (y == 1).all() and (x == 3).all()
+        assert (y == 2).all() and (x == 3).all()
 
     make(1)[1, 64](x)
     work() if sys.argv[1] == "main" else ThreadPoolExecutor().submit(work).result()

@@ -8,6 +8,8 @@
 #include "sarek/Compiler/Registration.h"
 #include "sarek/Compiler/Source.h"
 #include "sarek/Dialect/Ops.h"
+#include "sarek/Transforms/RunPasses.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
@@ -22,9 +24,13 @@ static LogicalResult optimize(const std::string &inputName,
     llvm::errs() << toString(source.takeError()) << '\n';
     return failure();
   }
+  auto asked = MlirOptMainConfig::createFromCLOptions(), config = asked;
+  config.setPassPipelineSetupFn([&](PassManager &passes) {
+    sarek::addInstrumentation(passes);
+    return asked.setupPassPipeline(passes);
+  });
   auto run = [&](raw_ostream &out) {
-    return MlirOptMain(out, std::move(*source), registry,
-                       MlirOptMainConfig::createFromCLOptions());
+    return MlirOptMain(out, std::move(*source), registry, config);
   };
   if (outputName == "-")
     return run(llvm::outs());
@@ -66,11 +72,18 @@ int main(int argc, char **argv) {
   });
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "Sarek's optimizer\n", registry);
+  // MLIR's own report would be empty: see Statistic.h.
+  auto &printsStatistics = *static_cast<llvm::cl::opt<bool> *>(
+      llvm::cl::getRegisteredOptions().lookup("mlir-pass-statistics"));
+  if (std::exchange(printsStatistics.getValue(), false))
+    llvm::EnableStatistics(/*DoPrintOnExit=*/false);
 
   try {
     LogicalResult result = failure();
     sarek::runOnLargeStack(
         [&] { result = optimize(inputName, outputName, registry); });
+    if (llvm::AreStatisticsEnabled())
+      llvm::PrintStatistics(llvm::errs());
     return failed(result);
   } catch (const sarek::abi::FileError &failure) {
     llvm::errs() << "sarek-opt: error: " << failure.what() << '\n';

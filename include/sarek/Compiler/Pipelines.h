@@ -20,10 +20,6 @@ void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device);
 /// generators lower. No later pass changes a kernel's slots.
 void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device);
 
-/// Runs the passes that `addPasses` adds, and verifies the result.
-LogicalResult runPasses(ModuleOp module,
-                        function_ref<void(OpPassManager &)> addPasses);
-
 /// Registers the dialect's passes, and the `--sarek-lower-to-*` pipelines.
 void registerPassesAndPipelines();
 

@@ -29,11 +29,12 @@ struct FusionRemark {
   SmallVector<std::pair<Location, std::string>, 2> notes;
 };
 
-/// Adds the fused kernels to the pipeline's module. Fails, with a diagnostic,
-/// only if a launched kernel cannot be compiled.
-LogicalResult fusePipeline(PipelineOp pipeline,
-                           SmallVectorImpl<FusionRemark> &remarks,
-                           const KnownArrays &known = KnownArrays());
+/// Adds the fused kernels to the pipeline's module, and returns how many
+/// launches they replace. Fails, with a diagnostic, only if a launched kernel
+/// cannot be compiled.
+FailureOr<int64_t> fusePipeline(PipelineOp pipeline,
+                                SmallVectorImpl<FusionRemark> &remarks,
+                                const KnownArrays &known = KnownArrays());
 
 } // namespace sarek
 

@@ -3,7 +3,7 @@
 #ifndef SAREK_FUSION_PASSES_TD
 #define SAREK_FUSION_PASSES_TD
 
-include "mlir/Pass/PassBase.td"
+include "sarek/Dialect/Statistic.td"
 
 def FusePass : Pass<"sarek-fuse", "::mlir::ModuleOp"> {
   let summary = "Merge the launches of pipelines where that is legal and pays";
@@ -18,6 +18,8 @@ def FusePass : Pass<"sarek-fuse", "::mlir::ModuleOp"> {
   let options = [Option<"remarks", "remarks", "bool", "true",
                         "Say what was fused, and why the rest was not">];
   let dependentDialects = ["::sarek::SarekDialect"];
+  let statistics = [
+    Sarek_Statistic<"fusedLaunches", "fused-launches", "Launches fused">];
 }
 
 #endif // SAREK_FUSION_PASSES_TD

@@ -3,7 +3,7 @@
 #ifndef SAREK_OPTIMIZE_PASSES_TD
 #define SAREK_OPTIMIZE_PASSES_TD
 
-include "mlir/Pass/PassBase.td"
+include "sarek/Dialect/Statistic.td"
 
 class OptimizePass<string name> : Pass<name, "::sarek::KernelOp"> {
   let dependentDialects = ["::sarek::SarekDialect",
@@ -22,6 +22,11 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
   let options = [
     Option<"unrollAll", "unroll-all", "bool", "false",
            "Unroll loops without barriers too, as suits a GPU">];
+  let statistics = [
+    Sarek_Statistic<"decidedBranches", "decided-branches",
+                    "Branches decided by the launch">,
+    Sarek_Statistic<"unrolledLoops", "unrolled-loops",
+                    "Loops unrolled completely">];
 }
 
 def DropNaNGuardsPass : OptimizePass<"sarek-drop-nan-guards"> {
@@ -63,6 +68,9 @@ def CoarsenPass : OptimizePass<"sarek-coarsen"> {
   let options = [
     Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
            "The bytes of shared memory that a block may use">];
+  let statistics = [
+    Sarek_Statistic<"coarsenedKernels", "coarsened-kernels",
+                    "Kernels coarsened">];
 }
 
 def ForwardAccessesPass : OptimizePass<"sarek-forward-accesses"> {
@@ -73,6 +81,10 @@ def ForwardAccessesPass : OptimizePass<"sarek-forward-accesses"> {
     store to an element of shared memory that the thread has just read becomes an
     unconditional store, of either the new or the old value.
   }];
+  let statistics = [
+    Sarek_Statistic<"forwardedLoads", "forwarded-loads",
+                    "Loads replaced by a known value">,
+    Sarek_Statistic<"droppedStores", "dropped-stores", "Stores dropped">];
 }
 
 def PromoteToRegistersPass : OptimizePass<"sarek-keep-own-cells"> {
@@ -92,6 +104,8 @@ def DropBarriersPass : OptimizePass<"sarek-drop-barriers"> {
     conflict with an access between it and the next. Two accesses conflict if they
     may touch the same memory and one of them writes.
   }];
+  let statistics = [
+    Sarek_Statistic<"droppedBarriers", "dropped-barriers", "Barriers dropped">];
 }
 
 def CombineAccessesPass : OptimizePass<"sarek-combine-accesses"> {
@@ -103,6 +117,9 @@ def CombineAccessesPass : OptimizePass<"sarek-combine-accesses"> {
     neighbouring elements become one access of a vector, if they are aligned for
     it.
   }];
+  let statistics = [
+    Sarek_Statistic<"wideAccesses", "wide-accesses",
+                    "Accesses that combine several others">];
 }
 
 def StreamStoresPass : OptimizePass<"sarek-stream-stores"> {

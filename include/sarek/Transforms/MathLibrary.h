@@ -20,7 +20,8 @@ struct MathTarget {
 void widenNarrowFloats(Operation *root);
 
 /// Widens the narrow floats within `root`, and expands each of its math ops.
-void expandAllMath(Operation *root, MathTarget target);
+/// Fails if that passes the op budget.
+LogicalResult expandAllMath(Operation *root, MathTarget target);
 
 } // namespace sarek
 

@@ -3,7 +3,7 @@
 #ifndef SAREK_TRANSFORMS_PASSES_TD
 #define SAREK_TRANSFORMS_PASSES_TD
 
-include "mlir/Pass/PassBase.td"
+include "sarek/Dialect/Statistic.td"
 
 class Sarek_Pass<string name, string anchor> : Pass<name, anchor> {
   let dependentDialects = ["::sarek::SarekDialect"];
@@ -30,6 +30,9 @@ def MonomorphizePass : Sarek_ModulePass<"sarek-monomorphize"> {
     copied as a `sarek.func`. A generic kernel is left as it is, since only a
     launch gives it types.
   }];
+  let statistics = [
+    Sarek_Statistic<"madeInstances", "instances",
+                    "Instances of functions made">];
 }
 
 def TailRecursionToLoopPass : Sarek_ModulePass<"sarek-tail-recursion-to-loop"> {
@@ -72,6 +75,9 @@ def InlinePass : Sarek_ModulePass<"sarek-inline"> {
     user's intrinsic becomes a `sarek.native`, which holds all of its bodies until
     the back end is known. A generic kernel is dropped, with a remark.
   }];
+  let statistics = [
+    Sarek_Statistic<"inlinedOps", "inlined-ops",
+                    "Ops of the functions inlined">];
 }
 
 def DesugarPass : Sarek_KernelPass<"sarek-desugar"> {
@@ -244,6 +250,8 @@ def NormalizeLoopsPass : Sarek_KernelPass<"sarek-normalize-loops"> {
   }];
   let options = [Option<"unrollShort", "unroll-short", "bool", "false",
                         "Also unroll short loops of loads, as suits a GPU">];
+  let statistics = [
+    Sarek_Statistic<"unrolledLoops", "unrolled-loops", "Loops unrolled">];
 }
 
 def EmulateWarpsPass : Sarek_KernelPass<"sarek-emulate-warps"> {

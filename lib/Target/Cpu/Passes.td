@@ -1,6 +1,6 @@
 // The passes that lower kernels for the CPU.
 
-include "mlir/Pass/PassBase.td"
+include "sarek/Dialect/Statistic.td"
 
 def SplitAtBarriersPass : Pass<"sarek-split-at-barriers", "::sarek::KernelOp"> {
   let summary = "CPU: turn the code between barriers into loops over threads";
@@ -36,6 +36,11 @@ def ConvertSarekToVectorPass
   let dependentDialects = ["::mlir::func::FuncDialect",
                            "::mlir::vector::VectorDialect",
                            "::mlir::LLVM::LLVMDialect"];
+  let statistics = [
+    Sarek_Statistic<"simdLoops", "simd-loops",
+                    "Loops over threads vectorized">,
+    Sarek_Statistic<"scalarLoops", "scalar-loops",
+                    "Loops over threads left scalar">];
 }
 
 def ConvertSarekToCpuLLVMPass

@@ -10,6 +10,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/Statistic.h"
 #include "sarek/Optimize/Passes.h"
 
 namespace sarek {
@@ -30,11 +31,11 @@ class KernelVectorizer {
 public:
   KernelVectorizer(KernelOp kernel, VectorIsa isa, const Plan &plan,
                    bool remarks)
-      : kernel(kernel), b(kernel), target(isa), plan(plan),
+      : kernel(kernel), b(kernel), budget(kernel), target(isa), plan(plan),
         remarks(remarks || kernel->hasAttr(kRemarksAttribute)),
         block(getFixedBlock(kernel)) {}
 
-  void run() {
+  LogicalResult run() {
     for (unsigned i = 0; i < kRangeArguments; ++i)
       range.push_back(
           kernel.getBody()->addArgument(b.getI32Type(), b.getLoc()));
@@ -54,14 +55,18 @@ public:
         localArrays[array->user_begin()->getParentOfType<ThreadsOp>()]
             .push_back(array);
     for (ThreadsOp threads : loops)
-      lower(threads, uniformity, shapes);
+      if (failed(lower(threads, uniformity, shapes)))
+        return failure();
     for (ThreadsOp threads : loops)
       threads.erase();
     if (!rowByRow)
       loopOverBlocks();
     replaceIds();
     createFunction();
+    return success();
   }
+
+  int64_t simdLoops = 0, scalarLoops = 0;
 
 private:
   Value getBlockSize(Axis axis) {
@@ -108,9 +113,13 @@ private:
     });
   }
 
-  void lower(ThreadsOp threads, const Uniformity &uniformity,
-             const Shapes &shapes) {
+  LogicalResult lower(ThreadsOp threads, const Uniformity &uniformity,
+                      const Shapes &shapes) {
     Gang gang = chooseGang(threads, uniformity, shapes, target, plan);
+    if (failed(budget.check(threads.getLoc(),
+                            (gang.parts - 1) * countOps(threads))))
+      return failure();
+    ++(gang.lanes == 1 ? scalarLoops : simdLoops);
     if (remarks && gang.lanes == 1)
       emitRemark(threads.getLoc(),
                  "threads run one by one, as SIMD would not pay");
@@ -129,7 +138,8 @@ private:
                 if (gang.lanes == 1)
                   emitScalar(threads, {x, y, z});
                 else
-                  Vectorizer(b, uniformity, shapes, target, gang, {x, y, z})
+                  Vectorizer(b, budget, uniformity, shapes, target, gang,
+                             {x, y, z})
                       .emit(*threads.getBody());
               });
     };
@@ -144,6 +154,7 @@ private:
                 });
               });
     });
+    return success();
   }
 
   void emitScalar(ThreadsOp threads, std::array<Value, 3> ids) {
@@ -217,6 +228,7 @@ private:
 
   KernelOp kernel;
   Emitter b;
+  OpBudget budget;
   VectorIsa target;
   Plan plan;
   bool remarks;
@@ -261,7 +273,11 @@ struct ConvertSarekToVectorPass
       FailureOr<Plan> plan = getPlan(kernel);
       if (failed(plan))
         return signalPassFailure();
-      KernelVectorizer(kernel, *found, *plan, remarks).run();
+      KernelVectorizer vectorizer(kernel, *found, *plan, remarks);
+      if (failed(vectorizer.run()))
+        return signalPassFailure();
+      simdLoops += vectorizer.simdLoops;
+      scalarLoops += vectorizer.scalarLoops;
     }
   }
 };

@@ -134,7 +134,7 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
   // Each side that gains from it gets a copy for when the whole gang takes it.
   auto withCopy = [&](Region &side, bool holds, function_ref<Values()> rest) {
     if (!mask.isFull() || !gainsWithoutMasks(side) ||
-        dependsOnData(op.getCondition()))
+        dependsOnData(op.getCondition()) || !budget.tryToCopy(op, gang.parts))
       return rest();
     return b.ifElse(all(restrict(mask, op.getCondition(), holds).parts),
                     emitSide(side), rest);
@@ -243,7 +243,8 @@ void Vectorizer::emitWhile(scf::WhileOp op, const Mask &mask) {
     return isa<LoadOp>(inner) ||
            (inner.getNumRegions() == 0 && isMemoryEffectFree(&inner));
   });
-  if (mask.isFull() && canRepeatTest && gainsWithoutMasks(op.getAfter()))
+  if (mask.isFull() && canRepeatTest && gainsWithoutMasks(op.getAfter()) &&
+      budget.tryToCopy(op, gang.parts))
     inits = emitLockstepTrips(op, inits);
   bind(op.getResults(), emitMaskedWhile(op, inits, mask));
 }

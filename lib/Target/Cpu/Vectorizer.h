@@ -5,6 +5,7 @@
 
 #include "Gang.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/OpBudget.h"
 
 namespace sarek {
 
@@ -34,10 +35,11 @@ struct Mask {
 class Vectorizer {
 public:
   /// `first` holds the ids of the gang's first thread.
-  Vectorizer(Emitter &b, const Uniformity &uniformity, const Shapes &shapes,
-             const VectorIsa &isa, Gang gang, std::array<Value, 3> first)
-      : b(b), uniformity(uniformity), shapes(shapes), target(isa), gang(gang),
-        first(first) {}
+  Vectorizer(Emitter &b, OpBudget &budget, const Uniformity &uniformity,
+             const Shapes &shapes, const VectorIsa &isa, Gang gang,
+             std::array<Value, 3> first)
+      : b(b), budget(budget), uniformity(uniformity), shapes(shapes),
+        target(isa), gang(gang), first(first) {}
 
   void emit(Block &body) { emitBlock(body, {}); }
 
@@ -106,6 +108,7 @@ private:
   void emitVote(Operation *op, const Mask &mask);
 
   Emitter &b;
+  OpBudget &budget;
   const Uniformity &uniformity;
   const Shapes &shapes;
   Ranges ranges{LaunchSizes()};

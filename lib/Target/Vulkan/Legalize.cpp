@@ -4,6 +4,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpBudget.h"
 #include "sarek/Transforms/MathLibrary.h"
 
 namespace sarek {
@@ -156,41 +157,34 @@ static Value expandBoolean(Emitter &b, Operation *op) {
   return result == boolean ? b.resize(wide, boolean, false) : wide;
 }
 
-/// Does not look at the ops that `expand` builds.
-static void rewrite(Operation *function,
-                    function_ref<Values(Emitter &, Operation *)> expand) {
-  function->walk([&](Operation *op) {
-    Emitter b(op);
-    Values results = expand(b, op);
-    if (results.empty() || !results.front())
-      return;
-    for (auto [old, now] : llvm::zip(op->getResults(), results))
-      old.replaceAllUsesWith(now);
-    op->erase();
-  });
-}
-
-void legalizeForVulkan(Operation *function, const VulkanArch &arch) {
+LogicalResult legalizeForVulkan(Operation *function, const VulkanArch &arch) {
   // Folding may have merged a conversion to f16 into the op before it.
   widenNarrowFloats(function);
   hideConstantsFromApproximations(function);
   for (scf::ForOp loop : collectOps<scf::ForOp>(function))
     if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(1))
       convertToWhile(loop);
-  rewrite(function, [&](Emitter &b, Operation *op) -> Values {
-    auto atomic = dyn_cast<AtomicOp>(op);
-    return {atomic ? expandAtomic(b, atomic, arch)
-                   : expandApproximation(b, op)};
-  });
-  for (auto expand : {expandFloat, expandFma})
-    rewrite(function, [&](Emitter &b, Operation *op) {
-      return Values{expand(b, op, arch)};
-    });
-  rewrite(function, expandWideDivision);
-  rewrite(function, expandExtended);
-  for (auto expand : {expandInteger, expandBoolean})
-    rewrite(function,
-            [&](Emitter &b, Operation *op) { return Values{expand(b, op)}; });
+  // Each step may build ops that only later ones expand.
+  const std::function<Values(Emitter &, Operation *)> steps[] = {
+      [&](Emitter &b, Operation *op) -> Values {
+        auto atomic = dyn_cast<AtomicOp>(op);
+        return {atomic ? expandAtomic(b, atomic, arch)
+                       : expandApproximation(b, op)};
+      },
+      [&](Emitter &b, Operation *op) {
+        return Values{expandFloat(b, op, arch)};
+      },
+      [&](Emitter &b, Operation *op) { return Values{expandFma(b, op, arch)}; },
+      expandWideDivision,
+      expandExtended,
+      [](Emitter &b, Operation *op) { return Values{expandInteger(b, op)}; },
+      [](Emitter &b, Operation *op) { return Values{expandBoolean(b, op)}; }};
+  return success(llvm::all_of(steps, [&](const auto &expand) {
+    return succeeded(expandOps(function, [&](Emitter &b, Operation *op) {
+      Values results = expand(b, op);
+      return results.empty() || !results.front() ? Replacement() : results;
+    }));
+  }));
 }
 
 } // namespace sarek

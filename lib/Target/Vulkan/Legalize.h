@@ -10,7 +10,7 @@
 namespace sarek {
 
 /// Leaves only ops that are one SPIR-V instruction, or nearly so.
-void legalizeForVulkan(Operation *function, const VulkanArch &arch);
+LogicalResult legalizeForVulkan(Operation *function, const VulkanArch &arch);
 
 /// Fails, with an error, if there is no way around one.
 LogicalResult avoidDriverBugs(Operation *function, const VulkanArch &arch);

@@ -298,8 +298,8 @@ static void convertKernel(SpirVBuilder &b, gpu::GPUFuncOp kernel) {
   }
   dropUnusedArguments(kernel);
   fitWideAccesses(kernel);
-  legalizeForVulkan(kernel, b.arch);
-  if (failed(avoidDriverBugs(kernel, b.arch)))
+  if (failed(legalizeForVulkan(kernel, b.arch)) ||
+      failed(avoidDriverBugs(kernel, b.arch)))
     return b.noteRefusal();
   b.startKernel(kernel.getName());
   // Declaring it is what lets the launch choose, whether or not it is read.

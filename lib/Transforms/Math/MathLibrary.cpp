@@ -1,9 +1,9 @@
 // Chooses the expansion of a math op.
 
 #include "sarek/Transforms/MathLibrary.h"
+#include "sarek/Dialect/OpBudget.h"
 
 #include "Functions.h"
-#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 using namespace formula;
@@ -131,9 +131,9 @@ static Values expandMath(Emitter &b, MathOp op, MathTarget target) {
   return {expand(op, inputs, target).getValue()};
 }
 
-void expandAllMath(Operation *root, MathTarget target) {
+LogicalResult expandAllMath(Operation *root, MathTarget target) {
   widenNarrowFloats(root);
-  rewriteOps(root, [&](Emitter &b, Operation *op) {
+  return expandOps(root, [&](Emitter &b, Operation *op) {
     auto call = dyn_cast<MathOp>(op);
     return call ? expandMath(b, call, target) : Replacement();
   });

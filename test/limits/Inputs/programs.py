@@ -106,6 +106,28 @@ def aggregate(n):
     return kernel(body), 1
 
 
+def aggregate_copies(n):
+    """Each copy of an array becomes a load and a store for each of its numbers."""
+    rows = "memref<2x!sarek.array<16000 x i32>>"
+    body = [
+        f"%rows = sarek.local : {rows}",
+        "%at = arith.index_cast %v0 : i32 to index",
+        "%never = arith.cmpi slt, %v0, %zero : i32",
+        "scf.if %never {",
+    ]
+    for at in range(n):
+        body += [
+            f"%row{at} = memref.load %rows[%at] : {rows}",
+            f"memref.store %row{at}, %rows[%i] : {rows}",
+        ]
+    return kernel([*body, "}", "%v = arith.addi %v0, %one : i32"]), 1
+
+
+def reductions(n):
+    body = [f"%v{at + 1} = sarek.block_reduce max %v{at} : i32" for at in range(n)]
+    return kernel([*body, f"%v = arith.addi %v{n}, %one : i32"]), 1
+
+
 def table(n):
     text = f"memref<{n}xi32>"
     numbers = ",".join(str(1 + at % 7) for at in range(n))
@@ -237,10 +259,32 @@ def cases(n):
     return kernel([*body, "default { scf.yield %zero : i32 }"]), n
 
 
-def instances(n):
+def recursive_calls(n):
+    """A recursive function inlines `doubling_calls` early, for their shared array."""
+    shared = "memref<1xi32, #gpu.address_space<workgroup>>"
+    functions = [f"{PRIVATE} @f0() {{ %s = sarek.shared : {shared} sarek.return }}"]
+    for at in range(n):
+        twice = f"sarek.call @f{at}() : () -> () " * 2
+        filler = " ".join(f"%k{k} = arith.constant {k} : i32" for k in range(100))
+        functions.append(f"{PRIVATE} @f{at + 1}() {{ {filler} {twice} sarek.return }}")
+    functions += [
+        f"{PRIVATE} @r(%c: i1) max_depth 2 {{",
+        "scf.if %c { sarek.call @r(%c) : (i1) -> () }",
+        f"sarek.call @f{n}() : () -> () sarek.return }}",
+    ]
+    body = ["%c = arith.cmpi slt, %v0, %zero : i32", "sarek.call @r(%c) : (i1) -> ()"]
+    return kernel([*body, "%v = arith.addi %v0, %one : i32"], functions), 1
+
+
+def long_instances(n):
+    """A function of `n` ops has 1,024 instances."""
+    return instances(10, [f"%k{at} = arith.constant {at} : i32" for at in range(n)])
+
+
+def instances(n, filler=()):
     """Each function instantiates the one before it with two new types."""
     head, variable = "<T: any>() {", "!sarek.var<T>"
-    functions = [f"{PRIVATE} @f0{head} sarek.return }}"]
+    functions = [f"{PRIVATE} @f0{head}", *filler, "sarek.return }"]
     for at in range(n):
         functions.append(f"{PRIVATE} @f{at + 1}{head}")
         for other in ("i8", "i16"):
@@ -250,6 +294,13 @@ def instances(n):
         functions.append("sarek.return }")
     body = [f"sarek.call @f{n}<i8>() : () -> ()", "%v = arith.addi %v0, %one : i32"]
     return kernel(body, functions), 1
+
+
+def conversions(n):
+    """Each op becomes a few, in a pass that does not count them."""
+    body = ["%x = arith.sitofp %v0 : i32 to f32"]
+    body += [f"%n{at} = arith.fptosi %x : f32 to i32" for at in range(n)]
+    return kernel([*body, "%v = arith.addi %v0, %one : i32"]), 1
 
 
 def unrolled(n):

@@ -1,0 +1,41 @@
+// Runs passes within the op budget, and prints the IR after each if asked to.
+
+#include "sarek/Transforms/RunPasses.h"
+#include "mlir/IR/Verifier.h"
+#include "sarek/Dialect/OpBudget.h"
+
+namespace sarek {
+
+namespace {
+struct BudgetCheck : PassInstrumentation {
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (failed(OpBudget(op).check(op->getLoc())))
+      signalPassFailure(pass);
+  }
+};
+} // namespace
+
+bool shouldPrintIr() { return StringRef(std::getenv("SAREK_PRINT_IR")) == "1"; }
+
+void addInstrumentation(PassManager &passes) {
+  passes.addInstrumentation(std::make_unique<BudgetCheck>());
+  if (shouldPrintIr())
+    passes.enableIRPrinting(
+        /*shouldPrintBeforePass=*/nullptr,
+        [](Pass *, Operation *) { return true; },
+        /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false);
+}
+
+LogicalResult runPasses(ModuleOp module,
+                        function_ref<void(OpPassManager &)> addPasses) {
+  PassManager passes(module->getName());
+  // Verifying after every pass would double the time; the result is verified.
+  passes.enableVerifier(false);
+  addInstrumentation(passes);
+  addPasses(passes);
+  if (passes.empty())
+    return success();
+  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+}
+
+} // namespace sarek
