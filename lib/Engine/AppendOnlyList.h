@@ -8,7 +8,7 @@
 
 namespace sarek::engine {
 
-/// Any number of threads may read while one appends.
+/// This class is thread-safe.
 template <typename Item>
 class AppendOnlyList {
 public:

@@ -36,7 +36,6 @@ public:
   }
 
   Error dispatch(Request &request) override {
-    request.settled = true;
     if (!request.launches())
       return prepare(request);
     // A driver may take long to load the code.

@@ -1,7 +1,7 @@
 // Compiles kernels for every back end, into a bundle.
 
 #include "Dispatcher.h"
-#include "Translate.h"
+#include "SourceKernel.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
 
@@ -225,8 +225,7 @@ static Error addKernel(SourceKernel &kernel, SarekTranslation translation,
     translation.type_count = types.size();
     Instance *instance = nullptr;
     Assumptions general;
-    if (Error error =
-            resolveTranslation(kernel, translation, several, instance, general))
+    if (Error error = kernel.resolve(translation, several, instance, general))
       return error;
     auto &[place, generals] = added[instance];
     if (llvm::is_contained(generals, general))

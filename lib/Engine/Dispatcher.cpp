@@ -229,8 +229,8 @@ Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
       return error;
     choice.variant = layout->baseline;
   }
-  if (!request.launches())
-    request.settled = isSettled();
+  if (!request.launches() && isSettled())
+    request.program = choice.variant->program;
   if (request.declined || !request.launches())
     return nullptr;
   ++launches;
@@ -240,7 +240,7 @@ Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
   return nullptr;
 }
 
-Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
+Error Dispatcher::dispatch(Request &request) {
   struct Context {
     Dispatcher &self;
     Choice choice;
@@ -253,10 +253,9 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
     asked.size = *size;
     if (Error error = self.choose(choice, operands))
       return error;
-    if (asked.declined)
+    if (asked.declined || !asked.launches())
       return nullptr;
-    (asked.launches() ? result->program : asked.program) =
-        choice.variant->program;
+    result->program = choice.variant->program;
     if (choice.timing) {
       result->start = choice.timing->start;
       result->end = choice.timing->end;
@@ -267,7 +266,7 @@ Error Dispatcher::dispatch(Request &request, const Variant *&variant) {
   Error error = sarekLaunchChosen(variants.instance.checks, variants.device,
                                   &size, request.arguments.data(),
                                   request.arguments.size(), chooser, &context);
-  variant = context.choice.variant;
+  request.variant = context.choice.variant;
   if (LaunchTimer::Timing *timing = context.choice.timing) {
     std::scoped_lock lock(mutex);
     timing->state =

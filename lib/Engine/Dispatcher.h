@@ -20,7 +20,7 @@ public:
 
   SarekDevice *getDevice() const { return variants.device; }
 
-  Error dispatch(Request &request, const Variant *&variant);
+  Error dispatch(Request &request);
 
   /// `last` is the variant that the kernel last ran with, on any device.
   void addStatistics(SarekKernelStatistics &total, const Variant *last);
@@ -66,7 +66,7 @@ private:
   const Winner *findWinner(const LaunchHistory &history,
                            const Assumptions &observed);
   bool shouldSpecialize(const LaunchHistory &history,
-                        const Assumptions &observed, Intent intent) const;
+                        const Assumptions &observed) const;
   bool isSettled() const;
   Error specialize(LaunchHistory &history, const Winner *winner);
   Error specializeIfDue(Choice &choice, LaunchHistory &history,

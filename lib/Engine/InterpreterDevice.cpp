@@ -10,10 +10,8 @@ namespace sarek::engine {
 
 using abi::SlotKind;
 
-InterpretedKernel::InterpretedKernel(Module &module, KernelOp op,
-                                     ArrayRef<Type> typeArguments,
-                                     const abi::Signature &general)
-    : module(module), op(op), typeArguments(typeArguments), signature(general) {
+/// Returns a signature whose slots pass each parameter whole.
+static abi::Signature passWhole(abi::Signature signature) {
   signature.slots.clear();
   for (uint32_t i = 0; i < signature.parameters.size(); ++i) {
     const abi::Parameter &parameter = signature.parameters[i];
@@ -29,6 +27,16 @@ InterpretedKernel::InterpretedKernel(Module &module, KernelOp op,
       for (SlotKind kind : {SlotKind::Size, SlotKind::Stride})
         signature.slots.push_back({kind, i, axis});
   }
+  return signature;
+}
+
+/// The program's code is the bytes of a pointer to the instance.
+Error loadInterpreted(Instance &instance, SarekDevice *device,
+                      SarekProgram *&program) {
+  void *pointer = &instance;
+  return sarekProgramLoad(
+      device, abi::toJson(passWhole(instance.signature)).c_str(),
+      static_cast<void *>(&pointer), sizeof pointer, &program);
 }
 
 namespace {
@@ -70,13 +78,14 @@ static void print(StringRef text) {
 static Error launch(void *handle, void *, void *program,
                     const SarekDispatch *dispatch) {
   auto &device = *static_cast<Device *>(handle);
-  auto &kernel = *static_cast<InterpretedKernel *>(program);
+  auto &kernel = *static_cast<Instance *>(program);
   SmallVector<std::vector<std::byte>> values;
   interpreter::Launch launch;
-  launch.typeArguments = kernel.typeArguments;
+  launch.typeArguments = kernel.boundTypes;
   llvm::copy(dispatch->grid, launch.grid.begin());
   llvm::copy(dispatch->block, launch.block.begin());
-  launch.arguments = unpack(kernel.signature, dispatch->slots, values);
+  launch.arguments =
+      unpack(passWhole(kernel.signature), dispatch->slots, values);
   launch.print = [](StringRef format, ArrayRef<uint64_t> numbers) {
     print(abi::formatPrint(format, {numbers.data(), numbers.size()}));
   };
@@ -90,7 +99,7 @@ static Error launch(void *handle, void *, void *program,
               Twine(launch.block[axis]));
   launch.trace = [](StringRef line) { print((line.rtrim('\n') + "\n").str()); };
   return kernel.module.withContextOnThisStack([&](MLIRContext &) {
-    std::optional<std::string> fault = interpreter::run(kernel.op, launch);
+    std::optional<std::string> fault = interpreter::run(kernel.getOp(), launch);
     std::scoped_lock lock(device.mutex);
     if (!device.fault)
       device.fault = fault;

@@ -3,23 +3,15 @@
 #ifndef SAREK_LIB_ENGINE_INTERPRETERDEVICE_H
 #define SAREK_LIB_ENGINE_INTERPRETERDEVICE_H
 
-#include "sarek/Engine/Module.h"
+#include "Instance.h"
 
 namespace sarek::engine {
 
 constexpr StringLiteral kInterpreterBackend = "interpreter";
 
-/// A program for that device is the bytes of a pointer to one of these.
-struct InterpretedKernel {
-  /// Takes the parameters of `general`, and passes each of them whole.
-  InterpretedKernel(Module &module, KernelOp op, ArrayRef<Type> typeArguments,
-                    const abi::Signature &general);
-
-  Module &module;
-  KernelOp op;
-  SmallVector<Type> typeArguments;
-  abi::Signature signature;
-};
+/// Loads a program for that device. `instance` must outlast it.
+Error loadInterpreted(Instance &instance, SarekDevice *device,
+                      SarekProgram *&program);
 
 } // namespace sarek::engine
 

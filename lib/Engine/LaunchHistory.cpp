@@ -8,13 +8,12 @@ namespace sarek::engine {
 TuningSession::TuningSession(Variants &variants, const Variant &favourite,
                              SmallVector<Plan> plans, bool eager)
     : tuner(plans.size(), eager), variants(variants), plans(std::move(plans)),
-      candidates(this->plans.size()), prepared(this->plans.size()) {
+      candidates(this->plans.size()) {
   candidates.front() = &favourite;
-  prepared.front() = true;
 }
 
 void TuningSession::prepare(size_t plan) {
-  if (std::exchange(prepared[plan], true))
+  if (candidates[plan] || tuner.isDropped(plan))
     return;
   const Variant *variant = nullptr;
   if (Error error =

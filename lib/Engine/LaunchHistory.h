@@ -37,7 +37,6 @@ private:
   Variants &variants;
   SmallVector<Plan> plans;
   SmallVector<const Variant *> candidates;
-  SmallVector<bool> prepared;
   double lastBlocks = 0;
 };
 

@@ -54,9 +54,8 @@ static void unify(Type pattern, const abi::Type *type,
       unify(getMemberType(pattern, i), member.type, bind);
 }
 
-Error SourceKernel::inferTypes(
-    ArrayRef<SarekArgument> arguments,
-    SmallVectorImpl<const abi::Type *> &types) const {
+Error SourceKernel::inferTypes(ArrayRef<SarekArgument> arguments,
+                               TypeArguments &types) const {
   if (!generic)
     return nullptr;
   KernelOp kernel = op;
@@ -124,7 +123,7 @@ Error SourceKernel::inferInstance(ArrayRef<SarekArgument> arguments,
   return getInstance(types, instance);
 }
 
-Error SourceKernel::dispatch(Request &request, const Variant *&variant) {
+Error SourceKernel::dispatch(Request &request) {
   TypeArguments types;
   if (Error error = inferTypes(request.arguments, types))
     return error;
@@ -138,14 +137,9 @@ Error SourceKernel::dispatch(Request &request, const Variant *&variant) {
   if (request.intent == Intent::Check)
     return sarekCheckLaunch(instance->checks, request.device, &request.size,
                             request.arguments.data(), request.arguments.size());
-  return instance->getDispatcher(request.device).dispatch(request, variant);
-}
-
-Error SourceKernel::dispatch(Request &request) {
-  const Variant *variant = nullptr;
-  Error error = dispatch(request, variant);
-  if (variant && request.launches())
-    lastLaunched.store(variant, std::memory_order_release);
+  Error error = instance->getDispatcher(request.device).dispatch(request);
+  if (request.variant && request.launches())
+    lastLaunched.store(request.variant, std::memory_order_release);
   return error;
 }
 

@@ -8,8 +8,6 @@
 
 namespace sarek::engine {
 
-struct Variant;
-
 class SourceKernel : public Kernel {
 public:
   /// `sourcesKey`, unless it is empty, covers all that the kernel depends on.
@@ -23,20 +21,14 @@ public:
                  const SarekKernelDescription *&description) override;
   SarekKernelStatistics getStatistics() override;
   bool isSource() const override { return true; }
-  Error inferTypes(ArrayRef<SarekArgument> arguments,
-                   SmallVectorImpl<const abi::Type *> &types) const override;
-
-  /// Call this only inside `Module::withContext`.
-  KernelOp getOp() const {
-    return module.getRoot().lookupSymbol<KernelOp>(name);
-  }
-
-  /// Dispatches, and tells which variant it chose.
-  Error dispatch(Request &request, const Variant *&variant);
 
   Error getInstance(ArrayRef<const abi::Type *> types, Instance *&instance);
   /// Gets the instance that takes these arguments, which need not be valid.
   Error inferInstance(ArrayRef<SarekArgument> arguments, Instance *&instance);
+  /// Gets the instance that a translation names, and what it may assume. Among
+  /// `several` kernels, only the generic ones take the type arguments.
+  Error resolve(const SarekTranslation &translation, bool several,
+                Instance *&instance, Assumptions &assumptions);
   const AppendOnlyList<Instance> &getInstances() const { return instances; }
 
   Module &module;
@@ -46,6 +38,8 @@ private:
   KernelOp op;
   const std::string sourcesKey;
 
+  Error inferTypes(ArrayRef<SarekArgument> arguments,
+                   TypeArguments &types) const;
   Instance *findInstance(ArrayRef<const abi::Type *> types) const;
 
   /// Held while an instance is made, so that it is made once.

@@ -57,12 +57,11 @@ bool Dispatcher::isSettled() const {
   return (!shared || shared->isFinished) &&
          (history.cannotSpecialize || specializations >= kMaxSpecializations ||
           (history.samples > 1 && isTiny(history, latest) &&
-           !shouldSpecialize(history, latest, Intent::Launch)));
+           !shouldSpecialize(history, latest)));
 }
 
 bool Dispatcher::shouldSpecialize(const LaunchHistory &history,
-                                  const Assumptions &observed,
-                                  Intent intent) const {
+                                  const Assumptions &observed) const {
   bool isShape = &history == shape.get();
   if (!isShape && !layout->hasSeveralShapes)
     return false;
@@ -70,8 +69,6 @@ bool Dispatcher::shouldSpecialize(const LaunchHistory &history,
     return !isShape || specializations < kMaxShapes;
   if (specializations >= kMaxSpecializations)
     return false;
-  if (isShape && intent == Intent::Repeat)
-    return true;
   // A shape that was tuned at once is tuned at once again after a
   // deoptimization.
   if (tuning == SAREK_TUNING_EAGER &&
@@ -118,7 +115,7 @@ Error Dispatcher::specializeIfDue(Choice &choice, LaunchHistory &history,
   if (history.session || history.cannotSpecialize)
     return nullptr;
   const Winner *winner = findWinner(history, observed);
-  if (!winner && !shouldSpecialize(history, observed, choice.request.intent))
+  if (!winner && !shouldSpecialize(history, observed))
     return nullptr;
   if (choice.request.intent == Intent::TryLaunch) {
     choice.request.declined = true;

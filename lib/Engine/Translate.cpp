@@ -1,6 +1,7 @@
 // Compiles a module's kernels for use elsewhere, or for people to read.
 
-#include "Translate.h"
+#include "InterpreterDevice.h"
+#include "SourceKernel.h"
 #include "Variants.h"
 
 namespace sarek::engine {
@@ -32,17 +33,16 @@ static Error fixValues(const abi::Signature &signature,
   return nullptr;
 }
 
-Error resolveTranslation(SourceKernel &kernel,
-                         const SarekTranslation &translation, bool several,
-                         Instance *&instance, Assumptions &assumptions) {
+Error SourceKernel::resolve(const SarekTranslation &translation, bool several,
+                            Instance *&instance, Assumptions &assumptions) {
   ArrayRef types(reinterpret_cast<const abi::Type *const *>(translation.types),
-                 several && !kernel.isGeneric() ? 0 : translation.type_count);
-  if (kernel.isGeneric() && types.empty())
+                 several && !generic ? 0 : translation.type_count);
+  if (generic && types.empty())
     return makeError(
         SAREK_ERROR_ARGUMENT,
-        "kernel '" + kernel.getName() +
+        "kernel '" + name +
             "' is generic; give its type arguments, as in --types=f32");
-  if (Error error = kernel.getInstance(types, instance))
+  if (Error error = getInstance(types, instance))
     return error;
   if (llvm::any_of(translation.block, [](int32_t size) { return size != 0; }))
     assumptions.block = std::to_array(translation.block);
@@ -156,8 +156,8 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     Instance *instance = nullptr;
     if (Error error = kernel->getSource(source))
       return error;
-    if (Error error = resolveTranslation(*source, translation,
-                                         chosen.size() > 1, instance, known))
+    if (Error error =
+            source->resolve(translation, chosen.size() > 1, instance, known))
       return error;
     if (Error error = instance->getCore(wanted.kernel))
       return error;
@@ -185,15 +185,15 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
 Error show(Kernel &kernel, Request request, SarekFormat format,
            Binary &binary) {
   SourceKernel *source = nullptr;
-  const Variant *variant = nullptr;
   Instance *instance = nullptr;
   if (Error error = kernel.getSource(source))
     return error;
-  if (Error error = source->dispatch(request, variant))
+  if (Error error = source->dispatch(request))
     return error;
   if (Error error = source->inferInstance(request.arguments, instance))
     return error;
 
+  const Variant *variant = request.variant;
   const SarekDeviceInfo &info = *sarekDeviceInfo(request.device);
   StringRef cpuArch = source->module.cpuArch;
   // The interpreter has no architecture, and so gets the default one.
@@ -201,7 +201,8 @@ Error show(Kernel &kernel, Request request, SarekFormat format,
   const TargetBackend &backend = chooseTargetBackend(arch);
   StringRef name = getName(format);
   if (format == 0)
-    name = variant->interpreted ? "core" : backend.formats.front().name;
+    name = info.backend == kInterpreterBackend ? "core"
+                                               : backend.formats.front().name;
   const OutputFormat *own = backend.findFormat(name);
   bool isOwn =
       own ? !own->isForOtherDevices : name == "core" || name == "remarks";

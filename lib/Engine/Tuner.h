@@ -40,6 +40,7 @@ public:
   void finish(size_t plan, double time);
   /// Excludes a plan that cannot be compiled or run, or has another's code.
   void drop(size_t plan);
+  bool isDropped(size_t plan) const { return plans[plan].dropped; }
 
   size_t getBest() const { return best; }
   /// Returns the shortest time of the plan's trials.

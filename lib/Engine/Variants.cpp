@@ -28,19 +28,6 @@ llvm::Expected<std::string> getArchFor(const SarekDeviceInfo &device,
   return backend->fitArch(backend->isHost ? cpuArch : device.arch);
 }
 
-static Error createTargetFor(const SarekDeviceInfo &device, StringRef cpuArch,
-                             std::unique_ptr<Target> &target) {
-  llvm::Expected<std::string> arch = getArchFor(device, cpuArch);
-  TargetOrError made =
-      arch ? findTargetBackend(device.target)->createTarget(*arch)
-           : arch.takeError();
-  if (!made)
-    return makeError(SAREK_ERROR_UNSUPPORTED, toString(made.takeError()));
-  target = std::move(*made);
-  fitToDevice(target->device, device);
-  return nullptr;
-}
-
 /// The cache holds only plans that `str` has written.
 static Plan toPlan(StringRef text) { return cantFail(Plan::parse(text)); }
 
@@ -50,8 +37,17 @@ Variants::Variants(Instance &instance, SarekDevice *device)
       key(instance.key + getDeviceKey(info, instance.module.cpuArch)) {}
 
 Error Variants::ensureTarget() {
-  return target ? nullptr
-                : createTargetFor(info, instance.module.cpuArch, target);
+  if (target)
+    return nullptr;
+  llvm::Expected<std::string> arch = getArchFor(info, instance.module.cpuArch);
+  TargetOrError made = arch
+                           ? findTargetBackend(info.target)->createTarget(*arch)
+                           : arch.takeError();
+  if (!made)
+    return makeError(SAREK_ERROR_UNSUPPORTED, toString(made.takeError()));
+  target = std::move(*made);
+  fitToDevice(target->device, info);
+  return nullptr;
 }
 
 void Variants::remark(const Twine &text) const {
@@ -68,24 +64,6 @@ Error Variants::check(const Assumptions &assumptions) {
   if (Error error = ensureTarget())
     return error;
   return instance.check(assumptions, target->device);
-}
-
-Error Variants::interpret(Variant &variant) {
-  if (Error error = check(variant.assumptions))
-    return error;
-  std::shared_ptr<InterpretedKernel> kernel;
-  if (Error error = instance.module.withContext([&](MLIRContext &) {
-        kernel = std::make_shared<InterpretedKernel>(
-            instance.module, instance.getOp(), instance.boundTypes,
-            instance.signature);
-        return success();
-      }))
-    return error;
-  variant.interpreted = kernel;
-  void *pointer = kernel.get();
-  return sarekProgramLoad(device, abi::toJson(kernel->signature).c_str(),
-                          static_cast<void *>(&pointer), sizeof pointer,
-                          &variant.program);
 }
 
 /// Makes an entry for the cache. Its first section is the code, and is named by
@@ -109,6 +87,10 @@ Error Variants::compile(const Variant &variant, abi::Bundle &entry) {
 }
 
 Error Variants::load(Variant &variant) {
+  if (isInterpreter) {
+    Error error = check(variant.assumptions);
+    return error ? error : loadInterpreted(instance, device, variant.program);
+  }
   double start = sarekProfileNow();
   std::string entryKey = key + variant.assumptions.str() + variant.planText;
   std::optional<abi::Bundle> entry =
@@ -153,7 +135,7 @@ Error Variants::get(const Assumptions &assumptions, const Plan &plan,
     variant.assumptions = assumptions;
     variant.plan = plan;
     variant.planText = plan.str();
-    if (Error error = isInterpreter ? interpret(variant) : load(variant)) {
+    if (Error error = load(variant)) {
       loaded.erase(name);
       return error;
     }

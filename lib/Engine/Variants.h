@@ -16,8 +16,6 @@ struct Variant {
   std::string planText;
   /// This is equal for two variants whose plans gave the same code.
   uint64_t codeHash = 0;
-  /// Owns the `InterpretedKernel` that a program of the interpreter points to.
-  std::shared_ptr<void> interpreted;
   SarekProgram *program = nullptr;
 };
 
@@ -66,7 +64,6 @@ public:
 
 private:
   Error ensureTarget();
-  Error interpret(Variant &variant);
   Error compile(const Variant &variant, abi::Bundle &entry);
   Error load(Variant &variant);
   bool keepsWinners() const;

@@ -1,5 +1,6 @@
 // Fuses and compiles the pipelines of a module, for a call or for a bundle.
 
+#include "Engine/SourceKernel.h"
 #include "Runner.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Locations.h"
@@ -56,9 +57,14 @@ static void findArguments(Value array, DenseSet<Value> &found) {
 Error describeUses(Module &module, PipelineOp pipeline,
                    CompiledPipeline &written) {
   SmallVector<const CoreKernel *> cores;
-  for (const BundleItem &item : written.items)
-    if (Error error = item.kernel->getCore(*item.types, cores.emplace_back()))
+  for (const BundleItem &item : written.items) {
+    auto *kernel = static_cast<SourceKernel *>(item.kernel);
+    Instance *instance = nullptr;
+    if (Error error = kernel->getInstance(*item.types, instance))
       return error;
+    if (Error error = instance->getCore(cores.emplace_back()))
+      return error;
+  }
   return module.withContext([&](MLIRContext &) {
     for (auto [launch, core] :
          llvm::zip(collectOps<LaunchOp>(pipeline), cores)) {

@@ -9,34 +9,23 @@
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/Passes.h"
 
-#include <map>
-
 namespace sarek::engine {
 
-/// A kernel, and its type arguments.
-using InstanceKey = std::pair<Kernel *, std::vector<const abi::Type *>>;
-
+/// A launch is fused only if its kernel is MLIR.
 static Error findInstance(const TracePattern::Launch &launch,
-                          InstanceKey &instance) {
+                          Instance *&instance) {
   SmallVector<SarekArgument> arguments;
   for (const TracePattern::Input &input : launch.inputs)
     arguments.push_back({.type = input.type});
-  SmallVector<const abi::Type *> types;
-  Error error = launch.kernel->inferTypes(arguments, types);
-  instance = {launch.kernel, {types.begin(), types.end()}};
-  return error;
+  return static_cast<SourceKernel *>(launch.kernel)
+      ->inferInstance(arguments, instance);
 }
 
 /// Each module has a context of its own, so a kernel travels as text.
-static Error print(const InstanceKey &instance, std::string &text) {
-  SourceKernel *source = nullptr;
-  if (Error error = instance.first->getSource(source))
-    return error;
-  return source->module.withContext([&](MLIRContext &context) {
-    OwningOpRef<ModuleOp> alone = isolate(source->getOp());
-    SmallVector<Type> types;
-    for (const abi::Type *type : instance.second)
-      types.push_back(fromAbiType(type, &context));
+static Error print(const Instance &instance, std::string &text) {
+  return instance.module.withContext([&](MLIRContext &) {
+    OwningOpRef<ModuleOp> alone = isolate(instance.getOp());
+    ArrayRef<Type> types = instance.boundTypes;
     if (!types.empty() &&
         failed(instantiateKernel(*alone->getOps<KernelOp>().begin(), types)))
       return failure();
@@ -161,45 +150,38 @@ private:
 
 Error fusePattern(const TracePattern &pattern, ArrayRef<std::string> names,
                   FusedPattern &fused) {
-  std::map<InstanceKey, size_t> positions;
-  SmallVector<std::pair<Kernel *, std::string>> texts;
-  SmallVector<size_t> textOfLaunch;
+  SmallVector<Instance *> instances;
+  llvm::MapVector<Instance *, std::pair<Kernel *, std::string>> texts;
   for (const TracePattern::Launch &launch : pattern.launches) {
-    InstanceKey instance;
-    if (Error error = findInstance(launch, instance))
+    if (Error error = findInstance(launch, instances.emplace_back()))
       return error;
-    auto [entry, isNew] = positions.try_emplace(instance, texts.size());
-    textOfLaunch.push_back(entry->second);
-    if (isNew)
-      if (Error error =
-              print(instance, texts.emplace_back(launch.kernel, "").second))
-        return error;
+    auto &[original, text] = texts[instances.back()];
+    original = launch.kernel;
+    if (Error error = text.empty() ? print(*instances.back(), text) : nullptr)
+      return error;
   }
 
-  SourceKernel *first = nullptr;
-  if (Error error = pattern.launches.front().kernel->getSource(first))
-    return error;
-  fused.module = std::make_unique<Module>(
-      SarekModuleOptions{.cpu_arch = first->module.cpuArch.c_str(),
-                         .tuning = first->module.tuning});
+  const Module &first = instances.front()->module;
+  fused.module = std::make_unique<Module>(SarekModuleOptions{
+      .cpu_arch = first.cpuArch.c_str(), .tuning = first.tuning});
   Module &module = *fused.module;
   if (Error error = module.load(SarekSource{"<trace>", "", 0}))
     return error;
   return module.withContext([&](MLIRContext &context) {
-    SmallVector<KernelOp> imported;
+    DenseMap<Instance *, KernelOp> imported;
     llvm::StringMap<Kernel *> originals;
-    for (const auto &[original, text] : texts) {
+    for (const auto &[instance, source] : texts) {
       OwningOpRef<ModuleOp> parsed = parseSourceString<ModuleOp>(
-          text, ParserConfig(&context, /*verifyAfterParse=*/false));
+          source.second, ParserConfig(&context, /*verifyAfterParse=*/false));
       if (!parsed)
         return failure();
-      imported.push_back(*parsed->getOps<KernelOp>().begin());
+      imported[instance] = *parsed->getOps<KernelOp>().begin();
       if (failed(linkModules(module.getRoot(), std::move(parsed))))
         return failure();
-      originals[imported.back().getName()] = original;
+      originals[imported[instance].getName()] = source.first;
     }
     SmallVector<KernelOp> kernels = llvm::map_to_vector(
-        textOfLaunch, [&](size_t position) { return imported[position]; });
+        instances, [&](Instance *instance) { return imported[instance]; });
     PipelineWriter writer(pattern, kernels, module.getRoot());
     PipelineOp pipeline = writer.write(names);
     return success(succeeded(verify(module.getRoot())) &&

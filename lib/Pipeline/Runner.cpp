@@ -28,7 +28,7 @@ static Error prepare(void *kernel, SarekDevice *device, SarekLaunchSize &size,
       Intent::Prepare, device, size, {arguments.data(), arguments.size()}};
   Error error = static_cast<Kernel *>(kernel)->dispatch(request);
   size = request.size;
-  program = request.settled ? request.program : nullptr;
+  program = request.program;
   return error;
 }
 

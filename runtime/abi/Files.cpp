@@ -35,7 +35,7 @@ using File = std::unique_ptr<std::FILE, decltype(&finish)>;
 /// Returns nothing if the file is longer.
 static std::optional<std::string> readAtMost(const std::string &path,
                                              size_t most) {
-  File file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), finish);
+  File file(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), finish);
   if (!file)
     failOn("read", path);
   std::string contents;

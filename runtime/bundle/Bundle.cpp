@@ -4,9 +4,9 @@
 #include "sarek-runtime/Bundle.h"
 #include "backends/BuiltIn.h"
 #include "bundle/Loading.h"
+#include "core/Checks.h"
 #include "core/Error.h"
 #include "sarek-abi/Facts.h"
-#include "sarek-runtime/Checks.h"
 #include "sarek-runtime/Profile.h"
 
 #include <algorithm>
@@ -33,12 +33,8 @@ struct Candidate {
 class Instance {
 public:
   explicit Instance(const abi::BundleKernel &kernel)
-      : kernel(kernel), json(abi::toJson(kernel.signature)) {
-    check(sarekSignatureParse(json.c_str(), &checks));
-  }
-  ~Instance() { sarekSignatureFree(checks); }
-  Instance(const Instance &) = delete;
-  Instance &operator=(const Instance &) = delete;
+      : kernel(kernel), json(abi::toJson(kernel.signature)),
+        checks{kernel.signature} {}
 
   /// An `i` integer takes a `u` one, except where the kernel is generic: there
   /// the sign chose the code.
@@ -85,7 +81,7 @@ public:
 
   const abi::BundleKernel &kernel;
   const std::string json;
-  SarekSignature *checks = nullptr;
+  const SarekSignature checks;
 
 private:
   std::vector<Candidate> &getCandidates(SarekDevice &device) {
@@ -299,7 +295,7 @@ static void dispatch(SarekBundleKernel *kernel, SarekDevice *device,
     return guard(
         [&] { result = instance.choose(device, *complete, operands); });
   };
-  check(sarekLaunchChosen(request.instance.checks, device, size, arguments,
+  check(sarekLaunchChosen(&request.instance.checks, device, size, arguments,
                           count, choose, &request));
 }
 

@@ -2,26 +2,19 @@
 
 #include "bundle/Loading.h"
 #include "core/Error.h"
+#include "sarek-abi/Files.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <memory>
-#include <system_error>
 
 namespace sarek::runtime {
 
 std::string readFile(const char *path) {
-  std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path, "rbe"),
-                                              std::fclose);
-  std::string bytes;
-  char chunk[1 << 14];
-  while (size_t count =
-             file ? std::fread(chunk, 1, sizeof chunk, file.get()) : 0)
-    bytes.append(chunk, count);
-  if (!file || std::ferror(file.get()))
-    fail(SAREK_ERROR_NOT_FOUND, "cannot read '", path,
-         "': ", std::generic_category().message(errno));
-  return bytes;
+  try {
+    // The runtime gives no name a special meaning.
+    return abi::readFile(std::string_view(path) == "-" ? "./-" : path);
+  } catch (const abi::FileError &error) {
+    fail(SAREK_ERROR_NOT_FOUND, "cannot read '", path, "': ", error.cause);
+  }
 }
 
 size_t findName(std::span<const std::string> names, const char *name,

@@ -15,7 +15,6 @@ using namespace sarek;
 using namespace sarek::runtime;
 
 struct SarekGraph {
-public:
   explicit SarekGraph(SarekDevice &device) : device(device) {}
   ~SarekGraph() { dropNative(); }
 

@@ -80,22 +80,6 @@ void Residency::collect(const Launch &launch) {
   }
 }
 
-void Residency::lockAndPrepare() {
-  std::ranges::sort(accesses, {}, &Access::storage);
-  for (; locked < accesses.size(); ++locked)
-    if (Storage *next = accesses[locked].storage;
-        locked == 0 || next != accesses[locked - 1].storage)
-      next->mutex.lock();
-  forEach(&Storage::prepare);
-}
-
-void Residency::unlock() {
-  for (; locked != 0; --locked)
-    if (Storage *last = accesses[locked - 1].storage;
-        locked == 1 || last != accesses[locked - 2].storage)
-      last->mutex.unlock();
-}
-
 Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
     : stream(stream) {
   size_t count = 0;
@@ -106,12 +90,12 @@ Residency::Residency(SarekStream &stream, std::span<const Launch> launches)
     collect(launch);
   if (!hasVector)
     return;
-  try {
-    lockAndPrepare();
-  } catch (...) {
-    unlock();
-    throw;
-  }
+  std::ranges::sort(accesses, {}, &Access::storage);
+  for (size_t i = 0; i < accesses.size(); ++i)
+    if (i == 0 || accesses[i].storage != accesses[i - 1].storage)
+      locks.emplace_back(accesses[i].storage->mutex);
+  forEach(&Storage::prepare);
+
   for (const Launch &launch : launches) {
     abi::Operand *operand = launch.operands;
     for (const SarekArgument &argument : launch.getArguments()) {

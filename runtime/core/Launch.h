@@ -38,9 +38,6 @@ void describeOperands(SarekDevice &device,
 class Residency {
 public:
   Residency(SarekStream &stream, std::span<const Launch> launches);
-  ~Residency() { unlock(); }
-  Residency(const Residency &) = delete;
-  Residency &operator=(const Residency &) = delete;
 
   /// Calls `start`, which queues the launches, and notes what they did.
   template <typename Start>
@@ -62,8 +59,6 @@ private:
   };
 
   void collect(const Launch &launch);
-  void lockAndPrepare();
-  void unlock();
   void forEach(void (Storage::*step)(SarekStream *, ByteRange, SarekAccess)) {
     for (const Access &each : accesses)
       (each.storage->*step)(&stream, each.range, each.kind);
@@ -72,7 +67,7 @@ private:
   SarekStream &stream;
   /// They are sorted by storage, which is the order in which locks are taken.
   abi::SmallVector<Access, kInlineArguments> accesses;
-  size_t locked = 0;
+  abi::SmallVector<std::unique_lock<std::mutex>, kInlineArguments> locks;
   bool hasVector = false;
 };
 

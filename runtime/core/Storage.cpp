@@ -33,10 +33,10 @@ static uint64_t takeNominalAddress(size_t size) {
   return kStart + used.fetch_add(padded) % kStart;
 }
 
-Storage::Storage(size_t size) : size(size), nominal(takeNominalAddress(size)) {}
+Storage::Storage(size_t size) : nominal(takeNominalAddress(size)), size(size) {}
 
 Storage::Storage(size_t size, void *data)
-    : size(size), nominal(toAddress(data)) {
+    : nominal(toAddress(data)), size(size) {
   host.extent = getWhole();
   host.address = nominal;
   if (size != 0)
@@ -240,16 +240,6 @@ void Storage::prepareOnHost(ByteRange range, SarekAccess access) {
         {range.begin / kTransferGrain * kTransferGrain,
          (range.end + kTransferGrain - 1) / kTransferGrain * kTransferGrain}));
   prepare(nullptr, range, access);
-}
-
-void Storage::read(ByteRange range, void *data) {
-  visit(range, SAREK_ACCESS_READ,
-        [&](const void *own) { std::memmove(data, own, range.size()); });
-}
-
-void Storage::write(ByteRange range, const void *data) {
-  visit(range, SAREK_ACCESS_DISCARD,
-        [&](void *own) { std::memmove(own, data, range.size()); });
 }
 
 void Storage::fill(ByteRange range, std::span<const std::byte> pattern) {

@@ -22,14 +22,6 @@ public:
   Storage(size_t size, void *data);
   ~Storage();
 
-  void setRelease(SarekRelease function, void *argument) {
-    release = function;
-    user = argument;
-  }
-
-  /// An address that has the alignment of every copy, and that overlaps
-  /// nothing else unless the host's copy does.
-  uint64_t getNominalAddress() const { return nominal; }
   /// Gives the true address if the device's copy has been mapped, as another
   /// argument may then overlap it, and else the nominal one.
   uint64_t getVisibleAddress(SarekDevice &device);
@@ -42,8 +34,6 @@ public:
     perform(nullptr, range, access,
             [&] { work(toPointer(host.address + range.begin)); });
   }
-  void read(ByteRange range, void *data);
-  void write(ByteRange range, const void *data);
   void fill(ByteRange range, std::span<const std::byte> pattern);
   void copyFrom(ByteRange range, Storage &source, ByteRange sourceRange);
 
@@ -83,6 +73,12 @@ public:
   }
 
   std::mutex mutex;
+  /// An address that has the alignment of every copy, and that overlaps
+  /// nothing else unless the host's copy does.
+  const uint64_t nominal;
+  /// The caller's memory is given back through this function.
+  SarekRelease release = nullptr;
+  void *user = nullptr;
 
 private:
   struct Copy {
@@ -110,7 +106,6 @@ private:
   SarekDevice *findHome(ByteRange range);
 
   const size_t size;
-  uint64_t nominal = 0;
   Copy host;
   /// Null if the host's copy is the caller's, or has not been needed.
   HostMemory hostMemory;
@@ -121,8 +116,6 @@ private:
   /// The device of the last access, other than a read by the host.
   SarekDevice *home = nullptr;
   std::atomic<bool> hasMappedCopy = false;
-  SarekRelease release = nullptr;
-  void *user = nullptr;
 };
 
 } // namespace sarek::runtime

@@ -110,7 +110,9 @@ static void write(SarekBuffer &buffer, size_t offset, const void *data,
     return;
   require(static_cast<const char *>(data), "data");
   if (buffer.storage)
-    return buffer.storage->write(locate(buffer, offset, size), data);
+    return buffer.storage->visit(
+        locate(buffer, offset, size), SAREK_ACCESS_DISCARD,
+        [&](void *own) { std::memmove(own, data, size); });
   SarekStream &stream = useOnCurrentStream(buffer);
   upload(stream, buffer.address + offset, data, size);
   if (wait)
@@ -124,7 +126,9 @@ static void read(const SarekBuffer &buffer, size_t offset, void *data,
     return;
   require(static_cast<char *>(data), "data");
   if (buffer.storage)
-    return buffer.storage->read(locate(buffer, offset, size), data);
+    return buffer.storage->visit(
+        locate(buffer, offset, size), SAREK_ACCESS_READ,
+        [&](void *own) { std::memmove(data, own, size); });
   SarekStream &stream = useOnCurrentStream(buffer);
   download(stream, data, buffer.address + offset, size);
   if (wait)

@@ -15,7 +15,7 @@ struct SarekVector {
               std::shared_ptr<Storage> storage, size_t start)
       : type(type), count(static_cast<int64_t>(count)),
         buffer(nullptr, count * sarekTypeSize(type)) {
-    buffer.address = storage->getNominalAddress() + start;
+    buffer.address = storage->nominal + start;
     buffer.storage = std::move(storage);
     buffer.start = start;
   }
@@ -92,7 +92,8 @@ SarekError *sarekVectorWrap(const SarekType *type, void *data, size_t count,
       require(static_cast<char *>(data), "data");
     auto storage = std::make_shared<Storage>(size, data);
     *vector = new SarekVector(type, count, storage, 0);
-    storage->setRelease(release, user);
+    storage->release = release;
+    storage->user = user;
   });
 }
 

@@ -9,6 +9,7 @@
 namespace sarek::engine {
 
 class SourceKernel;
+struct Variant;
 
 enum class Intent : uint8_t {
   Launch,
@@ -16,8 +17,6 @@ enum class Intent : uint8_t {
   TryLaunch,
   /// Only find the program.
   Prepare,
-  /// Find the best program for a launch that will be repeated as it is.
-  Repeat,
   /// Only check the sizes and the arguments.
   Check
 };
@@ -31,11 +30,11 @@ struct Request {
   SarekLaunchSize size;
   ArrayRef<SarekArgument> arguments;
 
-  /// Receives the program, unless the intent is to launch. The kernel owns it.
-  /// A kernel in another language leaves it null.
+  /// If the intent is `Prepare`, this receives the program that all later
+  /// launches like this one will run, if that is known. The kernel owns it.
   SarekProgram *program = nullptr;
-  /// Tells whether later launches like this one will run the same program.
-  bool settled = false;
+  /// Receives the variant that a kernel in MLIR has chosen.
+  const Variant *variant = nullptr;
   /// Tells whether a `TryLaunch` did nothing.
   bool declined = false;
 };
@@ -57,20 +56,8 @@ public:
 
   /// Whether the kernel is MLIR.
   virtual bool isSource() const { return false; }
-  /// Infers the type arguments from `arguments`, which need not be valid.
-  virtual Error inferTypes(ArrayRef<SarekArgument> arguments,
-                           SmallVectorImpl<const abi::Type *> &types) const {
-    return nullptr;
-  }
   /// Fails unless the kernel is MLIR.
   Error getSource(SourceKernel *&source);
-  /// Gets the kernel in core form, for some type arguments.
-  Error getCore(ArrayRef<const abi::Type *> types, const CoreKernel *&core);
-
-  /// Dispatches without launching. Completes the block of `size`.
-  Error prepare(SarekDevice *device, SarekLaunchSize &size,
-                ArrayRef<SarekArgument> arguments, SarekProgram *&program,
-                Intent intent = Intent::Prepare);
 
 protected:
   explicit Kernel(StringRef name) : name(name) {}

@@ -46,26 +46,21 @@ namespace {
 /// thread is inside at most one at a time, whichever launch it serves.
 class Scratch {
 public:
-  Scratch() = default;
-  Scratch(const Scratch &) = delete;
-  Scratch &operator=(const Scratch &) = delete;
-  ~Scratch() { std::free(memory); }
-
   void *reserve(size_t bytes) {
     if (memory && bytes <= capacity)
-      return memory;
+      return memory.get();
     constexpr size_t kAlignment = abi::kCpuScratchAlignment;
-    std::free(memory);
+    memory.reset();
     capacity = (bytes / kAlignment + 1) * kAlignment;
-    memory = std::aligned_alloc(kAlignment, capacity);
+    memory.reset(std::aligned_alloc(kAlignment, capacity));
     if (!memory)
       fail(SAREK_ERROR_OUT_OF_MEMORY, "cannot allocate ", bytes,
            " bytes for the shared and local arrays of a block");
-    return memory;
+    return memory.get();
   }
 
 private:
-  void *memory = nullptr;
+  std::unique_ptr<void, void (*)(void *)> memory{nullptr, std::free};
   size_t capacity = 0;
 };
 

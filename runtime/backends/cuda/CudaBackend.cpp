@@ -138,11 +138,8 @@ static SarekError *fill(void *device, void *stream, uint64_t to, uint32_t word,
 }
 
 static SarekError *createStream(void *device, void **handle) {
-  Stream stream = nullptr;
-  SarekError *error = call(device, "create a stream", &Driver::cuStreamCreate,
-                           &stream, kNonBlockingStream);
-  *handle = stream;
-  return error;
+  return call(device, "create a stream", &Driver::cuStreamCreate,
+              reinterpret_cast<Stream *>(handle), kNonBlockingStream);
 }
 
 static void destroyStream(void *device, void *stream) {
@@ -170,11 +167,8 @@ static SarekError *synchronize(void *device, void *stream) {
 }
 
 static SarekError *createEvent(void *device, void **handle) {
-  Event event = nullptr;
-  SarekError *error = call(device, "create an event", &Driver::cuEventCreate,
-                           &event, kDefaultEvent);
-  *handle = event;
-  return error;
+  return call(device, "create an event", &Driver::cuEventCreate,
+              reinterpret_cast<Event *>(handle), kDefaultEvent);
 }
 
 static void destroyEvent(void *device, void *event) {
@@ -212,42 +206,39 @@ static SarekError *elapsed(void *device, void *start, void *end,
   return error;
 }
 
-static SarekBackend makeTable() {
-  SarekBackend table{.abi_version = SAREK_BACKEND_ABI_VERSION,
-                     .name = "cuda",
-                     .version = SAREK_VERSION,
-                     .priority = 100,
-                     .execution_model = SAREK_EXECUTION_JIT,
-                     .discover = discover,
-                     .open = open,
-                     .allocate = allocate,
-                     .release = release,
-                     .write = write,
-                     .read = read,
-                     .copy = copy,
-                     .fill = fill,
-                     .synchronize = synchronize,
-                     .create_event = createEvent,
-                     .destroy_event = destroyEvent,
-                     .record_event = recordEvent,
-                     .query_event = queryEvent,
-                     .elapsed = elapsed,
-                     .create_stream = createStream,
-                     .destroy_stream = destroyStream,
-                     .wait_event = waitEvent,
-                     .wrap_stream = wrapStream,
-                     .wrap = wrap,
-                     .unwrap = [](void *, uint64_t, size_t) {},
-                     .allocate_pinned = allocatePinned,
-                     .release_pinned = releasePinned};
-  addKernelFunctions(table);
-  return table;
-}
-
-static const SarekBackend &getTable() {
-  static const SarekBackend table = makeTable();
-  return table;
-}
+static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
+                                     .name = "cuda",
+                                     .version = SAREK_VERSION,
+                                     .priority = 100,
+                                     .execution_model = SAREK_EXECUTION_JIT,
+                                     .discover = discover,
+                                     .open = open,
+                                     .allocate = allocate,
+                                     .release = release,
+                                     .write = write,
+                                     .read = read,
+                                     .copy = copy,
+                                     .fill = fill,
+                                     .load = load,
+                                     .unload = unload,
+                                     .launch = launch,
+                                     .synchronize = synchronize,
+                                     .create_event = createEvent,
+                                     .destroy_event = destroyEvent,
+                                     .record_event = recordEvent,
+                                     .query_event = queryEvent,
+                                     .elapsed = elapsed,
+                                     .create_stream = createStream,
+                                     .destroy_stream = destroyStream,
+                                     .wait_event = waitEvent,
+                                     .wrap_stream = wrapStream,
+                                     .wrap = wrap,
+                                     .unwrap = [](void *, uint64_t, size_t) {},
+                                     .allocate_pinned = allocatePinned,
+                                     .release_pinned = releasePinned,
+                                     .create_graph = createGraph,
+                                     .destroy_graph = destroyGraph,
+                                     .launch_graph = launchGraph};
 
 /// PTX runs on later cards too, unless its name has a suffix, as "sm_90a" has.
 static bool canRun(const SarekDeviceInfo &device, const abi::BundleCode &code) {
@@ -276,10 +267,10 @@ static SarekError *finishAll(void *device) {
 } // namespace sarek::runtime::cuda
 
 namespace sarek::runtime {
-extern constexpr BuiltInBackend kCudaBackend{.getTable = cuda::getTable,
-                                             .canRun = cuda::canRun,
-                                             .isTooOld = cuda::isTooOld,
-                                             .finishAll = cuda::finishAll,
-                                             .languages =
-                                                 external::kCudaLanguages};
+extern constexpr BuiltInBackend kCudaBackend{
+    .getTable = []() -> auto & { return cuda::kTable; },
+    .canRun = cuda::canRun,
+    .isTooOld = cuda::isTooOld,
+    .finishAll = cuda::finishAll,
+    .languages = external::kCudaLanguages};
 } // namespace sarek::runtime

@@ -96,8 +96,15 @@ void destroy(void *device, Function Driver::*function, Object object) {
   sarekErrorFree(call(device, "free an object", function, object));
 }
 
-/// Fills in the table's functions for code, launches and graphs.
-void addKernelFunctions(SarekBackend &table);
+// The table's functions for code, launches and graphs, from Kernel.cpp.
+SarekError *load(void *device, const SarekCode *code, void **handle);
+void unload(void *device, void *handle);
+SarekError *launch(void *handle, void *ownStream, void *ownKernel,
+                   const SarekDispatch *dispatch);
+SarekError *createGraph(void *device, const SarekStep *steps, size_t count,
+                        void **handle);
+void destroyGraph(void *device, void *graph);
+SarekError *launchGraph(void *device, void *stream, void *graph);
 
 } // namespace sarek::runtime::cuda
 

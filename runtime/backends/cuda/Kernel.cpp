@@ -49,7 +49,7 @@ static void findFunction(const Driver &driver, Kernel &kernel) {
         "read a kernel's limits");
 }
 
-static SarekError *load(void *device, const SarekCode *code, void **handle) {
+SarekError *load(void *device, const SarekCode *code, void **handle) {
   return onDevice(device, [&](const Driver &driver) {
     auto kernel = std::make_unique<Kernel>();
     kernel->entry = code->entry;
@@ -67,7 +67,7 @@ static SarekError *load(void *device, const SarekCode *code, void **handle) {
   });
 }
 
-static void unload(void *device, void *handle) {
+void unload(void *device, void *handle) {
   std::unique_ptr<Kernel> kernel(static_cast<Kernel *>(handle));
   destroy(device, &Driver::cuModuleUnload, kernel->module);
 }
@@ -99,8 +99,8 @@ static void start(const Driver &driver, Stream stream, const Kernel &kernel,
     check(result, abi::concat("launch '", kernel.entry, "'"));
 }
 
-static SarekError *launch(void *handle, void *ownStream, void *ownKernel,
-                          const SarekDispatch *dispatch) {
+SarekError *launch(void *handle, void *ownStream, void *ownKernel,
+                   const SarekDispatch *dispatch) {
   // Whose context this thread had at its last launch. It rarely changes, and
   // the driver starts no kernel in a wrong one, so a launch need not ask first.
   static thread_local const Device *usual = nullptr;
@@ -118,8 +118,8 @@ static SarekError *launch(void *handle, void *ownStream, void *ownKernel,
 }
 
 /// Captures the steps on a stream of its own, which disturbs no other thread.
-static SarekError *createGraph(void *device, const SarekStep *steps,
-                               size_t count, void **handle) {
+SarekError *createGraph(void *device, const SarekStep *steps, size_t count,
+                        void **handle) {
   return onDevice(device, [&](const Driver &driver) {
     constexpr std::string_view kAction = "record a graph";
     std::scoped_lock lock(static_cast<Device *>(device)->recording);
@@ -146,22 +146,13 @@ static SarekError *createGraph(void *device, const SarekStep *steps,
 }
 
 /// The driver puts it off until the graph's launches are done.
-static void destroyGraph(void *device, void *graph) {
+void destroyGraph(void *device, void *graph) {
   destroy(device, &Driver::cuGraphExecDestroy, static_cast<GraphExec>(graph));
 }
 
-static SarekError *launchGraph(void *device, void *stream, void *graph) {
+SarekError *launchGraph(void *device, void *stream, void *graph) {
   return call(device, "launch a graph", &Driver::cuGraphLaunch,
               static_cast<GraphExec>(graph), toStream(stream));
-}
-
-void addKernelFunctions(SarekBackend &table) {
-  table.load = load;
-  table.unload = unload;
-  table.launch = launch;
-  table.create_graph = createGraph;
-  table.destroy_graph = destroyGraph;
-  table.launch_graph = launchGraph;
 }
 
 } // namespace sarek::runtime::cuda

@@ -17,8 +17,8 @@ const Allocation &Memory::getStaging() {
   return staging;
 }
 
-Serial Memory::copy(AllocationOffset to, AllocationOffset from,
-                    VkDeviceSize size, Reader reader) {
+Serial Memory::submitCopy(AllocationOffset to, AllocationOffset from,
+                          VkDeviceSize size, Reader reader) {
   return queue.submit(reader, [&](VkCommandBuffer commands) {
     VkBufferCopy region{from.offset, to.offset, size};
     vk.vkCmdCopyBuffer(commands, from.allocation.buffer.get(),
@@ -27,7 +27,7 @@ Serial Memory::copy(AllocationOffset to, AllocationOffset from,
 }
 
 void Memory::copy(uint64_t to, uint64_t from, size_t size) {
-  copy(locate(to), locate(from), size, getReader());
+  submitCopy(locate(to), locate(from), size, getReader());
 }
 
 void Memory::fill(uint64_t to, uint32_t word, size_t count) {
@@ -41,9 +41,10 @@ void Memory::fill(uint64_t to, uint32_t word, size_t count) {
 /// Where the piece that starts `done` bytes into a copy is staged.
 static size_t getHalf(size_t done) { return done % (2 * kStagingHalf); }
 
-void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
+void Memory::write(uint64_t to, const void *from, size_t count) {
+  std::span bytes(static_cast<const std::byte *>(from), count);
   if (std::optional<AllocationOffset> source = findPinned(bytes)) {
-    copy(locate(to), *source, bytes.size(), getReader());
+    submitCopy(locate(to), *source, bytes.size(), getReader());
     return;
   }
   if (AllocationOffset place = locate(to); place.allocation.mapped) {
@@ -56,16 +57,17 @@ void Memory::write(uint64_t to, std::span<const std::byte> bytes) {
   for (size_t done = 0; done < bytes.size(); done += kStagingHalf) {
     size_t size = std::min(kStagingHalf, bytes.size() - done);
     std::memcpy(stage.mapped + getHalf(done), &bytes[done], size);
-    Serial serial =
-        copy(locate(to + done), {stage, getHalf(done)}, size, getReader());
+    Serial serial = submitCopy(locate(to + done), {stage, getHalf(done)}, size,
+                               getReader());
     queue.wait(std::exchange(lastStaged, serial));
   }
   queue.finish();
 }
 
-void Memory::read(std::span<std::byte> bytes, uint64_t from) {
+void Memory::read(void *to, uint64_t from, size_t count) {
+  std::span bytes(static_cast<std::byte *>(to), count);
   if (std::optional<AllocationOffset> target = findPinned(bytes)) {
-    copy(*target, locate(from), bytes.size(), Reader::Host);
+    submitCopy(*target, locate(from), bytes.size(), Reader::Host);
     return;
   }
   if (AllocationOffset place = locate(from); place.allocation.mapped) {
@@ -79,8 +81,8 @@ void Memory::read(std::span<std::byte> bytes, uint64_t from) {
     return std::min(kStagingHalf, bytes.size() - done);
   };
   auto fetch = [&](size_t done) {
-    return lastStaged = copy({stage, getHalf(done)}, locate(from + done),
-                             getSize(done), Reader::Host);
+    return lastStaged = submitCopy({stage, getHalf(done)}, locate(from + done),
+                                   getSize(done), Reader::Host);
   };
   Serial next = fetch(0);
   for (size_t done = 0; done < bytes.size(); done += kStagingHalf) {

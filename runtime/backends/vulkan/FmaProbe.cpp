@@ -87,8 +87,7 @@ static std::optional<bool> fuses(const Adapter &adapter, Context &context) {
   for (size_t i = 0; i < kOperands.size(); ++i)
     std::memcpy(&slots[i + 1], &kOperands[i], sizeof(Real));
   Real result = 1;
-  std::span bytes = std::as_writable_bytes(std::span(&result, 1));
-  context.memory.write(slots[0], bytes);
+  context.memory.write(slots[0], &result, sizeof result);
 
   Words words = buildShader(sizeof(Real));
   SarekCode code{.entry = "fma",
@@ -105,7 +104,7 @@ static std::optional<bool> fuses(const Adapter &adapter, Context &context) {
       context.memory.getReader(), [&](VkCommandBuffer commands) {
         shader.record(commands, context.memory, pipeline, {&dispatch, 1});
       });
-  context.memory.read(bytes, slots[0]);
+  context.memory.read(&result, slots[0], sizeof result);
   if (result != 0 && result != -kUnit * kUnit)
     return std::nullopt;
   return result != 0;

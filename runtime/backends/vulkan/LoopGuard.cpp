@@ -157,7 +157,7 @@ private:
 
 static void clear(Memory &memory, uint64_t address) {
   Record blank;
-  memory.write(address, std::as_bytes(std::span(&blank, 1)));
+  memory.write(address, &blank, sizeof blank);
 }
 
 void LoopGuard::protect(Spirv &spirv, std::string_view kernel, Memory &memory) {
@@ -176,7 +176,7 @@ void LoopGuard::takeFault(Memory &memory, const Adapter &adapter) {
   if (record == 0)
     return;
   Record found;
-  memory.read(std::as_writable_bytes(std::span(&found, 1)), record);
+  memory.read(&found, record, sizeof found);
   if (found.kernel == 0)
     return;
   clear(memory, record);

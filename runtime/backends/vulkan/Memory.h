@@ -33,8 +33,8 @@ public:
 
   uint64_t allocate(size_t size);
   void release(uint64_t address);
-  void write(uint64_t to, std::span<const std::byte> bytes);
-  void read(std::span<std::byte> bytes, uint64_t from);
+  void write(uint64_t to, const void *from, size_t count);
+  void read(void *to, uint64_t from, size_t count);
   void copy(uint64_t to, uint64_t from, size_t size);
   void fill(uint64_t to, uint32_t word, size_t count);
 
@@ -67,8 +67,8 @@ private:
   const Allocation &getStaging();
   std::optional<AllocationOffset>
   findPinned(std::span<const std::byte> bytes) const;
-  Serial copy(AllocationOffset to, AllocationOffset from, VkDeviceSize size,
-              Reader reader);
+  Serial submitCopy(AllocationOffset to, AllocationOffset from,
+                    VkDeviceSize size, Reader reader);
 
   const Loader &vk = getLoader();
   const Adapter &adapter;

@@ -50,30 +50,12 @@ static void release(void *device, uint64_t address) {
       device, [&](Context &context) { context.memory.release(address); }));
 }
 
-static SarekError *write(void *device, void *, uint64_t to, const void *from,
-                         size_t size) {
+/// Gives the table's function for a copy or a fill, which `Method` does.
+template <auto Method, typename... Arguments>
+static SarekError *transfer(void *device, void *, Arguments... arguments) {
   return onDevice(device, [&](Context &context) {
-    context.memory.write(to, {static_cast<const std::byte *>(from), size});
+    (context.memory.*Method)(arguments...);
   });
-}
-
-static SarekError *read(void *device, void *, void *to, uint64_t from,
-                        size_t size) {
-  return onDevice(device, [&](Context &context) {
-    context.memory.read({static_cast<std::byte *>(to), size}, from);
-  });
-}
-
-static SarekError *copy(void *device, void *, uint64_t to, uint64_t from,
-                        size_t size) {
-  return onDevice(
-      device, [&](Context &context) { context.memory.copy(to, from, size); });
-}
-
-static SarekError *fill(void *device, void *, uint64_t to, uint32_t word,
-                        size_t count) {
-  return onDevice(
-      device, [&](Context &context) { context.memory.fill(to, word, count); });
 }
 
 static SarekError *allocatePinned(void *device, size_t size, void **data) {
@@ -228,10 +210,10 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .open = open,
                                      .allocate = allocate,
                                      .release = release,
-                                     .write = write,
-                                     .read = read,
-                                     .copy = copy,
-                                     .fill = fill,
+                                     .write = transfer<&Memory::write>,
+                                     .read = transfer<&Memory::read>,
+                                     .copy = transfer<&Memory::copy>,
+                                     .fill = transfer<&Memory::fill>,
                                      .load = load,
                                      .unload = unload,
                                      .launch = launch,
