@@ -57,6 +57,13 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
+# Adds the C++ files of each of the given folders to a target.
+function(sarek_add_sources target)
+  list(TRANSFORM ARGN REPLACE ".+" "\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
 # Writes Backends.def for one source of a target, with SAREK_BACKEND(Name) for
 # each of the remaining arguments.
 function(sarek_list_backends target source)

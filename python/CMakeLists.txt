@@ -40,26 +40,9 @@ if(NOT nanobind_FOUND)
   return()
 endif()
 
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(sarek-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sarek
-  native/Batch.cpp
-  native/Call.cpp
-  native/Devices.cpp
-  native/DlPack.cpp
-  native/Interrupts.cpp
-  native/Kernel.cpp
-  native/Launch.cpp
-  native/Module.cpp
-  native/Operand.cpp
-  native/Overlap.cpp
-  native/Process.cpp
-  native/Scope.cpp
-  native/Staging.cpp
-  native/Support.cpp
-  native/Trace.cpp
-  native/Types.cpp
-  native/Values.cpp
-  native/Vector.cpp
-  ../runtime/abi/NumberTypes.cpp)
+  ${sources} ../runtime/abi/NumberTypes.cpp)
 target_include_directories(sarek-python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(sarek-python PRIVATE SarekClient sarek sarek-runtime)
 set_target_properties(sarek-python PROPERTIES

@@ -3,36 +3,8 @@ add_subdirectory(client)
 
 find_package(TBB REQUIRED COMPONENTS tbb)
 
-add_library(sarek-runtime SHARED
-  core/ArgumentChecks.cpp
-  core/Buffer.cpp
-  core/Cache.cpp
-  core/Cancel.cpp
-  core/Checks.cpp
-  core/Debug.cpp
-  core/Device.cpp
-  core/DeviceLog.cpp
-  core/Error.cpp
-  core/FileCache.cpp
-  core/Graph.cpp
-  core/Hazards.cpp
-  core/Host.cpp
-  core/Launch.cpp
-  core/Marker.cpp
-  core/Plugin.cpp
-  core/Pool.cpp
-  core/Print.cpp
-  core/Profile.cpp
-  core/Program.cpp
-  core/Registry.cpp
-  core/Storage.cpp
-  core/Stream.cpp
-  core/StreamTable.cpp
-  core/Trace.cpp
-  core/Transfer.cpp
-  core/Types.cpp
-  core/Vector.cpp
-  core/Worker.cpp)
+add_library(sarek-runtime SHARED)
+sarek_add_sources(sarek-runtime bundle core external)
 target_include_directories(sarek-runtime PUBLIC include
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sarek-runtime PRIVATE SarekAbi TBB::tbb ${CMAKE_DL_LIBS})
@@ -41,8 +13,6 @@ target_link_libraries(sarek-runtime PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(sarek-runtime PRIVATE
   SAREK_VERSION="${PROJECT_VERSION}")
 add_subdirectory(backends)
-add_subdirectory(bundle)
-add_subdirectory(external)
 add_subdirectory(pipeline)
 # Devices and worker threads last as long as the process, so the code must too.
 target_link_options(sarek-runtime PRIVATE -Wl,-z,nodelete)

@@ -22,4 +22,4 @@ if(TARGET MLIR)
   install(TARGETS SarekPlugin LIBRARY DESTINATION lib COMPONENT Compiler)
 endif()
 
-sarek_add_library(SarekDialectCAPI DialectCAPI.cpp LINK SarekCompiler MLIRCAPIIR)
+sarek_add_library(SarekDialectCAPI SOURCES DialectCAPI.cpp LINK SarekCompiler MLIRCAPIIR)

@@ -1,24 +1,6 @@
 # An object library, so that the interpreter's device registers itself.
-add_library(SarekEngine OBJECT
-  Assumptions.cpp
-  BundledKernel.cpp
-  Bundles.cpp
-  CodeCache.cpp
-  Diagnostics.cpp
-  Dispatcher.cpp
-  ExternalKernel.cpp
-  Instance.cpp
-  InterpreterDevice.cpp
-  Kernel.cpp
-  LaunchHistory.cpp
-  LaunchTimer.cpp
-  Listing.cpp
-  Module.cpp
-  SourceKernel.cpp
-  Specialization.cpp
-  Translate.cpp
-  Tuner.cpp
-  Variants.cpp)
+add_library(SarekEngine OBJECT)
+sarek_add_sources(SarekEngine .)
 target_link_libraries(SarekEngine PUBLIC
   SarekCompiler SarekInterpreter MLIRParser sarek-runtime)
 sarek_use_precompiled_header(SarekEngine)

@@ -1,11 +1,5 @@
-add_library(SarekPipeline OBJECT
-  Compile.cpp
-  FusePattern.cpp
-  HostProgramBuilder.cpp
-  Pipeline.cpp
-  Runner.cpp
-  TracePattern.cpp
-  TraceRunner.cpp)
+add_library(SarekPipeline OBJECT)
+sarek_add_sources(SarekPipeline .)
 target_include_directories(SarekPipeline PUBLIC ..)
 target_link_libraries(SarekPipeline PUBLIC
   SarekEngine SarekFusion SarekHostPrograms)

@@ -2,7 +2,7 @@
 # order.
 set(backends Cuda OpenCl Vulkan Cpu)
 
-# sarek_add_backend(SOURCES... LINK LIBRARIES...) builds the current folder's
+# sarek_add_backend(LINK LIBRARIES...) builds the current folder's
 # back end, with its passes if it has a Passes.td.
 function(sarek_add_backend)
   cmake_parse_arguments(PARSE_ARGV 0 ARG "" "" "LINK")
@@ -13,8 +13,8 @@ function(sarek_add_backend)
     mlir_tablegen(Passes.h.inc -gen-pass-decls -name Sarek${folder}
       EXTRA_INCLUDES "${PROJECT_SOURCE_DIR}/include" ${MLIR_INCLUDE_DIRS})
   endif()
-  sarek_add_library(${name} ${ARG_UNPARSED_ARGUMENTS} ${TABLEGEN_OUTPUT}
-    LINK SarekAbi SarekConversion SarekOptimize ${ARG_LINK})
+  sarek_add_library(${name} LINK SarekAbi SarekConversion SarekOptimize ${ARG_LINK})
+  target_sources(${name} PRIVATE ${TABLEGEN_OUTPUT})
   target_include_directories(${name} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
@@ -23,5 +23,5 @@ foreach(backend IN LISTS backends)
 endforeach()
 
 list(TRANSFORM backends REPLACE ".+" "Sarek\\0Target" OUTPUT_VARIABLE libraries)
-sarek_add_library(SarekTarget Registry.cpp LINK ${libraries})
+sarek_add_library(SarekTarget LINK ${libraries})
 sarek_list_backends(SarekTarget Registry.cpp ${backends})

@@ -1,6 +1,2 @@
-sarek_add_backend(
-  CudaTarget.cpp
-  PtxBugs.cpp
-  SarekToNVVM.cpp
-  LINK MLIRGPUToLLVMIRTranslation MLIRGPUToNVVMTransforms
-       MLIRNVVMToLLVMIRTranslation MLIRVectorToLLVM)
+sarek_add_backend(LINK MLIRGPUToLLVMIRTranslation MLIRGPUToNVVMTransforms
+  MLIRNVVMToLLVMIRTranslation MLIRVectorToLLVM)

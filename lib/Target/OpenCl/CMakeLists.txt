@@ -1,10 +1,1 @@
-sarek_add_backend(
-  Arch.cpp
-  Arithmetic.cpp
-  Intrinsics.cpp
-  Legalize.cpp
-  Memory.cpp
-  OpenClTarget.cpp
-  PoclBugs.cpp
-  Printer.cpp
-  Spelling.cpp)
+sarek_add_backend()

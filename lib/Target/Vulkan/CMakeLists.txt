@@ -7,21 +7,5 @@ foreach(part core glsl msl)
   endif()
 endforeach()
 
-sarek_add_backend(
-  Arithmetic.cpp
-  Arrays.cpp
-  Division.cpp
-  DriverBugs.cpp
-  Floats.cpp
-  Fma.cpp
-  Legalize.cpp
-  Memory.cpp
-  OpenBlock.cpp
-  SarekToSpirV.cpp
-  Serialize.cpp
-  ShadingLanguages.cpp
-  SpirVBuilder.cpp
-  VulkanArch.cpp
-  VulkanTarget.cpp
-  LINK SarekMath MLIRSPIRVDialect MLIRSPIRVSerialization
-       spirv-cross-msl spirv-cross-glsl spirv-cross-core)
+sarek_add_backend(LINK SarekMath MLIRSPIRVDialect MLIRSPIRVSerialization
+  spirv-cross-msl spirv-cross-glsl spirv-cross-core)

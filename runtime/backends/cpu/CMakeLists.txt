@@ -1,7 +1,1 @@
-target_sources(sarek-runtime PRIVATE
-  CpuBackend.cpp
-  CpuQuota.cpp
-  NativeObject.cpp
-  Relocations.cpp
-  Scheduler.cpp
-  ThreadBudget.cpp)
+sarek_add_sources(sarek-runtime .)

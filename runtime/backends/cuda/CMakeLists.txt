@@ -1,10 +1,4 @@
-target_sources(sarek-runtime PRIVATE
-  CudaBackend.cpp
-  CudaC.cpp
-  Driver.cpp
-  Kernel.cpp
-  Nvrtc.cpp
-  Ptx.cpp)
+sarek_add_sources(sarek-runtime .)
 if(SAREK_SANITIZE MATCHES "undefined")
   # Driver.h declares CUDA's functions with types of its own, of the same ABI.
   set_source_files_properties(CudaBackend.cpp Driver.cpp Kernel.cpp

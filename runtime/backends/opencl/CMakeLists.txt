@@ -4,13 +4,5 @@ if(NOT SAREK_OPENCL_HEADERS)
     "opencl-c-headers.")
 endif()
 
-target_sources(sarek-runtime PRIVATE
-  Commands.cpp
-  Device.cpp
-  Kernel.cpp
-  Loader.cpp
-  Memory.cpp
-  OpenClBackend.cpp
-  OpenClC.cpp
-  Program.cpp)
+sarek_add_sources(sarek-runtime .)
 target_include_directories(sarek-runtime SYSTEM PRIVATE "${SAREK_OPENCL_HEADERS}")

@@ -6,21 +6,7 @@ if(NOT SAREK_VULKAN_HEADERS)
 endif()
 
 target_include_directories(sarek-runtime SYSTEM PRIVATE "${SAREK_VULKAN_HEADERS}")
-target_sources(sarek-runtime PRIVATE
-  Adapter.cpp
-  Bindings.cpp
-  Copies.cpp
-  Device.cpp
-  ExternalShaders.cpp
-  Features.cpp
-  FmaProbe.cpp
-  Loader.cpp
-  LoopGuard.cpp
-  Memory.cpp
-  Queue.cpp
-  Shader.cpp
-  Spirv.cpp
-  VulkanBackend.cpp)
+sarek_add_sources(sarek-runtime .)
 
 # The static libraries, so that a package needs nothing but a driver. glslang's
 # own configuration names its dependencies without looking for them.

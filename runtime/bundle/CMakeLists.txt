@@ -1,1 +1,0 @@
-target_sources(sarek-runtime PRIVATE Bundle.cpp Loading.cpp)

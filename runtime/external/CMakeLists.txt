@@ -1,2 +1,0 @@
-target_sources(sarek-runtime PRIVATE
-  AlignedCopies.cpp External.cpp Kernel.cpp Source.cpp)
