@@ -7,14 +7,14 @@
 
 namespace sarek {
 
-/// i1, integers of 8 to 64 bits with any signedness, index, f16, bf16, f32 and
-/// f64.
+/// Whether this is `index`, or a bool, integer or float in the table of number
+/// types. An integer may have any signedness.
 bool isScalar(Type type);
 
-/// Tuples, records, arrays, variants, complex<f32> and complex<f64>.
+/// Whether this is a tuple, record, array, variant or complex number.
 bool isAggregate(Type type);
 
-/// Scalars, aggregates and type variables: what memory can hold.
+/// Whether memory can hold this: a scalar, an aggregate or a type variable.
 bool isData(Type type);
 
 /// The type of the values that a declared type has: `ui8` gives `i8`.
@@ -39,7 +39,7 @@ std::optional<int64_t> findMember(Type aggregate, StringRef name);
 /// One step of a path into an aggregate.
 struct PathStep {
   Type aggregate;
-  /// Absent for a position that is only known at run time.
+  /// This is absent for a position that is only known at run time.
   std::optional<int64_t> position;
 };
 

@@ -13,7 +13,7 @@ struct MathTarget {
   bool approximations = false;
 };
 
-/// Rewrites the scalar arithmetic and math on f16 and bf16 within `root` to
+/// Rewrites the scalar arithmetic and math on narrow floats within `root` to
 /// work in f32, and rounds each result to nearest, as if only once. On those
 /// types it leaves constants, `bitcast`, `select`, `nextafter`, and conversions
 /// between f16 and f32.

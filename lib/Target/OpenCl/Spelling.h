@@ -20,7 +20,7 @@ std::string spell(StringRef pattern, const Parts &...parts) {
 /// "char", "uchar", ... "ulong", for a width of 8 to 64 bits.
 std::string spellInteger(unsigned width, bool isSigned);
 
-/// Integers are unsigned, since signed overflow is undefined. An f16 or bf16 is
+/// Integers are unsigned, since signed overflow is undefined. A narrow float is
 /// only ever moved, and is the `ushort` of its bits.
 std::string spellType(Type scalar);
 
