@@ -17,7 +17,8 @@ struct CoreKernel {
   SmallVector<unsigned> sizingSlots;
 };
 
-/// Leaves the kernel's own module as it is.
+/// Takes a copy of the kernel to core form. The kernel's own module stays as it
+/// is.
 FailureOr<CoreKernel> lowerToCore(KernelOp kernel, ArrayRef<Type> typeArguments,
                                   bool checked);
 
@@ -25,18 +26,18 @@ using abi::SlotFact;
 
 struct Specialization {
   const CoreKernel *kernel;
-  /// For each slot, or for none.
+  /// What the code may assume of each slot. If it is empty, it assumes nothing.
   ArrayRef<SlotFact> facts;
   /// The only grid that the code will run with.
   std::optional<std::array<int32_t, 3>> grid;
-  /// Counts only where the block is known.
+  /// The plan has an effect only if the block's size is known.
   Plan plan;
   /// Whether the passes say what they do, and what they leave, as diagnostics.
   bool remarks = false;
 };
 
-/// At most five plans that are worth timing, the cost model's favourite first.
-/// Never empty.
+/// Returns from one to five plans that are worth timing, with the cost model's
+/// favourite first.
 SmallVector<Plan> proposePlans(Specialization kernel,
                                const DeviceOptions &device);
 

@@ -13,11 +13,11 @@ void addCorePasses(OpPassManager &passes, bool checked);
 /// Fits kernels in core form to a device, and refuses those that it cannot run.
 void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device);
 
-/// After the checks, the optimizations that come before any that reads a plan.
+/// These follow the checks. They are the optimizations that need no plan.
 void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device);
 
-/// After those, optimizes and leaves only the part of core form that code
-/// generators lower. No later pass changes a kernel's slots.
+/// These come last. They follow the plan, and leave only the part of core form
+/// that code generators lower. No later pass changes a kernel's slots.
 void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device);
 
 /// Registers the dialect's passes, and the `--sarek-lower-to-*` pipelines.

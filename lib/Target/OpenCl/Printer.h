@@ -56,7 +56,7 @@ private:
   std::string makeName() { return spell("v$0", variables++); }
   /// An expression of the value's own type.
   std::string use(Value value) const { return names.lookup(value); }
-  /// Of a type that C does not promote to `int`.
+  /// Gives the value in a type that C does not promote to `int`.
   std::string useUnsigned(Value value) const;
   std::string useSigned(Value value) const;
   std::string useAs(Value value, bool isSigned) const {
@@ -103,7 +103,7 @@ private:
   const OpenClArch &arch;
   Prelude &prelude;
   DenseMap<Value, std::string> names;
-  /// For the values that have a plainer signed spelling than a cast.
+  /// The signed spelling of those values that need no cast for it.
   DenseMap<Value, std::string> signedNames;
   DenseMap<Value, Buffer> buffers;
   DenseSet<Operation *> keptScalar;

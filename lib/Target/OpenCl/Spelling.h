@@ -7,17 +7,17 @@
 
 namespace sarek::opencl {
 
-/// Replaces `$0`, `$1`, ... by `values`. Nothing if one is out of range.
+/// Replaces `$0`, `$1`, ... by `values`. Fails if a number is out of range.
 std::optional<std::string> substitute(StringRef pattern,
                                       ArrayRef<std::string> values);
 
-/// The same, for a pattern that is known to be right.
+/// Substitutes into a pattern that is known to be right.
 template <typename... Parts>
 std::string spell(StringRef pattern, const Parts &...parts) {
   return *substitute(pattern, {Twine(parts).str()...});
 }
 
-/// "char", "uchar", ... "ulong", for a width of 8 to 64 bits.
+/// Gives "char", "uchar", ... or "ulong", for a width of 8 to 64 bits.
 std::string spellInteger(unsigned width, bool isSigned);
 
 /// Integers are unsigned, since signed overflow is undefined. A narrow float is

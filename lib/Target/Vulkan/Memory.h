@@ -33,7 +33,8 @@ private:
     /// The cells in each vector of the array; one if it has none.
     int64_t lanes;
     Value index;
-    /// In bits, for a value that is narrower than a cell; else null.
+    /// The bit at which a narrower value starts in its cell. It is null for any
+    /// other value.
     Value shift;
   };
 

@@ -28,7 +28,7 @@ public:
   /// The SPIR-V op `name`, with a result unless `type` is null.
   Value op(StringRef name, Type type, ValueRange operands,
            ArrayRef<NamedAttribute> attributes = {});
-  /// One whose result has the type of its first operand.
+  /// Builds an op whose result has the type of its first operand.
   Value op(StringRef name, ValueRange operands) {
     return op(name, operands.front().getType(), operands);
   }
@@ -64,7 +64,7 @@ public:
                StringRef what);
   /// Starts an error at the current location, unless there has been one.
   InFlightDiagnostic refuse(Refusal refusal);
-  /// For one that has been reported already.
+  /// Records a refusal whose error has been reported already.
   void noteRefusal() { refused = true; }
 
   /// SPIR-V's type for a value. Narrow floats are only moved, as integers.

@@ -39,7 +39,7 @@ private:
   int startThreads();
 
   int wantedThreads;
-  /// Zero until the arena is in use.
+  /// The number of the arena's threads. It is zero until the arena is in use.
   std::atomic<int> arenaThreads = 0;
   std::mutex starting;
   /// Lets oneTBB start more threads than there are CPUs.

@@ -128,7 +128,7 @@ struct Driver {
 /// Opens the library on the first call, and throws if it is not there.
 const Driver &getDriver();
 
-/// "out of memory (CUDA_ERROR_OUT_OF_MEMORY)".
+/// Gives text such as "out of memory (CUDA_ERROR_OUT_OF_MEMORY)".
 std::string describe(Result result);
 
 /// Throws "CUDA could not ACTION: ..." unless the call succeeded.

@@ -11,10 +11,10 @@ namespace sarek::runtime::external {
 
 struct CudaCode {
   std::string ptx;
-  /// Empty if NVRTC does not know the card. Unlike PTX, it also loads on a
-  /// driver that is a little older than NVRTC.
+  /// The machine code, which is empty if NVRTC does not know the card. Unlike
+  /// PTX, it also loads on a driver that is a little older than NVRTC.
   std::string cubin;
-  /// That of each expression.
+  /// The mangled name of each template instance that was asked for.
   std::vector<std::string> symbols;
 };
 

@@ -14,7 +14,7 @@ namespace sarek::runtime::opencl {
 /// `clFinish`, repeated while it lacks memory.
 cl_int finish(cl_command_queue queue);
 
-/// Those of all of a device's queues. Thread-safe.
+/// Tracks the commands of all of a device's queues. It is thread-safe.
 class Commands {
 public:
   explicit Commands(bool needsEvents) : needsEvents(needsEvents) {}

@@ -12,7 +12,8 @@
 
 namespace sarek::runtime::opencl {
 
-/// Those of every platform, GPUs first. Throws if there is no platform.
+/// Lists the devices of every platform, GPUs first. Throws if there is no
+/// platform.
 std::vector<cl_device_id> findDevices();
 
 class Device {
@@ -33,7 +34,7 @@ public:
   cl_context getContext();
   /// The queue of one of the back end's streams.
   cl_command_queue getQueue(void *stream);
-  /// For commands that must not wait for a stream's work.
+  /// This queue is for commands that must not wait for a stream's work.
   cl_command_queue getServiceQueue();
   Owned<cl_command_queue> createQueue();
   Commands &getCommands() { return commands; }

@@ -78,12 +78,12 @@ struct Release {
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
-/// "CL_OUT_OF_RESOURCES".
+/// Gives the name of a status, such as "CL_OUT_OF_RESOURCES".
 std::string describe(cl_int status);
 
 /// Throws "OpenCL could not ACTION: ..." unless the call succeeded.
 void checkStatus(cl_int status, std::string_view action);
-/// The same for an allocation, whose only resource is memory.
+/// Checks an allocation, where a lack of resources means a lack of memory.
 void checkAllocation(cl_int status, std::string_view action);
 
 /// Calls one of the `clGet...Info` functions for text, and trims that.
@@ -98,7 +98,7 @@ std::string queryText(Query query, Subject... subject) {
   return text.erase(0, text.find_first_not_of(kBlanks));
 }
 
-/// The same, for a value of fixed size.
+/// Calls one of those functions for a value of fixed size.
 template <typename T, typename Query, typename... Subject>
 T queryValue(Query query, Subject... subject) {
   T value{};

@@ -45,7 +45,7 @@ private:
 
   Device &device;
   std::mutex mutex;
-  /// By address. Only the wrapped ones may overlap.
+  /// The key is the address. Only the wrapped ranges may overlap.
   std::map<uint64_t, Range> ranges, pinned;
   std::multimap<uint64_t, Range> wrapped;
   uint64_t pagesUsed = 1;

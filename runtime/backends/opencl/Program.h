@@ -17,8 +17,8 @@ struct Build {
   cl_int status;
 };
 
-/// With the device's options, and `moreOptions`. Throws only for a failure that
-/// is not the source's fault.
+/// Builds with the device's options and `moreOptions`. Throws only for a
+/// failure that is not the source's fault.
 Build buildSource(Device &device, const std::string &source,
                   std::string_view name, std::string_view moreOptions = "");
 

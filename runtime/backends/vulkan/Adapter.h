@@ -29,12 +29,13 @@ public:
   Adapter(const Adapter &) = delete;
   Adapter &operator=(const Adapter &) = delete;
 
-  /// Its strings belong to the adapter.
+  /// The strings in the result belong to the adapter.
   SarekDeviceInfo describe() const;
-  /// With one queue, and all of `getAllFeatures()` that are present.
+  /// Opens the device with one queue, and enables those of `getAllFeatures()`
+  /// that it has.
   OwnedDevice createDevice() const;
 
-  /// Those of `arch`, and those that only foreign code uses.
+  /// Lists the features of `arch`, and those that only external kernels use.
   std::vector<Feature> getAllFeatures() const;
   bool isCpu() const { return core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
   /// Whether it is a lavapipe that ends loops after 65,535 iterations.
@@ -56,12 +57,12 @@ public:
   VkPhysicalDeviceVulkan12Properties core12{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};
-  /// That of a warp if the driver offers it, or else the driver's usual one.
+  /// This is 32 if the driver offers that, and else the driver's usual size.
   uint32_t subgroupSize = 0;
   /// Whether `Fma` rounds once, if that is known.
   std::optional<bool> fusesFma;
   uint32_t queueFamily = 0;
-  /// Zero if the queue has no timestamps.
+  /// The width of a timestamp. It is zero if the queue has no timestamps.
   uint32_t timestampBits = 0;
 
 private:
@@ -80,7 +81,7 @@ private:
   std::string arch, driver;
   bool hasShortLoops = false;
 
-  // Those of an extension stay zero where it is absent.
+  // An extension's structure stays zero if the device lacks the extension.
   VkPhysicalDeviceFeatures2 features{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
   VkPhysicalDeviceVulkan11Features features11{

@@ -15,7 +15,7 @@ public:
   Bindings(const Adapter &adapter, VkDevice device, const SarekCode &code,
            uint32_t pushedBytes);
 
-  /// Null if the shader has no array.
+  /// Returns null if the shader takes no array.
   VkDescriptorSetLayout getLayout() const { return layout.get(); }
 
   /// Throws if an array is too large to bind.

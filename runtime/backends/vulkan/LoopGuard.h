@@ -22,7 +22,7 @@ public:
   void takeFault(Memory &memory, const Adapter &adapter);
 
 private:
-  /// Zero until a shader needs it.
+  /// The address at which shaders report. It is zero until one needs it.
   uint64_t record = 0;
   /// The record names a kernel by its place here, counted from one.
   std::vector<std::string> kernels;

@@ -15,7 +15,7 @@ namespace sarek::runtime::vulkan {
 struct Allocation {
   Owned<VkDeviceMemory> memory;
   Owned<VkBuffer> buffer;
-  /// Null unless the host reaches it directly.
+  /// This is null unless the host can reach the memory directly.
   std::byte *mapped = nullptr;
 };
 
@@ -43,7 +43,7 @@ public:
   void releasePinned(void *data);
 
   AllocationOffset locate(uint64_t address) const;
-  /// Of what a dispatch writes.
+  /// Tells who may read what a dispatch writes, without a copy.
   Reader getReader() const { return isUnified ? Reader::Host : Reader::Device; }
 
 private:
@@ -54,7 +54,7 @@ private:
     /// The size of each part, by its address.
     std::map<uint64_t, uint64_t> parts;
   };
-  /// By the address of the buffer.
+  /// The key is the address of the slab's buffer.
   using Slabs = std::map<uint64_t, Slab>;
 
   uint32_t findType(uint32_t allowed, VkMemoryPropertyFlags wanted) const;
@@ -76,7 +76,7 @@ private:
   Queue &queue;
   bool isUnified;
   Slabs slabs;
-  /// By the end of what the host may use.
+  /// The key is the end of the part that the host may use.
   std::map<const std::byte *, Allocation> pinned;
   /// Two halves: the host works on one while the device copies the other.
   Allocation staging;

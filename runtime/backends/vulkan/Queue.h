@@ -42,7 +42,7 @@ public:
   void await(Serial serial) const;
   bool isDone(Serial serial) const;
   Serial getLast() const { return submitted; }
-  /// Also frees the submissions' batches, and reads their times.
+  /// Waits, and then frees the submissions' batches and reads their times.
   void wait(Serial serial);
   void finish() { wait(submitted); }
 
@@ -71,7 +71,7 @@ private:
   Owned<VkCommandPool> pool;
   /// Its value is the serial of the last submission that is done.
   Owned<VkSemaphore> progress;
-  /// One for each batch; null if the device has none.
+  /// It holds a timestamp for each batch, and is null if the device has none.
   Owned<VkQueryPool> timestamps;
   /// A submission has the batch at its serial modulo their count.
   std::array<Batch, kBatches> batches;

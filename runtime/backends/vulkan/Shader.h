@@ -16,7 +16,7 @@ namespace sarek::runtime::vulkan {
 /// Every device has room for 128 bytes of push constants.
 constexpr size_t kMostPushedSlots = 16;
 
-/// Thread-safe.
+/// Its functions are thread-safe.
 class Shader {
 public:
   /// `module` takes the place of the code's own words. Throws if the code does
@@ -29,7 +29,7 @@ public:
   /// Records dispatches of one of its pipelines.
   void record(VkCommandBuffer commands, const Memory &memory,
               VkPipeline pipeline, std::span<const SarekDispatch> parts) const;
-  /// Null unless the code is foreign.
+  /// Returns null unless the kernel is an external one.
   const Bindings *getBindings() const { return bindings.get(); }
 
   /// The slots are push constants, unless there are too many. They then lie at

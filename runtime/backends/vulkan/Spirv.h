@@ -29,7 +29,7 @@ struct Spirv {
   /// The id of the entry point's function.
   uint32_t entry = 0;
   bool usesSubgroups = false, hasLoop = false;
-  /// Zero on an axis that a specialization constant sets.
+  /// The size is zero on an axis that a specialization constant sets.
   BlockSize block{};
   /// The least that its shared variables take; zero if it has several kernels.
   uint64_t sharedBytes = 0;
