@@ -60,14 +60,9 @@ bool ordersMemory(Operation *op) {
   return isa<OrderingOpInterface>(op) || synchronizesWarp(op);
 }
 
-Type getAccessType(Operation *access) {
-  return (isa<StoreOp>(access) ? access->getOperand(0) : access->getResult(0))
-      .getType();
-}
-
 std::optional<ElementSpan> findSpan(Operation *access, IndexAnalysis &indices) {
   if (!isa<LoadOp, StoreOp>(access) || !isSmall(getBuffer(access)) ||
-      isa<VectorType>(getAccessType(access)))
+      isa<VectorType>(getAccessedType(access)))
     return std::nullopt;
   Polynomial index = indices.getLowWord(getIndexOperand(access).get());
   return ElementSpan{getBuffer(access), indices.getBase(index),

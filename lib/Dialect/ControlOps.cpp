@@ -1,7 +1,7 @@
 // Syntax, verifiers and expansions of loops, early exits and assertions.
 
 #include "sarek/Dialect/Emitter.h"
-#include "sarek/Dialect/Exits.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek {
 

@@ -3,7 +3,6 @@
 #include "Syntax.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
-#include "sarek/Dialect/Exits.h"
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpQueries.h"

@@ -1,6 +1,5 @@
 // Follows a function's own arrays through views, control flow and calls.
 
-#include "sarek/Dialect/OwnArrays.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpQueries.h"
 

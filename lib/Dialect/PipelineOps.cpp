@@ -3,9 +3,9 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
-#include "sarek/Dialect/HostOps.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/NumberTypes.h"
+#include "sarek/Dialect/OpQueries.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {

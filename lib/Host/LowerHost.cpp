@@ -7,7 +7,6 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Host/Passes.h"
-#include "sarek/Transforms/Helpers.h"
 #include "sarek/Transforms/Passes.h"
 #include "llvm/Support/MemoryBuffer.h"
 

@@ -5,8 +5,8 @@
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/HostOps.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/OpQueries.h"
 
 namespace sarek::import {
 
@@ -213,6 +213,7 @@ private:
   }
 
   /// Makes arguments of the values that `body` uses, and returns those values.
+  /// `makeRegionIsolatedFromAbove` would miss the uses in nested regions.
   static Values closeOver(Block &body) {
     SetVector<Operation *> inside;
     body.walk([&](Operation *op) { inside.insert(op); });

@@ -2,7 +2,7 @@
 
 #include "Calls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "sarek/Dialect/OwnArrays.h"
+#include "sarek/Dialect/OpQueries.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sarek::interpreter {

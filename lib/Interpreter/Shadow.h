@@ -25,7 +25,8 @@ struct Access {
   Stamp stamp;
 };
 
-/// Goes by host addresses, so it sees through arguments that alias.
+/// Accesses are recorded by host address, so races between arguments that alias
+/// are found too.
 class Shadow {
 public:
   explicit Shadow(Ordering &ordering) : ordering(ordering) {}

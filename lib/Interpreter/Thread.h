@@ -56,7 +56,7 @@ public:
 
   void jump(size_t position) { next = code + position; }
   void call(const Call &call);
-  /// Stays in the frame, which must be one of the callee's cycle.
+  /// Reuses the current frame, whose function must be in the callee's cycle.
   void tailCall(const Call &call);
   void returnValues(ArrayRef<Register> values);
   void waitAt(const Meeting &target);
@@ -79,7 +79,8 @@ public:
   const Dim3 id;
   State state = Finished;
   bool traced = false;
-  /// Where it waits, and on which visit.
+  /// The op at which the thread waits, and which of its visits to that op this
+  /// is.
   const Meeting *meeting = nullptr;
   uint64_t visit = 0;
 

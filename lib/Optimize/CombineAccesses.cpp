@@ -143,7 +143,7 @@ private:
   /// How many of `accesses`, which are sorted, one access can make.
   size_t countJoinable(ArrayRef<Access> accesses) const {
     const ElementSpan &first = accesses.front().span;
-    Type type = getAccessType(accesses.front().op);
+    Type type = getAccessedType(accesses.front().op);
     int64_t bytes = getByteSize(type), scale = getElementBytes(first.buffer);
     for (size_t count : {4, 2}) {
       int64_t total = bytes * static_cast<int64_t>(count);
@@ -155,7 +155,7 @@ private:
         continue;
       if (llvm::all_of(llvm::seq<size_t>(1, count), [&](size_t i) {
             return accesses[i].span.begin == accesses[i - 1].span.end &&
-                   getAccessType(accesses[i].op) == type;
+                   getAccessedType(accesses[i].op) == type;
           }))
         return count;
     }
@@ -164,7 +164,7 @@ private:
 
   void emitLoad(ArrayRef<Access> run) {
     const ElementSpan &span = run.front().span;
-    Type type = getAccessType(run.front().op);
+    Type type = getAccessedType(run.front().op);
     if (run.size() > 1)
       type = VectorType::get(std::ssize(run), type);
     Value value = LoadOp::create(b, type, span.buffer, emitIndex(span));

@@ -37,7 +37,7 @@ static void promote(KernelOp kernel, SharedOp array) {
   llvm::SetVector<int64_t> offsets;
   for (Operation *user : array->getUsers()) {
     std::optional<ElementSpan> span = findSpan(user, indices);
-    if (!span || getAccessType(user) != element)
+    if (!span || getAccessedType(user) != element)
       return;
     if (!isa<StoreOp>(user))
       continue;

@@ -2,7 +2,6 @@
 
 #include "Control.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "sarek/Transforms/Helpers.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {

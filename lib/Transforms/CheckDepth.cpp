@@ -1,7 +1,7 @@
 // Refuses kernels whose regions would nest too deeply once they are lowered.
 
 #include "Control.h"
-#include "sarek/Dialect/Exits.h"
+#include "sarek/Dialect/OpQueries.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {

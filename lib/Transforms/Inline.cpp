@@ -6,7 +6,6 @@
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/Statistic.h"
-#include "sarek/Transforms/Helpers.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {

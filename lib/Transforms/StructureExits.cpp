@@ -2,7 +2,7 @@
 
 #include "Control.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Exits.h"
+#include "sarek/Dialect/OpQueries.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {

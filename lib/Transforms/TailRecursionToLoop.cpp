@@ -3,7 +3,7 @@
 #include "Control.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
-#include "sarek/Dialect/OwnArrays.h"
+#include "sarek/Dialect/OpQueries.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {

@@ -4,6 +4,7 @@
 #define SAREK_ANALYSIS_BUFFERS_H
 
 #include "sarek/Analysis/IndexAnalysis.h"
+#include "sarek/Dialect/WideAccess.h"
 
 namespace sarek {
 
@@ -42,9 +43,6 @@ struct ElementSpan {
 /// The elements that `access` covers, if it loads or stores a scalar in a small
 /// buffer.
 std::optional<ElementSpan> findSpan(Operation *access, IndexAnalysis &indices);
-
-/// The type of the value that a load or store moves.
-Type getAccessType(Operation *access);
 
 } // namespace sarek
 

@@ -7,11 +7,12 @@
 
 namespace sarek {
 
-/// On a kernel: the blocks on each axis, in every launch.
+/// On a kernel: the number of blocks on each axis, if every launch has the
+/// same.
 constexpr StringLiteral kGridAttribute = "sarek.grid";
 /// On a kernel: the text of the plan that it is to be optimized by.
 constexpr StringLiteral kPlanAttribute = "sarek.plan";
-/// On a kernel: passes say what they do, and what they leave.
+/// On a kernel: passes say in remarks what they do, and what they decline.
 constexpr StringLiteral kRemarksAttribute = "sarek.remarks";
 /// On a coarsened kernel: the block that the user launches, and how many of
 /// those one dispatched block stands for.
@@ -24,10 +25,10 @@ constexpr StringLiteral kSmallAttribute = "sarek.small";
 /// checks a fact about it.
 constexpr StringLiteral kAssumedAttribute = "sarek.assumed";
 
-/// On a store of the CPU's: its vectors are aligned, and may bypass the cache.
+/// On a store for the CPU: its vectors are aligned, and may bypass the cache.
 constexpr StringLiteral kStreamingAttribute = "streaming";
 
-/// One of the attributes that hold a number for each axis.
+/// Reads one of the attributes that hold a number for each axis.
 inline std::optional<std::array<int32_t, 3>> getSizes(Operation *kernel,
                                                       StringRef name) {
   auto sizes = kernel->getAttrOfType<DenseI32ArrayAttr>(name);

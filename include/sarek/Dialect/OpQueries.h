@@ -18,8 +18,26 @@ inline CostClass getCostClass(Operation *op) {
   return cost ? cost.getCostClass() : CostClass::Simple;
 }
 
-/// The function that `op` calls, or null if it is no call.
+/// The function that `op` calls, or null if it is not a call.
 FunctionOpInterface getCallee(Operation *op, SymbolTable &symbols);
+
+inline bool isExit(Operation *op) {
+  return isa<ReturnOp, BreakOp, ContinueOp>(op);
+}
+
+/// Whether no thread that starts `op` goes on to the op after it.
+bool neverFallsThrough(Operation *op);
+
+/// Whether no thread that enters `block` reaches its end.
+bool neverFallsThrough(Block &block);
+
+/// Whether `op` may stand in a `sarek.pipeline`, whatever its regions hold.
+bool isPipelineOp(Operation *op);
+
+/// The op that makes an array of the calling function, if `call` passes that
+/// array on so that it may come back as an argument. The next call would make
+/// another while this one lives, so `call` is not a tail call.
+Operation *findArrayThatComesBack(Operation *call, SymbolTable &symbols);
 
 } // namespace sarek
 

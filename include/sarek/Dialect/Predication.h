@@ -1,4 +1,5 @@
-// Lifts the ops at which threads meet out of the branches around them.
+// Moves synchronizing ops out of the branches around them. Such an op is
+// called a meeting here, as threads wait for each other at it.
 
 #ifndef SAREK_DIALECT_PREDICATION_H
 #define SAREK_DIALECT_PREDICATION_H
@@ -8,7 +9,7 @@
 namespace sarek {
 
 struct Predication {
-  /// The ops that every thread is to pass. They have no regions.
+  /// Whether every thread must pass an op. Such an op has no regions.
   std::function<bool(Operation *)> isMeeting;
   /// Whether a branch or loop may stay as it is, given that the whole block
   /// reaches it. Without this, none stays.

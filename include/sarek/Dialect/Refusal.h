@@ -1,4 +1,4 @@
-// Errors that lie in a launch or a device, and not in the kernel's text.
+// Errors whose cause is a launch or a device, and not the kernel's text.
 
 #ifndef SAREK_DIALECT_REFUSAL_H
 #define SAREK_DIALECT_REFUSAL_H
@@ -24,8 +24,8 @@ inline std::optional<Refusal> getRefusal(mlir::Diagnostic &error) {
   return static_cast<Refusal>(error.getMetadata().front().getAsInteger());
 }
 
-/// Refuses regions that lie more than `most` deep in `op`. `reason` goes on
-/// from the word "which".
+/// Refuses regions that lie more than `most` deep in `op`. The message ends
+/// with the word "which", followed by `reason`.
 inline mlir::LogicalResult checkNesting(mlir::Operation *op, int most,
                                         llvm::StringRef reason, int depth = 0) {
   if (depth > most && op->getNumRegions() != 0)

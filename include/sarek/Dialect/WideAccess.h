@@ -7,10 +7,10 @@
 
 namespace sarek {
 
-/// What a load or store moves, or the element of an atomic.
+/// The type of the value that a load, store or atomic moves.
 Type getAccessedType(Operation *access);
 
-/// The values in `type`: one, unless it is a vector.
+/// The number of values in `type`, which is one unless it is a vector.
 int64_t countLanes(Type type);
 
 /// Leaves `vector.from_elements` as the only op that builds a vector, and

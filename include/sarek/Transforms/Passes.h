@@ -1,4 +1,4 @@
-// Passes from the sarek dialect to itself.
+// Passes from the sarek dialect to itself, and their steps that others use.
 
 #ifndef SAREK_TRANSFORMS_PASSES_H
 #define SAREK_TRANSFORMS_PASSES_H
@@ -35,6 +35,10 @@ getReachableFunctions(ArrayRef<FunctionOpInterface> roots,
 
 /// Gives `branch` further results, for which its yields already have operands.
 scf::IfOp extendResults(scf::IfOp branch);
+
+/// Erases each `sarek.func` and `sarek.const`, and each `func.func` that needs
+/// the dialect or calls one that does. No kernel may still use them.
+void eraseHelpers(ModuleOp module);
 
 /// The arguments on whose values the sizes of shared arrays depend, given a
 /// kernel in core form.

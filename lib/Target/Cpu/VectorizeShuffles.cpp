@@ -50,7 +50,7 @@ void Vectorizer::emitRecord(const Record &record) {
   int64_t unit = getAccessUnit(leader), count = std::ssize(record.fields);
   int64_t own = llvm::find(record.fields, leader) - record.fields.begin();
   // Only a buffer of bytes has fields of several types.
-  VectorType type = getVectorType(getAccessType(leader));
+  VectorType type = getVectorType(getAccessedType(leader));
   Lanes index = get(getIndexOperand(leader).get());
   auto getAddress = [&](int part, int64_t vector) {
     return b.add(index[part], (vector * gang.lanes - own) * unit);
@@ -92,7 +92,7 @@ void Vectorizer::emitRecord(const Record &record) {
          llvm::zip(record.fields, separate(b, memory), results))
       if (load)
         lanes.parts.push_back(
-            b.bitcast(field, getVectorType(getAccessType(load))));
+            b.bitcast(field, getVectorType(getAccessedType(load))));
   }
   for (auto [load, lanes] : llvm::zip(record.fields, results))
     if (load)
