@@ -13,6 +13,19 @@ struct BudgetCheck : PassInstrumentation {
       signalPassFailure(pass);
   }
 };
+
+/// Writes each dump at once. Standard error has no buffer, so printing to it
+/// directly is slow, and mixes the dumps of several threads.
+struct PrintAfterAll : PassManager::IRPrinterConfig {
+  void printBeforeIfEnabled(Pass *, Operation *, PrintCallbackFn) override {}
+  void printAfterIfEnabled(Pass *, Operation *,
+                           PrintCallbackFn print) override {
+    std::string dump;
+    llvm::raw_string_ostream out(dump);
+    print(out);
+    llvm::errs() << dump;
+  }
+};
 } // namespace
 
 bool shouldPrintIr() { return StringRef(std::getenv("SAREK_PRINT_IR")) == "1"; }
@@ -20,10 +33,7 @@ bool shouldPrintIr() { return StringRef(std::getenv("SAREK_PRINT_IR")) == "1"; }
 void addInstrumentation(PassManager &passes) {
   passes.addInstrumentation(std::make_unique<BudgetCheck>());
   if (shouldPrintIr())
-    passes.enableIRPrinting(
-        /*shouldPrintBeforePass=*/nullptr,
-        [](Pass *, Operation *) { return true; },
-        /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false);
+    passes.enableIRPrinting(std::make_unique<PrintAfterAll>());
 }
 
 LogicalResult runPasses(ModuleOp module,
