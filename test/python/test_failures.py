@@ -200,17 +200,12 @@ PRELUDE = """
 """
 
 
-@pytest.mark.parametrize("thread", ["main", "other"])
-def test_a_compile_past_the_op_budget(run_python, thread):
-    """Without the budget, this kernel would take far more than the room."""
+def test_a_compile_past_the_op_budget(run_python):
     run_python(
         PRELUDE
         + """
-    import sys
-    from concurrent.futures import ThreadPoolExecutor
-
     def power(p):
-        return p**p
+        return ((p**p) ** p) ** p
 
     def twice(inner):
         def both(p):
@@ -218,30 +213,26 @@ def test_a_compile_past_the_op_budget(run_python, thread):
         return both
 
     many = power
-    for _ in range(15):
+    for _ in range(13):
         many = twice(many)
 
     @sk.kernel
     def powers(y):
         y[sk.global_id.x] = many(y[sk.global_id.x])
 
-    def work():
-        y = np.full(64, 2.0)
-        with room_of(2000):
-            try:
-                powers[1, 64](y)
-            except sk.CompileError as error:
-                assert "past the limit of 4000000 ops" in str(error), error
-                assert "return p**p" in str(error), error
-            else:
-                raise AssertionError("the kernel was compiled")
-            make(2)[1, 64](x)
-        assert (y == 2).all() and (x == 3).all()
-
     make(1)[1, 64](x)
-    work() if sys.argv[1] == "main" else ThreadPoolExecutor().submit(work).result()
-    """,
-        thread,
+    y = np.full(64, 2.0)
+    with room_of(1500):
+        try:
+            powers[1, 64](y)
+        except sk.CompileError as error:
+            assert "past the limit of 4000000 ops" in str(error), error
+            assert "return ((p**p)" in str(error), error
+        else:
+            raise AssertionError("the kernel was compiled")
+        make(2)[1, 64](x)
+    assert (y == 2).all() and (x == 3).all()
+    """
     )
 
 

@@ -179,6 +179,27 @@ def regions(n):
     return kernel([*body, f"%v = memref.load %out[%i] : {BUFFER}"]), 1
 
 
+def guarded_ops(n, depth=250):
+    """On the CPU, each guard would get its own unmasked copy of the `n` ops."""
+    body = ["%t = sarek.thread_id x", "%low = arith.index_cast %t : index to i32"]
+    for at in range(depth):
+        body += [
+            f"%k{at} = arith.constant {at + 64} : i32",
+            f"%c{at} = arith.cmpi ne, %low, %k{at} : i32",
+            f"scf.if %c{at} {{ memref.store %k{at}, %out[%i] : {BUFFER}",
+        ]
+    body += [f"%v{at + 1} = arith.muli %v{at}, %v{at} : i32" for at in range(n)]
+    body += [f"memref.store %v{n}, %out[%i] : {BUFFER}", "}" * depth]
+    return kernel([*body, f"%v = memref.load %out[%i] : {BUFFER}"]), 0
+
+
+def launches(n):
+    """A pipeline launches a kernel of over 16,000 ops `n` times."""
+    source, added = doubling_calls(14)
+    launch = f"sarek.launch @k grid [1] block [64] (%out) : {BUFFER}\n"
+    return f"{source}sarek.pipeline @p(%out: {BUFFER}) {{\n{launch * n}}}\n", n * added
+
+
 def calls(n, fan=1):
     """Each function calls the one before it `fan` times."""
     head = "(%x0: i32) -> i32 {"
