@@ -1,4 +1,4 @@
-// What is known of the buffers of a kernel in core form, and of their accesses.
+// What is known of accesses, and of the buffers of a kernel in core form.
 
 #include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/CoreForm.h"
@@ -7,14 +7,18 @@
 
 namespace sarek {
 
-OpOperand *getBufferOperand(Operation *op) {
+Value getBuffer(Operation *op) {
   auto access = dyn_cast<AccessOpInterface>(op);
-  return access ? &access.getBufferMutable() : nullptr;
+  return access ? access.getBufferMutable().get() : Value();
 }
 
-Value getBuffer(Operation *op) {
-  OpOperand *buffer = getBufferOperand(op);
-  return buffer ? buffer->get() : Value();
+bool writesBuffer(Operation *op) {
+  auto access = dyn_cast<AccessOpInterface>(op);
+  return access && access.writesBuffer();
+}
+
+ValueRange getIndices(Operation *access) {
+  return OperandRange(cast<AccessOpInterface>(access).getIndicesMutable());
 }
 
 OpOperand &getIndexOperand(Operation *access) {
@@ -35,10 +39,13 @@ bool mayAlias(Value a, Value b) {
   return a == b || (!standsAlone(a) && !standsAlone(b));
 }
 
-bool isInvariant(Value buffer) {
-  return buffer.getDefiningOp<TableOp>() ||
-         (isa<BlockArgument>(buffer) && standsAlone(buffer) &&
-          !getBufferUse(buffer).written);
+DenseSet<Value> findInvariantBuffers(KernelOp kernel) {
+  DenseSet<Value> buffers;
+  for (Value argument : kernel.getArguments())
+    if (isa<MemRefType>(argument.getType()) && standsAlone(argument) &&
+        !getBufferUse(argument).written)
+      buffers.insert(argument);
+  return buffers;
 }
 
 bool isSmall(Value buffer) {

@@ -111,12 +111,9 @@ private:
       }
       auto array = dyn_cast<MemRefType>(member.getType());
       member.setType(array ? Type(array.clone(type)) : type);
-      for (Operation *user : llvm::to_vector(member.getUsers())) {
-        if (!isa<arith::TruncFOp>(user))
-          continue;
-        user->getResult(0).replaceAllUsesWith(member);
-        user->erase();
-      }
+      for (Operation *user : llvm::to_vector(member.getUsers()))
+        if (isa<arith::TruncFOp>(user))
+          replaceOp(user, member);
     }
   }
 

@@ -87,6 +87,8 @@ static LogicalResult verifyForm(FunctionOpInterface kernel, Stage stage,
       error.attachNote() << hint;
     return error;
   };
+  if (isa<KernelOp>(kernel) && cast<KernelOp>(kernel).getTypeParams())
+    return kernel.emitError("a kernel in core form has no type parameters");
   if (kernel.isExternal())
     return refuse(kernel.emitError("a kernel in core form has a body"));
   for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes())) {
@@ -122,25 +124,18 @@ static LogicalResult verifyForm(FunctionOpInterface kernel, Stage stage,
   return checkOps(kernel, verifyOp);
 }
 
-static LogicalResult verifyKernel(KernelOp kernel, Stage stage,
-                                  StringRef hint) {
-  if (kernel.getTypeParams())
-    return kernel.emitError("a kernel in core form has no type parameters");
-  return verifyForm(kernel, stage, hint);
-}
-
 LogicalResult verifyCoreForm(KernelOp kernel) {
-  return verifyKernel(kernel, Stage::Core, "");
+  return verifyForm(kernel, Stage::Core);
 }
 
 LogicalResult requireCoreForm(KernelOp kernel) {
-  return verifyKernel(kernel, Stage::Core,
-                      "this pass takes what --sarek-lower-to-core leaves");
+  return verifyForm(kernel, Stage::Core,
+                    "this pass takes what --sarek-lower-to-core leaves");
 }
 
 LogicalResult requireFlatForm(KernelOp kernel) {
-  return verifyKernel(kernel, Stage::Flat,
-                      "this pass takes what --sarek-flatten leaves");
+  return verifyForm(kernel, Stage::Flat,
+                    "this pass takes what --sarek-flatten leaves");
 }
 
 LogicalResult requireCoreForm(gpu::GPUModuleOp module) {

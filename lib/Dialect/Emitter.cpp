@@ -242,8 +242,7 @@ scf::WhileOp convertToWhile(scf::ForOp loop) {
           next.push_back(b.compare(Predicate::ugt, b.sub(end, counter), step));
         return next;
       });
-  loop.replaceAllUsesWith(ValueRange(results).take_front(count));
-  loop.erase();
+  replaceOp(loop, ValueRange(results).take_front(count));
   return results.back().getDefiningOp<scf::WhileOp>();
 }
 

@@ -109,8 +109,7 @@ void expandGlobalIds(KernelOp kernel) {
     Value size = block ? b.i32((*block)[static_cast<size_t>(axis)])
                        : b.id<BlockDimOp>(axis);
     Value first = b.mul(b.id<BlockIdOp>(axis), size);
-    op.replaceAllUsesWith(b.add(b.id<ThreadIdOp>(axis), first));
-    op.erase();
+    replaceOp(op, b.add(b.id<ThreadIdOp>(axis), first));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "sarek/Dialect/Predication.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Dialect/WideAccess.h"
 
 #include "mlir/IR/Matchers.h"
@@ -17,31 +17,16 @@ static Value getZero(Emitter &b, Type type) {
                                         Values(countLanes(type), zero));
 }
 
-static void moveOps(Emitter &b, Block::iterator begin, Block::iterator end) {
-  b.getInsertionBlock()->getOperations().splice(
-      b.getInsertionPoint(), end->getBlock()->getOperations(), begin, end);
-}
-
-/// Runs the ops from `begin` up to `end` only if `active`. Otherwise their
-/// results are zero.
-static void guardOps(Block::iterator begin, Block::iterator end, Value active) {
-  if (begin == end || matchPattern(active, m_One()))
-    return;
-  Block *block = end->getBlock();
-  SmallVector<OpOperand *> laterUses;
+void guardOps(Emitter &b, ArrayRef<Operation *> run, Value active) {
+  SmallVector<OpOperand *> laterUses = findLaterUses(run);
   SetVector<Value> results;
-  for (Operation &op : llvm::make_range(begin, end))
-    for (OpOperand &use : op.getUses())
-      if (Operation *user = block->findAncestorOpInBlock(*use.getOwner());
-          !user->isBeforeInBlock(&*end)) {
-        laterUses.push_back(&use);
-        results.insert(use.get());
-      }
-  Emitter b(&*end);
+  for (OpOperand *use : laterUses)
+    results.insert(use->get());
   Values guarded = b.ifElse(
       active,
       [&] {
-        moveOps(b, begin, end);
+        for (Operation *op : run)
+          op->moveBefore(b.getBlock(), b.getInsertionPoint());
         return Values(results.getArrayRef());
       },
       [&] {
@@ -62,13 +47,16 @@ public:
   explicit Predicator(const Predication &rules) : rules(rules) {}
 
   void predicateBlock(Block &block, Value active) {
-    Block::iterator begin = block.begin();
+    SmallVector<Operation *> run;
     for (Operation &op : llvm::make_early_inc_range(block)) {
       bool meets = containsOp(&op, rules.isMeeting);
-      if (!meets && &op != &block.back())
+      if (!meets && &op != &block.back()) {
+        run.push_back(&op);
         continue;
-      guardOps(begin, op.getIterator(), active);
-      begin = std::next(op.getIterator());
+      }
+      if (Emitter b(&op); !run.empty() && !matchPattern(active, m_One()))
+        guardOps(b, run, active);
+      run.clear();
       if (meets && op.getNumRegions() != 0)
         predicateChoice(&op, active);
     }
@@ -85,13 +73,11 @@ private:
     if (auto counted = dyn_cast<scf::ForOp>(op))
       op = convertToWhile(counted);
     if (auto branch = dyn_cast<scf::IfOp>(op))
-      op->replaceAllUsesWith(predicateBranch(branch, active));
+      replaceOp(op, predicateBranch(branch, active));
     else if (rules.holdsForAny)
-      op->replaceAllUsesWith(
-          predicateUnevenLoop(cast<scf::WhileOp>(op), active));
+      replaceOp(op, predicateUnevenLoop(cast<scf::WhileOp>(op), active));
     else
-      op->replaceAllUsesWith(predicateLoop(cast<scf::WhileOp>(op), active));
-    op->erase();
+      replaceOp(op, predicateLoop(cast<scf::WhileOp>(op), active));
   }
 
   /// Moves a region's code to where `b` stands, and gives what it yields.
@@ -103,8 +89,7 @@ private:
     for (auto [argument, value] : llvm::zip(block.getArguments(), arguments))
       argument.replaceAllUsesWith(value);
     predicateBlock(block, active);
-    moveOps(b, block.begin(), block.getTerminator()->getIterator());
-    return block.getTerminator()->getOperands();
+    return inlineBlock(b, block);
   }
 
   Values predicateBranch(scf::IfOp op, Value active) {

@@ -9,10 +9,8 @@ void rewriteOps(Operation *root,
                 function_ref<Replacement(Emitter &, Operation *)> rewrite) {
   root->walk([&](Operation *op) {
     Emitter b(op);
-    if (Replacement results = op == root ? Replacement() : rewrite(b, op)) {
-      op->replaceAllUsesWith(*results);
-      op->erase();
-    }
+    if (Replacement results = op == root ? Replacement() : rewrite(b, op))
+      replaceOp(op, *results);
   });
 }
 
@@ -40,6 +38,17 @@ Values cloneBlock(Emitter &b, Block &block, ValueRange arguments) {
   return llvm::map_to_vector<4>(block.back().getOperands(), [&](Value value) {
     return mapping.lookupOrDefault(value);
   });
+}
+
+SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run) {
+  Block *block = run.front()->getBlock();
+  DenseSet<Operation *> inside(run.begin(), run.end());
+  SmallVector<OpOperand *> uses;
+  for (Operation *op : run)
+    for (OpOperand &use : op->getUses())
+      if (!inside.contains(block->findAncestorOpInBlock(*use.getOwner())))
+        uses.push_back(&use);
+  return uses;
 }
 
 SharedOp createSharedArray(Emitter &b, Type element, int64_t size,

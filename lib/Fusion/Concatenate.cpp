@@ -35,8 +35,7 @@ static Value translateId(Emitter &b, Operation *id, const Shape &own,
                          const Shape &all) {
   if (!isa<ThreadIdOp, BlockIdOp, GridDimOp>(id))
     return {};
-  auto axis =
-      static_cast<size_t>(id->getAttrOfType<IntegerAttr>("axis").getInt());
+  auto axis = static_cast<size_t>(*cast<IdOpInterface>(id).findAxis());
   if (isa<GridDimOp>(id))
     return own.grid[axis] == all.grid[axis]
                ? Value()
@@ -98,8 +97,7 @@ std::unique_ptr<Stage> concatenate(const Stage &first, const Stage &second,
 
 static bool storesTo(Operation *root, Value array) {
   return containsOp(root, [&](Operation *op) {
-    std::optional<ElementAccess> element = ElementAccess::of(op);
-    return element && element->writes && element->array->get() == array;
+    return writesBuffer(op) && getBuffer(op) == array;
   });
 }
 
@@ -123,8 +121,7 @@ static Value forward(Block &block, Value array, Value current) {
     for (Region &region : op.getRegions())
       if (!region.empty())
         forward(region.front(), array, current);
-    std::optional<ElementAccess> element = ElementAccess::of(&op);
-    if (!element || element->array->get() != array)
+    if (getBuffer(&op) != array)
       continue;
     Emitter b(&op);
     if (auto store = dyn_cast<StoreMemberOp>(op))
@@ -133,7 +130,7 @@ static Value forward(Block &block, Value array, Value current) {
     else if (auto load = dyn_cast<LoadMemberOp>(op))
       load.replaceAllUsesWith(Value(GetOp::create(
           b, load.getType(), current, load.getPath(), load.getPositions())));
-    else if (element->writes)
+    else if (writesBuffer(&op))
       current = op.getOperand(0);
     else
       op.getResult(0).replaceAllUsesWith(current);

@@ -176,7 +176,7 @@ static double getWork(Operation *op) {
     work = 8;
   else if (cost == CostClass::IntegerDivision)
     work = getConstant(op->getOperand(1)) ? 4 : 25;
-  else if (ElementAccess::of(op))
+  else if (isa<AccessOpInterface>(op))
     work = 2;
   else if (isa<ComplexType>(op->getResult(0).getType()))
     work = 6;
@@ -196,10 +196,8 @@ ElementCost getElementCost(Block &formula, const Shape &shape) {
       if (isa<scf::ForOp, scf::WhileOp>(parent))
         work *= countTrips(parent, shape).value_or(kMany);
     cost.work += work;
-    if (std::optional<ElementAccess> load = ElementAccess::of(op);
-        load && isHostValue(load->array->get()))
-      cost.bytes[load->array->get()] =
-          getByteSize(getElementTypeOrSelf(load->array->get()));
+    if (Value array = getBuffer(op); array && isHostValue(array))
+      cost.bytes[array] = getElementBytes(array);
   });
   // One load only takes the place of the temporary's.
   cost.work = std::max(cost.work - (cost.bytes.empty() ? 0 : 2), 0.5);
@@ -259,7 +257,7 @@ static Pattern getPattern(Operation *load, const Shape &shape) {
   Pattern pattern;
   Subscripts analysis(shape, IndexAnalysis::Rough);
   SmallVector<Polynomial> subscripts;
-  for (Value subscript : ElementAccess::of(load)->subscripts) {
+  for (Value subscript : getIndices(load)) {
     subscripts.push_back(analysis.evaluate(subscript));
     pattern.isGather |= subscripts.back().has(Atom::Opaque);
   }
@@ -314,7 +312,7 @@ static double addRepeats(Region &region,
 Verdict checkRecomputation(Value temp, const ElementCost &cost,
                            const Stage &writer, bool writerGoes,
                            ArrayRef<Stage *> readers, bool onlyIfFree) {
-  int64_t size = getByteSize(getElementTypeOrSelf(temp)), loaded = 0;
+  int64_t size = getElementBytes(temp), loaded = 0;
   for (const auto &entry : cost.bytes)
     loaded += entry.second;
   int64_t saved = size + (writerGoes ? loaded : 0);

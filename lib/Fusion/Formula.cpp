@@ -99,8 +99,8 @@ private:
 
   Value copyResult(OpResult result) {
     Operation *op = result.getOwner();
-    if (auto branch = dyn_cast<scf::IfOp>(op))
-      return copyChoice(branch, result.getResultNumber());
+    if (isa<scf::IfOp>(op))
+      return copyChoice(*matchChoice(result), op->getLoc());
     if (matchId(op) || isa<GridDimOp>(op))
       return copyId(op);
     op->walk([&](Operation *inner) { check(inner, /*inLoop=*/inner != op); });
@@ -119,9 +119,8 @@ private:
 
   void check(Operation *op, bool inLoop) {
     Location loc = op->getLoc();
-    std::optional<ElementAccess> element = ElementAccess::of(op);
-    if (element && !element->writes && !isa<AtomicOp>(op)) {
-      Value array = element->array->get();
+    Value array = getBuffer(op);
+    if (array && !writesBuffer(op) && !isa<AtomicOp>(op)) {
       if (writer.writes(array))
         refuse(loc,
                "depends on " + describeArray(array) + ", which it also writes");
@@ -140,23 +139,21 @@ private:
   }
 
   /// Computes both sides of a branch and selects one, which `makeSafe` allows.
-  Value copyChoice(scf::IfOp branch, unsigned i) {
-    Value first = branch.thenYield().getOperand(i);
-    Value second = branch.elseYield().getOperand(i);
+  Value copyChoice(Choice choice, Location loc) {
+    auto [test, first, second] = choice;
     if (first.getDefiningOp<UndefOp>())
       return copy(second);
     if (second.getDefiningOp<UndefOp>())
       return copy(first);
     if (isa<MemRefType>(first.getType()))
-      return refuse(branch.getLoc(), "comes from a choice of arrays");
-    Value condition = copy(branch.getCondition());
+      return refuse(loc, "comes from a choice of arrays");
+    Value condition = copy(test);
     Value whenTrue = copy(first);
     return b.select(condition, whenTrue, copy(second));
   }
 
   Value copyId(Operation *id) {
-    auto axis =
-        static_cast<size_t>(id->getAttrOfType<IntegerAttr>("axis").getInt());
+    auto axis = static_cast<size_t>(*cast<IdOpInterface>(id).findAxis());
     if (isa<GridDimOp>(id))
       return b.resize(writer.shape.grid[axis], b.getI32Type(), true);
     Value global = globalIds[axis];
@@ -237,12 +234,12 @@ private:
         op->setOperand(1, at.select(at.compare(Predicate::eq, divisor, 0),
                                     at.like(divisor, 1), divisor));
     }
-    std::optional<ElementAccess> load = ElementAccess::of(op);
-    if (!load)
+    Value array = getBuffer(op);
+    if (!array)
       return op;
     Value inside = at.i1(true);
-    for (auto [axis, subscript] : llvm::enumerate(load->subscripts))
-      if (Value size = getSize(load->array->get(), static_cast<int64_t>(axis));
+    for (auto [axis, subscript] : llvm::enumerate(getIndices(op)))
+      if (Value size = getSize(array, static_cast<int64_t>(axis));
           !isInBounds(subscript, size))
         inside = at.bitAnd(inside, at.compare(Predicate::ult, subscript, size));
     if (getConstant(inside) == -1)
@@ -251,8 +248,7 @@ private:
                           inside, [&] { return at.clone(*op)->getResults(); },
                           [&] { return at.undefs(op->getResultTypes()); })
                         .front();
-    op->getResult(0).replaceAllUsesWith(guarded);
-    op->erase();
+    replaceOp(op, guarded);
     return guarded.getDefiningOp();
   }
 
@@ -278,8 +274,7 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   for (const Access &store : stores) {
     if (!store.isPlain() || store.reads)
       return refuse(store, "does more than store to ");
-    if (!llvm::equal(ElementAccess::of(store.op)->subscripts,
-                     ElementAccess::of(stores.front().op)->subscripts))
+    if (!llvm::equal(getIndices(store.op), getIndices(stores.front().op)))
       return refuse(store, "stores at several subscripts of ");
   }
   DominanceInfo dominance;
@@ -302,7 +297,7 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   // The rewrite may replace the subscripts. An op that uses them keeps track.
   b.setInsertionPoint(mapping.lookup(common)->getTerminator());
   Values subscripts;
-  for (Value subscript : ElementAccess::of(stores.front().op)->subscripts)
+  for (Value subscript : getIndices(stores.front().op))
     subscripts.push_back(mapping.lookupOrDefault(subscript));
   Operation *keeper =
       UnrealizedConversionCastOp::create(b, b.getI1Type(), subscripts);
@@ -322,14 +317,11 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
 void Formula::replaceLoads(Stage &reader, Value temp) {
   for (const Access &load : reader.arrays[temp].accesses) {
     Emitter b(load.op);
-    Value value =
-        cloneBlock(b, getBlock(), ElementAccess::of(load.op)->subscripts)
-            .front();
+    Value value = cloneBlock(b, getBlock(), getIndices(load.op)).front();
     if (auto member = dyn_cast<LoadMemberOp>(load.op))
       value = GetOp::create(b, member.getType(), value, member.getPath(),
                             member.getPositions());
-    load.op->getResult(0).replaceAllUsesWith(value);
-    load.op->erase();
+    replaceOp(load.op, value);
   }
 }
 

@@ -24,10 +24,9 @@ public:
 
   bool run(Block &body) {
     body.walk([&](Operation *op) {
-      std::optional<ElementAccess> element = ElementAccess::of(op);
       for (Value operand : op->getOperands())
         if (isa<MemRefType>(operand.getType()) &&
-            (!element || element->writes) && !isa<memref::CastOp>(op))
+            (!getBuffer(op) || writesBuffer(op)) && !isa<memref::CastOp>(op))
           mayChange.insert(skipCasts(operand));
     });
     visit(body, {});
@@ -47,10 +46,8 @@ private:
   /// Forgets what `op` may change. Other threads' stores are seen only after a
   /// barrier, a fence or an atomic: without one there would be a race.
   void forget(Operation *op, Memory &memory) const {
-    std::optional<ElementAccess> element = ElementAccess::of(op);
-    if (element && !isa<AtomicOp>(op)) {
-      Value array = element->array->get();
-      if (!element->writes || array.getDefiningOp<LocalOp>() ||
+    if (Value array = getBuffer(op); array && !isa<AtomicOp>(op)) {
+      if (!writesBuffer(op) || array.getDefiningOp<LocalOp>() ||
           array.getDefiningOp<SharedOp>())
         return;
       if (isHostValue(array) && !mayOverlap) {
@@ -66,8 +63,7 @@ private:
   }
 
   void visitEffect(Operation *op, Memory &memory) {
-    std::optional<ElementAccess> element = ElementAccess::of(op);
-    Value array = element ? element->array->get() : Value();
+    Value array = getBuffer(op);
     if (!isa<memref::LoadOp, memref::StoreOp>(op) || !isHostValue(array)) {
       for (Content &content : memory)
         content.unreadStore = nullptr;
@@ -75,24 +71,23 @@ private:
     }
     auto *same = llvm::find_if(memory, [&](const Content &content) {
       return content.array == array &&
-             llvm::equal(content.subscripts, element->subscripts);
+             llvm::equal(content.subscripts, getIndices(op));
     });
-    if (element->writes) {
+    if (writesBuffer(op)) {
       if (same != memory.end() && same->unreadStore) {
         same->unreadStore->erase();
         changed = true;
       }
       forget(op, memory);
-      memory.push_back({array, element->subscripts, op->getOperand(0), op});
+      memory.push_back({array, getIndices(op), op->getOperand(0), op});
     } else if (same != memory.end()) {
-      op->getResult(0).replaceAllUsesWith(same->value);
-      op->erase();
+      replaceOp(op, same->value);
       changed = true;
     } else {
       for (Content &content : memory)
         if (content.array == array || mayOverlap)
           content.unreadStore = nullptr;
-      memory.push_back({array, element->subscripts, op->getResult(0)});
+      memory.push_back({array, getIndices(op), op->getResult(0)});
     }
   }
 

@@ -104,10 +104,8 @@ static Value getSize(Emitter &b, memref::DimOp dim, HostValues &host) {
 
 /// Makes each access of a reshaped temporary one of the temporary itself.
 static void flattenTemps(Stage &stage, HostValues &host) {
-  stage.getBody().walk([&](Operation *op) {
-    std::optional<ElementAccess> element = ElementAccess::of(op);
-    auto cast = element ? element->array->get().getDefiningOp<memref::CastOp>()
-                        : nullptr;
+  stage.getBody().walk([&](AccessOpInterface op) {
+    auto cast = getBuffer(op).getDefiningOp<memref::CastOp>();
     Value flat = cast ? getFlatTemp(cast.getSource().getDefiningOp()) : Value();
     if (!flat)
       return;
@@ -119,13 +117,13 @@ static void flattenTemps(Stage &stage, HostValues &host) {
       return b.resize(value, b.getI32Type(), /*isSigned=*/true);
     };
     Value index = b.i32(0);
-    for (auto [axis, subscript] : llvm::enumerate(element->subscripts)) {
+    for (auto [axis, subscript] : llvm::enumerate(getIndices(op))) {
       Value size = host.getSize(cast.getSource(), static_cast<int64_t>(axis));
       index = b.add(b.mul(index, narrow(size)), narrow(subscript));
     }
     index = b.resize(index, b.getIndexType(), /*isSigned=*/true);
-    element->array->set(flat);
-    llvm::cast<AccessOpInterface>(op).getIndicesMutable().assign(index);
+    op.getBufferMutable().set(flat);
+    op.getIndicesMutable().assign(index);
   });
 }
 

@@ -23,9 +23,7 @@ static void restoreTable(TableOp table, KernelOp kernel, SymbolTable &symbols) {
                                          /*constant=*/true, IntegerAttr());
   StringAttr name = symbols.insert(global, kernel->getIterator());
   b.setInsertionPoint(table);
-  table.replaceAllUsesWith(
-      memref::GetGlobalOp::create(b, table.getType(), name).getResult());
-  table.erase();
+  replaceOp(table, {memref::GetGlobalOp::create(b, table.getType(), name)});
 }
 
 void outline(Stage &stage, HostValues &host, SymbolTable &symbols) {

@@ -101,7 +101,7 @@ static LogicalResult bypassCast(memref::CastOp cast,
   bool found = false;
   if (isHostValue(array))
     rewriter.replaceUsesWithIf(cast, array, [&](OpOperand &use) {
-      return ElementAccess::of(use.getOwner()) && (found = true);
+      return isa<AccessOpInterface>(use.getOwner()) && (found = true);
     });
   return success(found);
 }
@@ -175,10 +175,8 @@ private:
           return hoisted.contains(operand) || isHostValue(operand);
         }))
       return;
-    if (Operation *same = *computations.insert(op).first; same != op) {
-      op->replaceAllUsesWith(same);
-      return op->erase();
-    }
+    if (Operation *same = *computations.insert(op).first; same != op)
+      return replaceOp(op, same->getResults());
     op->moveBefore(last ? last->getNextNode() : &body.front());
     hoisted.insert(op->getResult(0));
     last = op;

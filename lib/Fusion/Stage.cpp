@@ -6,15 +6,6 @@
 
 namespace sarek::fusion {
 
-std::optional<ElementAccess> ElementAccess::of(Operation *op) {
-  auto access = dyn_cast<AccessOpInterface>(op);
-  if (!access)
-    return std::nullopt;
-  return ElementAccess{&access.getBufferMutable(),
-                       OperandRange(access.getIndicesMutable()),
-                       access.readsBuffer(), access.writesBuffer()};
-}
-
 Stage::Stage(Location loc) {
   Emitter b(loc, loc.getContext());
   holder = scf::ExecuteRegionOp::create(b, TypeRange());
@@ -28,10 +19,10 @@ static void follow(OpOperand &first, Access &access) {
   uses.insert(&first);
   for (size_t i = 0; i < uses.size(); ++i) {
     Operation *user = uses[i]->getOwner();
-    if (std::optional<ElementAccess> element = ElementAccess::of(user);
-        element && element->array == uses[i]) {
-      access.reads |= element->reads;
-      access.writes |= element->writes;
+    if (auto element = dyn_cast<AccessOpInterface>(user);
+        element && &element.getBufferMutable() == uses[i]) {
+      access.reads |= element.readsBuffer();
+      access.writes |= element.writesBuffer();
     } else if (isa<ViewLikeOpInterface, memref::TransposeOp, arith::SelectOp>(
                    user)) {
       for (OpOperand &next : user->getUses())
@@ -57,10 +48,9 @@ void Stage::update(bool withCse) {
         continue;
       Access access{op, array};
       follow(operand, access);
-      if (std::optional<ElementAccess> element = ElementAccess::of(op);
-          element && element->array == &operand) {
+      if (getBuffer(op) == array) {
         access.subscripts.emplace();
-        for (Value subscript : element->subscripts)
+        for (Value subscript : getIndices(op))
           access.subscripts->push_back(analysis.get(subscript));
       }
       ArrayUse &use = arrays[array];

@@ -6,6 +6,7 @@
 
 #include "Subscripts.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
+#include "sarek/Analysis/Buffers.h"
 
 namespace sarek::fusion {
 
@@ -16,16 +17,6 @@ struct Obstacle {
 };
 /// The result of a check or a rewrite. It is empty if there is no obstacle.
 using Verdict = std::optional<Obstacle>;
-
-/// A load, store or atomic of one element, or of a member of it.
-struct ElementAccess {
-  OpOperand *array;
-  ValueRange subscripts;
-  bool reads;
-  bool writes;
-
-  static std::optional<ElementAccess> of(Operation *op);
-};
 
 /// A use of an array of the pipeline.
 struct Access {

@@ -115,8 +115,7 @@ static LogicalResult replaceView(Operation *user, Emitter &start,
     error.attachNote(met->array.getLoc()) << "the other view is here";
     return error;
   }
-  view.replaceAllUsesWith(met->array);
-  view.erase();
+  replaceOp(view, {met->array});
   return success();
 }
 
@@ -136,8 +135,7 @@ static LogicalResult declareBlockArrays(KernelOp kernel) {
     start.setLoc(use.getLoc());
     if (!array)
       array = SharedOp::create(start, use.getType(), ValueRange());
-    use.replaceAllUsesWith(array);
-    use.erase();
+    replaceOp(use, array);
   }
   SmallVector<Part> parts;
   for (auto memory : collectOps<gpu::DynamicSharedMemoryOp>(kernel)) {

@@ -109,7 +109,7 @@ static bool decodeBinary(Decoder &decoder, Operation *op) {
   }
   if (auto binary = dyn_cast<BinaryOp>(op))
     emitOperation(decoder, op, binary.getKind(),
-                  Number::of(decoder.resolve(binary.getTypeAttr().getValue())));
+                  decoder.numberOf(binary.getTypeAttr().getValue()));
   else if (isa<arith::CeilDivSIOp, arith::FloorDivSIOp>(op))
     emitRoundedDivision(decoder, op, kSigned, isa<arith::CeilDivSIOp>(op));
   else if (isa<arith::CeilDivUIOp>(op))
@@ -141,7 +141,7 @@ static bool decodeUnary(Decoder &decoder, Operation *op) {
   Number type;
   if (auto unary = dyn_cast<UnaryOp>(op)) {
     kind = unary.getKind();
-    type = Number::of(decoder.resolve(unary.getTypeAttr().getValue()));
+    type = decoder.numberOf(unary.getTypeAttr().getValue());
   } else if (kind) {
     type = decoder.numberOf(op->getResult(0));
   } else {
@@ -179,7 +179,7 @@ static bool decodeComparison(Decoder &decoder, Operation *op) {
   };
   if (auto generic = dyn_cast<CompareOp>(op)) {
     emit(generic.getRelation(),
-         Number::of(decoder.resolve(generic.getTypeAttr().getValue())));
+         decoder.numberOf(generic.getTypeAttr().getValue()));
   } else if (auto integers = dyn_cast<arith::CmpIOp>(op)) {
     StringRef name = stringifyEnum(integers.getPredicate());
     emit(*getRelation(name),
@@ -209,8 +209,8 @@ static llvm::RoundingMode getRounding(arith::RoundingMode mode) {
 }
 
 static void emitGenericCast(Decoder &decoder, CastOp op) {
-  Number from = Number::of(decoder.resolve(op.getFrom()));
-  Number to = Number::of(decoder.resolve(op.getTo()));
+  Number from = decoder.numberOf(op.getFrom());
+  Number to = decoder.numberOf(op.getTo());
   decoder.emitUnary(op, [=](Bits a) -> Bits {
     return to.width == 1 ? compare(Relation::Ne, from, a, 0)
                          : convert(from, to, a);
@@ -259,7 +259,7 @@ static bool decodeConstant(Decoder &decoder, Operation *op) {
     decoder.emitConstant(decoder[constant], toBits(constant.getValue()));
   } else if (auto literal = dyn_cast<LiteralOp>(op)) {
     Attribute value = literal.getValue();
-    Number type = Number::of(decoder.resolve(literal.getTypeAttr().getValue()));
+    Number type = decoder.numberOf(literal.getTypeAttr().getValue());
     decoder.emitConstant(
         decoder[literal],
         convert(isa<FloatAttr>(value) ? kF64 : kI64, type, toBits(value)));

@@ -28,7 +28,8 @@ public:
   /// With type variables replaced. Those keep their signedness.
   Type resolve(Type type) const { return bindings.applyToDeclared(type); }
   Type typeOf(Value value) const { return resolve(value.getType()); }
-  Number numberOf(Value value) const { return Number::of(typeOf(value)); }
+  Number numberOf(Type type) const { return Number::of(resolve(type)); }
+  Number numberOf(Value value) const { return numberOf(value.getType()); }
 
   /// The first register of `value`.
   Register operator[](Value value);

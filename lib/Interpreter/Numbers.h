@@ -1,4 +1,4 @@
-// The design's integer and float rules, on the bits of numbers.
+// The language's rules for integers and floats, on the bits of numbers.
 
 #ifndef SAREK_LIB_INTERPRETER_NUMBERS_H
 #define SAREK_LIB_INTERPRETER_NUMBERS_H

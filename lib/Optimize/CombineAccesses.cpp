@@ -33,11 +33,8 @@ using Batch = SmallVector<Access>;
 class AccessCombiner {
 public:
   AccessCombiner(KernelOp kernel, Ranges &ranges)
-      : kernel(kernel), b(kernel), indices(ranges, IndexAnalysis::Linear) {
-    for (Value argument : kernel.getArguments())
-      if (isa<MemRefType>(argument.getType()) && isInvariant(argument))
-        invariant.insert(argument);
-  }
+      : kernel(kernel), b(kernel), indices(ranges, IndexAnalysis::Linear),
+        invariant(findInvariantBuffers(kernel)) {}
 
   /// Returns the number of wide accesses that it has made.
   int64_t run() {

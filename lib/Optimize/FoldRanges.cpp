@@ -31,8 +31,7 @@ static void gatherIds(KernelOp kernel) {
     });
     if (same == ids.end())
       return ids.push_back(op);
-    op->replaceAllUsesWith(*same);
-    op->erase();
+    replaceOp(op, (*same)->getResults());
   });
   for (Operation *id : ids)
     if (id != &kernel.getBody()->front())
@@ -81,8 +80,7 @@ private:
   void visit(Block &block) {
     for (auto at = block.begin(); at != block.end();) {
       Operation *op = &*at, *previous = op->getPrevNode();
-      b.setInsertionPoint(op);
-      b.setLoc(op->getLoc());
+      b.moveTo(op);
       std::optional<Values> results = fold(op);
       if (!results) {
         for (Region &region : op->getRegions())

@@ -56,11 +56,8 @@ private:
 class Forwarder {
 public:
   Forwarder(KernelOp kernel, IndexAnalysis &indices)
-      : kernel(kernel), indices(indices) {
-    for (Value argument : kernel.getArguments())
-      if (isa<MemRefType>(argument.getType()) && isInvariant(argument))
-        invariant.insert(argument);
-  }
+      : kernel(kernel), indices(indices),
+        invariant(findInvariantBuffers(kernel)) {}
 
   void run(const Statistic &loads, const Statistic &stores) {
     visit(*kernel.getBody());

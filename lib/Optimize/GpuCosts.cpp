@@ -33,8 +33,7 @@ static constexpr double kUnknownBlocks = 1 << 14;
 
 GpuCosts::GpuCosts(KernelOp kernel, const Uniformity &uniformity,
                    int32_t multiprocessors)
-    : kernel(kernel), block(*getFixedBlock(kernel)),
-      grid(getSizes(kernel, kGridAttribute)),
+    : block(*getFixedBlock(kernel)), grid(getSizes(kernel, kGridAttribute)),
       multiprocessors(multiprocessors > 0 ? multiprocessors : kMultiprocessors),
       uniformity(uniformity), ranges(kernel), indices(ranges) {
   visit(*kernel.getBody(), {});

@@ -52,7 +52,6 @@ private:
   double estimateAccess(const Access &access, const Plan &plan,
                         double &issued) const;
 
-  KernelOp kernel;
   std::array<int32_t, 3> block;
   std::optional<std::array<int32_t, 3>> grid;
   int32_t multiprocessors;

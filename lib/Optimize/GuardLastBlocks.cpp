@@ -1,6 +1,7 @@
 // Keeps the blocks that coarsening adds past the end of a grid from doing harm.
 
 #include "Coarsening.h"
+#include "sarek/Dialect/Predication.h"
 
 namespace sarek {
 namespace {
@@ -89,36 +90,8 @@ private:
         exists = b.bitAnd(b.compare(Predicate::ult, b.id<BlockIdOp>(axis),
                                     ends[static_cast<size_t>(axis)]),
                           exists);
-    Block *outside = b.getBlock();
-    auto isOutside = [&](OpOperand &use) {
-      return !run.contains(outside->findAncestorOpInBlock(*use.getOwner()));
-    };
-    Values live;
-    SmallVector<SmallVector<OpOperand *>> uses;
-    for (Operation *op : run) {
-      for (Value result : op->getResults()) {
-        auto found = llvm::make_filter_range(result.getUses(), isOutside);
-        if (found.empty())
-          continue;
-        live.push_back(result);
-        uses.emplace_back(llvm::make_pointer_range(found));
-      }
-    }
-    Values results = b.ifElse(
-        exists,
-        [&] {
-          for (Operation *op : run)
-            op->moveBefore(b.getBlock(), b.getInsertionPoint());
-          return live;
-        },
-        [&] {
-          return llvm::map_to_vector<4>(
-              live, [&](Value value) { return b.like(value, 0); });
-        });
+    guardOps(b, run.getArrayRef(), exists);
     guards[&*std::prev(b.getInsertionPoint())] = ids;
-    for (auto [result, own] : llvm::zip(results, uses))
-      for (OpOperand *use : own)
-        use->set(result);
     run.clear();
   }
 

@@ -194,7 +194,7 @@ private:
         b.add(b.mul(getIndexOperand(copy).get(), width),
               key / width * width * plan.getSides() * length + key % width);
     getIndexOperand(copy).set(b.add(index, b.widen(b.mul(place, length))));
-    getBufferOperand(copy)->set(array);
+    cast<AccessOpInterface>(copy).getBufferMutable().set(array);
   }
 
   /// All of `copies` take the same way.

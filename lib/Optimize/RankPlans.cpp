@@ -1,7 +1,6 @@
 // Chooses the plans that are worth timing.
 
 #include "GpuCosts.h"
-#include "StreamStores.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_RANKPLANSPASS

@@ -1,6 +1,6 @@
 // Finds the stores that may bypass a CPU's cache.
 
-#include "StreamStores.h"
+#include "Support.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_STREAMSTORESPASS

@@ -18,6 +18,10 @@ constexpr int64_t kWideBytes = 16;
 bool isLoop(Operation *op);
 bool containsLoop(Region &region);
 
+/// Whether a row of threads fills whole, aligned cache lines of an argument
+/// that the kernel never reads.
+bool fillsLines(StoreOp store, IndexAnalysis &indices);
+
 } // namespace sarek
 
 #endif // SAREK_LIB_OPTIMIZE_SUPPORT_H

@@ -124,9 +124,8 @@ private:
       Value row =
           memref::SubViewOp::create(b, rowType, rows, offsets, sizes, strides);
       // Flattening follows a view's offset whatever its type says.
-      array->replaceAllUsesWith(
-          UnrealizedConversionCastOp::create(b, type, row));
-      array->erase();
+      replaceOp(array,
+                UnrealizedConversionCastOp::create(b, type, row).getResults());
     }
     return success();
   }

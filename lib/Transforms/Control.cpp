@@ -55,21 +55,15 @@ static Values lowerSwitch(Emitter &b, scf::IndexSwitchOp op) {
 }
 
 void lowerBranches(Block &block) {
-  SmallVector<Operation *> branches;
-  block.walk([&](Operation *op) {
-    if (isa<MatchOp, scf::IndexSwitchOp, scf::ExecuteRegionOp>(op))
-      branches.push_back(op);
-  });
-  for (Operation *op : branches) {
+  block.walk([](Operation *op) {
     Emitter b(op);
     if (auto match = dyn_cast<MatchOp>(op))
-      op->replaceAllUsesWith(lowerMatch(b, match));
+      replaceOp(op, lowerMatch(b, match));
     else if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
-      op->replaceAllUsesWith(lowerSwitch(b, choice));
-    else
-      op->replaceAllUsesWith(inlineBlock(b, op->getRegion(0).front()));
-    op->erase();
-  }
+      replaceOp(op, lowerSwitch(b, choice));
+    else if (isa<scf::ExecuteRegionOp>(op))
+      replaceOp(op, inlineBlock(b, op->getRegion(0).front()));
+  });
 }
 
 } // namespace sarek

@@ -9,11 +9,6 @@ namespace sarek {
 #define GEN_PASS_DEF_DEFINEARITHMETICPASS
 #include "sarek/Transforms/Passes.h.inc"
 
-static void replace(Operation *op, Value value) {
-  op->getResult(0).replaceAllUsesWith(value);
-  op->erase();
-}
-
 static void maskShift(Operation *op) {
   Emitter b(op);
   Value count = op->getOperand(1);
@@ -120,14 +115,14 @@ struct DefineArithmeticPass
       } else if (isa<arith::MinNumFOp, arith::MaxNumFOp>(op)) {
         guardAgainstNaN(op);
       } else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op)) {
-        replace(op, saturate(op));
+        replaceOp(op, saturate(op));
       } else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
                      arith::RemUIOp>(op)) {
         makeDivisorSafe(op, checked);
       } else if (isa<arith::FloorDivSIOp, arith::CeilDivSIOp,
                      arith::CeilDivUIOp>(op)) {
         makeDivisorSafe(op, checked);
-        replace(op, roundQuotient(op));
+        replaceOp(op, roundQuotient(op));
       }
     });
   }

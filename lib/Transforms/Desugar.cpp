@@ -326,8 +326,7 @@ static void desugarAll(Block &block) {
       llvm::for_each(region, desugarAll);
     Emitter b(op);
     if (Replacement results = desugar(b, op)) {
-      op->replaceAllUsesWith(*results);
-      op->erase();
+      replaceOp(op, *results);
       next = previous ? std::next(previous->getIterator()) : block.begin();
     }
   }

@@ -36,9 +36,8 @@ static void narrowSums(KernelOp kernel) {
     Operation *sum = b.clone(*op);
     sum->setOperand(0, low);
     sum->getResult(0).setType(low.getType());
-    wide.replaceAllUsesWith(
-        b.resize(sum->getResult(0), wide.getType(), /*isSigned=*/true));
-    op->erase();
+    replaceOp(op,
+              b.resize(sum->getResult(0), wide.getType(), /*isSigned=*/true));
   }
 }
 

@@ -163,16 +163,11 @@ bool Flattener::flattenAggregate(Operation *op) {
   return true;
 }
 
-template <typename Op>
-static Value apply(Emitter &b, Value x, Value y) {
-  return Op::create(b, x, y);
-}
-
 /// `x * y` plus or minus `z * w`, with each step rounded.
 template <typename Op>
 static Value combineProducts(Emitter &b, Value x, Value y, Value z, Value w) {
-  Value first = apply<arith::MulFOp>(b, x, y);
-  return apply<Op>(b, first, apply<arith::MulFOp>(b, z, w));
+  Value first = arith::MulFOp::create(b, x, y);
+  return Op::create(b, first, arith::MulFOp::create(b, z, w));
 }
 
 /// Smith's method, which avoids the overflow of squaring the divisor. As in
@@ -182,9 +177,9 @@ static Values divide(Emitter &b, Value re, Value im, Value c, Value d) {
   Value realLarger =
       b.compare(arith::CmpFPredicate::OGE, sizeOfC, math::AbsFOp::create(b, d));
   Value large = b.select(realLarger, c, d), small = b.select(realLarger, d, c);
-  Value ratio = apply<arith::DivFOp>(b, small, large);
-  auto scaled = [&](Value x) { return apply<arith::MulFOp>(b, x, ratio); };
-  Value divisor = apply<arith::AddFOp>(b, large, scaled(small));
+  Value ratio = arith::DivFOp::create(b, small, large);
+  auto scaled = [&](Value x) { return arith::MulFOp::create(b, x, ratio); };
+  Value divisor = arith::AddFOp::create(b, large, scaled(small));
   Value reScaled = scaled(re), imScaled = scaled(im);
   Value x = b.select(realLarger, re, reScaled);
   Value y = b.select(realLarger, imScaled, im);
@@ -194,10 +189,10 @@ static Values divide(Emitter &b, Value re, Value im, Value c, Value d) {
   Value byZero =
       b.bitAnd(realLarger, b.compare(arith::CmpFPredicate::OEQ, c, zero));
   divisor = b.select(byZero, zero, divisor);
-  Value realSum = b.select(byZero, re, apply<arith::AddFOp>(b, x, y));
-  Value imaginarySum = b.select(byZero, im, apply<arith::SubFOp>(b, z, w));
-  return {apply<arith::DivFOp>(b, realSum, divisor),
-          apply<arith::DivFOp>(b, imaginarySum, divisor)};
+  Value realSum = b.select(byZero, re, arith::AddFOp::create(b, x, y));
+  Value imaginarySum = b.select(byZero, im, arith::SubFOp::create(b, z, w));
+  return {arith::DivFOp::create(b, realSum, divisor),
+          arith::DivFOp::create(b, imaginarySum, divisor)};
 }
 
 bool Flattener::flattenComplex(Operation *op) {
@@ -211,11 +206,11 @@ bool Flattener::flattenComplex(Operation *op) {
   } else if (isa<complex::ReOp, complex::ImOp>(op)) {
     out = {in[isa<complex::ImOp>(op) ? 1 : 0]};
   } else if (isa<complex::AddOp>(op)) {
-    out = {apply<arith::AddFOp>(b, in[0], in[2]),
-           apply<arith::AddFOp>(b, in[1], in[3])};
+    out = {arith::AddFOp::create(b, in[0], in[2]),
+           arith::AddFOp::create(b, in[1], in[3])};
   } else if (isa<complex::SubOp>(op)) {
-    out = {apply<arith::SubFOp>(b, in[0], in[2]),
-           apply<arith::SubFOp>(b, in[1], in[3])};
+    out = {arith::SubFOp::create(b, in[0], in[2]),
+           arith::SubFOp::create(b, in[1], in[3])};
   } else if (isa<complex::MulOp>(op)) {
     out = {combineProducts<arith::SubFOp>(b, in[0], in[2], in[1], in[3]),
            combineProducts<arith::AddFOp>(b, in[0], in[3], in[1], in[2])};

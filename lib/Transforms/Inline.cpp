@@ -39,11 +39,10 @@ static SmallVector<CallOp> replaceCall(CallOp call, FuncOp callee) {
         call.getOperands());
     b.createBlock(&native.getRegion());
     YieldOp::create(b, cloneBody(b, callee, call, calls));
-    call.replaceAllUsesWith(native.getResults());
+    replaceOp(call, native.getResults());
   } else {
-    call.replaceAllUsesWith(cloneBody(b, callee, call, calls));
+    replaceOp(call, cloneBody(b, callee, call, calls));
   }
-  call.erase();
   return calls;
 }
 

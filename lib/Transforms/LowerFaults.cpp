@@ -24,7 +24,7 @@ public:
 
   LogicalResult run() {
     for (PrintfOp print : collectOps<PrintfOp>(kernel)) {
-      moveTo(print);
+      b.moveTo(print);
       if (failed(budget.check(print.getLoc())))
         return failure();
       log.recordPrint(b, print);
@@ -43,11 +43,6 @@ public:
 
 private:
   enum class Level : uint8_t { Block, Warp };
-
-  void moveTo(Operation *op) {
-    b.setInsertionPoint(op);
-    b.setLoc(op->getLoc());
-  }
 
   void lower(Block &block, Level level, bool endsScope) {
     SmallVector<Operation *> run;
@@ -99,23 +94,11 @@ private:
              [&] { ReturnOp::create(b, ValueRange()); });
   }
 
-  static SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run) {
-    Block *block = run.front()->getBlock();
-    SmallVector<OpOperand *> uses;
-    for (Operation *op : run)
-      for (OpOperand &use : op->getUses())
-        // A user may lie beyond the scope that holds this run.
-        if (Operation *user = block->findAncestorOpInBlock(*use.getOwner());
-            !user || run.back()->isBeforeInBlock(user))
-          uses.push_back(&use);
-    return uses;
-  }
-
   void leaveAtFaults(Block &scope) {
     scope.walk([&](CheckOp check) {
       if (failed(budget.check(check.getLoc())))
         return;
-      moveTo(check);
+      b.moveTo(check);
       b.ifThen(b.bitNot(check.getCondition()), [&] {
         log.recordFault(b, check);
         ReturnOp::create(b, ValueRange());

@@ -158,10 +158,9 @@ private:
   LogicalResult bindCalls(const Instance &instance) {
     for (func::CallOp call : collectOps<func::CallOp>(instance.function)) {
       Emitter b(call);
-      call.replaceAllUsesWith(CallOp::create(b, call.getResultTypes(),
-                                             call.getCalleeAttr(), ArrayAttr(),
-                                             call.getOperands()));
-      call.erase();
+      auto own = CallOp::create(b, call.getResultTypes(), call.getCalleeAttr(),
+                                ArrayAttr(), call.getOperands());
+      replaceOp(call, own.getResults());
     }
     for (CallOp call : collectOps<CallOp>(instance.function)) {
       FunctionOpInterface callee = getCallee(call, symbols);

@@ -70,8 +70,7 @@ static void countTrips(scf::ForOp loop, int64_t factor) {
       first = b.add(first, b.mul(taken, step));
     }
   }
-  loop.replaceAllUsesWith(results);
-  loop.erase();
+  replaceOp(loop, results);
 }
 
 /// A loop of a few loads and a little arithmetic, whose trips are not known.

@@ -20,8 +20,7 @@ struct SelectIntrinsicsPass
       Emitter b(op);
       std::optional<NamedAttribute> body = op.getBodies().getNamed(backend);
       if (!body) {
-        op.replaceAllUsesWith(inlineBlock(b, *op.getBody()));
-        op.erase();
+        replaceOp(op, inlineBlock(b, *op.getBody()));
         continue;
       }
       op.setBodiesAttr(b.getDictionaryAttr(*body));

@@ -31,8 +31,7 @@ static void splitAxis(KernelOp kernel, Axis axis) {
       return;
     if (!id.isSize())
       return shift(op, id.getUnit() == ThreadGroup::Thread);
-    op->getResult(0).replaceAllUsesWith(getSlot(size, SlotKind::GridSize));
-    op->erase();
+    replaceOp(op, getSlot(size, SlotKind::GridSize));
   });
 }
 

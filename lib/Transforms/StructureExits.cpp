@@ -108,9 +108,7 @@ scf::IfOp extendResults(scf::IfOp branch) {
                         branch.getCondition());
   wider.getThenRegion().takeBody(branch.getThenRegion());
   wider.getElseRegion().takeBody(branch.getElseRegion());
-  branch.replaceAllUsesWith(
-      wider.getResults().take_front(branch.getNumResults()));
-  branch.erase();
+  replaceOp(branch, wider.getResults().take_front(branch.getNumResults()));
   return wider;
 }
 
@@ -225,9 +223,7 @@ static Exits lowerLoop(LoopOp loop) {
       loop.getInits(),
       [&](ValueRange state) { return inlineBlock(b, *body, state); },
       [&](ValueRange state) { return Values(state.take_front(carried)); });
-  loop.replaceAllUsesWith(
-      ValueRange(results).slice(carried, loop.getNumResults()));
-  loop.erase();
+  replaceOp(loop, ValueRange(results).slice(carried, loop.getNumResults()));
   for (auto [slot, result] :
        llvm::zip(passed, ValueRange(results).take_back(passed.size())))
     *slot = result;
@@ -247,8 +243,7 @@ static LoopOp convertToLoop(scf::WhileOp original) {
   ValueRange forwarded = ValueRange(decided).drop_front();
   b.ifThen(b.bitNot(decided.front()), [&] { BreakOp::create(b, forwarded); });
   ContinueOp::create(b, inlineBlock(b, *original.getAfterBody(), forwarded));
-  original.replaceAllUsesWith(loop.getResults());
-  original.erase();
+  replaceOp(original, loop.getResults());
   return loop;
 }
 
@@ -274,11 +269,9 @@ static Exits lowerOp(Operation *op) {
 static void eraseUnreachable(Operation *first, Operation *terminator) {
   Emitter b(first);
   terminator->setOperands(b.undefs(terminator->getOperandTypes()));
-  SmallVector<Operation *> unreachable;
-  for (Operation *op = first; op != terminator; op = op->getNextNode())
-    unreachable.push_back(op);
-  for (Operation *op : llvm::reverse(unreachable))
-    op->erase();
+  Operation *kept = first->getPrevNode();
+  while (terminator->getPrevNode() != kept)
+    terminator->getPrevNode()->erase();
 }
 
 /// Moves the ops from `first` on under a test that the thread has not left.

@@ -95,11 +95,8 @@ public:
       makeStep(member, index);
     merged = members.size() == 1 ? members.front() : createMerged();
     for (CallOp call : otherCalls) {
-      b.setInsertionPoint(call);
-      b.setLoc(call.getLoc());
-      call.replaceAllUsesWith(
-          callMerged(*findCallee(call), call.getOperands()));
-      call.erase();
+      b.moveTo(call);
+      replaceOp(call, callMerged(*findCallee(call), call.getOperands()));
     }
     buildLoop();
     return success();
@@ -176,8 +173,7 @@ private:
     if (member.getNumResults() == 0)
       ReturnOp::create(b, ValueRange());
     for (ReturnOp exit : collectOps<ReturnOp>(member)) {
-      b.setInsertionPoint(exit);
-      b.setLoc(exit.getLoc());
+      b.moveTo(exit);
       Values state = b.undefs(stateTypes);
       endStep(state, place(exit.getValues(), firstResult[index], resultTypes),
               true);
@@ -186,12 +182,11 @@ private:
     for (CallOp &call : tailCalls) {
       if (!call || !member->isAncestor(call))
         continue;
-      b.setInsertionPoint(call);
-      b.setLoc(call.getLoc());
+      b.moveTo(call);
       Values state = makeState(*findCallee(call), call.getOperands());
       endStep(state, b.undefs(resultTypes), false);
-      call.replaceAllUsesWith(b.undefs(call.getResultTypes()));
-      std::exchange(call, nullptr).erase();
+      replaceOp(call, b.undefs(call.getResultTypes()));
+      call = nullptr;
     }
   }
 

@@ -1,4 +1,4 @@
-// What is known of the buffers of a kernel in core form, and of their accesses.
+// What is known of accesses, and of the buffers of a kernel in core form.
 
 #ifndef SAREK_ANALYSIS_BUFFERS_H
 #define SAREK_ANALYSIS_BUFFERS_H
@@ -11,16 +11,18 @@ namespace sarek {
 /// The bytes in one line of a CPU's cache.
 constexpr int64_t kLineBytes = 64;
 
-/// The buffer of a load, store or atomic, or null. The index is the next
-/// operand.
-OpOperand *getBufferOperand(Operation *op);
+/// The buffer of a load, store or atomic. For any other op it is null.
 Value getBuffer(Operation *op);
+/// Whether `op` is a store, or an atomic that writes.
+bool writesBuffer(Operation *op);
+/// An access has an index for each axis, and so just one in core form.
+ValueRange getIndices(Operation *access);
 OpOperand &getIndexOperand(Operation *access);
 
 /// Whether a write to one buffer can change what the other holds.
 bool mayAlias(Value a, Value b);
-/// Whether nothing writes to the buffer during a launch.
-bool isInvariant(Value buffer);
+/// The arguments that are buffers, and that nothing writes during a launch.
+DenseSet<Value> findInvariantBuffers(KernelOp kernel);
 /// Whether 32 bits hold every index of the buffer.
 bool isSmall(Value buffer);
 /// The alignment of the buffer's first element, in bytes.

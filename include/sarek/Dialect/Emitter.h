@@ -16,6 +16,11 @@ public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
   /// Inserts before `op`, with its location.
   explicit Emitter(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  /// Goes on before `op`, with its location.
+  void moveTo(Operation *op) {
+    setInsertionPoint(op);
+    setLoc(op->getLoc());
+  }
 
   /// A constant of an integer or float type, or of a vector of these.
   Value constant(Type type, int64_t value);
@@ -93,6 +98,12 @@ private:
 
 /// The value of an integer constant, sign-extended.
 std::optional<int64_t> getConstant(Value value);
+
+/// Erases `op`, whose users get `results` in place of its own.
+inline void replaceOp(Operation *op, ValueRange results) {
+  op->replaceAllUsesWith(results);
+  op->erase();
+}
 
 /// Moves the ops of `block` but its terminator to the emitter's position, and
 /// returns the operands of that terminator or of a final `sarek.return`.

@@ -17,7 +17,6 @@ bool satisfies(Type type, Constraint constraint, Operation *user);
 /// What the type variables of one function stand for.
 class TypeBindings {
 public:
-  TypeBindings() = default;
   TypeBindings(ArrayRef<TypeParamAttr> params, ArrayRef<Type> types);
 
   /// Replaces type variables. The result keeps the signedness of a binding.

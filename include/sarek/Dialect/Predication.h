@@ -8,6 +8,10 @@
 
 namespace sarek {
 
+/// Moves `run`, which are consecutive ops, under a test of `active` at the
+/// emitter's position. If that fails, their results are zero.
+void guardOps(Emitter &b, ArrayRef<Operation *> run, Value active);
+
 struct Predication {
   /// Whether every thread must pass an op. Such an op has no regions.
   std::function<bool(Operation *)> isMeeting;

@@ -25,6 +25,9 @@ LogicalResult checkOps(Operation *root,
 /// Like `inlineBlock`, but copies the ops and leaves `block` as it is.
 Values cloneBlock(Emitter &b, Block &block, ValueRange arguments);
 
+/// The uses of the results of `run`, which are consecutive ops, outside them.
+SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run);
+
 /// A one-dimensional shared array. If `size` is dynamic, `dynamicSize` gives
 /// it.
 SharedOp createSharedArray(Emitter &b, Type element, int64_t size,

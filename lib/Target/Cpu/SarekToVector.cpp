@@ -164,12 +164,9 @@ private:
     b.getBlock()->walk([&](Operation *op) {
       op->removeAttr(kStreamingAttribute);
       if (auto id = dyn_cast<ThreadIdOp>(op))
-        id.replaceAllUsesWith(ids[static_cast<size_t>(id.getAxis())]);
+        replaceOp(op, ids[static_cast<size_t>(id.getAxis())]);
       else if (auto promise = dyn_cast<AssumeUniformOp>(op))
-        promise.replaceAllUsesWith(promise.getValue());
-      else
-        return;
-      op->erase();
+        replaceOp(op, promise.getValue());
     });
   }
 
@@ -194,21 +191,16 @@ private:
   }
 
   void replaceIds() {
-    kernel.getRegion().walk([&](Operation *op) {
-      Value value;
+    rewriteValues(kernel, [&](Emitter &, Operation *op) -> Value {
       if (auto id = dyn_cast<BlockIdOp>(op))
-        value = std::array{blockX, range[kBlockIdY],
-                           range[kBlockIdZ]}[static_cast<size_t>(id.getAxis())];
-      else if (auto dim = dyn_cast<BlockDimOp>(op))
-        value = range[kBlockSize + static_cast<size_t>(dim.getAxis())];
-      else if (auto dim = dyn_cast<GridDimOp>(op))
-        value = range[kGridSize + static_cast<size_t>(dim.getAxis())];
-      else if (auto promise = dyn_cast<AssumeUniformOp>(op))
-        value = promise.getValue();
-      else
-        return;
-      op->getResult(0).replaceAllUsesWith(value);
-      op->erase();
+        return std::array{blockX, range[kBlockIdY],
+                          range[kBlockIdZ]}[static_cast<size_t>(id.getAxis())];
+      if (auto dim = dyn_cast<BlockDimOp>(op))
+        return range[kBlockSize + static_cast<size_t>(dim.getAxis())];
+      if (auto dim = dyn_cast<GridDimOp>(op))
+        return range[kGridSize + static_cast<size_t>(dim.getAxis())];
+      auto promise = dyn_cast<AssumeUniformOp>(op);
+      return promise ? promise.getValue() : Value();
     });
   }
 
