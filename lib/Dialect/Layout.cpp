@@ -53,6 +53,11 @@ bool isData(Type type) {
   return isScalar(type) || isAggregate(type) || isa<VarType>(type);
 }
 
+bool hasTypeVariable(Type type) {
+  return type.walk([](VarType) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 Type toSignless(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
     return IntegerType::get(type.getContext(), integer.getWidth());

@@ -1,7 +1,6 @@
 // Verifiers of pipelines, launches and temporaries.
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/NumberTypes.h"
@@ -80,8 +79,7 @@ LogicalResult TempOp::verify() {
   if (!isData(type.getElementType()) || !type.getLayout().isIdentity() ||
       type.getMemorySpace() ||
       toSignless(type.getElementType()) != type.getElementType() ||
-      type.walk([](VarType) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+      hasTypeVariable(type))
     return emitError("a temporary holds signless numbers or aggregates, with "
                      "no layout or memory space; it cannot be a ")
            << type;

@@ -128,10 +128,7 @@ MlirStringRef mlirSarekTypeGetMemberName(MlirType type, intptr_t position) {
 }
 
 static bool hasLayout(MlirType type) {
-  return isData(unwrap(type)) &&
-         !unwrap(type)
-              .walk([](VarType) { return WalkResult::interrupt(); })
-              .wasInterrupted();
+  return isData(unwrap(type)) && !hasTypeVariable(unwrap(type));
 }
 
 int64_t mlirSarekTypeGetMemberOffset(MlirType type, intptr_t position) {

@@ -15,8 +15,7 @@ static SarekParameter describeType(Type type, bool isUnsigned) {
   Type element = getElementTypeOrSelf(type);
   if (auto variable = dyn_cast<VarType>(element))
     parameter.variable = variable.getName().data();
-  if (!element.walk([](VarType) { return WalkResult::interrupt(); })
-           .wasInterrupted())
+  if (!hasTypeVariable(element))
     parameter.type = toRuntimeType(toAbiType(element, isUnsigned));
   return parameter;
 }

@@ -9,7 +9,6 @@
 #include "Rewrites.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpQueries.h"
 #include "sarek/Dialect/Rewriting.h"

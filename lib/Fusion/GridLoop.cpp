@@ -3,7 +3,6 @@
 
 #include "Stage.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek::fusion {

@@ -25,7 +25,7 @@ public:
   /// Fails unless values of `type` can be held.
   bool checkType(Type type);
 
-  /// With type variables replaced. Those keep their signedness.
+  /// Replaces type variables by their types, which keep their signedness.
   Type resolve(Type type) const { return bindings.applyToDeclared(type); }
   Type typeOf(Value value) const { return resolve(value.getType()); }
   Number numberOf(Type type) const { return Number::of(resolve(type)); }
@@ -46,7 +46,7 @@ public:
 
   void emit(Action action);
   void emitConstant(Register result, Bits value);
-  /// Assigns all at once.
+  /// Assigns all targets at once, so a target may also be a source.
   void emitMoves(ValueRange targets, ValueRange sources);
   /// Prints `op` with its operands, if the launch traces a thread.
   void emitTrace(Operation *op, bool withResults);

@@ -18,7 +18,7 @@ struct Reference {
   Site site;
 };
 
-/// "(x, y, z)".
+/// Formats `id` as "(x, y, z)".
 std::string spell(Dim3 id);
 
 class Machine {
@@ -51,7 +51,7 @@ public:
   const Launch &launch;
   Dim3 blockId{};
   Ordering ordering;
-  /// Those of the current block, by call chain.
+  /// The current block's shared arrays, by the calls that led to each.
   std::unordered_map<uint64_t, Array> sharedArrays;
 
 private:

@@ -58,7 +58,7 @@ static void emitClamp(Decoder &decoder, math::ClampFOp op) {
   });
 }
 
-/// But for three, an op of the `math` dialect has its function's name.
+/// All but three ops of the `math` dialect have their function's name.
 static std::optional<MathFunction> getFunction(Operation *op) {
   StringRef name = op->getName().getStringRef();
   if (!name.consume_front("math."))

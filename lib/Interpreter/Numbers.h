@@ -16,7 +16,7 @@ using Bits = uint64_t;
 struct Number {
   enum Kind : uint8_t { Signed, Unsigned, NarrowFloat, F32, F64 };
 
-  /// Of a declared scalar type. A signless integer other than i1 is signed.
+  /// Describes a declared scalar type. Signless integers but i1 are signed.
   static Number of(Type scalar);
 
   bool isFloat() const { return kind >= NarrowFloat; }
@@ -28,7 +28,7 @@ struct Number {
   Bits signBit() const { return Bits(1) << (width - 1); }
   Bits wrap(Bits bits) const { return bits & (~Bits(0) >> (64 - width)); }
   int64_t toSigned(Bits bits) const { return llvm::SignExtend64(bits, width); }
-  /// To 64 bits, as the signedness says.
+  /// Extends an integer to 64 bits, as its signedness says.
   Bits extend(Bits bits) const {
     return kind == Signed ? toSigned(bits) : bits;
   }
@@ -67,7 +67,7 @@ constexpr Number kI64{.kind = Number::Signed};
 constexpr Number kF64{.kind = Number::F64};
 
 Bits toBits(const APFloat &value);
-/// Of an integer or float attribute.
+/// The bits of an integer or float attribute.
 Bits toBits(Attribute number);
 
 /// An integer divisor must not be zero.
@@ -79,7 +79,7 @@ bool compare(Relation relation, Number type, Bits lhs, Bits rhs);
 /// Integers are extended or truncated, and floats saturate into integers.
 Bits convert(Number from, Number to, Bits value);
 
-/// Operands past the function's arity are ignored. Of `frexp`, the fraction.
+/// Ignores operands past the function's arity. For `frexp`, gives the fraction.
 Bits evaluate(MathFunction function, Number type, std::array<Bits, 3> operands);
 /// The second result of `frexp`.
 int32_t getExponent(double value);

@@ -109,7 +109,7 @@ private:
   DenseMap<Type, std::unique_ptr<Encoding>> encodings;
 };
 
-/// "file:line:column: error: text".
+/// Formats an error as "file:line:column: error: text".
 std::string makeError(Operation *op, const Twine &text);
 /// The same for a note, on a new line.
 std::string makeNote(Operation *op, const Twine &text);

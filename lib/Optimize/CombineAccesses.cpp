@@ -23,7 +23,7 @@ namespace {
 struct Access {
   Operation *op;
   ElementSpan span;
-  /// Counts the ops of the block.
+  /// The position of the op in its block.
   size_t position;
 };
 

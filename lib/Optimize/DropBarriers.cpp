@@ -12,7 +12,7 @@ namespace {
 struct Phase {
   /// Whether each buffer is written.
   llvm::SmallDenseMap<Value, bool> buffers;
-  /// It holds an op of unknown effect, or runs on outside the block of ops.
+  /// Whether it has an op of unknown effect, or goes on outside its region.
   bool isOpen = false;
 
   void add(Operation *root) {

@@ -90,7 +90,7 @@ private:
         continue;
       }
       op->replaceAllUsesWith(*results);
-      // The ranges are filed under addresses, which must not be reused.
+      // Ranges are cached by address, so the op is not freed until the end.
       op->remove();
       replaced.push_back(op);
       at = previous ? ++previous->getIterator() : block.begin();

@@ -146,7 +146,7 @@ void GpuCosts::visitAccess(Operation *op, const Context &context) {
        isa<LoadOp>(op) ? findWindow(op) : std::array<int64_t, 2>{}});
 }
 
-/// Returns the cycles of the unit, and adds the instructions to `issued`.
+/// Returns the load/store unit's cycles, and adds the instructions to `issued`.
 double GpuCosts::estimateAccess(const Access &access, const Plan &plan,
                                 double &issued) const {
   double copies = countCopies(plan, access.ids);

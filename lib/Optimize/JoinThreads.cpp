@@ -298,7 +298,7 @@ private:
 
   struct Array {
     Value buffer;
-    /// Of one copy, with its padding.
+    /// The elements in one copy of the array, with its padding.
     int64_t length;
     int32_t interleaving;
   };

@@ -6,7 +6,6 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "sarek/Dialect/Emitter.h"
-#include "sarek/Dialect/Layout.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek::engine {

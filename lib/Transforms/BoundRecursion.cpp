@@ -83,7 +83,7 @@ private:
     return hoisted.lookup(value);
   }
 
-  /// An array like `array` with a row for each frame, or null.
+  /// An array with a row for each frame, or null if the rows differ in size.
   Value createRows(Operation *array, MemRefType type) {
     if (!isa<SharedOp>(array))
       return createArray(type);

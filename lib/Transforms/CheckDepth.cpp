@@ -49,7 +49,7 @@ private:
   }
 
   void reach(Operation *op, int64_t depth) {
-    // One that the source leaves out has no location of the front end's.
+    // An implicit yield has no location in the source, so blame its parent.
     if (isa<scf::YieldOp>(op))
       op = op->getParentOp();
     if (depth > kMaxDepth && deepest <= kMaxDepth)

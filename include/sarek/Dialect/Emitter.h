@@ -16,7 +16,7 @@ public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
   /// Inserts before `op`, with its location.
   explicit Emitter(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
-  /// Goes on before `op`, with its location.
+  /// Continues inserting before `op`, with its location.
   void moveTo(Operation *op) {
     setInsertionPoint(op);
     setLoc(op->getLoc());

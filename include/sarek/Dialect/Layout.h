@@ -16,6 +16,8 @@ bool isAggregate(Type type);
 
 /// Whether memory can hold this: a scalar, an aggregate or a type variable.
 bool isData(Type type);
+/// Whether `type` is a type variable, or holds one.
+bool hasTypeVariable(Type type);
 
 /// The type of the values that a declared type has: `ui8` gives `i8`.
 Type toSignless(Type type);

@@ -8,8 +8,8 @@
 
 namespace sarek {
 
-/// Moves `run`, which are consecutive ops, under a test of `active` at the
-/// emitter's position. If that fails, their results are zero.
+/// Moves the consecutive ops of `run` into a branch at the emitter's position,
+/// which runs them only if `active`. Otherwise their results are zero.
 void guardOps(Emitter &b, ArrayRef<Operation *> run, Value active);
 
 struct Predication {

@@ -25,7 +25,7 @@ LogicalResult checkOps(Operation *root,
 /// Like `inlineBlock`, but copies the ops and leaves `block` as it is.
 Values cloneBlock(Emitter &b, Block &block, ValueRange arguments);
 
-/// The uses of the results of `run`, which are consecutive ops, outside them.
+/// The uses that come after `run`, a list of consecutive ops, of its results.
 SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run);
 
 /// A one-dimensional shared array. If `size` is dynamic, `dynamicSize` gives

@@ -4,7 +4,6 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Expansions.h"
-#include "sarek/Dialect/Layout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace sarek {

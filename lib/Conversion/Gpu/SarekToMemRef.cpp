@@ -4,7 +4,6 @@
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
-#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOMEMREFPASS

@@ -10,6 +10,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Dialect/Statistic.h"
 #include "sarek/Optimize/Passes.h"
 

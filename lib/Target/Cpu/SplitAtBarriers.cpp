@@ -8,7 +8,6 @@
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
-#include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {

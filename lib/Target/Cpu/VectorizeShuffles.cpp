@@ -2,7 +2,6 @@
 
 #include "Vectorizer.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 

@@ -47,21 +47,17 @@ Real fmod(Real x, Real y) {
   Real significand = split(divisor, 1).significand;
   Real start = select((a < kInfinity) & (divisor > 0.0), a, kNaN);
 
-  ImplicitLocOpBuilder &builder = x.getBuilder();
-  auto loop = scf::WhileOp::create(builder, x.getType(), start.getValue());
-  auto enter = [&](Region &region) {
-    Block *block =
-        builder.createBlock(&region, {}, x.getType(), builder.getLoc());
-    return Real(builder, block->getArgument(0));
-  };
-  Real tested = enter(loop.getBefore());
-  scf::ConditionOp::create(builder, (tested >= divisor).getValue(),
-                           tested.getValue());
-  Real rest = enter(loop.getAfter());
-  scf::YieldOp::create(builder,
-                       reduceOnce(rest, divisor, significand).getValue());
-  builder.setInsertionPointAfter(loop);
-  return copysign({builder, loop.getResult(0)}, x);
+  Emitter &b = x.getBuilder();
+  Values last = b.whileLoop(
+      start.getValue(),
+      [&](ValueRange rest) {
+        return Values{(Real(b, rest[0]) >= divisor).getValue(), rest[0]};
+      },
+      [&](ValueRange rest) {
+        return Values{
+            reduceOnce({b, rest[0]}, divisor, significand).getValue()};
+      });
+  return copysign({b, last[0]}, x);
 }
 
 Real remainder(Real x, Real y) {

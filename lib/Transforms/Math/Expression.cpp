@@ -8,10 +8,7 @@ using FloatTest = arith::CmpFPredicate;
 using IntTest = arith::CmpIPredicate;
 
 Int Int::constant(int64_t number) const {
-  APInt wrapped = APInt(64, number).sextOrTrunc(getWidth());
-  return {getBuilder(),
-          arith::ConstantOp::create(getBuilder(),
-                                    IntegerAttr::get(getType(), wrapped))};
+  return {getBuilder(), getBuilder().constant(getType(), number)};
 }
 
 Real Real::constant(double number) const {
@@ -81,11 +78,9 @@ Int select(Bool condition, Int a, Int b) {
 }
 
 Int resize(Int a, int width) {
-  if (a.getWidth() == width)
-    return a;
-  Type type = a.getBuilder().getIntegerType(width);
-  return a.getWidth() < width ? convert<arith::ExtSIOp, Int>(a, type)
-                              : convert<arith::TruncIOp, Int>(a, type);
+  Emitter &b = a.getBuilder();
+  return {b,
+          b.resize(a.getValue(), b.getIntegerType(width), /*isSigned=*/true)};
 }
 
 Int toInt(Bool condition, int width) {

@@ -3,7 +3,7 @@
 #ifndef SAREK_TRANSFORMS_MATH_EXPRESSION_H
 #define SAREK_TRANSFORMS_MATH_EXPRESSION_H
 
-#include "sarek/Dialect/Ops.h"
+#include "sarek/Dialect/Emitter.h"
 
 #include <limits>
 #include <span>
@@ -35,8 +35,7 @@ struct Format {
 template <typename Literal>
 class Expression {
 public:
-  Expression(ImplicitLocOpBuilder &builder, Value value)
-      : builder(&builder), value(value) {}
+  Expression(Emitter &builder, Value value) : builder(&builder), value(value) {}
   Expression(Literal literal) : literal(literal) {}
 
   bool isLiteral() const { return !value; }
@@ -44,18 +43,17 @@ public:
   Value getValue() const { return value; }
   Type getType() const { return value.getType(); }
   int getWidth() const { return getType().getIntOrFloatBitWidth(); }
-  ImplicitLocOpBuilder &getBuilder() const { return *builder; }
+  Emitter &getBuilder() const { return *builder; }
 
 private:
-  ImplicitLocOpBuilder *builder = nullptr;
+  Emitter *builder = nullptr;
   Value value;
   Literal literal{};
 };
 
 class Bool : public Expression<bool> {
 public:
-  Bool(ImplicitLocOpBuilder &builder, Value value)
-      : Expression(builder, value) {}
+  Bool(Emitter &builder, Value value) : Expression(builder, value) {}
 };
 
 class Int : public Expression<int64_t> {
@@ -91,7 +89,7 @@ Result build(const Operand (&operands)[Count], Leading... leading) {
     value = operand.isLiteral()
                 ? typed.constant(operand.getLiteral()).getValue()
                 : operand.getValue();
-  ImplicitLocOpBuilder &builder = typed.getBuilder();
+  Emitter &builder = typed.getBuilder();
   auto create = [&](auto... inputs) {
     return Op::create(builder, leading..., inputs...)->getResults().back();
   };
@@ -101,7 +99,7 @@ Result build(const Operand (&operands)[Count], Leading... leading) {
 /// Builds a conversion to `type`.
 template <typename Op, typename Result, typename Operand>
 Result convert(Operand operand, Type type) {
-  ImplicitLocOpBuilder &builder = operand.getBuilder();
+  Emitter &builder = operand.getBuilder();
   return {builder, Op::create(builder, type, operand.getValue())};
 }
 

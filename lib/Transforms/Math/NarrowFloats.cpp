@@ -9,6 +9,7 @@
 
 #include "Functions.h"
 #include "sarek/Dialect/NumberTypes.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 using namespace formula;
@@ -121,8 +122,7 @@ static Int shortenToOdd(Int value, bool isSigned) {
 }
 
 /// Builds `op` once more, on `inputs` and with f32 for its narrow results.
-static SmallVector<Value> buildWide(ImplicitLocOpBuilder &builder,
-                                    Operation *op, ValueRange inputs) {
+static Values buildWide(Emitter &builder, Operation *op, ValueRange inputs) {
   Operation *wide = op->clone();
   wide->setOperands(inputs);
   for (Value result : wide->getResults())
@@ -137,9 +137,8 @@ static bool isCallOf(Operation *op, MathFunction function) {
 }
 
 /// The results of `op`, with an f32 in place of each narrow float.
-static SmallVector<Value> computeWide(ImplicitLocOpBuilder &builder,
-                                      Operation *op) {
-  SmallVector<Value> inputs;
+static Values computeWide(Emitter &builder, Operation *op) {
+  Values inputs;
   for (Value input : op->getOperands())
     inputs.push_back(isNarrowFloat(input.getType())
                          ? widen({builder, input}).getValue()
@@ -182,16 +181,14 @@ static bool needsWidening(Operation *op) {
 }
 
 void widenNarrowFloats(Operation *root) {
-  root->walk([](Operation *op) {
+  rewriteOps(root, [](Emitter &builder, Operation *op) -> Replacement {
     if (!needsWidening(op))
-      return;
-    ImplicitLocOpBuilder builder(op->getLoc(), op);
-    SmallVector<Value> results = computeWide(builder, op);
+      return std::nullopt;
+    Values results = computeWide(builder, op);
     for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
       if (isNarrowFloat(type))
         result = narrow({builder, result}, type).getValue();
-    op->replaceAllUsesWith(results);
-    op->erase();
+    return results;
   });
 }
 

@@ -91,20 +91,14 @@ static Angle reduce(Real x) {
   Angle moderate = reduceModerate(a);
   Bool huge = a > (x.isF32() ? 0x1p17 : 0x1p40);
 
-  ImplicitLocOpBuilder &builder = x.getBuilder();
-  auto branch = scf::IfOp::create(
-      builder, TypeRange{moderate.quadrant.getType(), x.getType()},
-      huge.getValue(), /*withElseRegion=*/true);
-  auto yield = [&](Angle angle) {
-    scf::YieldOp::create(
-        builder, ValueRange{angle.quadrant.getValue(), angle.r.getValue()});
+  Emitter &b = x.getBuilder();
+  auto getParts = [](Angle angle) {
+    return Values{angle.quadrant.getValue(), angle.r.getValue()};
   };
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(branch.thenBlock());
-  yield(reduceHuge(a));
-  builder.setInsertionPointToStart(branch.elseBlock());
-  yield(moderate);
-  return {{builder, branch.getResult(0)}, {builder, branch.getResult(1)}};
+  Values parts = b.ifElse(
+      huge.getValue(), [&] { return getParts(reduceHuge(a)); },
+      [&] { return getParts(moderate); });
+  return {{b, parts[0]}, {b, parts[1]}};
 }
 
 static Real sineOf(Angle angle) {
