@@ -4,7 +4,6 @@
 #include "HostArithmetic.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
-#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Transforms/MathLibrary.h"
 
 #include <map>

@@ -3,7 +3,6 @@
 #include "Dispatcher.h"
 #include "SourceKernel.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Generics.h"
 
 namespace sarek::engine {
 

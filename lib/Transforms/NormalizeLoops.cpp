@@ -1,6 +1,5 @@
 // Leaves only `scf.for` loops that are signed, and whose counter cannot wrap.
 
-#include "Control.h"
 #include "sarek/Analysis/Counters.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"

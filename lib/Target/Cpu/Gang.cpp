@@ -2,7 +2,6 @@
 
 #include "Gang.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {

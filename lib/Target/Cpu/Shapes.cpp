@@ -3,7 +3,6 @@
 
 #include "Shapes.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 
 namespace sarek {
 
