@@ -32,7 +32,7 @@ Value Vectorizer::getStepOf(Value index, Operation *loop, int part) {
   for (auto [value, factor] : indices.getSummands(step.wrap(32)))
     sum = b.add(b.mul(b.resize(get(value)[part], b.getI32Type(), true), factor),
                 sum);
-  return b.resize(sum, b.getI64Type(), true);
+  return b.widen(sum);
 }
 
 void Vectorizer::prefetch(LoadOp op, int part) {

@@ -1,0 +1,43 @@
+// RUN: sarek-opt %s --split-input-file --sarek-lower-to-vector=block=64 | FileCheck %s
+
+// The hardware follows short steps by itself.
+// CHECK-LABEL: func.func @{{.*}}near
+// CHECK-NOT: memref.prefetch
+sarek.kernel @near(%out: memref<?xf32>, %in: memref<?xf32>, %n: index) {
+  %x = sarek.global_id x
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %zero = arith.constant 0.0 : f32
+  %sum = scf.for %k = %c0 to %n step %c1 iter_args(%s = %zero) -> f32 {
+    %row = arith.muli %k, %c64 : index
+    %i = arith.addi %row, %x : index
+    %v = memref.load %in[%i] : memref<?xf32>
+    %t = arith.addf %s, %v : f32
+    scf.yield %t : f32
+  }
+  memref.store %sum, %out[%x] : memref<?xf32>
+}
+
+// -----
+
+// A load that jumps by 4,096 elements is fetched four trips ahead.
+// CHECK-LABEL: func.func @{{.*}}far
+// CHECK: %[[AHEAD:.*]] = arith.constant 16384 : i64
+// CHECK: arith.addi %{{.*}}, %[[AHEAD]]
+// CHECK: memref.prefetch
+sarek.kernel @far(%out: memref<?xf32>, %in: memref<?xf32>, %n: index) {
+  %x = sarek.global_id x
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4096 = arith.constant 4096 : index
+  %zero = arith.constant 0.0 : f32
+  %sum = scf.for %k = %c0 to %n step %c1 iter_args(%s = %zero) -> f32 {
+    %row = arith.muli %k, %c4096 : index
+    %i = arith.addi %row, %x : index
+    %v = memref.load %in[%i] : memref<?xf32>
+    %t = arith.addf %s, %v : f32
+    scf.yield %t : f32
+  }
+  memref.store %sum, %out[%x] : memref<?xf32>
+}
