@@ -54,14 +54,18 @@ Polynomial IndexAnalysis::evaluate(Value value, unsigned bits) {
         return term.first.size() > (mode == Linear ? 1 : kMaxDegree);
       }))
     result = makeAtom(value);
-  return known[{value, bits}] = result->wrap(bits);
+  known.try_emplace({value, bits}, result->wrap(bits));
+  return std::move(*result);
 }
 
 std::optional<Polynomial> IndexAnalysis::evaluateOp(Operation *op,
                                                     unsigned bits) {
   auto operand = [&](Value value) { return evaluate(value, bits); };
-  if (std::optional<Polynomial> sum = expandOp(op, operand))
-    return undoDivisions(*sum, bits);
+  if (std::optional<Polynomial> sum = expandOp(op, operand)) {
+    if (hasRemainder)
+      undoDivisions(*sum, bits);
+    return sum;
+  }
   if (isIntegerCast(op))
     return evaluateCast(op, bits);
   if (std::optional<Atom> id = matchId(op); id && mode != Linear)
@@ -122,6 +126,7 @@ IndexAnalysis::evaluateDivision(const Division &division) {
   int64_t divisor = division.divisor;
   if (divisor == 0)
     return std::nullopt;
+  hasRemainder |= division.part == Division::Remainder;
   Polynomial dividend = get(division.dividend), quotient, rest;
   for (const auto &[monomial, coefficient] : dividend.getTerms()) {
     if (monomial.empty() || coefficient % divisor == 0) {
@@ -160,9 +165,7 @@ bool IndexAnalysis::areParts(const Division &quotient,
 }
 
 /// Puts `x` for `d * (x / d) + x % d`.
-Polynomial IndexAnalysis::undoDivisions(Polynomial sum, unsigned bits) {
-  if (sum.getTerms().size() < 2 || mode == Rough)
-    return sum;
+void IndexAnalysis::undoDivisions(Polynomial &sum, unsigned bits) {
   SmallVector<std::pair<Atom, Division>, 2> parts;
   for (Atom atom : sum.getVariables())
     if (atom.value && getIntegerWidth(atom.getValue()) >= bits)
@@ -174,14 +177,14 @@ Polynomial IndexAnalysis::undoDivisions(Polynomial sum, unsigned bits) {
           !areParts(quotient, remainder))
         continue;
       Polynomial factor = sum.getCoefficient(r), divisor(quotient.divisor);
-      if (factor.getConstant() && sum.getCoefficient(q) == factor * divisor)
-        return undoDivisions(sum + factor * (evaluate(quotient.dividend, bits) -
-                                             divisor * Polynomial(q) -
-                                             Polynomial(r)),
-                             bits);
+      if (!factor.getConstant() || sum.getCoefficient(q) != factor * divisor)
+        continue;
+      sum.add(evaluate(quotient.dividend, bits) - divisor * Polynomial(q) -
+                  Polynomial(r),
+              factor.getOffset());
+      return undoDivisions(sum, bits);
     }
   }
-  return sum;
 }
 
 /// A minimum or maximum is one of its operands, if their order is known.
@@ -298,17 +301,23 @@ std::optional<Polynomial> IndexAnalysis::evaluateRoughly(Value value) {
 }
 
 const Polynomial *IndexAnalysis::getBase(const Polynomial &polynomial) {
-  return &*bases.insert(polynomial - Polynomial(polynomial.getOffset())).first;
+  auto found = bases.find(polynomial.getVariableTerms());
+  if (found != bases.end())
+    return found->second.get();
+  auto base = std::make_unique<Polynomial>(polynomial -
+                                           Polynomial(polynomial.getOffset()));
+  std::unique_ptr<Polynomial> &entry = bases[base->getTerms()];
+  entry = std::move(base);
+  return entry.get();
 }
 
 SmallVector<std::pair<Value, int64_t>>
 IndexAnalysis::getSummands(const Polynomial &sum) {
   SmallVector<std::pair<Value, int64_t>> summands;
-  for (const auto &[monomial, coefficient] : sum.getTerms())
-    if (!monomial.empty()) {
-      summands.emplace_back(monomial.front().getValue(), coefficient);
-      order.try_emplace(summands.back().first, order.size());
-    }
+  for (const auto &[monomial, coefficient] : sum.getVariableTerms()) {
+    summands.emplace_back(monomial.front().getValue(), coefficient);
+    order.try_emplace(summands.back().first, order.size());
+  }
   std::ranges::sort(summands, {},
                     [&](const auto &term) { return order.at(term.first); });
   return summands;

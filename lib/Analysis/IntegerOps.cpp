@@ -43,9 +43,9 @@ std::optional<Polynomial> expandOp(Operation *op,
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
     return std::nullopt;
   Polynomial a = operand(op->getOperand(0)), b = operand(op->getOperand(1));
-  return isa<arith::AddIOp>(op)   ? a + b
-         : isa<arith::SubIOp>(op) ? a - b
-                                  : a * b;
+  if (isa<arith::MulIOp>(op))
+    return a * b;
+  return std::move(a.add(b, isa<arith::AddIOp>(op) ? 1 : -1));
 }
 
 std::optional<Polynomial> expandOp(Operation *op) {

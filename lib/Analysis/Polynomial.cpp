@@ -19,11 +19,10 @@ void Polynomial::add(const Monomial &monomial, uint64_t coefficient) {
     terms.erase(term);
 }
 
-Polynomial Polynomial::operator+(const Polynomial &other) const {
-  Polynomial sum = *this;
+Polynomial &Polynomial::add(const Polynomial &other, int64_t factor) {
   for (const auto &[monomial, coefficient] : other.terms)
-    sum.add(monomial, coefficient);
-  return sum;
+    add(monomial, static_cast<uint64_t>(coefficient) * factor);
+  return *this;
 }
 
 Polynomial Polynomial::operator*(const Polynomial &other) const {
@@ -38,11 +37,11 @@ Polynomial Polynomial::operator*(const Polynomial &other) const {
   return product;
 }
 
-Polynomial Polynomial::wrap(unsigned bits) const {
-  Polynomial result;
-  for (const auto &[monomial, coefficient] : terms)
-    result.add(monomial, llvm::SignExtend64(coefficient, bits));
-  return result;
+Polynomial &Polynomial::wrap(unsigned bits) {
+  for (Term &term : terms)
+    term.second = llvm::SignExtend64(term.second, bits);
+  llvm::erase_if(terms, [](const Term &term) { return term.second == 0; });
+  return *this;
 }
 
 Polynomial
@@ -52,7 +51,7 @@ Polynomial::substitute(function_ref<Polynomial(Atom)> replace) const {
     Polynomial product(coefficient);
     for (Atom atom : monomial)
       product = product * replace(atom);
-    result = result + product;
+    result.add(product, 1);
   }
   return result;
 }

@@ -52,10 +52,14 @@ ConstantRange Ranges::get(const Polynomial &polynomial) {
   ConstantRange sum = APInt(64, 0);
   for (const auto &[monomial, coefficient] : polynomial.getTerms()) {
     ConstantRange product = APInt(64, coefficient, /*isSigned=*/true);
-    for (Atom atom : monomial)
-      product =
-          product.multiply(atom.value ? get(atom.getValue()).sextOrTrunc(64)
-                                      : findId(atom.kind, atom.axis));
+    for (Atom atom : monomial) {
+      ConstantRange factor = atom.value ? get(atom.getValue()).sextOrTrunc(64)
+                                        : findId(atom.kind, atom.axis);
+      // The general product takes far longer, as it works in 128 bits.
+      product = product.isSingleElement() && factor.isSingleElement()
+                    ? product.getLower() * factor.getLower()
+                    : product.multiply(factor);
+    }
     sum = sum.add(product);
   }
   return sum;

@@ -20,12 +20,12 @@ static bool isCoreBuffer(Type type) {
 }
 
 static bool isCoreOp(Operation *op) {
-  if (isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(
-          op))
-    return true;
   if (isa_and_nonnull<arith::ArithDialect>(op->getDialect()))
     return !isa<arith::RemFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
                 arith::FloorDivSIOp>(op);
+  if (isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(
+          op))
+    return true;
   // The rest of the math dialect is folded with the host's library.
   if (isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::FloorOp,
           math::TruncOp, math::RoundEvenOp, math::CopySignOp, math::FmaOp,
@@ -70,13 +70,14 @@ static bool isAllowed(Operation *op, Stage stage) {
   return isCoreOp(op);
 }
 
+/// For a type that is not one of core form's scalars.
 static bool isAllowedResult(Operation *op, Type type, Stage stage) {
   if (isa<ArrayOpInterface>(op))
     return isCoreBuffer(type);
   if (isWide(type))
     return isa<LoadOp, vector::FromElementsOp, vector::BroadcastOp,
                arith::ConstantOp>(op);
-  return isCoreScalar(type) || (stage == Stage::Gpu && type.isIndex());
+  return stage == Stage::Gpu && type.isIndex();
 }
 
 /// `hint` follows the error as a note.
@@ -101,11 +102,18 @@ static LogicalResult verifyForm(FunctionOpInterface kernel, Stage stage,
                     << i << " needs a '" << SarekDialect::kSlot
                     << "' in core form");
   }
+  // This runs before every pass, and most results have one of a few types.
+  SmallVector<Type, 8> scalars;
+  auto isKnownScalar = [&](Type type) {
+    if (llvm::is_contained(scalars, type))
+      return true;
+    return isCoreScalar(type) && scalars.emplace_back(type);
+  };
   auto verifyOp = [&](Operation *op) -> LogicalResult {
     if (!isAllowed(op, stage))
       return refuse(op->emitOpError("is not part of core form"));
     for (Type type : op->getResultTypes())
-      if (!isAllowedResult(op, type, stage))
+      if (!isKnownScalar(type) && !isAllowedResult(op, type, stage))
         return refuse(op->emitOpError("has a result of type ")
                       << type << ", which core form does not allow here");
     for (OpOperand &operand : op->getOpOperands()) {
@@ -134,8 +142,9 @@ LogicalResult requireCoreForm(KernelOp kernel) {
 }
 
 LogicalResult requireFlatForm(KernelOp kernel) {
-  return verifyForm(kernel, Stage::Flat,
-                    "this pass takes what --sarek-flatten leaves");
+  return verifyForm(
+      kernel, Stage::Flat,
+      "this pass takes what --sarek-flatten or --sarek-lower-to-core leaves");
 }
 
 LogicalResult requireCoreForm(gpu::GPUModuleOp module) {

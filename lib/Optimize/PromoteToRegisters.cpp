@@ -19,11 +19,12 @@ static bool isOwned(KernelOp kernel, Ranges &outside, const Polynomial &base,
     Ranges ranges(outside, kernel);
     ranges.assumeThread({thread % block[0], thread / block[0] % block[1],
                          thread / block[0] / block[1]});
-    llvm::ConstantRange first = ranges.get(base).truncate(32);
+    llvm::ConstantRange first = ranges.get(base);
     if (!first.isSingleElement())
       return false;
     for (int64_t offset : offsets)
-      if (!reached.insert((first.getLower() + offset).getSExtValue()).second)
+      if (!reached.insert((first.getLower() + offset).trunc(32).getSExtValue())
+               .second)
         return false;
   }
   return true;

@@ -9,7 +9,9 @@ namespace sarek {
 namespace {
 struct BudgetCheck : PassInstrumentation {
   void runAfterPass(Pass *pass, Operation *op) override {
-    if (failed(OpBudget(op).check(op->getLoc())))
+    // These two run most often, and do not multiply code.
+    if (!llvm::is_contained({"canonicalize", "cse"}, pass->getArgument()) &&
+        failed(OpBudget(op).check(op->getLoc())))
       signalPassFailure(pass);
   }
 };

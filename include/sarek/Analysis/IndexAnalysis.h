@@ -7,7 +7,7 @@
 #include "sarek/Analysis/IntegerOps.h"
 #include "sarek/Analysis/Ranges.h"
 
-#include <set>
+#include <map>
 
 namespace sarek {
 
@@ -89,14 +89,17 @@ private:
   std::optional<Polynomial> evaluateDivision(const Division &division);
   std::optional<Polynomial> evaluateClamp(Operation *op, unsigned bits);
   std::optional<Polynomial> evaluateRoughly(Value value);
-  Polynomial undoDivisions(Polynomial sum, unsigned bits);
+  void undoDivisions(Polynomial &sum, unsigned bits);
   bool areParts(const Division &quotient, const Division &remainder);
 
   Mode mode;
   ValueTest isParameter;
   DenseMap<std::pair<Value, unsigned>, Polynomial> known;
   DenseMap<Value, unsigned> order;
-  std::set<Polynomial> bases;
+  /// Each base is filed under its own terms.
+  std::map<ArrayRef<Polynomial::Term>, std::unique_ptr<Polynomial>> bases;
+  /// Until there is one, no sum can join a quotient and its remainder.
+  bool hasRemainder = false;
   int depth = 0;
 };
 

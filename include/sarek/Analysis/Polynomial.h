@@ -47,25 +47,32 @@ public:
   using Term = std::pair<Monomial, int64_t>;
 
   Polynomial() = default;
-  explicit Polynomial(int64_t constant) { add({}, constant); }
-  explicit Polynomial(Atom atom) { add({atom}, 1); }
+  explicit Polynomial(int64_t constant) { add(Monomial(), constant); }
+  explicit Polynomial(Atom atom) { terms.push_back({{atom}, 1}); }
 
   void add(const Monomial &monomial, uint64_t coefficient);
-  Polynomial operator+(const Polynomial &other) const;
+  /// Adds `factor` times `other`.
+  Polynomial &add(const Polynomial &other, int64_t factor);
   Polynomial operator*(const Polynomial &other) const;
-  Polynomial operator-(const Polynomial &other) const {
-    return *this + other * Polynomial(-1);
+  friend Polynomial operator+(Polynomial a, const Polynomial &b) {
+    return std::move(a.add(b, 1));
+  }
+  friend Polynomial operator-(Polynomial a, const Polynomial &b) {
+    return std::move(a.add(b, -1));
   }
   bool operator==(const Polynomial &) const = default;
-  bool operator<(const Polynomial &other) const { return terms < other.terms; }
 
-  /// The same value modulo 2^bits, with coefficients that fit in so many bits.
-  Polynomial wrap(unsigned bits) const;
+  /// Keeps the value modulo 2^bits, with coefficients that fit in so many bits.
+  Polynomial &wrap(unsigned bits);
   /// Puts `replace(atom)` in the place of each atom.
   Polynomial substitute(function_ref<Polynomial(Atom)> replace) const;
 
   /// The order follows addresses, so generated code must not depend on it.
   ArrayRef<Term> getTerms() const { return terms; }
+  /// The terms that have atoms.
+  ArrayRef<Term> getVariableTerms() const {
+    return getTerms().drop_front(getOffset() != 0);
+  }
   /// The term without atoms, or zero.
   int64_t getOffset() const;
   /// The value, if there are no atoms.
