@@ -2,8 +2,10 @@
 
 #include "Engine/SourceKernel.h"
 #include "Runner.h"
+#include "mlir/Support/DebugStringHelper.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Locations.h"
+#include "sarek/Transforms/RunPasses.h"
 
 namespace sarek::engine {
 
@@ -19,6 +21,10 @@ LogicalResult fuseAndCompile(Module &module, PipelineOp pipeline,
   SmallVector<FusionRemark> remarks;
   if (failed(fusePipeline(pipeline, remarks, known)))
     return failure();
+  if (shouldPrintIr())
+    llvm::errs()
+        << "// -----// IR Dump After FusePass (sarek-fuse) //----- //\n" +
+               debugString(*pipeline->getParentOp()) + "\n\n";
   for (const FusionRemark &remark : remarks) {
     module.remark(describePlace(remark.loc) + remark.text);
     compiled.remarks += describePlace(remark.loc) + remark.text + "\n";

@@ -41,3 +41,4 @@ def test_kernels_and_pipelines_print_although_they_are_cached(run_python, tmp_pa
     # Fusion inlines the kernel once, and the fused kernel is lowered afterwards.
     before_fusion, fused = pipeline.split('@"double+double"', 1)
     assert "(sarek-desugar)" in before_fusion and "(sarek-flatten)" in fused
+    assert "(sarek-fuse)" in before_fusion
