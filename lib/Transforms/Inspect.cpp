@@ -1,7 +1,7 @@
 // Passes that only look at a kernel.
 
 #include "mlir/IR/AsmState.h"
-#include "sarek/Analysis/IndexAnalysis.h"
+#include "sarek/Analysis/Buffers.h"
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Transforms/Passes.h"
@@ -45,24 +45,42 @@ struct PrintIndicesPass : impl::PrintIndicesPassBase<PrintIndicesPass> {
     if (failed(requireFlatForm(kernel)))
       return signalPassFailure();
     Ranges ranges(kernel);
-    auto integers =
-        llvm::make_filter_range(kernel.getArguments(), getIntegerWidth);
-    for (auto [argument, value] : llvm::zip(integers, arguments))
-      ranges.assume(argument,
-                    APInt(64, value).zextOrTrunc(getIntegerWidth(argument)));
+    if (failed(assumeArguments(ranges)))
+      return signalPassFailure();
     IndexAnalysis indices(ranges);
     AsmState names(kernel);
-    kernel.walk([&](StoreOp store) {
-      Value value = store.getValue();
-      if (getIntegerWidth(value) == 0)
-        return;
+    auto print = [&](Operation *op, StringRef prefix, Value value) {
       llvm::ConstantRange range = ranges.get(value);
-      emitRemark(store.getLoc())
+      emitRemark(op->getLoc(), prefix)
           << describe(indices.get(value), indices, names) << ", from "
           << range.getSignedMin().getSExtValue() << " to "
           << range.getSignedMax().getSExtValue();
+    };
+    kernel.walk([&](AccessOpInterface access) {
+      if (Value index = getIndexOperand(access).get(); !getConstant(index))
+        print(access, "index ", index);
+      if (isa<StoreOp>(access) && getIntegerWidth(access->getOperand(0)) != 0)
+        print(access, "", access->getOperand(0));
     });
     markAllAnalysesPreserved();
+  }
+
+  LogicalResult assumeArguments(Ranges &ranges) {
+    Values integers(llvm::make_filter_range(getOperation().getArguments(),
+                                            getIntegerWidth));
+    if (arguments.size() > integers.size())
+      return emitError(getOperation().getLoc(),
+                       "the option 'arguments' has more values than this "
+                       "kernel has integer arguments: ")
+             << integers.size();
+    for (auto [argument, value] : llvm::zip(integers, arguments)) {
+      unsigned width = getIntegerWidth(argument);
+      if (!llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
+        return emitError(argument.getLoc(), "the value ")
+               << value << " does not fit this " << argument.getType();
+      ranges.assume(argument, APInt(64, value).zextOrTrunc(width));
+    }
+    return success();
   }
 
   /// An atom shows as the op that makes it, down to a few levels.

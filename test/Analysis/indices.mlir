@@ -176,3 +176,12 @@ sarek.kernel @carried(%out: memref<i32>, %n: i32) {
     scf.yield %twice : i32
   }
 }
+
+// -----
+
+sarek.kernel @subscripts(%out: memref<8x32xf32>, %x: f32) block [32, 8, 1] {
+  %column = sarek.thread_id x
+  %row = sarek.thread_id y
+  // expected-remark @+1 {{index thread_id.x + 32 * thread_id.y, from 0 to 255}}
+  memref.store %x, %out[%row, %column] : memref<8x32xf32>
+}

@@ -22,3 +22,8 @@ sarek.kernel @launch(%out: memref<i32>, %width: i32, %size: i32) block [4, 8, 1]
   // expected-remark-re @+1 {{{{^}}4 * block_id.x + thread_id.x, from 0 to 39}}
   memref.store %unclamped, %out[] : memref<i32>
 }
+
+// RUN: not sarek-opt %s --sarek-flatten --sarek-print-indices=arguments=1,2,3 2>&1 | FileCheck %s --check-prefix=MANY
+// MANY: error: the option 'arguments' has more values than this kernel has integer arguments: 2
+// RUN: not sarek-opt %s --sarek-flatten --sarek-print-indices=arguments=4294967360 2>&1 | FileCheck %s --check-prefix=WIDE
+// WIDE: error: the value 4294967360 does not fit this 'i32'

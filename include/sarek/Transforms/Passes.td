@@ -150,21 +150,27 @@ def PrintUniformityPass : Sarek_KernelPass<"sarek-print-uniformity"> {
     Shows the uniformity analysis, for tests and debugging. A value is uniform if
     all threads of a block agree on it. For any other value, the remark names the
     axes of the block along which it may vary, and its stride: the difference
-    between threads that are neighbours in x, if that is a constant.
+    between threads that are neighbours in x, if that is a constant. After a
+    semicolon, it names the axes along which blocks differ.
   }];
 }
 
 def PrintIndicesPass : Sarek_KernelPass<"sarek-print-indices"> {
-  let summary = "Say in a remark what the index analysis knows of each stored integer";
+  let summary = "Say in a remark what the index analysis knows of each access";
   let description = [{
-    Gives the integer as a polynomial of ids, arguments and loop counters, and
-    its range. What the analysis cannot take apart shows as the op that makes
-    it, and a loop's counter shows its step. The kernel must be flat. Its block,
-    its `sarek.grid` and the option `arguments` stand for a launch.
+    Gives each index that is not a constant, and each stored integer, as a
+    polynomial of ids, arguments and loop counters, with its range. What the
+    analysis cannot take apart shows as the op that makes it, and a loop's
+    counter shows its step. Run `--sarek-lower-to-core` first.
+
+    To see what is known at one launch, give the kernel a block and
+    `attributes {sarek.grid = array<i32: 4, 1, 1>}`, and use `arguments`. Core
+    form has an integer argument for each size or stride that is not fixed, so
+    for `(memref<?xi32>, i32)`, `arguments=256,64` gives the array 256 elements.
   }];
   let options = [
     ListOption<"arguments", "arguments", "int64_t",
-               "The values of the flat kernel's first integer arguments">];
+               "Values for the integer arguments of core form, in order">];
 }
 
 def SpecializePass : Sarek_KernelPass<"sarek-specialize"> {
