@@ -135,8 +135,9 @@ static PyObject *show(PyObject *self, PyObject *const *items, Py_ssize_t count,
     nb::handle format = items[0];
     Arguments given(items + 1, count - 1);
     if (IsNamed)
-      return launch.kernel.attr("_show")(
-          nb::handle(self), format, makeTuple(given), makeKeywords(given, names));
+      return launch.kernel.attr("_show")(nb::handle(self), format,
+                                         makeTuple(given),
+                                         makeKeywords(given, names));
     return withBound(launch.getKernel(), given, names, [&](Arguments bound) {
       return Call(launch, bound)
           .show(static_cast<SarekFormat>(nb::cast<int>(format)));
