@@ -4,6 +4,7 @@
 #include "sarek-run/Literal.h"
 #include "sarek-run/npy/Conversion.h"
 #include "sarek-run/npy/File.h"
+#include "sarek-runtime/Memory.h"
 #include "support/Parsing.h"
 
 #include <map>
@@ -173,15 +174,12 @@ private:
   }
 
   Argument makeZeros(const abi::Type &type, std::vector<int64_t> shape) const {
-    constexpr size_t kChunkBytes = size_t{4} << 20;
     size_t bytes = npy::countBytes(shape, type.size);
     Argument argument{
         .type = &type, .shape = std::move(shape), .dtype = npy::toDtype(type)};
     allocate(argument, bytes);
-    std::string zeros(std::min(bytes, kChunkBytes), '\0');
-    for (size_t done = 0; done < bytes; done += zeros.size())
-      check(sarekBufferWrite(argument.buffer.get(), done, zeros.data(),
-                             std::min(zeros.size(), bytes - done)));
+    char zero = 0;
+    check(sarekBufferFill(argument.buffer.get(), 0, &zero, 1, bytes));
     return argument;
   }
 

@@ -4,7 +4,7 @@ add_library(SarekRunValues STATIC
   npy/Dtype.cpp
   npy/File.cpp
   npy/PythonLiteral.cpp)
-target_link_libraries(SarekRunValues PUBLIC SarekToolSupport)
+target_link_libraries(SarekRunValues PUBLIC SarekClient SarekToolSupport)
 
 add_executable(sarek-run
   Arguments.cpp
@@ -13,5 +13,5 @@ add_executable(sarek-run
   Entry.cpp
   Main.cpp
   Timing.cpp)
-target_link_libraries(sarek-run PRIVATE SarekClient SarekRunValues sarek)
+target_link_libraries(sarek-run PRIVATE SarekRunValues sarek)
 install(TARGETS sarek-run RUNTIME DESTINATION bin)

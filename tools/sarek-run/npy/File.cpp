@@ -1,7 +1,7 @@
 // Takes a .npy file apart, and writes the header of one.
 
 #include "sarek-run/npy/File.h"
-#include "sarek-abi/StridedView.h"
+#include "sarek-client/Staging.h"
 #include "support/Tool.h"
 
 #include <algorithm>
@@ -61,25 +61,18 @@ static PythonLiteral takeHeader(std::string &contents) {
 }
 
 static std::string toRowMajor(const Array &columnMajor) {
-  const auto &[dtype, shape, data] = columnMajor;
-  std::vector<int64_t> steps;
-  int64_t step = dtype.size;
-  for (int64_t size : shape)
-    steps.push_back(std::exchange(step, step * size));
-
-  std::string result(data.size(), '\0');
-  std::vector<int64_t> index(shape.size());
-  int64_t from = 0;
-  for (size_t to = 0; to < result.size(); to += dtype.size) {
-    std::memcpy(&result[to], &data[from], dtype.size);
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      from += steps[axis];
-      if (++index[axis] < shape[axis])
-        break;
-      from -= steps[axis] * shape[axis];
-      index[axis] = 0;
-    }
-  }
+  // A header may list any number of axes of size 1, and the copy recurses once
+  // for each axis.
+  std::vector<int64_t> shape = columnMajor.shape, strides;
+  std::erase(shape, 1);
+  for (int64_t stride = 1; int64_t size : shape)
+    strides.push_back(std::exchange(stride, stride * size));
+  abi::StridedView view(shape.size(), shape.data(), strides.data(),
+                        columnMajor.dtype.size);
+  std::string result(columnMajor.data.size(), '\0');
+  client::copyElements(
+      reinterpret_cast<std::byte *>(result.data()), view.asDense(),
+      reinterpret_cast<const std::byte *>(columnMajor.data.data()), view);
   return result;
 }
 
