@@ -6,6 +6,10 @@
 // RUN:   | FileCheck %s --check-prefix=WIDE
 // RUN: %{count} %S/../fusion/example.mlir --sarek-fuse 2>&1 | FileCheck %s --check-prefix=FUSE
 // RUN: sarek-opt %s --sarek-lower-to-nvvm -o /dev/null 2>&1 | FileCheck %s --check-prefix=QUIET --allow-empty
+// RUN: %{count} %s --sarek-lower-to-core --mlir-pass-statistics-display=list 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=LIST --implicit-check-not=warning
+// RUN: %{count} %s --sarek-lower-to-core --mlir-pass-statistics-display=pipeline 2>&1 \
+// RUN:   | FileCheck %s --check-prefixes=NESTED,LIST
 
 // CPU: 3 convert-sarek-to-vector - Loops over threads vectorized
 // GPU: 1 sarek-coarsen - Kernels coarsened
@@ -20,6 +24,8 @@
 // WIDE: {{[1-9][0-9]*}} sarek-combine-accesses - Accesses that combine several others
 // FUSE: 2 sarek-fuse - Launches fused
 // QUIET-NOT: Statistics
+// NESTED: sarek-opt: warning: statistics {{.*}} can only be displayed as a list
+// LIST: 8 sarek-inline - Ops of the functions inlined
 
 !shared = memref<64xi32, #gpu.address_space<workgroup>>
 

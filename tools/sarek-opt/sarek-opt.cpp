@@ -44,6 +44,12 @@ static LogicalResult optimize(const std::string &inputName,
   return success();
 }
 
+template <typename Value>
+static llvm::cl::opt<Value> &findOption(StringRef name) {
+  return *static_cast<llvm::cl::opt<Value> *>(
+      llvm::cl::getRegisteredOptions().lookup(name));
+}
+
 static void exitForMemory(void *, const char *, bool) {
   std::fputs("sarek-opt: error: out of memory\n", stderr);
   std::_Exit(EXIT_FAILURE);
@@ -73,16 +79,20 @@ int main(int argc, char **argv) {
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "Sarek's optimizer\n", registry);
   // MLIR's own report would be empty: see Statistic.h.
-  auto &printsStatistics = *static_cast<llvm::cl::opt<bool> *>(
-      llvm::cl::getRegisteredOptions().lookup("mlir-pass-statistics"));
-  if (std::exchange(printsStatistics.getValue(), false))
+  bool printsStatistics =
+      std::exchange(findOption<bool>("mlir-pass-statistics").getValue(), false);
+  if (printsStatistics)
     llvm::EnableStatistics(/*DoPrintOnExit=*/false);
+  auto &display = findOption<PassDisplayMode>("mlir-pass-statistics-display");
+  if (display.getNumOccurrences() != 0 && display != PassDisplayMode::List)
+    llvm::errs() << "sarek-opt: warning: statistics are totals over all runs "
+                    "of a pass, so they can only be displayed as a list\n";
 
   try {
     LogicalResult result = failure();
     sarek::runOnLargeStack(
         [&] { result = optimize(inputName, outputName, registry); });
-    if (llvm::AreStatisticsEnabled())
+    if (printsStatistics)
       llvm::PrintStatistics(llvm::errs());
     return failed(result);
   } catch (const sarek::abi::FileError &failure) {
