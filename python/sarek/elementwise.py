@@ -126,7 +126,7 @@ def _converts_alike(given: Type, wanted: Type) -> bool:
         return given.text == wanted.text
     if wanted.kind in "fc":
         return given.kind != "c" or wanted.kind == "c"
-    return given.kind in "biu" and wanted.low <= given.low <= given.high <= wanted.high
+    return given.kind in "biu" and wanted.holds(given.low, given.high)
 
 
 def broadcast(inputs: Sequence[Argument], target: Argument | None) -> tuple[int, ...]:

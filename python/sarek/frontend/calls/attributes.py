@@ -1,10 +1,10 @@
 """Reads attributes: of arrays, numbers and host objects, and the methods of records."""
 
-import contextlib
 import sys
 from typing import Any
 
 from ... import language
+from ...introspection import list_cells, read_closure
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.operands import (
@@ -115,9 +115,8 @@ def _find_class(f: Frame, layout: Type, member: str) -> type | None:
         return bool(declared and declared.text == layout.text and member in vars(cls))
 
     nearby = list(f.function.enclosing.values())
-    for cell in python.__closure__ or ():
-        with contextlib.suppress(ValueError):
-            nearby += [dependencies.cell(cell)] if fits(cell.cell_contents) else []
+    cells, held = list_cells(python), read_closure(python)
+    nearby += [dependencies.cell(cells[name]) for name in held if fits(held[name])]
     names = [name for name, value in list(python.__globals__.items()) if fits(value)]
     found = set(filter(fits, nearby))
     found = found or {dependencies.item(python.__globals__, name) for name in names}

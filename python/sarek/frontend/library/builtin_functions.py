@@ -86,7 +86,7 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
     is_wide = any(isinstance(part, Value) and part.scalar.bits > 32 for part in ratio)
     for scalar in (I64, U64) if is_wide else (I32, I64):
-        if scalar.low <= low and high <= scalar.high:
+        if scalar.holds(low, high):
             operands = [convert(f, part, scalar) for part in ratio]
             return call_formula("round_ratio", f, *operands, Static(name))
     return None
