@@ -50,6 +50,15 @@ class TestCasts:
         top = min(np.iinfo(dtype).max, 2**32)
         as_python(body, "i8", np.array([3, top], dtype), size=4)
 
+    def test_int_of_a_u64_can_become_negative_beside_a_narrow_integer(self, device):
+        def body(out, wide, narrow):
+            out[0] = int(wide[0]) - narrow[0] < 0
+            out[1] = narrow[1] - int(wide[0]) < 0
+
+        out = np.zeros(2, np.bool_)
+        run(body, out, np.array([5], np.uint64), np.array([7, 3], np.uint8))
+        assert out.tolist() == [True, True]
+
     def test_int_of_a_u64_can_become_negative(self, device):
         def body(out, x, seed):
             out[0], out[1], out[2] = -int(x[0]), ~int(x[0]), (int(x[0]) - 9) // 2
