@@ -50,12 +50,19 @@ Operation *SarekDialect::materializeConstant(OpBuilder &builder,
 
 LogicalResult SarekDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
-  if (attribute.getName() == kSites && isa<ArrayAttr>(attribute.getValue()))
+  StringAttr name = attribute.getName();
+  if ((name == kSites && isa<ArrayAttr>(attribute.getValue())) ||
+      isLaunchAttribute(op, attribute))
     return success();
-  if (isLaunchAttribute(op, attribute))
-    return success();
-  if (attribute.getName() != kUnroll)
-    return op->emitError("unknown attribute ") << attribute.getName();
+  if (name == kGridAttribute || name == kUserBlockAttribute ||
+      name == kMergedAttribute)
+    return op->emitError("the attribute ")
+           << name << " needs three positive sizes, as in 'array<i32: 4, 1, 1>'";
+  if (name == kPlanAttribute || name == kSites)
+    return op->emitError("the attribute ")
+           << name << " needs " << (name == kSites ? "an array" : "a string");
+  if (name != kUnroll)
+    return op->emitError("unknown attribute ") << name;
   if (!isa<scf::ForOp>(op))
     return op->emitError("only an 'scf.for' can be unrolled");
   auto factor = dyn_cast<IntegerAttr>(attribute.getValue());

@@ -63,6 +63,16 @@ sarek.func @f() {
 
 // -----
 
+// expected-error @below {{the attribute "sarek.grid" needs three positive sizes}}
+sarek.kernel @k() attributes {sarek.grid = array<i32: 4, 0, 1>} {}
+
+// -----
+
+// expected-error @below {{the attribute "sarek.plan" needs a string}}
+sarek.kernel @k() attributes {sarek.plan = 4} {}
+
+// -----
+
 sarek.func @f() {
   // expected-error @below {{only an 'scf.for' can be unrolled}}
   sarek.loop {
