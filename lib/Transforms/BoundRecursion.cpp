@@ -101,11 +101,16 @@ private:
   LogicalResult giveFramesTheirArrays(Block &body) {
     SmallVector<Operation *> arrays;
     body.walk([&](Operation *op) {
-      if (hasSingleEffect<MemoryEffects::Allocate>(op))
+      if (isa<SharedOp, LocalOp, memref::AllocaOp>(op))
         arrays.push_back(op);
     });
     for (Operation *array : arrays) {
       auto type = cast<MemRefType>(array->getResult(0).getType());
+      // Only the functions that a kernel calls have been checked for this.
+      if (!isa<SharedOp>(array) &&
+          (!type.hasStaticShape() || !type.getLayout().isIdentity()))
+        return array->emitError(
+            "a local array needs a static shape and the identity layout");
       SmallVector<int64_t> shape{depth};
       llvm::append_range(shape, type.getShape());
       Value rows = createRows(array, type.clone(shape));

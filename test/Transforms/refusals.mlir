@@ -107,3 +107,24 @@ sarek.kernel @unknown_block() {
   // expected-error @+1 {{'warp_barrier' needs the block's size}}
   sarek.warp_barrier
 }
+
+// -----
+
+// No kernel calls this function, so it may use the heap.
+sarek.func @unused(%n: index) -> index max_depth 4 {
+  %dynamic = memref.alloc(%n) : memref<?xf32>
+  %strided = memref.alloc() : memref<4xf32, strided<[2]>>
+  %inner = sarek.call @unused(%n) : (index) -> index
+  %twice = arith.addi %inner, %inner : index
+  sarek.return %twice : index
+}
+
+// -----
+
+sarek.func @unused(%n: index) -> index max_depth 4 {
+  // expected-error @+1 {{a local array needs a static shape and the identity layout}}
+  %dynamic = memref.alloca(%n) : memref<?xf32>
+  %inner = sarek.call @unused(%n) : (index) -> index
+  %twice = arith.addi %inner, %inner : index
+  sarek.return %twice : index
+}
