@@ -15,14 +15,17 @@ static std::string describe(Operation *op) {
   if (auto native = dyn_cast<NativeOp>(op))
     return ("'" + native.getIntrinsic() + "'").str();
   // Part of an expanded op has that op's name in its location.
-  auto whole = op->getLoc()->findInstanceOf<NameLoc>();
-  StringRef name = whole ? whole.getName().strref() : "";
-  if (name.consume_front("sarek."))
-    return name == "superstep" ? name.str() : ("'" + name + "'").str();
-  name = op->getName().stripDialect();
+  OperationName kind = op->getName();
+  if (auto loc = op->getLoc()->findInstanceOf<NameLoc>())
+    if (auto whole =
+            RegisteredOperationName::lookup(loc.getName(), op->getContext());
+        whole && whole->hasInterface<ExpandableOpInterface>())
+      kind = *whole;
+  StringRef name = kind.stripDialect();
   if (auto id = dyn_cast<IdOpInterface>(op); id && id.findAxis())
     return ("'" + name + "." + stringifyEnum(*id.findAxis()) + "'").str();
-  return isa<BarrierOp>(op) ? name.str() : ("'" + name + "'").str();
+  bool isPlainWord = name == "barrier" || name == "superstep";
+  return isPlainWord ? name.str() : ("'" + name + "'").str();
 }
 
 /// The exit that set `flag` inside a branch, if there is one.

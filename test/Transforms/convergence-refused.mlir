@@ -139,3 +139,18 @@ sarek.kernel @user_intrinsics() {
     sarek.call @meet() : () -> ()
   }
 }
+
+// -----
+
+// A name that the user gives to a location does not rename the op.
+sarek.kernel @named_location() {
+  // expected-note @+1 {{the condition depends on 'thread_id.x'}}
+  %t = sarek.thread_id x
+  %zero = arith.constant 0 : index
+  %first = arith.cmpi eq, %t, %zero : index
+  // expected-note @+1 {{only some threads take this branch}}
+  scf.if %first {
+    // expected-error @unknown {{barrier may not be reached by every thread of the block}}
+    sarek.barrier loc("sarek.kernel")
+  }
+}
