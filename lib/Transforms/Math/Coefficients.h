@@ -10,358 +10,285 @@ namespace sarek::formula {
 // clang-format off
 
 /// log(2), as a sum of three.
-inline constexpr double kLn2F32[] = {
-    0x1.62e43p-1, -0x1.05c61p-29, -0x1.950d88p-54};
-inline constexpr double kLn2F64[] = {
-    0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, 0x1.7b57a079a1934p-111};
-inline constexpr Series kLn2{kLn2F32, kLn2F64};
+inline constexpr Series kLn2{
+    {0x1.62e43p-1, -0x1.05c61p-29, -0x1.950d88p-54},
+    {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, 0x1.7b57a079a1934p-111}};
 
 /// 1/log(2), as a sum of three.
-inline constexpr double kLog2EF32[] = {
-    0x1.715476p0, 0x1.4ae0cp-26, -0x1.e8883p-52};
-inline constexpr double kLog2EF64[] = {
-    0x1.71547652b82fep0, 0x1.777d0ffda0d24p-56, -0x1.60bb8a5442ab9p-110};
-inline constexpr Series kLog2E{kLog2EF32, kLog2EF64};
+inline constexpr Series kLog2E{
+    {0x1.715476p0, 0x1.4ae0cp-26, -0x1.e8883p-52},
+    {0x1.71547652b82fep0, 0x1.777d0ffda0d24p-56, -0x1.60bb8a5442ab9p-110}};
 
 /// log2(10), as a sum of three.
-inline constexpr double kLog2TenF32[] = {
-    0x1.a934fp1, 0x1.2f346ep-24, 0x1.5fc926p-51};
-inline constexpr double kLog2TenF64[] = {
-    0x1.a934f0979a371p1, 0x1.7f2495fb7fa6dp-53, 0x1.fb699b2d8abfcp-107};
-inline constexpr Series kLog2Ten{kLog2TenF32, kLog2TenF64};
+inline constexpr Series kLog2Ten{
+    {0x1.a934fp1, 0x1.2f346ep-24, 0x1.5fc926p-51},
+    {0x1.a934f0979a371p1, 0x1.7f2495fb7fa6dp-53, 0x1.fb699b2d8abfcp-107}};
 
 /// 1/log(10), as a sum of three.
-inline constexpr double kLog10EF32[] = {
-    0x1.bcb7b2p-2, -0x1.5b235ep-27, -0x1.cd5954p-54};
-inline constexpr double kLog10EF64[] = {
-    0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57, 0x1.ee191f71a3012p-112};
-inline constexpr Series kLog10E{kLog10EF32, kLog10EF64};
+inline constexpr Series kLog10E{
+    {0x1.bcb7b2p-2, -0x1.5b235ep-27, -0x1.cd5954p-54},
+    {0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57, 0x1.ee191f71a3012p-112}};
 
 /// log10(2), as a sum of three.
-inline constexpr double kLog10TwoF32[] = {
-    0x1.344136p-2, -0x1.ec10cp-27, -0x1.0cee0ep-54};
-inline constexpr double kLog10TwoF64[] = {
-    0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59, 0x1.22f04d5a618a8p-114};
-inline constexpr Series kLog10Two{kLog10TwoF32, kLog10TwoF64};
+inline constexpr Series kLog10Two{
+    {0x1.344136p-2, -0x1.ec10cp-27, -0x1.0cee0ep-54},
+    {0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59, 0x1.22f04d5a618a8p-114}};
 
 /// pi/2, as a sum of three.
-inline constexpr double kHalfPiF32[] = {
-    0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50};
-inline constexpr double kHalfPiF64[] = {
-    0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
-inline constexpr Series kHalfPi{kHalfPiF32, kHalfPiF64};
+inline constexpr Series kHalfPi{
+    {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50},
+    {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110}};
 
 /// 2/pi, as a sum of three.
-inline constexpr double kTwoOverPiF32[] = {
-    0x1.45f306p-1, 0x1.b9391p-26, 0x1.529fc2p-52};
-inline constexpr double kTwoOverPiF64[] = {
-    0x1.45f306dc9c883p-1, -0x1.6b01ec5417056p-55, -0x1.6447e493ad4cep-109};
-inline constexpr Series kTwoOverPi{kTwoOverPiF32, kTwoOverPiF64};
+inline constexpr Series kTwoOverPi{
+    {0x1.45f306p-1, 0x1.b9391p-26, 0x1.529fc2p-52},
+    {0x1.45f306dc9c883p-1, -0x1.6b01ec5417056p-55, -0x1.6447e493ad4cep-109}};
 
 /// 1/3, as a sum of three.
-inline constexpr double kThirdF32[] = {
-    0x1.555556p-2, -0x1.555556p-27, 0x1.555556p-52};
-inline constexpr double kThirdF64[] = {
-    0x1.5555555555555p-2, 0x1.5555555555555p-56, 0x1.5555555555555p-110};
-inline constexpr Series kThird{kThirdF32, kThirdF64};
+inline constexpr Series kThird{
+    {0x1.555556p-2, -0x1.555556p-27, 0x1.555556p-52},
+    {0x1.5555555555555p-2, 0x1.5555555555555p-56, 0x1.5555555555555p-110}};
 
 /// sqrt(1/2), as a sum of three.
-inline constexpr double kSqrtHalfF32[] = {
-    0x1.6a09e6p-1, 0x1.9fcef4p-27, -0x1.b7ba68p-52};
-inline constexpr double kSqrtHalfF64[] = {
-    0x1.6a09e667f3bcdp-1, -0x1.bdd3413b26456p-55, 0x1.57d3e3adec175p-109};
-inline constexpr Series kSqrtHalf{kSqrtHalfF32, kSqrtHalfF64};
+inline constexpr Series kSqrtHalf{
+    {0x1.6a09e6p-1, 0x1.9fcef4p-27, -0x1.b7ba68p-52},
+    {0x1.6a09e667f3bcdp-1, -0x1.bdd3413b26456p-55, 0x1.57d3e3adec175p-109}};
 
 /// 2^(-1/3), as a sum of three.
-inline constexpr double kCbrtHalfF32[] = {
-    0x1.965feap-1, 0x1.4f5b9p-27, -0x1.bea7d4p-52};
-inline constexpr double kCbrtHalfF64[] = {
-    0x1.965fea53d6e3dp-1, -0x1.f53e999952f09p-55, 0x1.37bc6601d8856p-111};
-inline constexpr Series kCbrtHalf{kCbrtHalfF32, kCbrtHalfF64};
+inline constexpr Series kCbrtHalf{
+    {0x1.965feap-1, 0x1.4f5b9p-27, -0x1.bea7d4p-52},
+    {0x1.965fea53d6e3dp-1, -0x1.f53e999952f09p-55, 0x1.37bc6601d8856p-111}};
 
 /// -pi^2/6, as a sum of three.
-inline constexpr double kSincSquareF32[] = {
-    -0x1.a51a66p0, -0x1.2983eap-27, 0x1.b9e30ap-53};
-inline constexpr double kSincSquareF64[] = {
-    -0x1.a51a6625307d3p0, -0x1.1873d8912200cp-55, 0x1.4c68528ddc956p-109};
-inline constexpr Series kSincSquare{kSincSquareF32, kSincSquareF64};
+inline constexpr Series kSincSquare{
+    {-0x1.a51a66p0, -0x1.2983eap-27, 0x1.b9e30ap-53},
+    {-0x1.a51a6625307d3p0, -0x1.1873d8912200cp-55, 0x1.4c68528ddc956p-109}};
 
 /// coeff(lgammaAtTwo, 1), as a sum of three.
-inline constexpr double kLgammaLinearF32[] = {
-    0x1.b0ee6p-2, 0x1.c824f4p-28, -0x1.e9347p-54};
-inline constexpr double kLgammaLinearF64[] = {
-    0x1.b0ee6072093cep-2, 0x1.6cb90701fbfabp-58, 0x1.34a95e48902bbp-112};
-inline constexpr Series kLgammaLinear{kLgammaLinearF32, kLgammaLinearF64};
+inline constexpr Series kLgammaLinear{
+    {0x1.b0ee6p-2, 0x1.c824f4p-28, -0x1.e9347p-54},
+    {0x1.b0ee6072093cep-2, 0x1.6cb90701fbfabp-58, 0x1.34a95e48902bbp-112}};
 
 /// coeff(lgammaAtTwo, 2), as a sum of three.
-inline constexpr double kLgammaSquareF32[] = {
-    0x1.4a34ccp-2, 0x1.2983eap-28, -0x1.b9e30ap-54};
-inline constexpr double kLgammaSquareF64[] = {
-    0x1.4a34cc4a60fa6p-2, 0x1.1873d8912200cp-56, -0x1.4c685290c705dp-110};
-inline constexpr Series kLgammaSquare{kLgammaSquareF32, kLgammaSquareF64};
+inline constexpr Series kLgammaSquare{
+    {0x1.4a34ccp-2, 0x1.2983eap-28, -0x1.b9e30ap-54},
+    {0x1.4a34cc4a60fa6p-2, 0x1.1873d8912200cp-56, -0x1.4c685290c705dp-110}};
 
 /// (log(2*pi)-1)/2, as a sum of three.
-inline constexpr double kStirlingConstantF32[] = {
-    0x1.acfe3ap-2, -0x1.e6d052p-27, -0x1.acb6b4p-52};
-inline constexpr double kStirlingConstantF64[] = {
-    0x1.acfe390c97d69p-2, 0x1.3494bc9001442p-56, -0x1.b7f70c13dc1ccp-110};
-inline constexpr Series kStirlingConstant{kStirlingConstantF32, kStirlingConstantF64};
+inline constexpr Series kStirlingConstant{
+    {0x1.acfe3ap-2, -0x1.e6d052p-27, -0x1.acb6b4p-52},
+    {0x1.acfe390c97d69p-2, 0x1.3494bc9001442p-56, -0x1.b7f70c13dc1ccp-110}};
 
 /// exp(x) = 1 + x^1 P(x^1) on [-0.3467;0.3467], with relative errors 2^-23.4
 /// and 2^-57.6.
-inline constexpr double kExpF32[] = {
-    0x1.fffff6p-1, 0x1.fffdc4p-2, 0x1.555a7ap-3, 0x1.573acep-5, 0x1.0fa386p-7};
-inline constexpr double kExpF64[] = {
-    0x1p0, 0x1.000000000000cp-1, 0x1.555555555551bp-3, 0x1.555555554fe59p-5,
-    0x1.111111111fa15p-7, 0x1.6c16c185ee647p-10, 0x1.a01a015587466p-13,
-    0x1.a0199603d7dadp-16, 0x1.71dec61c4a75dp-19, 0x1.28b0b20231978p-22,
-    0x1.ae1498803fc0ap-26};
-inline constexpr Series kExp{kExpF32, kExpF64};
+inline constexpr Series kExp{
+    {0x1.fffff6p-1, 0x1.fffdc4p-2, 0x1.555a7ap-3, 0x1.573acep-5, 0x1.0fa386p-7},
+    {0x1p0, 0x1.000000000000cp-1, 0x1.555555555551bp-3, 0x1.555555554fe59p-5,
+     0x1.111111111fa15p-7, 0x1.6c16c185ee647p-10, 0x1.a01a015587466p-13,
+     0x1.a0199603d7dadp-16, 0x1.71dec61c4a75dp-19, 0x1.28b0b20231978p-22,
+     0x1.ae1498803fc0ap-26}};
 
 /// 2^x = 1 + x^1 P(x^1) on [-0.5;0.5], with relative errors 2^-23.3 and
 /// 2^-57.3.
-inline constexpr double kExp2F32[] = {
-    0x1.62e42ap-1, 0x1.ebf9bap-3, 0x1.c6b69ap-5, 0x1.3ceaf8p-7, 0x1.5bfd58p-10};
-inline constexpr double kExp2F64[] = {
-    0x1.62e42fefa39efp-1, 0x1.ebfbdff82c5a6p-3, 0x1.c6b08d704a12cp-5,
-    0x1.3b2ab6fb9fda6p-7, 0x1.5d87fe789e96fp-10, 0x1.4309130f6cbdcp-13,
-    0x1.ffcbfc6685f14p-17, 0x1.62bfc6596b96dp-20, 0x1.b52522bc12186p-24,
-    0x1.e61d4332c1a5fp-28, 0x1.e97317a3287c3p-32};
-inline constexpr Series kExp2{kExp2F32, kExp2F64};
+inline constexpr Series kExp2{
+    {0x1.62e42ap-1, 0x1.ebf9bap-3, 0x1.c6b69ap-5, 0x1.3ceaf8p-7,
+     0x1.5bfd58p-10},
+    {0x1.62e42fefa39efp-1, 0x1.ebfbdff82c5a6p-3, 0x1.c6b08d704a12cp-5,
+     0x1.3b2ab6fb9fda6p-7, 0x1.5d87fe789e96fp-10, 0x1.4309130f6cbdcp-13,
+     0x1.ffcbfc6685f14p-17, 0x1.62bfc6596b96dp-20, 0x1.b52522bc12186p-24,
+     0x1.e61d4332c1a5fp-28, 0x1.e97317a3287c3p-32}};
 
 /// 10^x = 1 + x^1 P(x^1) on [-0.1506;0.1506], with relative errors 2^-28.3 and
 /// 2^-57.3.
-inline constexpr double kExp10F32[] = {
-    0x1.26bb1cp1, 0x1.535248p1, 0x1.046f9ap1, 0x1.2bdbdap0, 0x1.156bbcp-1,
-    0x1.a4985p-3};
-inline constexpr double kExp10F64[] = {
-    0x1.26bb1bbb55516p1, 0x1.53524c73cea76p1, 0x1.0470591de2b43p1,
-    0x1.2bd7609fd5312p0, 0x1.1429ffd2216d5p-1, 0x1.a7ed70a108e8ap-3,
-    0x1.16e4dee47c5fbp-4, 0x1.41165fa615e58p-6, 0x1.4899f5cfcf871p-8,
-    0x1.2f7315766a72p-10, 0x1.f73b5e9733ddp-13};
-inline constexpr Series kExp10{kExp10F32, kExp10F64};
+inline constexpr Series kExp10{
+    {0x1.26bb1cp1, 0x1.535248p1, 0x1.046f9ap1, 0x1.2bdbdap0, 0x1.156bbcp-1,
+     0x1.a4985p-3},
+    {0x1.26bb1bbb55516p1, 0x1.53524c73cea76p1, 0x1.0470591de2b43p1,
+     0x1.2bd7609fd5312p0, 0x1.1429ffd2216d5p-1, 0x1.a7ed70a108e8ap-3,
+     0x1.16e4dee47c5fbp-4, 0x1.41165fa615e58p-6, 0x1.4899f5cfcf871p-8,
+     0x1.2f7315766a72p-10, 0x1.f73b5e9733ddp-13}};
 
 /// expm1(x) = x + x^2 P(x^1) on [-0.3467;0.3467], with relative errors 2^-31.0
 /// and 2^-61.5.
-inline constexpr double kExpm1F32[] = {
-    0x1p-1, 0x1.555554p-3, 0x1.5554fp-5, 0x1.111306p-7, 0x1.6d4372p-10,
-    0x1.9e0c28p-13};
-inline constexpr double kExpm1F64[] = {
-    0x1p-1, 0x1.5555555555559p-3, 0x1.555555555554dp-5, 0x1.111111110f655p-7,
-    0x1.6c16c16c1aafep-10, 0x1.a01a01b0036dap-13, 0x1.a01a018e0f1e3p-16,
-    0x1.71ddf80f866f9p-19, 0x1.27e5133984a14p-22, 0x1.af5f2c4710ad4p-26,
-    0x1.1f1a36b916fb2p-29};
-inline constexpr Series kExpm1{kExpm1F32, kExpm1F64};
+inline constexpr Series kExpm1{
+    {0x1p-1, 0x1.555554p-3, 0x1.5554fp-5, 0x1.111306p-7, 0x1.6d4372p-10,
+     0x1.9e0c28p-13},
+    {0x1p-1, 0x1.5555555555559p-3, 0x1.555555555554dp-5, 0x1.111111110f655p-7,
+     0x1.6c16c16c1aafep-10, 0x1.a01a01b0036dap-13, 0x1.a01a018e0f1e3p-16,
+     0x1.71ddf80f866f9p-19, 0x1.27e5133984a14p-22, 0x1.af5f2c4710ad4p-26,
+     0x1.1f1a36b916fb2p-29}};
 
 /// sinh(x) = x + x^3 P(x^2) on [1b-40;0.3467], with relative errors 2^-34.1 and
 /// 2^-61.7.
-inline constexpr double kSinhF32[] = {
-    0x1.555556p-3, 0x1.110fe2p-7, 0x1.a28f3ep-13};
-inline constexpr double kSinhF64[] = {
-    0x1.5555555555559p-3, 0x1.111111110f652p-7, 0x1.a01a01b0053f2p-13,
-    0x1.71ddf80a06edcp-19, 0x1.af5f36d451074p-26};
-inline constexpr Series kSinh{kSinhF32, kSinhF64};
+inline constexpr Series kSinh{
+    {0x1.555556p-3, 0x1.110fe2p-7, 0x1.a28f3ep-13},
+    {0x1.5555555555559p-3, 0x1.111111110f652p-7, 0x1.a01a01b0053f2p-13,
+     0x1.71ddf80a06edcp-19, 0x1.af5f36d451074p-26}};
 
 /// cosh(x) = 1 + x^2 P(x^2) on [1b-40;0.3467], with relative errors 2^-33.2 and
 /// 2^-58.0.
-inline constexpr double kCoshF32[] = {
-    0x1p-1, 0x1.5554e4p-5, 0x1.6d5152p-10};
-inline constexpr double kCoshF64[] = {
-    0x1.000000000000bp-1, 0x1.5555555550259p-5, 0x1.6c16c18542318p-10,
-    0x1.a0199781434abp-16, 0x1.28af86d32405fp-22};
-inline constexpr Series kCosh{kCoshF32, kCoshF64};
+inline constexpr Series kCosh{
+    {0x1p-1, 0x1.5554e4p-5, 0x1.6d5152p-10},
+    {0x1.000000000000bp-1, 0x1.5555555550259p-5, 0x1.6c16c18542318p-10,
+     0x1.a0199781434abp-16, 0x1.28af86d32405fp-22}};
 
 /// log1p(x) = x + x^2 P(x^1) on [-0.293;0.4143], with relative errors 2^-25.0
 /// and 2^-58.8.
-inline constexpr double kLog1pF32[] = {
-    -0x1.fffffap-2, 0x1.5556f4p-2, -0x1.0004b4p-2, 0x1.98d2a8p-3,
-    -0x1.5358e8p-3, 0x1.31825ep-3, -0x1.252096p-3, 0x1.6618dep-4};
-inline constexpr double kLog1pF64[] = {
-    -0x1p-1, 0x1.5555555555574p-2, -0x1.ffffffffffebap-3,
-    0x1.9999999993ae3p-3, -0x1.5555555566deep-3, 0x1.24924927ceef4p-3,
-    -0x1.fffffff729127p-4, 0x1.c71c7003d8412p-4, -0x1.999999e290ba5p-4,
-    0x1.745d5d0ff76cdp-4, -0x1.55558d9f6aec4p-4, 0x1.3b0d405969aa5p-4,
-    -0x1.2487abb95f938p-4, 0x1.116aef553e47p-4, -0x1.00e0ad44a784dp-4,
-    0x1.dcae3b5eb110bp-5, -0x1.b3a7a20c5695ep-5, 0x1.ba7f03f13939bp-5,
-    -0x1.019d9192b59b6p-4, 0x1.d6c2acc33b01p-5, -0x1.92fca1b233becp-6};
-inline constexpr Series kLog1p{kLog1pF32, kLog1pF64};
+inline constexpr Series kLog1p{
+    {-0x1.fffffap-2, 0x1.5556f4p-2, -0x1.0004b4p-2, 0x1.98d2a8p-3,
+     -0x1.5358e8p-3, 0x1.31825ep-3, -0x1.252096p-3, 0x1.6618dep-4},
+    {-0x1p-1, 0x1.5555555555574p-2, -0x1.ffffffffffebap-3,
+     0x1.9999999993ae3p-3, -0x1.5555555566deep-3, 0x1.24924927ceef4p-3,
+     -0x1.fffffff729127p-4, 0x1.c71c7003d8412p-4, -0x1.999999e290ba5p-4,
+     0x1.745d5d0ff76cdp-4, -0x1.55558d9f6aec4p-4, 0x1.3b0d405969aa5p-4,
+     -0x1.2487abb95f938p-4, 0x1.116aef553e47p-4, -0x1.00e0ad44a784dp-4,
+     0x1.dcae3b5eb110bp-5, -0x1.b3a7a20c5695ep-5, 0x1.ba7f03f13939bp-5,
+     -0x1.019d9192b59b6p-4, 0x1.d6c2acc33b01p-5, -0x1.92fca1b233becp-6}};
 
 /// atanh(x) = x+x^3/3 + x^5 P(x^2) on [1b-40;0.1716], with relative errors
 /// 2^-36.8 and 2^-66.3.
-inline constexpr double kAtanhF32[] = {
-    0x1.999ap-3, 0x1.24528p-3, 0x1.dfa11ep-4};
-inline constexpr double kAtanhF64[] = {
-    0x1.9999999999b3p-3, 0x1.2492492457d62p-3, 0x1.c71c722d673p-4,
-    0x1.745ce9e27fce5p-4, 0x1.3b1eec5023503p-4, 0x1.0f7fe089117f1p-4,
-    0x1.0e431a3cd36bcp-4};
-inline constexpr Series kAtanh{kAtanhF32, kAtanhF64};
+inline constexpr Series kAtanh{
+    {0x1.999ap-3, 0x1.24528p-3, 0x1.dfa11ep-4},
+    {0x1.9999999999b3p-3, 0x1.2492492457d62p-3, 0x1.c71c722d673p-4,
+     0x1.745ce9e27fce5p-4, 0x1.3b1eec5023503p-4, 0x1.0f7fe089117f1p-4,
+     0x1.0e431a3cd36bcp-4}};
 
 /// sin(x) = x + x^3 P(x^2) on [1b-40;0.792], with relative errors 2^-27.8 and
 /// 2^-57.8.
-inline constexpr double kSinF32[] = {
-    -0x1.555544p-3, 0x1.1106cep-7, -0x1.992036p-13};
-inline constexpr double kSinF64[] = {
-    -0x1.5555555555547p-3, 0x1.111111110f596p-7, -0x1.a01a019bb47a8p-13,
-    0x1.71de35266f5c2p-19, -0x1.ae5e262c63967p-26, 0x1.5d805050fed2ap-33};
-inline constexpr Series kSin{kSinF32, kSinF64};
+inline constexpr Series kSin{
+    {-0x1.555544p-3, 0x1.1106cep-7, -0x1.992036p-13},
+    {-0x1.5555555555547p-3, 0x1.111111110f596p-7, -0x1.a01a019bb47a8p-13,
+     0x1.71de35266f5c2p-19, -0x1.ae5e262c63967p-26, 0x1.5d805050fed2ap-33}};
 
 /// cos(x) = 1 + x^2 P(x^2) on [1b-40;0.792], with relative errors 2^-32.8 and
 /// 2^-63.6.
-inline constexpr double kCosF32[] = {
-    -0x1p-1, 0x1.55554ap-5, -0x1.6c0c18p-10, 0x1.99e054p-16};
-inline constexpr double kCosF64[] = {
-    -0x1p-1, 0x1.5555555555549p-5, -0x1.6c16c16c14c08p-10,
-    0x1.a01a019c2e5b6p-16, -0x1.27e4f7adcbed3p-22, 0x1.1ee9aec287512p-29,
-    -0x1.8f8f91b1bf26ep-37};
-inline constexpr Series kCos{kCosF32, kCosF64};
+inline constexpr Series kCos{
+    {-0x1p-1, 0x1.55554ap-5, -0x1.6c0c18p-10, 0x1.99e054p-16},
+    {-0x1p-1, 0x1.5555555555549p-5, -0x1.6c16c16c14c08p-10,
+     0x1.a01a019c2e5b6p-16, -0x1.27e4f7adcbed3p-22, 0x1.1ee9aec287512p-29,
+     -0x1.8f8f91b1bf26ep-37}};
 
 /// tan(x) = x + x^3 P(x^2) on [1b-40;0.792], with relative errors 2^-29.3 and
 /// 2^-59.6.
-inline constexpr double kTanF32[] = {
-    0x1.555562p-2, 0x1.110d1ap-3, 0x1.baf0ep-5, 0x1.5bd1b4p-6, 0x1.67abe2p-7,
-    -0x1.834478p-14, 0x1.24cc58p-8};
-inline constexpr double kTanF64[] = {
-    0x1.555555555556p-2, 0x1.111111111034fp-3, 0x1.ba1ba1bae1e0ap-5,
-    0x1.664f4855a905ep-6, 0x1.226e3b750adf9p-7, 0x1.d6d2bfc86958cp-9,
-    0x1.7db3c743c18cp-10, 0x1.34a5e9fe1a973p-11, 0x1.0035a70712a28p-12,
-    0x1.5822ab955bca5p-14, 0x1.2581f1836d57bp-14, -0x1.e8a333e7926acp-16,
-    0x1.b078c2cc65286p-15, -0x1.af886c9ae9b0fp-16, 0x1.539ebc802b313p-17};
-inline constexpr Series kTan{kTanF32, kTanF64};
+inline constexpr Series kTan{
+    {0x1.555562p-2, 0x1.110d1ap-3, 0x1.baf0ep-5, 0x1.5bd1b4p-6, 0x1.67abe2p-7,
+     -0x1.834478p-14, 0x1.24cc58p-8},
+    {0x1.555555555556p-2, 0x1.111111111034fp-3, 0x1.ba1ba1bae1e0ap-5,
+     0x1.664f4855a905ep-6, 0x1.226e3b750adf9p-7, 0x1.d6d2bfc86958cp-9,
+     0x1.7db3c743c18cp-10, 0x1.34a5e9fe1a973p-11, 0x1.0035a70712a28p-12,
+     0x1.5822ab955bca5p-14, 0x1.2581f1836d57bp-14, -0x1.e8a333e7926acp-16,
+     0x1.b078c2cc65286p-15, -0x1.af886c9ae9b0fp-16, 0x1.539ebc802b313p-17}};
 
 /// asin(x) = x + x^3 P(x^2) on [1b-40;0.5], with relative errors 2^-27.6 and
 /// 2^-55.9.
-inline constexpr double kAsinF32[] = {
-    0x1.5555c8p-3, 0x1.330206p-4, 0x1.747b72p-5, 0x1.8c415ap-6, 0x1.5959aap-5};
-inline constexpr double kAsinF64[] = {
-    0x1.555555555539p-3, 0x1.333333336e80fp-4, 0x1.6db6db427a4f8p-5,
-    0x1.f1c72c38fb343p-6, 0x1.6e89f44019769p-6, 0x1.1c6be1a687d83p-6,
-    0x1.c6fdc1aa99fb6p-7, 0x1.8ec2fca664948p-7, 0x1.abcf5cd3c582p-8,
-    0x1.3ff4a993e8f23p-6, -0x1.09d328395e2acp-6, 0x1.056d6c8369ac4p-5};
-inline constexpr Series kAsin{kAsinF32, kAsinF64};
+inline constexpr Series kAsin{
+    {0x1.5555c8p-3, 0x1.330206p-4, 0x1.747b72p-5, 0x1.8c415ap-6, 0x1.5959aap-5},
+    {0x1.555555555539p-3, 0x1.333333336e80fp-4, 0x1.6db6db427a4f8p-5,
+     0x1.f1c72c38fb343p-6, 0x1.6e89f44019769p-6, 0x1.1c6be1a687d83p-6,
+     0x1.c6fdc1aa99fb6p-7, 0x1.8ec2fca664948p-7, 0x1.abcf5cd3c582p-8,
+     0x1.3ff4a993e8f23p-6, -0x1.09d328395e2acp-6, 0x1.056d6c8369ac4p-5}};
 
 /// atan(x) = x + x^3 P(x^2) on [1b-40;1], with relative errors 2^-25.8 and
 /// 2^-57.6.
-inline constexpr double kAtanF32[] = {
-    -0x1.5554dcp-2, 0x1.9978eep-3, -0x1.230abp-3, 0x1.b4dfdcp-4,
-    -0x1.3553f4p-4, 0x1.61f756p-5, -0x1.0c23fep-6, 0x1.7ec1c4p-9};
-inline constexpr double kAtanF64[] = {
-    -0x1.5555555555526p-2, 0x1.99999999955b4p-3, -0x1.249249237f57dp-3,
-    0x1.c71c717fcf76cp-4, -0x1.745d11ae74c4cp-4, 0x1.3b13669a29c9ap-4,
-    -0x1.110e5126fa3b8p-4, 0x1.e1bba66bedb2p-5, -0x1.ae5e72bfe9e67p-5,
-    0x1.82dad798fe0acp-5, -0x1.59a3ff1e0359cp-5, 0x1.2c2e5cb19de41p-5,
-    -0x1.e9fa0d38f10fep-6, 0x1.683cc8eceb055p-6, -0x1.c78fcc1616993p-7,
-    0x1.d7b925caa4892p-8, -0x1.7a3998a3a2487p-9, 0x1.b3fac8704d47dp-11,
-    -0x1.3f364a25134c3p-13, 0x1.bbed9a0d9d2e7p-17};
-inline constexpr Series kAtan{kAtanF32, kAtanF64};
+inline constexpr Series kAtan{
+    {-0x1.5554dcp-2, 0x1.9978eep-3, -0x1.230abp-3, 0x1.b4dfdcp-4,
+     -0x1.3553f4p-4, 0x1.61f756p-5, -0x1.0c23fep-6, 0x1.7ec1c4p-9},
+    {-0x1.5555555555526p-2, 0x1.99999999955b4p-3, -0x1.249249237f57dp-3,
+     0x1.c71c717fcf76cp-4, -0x1.745d11ae74c4cp-4, 0x1.3b13669a29c9ap-4,
+     -0x1.110e5126fa3b8p-4, 0x1.e1bba66bedb2p-5, -0x1.ae5e72bfe9e67p-5,
+     0x1.82dad798fe0acp-5, -0x1.59a3ff1e0359cp-5, 0x1.2c2e5cb19de41p-5,
+     -0x1.e9fa0d38f10fep-6, 0x1.683cc8eceb055p-6, -0x1.c78fcc1616993p-7,
+     0x1.d7b925caa4892p-8, -0x1.7a3998a3a2487p-9, 0x1.b3fac8704d47dp-11,
+     -0x1.3f364a25134c3p-13, 0x1.bbed9a0d9d2e7p-17}};
 
 /// x^(-1/3) = 0 + x^0 P(x^1) on [1;2], with relative errors 2^-17.4 and
 /// 2^-17.4.
-inline constexpr double kInverseCbrtF32[] = {
-    0x1.c7f278p0, -0x1.90e3ep0, 0x1.3e63dep0, -0x1.32157ep-1, 0x1.3f98dp-3,
-    -0x1.16cc5ep-6};
-inline constexpr double kInverseCbrtF64[] = {
-    0x1.c7f365bd286f4p0, -0x1.90e741fc8214cp0, 0x1.3e68b9b41b9f5p0,
-    -0x1.321c5eb425b51p-1, 0x1.3fa269bb2cf75p-3, -0x1.16d6f13b19c36p-6};
-inline constexpr Series kInverseCbrt{kInverseCbrtF32, kInverseCbrtF64};
+inline constexpr Series kInverseCbrt{
+    {0x1.c7f278p0, -0x1.90e3ep0, 0x1.3e63dep0, -0x1.32157ep-1, 0x1.3f98dp-3,
+     -0x1.16cc5ep-6},
+    {0x1.c7f365bd286f4p0, -0x1.90e741fc8214cp0, 0x1.3e68b9b41b9f5p0,
+     -0x1.321c5eb425b51p-1, 0x1.3fa269bb2cf75p-3, -0x1.16d6f13b19c36p-6}};
 
 /// erf(x) = x + x^1 P(x^2) on [1b-40;1], with relative errors 2^-29.3 and
 /// 2^-56.0.
-inline constexpr double kErfF32[] = {
-    0x1.06eba8p-3, -0x1.81273ep-2, 0x1.ce2cf2p-4, -0x1.b7f88cp-6,
-    0x1.540172p-8, -0x1.a3d812p-11, 0x1.4917a4p-14};
-inline constexpr double kErfF64[] = {
-    0x1.06eba8214db68p-3, -0x1.812746b0379b2p-2, 0x1.ce2f21a0408d1p-4,
-    -0x1.b82ce311ee09bp-6, 0x1.565bccf7e2856p-8, -0x1.c02db0149d904p-11,
-    0x1.f9a2b75531772p-14, -0x1.f4ca204c771c5p-17, 0x1.b97e44280cfb9p-20,
-    -0x1.5bfe76384472p-23, 0x1.d6e3ddfeb1f49p-27, -0x1.ab15c51d2ebebp-31};
-inline constexpr Series kErf{kErfF32, kErfF64};
+inline constexpr Series kErf{
+    {0x1.06eba8p-3, -0x1.81273ep-2, 0x1.ce2cf2p-4, -0x1.b7f88cp-6,
+     0x1.540172p-8, -0x1.a3d812p-11, 0x1.4917a4p-14},
+    {0x1.06eba8214db68p-3, -0x1.812746b0379b2p-2, 0x1.ce2f21a0408d1p-4,
+     -0x1.b82ce311ee09bp-6, 0x1.565bccf7e2856p-8, -0x1.c02db0149d904p-11,
+     0x1.f9a2b75531772p-14, -0x1.f4ca204c771c5p-17, 0x1.b97e44280cfb9p-20,
+     -0x1.5bfe76384472p-23, 0x1.d6e3ddfeb1f49p-27, -0x1.ab15c51d2ebebp-31}};
 
 /// sin(pi*x)/(pi*x) = 1-pi^2/6*x^2 + x^4 P(x^2) on [1b-40;0.5], with relative
 /// errors 2^-33.8 and 2^-61.2.
-inline constexpr double kSincF32[] = {
-    0x1.9f9cbp-1, -0x1.86a74ep-3, 0x1.abf5a6p-6, -0x1.25c06cp-9};
-inline constexpr double kSincF64[] = {
-    0x1.9f9cb402bc44p-1, -0x1.86a8e4720aca4p-3, 0x1.ac6805ccd8ec5p-6,
-    -0x1.338169aba990cp-9, 0x1.3746a71c58e74p-13, -0x1.d3e848dfae245p-18,
-    0x1.075cc3af50e28p-22};
-inline constexpr Series kSinc{kSincF32, kSincF64};
+inline constexpr Series kSinc{
+    {0x1.9f9cbp-1, -0x1.86a74ep-3, 0x1.abf5a6p-6, -0x1.25c06cp-9},
+    {0x1.9f9cb402bc44p-1, -0x1.86a8e4720aca4p-3, 0x1.ac6805ccd8ec5p-6,
+     -0x1.338169aba990cp-9, 0x1.3746a71c58e74p-13, -0x1.d3e848dfae245p-18,
+     0x1.075cc3af50e28p-22}};
 
 /// lgammaTail(x) = 0 + x^0 P(x^1) on [-0.5;0.5], with relative errors 2^-24.8
 /// and 2^-53.1.
-inline constexpr double kLgammaF32[] = {
-    -0x1.13e002p-4, 0x1.51322ap-6, -0x1.e406bcp-8, 0x1.7ae072p-9,
-    -0x1.37d98ap-10, 0x1.0a48ecp-11, -0x1.01a106p-12, 0x1.cf9042p-14};
-inline constexpr double kLgammaF64[] = {
-    -0x1.13e001a557607p-4, 0x1.51322ac7d8485p-6, -0x1.e404fc218ee32p-8,
-    0x1.7add6eadb605p-9, -0x1.38ac5c2c856a3p-10, 0x1.0b36af870267ep-11,
-    -0x1.d3fd4be7350dep-13, 0x1.a127b03213962p-14, -0x1.78de83504b522p-15,
-    0x1.580e0023dce27p-16, -0x1.3cb641f875d8cp-17, 0x1.259035d62c802p-18,
-    -0x1.124eaff2be3cep-19, 0x1.0111ad47eaaaap-20, -0x1.d0cc7f20d988ep-22,
-    0x1.b4e604b437d2cp-23, -0x1.1b2f540aca339p-23, 0x1.109e8bcb3e423p-24};
-inline constexpr Series kLgamma{kLgammaF32, kLgammaF64};
+inline constexpr Series kLgamma{
+    {-0x1.13e002p-4, 0x1.51322ap-6, -0x1.e406bcp-8, 0x1.7ae072p-9,
+     -0x1.37d98ap-10, 0x1.0a48ecp-11, -0x1.01a106p-12, 0x1.cf9042p-14},
+    {-0x1.13e001a557607p-4, 0x1.51322ac7d8485p-6, -0x1.e404fc218ee32p-8,
+     0x1.7add6eadb605p-9, -0x1.38ac5c2c856a3p-10, 0x1.0b36af870267ep-11,
+     -0x1.d3fd4be7350dep-13, 0x1.a127b03213962p-14, -0x1.78de83504b522p-15,
+     0x1.580e0023dce27p-16, -0x1.3cb641f875d8cp-17, 0x1.259035d62c802p-18,
+     -0x1.124eaff2be3cep-19, 0x1.0111ad47eaaaap-20, -0x1.d0cc7f20d988ep-22,
+     0x1.b4e604b437d2cp-23, -0x1.1b2f540aca339p-23, 0x1.109e8bcb3e423p-24}};
 
 /// stirlingRest(x^-0.5)/sqrt(x) = 0 + x^0 P(x^1) on [0;0.16], with relative
 /// errors 2^-24.0 and 2^-52.6.
-inline constexpr double kStirlingF32[] = {
-    0x1.555554p-4, -0x1.6c026ep-9, 0x1.96eb6p-11, -0x1.aafd26p-12};
-inline constexpr double kStirlingF64[] = {
-    0x1.5555555555555p-4, -0x1.6c16c16c0a8afp-9, 0x1.a01a01505125bp-11,
-    -0x1.381350931adc8p-11, 0x1.b9428c364f6fp-11, -0x1.f5357f2420c37p-10,
-    0x1.9856ba2a91b73p-8, -0x1.a1069a2c4981dp-6, 0x1.bf772b8995c64p-4,
-    -0x1.a65ab6339e9efp-2, 0x1.2c64d54f3469dp0, -0x1.10af2a3456efcp1,
-    0x1.cf20cadff6194p0};
-inline constexpr Series kStirling{kStirlingF32, kStirlingF64};
+inline constexpr Series kStirling{
+    {0x1.555554p-4, -0x1.6c026ep-9, 0x1.96eb6p-11, -0x1.aafd26p-12},
+    {0x1.5555555555555p-4, -0x1.6c16c16c0a8afp-9, 0x1.a01a01505125bp-11,
+     -0x1.381350931adc8p-11, 0x1.b9428c364f6fp-11, -0x1.f5357f2420c37p-10,
+     0x1.9856ba2a91b73p-8, -0x1.a1069a2c4981dp-6, 0x1.bf772b8995c64p-4,
+     -0x1.a65ab6339e9efp-2, 0x1.2c64d54f3469dp0, -0x1.10af2a3456efcp1,
+     0x1.cf20cadff6194p0}};
 
 /// erfc(1 + x) = 2^P(x) up to kErfLimit, with absolute errors 2^-25.2 and
 /// 2^-56.8.
-inline constexpr double kErfTailF32[] = {
-    -0x1.558eaep1, -0x1.e752bcp1, -0x1.376ddp0, -0x1.e4ddfep-5, 0x1.aab292p-7,
-    -0x1.b314e8p-10};
-inline constexpr double kErfTailF64[] = {
-    -0x1.558eada6637f3p1, -0x1.e75328fe78c2bp1, -0x1.37627e9b5d93ep0,
-    -0x1.eb313685cf2f4p-5, 0x1.da57640bd160bp-7, -0x1.7603d971e5f8dp-9,
-    0x1.6701a7acabb78p-12, 0x1.3e3e52b24a347p-15, -0x1.492ada8c222cbp-15,
-    0x1.d42de5db00397p-17, -0x1.9cd0f23643043p-19, 0x1.3d41541f30e1cp-22,
-    0x1.677e0e55c8acp-24, -0x1.9dd527ac8d2b2p-25, 0x1.a64f37b65149ap-27,
-    -0x1.0593586eb4d01p-29, 0x1.7a99458e9b0edp-33, -0x1.edf40bb5fac7ap-38};
-inline constexpr Series kErfTail{kErfTailF32, kErfTailF64};
+inline constexpr Series kErfTail{
+    {-0x1.558eaep1, -0x1.e752bcp1, -0x1.376ddp0, -0x1.e4ddfep-5,
+     0x1.aab292p-7, -0x1.b314e8p-10},
+    {-0x1.558eada6637f3p1, -0x1.e75328fe78c2bp1, -0x1.37627e9b5d93ep0,
+     -0x1.eb313685cf2f4p-5, 0x1.da57640bd160bp-7, -0x1.7603d971e5f8dp-9,
+     0x1.6701a7acabb78p-12, 0x1.3e3e52b24a347p-15, -0x1.492ada8c222cbp-15,
+     0x1.d42de5db00397p-17, -0x1.9cd0f23643043p-19, 0x1.3d41541f30e1cp-22,
+     0x1.677e0e55c8acp-24, -0x1.9dd527ac8d2b2p-25, 0x1.a64f37b65149ap-27,
+     -0x1.0593586eb4d01p-29, 0x1.7a99458e9b0edp-33, -0x1.edf40bb5fac7ap-38}};
 
 /// From here on erf rounds to 1.
-inline constexpr double kErfLimitF32[] = {
-    4};
-inline constexpr double kErfLimitF64[] = {
-    6};
-inline constexpr Series kErfLimit{kErfLimitF32, kErfLimitF64};
+inline constexpr Series kErfLimit{
+    {4},
+    {6}};
 
 /// erfc(x) = exp(-x^2) (1 + P((x - pivot) / (x + pivot))) / (1 + 2 x) on
 /// kErfcRange, with relative errors 2^-25.2 and 2^-54.3.
-inline constexpr double kErfcF32[] = {
-    0x1.1ba038p-2, -0x1.7bf58ep-4, -0x1.5407cep-3, 0x1.4ff416p-3,
-    -0x1.bc1eacp-5, -0x1.03e6p-7, 0x1.1c01ep-7, 0x1.e30e52p-11,
-    -0x1.4dd8d6p-10};
-inline constexpr double kErfcF64[] = {
-    0x1.dd2c8b74febf8p-3, -0x1.1df1ad154a271p-3, 0x1.f7f5df66fb6bdp-7,
-    0x1.16ecefcfa36fbp-4, -0x1.9ddb23c3d9e22p-4, 0x1.7fee004e54701p-4,
-    -0x1.0fb06dffa98fcp-4, 0x1.3079ededb1997p-5, -0x1.09623843ba8ddp-6,
-    0x1.49c675211bcddp-8, -0x1.8d4ad1e55aeeep-11, -0x1.a1e1034b61bfp-13,
-    0x1.3be3eae350456p-13, -0x1.99231858fef9bp-16, -0x1.791fc2e25dab8p-17,
-    0x1.7d324d1ccd8fap-18, 0x1.5933c80cc31f7p-22, -0x1.a457d68c553dcp-21,
-    0x1.a163cfaa87e3cp-25, 0x1.407825e42c65ap-24, -0x1.83ed9302eb6c6p-28};
-inline constexpr Series kErfc{kErfcF32, kErfcF64};
+inline constexpr Series kErfc{
+    {0x1.1ba038p-2, -0x1.7bf58ep-4, -0x1.5407cep-3, 0x1.4ff416p-3,
+     -0x1.bc1eacp-5, -0x1.03e6p-7, 0x1.1c01ep-7, 0x1.e30e52p-11,
+     -0x1.4dd8d6p-10},
+    {0x1.dd2c8b74febf8p-3, -0x1.1df1ad154a271p-3, 0x1.f7f5df66fb6bdp-7,
+     0x1.16ecefcfa36fbp-4, -0x1.9ddb23c3d9e22p-4, 0x1.7fee004e54701p-4,
+     -0x1.0fb06dffa98fcp-4, 0x1.3079ededb1997p-5, -0x1.09623843ba8ddp-6,
+     0x1.49c675211bcddp-8, -0x1.8d4ad1e55aeeep-11, -0x1.a1e1034b61bfp-13,
+     0x1.3be3eae350456p-13, -0x1.99231858fef9bp-16, -0x1.791fc2e25dab8p-17,
+     0x1.7d324d1ccd8fap-18, 0x1.5933c80cc31f7p-22, -0x1.a457d68c553dcp-21,
+     0x1.a163cfaa87e3cp-25, 0x1.407825e42c65ap-24, -0x1.83ed9302eb6c6p-28}};
 
 /// Past this interval erfc rounds to 0.
-inline constexpr double kErfcRangeF32[] = {
-    0.4375, 10.25};
-inline constexpr double kErfcRangeF64[] = {
-    0.4375, 27.5};
-inline constexpr Series kErfcRange{kErfcRangeF32, kErfcRangeF64};
+inline constexpr Series kErfcRange{
+    {0.4375, 10.25},
+    {0.4375, 27.5}};
 
 /// The pivot of kErfc.
-inline constexpr double kErfcPivotF32[] = {
-    2};
-inline constexpr double kErfcPivotF64[] = {
-    4};
-inline constexpr Series kErfcPivot{kErfcPivotF32, kErfcPivotF64};
+inline constexpr Series kErfcPivot{
+    {2},
+    {4}};
 
 /// The bits of 2/pi, after one word of zeros.
 inline constexpr uint64_t kTwoOverPiWordsF32[] = {

@@ -13,9 +13,10 @@ namespace sarek::formula {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-/// A list of numbers, in one version for each format.
+/// A list of numbers, in one version for each format. It refers to the lists
+/// that initialize it, and so is only for constants.
 struct Series {
-  std::span<const double> f32, f64;
+  std::initializer_list<double> f32, f64;
 };
 
 /// The layout of a float type.
