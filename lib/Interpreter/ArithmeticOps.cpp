@@ -193,21 +193,6 @@ static bool decodeComparison(Decoder &decoder, Operation *op) {
   return true;
 }
 
-static llvm::RoundingMode getRounding(arith::RoundingMode mode) {
-  switch (mode) {
-  case arith::RoundingMode::downward:
-    return llvm::RoundingMode::TowardNegative;
-  case arith::RoundingMode::upward:
-    return llvm::RoundingMode::TowardPositive;
-  case arith::RoundingMode::toward_zero:
-    return llvm::RoundingMode::TowardZero;
-  case arith::RoundingMode::to_nearest_away:
-    return llvm::RoundingMode::NearestTiesToAway;
-  default:
-    return llvm::RoundingMode::NearestTiesToEven;
-  }
-}
-
 static void emitGenericCast(Decoder &decoder, CastOp op) {
   Number from = decoder.numberOf(op.getFrom());
   Number to = decoder.numberOf(op.getTo());
@@ -232,16 +217,15 @@ static bool decodeCast(Decoder &decoder, Operation *op) {
   Number::Kind sign = isUnsigned ? kUnsigned : kSigned;
   Number from = decoder.numberOf(op->getOperand(0)).with(sign);
   Number to = decoder.numberOf(op->getResult(0)).with(sign);
+  using enum arith::RoundingMode;
   auto truncation = dyn_cast<arith::TruncFOp>(op);
-  if (truncation && truncation.getRoundingmode()) {
-    llvm::RoundingMode mode = getRounding(*truncation.getRoundingmode());
-    decoder.emitUnary(op,
-                      [=](Bits a) { return to.round(from.toDouble(a), mode); });
-  } else if (isa<arith::BitcastOp>(op)) {
+  if (truncation &&
+      truncation.getRoundingmode().value_or(to_nearest_even) != to_nearest_even)
+    decoder.fail("kernels only round to nearest");
+  else if (isa<arith::BitcastOp>(op))
     decoder.emitMoves(op->getResults(), op->getOperands());
-  } else {
+  else
     decoder.emitUnary(op, [=](Bits a) { return convert(from, to, a); });
-  }
   return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include "Calls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "sarek/Dialect/OpQueries.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace sarek::interpreter {
@@ -57,8 +56,7 @@ bool Calls::mayBeWritten(Value buffer) {
       FunctionOpInterface callee = getCallee(user);
       if (callee && !callee.isExternal())
         views.insert(callee.getArgument(use.getOperandNumber()));
-      else if (isa<memref::CastOp, memref::SubViewOp, memref::TransposeOp,
-                   memref::CollapseShapeOp, memref::ExpandShapeOp>(user))
+      else if (isa<ViewLikeOpInterface, memref::TransposeOp>(user))
         views.insert(user->getResult(0));
       else if (!isa<memref::LoadOp, LoadMemberOp, memref::DimOp,
                     memref::RankOp>(user))

@@ -2,8 +2,6 @@
 
 #include "Decoder.h"
 
-#include <cmath>
-
 namespace sarek::interpreter {
 
 static void emitFunction(Decoder &decoder, MathFunction function,
@@ -38,14 +36,9 @@ static void emitIntegerPower(Decoder &decoder, math::FPowIOp op) {
 }
 
 static void emitClassTest(Decoder &decoder, Operation *op,
-                          bool (*test)(double)) {
+                          bool (APFloat::*test)() const) {
   Number type = decoder.numberOf(op->getOperand(0));
-  decoder.emitUnary(op, [=](Bits a) { return test(type.toDouble(a)); });
-}
-
-static void emitNormalTest(Decoder &decoder, math::IsNormalOp op) {
-  Number type = decoder.numberOf(op.getOperand());
-  decoder.emitUnary(op, [=](Bits a) { return type.toAPFloat(a).isNormal(); });
+  decoder.emitUnary(op, [=](Bits a) { return (type.toAPFloat(a).*test)(); });
 }
 
 static void emitClamp(Decoder &decoder, math::ClampFOp op) {
@@ -81,13 +74,13 @@ bool decodeMath(Decoder &decoder, Operation *op) {
   } else if (auto power = dyn_cast<math::FPowIOp>(op)) {
     emitIntegerPower(decoder, power);
   } else if (isa<math::IsNaNOp>(op)) {
-    emitClassTest(decoder, op, [](double x) { return std::isnan(x); });
+    emitClassTest(decoder, op, &APFloat::isNaN);
   } else if (isa<math::IsInfOp>(op)) {
-    emitClassTest(decoder, op, [](double x) { return std::isinf(x); });
+    emitClassTest(decoder, op, &APFloat::isInfinity);
   } else if (isa<math::IsFiniteOp>(op)) {
-    emitClassTest(decoder, op, [](double x) { return std::isfinite(x); });
-  } else if (auto test = dyn_cast<math::IsNormalOp>(op)) {
-    emitNormalTest(decoder, test);
+    emitClassTest(decoder, op, &APFloat::isFinite);
+  } else if (isa<math::IsNormalOp>(op)) {
+    emitClassTest(decoder, op, &APFloat::isNormal);
   } else if (auto clamp = dyn_cast<math::ClampFOp>(op)) {
     emitClamp(decoder, clamp);
   } else {

@@ -19,10 +19,10 @@ Number Number::of(Type scalar) {
           width};
 }
 
-Bits Number::round(double value, llvm::RoundingMode mode) const {
+Bits Number::round(double value) const {
   APFloat result(value);
   bool inexact = false;
-  result.convert(getSemantics(), mode, &inexact);
+  result.convert(getSemantics(), APFloat::rmNearestTiesToEven, &inexact);
   return toBits(result);
 }
 

@@ -50,11 +50,10 @@ struct Number {
   Bits fromDouble(double value) const {
     if (kind == F32)
       return std::bit_cast<uint32_t>(static_cast<float>(value));
-    return kind == F64 ? std::bit_cast<Bits>(value)
-                       : round(value, llvm::RoundingMode::NearestTiesToEven);
+    return kind == F64 ? std::bit_cast<Bits>(value) : round(value);
   }
 
-  Bits round(double value, llvm::RoundingMode mode) const;
+  Bits round(double value) const;
 
   Kind kind = Signed;
   /// The format of a float.

@@ -128,3 +128,10 @@ sarek.func @unused(%n: index) -> index max_depth 4 {
   %twice = arith.addi %inner, %inner : index
   sarek.return %twice : index
 }
+
+// -----
+
+sarek.kernel @rounds_up(%x: f32) {
+  // expected-error @+1 {{kernels only round to nearest}}
+  %half = arith.truncf %x upward : f32 to f16
+}
