@@ -68,16 +68,6 @@ struct Structuring : ControlFlowToSCFTransformation {
 };
 } // namespace
 
-/// Moves the ops of `block` to the emitter, and returns its terminator.
-static Operation *splice(Emitter &b, Block &block, ValueRange arguments) {
-  for (auto [argument, value] : llvm::zip(block.getArguments(), arguments))
-    argument.replaceAllUsesWith(value);
-  b.getBlock()->getOperations().splice(b.getInsertionPoint(),
-                                       block.getOperations(), block.begin(),
-                                       std::prev(block.end()));
-  return &block.back();
-}
-
 /// Builds the loops of `op` that `counters` has none for yet. Upstream's
 /// version takes no reductions.
 static Values serialize(Emitter &b, scf::ParallelOp op, Values counters,
@@ -90,12 +80,13 @@ static Values serialize(Emitter &b, scf::ParallelOp op, Values counters,
                        counters.push_back(counter);
                        return serialize(b, op, counters, inner);
                      });
-  auto reduce = cast<scf::ReduceOp>(splice(b, *op.getBody(), counters));
-  Values next;
+  // The body takes in its reductions, and then yields the new totals.
+  auto reduce = cast<scf::ReduceOp>(op.getBody()->getTerminator());
+  Emitter end(reduce);
   for (auto [region, total, part] :
-       llvm::zip(reduce.getReductions(), carried, reduce.getOperands()))
-    next.push_back(splice(b, region.front(), {total, part})->getOperand(0));
-  return next;
+       llvm::zip(reduce.getReductions(), carried, reduce->getOpOperands()))
+    part.set(inlineBlock(end, region.front(), {total, part.get()}).front());
+  return inlineBlock(b, *op.getBody(), counters);
 }
 
 LogicalResult structureControlFlow(Operation *function) {
@@ -124,7 +115,7 @@ LogicalResult structureControlFlow(Operation *function) {
     if (auto loop = dyn_cast<scf::ParallelOp>(op))
       return serialize(b, loop, {}, loop.getInitVals());
     if (auto scope = dyn_cast<memref::AllocaScopeOp>(op))
-      return splice(b, *scope.getBody(), {})->getOperands();
+      return inlineBlock(b, *scope.getBody());
     return std::nullopt;
   });
   return success();

@@ -21,8 +21,6 @@ Value getLane(Emitter &b, Value value, ArrayRef<int64_t> position);
 
 /// A value of `type`, a vector or a scalar, from its elements.
 Value packLanes(Emitter &b, Type type, ValueRange lanes);
-Value buildLanes(Emitter &b, Type type,
-                 function_ref<Value(const Position &)> lane);
 
 /// Rewrites a load, store, gather, scatter or transfer of a vector.
 Replacement scalarizeAccess(Emitter &b, Operation *op);

@@ -24,10 +24,7 @@ SmallVector<Position> getPositions(ArrayRef<int64_t> shape) {
 }
 
 static int64_t getOffset(Type type, ArrayRef<int64_t> position) {
-  int64_t offset = 0;
-  for (auto [size, at] : llvm::zip_equal(getShape(type), position))
-    offset = offset * size + at;
-  return offset;
+  return linearize(position, computeStrides(getShape(type)));
 }
 
 // Until `scalarizeVectors` ends, `sarek.pack` and `sarek.get` work on vectors.
@@ -48,12 +45,6 @@ Value getLane(Emitter &b, Value value, ArrayRef<int64_t> position) {
 
 Value packLanes(Emitter &b, Type type, ValueRange lanes) {
   return isa<VectorType>(type) ? PackOp::create(b, type, lanes) : lanes.front();
-}
-
-Value buildLanes(Emitter &b, Type type,
-                 function_ref<Value(const Position &)> lane) {
-  return packLanes(b, type,
-                   llvm::map_to_vector(getPositions(getShape(type)), lane));
 }
 
 static Values getLanes(Emitter &b, Value value) {
@@ -120,20 +111,17 @@ static Value extract(Emitter &b, vector::ExtractOp op) {
 
 static Value insert(Emitter &b, vector::InsertOp op) {
   SmallVector<OpFoldResult> path = op.getMixedPosition();
-  return buildLanes(b, op.getType(), [&](const Position &at) {
-    Value old = getLane(b, op.getDest(), at), holds = startsWith(b, at, path);
+  Values lanes;
+  for (const Position &at : getPositions(getShape(op.getType()))) {
+    Value &lane = lanes.emplace_back(getLane(b, op.getDest(), at));
+    Value holds = startsWith(b, at, path);
     if (!holds)
-      return old;
+      continue;
     Value now =
         getLane(b, op.getValueToStore(), ArrayRef(at).drop_front(path.size()));
-    return b.createOrFold<arith::SelectOp>(holds, now, old);
-  });
-}
-
-static Position toPosition(ArrayAttr numbers) {
-  return llvm::map_to_vector(numbers, [](Attribute number) {
-    return cast<IntegerAttr>(number).getInt();
-  });
+    lane = b.createOrFold<arith::SelectOp>(holds, now, lane);
+  }
+  return packLanes(b, op.getType(), lanes);
 }
 
 static Value insertSlice(Emitter &b, vector::InsertStridedSliceOp op,
@@ -143,7 +131,7 @@ static Value insertSlice(Emitter &b, vector::InsertStridedSliceOp op,
   ArrayRef<int64_t> own = op.getSourceVectorType().getShape();
   llvm::copy(own, shape.end() - own.size());
   for (auto [place, offset, size] :
-       llvm::zip(inner, toPosition(op.getOffsets()), shape))
+       llvm::zip(inner, getI64SubArray(op.getOffsets()), shape))
     if (place -= offset; place < 0 || place >= size)
       return getLane(b, op.getDest(), at);
   return getLane(b, op.getValueToStore(),
@@ -183,7 +171,7 @@ static Value buildLane(Emitter &b, Operation *op, Position at) {
       })
       .Case([&](vector::ExtractStridedSliceOp slice) {
         for (auto [place, start] :
-             llvm::zip(at, toPosition(slice.getOffsets())))
+             llvm::zip(at, getI64SubArray(slice.getOffsets())))
           place += start;
         return first(at);
       })
