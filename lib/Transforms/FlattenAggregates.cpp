@@ -1,6 +1,7 @@
 // Flattens values of tuples, records, arrays, variants and complex numbers.
 
 #include "Flatten.h"
+#include "Math/Expression.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 
 namespace sarek {
@@ -163,67 +164,53 @@ bool Flattener::flattenAggregate(Operation *op) {
   return true;
 }
 
-/// `x * y` plus or minus `z * w`, with each step rounded.
-template <typename Op>
-static Value combineProducts(Emitter &b, Value x, Value y, Value z, Value w) {
-  Value first = arith::MulFOp::create(b, x, y);
-  return Op::create(b, first, arith::MulFOp::create(b, z, w));
-}
+using formula::Bool, formula::Real;
+
+static Values join(Real re, Real im) { return {re.getValue(), im.getValue()}; }
 
 /// Smith's method, which avoids the overflow of squaring the divisor. As in
 /// NumPy, a divisor of zero divides each part by +0.
-static Values divide(Emitter &b, Value re, Value im, Value c, Value d) {
-  Value sizeOfC = math::AbsFOp::create(b, c);
-  Value realLarger =
-      b.compare(arith::CmpFPredicate::OGE, sizeOfC, math::AbsFOp::create(b, d));
-  Value large = b.select(realLarger, c, d), small = b.select(realLarger, d, c);
-  Value ratio = arith::DivFOp::create(b, small, large);
-  auto scaled = [&](Value x) { return arith::MulFOp::create(b, x, ratio); };
-  Value divisor = arith::AddFOp::create(b, large, scaled(small));
-  Value reScaled = scaled(re), imScaled = scaled(im);
-  Value x = b.select(realLarger, re, reScaled);
-  Value y = b.select(realLarger, imScaled, im);
-  Value z = b.select(realLarger, im, imScaled);
-  Value w = b.select(realLarger, reScaled, re);
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(c.getType()));
-  Value byZero =
-      b.bitAnd(realLarger, b.compare(arith::CmpFPredicate::OEQ, c, zero));
-  divisor = b.select(byZero, zero, divisor);
-  Value realSum = b.select(byZero, re, arith::AddFOp::create(b, x, y));
-  Value imaginarySum = b.select(byZero, im, arith::SubFOp::create(b, z, w));
-  return {arith::DivFOp::create(b, realSum, divisor),
-          arith::DivFOp::create(b, imaginarySum, divisor)};
+static Values divide(Real re, Real im, Real c, Real d) {
+  Bool realLarger = abs(c) >= abs(d);
+  Real large = select(realLarger, c, d), small = select(realLarger, d, c);
+  Real ratio = small / large;
+  Real divisor = large + small * ratio;
+  Real reScaled = re * ratio, imScaled = im * ratio;
+  Real x = select(realLarger, re, reScaled);
+  Real y = select(realLarger, imScaled, im);
+  Real z = select(realLarger, im, imScaled);
+  Real w = select(realLarger, reScaled, re);
+  Bool byZero = realLarger & (c == 0.0);
+  divisor = select(byZero, 0.0, divisor);
+  Real realSum = select(byZero, re, x + y);
+  Real imaginarySum = select(byZero, im, z - w);
+  return join(realSum / divisor, imaginarySum / divisor);
 }
 
 bool Flattener::flattenComplex(Operation *op) {
   if (!isa<complex::ComplexDialect>(op->getDialect()))
     return false;
-  Values in = getParts(op->getOperands()), out;
-  auto negate = [&](Value x) -> Value { return arith::NegFOp::create(b, x); };
+  Values inputs = getParts(op->getOperands()), out;
+  auto in = [&](size_t position) { return Real(b, inputs[position]); };
   if (auto constant = dyn_cast<complex::ConstantOp>(op)) {
     for (Attribute part : constant.getValue())
       out.push_back(arith::ConstantOp::create(b, cast<TypedAttr>(part)));
   } else if (isa<complex::ReOp, complex::ImOp>(op)) {
-    out = {in[isa<complex::ImOp>(op) ? 1 : 0]};
+    out = {inputs[isa<complex::ImOp>(op) ? 1 : 0]};
   } else if (isa<complex::AddOp>(op)) {
-    out = {arith::AddFOp::create(b, in[0], in[2]),
-           arith::AddFOp::create(b, in[1], in[3])};
+    out = join(in(0) + in(2), in(1) + in(3));
   } else if (isa<complex::SubOp>(op)) {
-    out = {arith::SubFOp::create(b, in[0], in[2]),
-           arith::SubFOp::create(b, in[1], in[3])};
+    out = join(in(0) - in(2), in(1) - in(3));
   } else if (isa<complex::MulOp>(op)) {
-    out = {combineProducts<arith::SubFOp>(b, in[0], in[2], in[1], in[3]),
-           combineProducts<arith::AddFOp>(b, in[0], in[3], in[1], in[2])};
+    out = join(in(0) * in(2) - in(1) * in(3), in(0) * in(3) + in(1) * in(2));
   } else if (isa<complex::DivOp>(op)) {
-    out = divide(b, in[0], in[1], in[2], in[3]);
+    out = divide(in(0), in(1), in(2), in(3));
   } else if (isa<complex::NegOp, complex::ConjOp>(op)) {
-    out = {isa<complex::NegOp>(op) ? negate(in[0]) : in[0], negate(in[1])};
+    out = join(isa<complex::NegOp>(op) ? -in(0) : in(0), -in(1));
   } else if (isa<complex::AbsOp>(op)) {
-    out = MathOp::create(b, MathFunction::Hypot, in).getResults();
+    out = MathOp::create(b, MathFunction::Hypot, inputs).getResults();
   } else {
-    Value sameRe = b.compare(arith::CmpFPredicate::OEQ, in[0], in[2]);
-    Value same =
-        b.bitAnd(sameRe, b.compare(arith::CmpFPredicate::OEQ, in[1], in[3]));
+    Value same = ((in(0) == in(2)) & (in(1) == in(3))).getValue();
     out = {isa<complex::EqualOp>(op) ? same : b.bitNot(same)};
   }
   bind(op->getResults(), out);
