@@ -57,7 +57,8 @@ LogicalResult SarekDialect::verifyOperationAttribute(Operation *op,
   if (name == kGridAttribute || name == kUserBlockAttribute ||
       name == kMergedAttribute)
     return op->emitError("the attribute ")
-           << name << " needs three positive sizes, as in 'array<i32: 4, 1, 1>'";
+           << name
+           << " needs three positive sizes, as in 'array<i32: 4, 1, 1>'";
   if (name == kPlanAttribute || name == kSites)
     return op->emitError("the attribute ")
            << name << " needs " << (name == kSites ? "an array" : "a string");

@@ -78,11 +78,12 @@ static Value call(Emitter &b, MathFunction function, ValueRange inputs) {
   return MathOp::create(b, function, inputs).getResult(0);
 }
 
+/// Gives the op's last result, which for an extended product is the high half.
 template <typename Signed, typename Unsigned>
-static Operation *bySign(Emitter &b, bool isSigned, Value x, Value y) {
+static Value bySign(Emitter &b, bool isSigned, Value x, Value y) {
   if (isSigned)
-    return Signed::create(b, x, y);
-  return Unsigned::create(b, x, y);
+    return Signed::create(b, x, y)->getResults().back();
+  return Unsigned::create(b, x, y)->getResults().back();
 }
 
 static Value lowerBinary(Emitter &b, BinaryOp op) {
@@ -99,13 +100,11 @@ static Value lowerBinary(Emitter &b, BinaryOp op) {
   case BinaryKind::Div:
     if (real)
       return arith::DivFOp::create(b, x, y);
-    return bySign<arith::DivSIOp, arith::DivUIOp>(b, isSigned, x, y)
-        ->getResult(0);
+    return bySign<arith::DivSIOp, arith::DivUIOp>(b, isSigned, x, y);
   case BinaryKind::Rem:
     if (real)
       return call(b, MathFunction::Fmod, {x, y});
-    return bySign<arith::RemSIOp, arith::RemUIOp>(b, isSigned, x, y)
-        ->getResult(0);
+    return bySign<arith::RemSIOp, arith::RemUIOp>(b, isSigned, x, y);
   case BinaryKind::Min:
     return b.combine(isSigned ? Combiner::Min : Combiner::UMin, x, y);
   case BinaryKind::Max:
@@ -122,12 +121,10 @@ static Value lowerBinary(Emitter &b, BinaryOp op) {
   case BinaryKind::Shl:
     return arith::ShLIOp::create(b, x, y);
   case BinaryKind::Shr:
-    return bySign<arith::ShRSIOp, arith::ShRUIOp>(b, isSigned, x, y)
-        ->getResult(0);
+    return bySign<arith::ShRSIOp, arith::ShRUIOp>(b, isSigned, x, y);
   case BinaryKind::MulHi:
     return bySign<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(b, isSigned,
-                                                                  x, y)
-        ->getResult(1);
+                                                                  x, y);
   }
   llvm_unreachable("unknown binary operation");
 }

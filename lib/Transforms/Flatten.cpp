@@ -2,6 +2,7 @@
 
 #include "Flatten.h"
 #include "mlir/IR/IRMapping.h"
+#include "sarek/Analysis/IntegerOps.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -180,15 +181,12 @@ bool Flattener::flattenControl(Operation *op) {
 }
 
 void Flattener::flattenScalar(Operation *op) {
-  if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
-          arith::ExtUIOp>(op)) {
-    Value source = get(op->getOperand(0));
-    Type type = getPartTypes(op->getResult(0).getType()).front();
-    bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
-    parts[op->getResult(0)] = {source.getDefiningOp<IdOpInterface>() &&
-                                       type.isInteger(64)
-                                   ? b.widen(source)
-                                   : b.resize(source, type, isSigned)};
+  if (isIntegerCast(op)) {
+    Value source = get(op->getOperand(0)), result = op->getResult(0);
+    Type type = result.getType().isIndex() ? b.getI64Type() : result.getType();
+    bool widensId = source.getDefiningOp<IdOpInterface>() && type.isInteger(64);
+    parts[result] = {widensId ? b.widen(source)
+                              : b.resize(source, type, isSignedCast(op))};
     return;
   }
   if (isa<arith::ConstantOp>(op) && op->getResult(0).getType().isIndex()) {

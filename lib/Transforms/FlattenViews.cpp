@@ -274,8 +274,7 @@ Values Flattener::collapse(memref::CollapseShapeOp op) {
 Values Flattener::expand(memref::ExpandShapeOp op) {
   View source = getView(op.getSrc());
   View view{source.tag, source.offset, {}, {}};
-  for (OpFoldResult size :
-       getMixedValues(op.getStaticOutputShape(), op.getOutputShape(), b))
+  for (OpFoldResult size : op.getMixedOutputShape())
     view.sizes.push_back(materialize(size));
   for (auto [axis, group] : llvm::enumerate(op.getReassociationIndices())) {
     if (!checked)

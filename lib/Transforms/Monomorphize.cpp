@@ -247,26 +247,21 @@ private:
 
   /// Generic kernels may still need the originals, and host code a `func.func`.
   void eraseOriginals() {
-    SmallVector<FunctionOpInterface> roots;
-    for (auto function : module.getOps<FunctionOpInterface>())
-      if (isa<KernelOp>(function) ||
-          (isa<FuncOp>(function) && getTypeParams(function).empty()))
-        roots.push_back(function);
-    SmallVector<FunctionOpInterface> needed =
-        getReachableFunctions(roots, symbols);
     DenseSet<Operation *> unneeded;
     for (FuncOp function : module.getOps<FuncOp>())
-      unneeded.insert(function);
+      if (!getTypeParams(function).empty())
+        unneeded.insert(function);
     for (const Instance &instance : instances)
       if (auto host = dyn_cast<func::FuncOp>(instance.original))
         if (host.isPrivate() || containsOp(host, [](Operation *op) {
               return isa<SarekDialect>(op->getDialect());
             }))
           unneeded.insert(host);
+    SmallVector<FunctionOpInterface> roots;
     for (auto function : module.getOps<FunctionOpInterface>())
-      if (!unneeded.contains(function) && !isa<KernelOp>(function))
-        needed.append(getReachableFunctions(function, symbols));
-    for (FunctionOpInterface function : needed)
+      if (!unneeded.contains(function))
+        roots.push_back(function);
+    for (FunctionOpInterface function : getReachableFunctions(roots, symbols))
       unneeded.erase(function);
     for (Operation *function : unneeded)
       symbols.erase(function);

@@ -16,22 +16,19 @@ static void splitAxis(KernelOp kernel, Axis axis) {
                      static_cast<unsigned>(axis));
     return slot;
   };
-  auto shift = [&](Operation *id, bool inThreads) {
-    Emitter b(id);
-    b.setInsertionPointAfter(id);
-    Value first = getSlot(base, SlotKind::GridBase);
-    if (inThreads)
-      first = b.mul(first, b.id<BlockDimOp>(axis));
-    auto shifted = arith::AddIOp::create(b, id->getResult(0), first);
-    id->getResult(0).replaceAllUsesExcept(shifted, shifted);
-  };
   kernel.walk([&](Operation *op) {
     auto id = dyn_cast<IdOpInterface>(op);
     if (!id || id.findAxis() != axis || id.getWhole() != ThreadGroup::Grid)
       return;
-    if (!id.isSize())
-      return shift(op, id.getUnit() == ThreadGroup::Thread);
-    replaceOp(op, getSlot(size, SlotKind::GridSize));
+    if (id.isSize())
+      return replaceOp(op, getSlot(size, SlotKind::GridSize));
+    Emitter b(op);
+    b.setInsertionPointAfter(op);
+    Value first = getSlot(base, SlotKind::GridBase);
+    if (id.getUnit() == ThreadGroup::Thread)
+      first = b.mul(first, b.id<BlockDimOp>(axis));
+    auto shifted = arith::AddIOp::create(b, op->getResult(0), first);
+    op->getResult(0).replaceAllUsesExcept(shifted, shifted);
   });
 }
 
