@@ -31,6 +31,8 @@ static bool hasIndependentTrips(const Stage &stage, scf::ForOp loop,
         return false;
   llvm::SetVector<Value> used;
   getUsedValuesDefinedAbove(loop.getRegion(), used);
+  // The end stays as a guard, in a launch whose ids have other ranges.
+  used.insert(loop.getUpperBound());
   DenseSet<Value> seen;
   return llvm::none_of(
       used, [&](Value value) { return dependsOnThread(value, seen); });
@@ -55,10 +57,7 @@ void unrollGridLoop(Stage &stage, HostValues &host) {
       !hasIndependentTrips(stage, loop, analysis))
     return;
 
-  Value count = atom ? atom->getValue() : host.getIndex(*end.getConstant());
-  if (!count.getType().isIndex())
-    count =
-        host.compute<arith::IndexCastOp>(host.builder.getIndexType(), count);
+  Value count = getHostIndex(end, host);
   auto &conditions = stage.assumptions.conditions;
   conditions.insert(host.isWithin(count, std::numeric_limits<int32_t>::max()));
   conditions.insert(host.compute<arith::CmpIOp>(Predicate::ne, shape.grid[0],

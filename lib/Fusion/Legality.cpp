@@ -183,15 +183,6 @@ private:
     return std::nullopt;
   }
 
-  Value getValue(const Polynomial &size) {
-    if (std::optional<int64_t> constant = size.getConstant())
-      return host.getIndex(*constant);
-    Value value = size.getAtom()->getValue();
-    if (value.getType().isIndex())
-      return value;
-    return host.compute<arith::IndexCastOp>(host.builder.getIndexType(), value);
-  }
-
   /// `x + w * y + w * h * z`, under the guards `x < w` and `y < h`.
   bool isRowMajor(const Polynomial &subscript, SmallVector<Atom, 3> open) {
     if (subscript.has(Atom::BlockId))
@@ -216,9 +207,10 @@ private:
       });
       if (outer == open.end())
         return false;
-      pitch = host.compute<arith::MulIOp>(pitch, getValue(*size));
-      needed.append({host.isWithin(getValue(*size), kLargest),
-                     host.isWithin(pitch, kLargest)});
+      Value length = getHostIndex(*size, host);
+      pitch = host.compute<arith::MulIOp>(pitch, length);
+      needed.append(
+          {host.isWithin(length, kLargest), host.isWithin(pitch, kLargest)});
       stride = stride * *size;
       inner = *outer;
       open.erase(outer);
