@@ -147,12 +147,15 @@ static bool alwaysFits(MemRefType actual, MemRefType wanted) {
       return ShapedType::isDynamic(want) || have == want;
     });
   };
-  if (!implies(actual.getShape(), wanted.getShape()) || !actual.isStrided())
+  if (!implies(actual.getShape(), wanted.getShape()))
     return false;
+  // MLIR is slow to find the strides of an identity layout.
   if (wanted.getLayout().isIdentity())
-    return actual.areTrailingDimsContiguous(actual.getRank());
-  return implies(actual.getStridesAndOffset().first,
-                 wanted.getStridesAndOffset().first);
+    return actual.getLayout().isIdentity() ||
+           (actual.isStrided() &&
+            actual.areTrailingDimsContiguous(actual.getRank()));
+  return actual.isStrided() && implies(actual.getStridesAndOffset().first,
+                                       wanted.getStridesAndOffset().first);
 }
 
 /// Whether `value` is, or is a view of, an argument marked unsigned.

@@ -3,7 +3,6 @@
 
 #include "Cost.h"
 #include "Legality.h"
-#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpQueries.h"
 
@@ -36,6 +35,8 @@ static DenseSet<Operation *> findHostArithmetic(Block &body) {
       return invariant.contains(operand.getDefiningOp()) ||
              isHostValue(operand);
     };
+    if (!llvm::all_of(op->getOperands(), isInvariant))
+      return;
     bool isChoice =
         isa<scf::IfOp>(op) && llvm::all_of(op->getRegions(), [&](Region &side) {
           return !side.empty() &&
@@ -43,8 +44,7 @@ static DenseSet<Operation *> findHostArithmetic(Block &body) {
         });
     bool isFormula = op->getNumRegions() == 0 && op->getNumOperands() != 0 &&
                      isMemoryEffectFree(op);
-    if (!(isChoice || isFormula || isa<arith::ConstantOp, GridDimOp>(op)) ||
-        !llvm::all_of(op->getOperands(), isInvariant))
+    if (!(isChoice || isFormula || isa<arith::ConstantOp, GridDimOp>(op)))
       return;
     invariant.insert(op);
     if (llvm::any_of(op->getOperands(), isF64) ||
@@ -52,6 +52,13 @@ static DenseSet<Operation *> findHostArithmetic(Block &body) {
       found.insert(op);
   });
   return found;
+}
+
+/// The 32-bit registers that a value takes. Conditions and arrays take none.
+static int64_t countWords(Type type) {
+  if (type.isIntOrIndexOrFloat())
+    return type.isInteger(1) ? 0 : (getBitWidth(type) + 31) / 32;
+  return isData(type) ? (getByteSize(type) + 3) / 4 : 0;
 }
 
 Footprint measure(Block &body) {
@@ -67,24 +74,23 @@ Footprint measure(Block &body) {
     // It will take an array with an element for each thread.
     if (isa<CombiningOpInterface>(op) && synchronizesBlock(op))
       footprint.sharedBytes += 256 * getByteSize(op->getResult(0).getType());
-    if (hasSingleEffect<MemoryEffects::Allocate>(op)) {
-      auto type = cast<MemRefType>(op->getResult(0).getType());
-      int64_t elements = kMaxSharedBytes;
-      if (type.hasStaticShape())
-        elements = std::clamp<int64_t>(type.getNumElements(), 0, 1 << 24);
-      (isa<SharedOp>(op) ? footprint.sharedBytes : footprint.localBytes) +=
-          elements * (isData(type.getElementType())
-                          ? getByteSize(type.getElementType())
-                          : 64);
-    }
     for (Value result : op->getResults()) {
-      if (!isData(result.getType()) || result.getType().isInteger(1) ||
-          isa<arith::ConstantOp, UndefOp>(op) || onHost.contains(op))
+      if (auto type = dyn_cast<MemRefType>(result.getType());
+          type && hasSingleEffect<MemoryEffects::Allocate>(op)) {
+        int64_t elements = kMaxSharedBytes;
+        if (type.hasStaticShape())
+          elements = std::clamp<int64_t>(type.getNumElements(), 0, 1 << 24);
+        (isa<SharedOp>(op) ? footprint.sharedBytes : footprint.localBytes) +=
+            elements * (isData(type.getElementType())
+                            ? getByteSize(type.getElementType())
+                            : 64);
+      }
+      if (isa<arith::ConstantOp, UndefOp>(op) || onHost.contains(op))
         continue;
       int64_t last = positions[op];
       for (Operation *user : result.getUsers())
         last = std::max(last, positions.lookup(user));
-      int64_t words = (getByteSize(result.getType()) + 3) / 4;
+      int64_t words = countWords(result.getType());
       changes[positions[op]] += words;
       changes[last] -= words;
     }
@@ -136,8 +142,8 @@ static std::optional<int64_t> getSpan(const Polynomial &begin, Value end,
                                       Subscripts &analysis, int depth = 4) {
   Operation *op = end.getDefiningOp();
   std::optional<int64_t> least;
-  if (depth > 0 && isa_and_nonnull<arith::MinSIOp, arith::MinUIOp,
-                                   arith::IndexCastOp, arith::ExtSIOp>(op))
+  if (depth > 0 &&
+      (isSignedCast(op) || isa_and_nonnull<arith::MinSIOp, arith::MinUIOp>(op)))
     for (Value operand : op->getOperands())
       if (auto span = getSpan(begin, operand, analysis, depth - 1))
         least = std::min(*span, least.value_or(*span));

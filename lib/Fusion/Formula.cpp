@@ -46,8 +46,7 @@ public:
     Operation *op = value.getDefiningOp();
     if (auto id = dyn_cast_or_null<GlobalIdOp>(op))
       globalIds[static_cast<size_t>(id.getAxis())] = known;
-    if (isa_and_nonnull<arith::IndexCastOp, arith::IndexCastUIOp,
-                        arith::ExtSIOp, arith::ExtUIOp>(op)) {
+    if (isIntegerCast(op)) {
       Type type = op->getOperand(0).getType();
       if (getBitWidth(type) <= getBitWidth(value.getType()))
         solve(op->getOperand(0), b.resize(known, type, /*isSigned=*/true));
@@ -308,8 +307,7 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
     slicer.solve(subscript, getBlock().addArgument(b.getIndexType(), loc));
   Value result = slicer.copy(stored);
   getBlock().back().setOperands(result);
-  IRRewriter rewriter(loc.getContext());
-  (void)runRegionDCE(rewriter, *getBlock().getParent());
+  eraseUnused(getBlock());
   return slicer.obstacle;
 }
 

@@ -7,6 +7,7 @@
 
 #include "Stage.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -23,94 +24,72 @@ static bool isSafeToFold(Operation *op) {
              arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(op);
 }
 
-namespace {
-struct FoldSafeOps : RewritePattern {
-  explicit FoldSafeOps(MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/2, context) {}
-
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    Values results;
-    if (!isSafeToFold(op) || failed(rewriter.tryFold(op, results)))
-      return failure();
-    if (results.empty())
-      rewriter.modifyOpInPlace(op, [] {});
-    else
-      rewriter.replaceOp(op, results);
-    return success();
-  }
-};
-} // namespace
-
 /// Drops a cast to 64 bits and back. Upstream's pattern would also drop one to
 /// fewer bits and back.
-static LogicalResult dropRoundTrip(arith::IndexCastOp cast,
-                                   PatternRewriter &rewriter) {
+static Value dropRoundTrip(arith::IndexCastOp cast) {
   auto inner = cast.getIn().getDefiningOp<arith::IndexCastOp>();
   if (!inner || inner.getIn().getType() != cast.getType() ||
-      !(inner.getType().isIndex() || inner.getType().isInteger(64)))
-    return failure();
-  rewriter.replaceOp(cast, inner.getIn());
-  return success();
+      getIntegerWidth(inner) != 64)
+    return {};
+  return inner.getIn();
 }
 
-/// Writes `a > b` as `b < a`, so that CSE finds equal guards. Upstream's folder
+/// Writes `a > b` as `b < a`, so that equal guards meet. Upstream's folder
 /// keeps a constant on the right.
-static LogicalResult orderOperands(arith::CmpIOp compare,
-                                   PatternRewriter &rewriter) {
+static Value orderOperands(Emitter &b, arith::CmpIOp compare) {
   for (auto [greater, less] : {std::pair(Predicate::sgt, Predicate::slt),
                                std::pair(Predicate::sge, Predicate::sle),
                                std::pair(Predicate::ugt, Predicate::ult),
-                               std::pair(Predicate::uge, Predicate::ule)}) {
-    if (compare.getPredicate() == greater && !getConstant(compare.getRhs())) {
-      rewriter.replaceOpWithNewOp<arith::CmpIOp>(
-          compare, less, compare.getRhs(), compare.getLhs());
-      return success();
-    }
-  }
-  return failure();
+                               std::pair(Predicate::uge, Predicate::ule)})
+    if (compare.getPredicate() == greater && !getConstant(compare.getRhs()))
+      return b.compare(less, compare.getRhs(), compare.getLhs());
+  return {};
 }
 
 /// Drops a choice of an undefined value, and turns the choices that `and`, `or`
 /// and early exits leave into the logic that the analysis of guards reads.
-static LogicalResult simplifyChoice(arith::SelectOp choice,
-                                    PatternRewriter &rewriter) {
-  Emitter b(choice.getLoc(), rewriter);
+static Value simplifyChoice(Emitter &b, arith::SelectOp choice) {
   for (bool side : {false, true}) {
     Value own = side ? choice.getTrueValue() : choice.getFalseValue();
-    Value result = side ? choice.getFalseValue() : choice.getTrueValue();
+    Value other = side ? choice.getFalseValue() : choice.getTrueValue();
+    if (own.getDefiningOp<UndefOp>())
+      return other;
     if (std::optional<int64_t> truth = getConstant(own);
         truth && own.getType().isInteger(1)) {
       Value test = choice.getCondition();
       if (side != (*truth != 0))
         test = b.bitNot(test);
-      result = *truth ? b.bitOr(test, result) : b.bitAnd(test, result);
-    } else if (!own.getDefiningOp<UndefOp>()) {
-      continue;
+      return *truth ? b.bitOr(test, other) : b.bitAnd(test, other);
     }
-    rewriter.replaceOp(choice, result);
-    return success();
   }
-  return failure();
+  return {};
 }
 
-/// Lets loads, stores and atomics name the pipeline's array itself.
-static LogicalResult bypassCast(memref::CastOp cast,
-                                PatternRewriter &rewriter) {
-  Value array = skipCasts(cast);
-  bool found = false;
-  if (isHostValue(array))
-    rewriter.replaceUsesWithIf(cast, array, [&](OpOperand &use) {
-      return isa<AccessOpInterface>(use.getOwner()) && (found = true);
-    });
-  return success(found);
+/// Returns whether `op` has been changed, or replaced by ops in front of it.
+static bool fold(Operation *op) {
+  if (!isSafeToFold(op))
+    return false;
+  Emitter b(op);
+  Values results;
+  if (failed(b.tryFold(op, results))) {
+    Value simpler;
+    if (auto cast = dyn_cast<arith::IndexCastOp>(op))
+      simpler = dropRoundTrip(cast);
+    else if (auto compare = dyn_cast<arith::CmpIOp>(op))
+      simpler = orderOperands(b, compare);
+    else if (auto choice = dyn_cast<arith::SelectOp>(op))
+      simpler = simplifyChoice(b, choice);
+    if (!simpler)
+      return false;
+    results = {simpler};
+  }
+  if (!results.empty())
+    replaceOp(op, results);
+  return true;
 }
 
 FrozenRewritePatternSet getSimplifications(MLIRContext *context) {
   RewritePatternSet patterns(context);
-  patterns.add<FoldSafeOps>(context);
-  patterns.add(dropRoundTrip).add(orderOperands).add(simplifyChoice);
-  patterns.add(bypassCast);
   arith::XOrIOp::getCanonicalizationPatterns(patterns, context);
   scf::IfOp::getCanonicalizationPatterns(patterns, context);
   // A guard that has merged with an inner one does not meet its equals. And
@@ -125,23 +104,23 @@ FrozenRewritePatternSet getSimplifications(MLIRContext *context) {
 }
 
 namespace {
-/// Moves subscripts and guards to the front of the body, and keeps one of each.
-/// There they serve all branches and launches, and do not separate equal
-/// branches. Before an op leaves a branch, the conditions that the branch has
-/// decided are replaced in it by constants.
+/// Folds subscripts and guards, moves them to the front of the body, and keeps
+/// one of each. There they serve all branches and launches, and do not separate
+/// equal branches. Before an op leaves a branch, the conditions that the branch
+/// has decided are replaced in it by constants.
 class Hoister {
 public:
   explicit Hoister(Block &body) : body(body) {}
 
   void visit(Block &block) {
-    for (Operation &op : llvm::make_early_inc_range(block)) {
-      for (OpOperand &operand : op.getOpOperands()) {
-        if (auto found = truths.find(operand.get()); found != truths.end()) {
-          operand.set(Emitter(&op).i1(found->second));
-          hoist(op.getPrevNode());
-        }
+    for (Operation *op = &block.front(); op;) {
+      simplifyOperands(op);
+      Operation *before = op->getPrevNode();
+      if (fold(op)) {
+        op = before ? before->getNextNode() : &block.front();
+        continue;
       }
-      for (Region &region : op.getRegions()) {
+      for (Region &region : op->getRegions()) {
         SmallVector<Value> assumed;
         if (auto branch = dyn_cast<scf::IfOp>(op))
           assume(branch.getCondition(), region.getRegionNumber() == 0, assumed);
@@ -150,11 +129,24 @@ public:
         for (Value condition : assumed)
           truths.erase(condition);
       }
-      hoist(&op);
+      hoist(std::exchange(op, op->getNextNode()));
     }
   }
 
 private:
+  void simplifyOperands(Operation *op) {
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (auto found = truths.find(operand.get()); found != truths.end()) {
+        operand.set(Emitter(op).i1(found->second));
+        hoist(op->getPrevNode());
+      }
+      // Loads, stores and atomics name the pipeline's array itself.
+      if (Value array = skipCasts(operand.get());
+          array != operand.get() && isHostValue(array) && getBuffer(op))
+        operand.set(array);
+    }
+  }
+
   void assume(Value condition, bool truth, SmallVectorImpl<Value> &assumed) {
     constexpr size_t kMaxAssumed = 64;
     if (assumed.size() == kMaxAssumed || getConstant(condition) ||
@@ -190,13 +182,32 @@ private:
 };
 } // namespace
 
-/// Also erases what is unused. Returns whether anything changed.
+/// Whether one of the patterns could apply to `op`. Most bodies have no such
+/// op, and starting the driver would take longer than all the other steps.
+static bool mayMatch(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  if (!branch)
+    return isa<arith::XOrIOp>(op);
+  return op->getNumResults() != 0 || getConstant(branch.getCondition()) ||
+         isa_and_nonnull<scf::IfOp>(op->getPrevNode()) ||
+         llvm::any_of(op->getRegions(), [](Region &side) {
+           return llvm::hasSingleElement(side.getOps());
+         });
+}
+
+void eraseUnused(Block &body) {
+  body.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->getNumResults() != 0 && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+/// Returns whether anything changed.
 static bool applyPatterns(Block &body,
                           const FrozenRewritePatternSet &patterns) {
   SmallVector<Operation *> ops;
   body.walk([&](Operation *op) {
-    if (isSafeToFold(op) || isa<scf::IfOp, memref::CastOp>(op) ||
-        (op->getNumResults() != 0 && op->use_empty()))
+    if (mayMatch(op))
       ops.push_back(op);
   });
   // The driver takes the last op first.
@@ -213,11 +224,10 @@ void simplify(Block &body, const FrozenRewritePatternSet &patterns,
               bool mayOverlap, bool withCse) {
   IRRewriter rewriter(body.getParentOp());
   DominanceInfo dominance;
-  // A condition must be folded before the hoister can recognize it.
-  applyPatterns(body, patterns);
   bool changed = true;
   for (int round = 0; changed && round < kMaxRounds; ++round) {
     Hoister(body).visit(body);
+    eraseUnused(body);
     changed = applyPatterns(body, patterns);
     changed |= forwardAccesses(body, mayOverlap);
     // CSE takes longer than the other steps together, so it waits for them.

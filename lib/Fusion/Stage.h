@@ -111,6 +111,9 @@ FrozenRewritePatternSet getSimplifications(MLIRContext *context);
 void simplify(Block &body, const FrozenRewritePatternSet &patterns,
               bool mayOverlap, bool withCse);
 
+/// The step of `simplify` that erases ops whose results are unused.
+void eraseUnused(Block &body);
+
 /// The step of `simplify` that erases loads whose values the thread knows, and
 /// stores that it overwrites. Returns whether it found any.
 bool forwardAccesses(Block &body, bool mayOverlap);

@@ -24,6 +24,9 @@ Subscripts::Subscripts(const Shape &shape, IndexAnalysis::Mode mode)
       analysis(ranges, mode, isHostValue) {}
 
 Polynomial Subscripts::evaluate(Value value) {
+  // Most subscripts are just this, which need not be split and joined again.
+  if (auto id = value.getDefiningOp<GlobalIdOp>())
+    return Polynomial(*matchId(id));
   Polynomial result = analysis.get(value).substitute([&](Atom atom) {
     if (atom.value) {
       auto size = atom.getValue().getDefiningOp<GridDimOp>();
