@@ -1,26 +1,16 @@
 // Opens NVIDIA's driver at run time, and words its errors.
 
 #include "backends/cuda/Driver.h"
-#include "core/Error.h"
-
-#include <dlfcn.h>
+#include "backends/Library.h"
 
 namespace sarek::runtime::cuda {
 
-template <typename Pointer>
-static void bind(void *library, const char *symbol, Pointer &pointer) {
-  pointer = reinterpret_cast<Pointer>(dlsym(library, symbol));
-  if (!pointer)
-    fail(SAREK_ERROR_UNAVAILABLE, "NVIDIA's driver is too old: it lacks ",
-         symbol);
-}
-
 static Driver openDriver() {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library)
-    fail(SAREK_ERROR_UNAVAILABLE, "cannot load NVIDIA's driver: ", dlerror());
+  void *library = openLibrary("libcuda.so.1", "NVIDIA's driver");
+  const char *problem = "NVIDIA's driver is too old";
   Driver driver;
-#define SAREK_BIND(name, suffix, ...) bind(library, #name suffix, driver.name);
+#define SAREK_BIND(name, suffix, ...)                                          \
+  bind(driver.name, dlsym(library, #name suffix), #name suffix, problem);
   SAREK_CUDA_FUNCTIONS(SAREK_BIND)
 #undef SAREK_BIND
   return driver;

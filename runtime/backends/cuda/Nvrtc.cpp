@@ -1,12 +1,11 @@
 // Opens NVRTC, runs it, and keeps its results in the cache.
 
 #include "backends/cuda/Nvrtc.h"
-#include "core/Error.h"
+#include "backends/Library.h"
 #include "core/FileCache.h"
 #include "sarek-abi/Bundle.h"
 
 #include <charconv>
-#include <dlfcn.h>
 
 namespace sarek::runtime::external {
 
@@ -67,13 +66,9 @@ static void *findLibrary() {
 
 static Nvrtc openNvrtc() {
   void *library = findLibrary();
-  auto bind = [&]<typename Pointer>(Pointer &pointer, const char *symbol) {
-    pointer = reinterpret_cast<Pointer>(dlsym(library, symbol));
-    if (!pointer)
-      fail(SAREK_ERROR_UNAVAILABLE, "NVRTC is too old: it lacks ", symbol);
-  };
   Nvrtc nvrtc;
-#define SAREK_BIND(name, ...) bind(nvrtc.name, #name);
+#define SAREK_BIND(name, ...)                                                  \
+  bind(nvrtc.name, dlsym(library, #name), #name, "NVRTC is too old");
   SAREK_NVRTC_FUNCTIONS(SAREK_BIND)
 #undef SAREK_BIND
   nvrtc.nvrtcVersion(nvrtc.version.data(), &nvrtc.version[1]);

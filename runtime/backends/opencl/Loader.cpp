@@ -1,29 +1,20 @@
 // Opens the ICD loader at run time, and words OpenCL's errors.
 
 #include "backends/opencl/Loader.h"
-#include "core/Error.h"
-
-#include <dlfcn.h>
+#include "backends/Library.h"
 
 namespace sarek::runtime::opencl {
 
-template <typename Pointer>
-static void bind(void *library, const char *symbol, Pointer &pointer) {
-  // A tool such as Oclgrind preloads entry points of its own.
-  void *address = dlsym(RTLD_DEFAULT, symbol);
-  pointer =
-      reinterpret_cast<Pointer>(address ? address : dlsym(library, symbol));
-  if (!pointer)
-    fail(SAREK_ERROR_UNAVAILABLE, "the OpenCL loader is too old: it lacks ",
-         symbol);
-}
-
 static Loader openLoader() {
-  void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library)
-    fail(SAREK_ERROR_UNAVAILABLE, "cannot load the OpenCL loader: ", dlerror());
+  void *library = openLibrary("libOpenCL.so.1", "the OpenCL loader");
+  const char *problem = "the OpenCL loader is too old";
+  // A tool such as Oclgrind preloads entry points of its own.
+  auto find = [&](const char *symbol) {
+    void *address = dlsym(RTLD_DEFAULT, symbol);
+    return address ? address : dlsym(library, symbol);
+  };
   Loader loader;
-#define SAREK_BIND(name) bind(library, #name, loader.name);
+#define SAREK_BIND(name) bind(loader.name, find(#name), #name, problem);
   SAREK_OPENCL_FUNCTIONS(SAREK_BIND)
 #undef SAREK_BIND
   return loader;

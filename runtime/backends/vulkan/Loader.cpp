@@ -1,9 +1,7 @@
 // Opens the Vulkan loader, creates the process's instance, and words errors.
 
 #include "backends/vulkan/Loader.h"
-#include "core/Error.h"
-
-#include <dlfcn.h>
+#include "backends/Library.h"
 
 namespace sarek::runtime::vulkan {
 
@@ -49,14 +47,6 @@ void check(VkResult result, std::string_view action) {
        "Vulkan could not ", action, ": ", describe(result));
 }
 
-template <typename Pointer, typename Found>
-static Pointer requireFunction(Found found, const char *name) {
-  if (!found)
-    fail(SAREK_ERROR_UNAVAILABLE,
-         "the Vulkan loader is older than version 1.2: it lacks ", name);
-  return reinterpret_cast<Pointer>(found);
-}
-
 static VkInstance createInstance(PFN_vkCreateInstance make) {
   VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                 .pEngineName = "Sarek",
@@ -70,19 +60,18 @@ static VkInstance createInstance(PFN_vkCreateInstance make) {
 }
 
 static Loader openLoader() {
-  void *library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library)
-    fail(SAREK_ERROR_UNAVAILABLE, "cannot load the Vulkan loader: ", dlerror());
-  auto find = requireFunction<PFN_vkGetInstanceProcAddr>(
-      dlsym(library, "vkGetInstanceProcAddr"), "vkGetInstanceProcAddr");
-  Loader loader;
-#define SAREK_FIND(name)                                                       \
-  requireFunction<PFN_##name>(find(loader.instance, #name), #name)
-#define SAREK_BIND(name) loader.name = SAREK_FIND(name);
-  loader.instance = createInstance(SAREK_FIND(vkCreateInstance));
+  void *library = openLibrary("libvulkan.so.1", "the Vulkan loader");
+  const char *problem = "the Vulkan loader is older than version 1.2";
+  PFN_vkGetInstanceProcAddr find = nullptr;
+  bind(find, dlsym(library, "vkGetInstanceProcAddr"), "vkGetInstanceProcAddr",
+       problem);
+  PFN_vkCreateInstance make = nullptr;
+  bind(make, find(nullptr, "vkCreateInstance"), "vkCreateInstance", problem);
+  Loader loader{createInstance(make)};
+#define SAREK_BIND(name)                                                       \
+  bind(loader.name, find(loader.instance, #name), #name, problem);
   SAREK_VULKAN_FUNCTIONS(SAREK_BIND)
 #undef SAREK_BIND
-#undef SAREK_FIND
   return loader;
 }
 
