@@ -4,6 +4,7 @@
 #ifndef SAREK_RUNTIME_BACKENDS_BUILTIN_H
 #define SAREK_RUNTIME_BACKENDS_BUILTIN_H
 
+#include "core/Error.h"
 #include "external/Language.h"
 #include "sarek-abi/Bundle.h"
 #include "sarek-runtime/Backend.h"
@@ -42,6 +43,16 @@ const BuiltInBackend *findTarget(const SarekDeviceInfo &device);
 
 /// Returns null unless the table is that of a back end with `finishAll`.
 FinishAll findFinishAll(const SarekBackend &table);
+
+/// These are a table's functions for a handle that is a plain C++ object.
+template <typename Object>
+SarekError *createObject(void *, void **handle) {
+  return guard([&] { *handle = new Object; });
+}
+template <typename Object>
+void destroyObject(void *, void *handle) {
+  delete static_cast<Object *>(handle);
+}
 
 } // namespace sarek::runtime
 

@@ -24,10 +24,6 @@ struct Origin {
 
 static constexpr size_t kHugePage = size_t{2} << 20;
 
-static uintptr_t roundUp(uintptr_t value, uintptr_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
-}
-
 static uint64_t label(uint64_t address, Origin origin) {
   std::memcpy(toPointer(address) - sizeof(origin), &origin, sizeof(origin));
   return address;

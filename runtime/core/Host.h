@@ -12,6 +12,10 @@ namespace sarek::runtime {
 
 constexpr size_t kBufferAlignment = 256;
 
+inline uint64_t roundUp(uint64_t value, uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
 inline std::byte *toPointer(uint64_t address) {
   return reinterpret_cast<std::byte *>(address);
 }

@@ -236,9 +236,8 @@ void Storage::prepareOnHost(ByteRange range, SarekAccess access) {
   // Whoever reads one element is about to read its neighbours.
   if (access == SAREK_ACCESS_READ && range.size() < kTransferGrain &&
       !host.current.covers(range))
-    bringToHost(getWhole().clip(
-        {range.begin / kTransferGrain * kTransferGrain,
-         (range.end + kTransferGrain - 1) / kTransferGrain * kTransferGrain}));
+    bringToHost(getWhole().clip({range.begin / kTransferGrain * kTransferGrain,
+                                 roundUp(range.end, kTransferGrain)}));
   prepare(nullptr, range, access);
 }
 

@@ -107,10 +107,6 @@ static SarekError *load(void *, const SarekCode *code, void **kernel) {
   });
 }
 
-static void unload(void *, void *kernel) {
-  delete static_cast<Kernel *>(kernel);
-}
-
 static SarekError *launch(void *device, void *, void *kernel,
                           const SarekDispatch *dispatch) {
   return guard([&] {
@@ -128,7 +124,7 @@ static SarekBackend makeTable() {
                      .discover = discover,
                      .open = open,
                      .load = load,
-                     .unload = unload,
+                     .unload = destroyObject<Kernel>,
                      .launch = launch};
   sarekBackendUseHost(&table);
   return table;

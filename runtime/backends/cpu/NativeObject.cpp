@@ -6,7 +6,6 @@
 #include "core/Error.h"
 
 #include <bit>
-#include <cstring>
 #include <dlfcn.h>
 #include <elf.h>
 #include <sys/mman.h>

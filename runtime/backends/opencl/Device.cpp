@@ -79,16 +79,6 @@ Device::Device(cl_device_id id)
       queryString(CL_DRIVER_VERSION), '\n', buildOptions, '\n');
 }
 
-std::vector<size_t> Device::querySizes(cl_device_info what) const {
-  size_t bytes = 0;
-  checkStatus(cl().clGetDeviceInfo(id, what, 0, nullptr, &bytes),
-              "read a device's limits");
-  std::vector<size_t> sizes(bytes / sizeof(size_t));
-  checkStatus(cl().clGetDeviceInfo(id, what, bytes, sizes.data(), nullptr),
-              "read a device's limits");
-  return sizes;
-}
-
 bool Device::has(std::string_view extension) const {
   return extensions.find(abi::concat(' ', extension, ' ')) != std::string::npos;
 }
@@ -118,7 +108,8 @@ void Device::checkUsable() const {
 int32_t Device::chooseSubgroupSize() const {
   if (!has("cl_intel_subgroups") || !has("cl_intel_required_subgroup_size"))
     return 1;
-  std::vector<size_t> offered = querySizes(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  auto offered = queryList<size_t>(cl().clGetDeviceInfo, id,
+                                   CL_DEVICE_SUB_GROUP_SIZES_INTEL);
   for (int32_t size : {32, 16, 8, 4})
     if (std::ranges::count(offered, static_cast<size_t>(size)) != 0)
       return size;
@@ -145,7 +136,8 @@ void Device::readFeatures() {
 void Device::readLimits() {
   size_t threads =
       std::min(query<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE), kMaxBlockThreads);
-  std::vector<size_t> dims = querySizes(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  auto dims = queryList<size_t>(cl().clGetDeviceInfo, id,
+                                CL_DEVICE_MAX_WORK_ITEM_SIZES);
   dims.resize(3, 1);
   info.max_threads_per_block = static_cast<int32_t>(threads);
   for (size_t axis = 0; axis < 3; ++axis) {

@@ -48,7 +48,6 @@ private:
   std::string queryString(cl_device_info what) const {
     return queryText(cl().clGetDeviceInfo, id, what);
   }
-  std::vector<size_t> querySizes(cl_device_info what) const;
   bool has(std::string_view extension) const;
   void checkUsable() const;
   int32_t chooseSubgroupSize() const;

@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sarek::runtime::opencl {
 
@@ -86,13 +87,21 @@ void checkStatus(cl_int status, std::string_view action);
 /// Checks an allocation, where a lack of resources means a lack of memory.
 void checkAllocation(cl_int status, std::string_view action);
 
-/// Calls one of the `clGet...Info` functions for text, and trims that.
-template <typename Query, typename... Subject>
-std::string queryText(Query query, Subject... subject) {
+/// Calls one of the `clGet...Info` functions for a list.
+template <typename T, typename Query, typename... Subject>
+std::vector<T> queryList(Query query, Subject... subject) {
   size_t size = 0;
   checkStatus(query(subject..., 0, nullptr, &size), "answer a query");
-  std::string text(size, '\0');
-  checkStatus(query(subject..., size, text.data(), nullptr), "answer a query");
+  std::vector<T> items(size / sizeof(T));
+  checkStatus(query(subject..., size, items.data(), nullptr), "answer a query");
+  return items;
+}
+
+/// Calls one of those functions for text, and trims that.
+template <typename Query, typename... Subject>
+std::string queryText(Query query, Subject... subject) {
+  std::vector<char> letters = queryList<char>(query, subject...);
+  std::string text(letters.begin(), letters.end());
   constexpr std::string_view kBlanks(" \n\0", 3);
   text.erase(text.find_last_not_of(kBlanks) + 1);
   return text.erase(0, text.find_first_not_of(kBlanks));

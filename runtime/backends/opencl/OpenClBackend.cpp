@@ -147,10 +147,6 @@ static SarekError *load(void *device, const SarekCode *code, void **kernel) {
   return guard([&] { *kernel = new Kernel(getDevice(device), *code); });
 }
 
-static void unload(void *, void *kernel) {
-  delete static_cast<Kernel *>(kernel);
-}
-
 static SarekError *launch(void *device, void *stream, void *kernel,
                           const SarekDispatch *dispatch) {
   return guard([&] {
@@ -165,14 +161,6 @@ static SarekError *createStream(void *device, void **stream) {
 
 static void destroyStream(void *, void *stream) {
   Release()(static_cast<cl_command_queue>(stream));
-}
-
-static SarekError *createEvent(void *, void **event) {
-  return guard([&] { *event = new Event; });
-}
-
-static void destroyEvent(void *, void *event) {
-  delete static_cast<Event *>(event);
 }
 
 static cl_event getMarker(void *event) {
@@ -240,11 +228,11 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .copy = copy,
                                      .fill = fill,
                                      .load = load,
-                                     .unload = unload,
+                                     .unload = destroyObject<Kernel>,
                                      .launch = launch,
                                      .synchronize = synchronize,
-                                     .create_event = createEvent,
-                                     .destroy_event = destroyEvent,
+                                     .create_event = createObject<Event>,
+                                     .destroy_event = destroyObject<Event>,
                                      .record_event = recordEvent,
                                      .query_event = queryEvent,
                                      .elapsed = elapsed,

@@ -9,7 +9,6 @@
 
 namespace sarek::runtime::vulkan {
 
-static constexpr uint64_t kAlignment = 256;
 /// A buffer of more than half of this has a slab of its own.
 static constexpr uint64_t kSlabBytes = uint64_t{64} << 20;
 
@@ -21,10 +20,6 @@ static constexpr VkMemoryPropertyFlags kMappable =
 static constexpr VkMemoryPropertyFlags kCached =
     kMappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 static constexpr uint32_t kNoType = VK_MAX_MEMORY_TYPES;
-
-static uint64_t align(uint64_t value) {
-  return (value + kAlignment - 1) / kAlignment * kAlignment;
-}
 
 static bool isStagingForced() {
   const char *setting = std::getenv("SAREK_VULKAN_STAGING");
@@ -105,14 +100,14 @@ Allocation Memory::makeHostAllocation(VkDeviceSize size) const {
 
 Memory::Slab &Memory::addSlab(uint64_t size) {
   // A buffer's own address may be less aligned than its parts must be.
-  Slab slab{makeAllocation(size + kAlignment,
+  Slab slab{makeAllocation(size + kBufferAlignment,
                            isUnified ? kLocal | kCached : kLocal, kLocal),
             size};
   VkBufferDeviceAddressInfo info{
       .sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
       .buffer = slab.allocation.buffer.get()};
   uint64_t address = vk.vkGetBufferDeviceAddress(device, &info);
-  slab.unused.give(align(address), size);
+  slab.unused.give(roundUp(address, kBufferAlignment), size);
   return slabs.emplace(address, std::move(slab)).first->second;
 }
 
@@ -130,12 +125,12 @@ Memory::Slab &Memory::addSlabFor(uint64_t size) {
 uint64_t Memory::allocate(size_t size) {
   uint64_t most = std::min<uint64_t>(adapter.core11.maxMemoryAllocationSize,
                                      adapter.describe().total_global_mem) -
-                  2 * kAlignment;
+                  2 * kBufferAlignment;
   if (size > most)
     fail(SAREK_ERROR_OUT_OF_MEMORY, "cannot allocate ", size,
          " bytes; a buffer on ", adapter.core.deviceName, " has at most ",
          most);
-  uint64_t padded = align(size);
+  uint64_t padded = roundUp(size, kBufferAlignment);
   auto takeFrom = [&](Slab &slab) {
     std::optional<uint64_t> address = slab.unused.take(padded);
     if (address)
@@ -178,10 +173,11 @@ AllocationOffset Memory::locate(uint64_t address) const {
 }
 
 void *Memory::allocatePinned(size_t size) {
-  if (size > adapter.core11.maxMemoryAllocationSize - kAlignment)
+  if (size > adapter.core11.maxMemoryAllocationSize - kBufferAlignment)
     check(VK_ERROR_OUT_OF_HOST_MEMORY, abi::concat("pin ", size, " bytes"));
-  Allocation made = makeHostAllocation(size + kAlignment);
-  std::byte *data = toPointer(align(toAddress(made.mapped)));
+  Allocation made = makeHostAllocation(size + kBufferAlignment);
+  std::byte *data =
+      toPointer(roundUp(toAddress(made.mapped), kBufferAlignment));
   pinned.emplace(data + size, std::move(made));
   return data;
 }

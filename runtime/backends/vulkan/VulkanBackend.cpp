@@ -120,10 +120,6 @@ static SarekError *createGraph(void *, const SarekStep *steps, size_t count,
   return guard([&] { *graph = new Graph(steps, count); });
 }
 
-static void destroyGraph(void *, void *graph) {
-  delete static_cast<Graph *>(graph);
-}
-
 static SarekError *launchGraph(void *device, void *, void *graph) {
   return guard([&] {
     Graph steps = *static_cast<Graph *>(graph);
@@ -145,14 +141,6 @@ static SarekError *launchGraph(void *device, void *, void *graph) {
       context.queue.submit(context.memory.getReader(), record);
     });
   });
-}
-
-static SarekError *createEvent(void *, void **event) {
-  return guard([&] { *event = new Event; });
-}
-
-static void destroyEvent(void *, void *event) {
-  delete static_cast<Event *>(event);
 }
 
 static SarekError *recordEvent(void *device, void *, void *event) {
@@ -183,9 +171,8 @@ static SarekError *elapsed(void *device, void *start, void *end,
     const Moment &last = **static_cast<Event *>(end);
     context.queue.wait(std::max(first.serial, last.serial));
     // The counter may have wrapped, and the events may be in either order.
-    uint32_t unused = 64 - adapter.timestampBits;
     int64_t ticks =
-        static_cast<int64_t>((last.ticks - first.ticks) << unused) >> unused;
+        abi::extend(last.ticks - first.ticks, adapter.timestampBits);
     *milliseconds =
         static_cast<double>(ticks) * adapter.core.limits.timestampPeriod * 1e-6;
   });
@@ -218,8 +205,8 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .unload = unload,
                                      .launch = launch,
                                      .synchronize = synchronize,
-                                     .create_event = createEvent,
-                                     .destroy_event = destroyEvent,
+                                     .create_event = createObject<Event>,
+                                     .destroy_event = destroyObject<Event>,
                                      .record_event = recordEvent,
                                      .query_event = queryEvent,
                                      .elapsed = elapsed,
@@ -227,7 +214,7 @@ static constexpr SarekBackend kTable{.abi_version = SAREK_BACKEND_ABI_VERSION,
                                      .release_pinned = releasePinned,
                                      .launch_parts = launchParts,
                                      .create_graph = createGraph,
-                                     .destroy_graph = destroyGraph,
+                                     .destroy_graph = destroyObject<Graph>,
                                      .launch_graph = launchGraph,
                                      .take_fault = takeFault};
 
