@@ -1,12 +1,11 @@
 // Writes and reads bundles: a header, and then records of sized fields.
 
 #include "sarek-abi/Bundle.h"
-#include "sarek-abi/Text.h"
+#include "Reading.h"
 
 #include <algorithm>
 #include <charconv>
 #include <functional>
-#include <stdexcept>
 
 namespace sarek::abi {
 
@@ -80,11 +79,6 @@ bool isBundle(std::string_view bytes) {
   return bytes.starts_with(kMagic.substr(0, kMagic.find('\r')));
 }
 
-template <typename... Parts>
-[[noreturn]] static void reject(const Parts &...parts) {
-  throw std::invalid_argument(concat(parts...));
-}
-
 static std::string_view take(std::string_view &rest, uint64_t size) {
   if (size > rest.size())
     reject("it is cut short");
@@ -105,10 +99,7 @@ static std::string_view checkHeader(std::string_view rest) {
     reject("it does not start as one does");
   if (take(rest, kMagic.size()) != kMagic)
     reject("its line ends have been changed, as if it were text");
-  if (auto version = takeInteger<uint32_t>(rest);
-      version < 1 || version > kNewestVersion)
-    reject("it has version ", version,
-           ", and this runtime reads versions 1 to ", kNewestVersion);
+  checkVersion(takeInteger<uint32_t>(rest));
   auto checksum = takeInteger<uint32_t>(rest);
   if (auto size = takeInteger<uint64_t>(rest); size != rest.size())
     reject(size > rest.size() ? "it is cut short" : "it is too long",

@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <optional>
 #include <random>
 #include <unistd.h>
 
@@ -32,9 +31,8 @@ static int finish(std::FILE *file) {
 
 using File = std::unique_ptr<std::FILE, decltype(&finish)>;
 
-/// Returns nothing if the file is longer.
-static std::optional<std::string> readAtMost(const std::string &path,
-                                             size_t most) {
+/// Only a source has a limit that a file can reach.
+static std::string readAtMost(const std::string &path, size_t most) {
   File file(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), finish);
   if (!file)
     failOn("read", path);
@@ -45,7 +43,8 @@ static std::optional<std::string> readAtMost(const std::string &path,
   std::array<char, 1 << 16> chunk;
   while (size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     if (size > most - contents.size())
-      return std::nullopt;
+      failOn("read", path,
+             concat("a source may have at most ", most >> 20, " MiB"));
     contents.append(chunk.data(), size);
   }
   if (std::ferror(file.get()))
@@ -54,15 +53,11 @@ static std::optional<std::string> readAtMost(const std::string &path,
 }
 
 std::string readFile(const std::string &path) {
-  return *readAtMost(path, SIZE_MAX);
+  return readAtMost(path, SIZE_MAX);
 }
 
 std::string readSource(const std::string &path) {
-  std::optional<std::string> text = readAtMost(path, kMaxSourceBytes);
-  if (!text)
-    failOn("read", path,
-           concat("a source may have at most ", kMaxSourceMebibytes, " MiB"));
-  return std::move(*text);
+  return readAtMost(path, kMaxSourceBytes);
 }
 
 static void writeAll(File file, const std::string &path,

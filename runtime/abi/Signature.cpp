@@ -1,8 +1,8 @@
 // Writes and reads signatures as JSON; docs/runtime.md gives the format.
 
 #include "sarek-abi/Signature.h"
+#include "Reading.h"
 #include "sarek-abi/Limits.h"
-#include "sarek-abi/Text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -116,11 +116,6 @@ std::string toJson(const Signature &signature) {
                         {"registers", prologue.registers},
                         {"steps", writeList(prologue.steps)}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-template <typename... Parts>
-[[noreturn]] static void reject(const Parts &...parts) {
-  throw std::invalid_argument(concat(parts...));
 }
 
 /// Null if the key is absent.
@@ -304,10 +299,7 @@ static bool isConsistent(const Slot &slot, const Signature &signature) {
 }
 
 static Signature readSignature(const Json &json) {
-  if (int64_t version = readCount(json, "version", 1);
-      version < 1 || version > kNewestVersion)
-    reject("it has version ", version,
-           ", and this runtime reads versions 1 to ", kNewestVersion);
+  checkVersion(readCount(json, "version", 1));
   Signature signature{
       .name = readString(json, "name"),
       .entry = readString(json, "entry"),

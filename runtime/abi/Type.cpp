@@ -1,8 +1,7 @@
 // Interns types, and works out their layout and spelling.
 
 #include "sarek-abi/Type.h"
-#include "Spelling.h"
-#include "sarek-abi/Text.h"
+#include "Reading.h"
 
 #include <algorithm>
 #include <mutex>

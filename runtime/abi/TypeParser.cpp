@@ -1,12 +1,10 @@
 // Parses the spelling of a type.
 
-#include "Spelling.h"
+#include "Reading.h"
 #include "sarek-abi/Limits.h"
-#include "sarek-abi/Text.h"
 #include "sarek-abi/Type.h"
 
 #include <charconv>
-#include <stdexcept>
 #include <unordered_set>
 
 namespace sarek::abi {
@@ -29,9 +27,8 @@ public:
 
 private:
   [[noreturn]] void expected(std::string_view what) const {
-    throw std::invalid_argument(
-        concat("expected ", what,
-               rest.empty() ? " at the end" : concat(" at '", rest, "'")));
+    reject("expected ", what,
+           rest.empty() ? " at the end" : concat(" at '", rest, "'"));
   }
 
   void skipSpace() {
@@ -112,8 +109,7 @@ private:
         expected(concat("',' or '", close, '\''));
       const Member &member = members.emplace_back(parseMember(kind, depth));
       if (kind != TypeKind::Tuple && !names.insert(member.name).second)
-        throw std::invalid_argument(
-            concat("it has two members named '", member.name, "'"));
+        reject("it has two members named '", member.name, "'");
     }
     return getAggregateType(kind, std::move(name), std::move(members));
   }
@@ -133,18 +129,15 @@ private:
     if (const Type *scalar = getScalarType(name))
       return scalar;
     auto getName = [](const NumberType &number) { return number.name; };
-    throw std::invalid_argument("the scalar types are " +
-                                join(getNumberTypes(), getName));
+    reject("the scalar types are ", join(getNumberTypes(), getName));
   }
 
   const Type *parse(int depth) {
     if (depth > kMaxNesting)
-      throw std::invalid_argument(
-          concat("it is nested more than ", kMaxNesting, " deep"));
+      reject("it is nested more than ", kMaxNesting, " deep");
     const Type *type = parseUnbounded(depth + 1);
     if (type->size > kMaxBytes)
-      throw std::invalid_argument(
-          concat("it has more than ", kMaxBytes, " bytes"));
+      reject("it has more than ", kMaxBytes, " bytes");
     return type;
   }
 
