@@ -103,10 +103,10 @@ static Breach describeBreach(const Signature &signature, size_t index,
                              std::span<const Operand> operands) {
   const Slot &slot = signature.slots[index];
   if (slot.kind > SlotKind::Stride)
-    return {{}, concat("facts that hold for slot ", index), "none"};
+    return {-1, concat("facts that hold for slot ", index), "none"};
   SlotFact assumed = getAssumed(signature, index);
   SlotFact observed = observe(signature, slot, operands);
-  uint32_t position = slot.parameter;
+  int32_t position = slot.parameter;
   if (slot.kind != SlotKind::Data) {
     std::string what =
         slot.kind == SlotKind::Scalar
@@ -138,9 +138,9 @@ std::optional<Breach> findBreach(const Signature &signature,
                                  std::span<const Operand> operands) {
   auto spell = [](const auto &sizes) { return concat('(', join(sizes), ')'); };
   if (signature.block && !allows(signature.block, block))
-    return Breach{{}, "the block " + spell(*signature.block), spell(block)};
+    return Breach{-1, "the block " + spell(*signature.block), spell(block)};
   if (signature.grid && !allows(signature.grid, grid))
-    return Breach{{}, "the grid " + spell(*signature.grid), spell(grid)};
+    return Breach{-1, "the grid " + spell(*signature.grid), spell(grid)};
   if (std::optional<size_t> index = findBrokenSlot(signature, operands))
     return describeBreach(signature, *index, operands);
   return std::nullopt;

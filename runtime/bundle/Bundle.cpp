@@ -5,14 +5,14 @@
 #include "backends/BuiltIn.h"
 #include "bundle/Loading.h"
 #include "core/Checks.h"
-#include "core/Error.h"
+#include "core/Debug.h"
+#include "core/Types.h"
 #include "sarek-abi/Facts.h"
-#include "sarek-runtime/Profile.h"
+#include "sarek-runtime/Cxx.h"
 
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <memory>
 #include <mutex>
 
 using namespace sarek;
@@ -22,11 +22,9 @@ namespace {
 /// Code that a device can run. It is loaded when a launch first wants it.
 struct Candidate {
   const abi::BundleCode *code;
-  std::unique_ptr<SarekProgram, void (*)(SarekProgram *)> program{
-      nullptr, sarekProgramFree};
+  cxx::Owned<SarekProgram, sarekProgramFree> program;
   /// Why it could not be loaded.
-  std::unique_ptr<SarekError, void (*)(SarekError *)> failure{nullptr,
-                                                              sarekErrorFree};
+  cxx::Owned<SarekError, sarekErrorFree> failure;
 };
 
 /// A kernel for one set of type arguments.
@@ -43,8 +41,7 @@ public:
     if (arguments.size() != parameters.size())
       return false;
     for (size_t i = 0; i < parameters.size(); ++i) {
-      const auto *given =
-          reinterpret_cast<const abi::Type *>(arguments[i].type);
+      const abi::Type *given = unwrap(arguments[i].type);
       const abi::Parameter &wanted = parameters[i];
       bool isGeneric =
           !kernel.variables.empty() && kernel.variables[i] != abi::kNotGeneric;
@@ -100,12 +97,9 @@ private:
 
   void load(SarekDevice &device, Candidate &candidate) {
     const abi::BundleCode &code = *candidate.code;
-    sarekDebugLog(SAREK_DEBUG_KERNEL,
-                  abi::concat(kernel.signature.name, ": loading the bundle's ",
-                              code.plan.empty() ? "general" : "specialized",
-                              " code for ", code.arch,
-                              code.plan.empty() ? "" : ", plan ", code.plan)
-                      .c_str());
+    debug(SAREK_DEBUG_KERNEL, kernel.signature.name, ": loading the bundle's ",
+          code.plan.empty() ? "general" : "specialized", " code for ",
+          code.arch, code.plan.empty() ? "" : ", plan ", code.plan);
     SarekProgram *program = nullptr;
     SarekError *error =
         sarekProgramLoad(&device, abi::toJson(code.signature).c_str(),
@@ -144,13 +138,13 @@ private:
         *abi::findBreach(code.signature, size.grid, size.block, operands);
     std::string message = abi::concat(
         "kernel '", kernel.signature.name, "'",
-        breach.parameter ? abi::concat(", argument ", *breach.parameter) : "",
+        breach.parameter < 0 ? ""
+                             : abi::concat(", argument ", breach.parameter),
         ": the bundle's code expects ", breach.expected, ", found ",
         breach.found);
     throw SarekError{SAREK_ERROR_ARGUMENT,
                      message,
-                     {{breach.expected, breach.found,
-                       static_cast<int32_t>(breach.parameter.value_or(-1))}}};
+                     {{breach.expected, breach.found, breach.parameter}}};
   }
 
   std::mutex mutex;
@@ -289,7 +283,7 @@ static void dispatch(SarekBundleKernel *kernel, SarekDevice *device,
   auto choose = [](void *user, const SarekLaunchSize *complete,
                    const SarekOperand *operands, SarekChoice *choice) {
     auto &[instance, device, program] = *static_cast<Request *>(user);
-    if (!program && std::ranges::count(complete->grid, 0) != 0)
+    if (!program && isEmptyGrid(*complete))
       return static_cast<SarekError *>(nullptr);
     SarekProgram *&result = program ? *program : choice->program;
     return guard(

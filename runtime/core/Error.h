@@ -77,6 +77,14 @@ void ignoreFailure(Body body) noexcept {
   sarekErrorFree(guard(body));
 }
 
+/// For C functions that cannot return an error: zero stands for any failure.
+template <typename Query>
+auto queryOrZero(Query query) {
+  decltype(query()) result{};
+  ignoreFailure([&] { result = query(); });
+  return result;
+}
+
 } // namespace sarek::runtime
 
 #endif // SAREK_RUNTIME_CORE_ERROR_H

@@ -15,14 +15,9 @@ void Launch::checkFacts() const {
   if (signature.facts.empty() && !signature.grid)
     return;
   std::span given(operands, signature.parameters.size());
-  if (abi::holds(signature, size.grid, size.block, given))
-    return;
-  abi::Breach breach =
-      *abi::findBreach(signature, size.grid, size.block, given);
-  failMismatch(
-      SAREK_ERROR_ARGUMENT, signature.name,
-      {breach.expected, breach.found,
-       breach.parameter ? static_cast<int32_t>(*breach.parameter) : -1});
+  if (auto breach = abi::findBreach(signature, size.grid, size.block, given))
+    failMismatch(SAREK_ERROR_ARGUMENT, signature.name,
+                 {breach->expected, breach->found, breach->parameter});
 }
 
 void Launch::start(SarekStream &stream) const {

@@ -126,9 +126,8 @@ const char *sarekBackendFindIntrinsic(const char *name) {
   size_t dot = whole.find('.');
   if (dot == std::string_view::npos)
     return nullptr;
-  const SarekBackend *table = nullptr;
-  ignoreFailure(
-      [&] { table = sarekBackendTable(std::string(name, dot).c_str()); });
+  const SarekBackend *table = queryOrZero(
+      [&] { return sarekBackendTable(std::string(name, dot).c_str()); });
   if (table)
     for (const SarekIntrinsic &intrinsic : getIntrinsics(*table))
       if (whole.substr(dot + 1) == intrinsic.name)

@@ -200,14 +200,6 @@ static std::vector<SarekDevice *> listDevices() {
   return all;
 }
 
-/// For C functions that cannot return an error: zero stands for any failure.
-template <typename Query>
-static auto queryOrZero(Query query) {
-  decltype(query()) result{};
-  ignoreFailure([&] { result = query(); });
-  return result;
-}
-
 SarekError *sarekBackendRegister(const SarekBackend *backend) {
   return guard([&] {
     checkTable(require(backend, "backend"));

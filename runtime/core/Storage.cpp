@@ -211,20 +211,6 @@ uint64_t Storage::getVisibleAddress(SarekDevice &device) {
   return copy && copy->isMapped ? copy->address : nominal;
 }
 
-/// Whether some of the range is current elsewhere, and not in `copy`.
-bool Storage::lacks(Copy *copy, ByteRange range) {
-  auto holdsSome = [](const Copy &other, ByteRange gap) {
-    return !other.current.findInside(gap).empty();
-  };
-  for (ByteRange gap :
-       copy ? copy->current.findOutside(range) : std::vector{range})
-    if (holdsSome(host, gap) ||
-        std::ranges::any_of(
-            copies, [&](const Copy &other) { return holdsSome(other, gap); }))
-      return true;
-  return false;
-}
-
 /// The device on which to overwrite the range, or null for the host.
 SarekDevice *Storage::findHome(ByteRange range) {
   Copy *copy = find(home);
@@ -298,9 +284,20 @@ uint64_t Storage::move(ByteRange range, SarekDevice *device, SarekAccess access,
   return copy.address + range.begin;
 }
 
+/// A byte that is current nowhere counts as current everywhere.
 bool Storage::isCurrent(ByteRange range, SarekDevice *device) {
   std::scoped_lock lock(mutex);
-  return !lacks(find(device), range);
+  Copy *copy = find(device);
+  auto holdsSome = [](const Copy &other, ByteRange gap) {
+    return !other.current.findInside(gap).empty();
+  };
+  for (ByteRange gap :
+       copy ? copy->current.findOutside(range) : std::vector{range})
+    if (holdsSome(host, gap) ||
+        std::ranges::any_of(
+            copies, [&](const Copy &other) { return holdsSome(other, gap); }))
+      return false;
+  return true;
 }
 
 void Storage::evict(SarekDevice &device) {

@@ -102,7 +102,6 @@ private:
   void grow(Copy &copy, ByteRange extent);
   void bringToHost(ByteRange range);
   void bringToDevice(Copy &copy, SarekStream &stream, ByteRange range);
-  bool lacks(Copy *copy, ByteRange range);
   SarekDevice *findHome(ByteRange range);
 
   const size_t size;

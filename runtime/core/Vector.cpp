@@ -5,7 +5,6 @@
 #include "core/Types.h"
 
 #include <cmath>
-#include <limits>
 
 using namespace sarek;
 using namespace sarek::runtime;
@@ -204,12 +203,10 @@ SarekError *sarekVectorVisit(SarekVector *vector, SarekAccess access,
 }
 
 bool sarekVectorIsCurrent(SarekVector *vector, SarekDevice *device) {
-  bool isCurrent = false;
-  ignoreFailure([&] {
-    isCurrent = require(vector, "vector").buffer.size == 0 ||
-                vector->buffer.storage->isCurrent(vector->getRange(), device);
+  return queryOrZero([&] {
+    return require(vector, "vector").buffer.size == 0 ||
+           vector->buffer.storage->isCurrent(vector->getRange(), device);
   });
-  return isCurrent;
 }
 
 SarekError *sarekVectorEvict(SarekVector *vector, SarekDevice *device) {

@@ -51,8 +51,8 @@ bool holds(const Signature &signature, std::span<const int64_t, 3> grid,
 
 /// An assumption that a launch breaks, for a message.
 struct Breach {
-  /// The argument at fault, unless it is the block or the grid.
-  std::optional<uint32_t> parameter;
+  /// This is the argument at fault, or -1 for the block or the grid.
+  int32_t parameter;
   std::string expected;
   std::string found;
 };
