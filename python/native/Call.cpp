@@ -111,14 +111,15 @@ void Call::perform(Work work) {
     stage(attempt);
     try {
       work(attempt);
-    } catch (const Failure &failure) {
+    } catch (const cxx::Error &failure) {
       // The engine counts its own parameters; the user is told Python's names.
-      if (failure.code != SAREK_ERROR_ARGUMENT || failure.argument < 0 ||
-          failure.argument >= std::ssize(specialization.parameters))
+      int32_t index = sarekErrorArgument(failure.get());
+      if (failure.code() != SAREK_ERROR_ARGUMENT || index < 0 ||
+          index >= std::ssize(specialization.parameters))
         throw;
-      kernel.refuseArgument(
-          specialization.parameters[failure.argument].position,
-          failure.problem);
+      kernel.refuseArgument(specialization.parameters[index].position,
+                            abi::concat("expected ", failure.expected(),
+                                        ", found ", failure.found()));
     }
   });
 }

@@ -153,13 +153,13 @@ static void bindStream(nb::module_ &module) {
       .def("__init__",
            [](Stream *self, const Device &device) {
              auto *stream =
-                 callApi<SarekStream *>(sarekStreamCreate, device.handle);
+                 produce<SarekStream *>(sarekStreamCreate, device.handle);
              new (self) Stream{share(stream, sarekStreamFree)};
            })
       .def("__init__",
            [](Stream *self, const Device &device, uintptr_t handle,
               const nb::object &owner) {
-             auto *stream = callApi<SarekStream *>(
+             auto *stream = produce<SarekStream *>(
                  sarekStreamWrap, device.handle, toNativeStream(handle));
              new (self) Stream{share(stream, sarekStreamFree, owner)};
            })
@@ -195,7 +195,7 @@ static void bindEvent(nb::module_ &module) {
       .def("__init__",
            [](Event *self, const Device &device) {
              auto *event =
-                 callApi<SarekEvent *>(sarekEventCreate, device.handle);
+                 produce<SarekEvent *>(sarekEventCreate, device.handle);
              new (self) Event{share(event, sarekEventFree)};
            })
       .def("_record",
@@ -212,7 +212,7 @@ static void bindEvent(nb::module_ &module) {
            })
       .def("_query",
            [](Event &self) {
-             return callApi<bool>(sarekEventQuery, self.handle.get());
+             return produce<bool>(sarekEventQuery, self.handle.get());
            })
       .def("_synchronize",
            [](Event &self) {
@@ -231,7 +231,7 @@ static void bindProfile(nb::module_ &module) {
              auto scope = getScope();
              auto parent = scope ? scope->profile : nullptr;
              auto *profile =
-                 callApi<SarekProfile *>(sarekProfileCreate, parent.get());
+                 produce<SarekProfile *>(sarekProfileCreate, parent.get());
              new (self) Profile{share(profile, sarekProfileFree, parent)};
            })
       .def("enter", [](Profile &self) { enterScope(nullptr, {}, self.handle); })

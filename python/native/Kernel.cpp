@@ -59,7 +59,7 @@ Specialization::describe(std::span<const Operand> operands) {
     return *description;
   // Only types matter here, so any buffer and value will do.
   Owned<SarekVector, sarekVectorFree> empty(
-      callApi<SarekVector *>(sarekVectorCreate, parseType("u8"), 0));
+      produce<SarekVector *>(sarekVectorCreate, parseType("u8"), 0));
   std::vector<SarekArgument> arguments;
   for (auto [position, type] : parameters) {
     const Operand &operand = operands[position];
@@ -172,8 +172,9 @@ nb::object Kernel::specialize(std::span<const Operand> operands) {
   for (auto [position, type] : nb::cast<Specialization &>(found).parameters)
     if (position >= operands.size() ||
         (operands[position].kind == Kind::Array) != (type == nullptr))
-      throw Failure(SAREK_ERROR_INTERNAL,
-                    "kernel '" + name + "' was specialized to other arguments");
+      throw makeError(SAREK_ERROR_INTERNAL,
+                      "kernel '" + name +
+                          "' was specialized to other arguments");
   // Other threads may run while an entry goes, so it stays alive until `last`
   // cannot be it.
   nb::object replaced = nb::borrow(PyDict_GetItem(table, key.ptr()));

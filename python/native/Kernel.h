@@ -77,8 +77,8 @@ struct Kernel {
   void forArgument(size_t position, Work work) const {
     try {
       work();
-    } catch (const Failure &failure) {
-      if (failure.code != SAREK_ERROR_ARGUMENT)
+    } catch (const cxx::Error &failure) {
+      if (failure.code() != SAREK_ERROR_ARGUMENT)
         throw;
       refuseArgument(position, failure.what());
     } catch (nb::python_error &error) {

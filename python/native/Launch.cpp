@@ -54,7 +54,7 @@ static PyObject *guard(Work work) {
   try {
     try {
       return work().release().ptr();
-    } catch (const Failure &failure) {
+    } catch (const cxx::Error &failure) {
       setError(failure);
     }
   } catch (nb::python_error &error) {

@@ -35,7 +35,7 @@ void place(const ActiveScope &scope, Home home, Detour &detour, Work work) {
     return sarekDeviceFallback(last);
   };
   if (SarekDevice *device =
-          client::runWithFallback<Failure>(start, work, getNext);
+          client::runWithFallback<cxx::Error>(start, work, getNext);
       device != start)
     detour = {first, device};
 }

@@ -114,7 +114,7 @@ SarekError *Staging::finish() {
   if (waits)
     fault.reset(sarekStreamSynchronize(sarekStreamCurrent(device)));
   if (fault && sarekErrorCode(fault.get()) != SAREK_ERROR_FAULT)
-    raise(fault.release());
+    throw cxx::Error(fault.release());
   for (void *stream : foreignStreams)
     check(sarekNativeWaitStream(stream, sarekStreamCurrent(device)));
   // After a fault too, as on a device that works in place.

@@ -19,7 +19,7 @@ void checkWritable(const Operand &operand, bool written);
 class Staging {
 public:
   explicit Staging(SarekDevice *device)
-      : device(device), arrays(device, client::Staging::Mode::Buffers, raise) {}
+      : device(device), arrays(device, client::Staging::Mode::Buffers) {}
 
   /// The argument is complete once the arrays are brought in. Both must outlast
   /// this object.
@@ -47,7 +47,7 @@ public:
         work();
         fault.reset(finish());
       });
-    } catch (const Failure &) {
+    } catch (const cxx::Error &) {
       abandon();
       throw;
     }

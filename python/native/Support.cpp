@@ -7,18 +7,6 @@
 
 namespace sarek::python {
 
-void raise(SarekError *error) {
-  Owned<SarekError, sarekErrorFree> owned(error);
-  Failure failure(sarekErrorCode(error), sarekErrorMessage(error));
-  const char *expected = sarekErrorExpected(error);
-  const char *found = sarekErrorFound(error);
-  if (expected && found) {
-    failure.argument = sarekErrorArgument(error);
-    failure.problem = std::string("expected ") + expected + ", found " + found;
-  }
-  throw Failure(std::move(failure));
-}
-
 nb::object importFrom(const char *module, const char *name) {
   // An import may run hooks and switch threads, which would deadlock while a
   // static is initialized. The package has imported these modules already.
@@ -34,21 +22,21 @@ std::string spell(nb::handle object) {
 }
 
 const SarekType *parseType(const char *text) {
-  return callApi<const SarekType *>(sarekTypeParse, text);
+  return produce<const SarekType *>(sarekTypeParse, text);
 }
 
-void setError(const Failure &failure) {
-  if (failure.code == SAREK_ERROR_CANCELLED && PyErr_CheckSignals() != 0)
+void setError(const cxx::Error &failure) {
+  if (failure.code() == SAREK_ERROR_CANCELLED && PyErr_CheckSignals() != 0)
     return;
   const char *name = "LaunchError";
-  if (failure.code == SAREK_ERROR_COMPILE ||
-      failure.code == SAREK_ERROR_UNSUPPORTED)
+  if (failure.code() == SAREK_ERROR_COMPILE ||
+      failure.code() == SAREK_ERROR_UNSUPPORTED)
     name = "CompileError";
-  else if (failure.code == SAREK_ERROR_FAULT)
+  else if (failure.code() == SAREK_ERROR_FAULT)
     name = "KernelError";
-  else if (failure.code == SAREK_ERROR_DRIVER ||
-           failure.code == SAREK_ERROR_INTERNAL ||
-           failure.code == SAREK_ERROR_CANCELLED)
+  else if (failure.code() == SAREK_ERROR_DRIVER ||
+           failure.code() == SAREK_ERROR_INTERNAL ||
+           failure.code() == SAREK_ERROR_CANCELLED)
     name = "Error";
   // Messages quote files, which may be in any encoding.
   nb::object message = nb::steal(PyUnicode_DecodeUTF8(
@@ -60,7 +48,7 @@ void setError(const Failure &failure) {
 static void translate(const std::exception_ptr &thrown, void *) {
   try {
     std::rethrow_exception(thrown);
-  } catch (const Failure &failure) {
+  } catch (const cxx::Error &failure) {
     setError(failure);
   }
 }

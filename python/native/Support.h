@@ -12,31 +12,22 @@ namespace sarek::python {
 
 namespace nb = nanobind;
 using abi::SmallVector;
+using cxx::check;
 using cxx::Owned;
+using cxx::produce;
 
-/// Becomes one of Sarek's Python exceptions. It may be thrown without the GIL.
-struct Failure : std::runtime_error {
-  Failure(SarekErrorCode code, const std::string &message)
-      : runtime_error(message), code(code) {}
-
-  SarekErrorCode code;
-  /// The argument at fault, or -1, and what is wrong with it.
-  int32_t argument = -1;
-  std::string problem;
-};
-
-/// Makes the failure Python's current exception.
-void setError(const Failure &failure);
-
-[[noreturn]] void raise(SarekError *error);
-inline void check(SarekError *error) {
-  if (error)
-    raise(error);
+/// It becomes one of Sarek's Python exceptions, and may be thrown without the
+/// GIL.
+inline cxx::Error makeError(SarekErrorCode code, const std::string &message) {
+  return cxx::Error(sarekErrorCreate(code, message.c_str()));
 }
+
+/// Makes the error Python's current exception.
+void setError(const cxx::Error &failure);
 
 /// Raises a LaunchError.
 [[noreturn]] inline void refuse(const std::string &message) {
-  throw Failure(SAREK_ERROR_ARGUMENT, message);
+  throw makeError(SAREK_ERROR_ARGUMENT, message);
 }
 
 /// An attribute of the module `sarek.MODULE`.
@@ -73,24 +64,15 @@ private:
   PyThreadState *state;
 };
 
-/// Calls a function of the C API, and raises its error. If there is a `Result`,
-/// the function's last parameter receives it.
-template <typename Result = void>
-Result callApi(auto function, auto... arguments) {
-  if constexpr (std::is_void_v<Result>) {
-    check(function(arguments...));
-  } else {
-    Result result{};
-    check(function(arguments..., &result));
-    return result;
-  }
-}
-
-/// Does the same without the GIL.
+/// Calls a function of the C API without the GIL, and throws its error. If
+/// there is a `Result`, the function's last parameter receives it.
 template <typename Result = void>
 Result callUnlocked(auto function, auto... arguments) {
   Unlocked unlocked;
-  return callApi<Result>(function, arguments...);
+  if constexpr (std::is_void_v<Result>)
+    check(function(arguments...));
+  else
+    return produce<Result>(function, arguments...);
 }
 
 /// For objects that wait for a device when they are freed. The last reference

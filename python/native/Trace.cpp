@@ -22,7 +22,7 @@ struct Runner {
 
   std::shared_ptr<TraceCache> getCache() {
     if (!cache || cache->modules.size() > kMaxModules) {
-      auto *made = callApi<SarekTraceRunner *>(sarekTraceRunnerCreate, fusion);
+      auto *made = produce<SarekTraceRunner *>(sarekTraceRunnerCreate, fusion);
       cache = std::make_shared<TraceCache>();
       cache->runner.reset(made);
     }
@@ -72,7 +72,7 @@ private:
   bool onlyLaunches = false;
   /// That of a batch. It is raised again at the end, since whoever caught it
   /// cannot know which launches it cost.
-  std::optional<Failure> failure;
+  std::optional<cxx::Error> failure;
   std::string explanation;
 };
 } // namespace
@@ -130,13 +130,14 @@ void Trace::run(const char *reason) {
     } else {
       batch->run(*cache);
     }
-  } catch (const Failure &caught) {
+  } catch (const cxx::Error &caught) {
     failure = caught;
     batch.reset();
     throw;
   } catch (...) {
-    failure.emplace(SAREK_ERROR_ARGUMENT,
-                    "the pipeline went on after its launches were interrupted");
+    failure =
+        makeError(SAREK_ERROR_ARGUMENT,
+                  "the pipeline went on after its launches were interrupted");
     batch.reset();
     throw;
   }
@@ -154,7 +155,7 @@ void Trace::runForResults() {
 nb::bytes Trace::finish() {
   auto held = lock();
   if (failure)
-    throw Failure(*failure);
+    throw cxx::Error(*failure);
   run(nullptr);
   return nb::bytes(explanation.data(), explanation.size());
 }

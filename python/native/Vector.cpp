@@ -6,6 +6,7 @@
 #include "Trace.h"
 #include "sarek-client/Staging.h"
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 #include <utility>
 
@@ -36,7 +37,7 @@ static void create(Vector *self, const Device &device, const char *type,
   Vector vector{std::make_shared<Storage>(), 0, {{shape.begin(), shape.end()}}};
   vector.layout.elementBytes = sarekTypeSize(element);
   vector.layout.normalize();
-  vector.storage->handle.reset(callApi<SarekVector *>(
+  vector.storage->handle.reset(produce<SarekVector *>(
       sarekVectorCreate, element, vector.layout.getView().getCount()));
   vector.storage->device = device.handle;
   // A temporary gets no memory here, as fusion may leave it without any use.
@@ -79,7 +80,7 @@ static Slice sliceRange(const Vector &vector) {
   // With elements of one byte, the range counts elements.
   view.elementBytes = 1;
   abi::ByteRange range = view.getRange().at(vector.offset);
-  return Slice(callApi<SarekVector *>(sarekVectorSlice, vector.getHandle(),
+  return Slice(produce<SarekVector *>(sarekVectorSlice, vector.getHandle(),
                                       range.begin, range.size()));
 }
 
@@ -284,8 +285,7 @@ void bindVectors(nb::module_ &module) {
       .def("_share_with_host", shareWithHost)
       .def("_export", exportVector)
       .def("__dlpack_device__", [](Vector &self) {
-        auto [kind, ordinal] = toDlPack(getExportDevice(*self.storage));
-        return nb::make_tuple(kind, ordinal);
+        return toDlPack(getExportDevice(*self.storage));
       });
 }
 

@@ -8,6 +8,7 @@
 namespace sarek::client {
 
 using abi::StridedView;
+using cxx::check;
 
 /// This is enough for any type of element, and for a wide load.
 static constexpr size_t kGroupAlignment = 16;
@@ -64,8 +65,7 @@ static std::unique_ptr<std::byte[]> makeScratch(size_t size) {
 
 /// `memory` becomes the vector's copy on the host, unless it is null.
 SarekBuffer *Staging::createVector(std::byte *memory, size_t size) {
-  const SarekType *byte = nullptr;
-  check(sarekTypeParse("u8", &byte));
+  const SarekType *byte = cxx::typeOf<uint8_t>();
   SarekVector *vector = nullptr;
   check(memory ? sarekVectorWrap(byte, memory, size, nullptr, nullptr, &vector)
                : sarekVectorCreate(byte, size, &vector));
@@ -75,8 +75,7 @@ SarekBuffer *Staging::createVector(std::byte *memory, size_t size) {
 SarekBuffer *Staging::allocate(size_t size) {
   if (mode == Mode::Vectors)
     return createVector(nullptr, size);
-  SarekBuffer *buffer = nullptr;
-  check(sarekBufferCreate(device, size, &buffer));
+  auto *buffer = cxx::produce<SarekBuffer *>(sarekBufferCreate, device, size);
   return buffers.emplace_back(buffer).get();
 }
 

@@ -1,6 +1,7 @@
 // The C API's errors.
 
 #include "core/Error.h"
+#include "sarek-runtime/Cxx.h"
 
 /// Needs no allocation, as its message fits inside a string.
 static SarekError *getOutOfMemory() {
@@ -87,8 +88,7 @@ void failMismatch(SarekErrorCode code, std::string_view kernel,
 }
 
 void rethrow(SarekError *error) {
-  std::unique_ptr<SarekError, decltype(&sarekErrorFree)> owner(error,
-                                                               sarekErrorFree);
+  cxx::Owned<SarekError, sarekErrorFree> owner(error);
   throw SarekError(*error);
 }
 
@@ -98,6 +98,8 @@ SarekError *captureException() noexcept {
   } catch (SarekError &error) {
     SarekError *moved = new (std::nothrow) SarekError(std::move(error));
     return moved ? moved : getOutOfMemory();
+  } catch (const cxx::Error &error) {
+    return guard([&] { throw SarekError(*error.get()); });
   } catch (const std::bad_alloc &) {
     return getOutOfMemory();
   } catch (const std::exception &error) {

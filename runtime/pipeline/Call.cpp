@@ -45,7 +45,7 @@ static void call(SarekCallBody body, void *user, const SarekCallArgument *given,
   SarekDevice *device = nullptr;
   check(sarekDeviceFind(nullptr, &device));
   std::vector<SarekArgument> arguments(count);
-  client::Staging staging(device, client::Staging::Mode::Vectors, rethrow);
+  client::Staging staging(device, client::Staging::Mode::Vectors);
   for (size_t i = 0; i < count; ++i) {
     check(sarekTypeParse(given[i].type, &arguments[i].type));
     if (given[i].rank < 0)

@@ -50,7 +50,7 @@ class Calls : public testing::Test {
 
 class Stages : public testing::TestWithParam<Staging::Mode> {
 protected:
-  Staging staging{getMockDevice(), GetParam(), must};
+  Staging staging{getMockDevice(), GetParam()};
 };
 } // namespace
 
@@ -142,7 +142,7 @@ INSTANTIATE_TEST_SUITE_P(Staging, Stages,
 TEST(Staging, PacksAColumn) {
   Ints host = count(3000);
   HostArray column{host.data(), 3, 1000};
-  Staging staging(getMockDevice(), Staging::Mode::Buffers, must);
+  Staging staging(getMockDevice(), Staging::Mode::Buffers);
   column.addTo(staging, false);
   staging.bringIn();
   Ints packed(3);
@@ -156,7 +156,7 @@ TEST(Staging, CopiesNothingForTheCpu) {
   Ints host = count(8);
   for (auto mode : {Staging::Mode::Buffers, Staging::Mode::Vectors}) {
     HostArray array{&host[6], 3, -3};
-    Staging staging(getDevice("cpu"), mode, must);
+    Staging staging(getDevice("cpu"), mode);
     array.addTo(staging, true);
     staging.bringIn();
     EXPECT_EQ(sarekBufferAddress(array.argument.buffer) + array.argument.offset,

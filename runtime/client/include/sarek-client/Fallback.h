@@ -6,6 +6,7 @@
 #include "sarek-runtime/Runtime.h"
 
 #include <exception>
+#include <functional>
 
 namespace sarek::client {
 
@@ -22,7 +23,7 @@ SarekDevice *runWithFallback(SarekDevice *device, Run run,
       run(device);
       return device;
     } catch (const Failure &failure) {
-      if (failure.code != SAREK_ERROR_UNSUPPORTED)
+      if (std::invoke(&Failure::code, failure) != SAREK_ERROR_UNSUPPORTED)
         throw;
       refusal = refusal ? refusal : std::current_exception();
     }

@@ -17,6 +17,7 @@ void copyElements(std::byte *to, const abi::StridedView &toView,
 /// An array is given as an argument with its type, rank, shape and strides, and
 /// the address of its origin, at which the caller has checked that it fits.
 /// Staging fills in the buffer and the offset, and may replace the strides.
+/// Its functions throw `cxx::Error`.
 class Staging {
 public:
   enum class Mode : uint8_t {
@@ -27,9 +28,7 @@ public:
     Vectors
   };
 
-  /// `raise` must free the error, and throw.
-  Staging(SarekDevice *device, Mode mode, void (*raise)(SarekError *))
-      : device(device), mode(mode), raise(raise) {}
+  Staging(SarekDevice *device, Mode mode) : device(device), mode(mode) {}
 
   /// Takes an array that lies in the device's own memory.
   void addDeviceArray(SarekArgument &argument, std::byte *origin);
@@ -61,10 +60,6 @@ private:
     std::vector<int64_t> packedStrides;
   };
 
-  void check(SarekError *error) const {
-    if (error)
-      raise(error);
-  }
   SarekBuffer *createVector(std::byte *memory, size_t size);
   SarekBuffer *allocate(size_t size);
   void stageGroups();
@@ -74,7 +69,6 @@ private:
 
   SarekDevice *device;
   Mode mode;
-  void (*raise)(SarekError *);
   /// The host arrays that the device does not use in place.
   std::vector<Array> arrays;
   abi::SmallVector<cxx::Owned<SarekBuffer, sarekBufferFree>> buffers;
