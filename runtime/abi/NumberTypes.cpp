@@ -58,14 +58,18 @@ uint64_t FloatFormat::encode(double value) const {
   if (std::isinf(value) || value == 0)
     return sign | (value == 0 ? 0 : infinity);
   int exponent = std::max(std::ilogb(value), 1 - getBias());
-  auto significand = static_cast<uint64_t>(
-      std::nearbyint(std::ldexp(std::fabs(value), fractionBits - exponent)));
+  double scaled = std::ldexp(std::fabs(value), fractionBits - exponent);
+  // Unlike `nearbyint`, a remainder is exact in any rounding mode.
+  auto significand = static_cast<uint64_t>(scaled - std::remainder(scaled, 1));
   // The significand's leading one, or its carry, adds to the exponent.
   uint64_t base = static_cast<uint64_t>(exponent + getBias() - 1);
   return sign | std::min((base << fractionBits) + significand, infinity);
 }
 
 double FloatFormat::decode(uint64_t bits) const {
+  // Arithmetic would lose a denormal in a thread that flushes them to zero.
+  if (fractionBits == kDoubleFractionBits)
+    return std::bit_cast<double>(bits);
   uint64_t fraction = bits & getLowMask(fractionBits);
   int exponent = bits >> fractionBits & getLowMask(exponentBits);
   double magnitude = fraction ? NAN : INFINITY;

@@ -4,7 +4,12 @@
 #include "sarek-abi/Log.h"
 
 #include <bit>
+#include <cfenv>
 #include <cmath>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 namespace sarek::test {
 
@@ -16,6 +21,35 @@ TEST(Types, KeepTheirSpelling) {
     EXPECT_STREQ(sarekTypeText(getType(text)), text);
   EXPECT_EQ(getType(R"( P { "x" : [ 2 ] i8 } )"), getType("P{x:[2]i8}"));
 }
+
+TEST(Floats, RoundToNearestInAnyMode) {
+  struct Case {
+    const char *type;
+    double value;
+    uint64_t bits;
+  };
+  for (int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    std::fesetround(mode);
+    for (Case one : {Case{"bf16", 1.0001, 0x3F80}, Case{"f16", 1.9999, 0x4000},
+                     Case{"f16", 0x1p-25, 0}, Case{"f16", -0x3p-25, 0x8002},
+                     Case{"f16", 65520, 0x7C00}, Case{"f32", 0.1, 0x3DCCCCCD}})
+      EXPECT_EQ(getAbiType(one.type)->number->format.encode(one.value),
+                one.bits)
+          << one.type << ' ' << one.value << " in mode " << mode;
+  }
+}
+
+#ifdef __x86_64__
+TEST(Floats, KeepDenormalsInAThreadThatFlushesThem) {
+  unsigned saved = _mm_getcsr();
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  double wide = getAbiType("f64")->number->format.decode(5);
+  double narrow = getAbiType("f32")->number->format.decode(5);
+  _mm_setcsr(saved);
+  EXPECT_EQ(wide, 0x5p-1074);
+  EXPECT_EQ(narrow, 0x5p-149);
+}
+#endif
 
 TEST(Types, AreLaidOutAsInC) {
   struct Record {
