@@ -112,6 +112,7 @@ void Staging::stagePacked(Array &array) {
   array.argument->strides = array.packedStrides.data();
   size_t size = dense.getRange().size();
   array.argument->buffer = allocate(size);
+  array.argument->offset = 0;
   auto scratch = makeScratch(size);
   copyElements(scratch.get(), dense, array.origin, array.view);
   check(sarekBufferWrite(array.argument->buffer, 0, scratch.get(), size));

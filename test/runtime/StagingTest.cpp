@@ -144,7 +144,10 @@ TEST(Staging, PacksAColumn) {
   HostArray column{host.data(), 3, 1000};
   Staging staging(getMockDevice(), Staging::Mode::Buffers);
   column.addTo(staging, false);
+  // A batch that one device has refused is staged again for the next.
+  column.argument.offset = 8;
   staging.bringIn();
+  EXPECT_EQ(column.argument.offset, 0U);
   Ints packed(3);
   ASSERT_EQ(sarekBufferSize(column.argument.buffer), 12U);
   must(sarekBufferRead(column.argument.buffer, 0, packed.data(), 12));
