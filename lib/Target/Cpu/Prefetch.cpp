@@ -26,10 +26,17 @@ Value Vectorizer::getStepOf(Value index, Operation *loop, int part) {
              indices.getStep(value).value_or(Polynomial()) * Polynomial(factor);
     }
   }
-  if (step == Polynomial())
+  auto summands = indices.getSummands(step.wrap(32));
+  // A size of the launch counts as fixed even if the loop asks for it anew, but
+  // that op may come after the load.
+  auto isInLoop = [&](Value value) {
+    return loop->isAncestor(value.getParentBlock()->getParentOp());
+  };
+  if (step == Polynomial() ||
+      llvm::any_of(llvm::make_first_range(summands), isInLoop))
     return {};
-  Value sum = b.i32(step.wrap(32).getOffset());
-  for (auto [value, factor] : indices.getSummands(step.wrap(32)))
+  Value sum = b.i32(step.getOffset());
+  for (auto [value, factor] : summands)
     sum = b.add(b.mul(b.resize(get(value)[part], b.getI32Type(), true), factor),
                 sum);
   return b.widen(sum);
