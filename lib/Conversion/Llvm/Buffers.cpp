@@ -2,8 +2,10 @@
 
 #include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
@@ -39,10 +41,9 @@ namespace {
 
 class AccessLowering {
 public:
-  /// `isPrivate` says that no other thread can touch the buffer meanwhile.
   AccessLowering(Operation *op, Value pointer, Type element,
-                 const MemoryModel &model, bool isPrivate)
-      : b(op), pointer(pointer), element(element), isPrivate(isPrivate),
+                 const MemoryModel &model)
+      : b(op), pointer(pointer), element(element),
         isWideAligned(model.concurrentThreads),
         scope(
             cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() ==
@@ -94,33 +95,17 @@ public:
     Value at = getAddress(op.getIndices().front(), false);
     AtomicKind kind = op.getKind();
     ValueRange values = op.getValues();
-    Ordering ordering = isPrivate ? Ordering::not_atomic : Ordering::monotonic;
-    StringRef within = isPrivate ? "" : scope;
-    auto load = [&]() -> Value {
-      return LLVM::LoadOp::create(b, element, at, align(element), false, false,
-                                  false, false, ordering, within);
-    };
-    auto store = [&](Value value) {
-      LLVM::StoreOp::create(b, value, at, align(element), false, false, false,
-                            ordering, within);
-    };
+    Ordering ordering = Ordering::monotonic;
     if (kind == AtomicKind::Load)
-      return load();
+      return LLVM::LoadOp::create(b, element, at, align(element), false, false,
+                                  false, false, ordering, scope);
     if (kind == AtomicKind::Store) {
-      store(values.front());
+      LLVM::StoreOp::create(b, values.front(), at, align(element), false, false,
+                            false, ordering, scope);
       return {};
     }
-    if (isPrivate) {
-      Value old = load();
-      store(applyAtomic(b, kind, old, values));
-      return old;
-    }
     if (kind == AtomicKind::Cas)
-      return compareAndSwap(at, values[0], values[1]).first;
-    // LLVM's own float minimum leaves the order of zeros open.
-    if (isa<FloatType>(element) &&
-        (kind == AtomicKind::Min || kind == AtomicKind::Max))
-      return retry(at, load(), kind, values);
+      return compareAndSwap(at, values[0], values[1]);
     return LLVM::AtomicRMWOp::create(b, getOperation(kind), at, values.front(),
                                      ordering, scope, align(element));
   }
@@ -174,35 +159,19 @@ private:
     }
   }
 
-  /// The old value, and whether it was replaced.
-  std::pair<Value, Value> compareAndSwap(Value at, Value expected,
-                                         Value wanted) {
+  /// Returns the old value.
+  Value compareAndSwap(Value at, Value expected, Value wanted) {
     Type bits = b.getIntegerType(getBitWidth(element));
     Value before = b.bitcast(expected, bits);
     Value outcome = LLVM::AtomicCmpXchgOp::create(
         b, at, before, b.bitcast(wanted, bits), Ordering::monotonic,
         Ordering::monotonic, scope, align(element));
-    Value old = b.bitcast(LLVM::ExtractValueOp::create(b, outcome, 0), element);
-    return {old, LLVM::ExtractValueOp::create(b, outcome, 1)};
-  }
-
-  Value retry(Value at, Value guess, AtomicKind kind, ValueRange values) {
-    return b
-        .whileLoop(
-            guess,
-            [&](ValueRange seen) {
-              auto [old, swapped] = compareAndSwap(
-                  at, seen.front(), applyAtomic(b, kind, seen.front(), values));
-              return Values{b.bitNot(swapped), old};
-            },
-            [](ValueRange seen) { return Values(seen); })
-        .front();
+    return b.bitcast(LLVM::ExtractValueOp::create(b, outcome, 0), element);
   }
 
   Emitter b;
   Value pointer;
   Type element;
-  bool isPrivate;
   /// A GPU's vectors are aligned to their size, a CPU's only to an element.
   bool isWideAligned;
   StringRef scope;
@@ -210,13 +179,27 @@ private:
 
 } // namespace
 
+/// Leaves only the atomics that are one of LLVM's instructions.
+static Replacement expandAtomic(Emitter &b, AtomicOp op,
+                                const MemoryModel &model) {
+  Value buffer = op.getBuffer();
+  if (isPrivateAtomic(op) ||
+      (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads))
+    return Values(op->getNumResults(), expandPrivateAtomic(b, op));
+  // LLVM's own float minimum leaves the order of zeros open.
+  Type type = getElementTypeOrSelf(buffer);
+  if (!isa<FloatType>(type) ||
+      (op.getKind() != AtomicKind::Min && op.getKind() != AtomicKind::Max))
+    return std::nullopt;
+  auto guess = AtomicOp::create(b, type, AtomicKind::Load, buffer,
+                                op.getIndices(), ValueRange());
+  return Values{expandToCas(b, op, guess.getOld())};
+}
+
 static void lowerAccesses(Value buffer, Value pointer, Type element,
                           const MemoryModel &model) {
-  bool isPrivate =
-      buffer.getDefiningOp<LocalOp>() ||
-      (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads);
   for (Operation *op : llvm::to_vector(buffer.getUsers())) {
-    AccessLowering lowering(op, pointer, element, model, isPrivate);
+    AccessLowering lowering(op, pointer, element, model);
     if (op->hasAttr(kStreamingAttribute))
       lowering.lowerStreaming(cast<StoreOp>(op));
     else if (auto store = dyn_cast<StoreOp>(op))
@@ -253,6 +236,10 @@ static DictionaryAttr describePointer(FunctionOpInterface function,
 
 void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
                   ArrayPlacer placeArray) {
+  rewriteOps(function, [&](Emitter &b, Operation *op) {
+    auto atomic = dyn_cast<AtomicOp>(op);
+    return atomic ? expandAtomic(b, atomic, model) : Replacement();
+  });
   Block &entry = function.front();
   bool synchronizes = containsOp<OrderingOpInterface>(function);
   // Streaming stores are not ordered with the one that reports the launch done.
@@ -279,12 +266,7 @@ void lowerBuffers(FunctionOpInterface function, const MemoryModel &model,
       FunctionType::get(function.getContext(), entry.getArgumentTypes(), {}));
 
   Emitter b(function.getLoc(), function.getContext());
-  SmallVector<Operation *> arrays;
-  function->walk([&](Operation *op) {
-    if (isa<ArrayOpInterface>(op))
-      arrays.push_back(op);
-  });
-  for (Operation *array : arrays) {
+  for (Operation *array : collectOps<ArrayOpInterface>(function)) {
     b.setInsertionPointToStart(&entry);
     Value buffer = array->getResult(0);
     lowerAccesses(buffer,
