@@ -1,4 +1,4 @@
-// Expands atomics and shuffles.
+// Expands atomics, shuffles, promises and ids.
 
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/CoreForm.h"
@@ -99,6 +99,14 @@ Value combineWithLane(Emitter &b, Value own, Value distance, bool mayBeMissing,
   Value thread = b.linearThreadId();
   Value other = b.bitXor(b.bitAnd(thread, getLaneMask(b)), distance);
   return b.select(hasLane(b, other), both, own);
+}
+
+Value dropPromise(Emitter &b, Operation *op, bool extendsSign) {
+  if (auto wide = dyn_cast<WidenOp>(op))
+    return b.resize(wide.getValue(), wide.getType(), extendsSign);
+  if (auto undefined = dyn_cast<UndefOp>(op))
+    return b.constant(undefined.getType(), 0);
+  return isa<AssumeUniformOp>(op) ? op->getOperand(0) : Value();
 }
 
 void expandGlobalIds(KernelOp kernel) {

@@ -1,4 +1,4 @@
-// Builds the atomics and shuffles that a device lacks from those that it has.
+// Builds the ops that a device lacks from those that it has.
 
 #ifndef SAREK_DIALECT_EXPANSIONS_H
 #define SAREK_DIALECT_EXPANSIONS_H
@@ -39,6 +39,11 @@ Value hasWholeWarps(Emitter &b);
 
 /// Whether the thread's warp has `lane`, which is less than the warp size.
 Value hasLane(Emitter &b, Value lane);
+
+/// Lowers `widen`, `undef` and `assume_uniform`, which only tell the optimizer
+/// what it may assume, and returns null for any other op. A widened number is
+/// not negative, so a target may extend it with its sign or with zeros.
+Value dropPromise(Emitter &b, Operation *op, bool extendsSign = true);
 
 /// Computes each `global_id` from the ids of the block and of the thread.
 void expandGlobalIds(KernelOp kernel);

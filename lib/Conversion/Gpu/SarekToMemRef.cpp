@@ -3,7 +3,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
+#include "sarek/Dialect/Expansions.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOMEMREFPASS
@@ -96,12 +96,6 @@ static Value lowerValue(Emitter &b, Operation *op, gpu::GPUFuncOp function) {
   }
   if (auto atomic = dyn_cast<AtomicOp>(op))
     return lowerAtomic(b, atomic);
-  if (auto wide = dyn_cast<WidenOp>(op))
-    return b.resize(wide.getValue(), wide.getType(), /*isSigned=*/true);
-  if (auto undefined = dyn_cast<UndefOp>(op))
-    return b.constant(undefined.getType(), 0);
-  if (auto promise = dyn_cast<AssumeUniformOp>(op))
-    return promise.getValue();
   if (auto vote = dyn_cast<VoteOp>(op)) {
     bool isAny = vote.getKind() == VoteKind::Any;
     Value objects = isAny ? vote.getCondition() : b.bitNot(vote.getCondition());
@@ -115,7 +109,7 @@ static Value lowerValue(Emitter &b, Operation *op, gpu::GPUFuncOp function) {
     Value bit = b.resize(ballot.getCondition(), b.getI64Type(), false);
     return orOverWarp(b, arith::ShLIOp::create(b, bit, lane));
   }
-  return {};
+  return dropPromise(b, op);
 }
 
 static LogicalResult lower(Operation *op, gpu::GPUFuncOp function) {

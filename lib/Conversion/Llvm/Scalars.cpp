@@ -13,18 +13,13 @@
 #include "mlir/Transforms/DialectConversion.h"
 #include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/NumberTypes.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 
 static Value lowerScalar(Emitter &b, Operation *op) {
-  if (auto wide = dyn_cast<WidenOp>(op))
-    return arith::ExtSIOp::create(b, wide.getType(), wide.getValue());
-  if (auto undefined = dyn_cast<UndefOp>(op))
-    return b.constant(undefined.getType(), 0);
-  if (auto promise = dyn_cast<AssumeUniformOp>(op))
-    return promise.getValue();
   // Unlike `minnum`, these order the zeros and ignore every NaN.
   if (isa<arith::MinNumFOp, arith::MaxNumFOp>(op))
     return LLVM::CallIntrinsicOp::create(
@@ -33,7 +28,7 @@ static Value lowerScalar(Emitter &b, Operation *op) {
                                                          : "llvm.maximumnum"),
                op->getOperands())
         .getResult(0);
-  return {};
+  return dropPromise(b, op);
 }
 
 Type toStoredType(Type type) {

@@ -166,8 +166,6 @@ private:
       op->removeAttr(kStreamingAttribute);
       if (auto id = dyn_cast<ThreadIdOp>(op))
         replaceOp(op, ids[static_cast<size_t>(id.getAxis())]);
-      else if (auto promise = dyn_cast<AssumeUniformOp>(op))
-        replaceOp(op, promise.getValue());
     });
   }
 

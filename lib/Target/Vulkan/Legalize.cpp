@@ -121,13 +121,7 @@ static Value expandInteger(Emitter &b, Operation *op) {
     Value quotient = arith::DivSIOp::create(b, rest.getLhs(), rest.getRhs());
     return b.sub(rest.getLhs(), b.mul(quotient, rest.getRhs()));
   }
-  if (auto wide = dyn_cast<WidenOp>(op))
-    return b.resize(wide.getValue(), wide.getType(), /*isSigned=*/false);
-  if (auto undefined = dyn_cast<UndefOp>(op))
-    return b.constant(undefined.getType(), 0);
-  if (auto promise = dyn_cast<AssumeUniformOp>(op))
-    return promise.getValue();
-  return {};
+  return dropPromise(b, op, /*extendsSign=*/false);
 }
 
 static bool readsSigned(Operation *op) {
