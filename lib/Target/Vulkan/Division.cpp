@@ -66,7 +66,7 @@ static Value divideSigned(Emitter &b, Value x, Value y) {
   return negateIf(b.bitXor(signOfX, signOfY), quotient);
 }
 
-Values expandWideDivision(Emitter &b, Operation *op) {
+Value expandWideDivision(Emitter &b, Operation *op) {
   bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
   if ((!isSigned && !isa<arith::DivUIOp, arith::RemUIOp>(op)) ||
       !op->getResult(0).getType().isInteger(64))
@@ -74,8 +74,8 @@ Values expandWideDivision(Emitter &b, Operation *op) {
   Value x = op->getOperand(0), y = op->getOperand(1);
   Value quotient = isSigned ? divideSigned(b, x, y) : divideUnsigned(b, x, y);
   if (isa<arith::DivSIOp, arith::DivUIOp>(op))
-    return {quotient};
-  return {b.sub(x, b.mul(quotient, y))};
+    return quotient;
+  return b.sub(x, b.mul(quotient, y));
 }
 
 } // namespace sarek

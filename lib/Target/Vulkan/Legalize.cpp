@@ -9,7 +9,10 @@
 
 namespace sarek {
 
-static Value expandAtomic(Emitter &b, AtomicOp op, const VulkanArch &arch) {
+static Value expandAtomic(Emitter &b, Operation *any, const VulkanArch &arch) {
+  auto op = dyn_cast<AtomicOp>(any);
+  if (!op)
+    return {};
   Value buffer = op.getBuffer(), index = op.getIndices().front();
   AtomicKind kind = op.getKind();
   if (isPrivateAtomic(op))
@@ -65,16 +68,16 @@ static Value multiplyHigh(Emitter &b, Value x, Value y, bool isSigned) {
   return high;
 }
 
-static Values expandExtended(Emitter &b, Operation *op) {
+static Replacement expandExtended(Emitter &b, Operation *op) {
   if (!isa<arith::AddUIExtendedOp, arith::MulSIExtendedOp,
            arith::MulUIExtendedOp>(op))
-    return {};
+    return std::nullopt;
   Value x = op->getOperand(0), y = op->getOperand(1);
   if (!isa<arith::AddUIExtendedOp>(op))
-    return {b.mul(x, y),
-            multiplyHigh(b, x, y, isa<arith::MulSIExtendedOp>(op))};
+    return Values{b.mul(x, y),
+                  multiplyHigh(b, x, y, isa<arith::MulSIExtendedOp>(op))};
   Value sum = b.add(x, y);
-  return {sum, b.compare(Predicate::ult, sum, x)};
+  return Values{sum, b.compare(Predicate::ult, sum, x)};
 }
 
 /// Builds `op` once more, with `type` in place of `original`.
@@ -158,27 +161,19 @@ LogicalResult legalizeForVulkan(Operation *function, const VulkanArch &arch) {
   for (scf::ForOp loop : collectOps<scf::ForOp>(function))
     if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(1))
       convertToWhile(loop);
-  // Each step may build ops that only later ones expand.
-  const std::function<Values(Emitter &, Operation *)> steps[] = {
-      [&](Emitter &b, Operation *op) -> Values {
-        auto atomic = dyn_cast<AtomicOp>(op);
-        return {atomic ? expandAtomic(b, atomic, arch)
-                       : expandApproximation(b, op)};
-      },
-      [&](Emitter &b, Operation *op) {
-        return Values{expandFloat(b, op, arch)};
-      },
-      [&](Emitter &b, Operation *op) { return Values{expandFma(b, op, arch)}; },
-      expandWideDivision,
-      expandExtended,
-      [](Emitter &b, Operation *op) { return Values{expandInteger(b, op)}; },
-      [](Emitter &b, Operation *op) { return Values{expandBoolean(b, op)}; }};
-  return success(llvm::all_of(steps, [&](const auto &expand) {
+  auto expand = [&](auto step, const auto &...options) {
     return succeeded(expandOps(function, [&](Emitter &b, Operation *op) {
-      Values results = expand(b, op);
-      return results.empty() || !results.front() ? Replacement() : results;
+      Value result = step(b, op, options...);
+      // An atomic store has no result to take the old value.
+      return result ? Values(op->getNumResults(), result) : Replacement();
     }));
-  }));
+  };
+  // Each step may build ops that only later ones expand.
+  return success(expand(expandAtomic, arch) && expand(expandApproximation) &&
+                 expand(expandFloat, arch) && expand(expandFma, arch) &&
+                 expand(expandWideDivision) &&
+                 succeeded(expandOps(function, expandExtended)) &&
+                 expand(expandInteger) && expand(expandBoolean));
 }
 
 } // namespace sarek

@@ -21,8 +21,7 @@ Value expandApproximation(Emitter &b, Operation *op);
 /// Builds no op that it would expand.
 Value expandFloat(Emitter &b, Operation *op, const VulkanArch &arch);
 Value expandFma(Emitter &b, Operation *op, const VulkanArch &arch);
-
-Values expandWideDivision(Emitter &b, Operation *op);
+Value expandWideDivision(Emitter &b, Operation *op);
 
 /// A driver would fold them, more exactly than its instruction computes.
 void hideConstantsFromApproximations(Operation *function);
