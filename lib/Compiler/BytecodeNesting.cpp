@@ -33,11 +33,9 @@ public:
   }
 
 private:
-  uint8_t takeByte() { return rest.empty() ? 0 : take(); }
-
-  uint8_t take() {
-    uint8_t byte = rest.front();
-    rest = rest.drop_front();
+  uint8_t takeByte() {
+    uint8_t byte = rest.empty() ? 0 : rest.front();
+    rest = rest.substr(1);
     return byte;
   }
 
@@ -68,7 +66,7 @@ private:
     if (id & kIsAligned) {
       uint64_t mask = takeNumber() - 1;
       while (!rest.empty() && (rest.data() - start & mask) != 0)
-        take();
+        takeByte();
     }
     return {id & ~kIsAligned, size};
   }

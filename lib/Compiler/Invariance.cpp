@@ -4,6 +4,7 @@
 #include "HostArithmetic.h"
 #include "Signatures.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "sarek/Analysis/IntegerOps.h"
 
 namespace sarek {
 
@@ -62,18 +63,16 @@ std::optional<abi::Slot> Invariance::getInput(Value value) {
 }
 
 Values Invariance::getSources(Value value) {
-  auto result = dyn_cast<OpResult>(value);
-  if (!result)
+  Operation *op = value.getDefiningOp();
+  if (!op)
     return {};
-  Operation *op = result.getOwner();
-  if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    Value first = branch.thenYield().getOperand(result.getResultNumber());
-    Value second = branch.elseYield().getOperand(result.getResultNumber());
+  if (isa<scf::IfOp>(op)) {
+    auto [condition, first, second] = *matchChoice(value);
     if (first.getDefiningOp<UndefOp>())
       return {second};
     if (second.getDefiningOp<UndefOp>())
       return {first};
-    return {branch.getCondition(), first, second};
+    return {condition, first, second};
   }
   Values sources(op->getOperands());
   visitUsedValuesDefinedAbove(

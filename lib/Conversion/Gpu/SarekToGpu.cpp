@@ -2,7 +2,6 @@
 
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Expansions.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -16,26 +15,14 @@ static Value getId(Emitter &b, Axis axis) {
                   b.getI32Type(), /*isSigned=*/true);
 }
 
-static gpu::ShuffleMode toGpu(ShuffleMode mode) {
-  switch (mode) {
-  case ShuffleMode::Index:
-    return gpu::ShuffleMode::IDX;
-  case ShuffleMode::Up:
-    return gpu::ShuffleMode::UP;
-  case ShuffleMode::Down:
-    return gpu::ShuffleMode::DOWN;
-  case ShuffleMode::Xor:
-    return gpu::ShuffleMode::XOR;
-  }
-  llvm_unreachable("unknown shuffle mode");
-}
-
 /// Devices shuffle 32 bits at a time.
 static Value lowerShuffle(Emitter &b, ShuffleOp op, int32_t warpSize) {
   Value lane = b.bitAnd(op.getLane(), b.i32(warpSize - 1));
+  // Both dialects give the modes the same names.
+  gpu::ShuffleMode mode =
+      *gpu::symbolizeShuffleMode(stringifyEnum(op.getMode()));
   return shuffleByWords(b, op.getValue(), [&](Value word) {
-    auto moved = gpu::ShuffleOp::create(b, word, lane, b.i32(warpSize),
-                                        toGpu(op.getMode()));
+    auto moved = gpu::ShuffleOp::create(b, word, lane, b.i32(warpSize), mode);
     Value result = moved.getShuffleResult();
     if (op.getMode() == ShuffleMode::Up || op.getMode() == ShuffleMode::Down)
       result = b.select(moved.getValid(), result, word);

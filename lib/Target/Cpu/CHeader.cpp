@@ -314,10 +314,8 @@ std::string writeCHeader(ArrayRef<abi::Signature> signatures) {
       "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }
 
-void addHeaderSymbols(std::string &object,
-                      ArrayRef<abi::Signature> signatures) {
+void addHeaderSymbols(std::string &file, ArrayRef<abi::Signature> signatures) {
   using namespace llvm::ELF;
-  std::string &file = object;
   auto read = [](const std::string &bytes, size_t offset, auto &item) {
     std::memcpy(&item, bytes.data() + offset, sizeof item);
   };

@@ -14,7 +14,7 @@ std::string writeCHeader(ArrayRef<abi::Signature> signatures);
 /// Gives each kernel of a native object the second name by which its header
 /// calls it. That holds a hash of the signature, so that a header and an object
 /// that were made with different options do not link.
-void addHeaderSymbols(std::string &object, ArrayRef<abi::Signature> signatures);
+void addHeaderSymbols(std::string &file, ArrayRef<abi::Signature> signatures);
 
 } // namespace sarek
 

@@ -6,8 +6,8 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/Uniformity.h"
-#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
+#include "sarek/Dialect/OpQueries.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
@@ -239,9 +239,7 @@ private:
       return true;
     Operation *op = value.getDefiningOp();
     if (carried.contains(value) || --budget < 0 || op->getNumRegions() != 0 ||
-        !isMemoryEffectFree(op) ||
-        isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-            arith::DivFOp, math::SqrtOp>(op))
+        !isMemoryEffectFree(op) || getCostClass(op) > CostClass::Simple)
       return false;
     return llvm::all_of(op->getOperands(), [&](Value operand) {
       return isCheapToRecompute(operand, budget);

@@ -33,7 +33,7 @@ bool Vectorizer::canSpeculate(Region &region) const {
                             (op->getNumRegions() == 0 &&
                              isMemoryEffectFree(op) && !mayTrap(op));
                 if (isa<LoadOp, StoreOp>(op)) {
-                  Value index = op->getOperand(isa<StoreOp>(op) ? 2 : 1);
+                  Value index = getIndexOperand(op).get();
                   safe = uniformity.get(index).stride == getAccessUnit(op) &&
                          (isa<StoreOp>(op) || isVector(op->getResult(0)));
                 }

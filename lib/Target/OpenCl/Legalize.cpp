@@ -19,18 +19,14 @@ static constexpr int64_t kMaxCpuBlockBytes = 4 << 20;
 /// Drivers build on Clang, which allows 256 braces inside each other.
 static constexpr int kMaxNesting = 250;
 
-static Type getElement(AtomicOp op) {
-  return getElementTypeOrSelf(op.getBuffer());
-}
-
-static std::optional<Values> expandAtomic(Emitter &b, AtomicOp op) {
+static Replacement expandAtomic(Emitter &b, AtomicOp op) {
   if (isPrivateAtomic(op))
     return Values(op->getNumResults(), expandPrivateAtomic(b, op));
   using enum AtomicKind;
   // Guessing zero costs no more than an atomic load, and is sometimes right.
-  if (isa<FloatType>(getElement(op)) &&
+  if (isa<FloatType>(getAccessedType(op)) &&
       llvm::is_contained({Add, Sub, Min, Max}, op.getKind()))
-    return Values{expandToCas(b, op, b.constant(getElement(op), 0))};
+    return Values{expandToCas(b, op, b.constant(getAccessedType(op), 0))};
   return std::nullopt;
 }
 
@@ -41,7 +37,9 @@ static Value expandShuffle(Emitter &b, ShuffleOp op) {
   });
 }
 
-static std::optional<Values> expandWarpOp(Emitter &b, Operation *op) {
+static Replacement legalizeOp(Emitter &b, Operation *op) {
+  if (auto atomic = dyn_cast<AtomicOp>(op))
+    return expandAtomic(b, atomic);
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
     return Values{expandShuffle(b, shuffle)};
   auto vote = dyn_cast<VoteOp>(op);
@@ -55,8 +53,7 @@ static std::optional<Values> expandWarpOp(Emitter &b, Operation *op) {
 }
 
 static LogicalResult refuseWideAtomic(Operation *op) {
-  if (auto atomic = dyn_cast<AtomicOp>(op);
-      atomic && getBitWidth(getElement(atomic)) == 64)
+  if (isa<AtomicOp>(op) && getBitWidth(getAccessedType(op)) == 64)
     return refuse(op->getLoc(), Refusal::Unsupported)
            << "a 64-bit atomic needs the feature 'int64_atomics' "
               "(cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics), "
@@ -85,11 +82,7 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
     return refuse(kernel.getLoc(), Refusal::Unsupported)
            << "the target cannot do warp ops; run --sarek-emulate-warps first";
   simplifyWideValues(kernel);
-  rewriteOps(kernel, [](Emitter &b, Operation *op) -> Replacement {
-    if (auto atomic = dyn_cast<AtomicOp>(op))
-      return expandAtomic(b, atomic);
-    return synchronizesWarp(op) ? expandWarpOp(b, op) : Replacement();
-  });
+  rewriteOps(kernel, legalizeOp);
   // A driver may end a subgroup with each row of a block, whereas a warp goes
   // on into the next.
   if (usesSubgroups(kernel, arch))

@@ -136,15 +136,14 @@ DenseSet<Value> findValuesToKeepPerThread(KernelOp kernel) {
     if (op->getNumRegions() == 0 || uniformity.getChoice(op).isUniform())
       return;
     // Whatever a loop computes may be rewritten in terms of its trips.
-    auto branch = dyn_cast<scf::IfOp>(op);
-    for (OpResult result : op->getResults())
-      if (unsigned i = result.getResultNumber();
-          !branch || (isUniform(branch.thenYield().getOperand(i)) &&
-                      isUniform(branch.elseYield().getOperand(i))))
+    for (Value result : op->getResults())
+      if (std::optional<Choice> choice = matchChoice(result);
+          !choice ||
+          (isUniform(choice->whenTrue) && isUniform(choice->whenFalse)))
         kept.insert(result);
     op->walk([&](StoreOp store) {
       if (store.getBuffer().getDefiningOp<LocalOp>() &&
-          (!branch || isUniform(store.getValue())))
+          (!isa<scf::IfOp>(op) || isUniform(store.getValue())))
         kept.insert(store.getBuffer());
     });
   });

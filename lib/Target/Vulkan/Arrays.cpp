@@ -3,7 +3,6 @@
 #include "Memory.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
-#include "sarek/Dialect/WideAccess.h"
 
 namespace sarek {
 
@@ -27,10 +26,9 @@ static void checkStack(SpirVBuilder &b, int64_t bytes) {
 
 /// The bytes in a cell: those of every access, or else a word's.
 static int64_t getCellBytes(Value array) {
-  int64_t element = getByteSize(getElementTypeOrSelf(array));
   llvm::SmallDenseSet<int64_t> sizes;
   for (Operation *access : array.getUsers())
-    sizes.insert(getAccessUnit(access) * element);
+    sizes.insert(getAccessUnit(access) * getElementBytes(array));
   return sizes.size() == 1 ? *sizes.begin() : 4;
 }
 
@@ -49,9 +47,7 @@ static int64_t getGroupLanes(Value array) {
 void fitWideAccesses(gpu::GPUFuncOp kernel) {
   simplifyWideValues(kernel);
   SmallVector<Operation *> misfits;
-  kernel.walk([&](Operation *op) {
-    if (!isa<ArrayOpInterface>(op))
-      return;
+  kernel.walk([&](ArrayOpInterface op) {
     Value array = op->getResult(0);
     int64_t lanes = getGroupLanes(array), cellBytes = getCellBytes(array);
     for (Operation *access : array.getUsers())
@@ -83,8 +79,7 @@ Value MemoryConverter::declareArray(Operation *array) {
   Value buffer = array->getResult(0);
   auto memref = cast<MemRefType>(buffer.getType());
   int64_t cellBytes = getCellBytes(buffer);
-  int64_t bytes =
-      memref.getNumElements() * getByteSize(memref.getElementType());
+  int64_t bytes = memref.getNumElements() * getElementBytes(buffer);
   int64_t count = std::max<int64_t>(llvm::divideCeil(bytes, cellBytes), 1);
   IntegerType cell = b.getIntegerType(8 * cellBytes);
   Type type = spirv::ArrayType::get(cell, count);
@@ -126,7 +121,7 @@ MemoryConverter::Place MemoryConverter::locate(Value buffer, Value index,
   Type group = cast<spirv::ArrayType>(cells).getElementType();
   Place place{array, getElementTypeOrSelf(group), countLanes(group), at};
   int64_t size = getByteSize(place.cell);
-  if (size == getByteSize(getElementTypeOrSelf(buffer)))
+  if (size == getElementBytes(buffer))
     return place;
   place.index = b.op("ShiftRightLogical", {at, b.i32(llvm::Log2_64(size))});
   if (getByteSize(getElementTypeOrSelf(type)) < size)

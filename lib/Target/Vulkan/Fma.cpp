@@ -10,15 +10,8 @@
 namespace sarek {
 using namespace formula;
 
-/// Unlike `exactSum`, takes its operands in any order.
-static DoubleWord twoSum(Real a, Real b) {
-  Real sum = a + b, ofB = sum - a;
-  Real lostOfA = a - (sum - ofB);
-  return {sum, lostOfA + (b - ofB)};
-}
-
 static Real addToOdd(Real a, Real b) {
-  auto [sum, error] = twoSum(a, b);
+  auto [sum, error] = exactSumInAnyOrder(a, b);
   Int bits = toBits(sum);
   Int truncated =
       bits + shiftRightSigned(bits ^ toBits(error), a.getWidth() - 1);
@@ -69,7 +62,7 @@ static Real fmaInPlace(Real a, Real b, Real c) {
   Real addend =
       z.significand * powerOfTwo(clamp(gap, farBelow, farAbove) + format.bias);
   DoubleWord product = twoProduct(x.significand, y.significand);
-  DoubleWord sum = twoSum(product.high, addend);
+  DoubleWord sum = exactSumInAnyOrder(product.high, addend);
   Real rounded = sum.high + addToOdd(sum.low, product.low);
   Split total = normalize(rounded, /*denormals=*/false);
   Real result =

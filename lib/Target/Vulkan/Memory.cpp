@@ -3,7 +3,6 @@
 #include "Memory.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
-#include "sarek/Dialect/WideAccess.h"
 
 namespace sarek {
 using spirv::Capability;
@@ -102,7 +101,7 @@ Value MemoryConverter::getPointer(BlockArgument buffer, Value index,
     b.require(Capability::StorageBuffer16BitAccess, VulkanFeature::Storage16,
               "16-bit values in buffers");
   Value offset = b.values.lookup(index);
-  if (int64_t size = getByteSize(getElementTypeOrSelf(buffer)); size > 1)
+  if (int64_t size = getElementBytes(buffer); size > 1)
     offset = b.op("IMul", {offset, b.i64(size)});
   Value address = b.op("IAdd", {b.values.lookup(buffer), offset});
   Value block =
@@ -119,7 +118,7 @@ int64_t MemoryConverter::getAlignment(BlockArgument buffer, Value index,
   if (!base)
     return own;
   int64_t ofOffset =
-      getByteSize(getElementTypeOrSelf(buffer))
+      getElementBytes(buffer)
       << std::min(indices.getLowWord(index).countLowZeros(), 16U);
   return std::max(own, std::min(base.getInt(), ofOffset));
 }

@@ -4,7 +4,7 @@
 #define SAREK_LIB_TARGET_VULKAN_MEMORY_H
 
 #include "SpirVBuilder.h"
-#include "sarek/Analysis/IndexAnalysis.h"
+#include "sarek/Analysis/Buffers.h"
 
 namespace sarek {
 

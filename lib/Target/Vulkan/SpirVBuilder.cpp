@@ -188,8 +188,8 @@ Value SpirVBuilder::variable(Type type, Attribute initializer) {
               getAttr<spirv::StorageClassAttr>(StorageClass::Function)}});
 }
 
-Value SpirVBuilder::declareGlobal(StringRef name, Type type,
-                                  StorageClass storage, StringRef builtIn) {
+Value SpirVBuilder::global(StringRef name, Type type, StorageClass storage,
+                           StringRef builtIn) {
   InsertionGuard guard(*this);
   Type pointer = spirv::PointerType::get(type, storage);
   // `_x` is followed by hex digits in the symbol of any kernel.
@@ -206,15 +206,11 @@ Value SpirVBuilder::declareGlobal(StringRef name, Type type,
   return op("mlir.addressof", pointer, {}, {{"variable", interface.back()}});
 }
 
-Value SpirVBuilder::global(StringRef name, Type type, StorageClass storage) {
-  return declareGlobal(name, type, storage, "");
-}
-
 Value SpirVBuilder::loadBuiltIn(spirv::BuiltIn builtIn, Type type) {
   Value &pointer = builtIns[builtIn];
   StringRef name = stringifyBuiltIn(builtIn);
   if (!pointer)
-    pointer = declareGlobal(name, type, StorageClass::Input, name);
+    pointer = global(name, type, StorageClass::Input, name);
   return load(pointer);
 }
 

@@ -42,7 +42,8 @@ public:
   /// A variable of the thread, optionally with a constant first value.
   Value variable(Type type, Attribute initializer = {});
   /// A variable of the module, as seen from the current kernel.
-  Value global(StringRef name, Type type, spirv::StorageClass storage);
+  Value global(StringRef name, Type type, spirv::StorageClass storage,
+               StringRef builtIn = {});
   Value loadBuiltIn(spirv::BuiltIn builtIn, Type type);
   Value member(Value pointer, Type type, ValueRange path);
   /// An alignment is needed for, and only for, a device address.
@@ -77,8 +78,6 @@ private:
   Operation *createOp(StringRef name, TypeRange types, ValueRange operands,
                       ArrayRef<NamedAttribute> attributes = {},
                       BlockRange successors = {}, bool hasRegion = false);
-  Value declareGlobal(StringRef name, Type type, spirv::StorageClass storage,
-                      StringRef builtIn);
   void requireType(Type type);
   void addExecutionMode(spirv::ExecutionMode mode, ArrayRef<int32_t> operands);
   void addFloatControls();
