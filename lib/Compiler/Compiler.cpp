@@ -177,8 +177,7 @@ FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
     if (!signature.facts.empty())
       signature.facts.resize(signature.slots.size());
     signature.prologue = std::move(prologue);
-    if (!target.device.hasOtherLauncher)
-      dropHoistedSlots(kernel, signature);
+    dropUnusedSlots(kernel, target.device, signature);
     if (source.remarks)
       explainF64(kernel);
   }

@@ -1,6 +1,7 @@
 // Finds where f64 enters a kernel, for remarks and refusals.
 
 #include "F64.h"
+#include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Locations.h"
 #include "sarek/Dialect/Refusal.h"
@@ -41,10 +42,7 @@ Uses::Uses(KernelOp kernel) {
         !(hasF64(op->getOperandTypes()) || hasF64(op->getResultTypes())))
       return;
     ops.push_back(op);
-    if (!access && llvm::any_of(op->getOperands(), [](Value operand) {
-          return isa<MemRefType>(operand.getType()) &&
-                 isa<BlockArgument>(operand);
-        }))
+    if (!access && isa_and_present<BlockArgument>(getBuffer(op)))
       access = op;
   });
 }

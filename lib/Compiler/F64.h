@@ -25,10 +25,6 @@ std::unique_ptr<Pass>
 createHoistF64Pass(const DeviceOptions &device,
                    SmallVectorImpl<abi::Prologue> &prologues);
 
-/// After those passes, removes the f64 and computed arguments that nothing
-/// uses.
-void dropHoistedSlots(KernelOp kernel, abi::Signature &signature);
-
 /// Where f64 values that do not vary are only chosen among, carried or kept in
 /// a local array, and then truncated, truncates them first. Returns whether it
 /// changed anything.

@@ -4,7 +4,6 @@
 #include "Prologue.h"
 #include "mlir/Pass/Pass.h"
 #include "sarek/Dialect/CoreForm.h"
-#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Locations.h"
 
@@ -215,23 +214,6 @@ std::unique_ptr<Pass>
 createHoistF64Pass(const DeviceOptions &device,
                    SmallVectorImpl<abi::Prologue> &prologues) {
   return std::make_unique<HoistF64Pass>(device, prologues);
-}
-
-void dropHoistedSlots(KernelOp kernel, abi::Signature &signature) {
-  llvm::BitVector dropped(kernel.getNumArguments());
-  for (unsigned i : llvm::reverse(llvm::seq(kernel.getNumArguments()))) {
-    Value argument = kernel.getArgument(i);
-    bool isComputed = signature.slots[i].kind == abi::SlotKind::Computed;
-    if (!(isComputed || isF64(argument)) || !argument.use_empty() ||
-        kernel.getArgAttr(i, kAssumedAttribute))
-      continue;
-    dropped.set(i);
-    signature.slots.erase(signature.slots.begin() + i);
-    if (!signature.facts.empty())
-      signature.facts.erase(signature.facts.begin() + i);
-  }
-  // Only a type that cannot lose arguments makes this fail.
-  (void)kernel.eraseArguments(dropped);
 }
 
 } // namespace sarek

@@ -75,4 +75,24 @@ void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {
       signature.sites.push_back(toSite(site));
 }
 
+void dropUnusedSlots(KernelOp kernel, const DeviceOptions &device,
+                     abi::Signature &signature) {
+  llvm::BitVector dropped(kernel.getNumArguments());
+  for (unsigned i : llvm::reverse(llvm::seq(kernel.getNumArguments()))) {
+    Value argument = kernel.getArgument(i);
+    bool isHoisted = !device.hasOtherLauncher &&
+                     (argument.getType().isF64() ||
+                      signature.slots[i].kind == abi::SlotKind::Computed);
+    if (!(isHoisted || device.dropsUnusedSlots) || !argument.use_empty() ||
+        kernel.getArgAttr(i, kAssumedAttribute))
+      continue;
+    dropped.set(i);
+    signature.slots.erase(signature.slots.begin() + i);
+    if (!signature.facts.empty())
+      signature.facts.erase(signature.facts.begin() + i);
+  }
+  // Only a type that cannot lose arguments makes this fail.
+  (void)kernel.eraseArguments(dropped);
+}
+
 } // namespace sarek

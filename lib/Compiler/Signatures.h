@@ -19,6 +19,11 @@ abi::Slot describeSlot(BlockArgument argument);
 /// Adds what a kernel in core form tells: slots, accesses, block and sites.
 void describeCoreKernel(KernelOp kernel, abi::Signature &signature);
 
+/// Removes the unused arguments that hoisting f64 leaves, or all unused ones if
+/// `device` asks for that. One stays if the runtime checks a fact about it.
+void dropUnusedSlots(KernelOp kernel, const DeviceOptions &device,
+                     abi::Signature &signature);
+
 } // namespace sarek
 
 #endif // SAREK_LIB_COMPILER_SIGNATURES_H

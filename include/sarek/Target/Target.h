@@ -41,6 +41,8 @@ struct DeviceOptions {
   bool hasOtherLauncher = false;
   /// Whether warp ops go through shared memory, for lack of wide subgroups.
   bool emulatesWarps = false;
+  /// Whether an argument that the code does not need gets no slot.
+  bool dropsUnusedSlots = false;
 };
 
 /// Makes code of one format for one architecture. The compiler runs the shared

@@ -5,7 +5,6 @@
 #include "VulkanArch.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "sarek/Conversion/Passes.h"
-#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Refusal.h"
 #include "sarek/Target/Target.h"
 
@@ -20,28 +19,13 @@ static DeviceOptions getDeviceOptions(const VulkanArch &arch) {
           .coarsens = true,
           .isGpu = true,
           .approximations = arch.has(VulkanFeature::Approx),
-          .emulatesWarps = !arch.hasWarps()};
+          .emulatesWarps = !arch.hasWarps(),
+          .dropsUnusedSlots = true};
 }
 
 static void addSpirVPasses(OpPassManager &passes, const std::string &arch) {
   passes.addPass(createConvertSarekToGpuPass());
   passes.addPass(createConvertSarekToSpirVPass({arch}));
-}
-
-/// The conversion gives no place to an argument that is neither used nor
-/// assumed.
-static void dropUnusedSlots(KernelOp kernel, abi::Signature &signature) {
-  std::vector<abi::Slot> used;
-  std::vector<abi::SlotFact> facts;
-  for (auto [i, argument] : llvm::enumerate(kernel.getArguments())) {
-    if (argument.use_empty() && !kernel.getArgAttr(i, kAssumedAttribute))
-      continue;
-    used.push_back(signature.slots[i]);
-    if (!signature.facts.empty())
-      facts.push_back(signature.facts[i]);
-  }
-  signature.slots = std::move(used);
-  signature.facts = std::move(facts);
 }
 
 namespace {
@@ -68,9 +52,6 @@ struct VulkanTarget : Target {
       return refuse(module.getLoc(), Refusal::Argument)
              << "a GLSL or MSL file holds one kernel, but there are "
              << signatures.size() << "; choose one with --kernel=NAME";
-    for (auto [kernel, signature] :
-         llvm::zip(module.getOps<KernelOp>(), signatures))
-      dropUnusedSlots(kernel, signature);
     if (hasOpenBlock(signatures))
       module->setAttr(kOpenBlockAttribute, UnitAttr::get(module.getContext()));
     return success();
