@@ -50,14 +50,12 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
   OpPassManager &kernel = passes.nest<KernelOp>();
   if (device.coarsens) {
     kernel.addPass(createCoarsenPass({device.sharedLimit}));
-    kernel.addPass(createCSEPass());
     kernel.addPass(createFoldRangesPass({/*unrollAll=*/true}));
   }
   kernel.addPass(createNormalizeLoopsPass({device.isGpu}));
   if (device.coarsens) {
     addCleanUp(kernel);
     kernel.addPass(createForwardAccessesPass());
-    kernel.addPass(createCSEPass());
     kernel.addPass(createPromoteToRegistersPass());
   }
   if (device.emulatesWarps)

@@ -1,2 +1,2 @@
 sarek_add_library(SarekOptimize
-  LINK SarekAnalysis MLIRVectorDialect)
+  LINK SarekAnalysis MLIRTransforms MLIRVectorDialect)

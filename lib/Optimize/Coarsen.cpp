@@ -144,6 +144,7 @@ struct CoarsenPass : impl::CoarsenPassBase<CoarsenPass> {
     ++coarsenedKernels;
     kernel->setAttrs(copy.get()->getAttrDictionary());
     kernel.getRegion().takeBody(copy->getRegion());
+    mergeEqualOps(kernel);
     explain(kernel) << "each thread does the work of " << plan->getCopies()
                     << ", by the plan '" << plan->str() << "'";
   }

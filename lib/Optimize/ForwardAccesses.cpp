@@ -65,6 +65,8 @@ public:
     stores += droppedStores;
     for (Operation *op : dead)
       op->erase();
+    if (!dead.empty())
+      mergeEqualOps(kernel);
     if (droppedStores != 0)
       explain(kernel) << droppedStores
                       << " stores change nothing, and are dropped";

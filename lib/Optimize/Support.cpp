@@ -1,6 +1,8 @@
 // Small helpers that several optimizations use.
 
 #include "Support.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace sarek {
 
@@ -17,6 +19,12 @@ bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
 bool containsLoop(Region &region) {
   return llvm::any_of(region.getOps(),
                       [](Operation &op) { return containsOp(&op, isLoop); });
+}
+
+void mergeEqualOps(KernelOp kernel) {
+  IRRewriter rewriter(kernel);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, kernel);
 }
 
 } // namespace sarek

@@ -18,6 +18,10 @@ constexpr int64_t kWideBytes = 16;
 bool isLoop(Operation *op);
 bool containsLoop(Region &region);
 
+/// Runs upstream's CSE. The passes that leave equal ops call it, so that a
+/// kernel that they have not changed does not pay for it.
+void mergeEqualOps(KernelOp kernel);
+
 /// Whether a row of threads fills whole, aligned cache lines of an argument
 /// that the kernel never reads.
 bool fillsLines(StoreOp store, IndexAnalysis &indices);
