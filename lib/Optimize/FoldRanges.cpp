@@ -117,13 +117,7 @@ private:
       return std::nullopt;
     ++guards;
     Region &side = *condition ? branch.getThenRegion() : branch.getElseRegion();
-    if (side.empty())
-      return Values();
-    Block &body = side.front();
-    b.getBlock()->getOperations().splice(b.getInsertionPoint(),
-                                         body.getOperations(), body.begin(),
-                                         --body.end());
-    return Values(body.back().getOperands());
+    return side.empty() ? Values() : inlineBlock(b, side.front());
   }
 
   Values cloneTrip(scf::ForOp loop, Value trip, ValueRange carried) {
