@@ -63,7 +63,8 @@ public:
   llvm::ConstantRange getDifference(Value a, Value b);
 
   /// If `counter` is an argument of a loop's region to which each trip adds the
-  /// same amount, that amount.
+  /// same amount, that amount. Its atoms are defined before the loop, except
+  /// for sizes of the launch, which the loop may ask for anew.
   std::optional<Polynomial> getStep(Value counter);
 
   /// Takes apart a quotient or remainder, with the divisor that the launch

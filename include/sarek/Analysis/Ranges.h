@@ -19,8 +19,7 @@ struct LaunchSizes {
 ///
 ///   thread_id x              0 to 255
 ///   global_id x % 8          0 to 7
-///   global_id x < n          true, if the grid is 4 and n is assumed to be
-///   1024
+///   global_id x < n          true, in a grid of 4 where n is 1024
 ///
 /// Ranges are found on demand, so a pass may ask about the ops that it makes.
 /// It must erase none while it asks.
