@@ -85,17 +85,43 @@ static OpOperand *findMisreadOperand(scf::ForOp loop) {
   return nullptr;
 }
 
+static bool isInKernelCode(Operation *op) {
+  return isa_and_nonnull<KernelOp, FuncOp>(
+      op->getParentOfType<FunctionOpInterface>().getOperation());
+}
+
 /// Upstream leaves alone a constant that it cannot see.
 static LogicalResult hideMisreadOperand(scf::ForOp loop,
                                         PatternRewriter &rewriter) {
   OpOperand *operand = findMisreadOperand(loop);
-  if (!operand ||
-      !isa_and_nonnull<KernelOp, FuncOp>(
-          loop->getParentOfType<FunctionOpInterface>().getOperation()))
+  if (!operand || !isInKernelCode(loop))
     return failure();
   Value hidden =
       AssumeUniformOp::create(rewriter, loop.getLoc(), operand->get());
   rewriter.modifyOpInPlace(loop, [&] { operand->set(hidden); });
+  return success();
+}
+
+/// Upstream merges a conversion from an integer with a narrowing, and so loses
+/// the first rounding. It does not see through `copysign(x, x)`.
+static LogicalResult keepFirstRounding(arith::TruncFOp narrowing,
+                                       PatternRewriter &rewriter) {
+  Value wide = narrowing.getIn();
+  Operation *conversion = wide.getDefiningOp();
+  if (!isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp>(conversion) ||
+      !isInKernelCode(narrowing))
+    return failure();
+  Value integer = conversion->getOperand(0);
+  if (Operation *source = integer.getDefiningOp();
+      isa_and_nonnull<arith::ExtUIOp>(source) ||
+      (isa_and_nonnull<arith::ExtSIOp, WidenOp>(source) &&
+       isa<arith::SIToFPOp>(conversion)))
+    integer = source->getOperand(0);
+  if (getElementTypeOrSelf(integer).getIntOrFloatBitWidth() <=
+      cast<FloatType>(getElementTypeOrSelf(wide)).getFPMantissaWidth())
+    return failure();
+  Value hidden = math::CopySignOp::create(rewriter, wide.getLoc(), wide, wide);
+  rewriter.modifyOpInPlace(narrowing, [&] { narrowing->setOperands(hidden); });
   return success();
 }
 
@@ -113,6 +139,7 @@ void SarekDialect::getCanonicalizationPatterns(
   patterns.add(dropPassingCheck);
   patterns.add(undoWidening);
   patterns.add(hideMisreadOperand, /*benefit=*/100);
+  patterns.add(keepFirstRounding, /*benefit=*/100);
   patterns.add(narrowComparison);
 }
 

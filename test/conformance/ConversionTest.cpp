@@ -125,6 +125,55 @@ SAREK_TEST_F(OperationTest, Conversion, RoundTripsLoseWhatTheyShould) {
               }}});
 }
 
+SAREK_TEST_F(OperationTest, Conversion, RoundIntegersOverflowAnF16) {
+  Operations table;
+  for (bool isSigned : {true, false}) {
+    std::string convert = isSigned ? "arith.sitofp" : "arith.uitofp";
+    for (const std::string &narrow :
+         {"$R.half = " + convert + " $R.round : i32 to f16",
+          "$R.float = " + convert + " $R.round : i32 to f32\n" +
+              "$R.half = arith.truncf $R.float : f32 to f16"})
+      table.push_back({"$R.count = arith.constant 29 : i32\n"
+                       "$R.round = arith.shli $A, $R.count : i32\n" +
+                           narrow + "\n$R = arith.extf $R.half : f16 to f32",
+                       kF32, [=](Bits a, Bits) {
+                         Bits round = kI32.wrap(a << 29);
+                         Bits half = *getConversion(kI32, isSigned, kF16,
+                                                    true)(round, 0);
+                         return kF32.round(kF16.toDouble(half));
+                       }});
+  }
+  expectOnLoaded(kI32, table);
+}
+
+SAREK_TEST_F(OperationTest, Conversion, TwoStepsRoundTwice) {
+  struct Steps {
+    Scalar from, middle, to;
+    /// A little more than a tie of `to`, until `middle` drops the last bit.
+    Bits nearTie;
+  };
+  for (const Steps &steps :
+       {Steps{kI64, kF64, kF32, (Bits(1) << 60) + (Bits(1) << 36) + 1},
+        Steps{kI32, kF32, kBF16, (1 << 30) + (1 << 22) + 1}}) {
+    Operations table;
+    for (bool isSigned : {true, false})
+      table.push_back(
+          {"$R.tie = arith.constant " + std::to_string(steps.nearTie) +
+               " : $T\n$R.sum = arith.addi $A, $R.tie : $T\n" +
+               "$R.middle = arith." + (isSigned ? "sitofp" : "uitofp") +
+               " $R.sum : $T to " + steps.middle.name +
+               "\n$R = arith.truncf $R.middle : " + steps.middle.name + " to " +
+               steps.to.name,
+           steps.to, [=](Bits a, Bits) {
+             Bits middle =
+                 *getConversion(steps.from, isSigned, steps.middle,
+                                true)(steps.from.wrap(a + steps.nearTie), 0);
+             return steps.to.round(steps.middle.toDouble(middle));
+           }});
+    expectOnLoaded(steps.from, table);
+  }
+}
+
 SAREK_TEST_F(OperationTest, Conversion, CastFromIntegers) {
   expectOnLoaded(kI1, getCasts(kI1, false));
   expectOnLoaded(kI8, getCasts(kI8, true));

@@ -19,15 +19,35 @@
 
 namespace sarek {
 
+static Value callIntrinsic(Emitter &b, StringRef name, ValueRange operands) {
+  return LLVM::CallIntrinsicOp::create(b, operands.front().getType(),
+                                       b.getStringAttr(name), operands)
+      .getResult(0);
+}
+
+/// Whether `value` is arithmetic on f16s alone, which LLVM may do in f16.
+static bool combinesHalves(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && op->getNumRegions() == 0 &&
+         llvm::all_of(op->getOperands(), [](Value operand) {
+           return isa_and_nonnull<arith::ExtFOp, arith::ConstantOp>(
+               operand.getDefiningOp());
+         });
+}
+
 static Value lowerScalar(Emitter &b, Operation *op) {
+  // LLVM takes any integer with few significant bits to fit an f16, although
+  // 2^16 overflows. The fence hides that a float has come from an integer.
+  if (isa<arith::TruncFOp>(op) &&
+      getElementTypeOrSelf(op->getResult(0)).isF16() &&
+      !combinesHalves(op->getOperand(0)))
+    op->setOperands(
+        callIntrinsic(b, "llvm.arithmetic.fence", op->getOperands()));
   // Unlike `minnum`, these order the zeros and ignore every NaN.
   if (isa<arith::MinNumFOp, arith::MaxNumFOp>(op))
-    return LLVM::CallIntrinsicOp::create(
-               b, op->getResult(0).getType(),
-               b.getStringAttr(isa<arith::MinNumFOp>(op) ? "llvm.minimumnum"
-                                                         : "llvm.maximumnum"),
-               op->getOperands())
-        .getResult(0);
+    return callIntrinsic(
+        b, isa<arith::MinNumFOp>(op) ? "llvm.minimumnum" : "llvm.maximumnum",
+        op->getOperands());
   return dropPromise(b, op);
 }
 
