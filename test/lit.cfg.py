@@ -50,7 +50,9 @@ if os.path.exists(os.path.join(fake_driver, "libcuda.so.1")):
 
 # A test that needs something required is never skipped, so it fails without it.
 required = os.environ.get("SAREK_TEST_REQUIRE", "").split(",")
-config.available_features.update({"ptxas", "fake-driver"}.intersection(required))
+config.available_features.update(
+    {"cuda", "ptxas", "fake-driver"}.intersection(required)
+)
 
 # Debian's Mesa has a lavapipe that cuts loops short, and AMD's driver.
 for name, driver in [("system-lavapipe", "lvp"), ("radv", "radeon")]:

@@ -1,11 +1,11 @@
-// The ops that NVIDIA's OpenCL and Vulkan drivers must not see through. Code
-// for no particular device may meet those drivers, so it hides them too.
+// The ops that NVIDIA's compilers get wrong. OpenCL and Vulkan code for no
+// particular device may meet those compilers, so it hides the same operands.
 
 #ifndef SAREK_ANALYSIS_NVIDIABUGS_H
 #define SAREK_ANALYSIS_NVIDIABUGS_H
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "sarek/Dialect/Ops.h"
 
 namespace sarek {
 
@@ -29,6 +29,11 @@ inline bool narrowsDouble(mlir::Operation *op) {
   return llvm::isa<mlir::arith::TruncFOp>(op) &&
          op->getOperand(0).getType().isF64();
 }
+
+/// The ops after which a warp must be joined by a warp barrier. Threads in a
+/// loop with an atomic may let the rest of their warp run ahead. ptxas forgets
+/// that, and has each part update the registers that the whole warp shares.
+SmallVector<Operation *> findOpsThatSplitWarps(KernelOp kernel);
 
 } // namespace sarek
 

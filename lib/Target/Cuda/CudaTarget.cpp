@@ -58,6 +58,7 @@ static DeviceOptions getDeviceOptions() {
 }
 
 static void addNVVMPasses(OpPassManager &passes) {
+  passes.addNestedPass<KernelOp>(createRejoinWarpsPass());
   passes.addPass(createConvertSarekToGpuPass());
   passes.addNestedPass<gpu::GPUModuleOp>(createConvertSarekToNVVMPass());
 }
