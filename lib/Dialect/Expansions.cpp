@@ -35,6 +35,11 @@ Value expandToCas(Emitter &b, AtomicOp op, Value guess) {
       });
 }
 
+bool isFloatMinOrMax(AtomicOp op) {
+  return isa<FloatType>(getElementTypeOrSelf(op.getBuffer())) &&
+         (op.getKind() == AtomicKind::Min || op.getKind() == AtomicKind::Max);
+}
+
 bool isPrivateAtomic(AtomicOp op) {
   return isa_and_present<LocalOp, TableOp>(op.getBuffer().getDefiningOp());
 }

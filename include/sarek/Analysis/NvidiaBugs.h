@@ -4,8 +4,8 @@
 #ifndef SAREK_ANALYSIS_NVIDIABUGS_H
 #define SAREK_ANALYSIS_NVIDIABUGS_H
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "sarek/Dialect/Ops.h"
 
 namespace sarek {
 
@@ -29,11 +29,6 @@ inline bool narrowsDouble(mlir::Operation *op) {
   return llvm::isa<mlir::arith::TruncFOp>(op) &&
          op->getOperand(0).getType().isF64();
 }
-
-/// The ops after which a warp must be joined by a warp barrier. Threads in a
-/// loop with an atomic may let the rest of their warp run ahead. ptxas forgets
-/// that, and has each part update the registers that the whole warp shares.
-SmallVector<Operation *> findOpsThatSplitWarps(KernelOp kernel);
 
 } // namespace sarek
 

@@ -15,6 +15,9 @@ Value updateWithCas(Emitter &b, Value buffer, ValueRange indices, Value guess,
 /// Builds the atomic `op` from such a loop of compare-and-swaps.
 Value expandToCas(Emitter &b, AtomicOp op, Value guess);
 
+/// Whether `op` takes the minimum or maximum of floats, which needs that loop.
+bool isFloatMinOrMax(AtomicOp op);
+
 /// Whether `op` works on a local array or a table, which no thread shares.
 bool isPrivateAtomic(AtomicOp op);
 

@@ -187,10 +187,9 @@ static Replacement expandAtomic(Emitter &b, AtomicOp op,
       (buffer.getDefiningOp<SharedOp>() && !model.concurrentThreads))
     return Values(op->getNumResults(), expandPrivateAtomic(b, op));
   // LLVM's own float minimum leaves the order of zeros open.
-  Type type = getElementTypeOrSelf(buffer);
-  if (!isa<FloatType>(type) ||
-      (op.getKind() != AtomicKind::Min && op.getKind() != AtomicKind::Max))
+  if (!isFloatMinOrMax(op))
     return std::nullopt;
+  Type type = getElementTypeOrSelf(buffer);
   auto guess = AtomicOp::create(b, type, AtomicKind::Load, buffer,
                                 op.getIndices(), ValueRange());
   return Values{expandToCas(b, op, guess.getOld())};

@@ -4,7 +4,7 @@
 #include "Legalize.h"
 #include "PoclBugs.h"
 #include "mlir/IR/Iterators.h"
-#include "sarek/Analysis/NvidiaBugs.h"
+#include "sarek/Conversion/RejoinWarps.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Layout.h"
@@ -88,12 +88,8 @@ LogicalResult legalize(KernelOp kernel, const OpenClArch &arch) {
   // on into the next.
   if (usesSubgroups(kernel, arch))
     layOutBlockAsRow(kernel);
-  if (arch.ptx) {
-    for (Operation *op : findOpsThatSplitWarps(kernel)) {
-      Emitter b(op->getNextNode());
-      WarpBarrierOp::create(b);
-    }
-  }
+  if (arch.ptx)
+    rejoinWarps(kernel);
   if (arch.cpu) {
     boundPathsOfBarriers(kernel);
     isolateChoicesOfBarriers(kernel);

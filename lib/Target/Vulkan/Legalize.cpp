@@ -21,7 +21,7 @@ static Value expandAtomic(Emitter &b, Operation *any, const VulkanArch &arch) {
   Type type = getElementTypeOrSelf(buffer);
   if (!isa<FloatType>(type))
     return {};
-  if (kind == AtomicKind::Min || kind == AtomicKind::Max)
+  if (isFloatMinOrMax(op))
     return retry();
   if (kind != AtomicKind::Add && kind != AtomicKind::Sub)
     return {};

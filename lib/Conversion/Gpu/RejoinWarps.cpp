@@ -1,23 +1,22 @@
-// Finds where NVIDIA's assembler wrongly takes a warp to be together.
+// Joins the parts of a warp again after loops with atomics.
 
-#include "sarek/Analysis/NvidiaBugs.h"
+#include "sarek/Conversion/RejoinWarps.h"
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Expansions.h"
 
 namespace sarek {
 
 /// The innermost loop around `atomic`, or the op itself if it becomes a loop.
 static Operation *findLoop(AtomicOp atomic) {
-  AtomicKind kind = atomic.getKind();
-  if (isa<FloatType>(getElementTypeOrSelf(atomic.getBuffer())) &&
-      (kind == AtomicKind::Min || kind == AtomicKind::Max))
+  if (isFloatMinOrMax(atomic))
     return atomic;
   return atomic->getParentOfType<LoopLikeOpInterface>();
 }
 
-SmallVector<Operation *> findOpsThatSplitWarps(KernelOp kernel) {
+void rejoinWarps(KernelOp kernel) {
   if (!containsOp<AtomicOp>(kernel))
-    return {};
+    return;
   Uniformity uniformity(kernel);
   // A promise about one block does not hold once blocks have been joined.
   bool mayAllDiverge = containsOp<AssumeUniformOp>(kernel);
@@ -33,7 +32,10 @@ SmallVector<Operation *> findOpsThatSplitWarps(KernelOp kernel) {
     if (next && !isa<ReturnOp>(next))
       found.insert(outermost);
   });
-  return found.takeVector();
+  for (Operation *op : found) {
+    Emitter b(op->getNextNode());
+    WarpBarrierOp::create(b);
+  }
 }
 
 } // namespace sarek
