@@ -8,6 +8,7 @@ sarek_add_test(sarek-runtime-tests
   FailureTest.cpp
   FileCacheTest.cpp
   FreeRangesTest.cpp
+  InterruptTest.cpp
   LaunchTest.cpp
   LogTest.cpp
   MockBackend.cpp
@@ -20,6 +21,15 @@ sarek_add_test(sarek-runtime-tests
   LINK SarekClient sarek-runtime SarekAbi)
 target_include_directories(sarek-runtime-tests-objects PRIVATE
   "${PROJECT_SOURCE_DIR}/runtime")
+
+# The runtime loads this object as it does the compiler's, so it is built
+# without the project's flags, which may add a sanitizer.
+set(endless "${CMAKE_CURRENT_BINARY_DIR}/Endless.o")
+add_custom_command(OUTPUT "${endless}" DEPENDS Inputs/Endless.c
+  COMMAND "${CMAKE_C_COMPILER}" -O1 -fPIC -fno-asynchronous-unwind-tables
+    -c "${CMAKE_CURRENT_SOURCE_DIR}/Inputs/Endless.c" -o "${endless}")
+set_source_files_properties(InterruptTest.cpp PROPERTIES
+  OBJECT_DEPENDS "${endless}" COMPILE_DEFINITIONS ENDLESS_OBJECT="${endless}")
 
 sarek_add_test(sarek-runtime-conformance
   conformance/Fixture.cpp

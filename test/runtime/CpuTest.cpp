@@ -211,26 +211,9 @@ TEST(Cpu, StopsWhenOnlyOtherThreadsHaveWork) {
   });
 }
 
-TEST(Cpu, RunsEachBlockOnceWhenALongTurnIsShared) {
-  expectInNewProcess([] {
-    setenv("SAREK_THREADS", "2", 1);
-    Cancelling cancelling;
-    for (auto [x, y] : {std::array{100003, 1}, std::array{701, 1000}}) {
-      std::vector<std::atomic<int>> visits(size_t{1} * x * y);
-      auto kernel = [&](const CpuRange &range, void *) {
-        if (range.beginX == 0 && range.y == 0)
-          std::this_thread::sleep_for(std::chrono::milliseconds(130));
-        for (int32_t i = range.beginX; i < range.endX; ++i)
-          ++visits.at(range.y * range.grid[0] + i);
-      };
-      EXPECT_TRUE(succeeds(run({{x, y, 1}, {1, 1, 1}}, kernel)));
-      EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), visits.size());
-    }
-  });
-}
-
 TEST(Cpu, CancelsWhatAStreamHasQueued) {
-  static std::atomic<int> later = 0;
+  static std::atomic<int> later;
+  later = 0;
   Cancelling cancelling;
   Program endless =
       loadOnCpu({}, [](const uint64_t *, const CpuRange *range, void *scratch) {

@@ -3,6 +3,8 @@
 
 #include "backends/cpu/Scheduler.h"
 #include "backends/cpu/CpuQuota.h"
+#include "backends/cpu/Interrupter.h"
+#include "backends/cpu/StopFlag.h"
 #include "backends/cpu/ThreadBudget.h"
 #include "core/Cancel.h"
 #include "core/Error.h"
@@ -15,7 +17,6 @@
 #include <future>
 #include <pthread.h>
 #include <thread>
-#include <utility>
 
 namespace sarek::runtime::cpu {
 
@@ -28,17 +29,6 @@ static bool avoidsTbb = true;
 #else
 static bool avoidsTbb = false;
 #endif
-
-template <typename Index, typename Body>
-static void forRanges(Index begin, Index end, Body body) {
-  using Range = tbb::blocked_range<Index>;
-  // Isolated: a launch from a task that the application cancels still runs
-  // every block.
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::parallel_for(
-      Range(begin, end),
-      [&](const Range &range) { body(range.begin(), range.end()); }, context);
-}
 
 namespace {
 
@@ -64,7 +54,7 @@ private:
   size_t capacity = 0;
 };
 
-/// How many blocks go in one call of a kernel, which nothing can interrupt. It
+/// How many blocks go in one call of a kernel that cannot be interrupted. It
 /// starts at one, and grows while calls are short. A launch's threads share it.
 class Pace {
 public:
@@ -86,10 +76,10 @@ private:
 /// A grid as a sequence of pieces: its rows in x, each cut into equal parts.
 class Pieces {
 public:
-  Pieces(const Kernel &kernel, const SarekDispatch &dispatch, int64_t threads)
-      : kernel(kernel), dispatch(dispatch),
-        rows(int64_t{dispatch.grid[1]} * dispatch.grid[2]),
-        usesTbb(threads > 1 && !avoidsTbb) {
+  Pieces(const Kernel &kernel, const SarekDispatch &dispatch, int64_t threads,
+         StopFlag &stop)
+      : kernel(kernel), dispatch(dispatch), stop(stop),
+        rows(int64_t{dispatch.grid[1]} * dispatch.grid[2]) {
     // Whole rows use the cache best, but are only as many as the grid has.
     // Where those are too few to even out the load, cut finely: neighbouring
     // parts that one thread takes are joined again.
@@ -102,19 +92,32 @@ public:
 
   int64_t size() const { return rows * partsPerRow; }
 
-  bool wasStopped() const { return isStopped.load(std::memory_order_relaxed); }
-
-  void stopIfCancelled(nanoseconds now) {
-    if (mayStop && std::this_thread::get_id() == caller && isCancelled(now))
-      isStopped = true;
+  void run(int64_t begin, int64_t end) {
+    thread_local Scratch scratch;
+    void *memory = scratch.reserve(kernel.scratchBytes);
+    abi::IeeeMode mode;
+    auto runAll = [&] {
+      forEachRange(begin, end, [&](const abi::CpuRange &range) {
+        kernel.function(dispatch.slots, &range, memory);
+      });
+    };
+    if (!mayStop)
+      return runAll();
+    // Compiled code holds no locks, but a function of the application's may.
+    if (!kernel.code ||
+        !runInterruptibly(std::ref(runAll), [&] { return stop.poll(); }))
+      forEachRange(begin, end, [&](const abi::CpuRange &range) {
+        runInSteps(range, memory);
+      });
   }
 
-  void run(int64_t begin, int64_t end) {
-    Turn turn(*this);
+private:
+  template <typename Body>
+  void forEachRange(int64_t begin, int64_t end, Body body) const {
     abi::CpuRange range{};
     std::ranges::copy(dispatch.grid, range.grid);
     std::ranges::copy(dispatch.block, range.block);
-    while (begin < end && !wasStopped()) {
+    while (begin < end && !stop.isSet()) {
       int64_t row = begin / partsPerRow;
       int64_t first = begin % partsPerRow;
       int64_t parts = std::min(end - begin, partsPerRow - first);
@@ -123,59 +126,20 @@ public:
       range.y = static_cast<int32_t>(row % dispatch.grid[1]);
       range.z = static_cast<int32_t>(row / dispatch.grid[1]);
       begin += parts;
-      if (!mayStop) {
-        kernel.function(dispatch.slots, &range, turn.memory);
-      } else if (!runInSteps(range, turn)) {
-        share(range);
-        return share(begin, end);
-      }
+      body(range);
     }
   }
 
-  /// Runs pieces on the threads of the current arena.
-  void share(int64_t begin, int64_t end) {
-    forRanges(begin, end, [&](int64_t from, int64_t to) { run(from, to); });
-  }
-
-private:
-  /// A thread's stay in the launch.
-  struct Turn {
-    explicit Turn(const Pieces &pieces)
-        : start(pieces.mayStop ? readCoarseClock() : nanoseconds()) {
-      thread_local Scratch scratch;
-      memory = scratch.reserve(pieces.kernel.scratchBytes);
-    }
-
-    abi::IeeeMode mode;
-    void *memory = nullptr;
-    nanoseconds start, now = start;
-  };
-
-  /// Only the caller's thread can ask whether to stop, and only while it has
-  /// work. So a long turn returns false, to share what is left of `range`.
-  bool runInSteps(abi::CpuRange &range, Turn &turn) {
-    for (abi::CpuRange step = range; range.beginX < range.endX && !wasStopped();
-         range.beginX = step.beginX = step.endX) {
-      if (usesTbb && turn.now - turn.start > kCancelInterval)
-        return false;
-      int32_t blocks = std::min(range.endX - range.beginX, pace.getBlocks());
+  void runInSteps(abi::CpuRange step, void *memory) {
+    int32_t end = step.endX;
+    do {
+      int32_t blocks = std::min(end - step.beginX, pace.getBlocks());
       step.endX = step.beginX + blocks;
-      kernel.function(dispatch.slots, &step, turn.memory);
-      nanoseconds before = std::exchange(turn.now, readCoarseClock());
-      pace.note(blocks, turn.now - before);
-      stopIfCancelled(turn.now);
-    }
-    return true;
-  }
-
-  void share(const abi::CpuRange &range) {
-    forRanges(range.beginX, range.endX, [&](int32_t from, int32_t to) {
-      abi::CpuRange part = range;
-      part.beginX = from;
-      part.endX = to;
-      if (Turn turn(*this); !runInSteps(part, turn))
-        share(part);
-    });
+      nanoseconds start = readCoarseClock();
+      kernel.function(dispatch.slots, &step, memory);
+      pace.note(blocks, readCoarseClock() - start);
+      step.beginX = step.endX;
+    } while (!stop.poll() && step.beginX < end);
   }
 
   int32_t getStartOfPart(int64_t part) const {
@@ -184,19 +148,29 @@ private:
 
   const Kernel &kernel;
   const SarekDispatch &dispatch;
+  StopFlag &stop;
   int64_t rows;
   int64_t partsPerRow = 1;
-  bool mayStop = (rows > 1 || dispatch.grid[0] > 1) && hasCancelHandler();
-  std::thread::id caller = std::this_thread::get_id();
-  bool usesTbb;
+  bool mayStop = hasCancelHandler();
   Pace pace;
-  std::atomic<bool> isStopped = false;
 };
 
 } // namespace
 
+/// Runs the pieces on the threads of the current arena.
+static void runWithTbb(Pieces &pieces) {
+  using Range = tbb::blocked_range<int64_t>;
+  // Isolated: a launch from a task that the application cancels still runs
+  // every block.
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::parallel_for(
+      Range(0, pieces.size()),
+      [&](const Range &range) { pieces.run(range.begin(), range.end()); },
+      context);
+}
+
 /// Starts threads for this launch alone.
-static void runWithoutTbb(Pieces &pieces, int64_t threads) {
+static void runWithoutTbb(Pieces &pieces, int64_t threads, StopFlag &stop) {
   constexpr int64_t kTurnsPerThread = 8;
   int64_t step =
       std::max<int64_t>(pieces.size() / (kTurnsPerThread * threads), 1);
@@ -211,7 +185,7 @@ static void runWithoutTbb(Pieces &pieces, int64_t threads) {
   work();
   for (std::future<void> &helper : helpers) {
     while (helper.wait_for(kCancelInterval) == std::future_status::timeout)
-      pieces.stopIfCancelled(readCoarseClock());
+      stop.poll();
     helper.get();
   }
 }
@@ -255,9 +229,23 @@ int Scheduler::startThreads() {
   int threads = 1 + countAffordableThreads(wantedThreads - 1);
   if (threads == 1)
     return 1;
-  arena.initialize(threads);
-  arena.execute([&] { gatherThreads(threads); });
+  first.arena.initialize(threads);
+  first.arena.execute([&] { gatherThreads(threads); });
   return arenaThreads = threads;
+}
+
+tbb::task_arena &Scheduler::takeArena(std::unique_lock<std::mutex> &taken) {
+  Arena *candidate = &first;
+  while (!(taken = std::unique_lock(candidate->inUse, std::try_to_lock))) {
+    std::scoped_lock lock(starting);
+    if (!candidate->next) {
+      auto added = std::make_unique<Arena>();
+      added->arena.initialize(arenaThreads);
+      candidate->next = std::move(added);
+    }
+    candidate = candidate->next.get();
+  }
+  return candidate->arena;
 }
 
 void Scheduler::run(const Kernel &kernel, const SarekDispatch &dispatch) {
@@ -265,14 +253,18 @@ void Scheduler::run(const Kernel &kernel, const SarekDispatch &dispatch) {
   int threads = isOneBlock ? 1 : wantedThreads;
   if (threads > 1 && !avoidsTbb)
     threads = startThreads();
-  Pieces pieces(kernel, dispatch, threads);
-  if (threads == 1)
+  std::unique_lock<std::mutex> taken;
+  tbb::task_arena *arena =
+      threads > 1 && !avoidsTbb ? &takeArena(taken) : nullptr;
+  StopFlag stop(arena);
+  Pieces pieces(kernel, dispatch, threads, stop);
+  if (arena)
+    arena->execute([&] { runWithTbb(pieces); });
+  else if (threads == 1)
     pieces.run(0, pieces.size());
-  else if (avoidsTbb)
-    runWithoutTbb(pieces, threads);
   else
-    arena.execute([&] { pieces.share(0, pieces.size()); });
-  if (pieces.wasStopped())
+    runWithoutTbb(pieces, threads, stop);
+  if (stop.isSet())
     failCancelled();
 }
 

@@ -10,6 +10,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -35,17 +36,28 @@ public:
   void run(const Kernel &kernel, const SarekDispatch &dispatch);
 
 private:
+  /// An arena serves one launch at a time. In a shared one, a caller could wait
+  /// for a place, or run another launch's block, and neither can be cancelled.
+  struct Arena {
+    tbb::task_arena arena;
+    std::mutex inUse;
+    std::unique_ptr<Arena> next;
+  };
+
   /// Returns how many threads a launch has, with its caller.
   int startThreads();
+  /// Returns an arena that is the caller's for as long as it keeps `taken`.
+  tbb::task_arena &takeArena(std::unique_lock<std::mutex> &taken);
 
   int wantedThreads;
-  /// The number of the arena's threads. It is zero until the arena is in use.
+  /// The number of each arena's threads. It is zero until one is in use.
   std::atomic<int> arenaThreads = 0;
   std::mutex starting;
   /// Lets oneTBB start more threads than there are CPUs.
   std::optional<tbb::global_control> oversubscription;
-  /// An arena of its own leaves the application's use of oneTBB as it is.
-  tbb::task_arena arena;
+  /// Arenas of its own leave the application's use of oneTBB as it is. They all
+  /// draw on the same workers.
+  Arena first;
 };
 
 } // namespace sarek::runtime::cpu
