@@ -38,8 +38,10 @@ typedef void (*SarekRemarkHandler)(void *user, const char *remark);
 
 /* Zeros give the defaults. */
 typedef struct SarekModuleOptions {
-  /* Faults on an index outside its axis and on an integer division by zero.
-   * SAREK_CHECK=1 turns this on for every module. */
+  /* Launches and bundles fault on an index outside its axis and on an integer
+   * division by zero. `unchecked` or SAREK_CHECK=0 turns that off. `checked` or
+   * SAREK_CHECK=1 overrides both, and also adds the checks to code that is
+   * translated for another launcher. */
   bool checked;
   /* Compiles for an LLVM CPU name, such as "x86-64-v3", and not for all that
    * this machine's CPU can do. The default is SAREK_CPU_ARCH. */
@@ -59,6 +61,8 @@ typedef struct SarekModuleOptions {
   const char *const *defines;
   size_t define_count;
   int64_t shared_bytes;
+  /* See `checked`. */
+  bool unchecked;
 } SarekModuleOptions;
 
 /* Parses the sources and links them into one module, which the caller owns.

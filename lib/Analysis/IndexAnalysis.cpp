@@ -68,6 +68,8 @@ std::optional<Polynomial> IndexAnalysis::evaluateOp(Operation *op,
   }
   if (isIntegerCast(op))
     return evaluateCast(op, bits);
+  if (isa<GuardOp>(op) || (mode == Rough && isa<FromEndOp>(op)))
+    return operand(op->getOperand(0));
   if (std::optional<Atom> id = matchId(op); id && mode != Linear)
     return evaluateId(*id);
   if (mode == Rough)

@@ -1,6 +1,8 @@
 // What single integer ops compute.
 
 #include "sarek/Analysis/IntegerOps.h"
+#include "sarek/Analysis/Uniformity.h"
+#include "sarek/Dialect/CoreForm.h"
 
 namespace sarek {
 
@@ -40,6 +42,9 @@ std::optional<Polynomial> expandOp(Operation *op,
   if (isa<arith::ShLIOp>(op))
     if (int64_t factor = getShiftFactor(op, getConstant(op->getOperand(1))))
       return operand(op->getOperand(0)) * Polynomial(factor);
+  if (isa<arith::XOrIOp>(op) && getConstant(op->getOperand(1)) == -1 &&
+      getIntegerWidth(op->getResult(0)) > 1)
+    return Polynomial(-1) - operand(op->getOperand(0));
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
     return std::nullopt;
   Polynomial a = operand(op->getOperand(0)), b = operand(op->getOperand(1));
@@ -101,6 +106,49 @@ std::optional<Choice> matchChoice(Value value) {
   unsigned position = cast<OpResult>(value).getResultNumber();
   return Choice{branch.getCondition(), branch.thenYield().getOperand(position),
                 branch.elseYield().getOperand(position)};
+}
+
+SmallVector<OpOperand *, 2> getIncoming(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *op =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned i = argument ? argument.getArgNumber()
+                        : cast<OpResult>(value).getResultNumber();
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return {&branch.thenYield()->getOpOperand(i),
+            &branch.elseYield()->getOpOperand(i)};
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    if (argument && i-- == 0)
+      return {};
+    return {&loop.getInitArgsMutable()[i],
+            &loop.getBody()->back().getOpOperand(i)};
+  }
+  auto loop = dyn_cast<scf::WhileOp>(op);
+  if (!loop)
+    return {};
+  if (argument && argument.getOwner() == loop.getBeforeBody())
+    return {&loop->getOpOperand(i), &loop.getYieldOp()->getOpOperand(i)};
+  return {&loop.getConditionOp().getArgsMutable()[i]};
+}
+
+bool comesFromData(Value value) {
+  llvm::SmallSetVector<Value, 16> sources;
+  sources.insert(value);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Value source = sources[i];
+    Operation *op = source.getDefiningOp();
+    if (op && op->getNumRegions() == 0) {
+      if (isa<AccessOpInterface>(op) || synchronizesWarp(op))
+        return true;
+      sources.insert_range(op->getOperands());
+      continue;
+    }
+    for (OpOperand *incoming : getIncoming(source))
+      sources.insert(incoming->get());
+    sources.insert_range(Uniformity::getDeciders(
+        op ? op : source.getParentBlock()->getParentOp()));
+  }
+  return false;
 }
 
 } // namespace sarek

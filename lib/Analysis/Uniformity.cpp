@@ -271,6 +271,9 @@ Variation Uniformity::transfer(Operation *op) const {
     result.ids |= id->kind == Atom::ThreadId ? 0 : kBlockX << id->axis;
     return result;
   }
+  // Whether a kernel is accepted must not depend on its checks.
+  if (auto guard = dyn_cast<GuardOp>(op))
+    return get(guard.getIndex());
   Variation operands;
   for (Value operand : op->getOperands())
     operands = operands.join(get(operand));

@@ -1,3 +1,3 @@
 sarek_add_library(SarekCompiler
-  LINK SarekAbi SarekFusion SarekHost SarekImport SarekTarget SarekTransforms
-       MLIRTransforms)
+  LINK SarekAbi SarekFusion SarekHost SarekImport SarekProof SarekTarget
+       SarekTransforms MLIRTransforms)

@@ -52,6 +52,7 @@ FailureOr<CoreKernel> lowerToCore(KernelOp original,
       op.erase();
   describeCoreKernel(kernel, core.signature);
   core.sizingSlots = getSizingArguments(kernel);
+  core.proof = deriveProof(kernel, kWarpSize);
   return core;
 }
 
@@ -99,8 +100,12 @@ static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels,
       ModuleOp::create(kernels.front().kernel->module.get().getLoc());
   for (const Specialization &each : kernels) {
     module->push_back(each.kernel->module.get().getBody()->front().clone());
+    auto kernel = cast<KernelOp>(module->getBody()->back());
+    applyClaims(kernel, each.proved.empty()
+                            ? findProved(each.kernel->proof, nullptr)
+                            : each.proved);
     for (unsigned slot : each.kernel->sizingSlots)
-      applyValue(cast<KernelOp>(module->getBody()->back()), each.facts, slot);
+      applyValue(kernel, each.facts, slot);
   }
   if (failed(runPasses(*module, [&](OpPassManager &passes) {
         addDeviceChecks(passes, device);
@@ -177,6 +182,7 @@ FailureOr<Binary> compile(ArrayRef<Specialization> kernels,
     if (!signature.facts.empty())
       signature.facts.resize(signature.slots.size());
     signature.prologue = std::move(prologue);
+    signature.premise = getPremise(source.kernel->proof, source.proved);
     dropUnusedSlots(kernel, target.device, signature);
     if (source.remarks)
       explainF64(kernel);

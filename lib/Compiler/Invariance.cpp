@@ -2,7 +2,6 @@
 
 #include "Invariance.h"
 #include "HostArithmetic.h"
-#include "Signatures.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/IntegerOps.h"
 
@@ -44,24 +43,6 @@ bool Invariance::isComputable(Operation *op) const {
   return isa<scf::IfOp>(op) || isHostArithmetic(op);
 }
 
-std::optional<abi::Slot> Invariance::getInput(Value value) {
-  if (auto argument = dyn_cast<BlockArgument>(value)) {
-    abi::Slot slot = describeSlot(argument);
-    if (slot.kind == abi::SlotKind::Scalar ||
-        slot.kind == abi::SlotKind::Size || slot.kind == abi::SlotKind::Stride)
-      return slot;
-    return std::nullopt;
-  }
-  auto onAxis = [](abi::SlotKind kind, Axis axis) {
-    return abi::Slot{kind, 0, static_cast<uint32_t>(axis), sizeof(int32_t)};
-  };
-  if (auto size = value.getDefiningOp<GridDimOp>())
-    return onAxis(abi::SlotKind::GridSize, size.getAxis());
-  if (auto size = value.getDefiningOp<BlockDimOp>())
-    return onAxis(abi::SlotKind::BlockSize, size.getAxis());
-  return std::nullopt;
-}
-
 Values Invariance::getSources(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op)
@@ -84,7 +65,7 @@ void Invariance::visit(Value value) {
   if (!value.getType().isIntOrFloat())
     return;
   Level level = Level::Launch;
-  if (!getInput(value)) {
+  if (!findLaunchInput(value)) {
     if (!value.getDefiningOp() || !isComputable(value.getDefiningOp()))
       return;
     level = Level::Constant;

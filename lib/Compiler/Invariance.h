@@ -4,8 +4,8 @@
 #ifndef SAREK_LIB_COMPILER_INVARIANCE_H
 #define SAREK_LIB_COMPILER_INVARIANCE_H
 
-#include "sarek-abi/Signature.h"
 #include "sarek/Dialect/Emitter.h"
+#include "sarek/Proof/Proof.h"
 
 namespace sarek {
 
@@ -38,9 +38,6 @@ public:
   /// What a value that does not vary is computed from. The result of a branch
   /// has a condition and two choices, or else just the one choice that counts.
   static Values getSources(Value value);
-
-  /// How the runtime gets a value that the launch gives.
-  static std::optional<abi::Slot> getInput(Value value);
 
 private:
   bool isComputable(Operation *op) const;

@@ -7,6 +7,7 @@
 #include "sarek/Host/Passes.h"
 #include "sarek/Import/Import.h"
 #include "sarek/Optimize/Passes.h"
+#include "sarek/Proof/Proof.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -37,10 +38,11 @@ void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
 
 void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
   OpPassManager &kernel = passes.nest<KernelOp>();
-  kernel.addPass(createLowerFaultsPass());
   // The expansions have asked for the block's size again.
   kernel.addPass(createSpecializePass({{}, device.warpSize}));
   kernel.addPass(createFoldRangesPass());
+  kernel.addPass(createSplitEdgesPass());
+  kernel.addPass(createLowerFaultsPass());
   addCleanUp(kernel);
   kernel.addPass(createForwardAccessesPass());
   kernel.addPass(createDropBarriersPass());
@@ -83,6 +85,7 @@ static void addSharedPasses(OpPassManager &passes,
                             const LoweringOptions &options,
                             DeviceOptions device) {
   addPassesToCore(passes, options);
+  passes.addNestedPass<KernelOp>(createProvePass());
   device.block.assign(options.block.begin(), options.block.end());
   addDeviceChecks(passes, device);
   addPlanningPasses(passes, device);
@@ -103,6 +106,7 @@ void registerPassesAndPipelines() {
   registerSarekHostPasses();
   registerSarekImportPasses();
   registerSarekOptimizePasses();
+  registerSarekProofPasses();
   registerSarekConversionPasses();
   PassPipelineRegistration<LoweringOptions>(
       "sarek-lower-to-core", "Lower kernels to core form", addPassesToCore);

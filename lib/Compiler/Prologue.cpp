@@ -32,7 +32,7 @@ static void copySlice(ArrayRef<Value> outputs, const Invariance &invariance,
   for (Value value : invariance.getValues()) {
     if (!needed.contains(value) || copies.contains(value))
       continue;
-    if (std::optional<abi::Slot> input = Invariance::getInput(value)) {
+    if (std::optional<abi::Slot> input = findLaunchInput(value)) {
       size_t position = llvm::find(inputs, *input) - inputs.begin();
       if (position == inputs.size()) {
         inputs.push_back(*input);

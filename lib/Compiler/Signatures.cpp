@@ -5,6 +5,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Proof/Proof.h"
 
 namespace sarek {
 
@@ -39,16 +40,6 @@ static abi::Site toSite(ArrayAttr site) {
   std::optional<FaultKind> fault = symbolizeFaultKind(text(0));
   return {fault ? static_cast<abi::SiteKind>(*fault) : abi::SiteKind::Print,
           text(1), text(2)};
-}
-
-abi::Slot describeSlot(BlockArgument argument) {
-  SlotAttr slot = getSlot(cast<KernelOp>(argument.getOwner()->getParentOp()),
-                          argument.getArgNumber());
-  bool isBuffer = isa<MemRefType>(argument.getType());
-  return {
-      static_cast<abi::SlotKind>(slot.getKind()), slot.getParameter(),
-      slot.getDetail(),
-      static_cast<uint32_t>(isBuffer ? 8 : getByteSize(argument.getType()))};
 }
 
 void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {

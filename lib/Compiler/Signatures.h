@@ -13,9 +13,6 @@ OwningOpRef<ModuleOp> isolate(KernelOp kernel);
 /// The name and parameters of a kernel as it was written, or of a pipeline.
 abi::Signature describeParameters(FunctionOpInterface kernel);
 
-/// What the host passes in an argument of a kernel in core form.
-abi::Slot describeSlot(BlockArgument argument);
-
 /// Adds what a kernel in core form tells: slots, accesses, block and sites.
 void describeCoreKernel(KernelOp kernel, abi::Signature &signature);
 

@@ -12,6 +12,22 @@ OpFoldResult WidenOp::fold(FoldAdaptor adaptor) {
   return IntegerAttr::get(getType(), constant.getInt());
 }
 
+OpFoldResult FromEndOp::fold(FoldAdaptor adaptor) {
+  auto index = dyn_cast_or_null<IntegerAttr>(adaptor.getIndex());
+  auto size = dyn_cast_or_null<IntegerAttr>(adaptor.getSize());
+  if (!index || (index.getInt() < 0 && !size))
+    return {};
+  if (index.getInt() >= 0)
+    return index;
+  APInt moved = index.getValue() + size.getValue();
+  return moved.ult(size.getValue()) ? IntegerAttr::get(getType(), moved)
+                                    : index;
+}
+
+OpFoldResult GuardOp::fold(FoldAdaptor) {
+  return matchPattern(getCondition(), m_One()) ? getIndex() : OpFoldResult();
+}
+
 static LogicalResult dropUndefinedChoice(arith::SelectOp select,
                                          PatternRewriter &rewriter) {
   if (select.getTrueValue().getDefiningOp<UndefOp>())

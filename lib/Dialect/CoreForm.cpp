@@ -170,6 +170,18 @@ SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument) {
   return kernel.getArgAttrOfType<SlotAttr>(argument, SarekDialect::kSlot);
 }
 
+bool recordsFault(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  return branch &&
+         llvm::any_of(branch.thenBlock()->getOps<AtomicOp>(), [](AtomicOp cas) {
+           auto log = dyn_cast<BlockArgument>(cas.getBuffer());
+           return log && cas.getKind() == AtomicKind::Cas &&
+                  getSlot(cas->getParentOfType<FunctionOpInterface>(),
+                          log.getArgNumber())
+                          .getKind() == SlotKind::Log;
+         });
+}
+
 Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail) {
   Builder builder(kernel);
   auto slot = SlotAttr::get(kernel.getContext(), kind, 0, detail);

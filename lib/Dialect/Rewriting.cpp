@@ -1,6 +1,7 @@
 // The ways of walking, copying and replacing ops that many passes share.
 
 #include "sarek/Dialect/Rewriting.h"
+#include "mlir/IR/Iterators.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -49,6 +50,24 @@ SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run) {
       if (!inside.contains(block->findAncestorOpInBlock(*use.getOwner())))
         uses.push_back(&use);
   return uses;
+}
+
+void eraseUnused(Block &body) {
+  body.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->getNumResults() != 0 && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+Operation *addResults(Operation *op, TypeRange types) {
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
+                       op->getResultTypes(), op->getAttrs());
+  state.addTypes(types);
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  Operation *longer = OpBuilder(op).create(state);
+  replaceOp(op, longer->getResults().drop_back(types.size()));
+  return longer;
 }
 
 SharedOp createSharedArray(Emitter &b, Type element, int64_t size,

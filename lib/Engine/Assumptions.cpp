@@ -38,7 +38,7 @@ Assumptions Assumptions::observe(const abi::Signature &signature, Roles roles,
 }
 
 Assumptions Assumptions::getLayout(Roles roles) const {
-  Assumptions layout{block, std::nullopt, facts};
+  Assumptions layout{block, std::nullopt, facts, proved};
   for (auto [fact, role] : llvm::zip(layout.facts, roles)) {
     fact.alignment = std::min(fact.alignment, kUsualAlignment);
     if (role != SlotRole::Sizing &&
@@ -67,7 +67,8 @@ bool Assumptions::hasShapeOf(const Assumptions &other, Roles roles) const {
 }
 
 bool Assumptions::holdFor(const Assumptions &observed) const {
-  if ((block && block != observed.block) || (grid && grid != observed.grid))
+  if ((block && block != observed.block) || (grid && grid != observed.grid) ||
+      proved.test(observed.proved))
     return false;
   for (size_t i = 0; i < facts.size(); ++i)
     if (!abi::implies(observed.facts[i], facts[i]))
@@ -78,6 +79,7 @@ bool Assumptions::holdFor(const Assumptions &observed) const {
 void Assumptions::weaken(const Assumptions &observed) {
   if (grid != observed.grid)
     grid.reset();
+  proved &= observed.proved;
   for (auto [own, other] : llvm::zip(facts, observed.facts)) {
     if (own.value != other.value)
       own.value.reset();
@@ -99,8 +101,20 @@ static std::string spell(const std::optional<Assumptions::Triple> &sizes) {
   return sizes ? abi::concat('(', abi::join(*sizes), ')') : "any";
 }
 
+std::string Assumptions::spellProved() const {
+  std::string text(proved.size(), '0');
+  for (unsigned claim : proved.set_bits())
+    text[claim] = '1';
+  return text;
+}
+
+void Assumptions::readProved(llvm::StringRef text) {
+  for (char digit : text)
+    proved.push_back(digit == '1');
+}
+
 std::string Assumptions::str() const {
-  std::string text = spell(block) + spell(grid);
+  std::string text = spell(block) + spell(grid) + spellProved();
   for (const abi::SlotFact &fact : facts)
     text += abi::concat(';', fact.value ? abi::concat('=', *fact.value) : "",
                         fact.noAlias ? "n" : "", fact.small ? "s" : "", '@',

@@ -6,6 +6,7 @@
 #include "sarek-abi/Facts.h"
 #include "sarek-runtime/Runtime.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace sarek::engine {
@@ -34,8 +35,8 @@ struct Assumptions {
                              bool isCpu);
 
   /// Returns the layout, which is what code assumes from the first launch on:
-  /// the block, overlaps, alignment to 16, unit strides, 32-bit addresses and
-  /// sizing values.
+  /// the block, overlaps, alignment to 16, unit strides, 32-bit addresses,
+  /// sizing values and the claims that are proved.
   Assumptions getLayout(Roles roles) const;
   /// Returns only the block and the sizing values.
   Assumptions getGeneral(Roles roles) const;
@@ -48,6 +49,9 @@ struct Assumptions {
   void weaken(const Assumptions &observed);
 
   int64_t countBlocks() const;
+  /// Writes `proved` as text, and reads it again.
+  std::string spellProved() const;
+  void readProved(llvm::StringRef text);
   /// Returns a key for the cache.
   std::string str() const;
   /// Returns text for remarks, as in "block (256, 1, 1), #2 = 7".
@@ -58,6 +62,9 @@ struct Assumptions {
   std::optional<Triple> block, grid;
   /// There is one fact for each slot, that is, each argument of the core form.
   llvm::SmallVector<abi::SlotFact, 16> facts;
+  /// The claims of the kernel's proof that hold. If it is empty, only those
+  /// hold that need no launch.
+  llvm::BitVector proved;
 };
 
 } // namespace sarek::engine

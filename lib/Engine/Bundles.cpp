@@ -122,14 +122,22 @@ public:
   }
 
 private:
-  /// Unless `strict`, a device's refusal only leaves that device out.
+  /// Each device gets code that relies on the usual claims, and then code for
+  /// any launch. Unless `strict`, a device's refusal only leaves that device
+  /// out.
   Error addGeneral(ArrayRef<Profile> profiles, const Assumptions &assumptions,
                    bool strict) {
+    Assumptions hopeful = assumptions;
+    hopeful.proved = guessProved(instance.proof);
+    bool isHopeful = hopeful.proved != findProved(instance.proof, nullptr);
     size_t before = entry.codes.size();
     std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
                                                               sarekErrorFree);
     for (const Profile &profile : profiles) {
-      Error error = add(profile, assumptions, nullptr, nullptr);
+      Error error =
+          isHopeful ? add(profile, hopeful, nullptr, nullptr) : nullptr;
+      if (!error)
+        error = add(profile, assumptions, nullptr, nullptr);
       if (!error)
         continue;
       // Even a compile error may be due to the device, as to a native body.

@@ -172,6 +172,24 @@ void Dispatcher::record(Choice &choice, const HistoryRef &history,
   });
 }
 
+Assumptions Dispatcher::observe(const SarekLaunchSize &size,
+                                std::span<const abi::Operand> operands) {
+  const Instance &instance = variants.instance;
+  Assumptions observed = Assumptions::observe(instance.signature, roles, size,
+                                              operands, variants.info.is_cpu);
+  bool hasChanged = proved.empty();
+  proofInputs.resize(instance.proof.inputs.size());
+  for (auto [input, last] : llvm::zip(instance.proof.inputs, proofInputs)) {
+    int64_t value = abi::readInput(instance.signature, input, size.grid,
+                                   size.block, operands);
+    hasChanged |= std::exchange(last, value) != value;
+  }
+  if (hasChanged)
+    proved = findProved(instance.proof, proofInputs.data());
+  observed.proved = proved;
+  return observed;
+}
+
 Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
   Request &request = choice.request;
   bool tries = request.intent == Intent::TryLaunch;
@@ -190,11 +208,8 @@ Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
     return nullptr;
   }
   settledVariant = nullptr;
-  Error error =
-      decide(choice, Assumptions::observe(variants.instance.signature, roles,
-                                          request.size,
-                                          {operands, request.arguments.size()},
-                                          variants.info.is_cpu));
+  Error error = decide(
+      choice, observe(request.size, {operands, request.arguments.size()}));
   if (!error && !request.declined && request.launches() && !choice.timing &&
       isSettled())
     settledVariant = choice.variant;

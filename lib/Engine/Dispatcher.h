@@ -57,6 +57,8 @@ private:
   };
 
   Error choose(Choice &choice, const abi::Operand *operands);
+  Assumptions observe(const SarekLaunchSize &size,
+                      std::span<const abi::Operand> operands);
   Error decide(Choice &choice, const Assumptions &observed);
   void classify(const Assumptions &observed);
   Layout &findLayout(const Assumptions &observed);
@@ -92,6 +94,9 @@ private:
   HistoryRef shape;
   const Variant *latestVariant = nullptr;
   Fingerprint fingerprint;
+  /// The values that the proof last ran on, and the claims that held.
+  SmallVector<int64_t> proofInputs;
+  llvm::BitVector proved;
   /// If this is set, launches with that fingerprint run it without any other
   /// work.
   const Variant *settledVariant = nullptr;

@@ -17,11 +17,11 @@ KernelOp Instance::getOp() const {
   return module.getRoot().lookupSymbol<KernelOp>(name);
 }
 
-Error Instance::getCore(const CoreKernel *&core) {
+Error Instance::getCore(const CoreKernel *&core, bool checked) {
   return module.withContext([&](MLIRContext &) {
+    std::optional<CoreKernel> &lowered = cores[checked];
     if (!lowered) {
-      FailureOr<CoreKernel> made =
-          lowerToCore(getOp(), boundTypes, module.checked);
+      FailureOr<CoreKernel> made = lowerToCore(getOp(), boundTypes, checked);
       if (failed(made))
         return failure();
       lowered = std::move(*made);
@@ -47,6 +47,7 @@ Error Instance::summarize() {
   std::string entry = key + "slots";
   if (std::optional<abi::Bundle> cached = readCache(entry)) {
     signature = std::move(cached->kernels.at(0).signature);
+    proof = std::exchange(signature.premise, {});
     for (char role : cached->sections.at(0).bytes)
       roles.push_back(static_cast<SlotRole>(role));
     return nullptr;
@@ -62,8 +63,10 @@ Error Instance::summarize() {
   for (unsigned slot : core->sizingSlots)
     roles[slot] = SlotRole::Sizing;
   std::string bytes(reinterpret_cast<const char *>(roles.data()), roles.size());
-  writeCache(entry,
-             {.kernels = {{signature}}, .sections = {{"roles", "", bytes}}});
+  abi::Bundle summary{.kernels = {{signature}},
+                      .sections = {{"roles", "", bytes}}};
+  summary.kernels.front().signature.premise = proof = core->proof;
+  writeCache(entry, summary);
   return nullptr;
 }
 
@@ -98,7 +101,8 @@ Error Instance::withCore(const Assumptions &assumptions, DeviceOptions &device,
     device.block.assign(block->begin(), block->end());
   return module.withContext(
       [&](MLIRContext &) {
-        return work({core, assumptions.facts, assumptions.grid});
+        return work(
+            {core, assumptions.facts, assumptions.grid, assumptions.proved});
       },
       remarks);
 }

@@ -28,7 +28,10 @@ public:
 
   /// Lowers the kernel to core form on the first call. A launch whose code is
   /// in the cache never calls this.
-  Error getCore(const CoreKernel *&core);
+  Error getCore(const CoreKernel *&core) {
+    return getCore(core, module.checked);
+  }
+  Error getCore(const CoreKernel *&core, bool checked);
 
   /// Compiles for a target whose block is that of `assumptions`.
   Error compile(const Assumptions &assumptions, const Plan &plan,
@@ -53,6 +56,7 @@ public:
   /// The signature of the core form.
   abi::Signature signature;
   SmallVector<SlotRole> roles;
+  abi::Proof proof;
   SarekSignature *checks = nullptr;
   Description description;
 
@@ -62,8 +66,9 @@ private:
                  function_ref<LogicalResult(Specialization)> work,
                  Remarks *remarks = nullptr);
 
-  /// This is only accessed inside `Module::withContext`.
-  std::optional<CoreKernel> lowered;
+  /// Without checks, and with them. These are only accessed inside
+  /// `Module::withContext`.
+  std::array<std::optional<CoreKernel>, 2> cores;
   std::mutex dispatchersMutex;
   AppendOnlyList<Dispatcher> dispatchers;
 };

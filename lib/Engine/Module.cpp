@@ -25,7 +25,7 @@ static StringRef getVariable(const char *name) {
 }
 
 Module::Module(const SarekModuleOptions &options)
-    : checked(options.checked),
+    : checked(!options.unchecked), demandsChecks(options.checked),
       cpuArch(options.cpu_arch ? options.cpu_arch
                                : getVariable("SAREK_CPU_ARCH")),
       tuning(options.tuning), options(options) {
@@ -119,7 +119,7 @@ Error Module::loadSource(const SarekSource &source, bool isAlone) {
                          "' is not MLIR, so no checks can be added to it");
   // This is only a warning, since the variable also applies to the process's
   // other modules.
-  if (checked)
+  if (demandsChecks)
     llvm::errs() << "sarek: warning: SAREK_CHECK adds no checks to '" << name
                  << "', which is not MLIR\n";
   if (!isBundle) {
@@ -167,7 +167,8 @@ Error Module::readSettings() {
         !llvm::is_contained({"", "0", "1"}, value))
       return makeError(SAREK_ERROR_ARGUMENT,
                        Twine(name) + " must be 0 or 1, not '" + value + "'");
-  checked |= getVariable("SAREK_CHECK") == "1";
+  demandsChecks |= getVariable("SAREK_CHECK") == "1";
+  checked = demandsChecks || (checked && getVariable("SAREK_CHECK") != "0");
 
   StringRef mode = getVariable("SAREK_TUNE");
   if (tuning == SAREK_TUNING_DEFAULT)

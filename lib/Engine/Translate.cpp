@@ -159,7 +159,7 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     if (Error error =
             source->resolve(translation, chosen.size() > 1, instance, known))
       return error;
-    if (Error error = instance->getCore(wanted.kernel))
+    if (Error error = instance->getCore(wanted.kernel, demandsChecks))
       return error;
     wanted.facts = known.facts;
   }

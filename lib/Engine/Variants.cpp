@@ -188,7 +188,7 @@ std::string Variants::getWinnersKey() const {
 }
 
 /// Each winner is a kernel, whose signature holds the assumptions, and a
-/// section that names the plan.
+/// section that names the plan and holds the claims that are proved.
 void Variants::writeWinners() const {
   abi::Bundle entry;
   for (const auto &[assumptions, plan] : *winners) {
@@ -198,7 +198,7 @@ void Variants::writeWinners() const {
     signature.block = assumptions.block;
     signature.grid = assumptions.grid;
     signature.facts.assign(assumptions.facts.begin(), assumptions.facts.end());
-    entry.sections.push_back({"plan", plan.str()});
+    entry.sections.push_back({"plan", plan.str(), assumptions.spellProved()});
   }
   writeCache(getWinnersKey(), entry);
 }
@@ -215,6 +215,7 @@ void Variants::readWinners() {
                          signature.grid,
                          {signature.facts.begin(), signature.facts.end()}},
                         toPlan(plan.name)});
+    winners->back().assumptions.readProved(plan.bytes);
   }
 }
 

@@ -2,9 +2,10 @@
 //
 // From `if (i < n) t[i + 1] = x[i] * 2` follows `t[e] = x[e - 1] * 2`. The
 // guard is gone: an element that no thread wrote is undefined, so any value
-// will do for it, as long as computing that value touches no memory out of
-// bounds.
+// will do for it, as long as computing that value does not fault. For an
+// element that a thread did write, it faults where that thread would have.
 
+#include "Inside.h"
 #include "Legality.h"
 #include "Rewrites.h"
 #include "mlir/IR/Dominance.h"
@@ -34,9 +35,10 @@ namespace {
 /// Copies the ops that a value needs into a formula.
 class Slicer {
 public:
-  Slicer(const Stage &writer, Value temp, HostValues &host, Block &formula)
-      : writer(writer), temp(temp), host(host), formula(formula),
-        b(formula.getTerminator()) {}
+  Slicer(const Stage &writer, Value temp, HostValues &host,
+         Assumptions &assumptions, Block &formula)
+      : writer(writer), temp(temp), host(host), assumptions(assumptions),
+        formula(formula), b(formula.getTerminator()) {}
 
   /// Notes that `value` equals `known`, and solves for what it is made from.
   void solve(Value value, Value known) {
@@ -83,6 +85,13 @@ public:
     return result;
   }
 
+  void copyCheck(CheckIndexOp check) {
+    Value index = copy(check.getIndex()), size = copy(check.getSize());
+    b.ifThen(isReached(check), [&] {
+      CheckIndexOp::create(b, check.getLoc(), index, size, check.getAxis());
+    });
+  }
+
   Verdict obstacle;
 
 private:
@@ -101,6 +110,8 @@ private:
       return copyChoice(*matchChoice(result), op->getLoc());
     if (matchId(op) || isa<GridDimOp>(op))
       return copyId(op);
+    if (auto check = dyn_cast<CheckIndexOp>(op))
+      return copy(check.getIndex());
     op->walk([&](Operation *inner) { check(inner, /*inLoop=*/inner != op); });
     llvm::SetVector<Value> needed(llvm::from_range, op->getOperands());
     getUsedValuesDefinedAbove(op->getRegions(), needed);
@@ -110,7 +121,8 @@ private:
       return {};
     if (op->getNumRegions() != 0)
       return copyLoop(op)[result.getResultNumber()];
-    Operation *twin = makeSafe(b.clone(*op, copies));
+    Value faults = mayFault(op) ? isReached(op) : b.i1(false);
+    Operation *twin = makeSafe(b.clone(*op, copies), faults);
     copies.map(op->getResults(), twin->getResults());
     return twin->getResult(result.getResultNumber());
   }
@@ -167,9 +179,8 @@ private:
                               : global;
   }
 
-  /// A loop might not end for a thread that never reached it, so it keeps all
-  /// its guards.
-  Values copyLoop(Operation *loop) {
+  /// Whether the thread that stores the element exists, and gets to `inner`.
+  Value isReached(Operation *inner) {
     Value reached = b.i1(true);
     for (size_t axis = 0; axis < 3; ++axis) {
       if (globalIds[axis])
@@ -178,13 +189,13 @@ private:
                                b.resize(writer.shape.getExtent(host, axis),
                                         b.getI32Type(), /*isSigned=*/true)));
       else if (!writer.shape.hasOneThread(axis))
-        refuse(loop->getLoc(), "comes from a loop in an unknown thread");
+        refuse(inner->getLoc(), "may fault or loop in an unknown thread");
     }
-    for (Operation *op = loop; op->getParentOp()->getParentOp();
+    for (Operation *op = inner; op->getParentOp()->getParentOp();
          op = op->getParentOp()) {
       auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
       if (!branch) {
-        refuse(loop->getLoc(), "comes from a loop within a loop");
+        refuse(inner->getLoc(), "may fault or loop within a loop");
         break;
       }
       Value taken = copy(branch.getCondition());
@@ -192,13 +203,18 @@ private:
                                       ? taken
                                       : b.bitNot(taken));
     }
+    return reached;
+  }
+
+  /// A loop might not end for a thread that never reached it, so it keeps all
+  /// its guards.
+  Values copyLoop(Operation *loop) {
+    Value reached = isReached(loop);
     Values results = b.ifElse(
         reached,
         [&] {
           IRMapping inside = copies;
-          Operation *twin = b.clone(*loop, inside);
-          twin->walk([&](Operation *op) { makeSafe(op); });
-          return Values(twin->getResults());
+          return Values(b.clone(*loop, inside)->getResults());
         },
         [&] { return b.undefs(loop->getResultTypes()); });
     copies.map(loop->getResults(), results);
@@ -223,14 +239,33 @@ private:
     return most && *most >= 0 && *most < getConstant(size).value_or(0);
   }
 
-  /// Lets `op` run without the guards that it had. Returns what stands for it.
-  Operation *makeSafe(Operation *op) {
+  static bool mayDivideByZero(Operation *op) {
+    return getCostClass(op) == CostClass::IntegerDivision &&
+           getConstant(op->getOperand(1)).value_or(0) == 0;
+  }
+
+  /// Whether the writer could fault at `op`, at a call that passes the host's
+  /// tests.
+  bool mayFault(Operation *op) {
+    if (mayDivideByZero(op))
+      return true;
+    Value array = getBuffer(op);
+    return array &&
+           !llvm::all_of(llvm::enumerate(getIndices(op)), [&](auto each) {
+             return assumeInside(op, each.value(), getSize(array, each.index()),
+                                 writer.shape, host, assumptions);
+           });
+  }
+
+  /// Lets `op` run without the guards that it had: it faults only if `faults`.
+  /// Returns what stands for it.
+  Operation *makeSafe(Operation *op, Value faults) {
     Emitter at(op);
-    if (getCostClass(op) == CostClass::IntegerDivision) {
+    if (mayDivideByZero(op)) {
       Value divisor = op->getOperand(1);
-      if (getConstant(divisor).value_or(0) == 0)
-        op->setOperand(1, at.select(at.compare(Predicate::eq, divisor, 0),
-                                    at.like(divisor, 1), divisor));
+      Value isZero = at.compare(Predicate::eq, divisor, 0);
+      op->setOperand(1, at.select(at.bitAnd(isZero, at.bitNot(faults)),
+                                  at.like(divisor, 1), divisor));
     }
     Value array = getBuffer(op);
     if (!array)
@@ -240,6 +275,7 @@ private:
       if (Value size = getSize(array, static_cast<int64_t>(axis));
           !isInBounds(subscript, size))
         inside = at.bitAnd(inside, at.compare(Predicate::ult, subscript, size));
+    inside = at.bitOr(inside, faults);
     if (getConstant(inside) == -1)
       return op;
     Value guarded = at.ifElse(
@@ -253,6 +289,7 @@ private:
   const Stage &writer;
   Value temp;
   HostValues &host;
+  Assumptions &assumptions;
   Block &formula;
   Emitter b;
   IRMapping copies;
@@ -262,7 +299,8 @@ private:
 
 } // namespace
 
-Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
+Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host,
+                        Assumptions &assumptions) {
   ArrayRef<Access> stores = writer.arrays.find(temp)->second.accesses;
   auto refuse = [&](const Access &access, StringRef why) {
     return Obstacle{writer.describe() + " " + why.str() + describeArray(temp),
@@ -302,10 +340,11 @@ Verdict Formula::derive(const Stage &writer, Value temp, HostValues &host) {
   Value stored = forwardElement(*mapping.lookup(common), temp);
 
   holder = std::make_unique<Stage>(loc);
-  Slicer slicer(writer, temp, host, getBlock());
+  Slicer slicer(writer, temp, host, assumptions, getBlock());
   for (Value subscript : keeper->getOperands())
     slicer.solve(subscript, getBlock().addArgument(b.getIndexType(), loc));
   Value result = slicer.copy(stored);
+  scratch.getBody().walk([&](CheckIndexOp check) { slicer.copyCheck(check); });
   getBlock().back().setOperands(result);
   eraseUnused(getBlock());
   return slicer.obstacle;

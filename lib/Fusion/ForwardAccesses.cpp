@@ -38,7 +38,7 @@ private:
     for (Operation &op : llvm::make_early_inc_range(block)) {
       if (op.getNumRegions() != 0)
         visitRegions(&op, memory);
-      else if (!isMemoryEffectFree(&op))
+      else if (!isMemoryEffectFree(&op) && !isa<CheckIndexOp>(op))
         visitEffect(&op, memory);
     }
   }
@@ -54,7 +54,8 @@ private:
         llvm::erase_if(memory, [&](Content &c) { return c.array == array; });
         return;
       }
-    } else if (op->getNumRegions() != 0 || isMemoryEffectFree(op)) {
+    } else if (op->getNumRegions() != 0 || isMemoryEffectFree(op) ||
+               isa<CheckIndexOp>(op)) {
       return;
     }
     llvm::erase_if(memory, [&](Content &c) {

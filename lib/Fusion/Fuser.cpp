@@ -2,6 +2,7 @@
 
 #include "Fuser.h"
 #include "Cost.h"
+#include "Inside.h"
 #include "Legality.h"
 #include "Rewrites.h"
 
@@ -45,10 +46,10 @@ Verdict Fuser::recompute(size_t position, Value temp, bool onlyIfFree) {
   Formula formula;
   if (Verdict verdict = findReaders(position, temp, readers))
     return verdict;
-  if (Verdict verdict = formula.derive(writer, temp, host))
+  Assumptions needed = writer.assumptions;
+  if (Verdict verdict = formula.derive(writer, temp, host, needed))
     return verdict;
 
-  Assumptions needed = writer.assumptions;
   Legality legality(host, needed);
   ElementCost cost = getElementCost(formula.getBlock(), writer.shape);
   for (size_t i = position + 1; stages[i - 1].get() != readers.back(); ++i)
@@ -73,6 +74,8 @@ Verdict Fuser::recompute(size_t position, Value temp, bool onlyIfFree) {
 
   assumptions.add(needed);
   for (Stage *reader : readers) {
+    for (const Access &load : reader->arrays[temp].accesses)
+      keepFaults(load.op, reader->shape, host, reader->assumptions);
     formula.replaceLoads(*reader, temp);
     for (LaunchOp launch : llvm::reverse(writer.launches))
       if (!llvm::is_contained(reader->launches, launch))
@@ -80,6 +83,10 @@ Verdict Fuser::recompute(size_t position, Value temp, bool onlyIfFree) {
     reader->changed = true;
     reader->update(/*withCse=*/!onlyIfFree);
   }
+  for (const auto &[array, use] : writer.arrays)
+    for (const Access &access : use.accesses)
+      if (access.subscripts && (writerGoes || array == temp))
+        keepFaults(access.op, writer.shape, host, assumptions);
   if (writerGoes) {
     stages.erase(stages.begin() + static_cast<ptrdiff_t>(position));
     return std::nullopt;
@@ -134,6 +141,8 @@ void Fuser::privatizeTemps(Stage &stage) {
     if (host.isPrivate(array) && stage.arrays.contains(array) &&
         llvm::none_of(stages, usesIt) &&
         Legality(host, stage.assumptions).ownsOneElement(stage, array)) {
+      for (const Access &access : stage.arrays[array].accesses)
+        keepFaults(access.op, stage.shape, host, stage.assumptions);
       privatize(stage, array);
       stage.update(/*withCse=*/false);
     }

@@ -57,7 +57,7 @@ void unrollGridLoop(Stage &stage, HostValues &host) {
       !hasIndependentTrips(stage, loop, analysis))
     return;
 
-  Value count = getHostIndex(end, host);
+  Value count = host.compute(end);
   auto &conditions = stage.assumptions.conditions;
   conditions.insert(host.isWithin(count, std::numeric_limits<int32_t>::max()));
   conditions.insert(host.compute<arith::CmpIOp>(Predicate::ne, shape.grid[0],

@@ -131,6 +131,34 @@ Value HostValues::getIndex(int64_t size) {
   return constant;
 }
 
+Value HostValues::compute(const Polynomial &polynomial) {
+  // The values in the order in which they were first met, and not by address.
+  SmallVector<std::pair<SmallVector<int64_t, 2>, int64_t>> terms;
+  for (const auto &[monomial, coefficient] : polynomial.getVariableTerms()) {
+    auto &positions =
+        terms.emplace_back(SmallVector<int64_t, 2>(), coefficient).first;
+    for (Atom atom : monomial) {
+      getRepresentative(atom.getValue());
+      positions.push_back(representatives.find(atom.getValue()) -
+                          representatives.begin());
+    }
+    llvm::sort(positions);
+  }
+  llvm::sort(terms);
+  Value sum = getIndex(polynomial.getOffset());
+  for (const auto &[positions, coefficient] : terms) {
+    Value product = getIndex(coefficient);
+    for (int64_t position : positions) {
+      Value factor = representatives.begin()[position].second;
+      if (!factor.getType().isIndex())
+        factor = compute<arith::IndexCastOp>(builder.getIndexType(), factor);
+      product = compute<arith::MulIOp>(factor, product);
+    }
+    sum = compute<arith::AddIOp>(product, sum);
+  }
+  return sum;
+}
+
 Value HostValues::getSize(Value array, int64_t axis) {
   array = getRepresentative(array);
   auto type = cast<MemRefType>(array.getType());

@@ -5,6 +5,7 @@
 #define SAREK_LIB_FUSION_HOSTVALUES_H
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "sarek/Analysis/Polynomial.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Fusion/Fusion.h"
 #include "llvm/ADT/MapVector.h"
@@ -67,6 +68,8 @@ public:
   Value compute(Arguments... arguments) {
     return getRepresentative(builder.createOrFold<Op>(arguments...));
   }
+  /// Computes a polynomial of the host's values, as an index.
+  Value compute(const Polynomial &polynomial);
   /// Computes whether `value`, an index, lies from 0 to `most`.
   Value isWithin(Value value, int64_t most);
   /// Computes whether all of `assumptions` hold.
@@ -96,7 +99,7 @@ private:
   Listener listener;
   int depth = 0;
   DenseSet<Value> privateTemps;
-  DenseMap<Value, Value> representatives;
+  llvm::MapVector<Value, Value> representatives;
   std::map<int64_t, Value> constants;
   DenseMap<std::pair<Value, int64_t>, Value> sizes, rangeTests;
   DenseSet<Operation *, SameComputation> computations;

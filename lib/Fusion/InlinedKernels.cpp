@@ -2,6 +2,7 @@
 // launch.
 
 #include "Cost.h"
+#include "Inside.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
@@ -60,7 +61,8 @@ MemRefType getParameterType(Value array) {
 
 /// Says why a kernel with `op` in it can fuse with no other, if that is so.
 static std::optional<StringRef> findObstacle(Operation *op) {
-  // A thread that faults stops, and would skip the other launch's stores.
+  // An assertion must hold in all of its launch's threads, and fusion may leave
+  // some out.
   if (isa<CheckOp>(op))
     return "may fault";
   if (isa<PrintfOp>(op))
@@ -119,6 +121,8 @@ static void flattenTemps(Stage &stage, HostValues &host) {
     Value index = b.i32(0);
     for (auto [axis, subscript] : llvm::enumerate(getIndices(op))) {
       Value size = host.getSize(cast.getSource(), static_cast<int64_t>(axis));
+      CheckIndexOp::create(b, b.resize(subscript, b.getIndexType(), true), size,
+                           axis);
       index = b.add(b.mul(index, narrow(size)), narrow(subscript));
     }
     index = b.resize(index, b.getIndexType(), /*isSigned=*/true);
@@ -221,6 +225,8 @@ std::unique_ptr<Stage> InlinedKernels::instantiate(LaunchOp launch,
   if (!stage->obstacle)
     normalize(*stage, host);
   stage->update();
+  if (!stage->obstacle && assumeGoodIndices(*stage, host))
+    stage->update();
 
   stage->getBody().walk([&](Operation *op) {
     std::optional<StringRef> why = findObstacle(op);

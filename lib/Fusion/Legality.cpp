@@ -5,6 +5,7 @@
 // value, one thread has made both accesses.
 
 #include "Legality.h"
+#include "Inside.h"
 
 namespace sarek::fusion {
 
@@ -30,37 +31,6 @@ Value Legality::findDependence(const Stage &first, const Stage &second) {
   return {};
 }
 
-namespace {
-/// `value < limit`, as signed numbers unless `isUnsigned`.
-struct Bound {
-  Value value, limit;
-  bool isUnsigned;
-};
-} // namespace
-
-static void addBounds(Value condition, bool truth, int depth,
-                      SmallVectorImpl<Bound> &bounds) {
-  Operation *op = condition.getDefiningOp();
-  if (!op || depth == 0)
-    return;
-  if (truth ? isa<arith::AndIOp>(op) : isa<arith::OrIOp>(op))
-    for (Value operand : op->getOperands())
-      addBounds(operand, truth, depth - 1, bounds);
-  if (isa<arith::XOrIOp>(op) && getConstant(op->getOperand(1)) == -1)
-    addBounds(op->getOperand(0), !truth, depth - 1, bounds);
-  auto compare = dyn_cast<arith::CmpIOp>(op);
-  if (!compare)
-    return;
-  Predicate predicate = truth ? compare.getPredicate()
-                              : arith::invertPredicate(compare.getPredicate());
-  if (predicate == Predicate::slt || predicate == Predicate::ult)
-    bounds.push_back(
-        {compare.getLhs(), compare.getRhs(), predicate == Predicate::ult});
-  if (predicate == Predicate::sgt || predicate == Predicate::ugt)
-    bounds.push_back(
-        {compare.getRhs(), compare.getLhs(), predicate == Predicate::ugt});
-}
-
 /// Whether the guards of `access` keep the id `atom` below `limit`, which is
 /// taken to lie from 0 to 2^31 - 1.
 static bool isBelow(const Access &access, const Shape &shape, Atom atom,
@@ -70,16 +40,14 @@ static bool isBelow(const Access &access, const Shape &shape, Atom atom,
       *blocks <= limit.getConstant().value_or(-1) / shape.block[atom.axis] &&
       limit.getConstant())
     return true;
-  SmallVector<Bound> bounds;
-  for (Operation *op = access.op; op->getParentOp(); op = op->getParentOp())
-    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
-      addBounds(branch.getCondition(), op->getBlock() == branch.thenBlock(),
-                /*depth=*/8, bounds);
+  SmallVector<Guard> bounds;
+  findGuards(access.op, bounds);
   Subscripts analysis(shape);
-  return llvm::any_of(bounds, [&](const Bound &bound) {
+  return llvm::any_of(bounds, [&](const Guard &bound) {
     std::optional<int64_t> slack =
         (limit - analysis.get(bound.limit).polynomial).getConstant();
-    return analysis.get(bound.value) == Subscript{Polynomial(atom)} && slack &&
+    return bound.isStrict &&
+           analysis.get(bound.value) == Subscript{Polynomial(atom)} && slack &&
            *slack >= 0 && *slack <= (bound.isUnsigned ? 0 : 1 << 30);
   });
 }
@@ -207,7 +175,7 @@ private:
       });
       if (outer == open.end())
         return false;
-      Value length = getHostIndex(*size, host);
+      Value length = host.compute(*size);
       pitch = host.compute<arith::MulIOp>(pitch, length);
       needed.append(
           {host.isWithin(length, kLargest), host.isWithin(pitch, kLargest)});

@@ -27,7 +27,8 @@ class Formula {
 public:
   /// Finds the formula. Returns an obstacle unless the value that `writer`
   /// stores follows from the subscripts alone, whichever thread stores it.
-  Verdict derive(const Stage &writer, Value temp, HostValues &host);
+  Verdict derive(const Stage &writer, Value temp, HostValues &host,
+                 Assumptions &assumptions);
 
   /// Takes the subscripts, which lie within the temporary, and yields the
   /// value.

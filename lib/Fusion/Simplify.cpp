@@ -7,7 +7,6 @@
 
 #include "Stage.h"
 #include "mlir/IR/Dominance.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -193,13 +192,6 @@ static bool mayMatch(Operation *op) {
          llvm::any_of(op->getRegions(), [](Region &side) {
            return llvm::hasSingleElement(side.getOps());
          });
-}
-
-void eraseUnused(Block &body) {
-  body.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (op->getNumResults() != 0 && isOpTriviallyDead(op))
-      op->erase();
-  });
 }
 
 /// Returns whether anything changed.

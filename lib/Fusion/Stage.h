@@ -7,6 +7,7 @@
 #include "Subscripts.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
 #include "sarek/Analysis/Buffers.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek::fusion {
 
@@ -110,9 +111,6 @@ FrozenRewritePatternSet getSimplifications(MLIRContext *context);
 /// `mayOverlap`, a store to one array of the pipeline may change any other.
 void simplify(Block &body, const FrozenRewritePatternSet &patterns,
               bool mayOverlap, bool withCse);
-
-/// The step of `simplify` that erases ops whose results are unused.
-void eraseUnused(Block &body);
 
 /// The step of `simplify` that erases loads whose values the thread knows, and
 /// stores that it overwrites. Returns whether it found any.

@@ -10,15 +10,6 @@ void Shape::assumeValid(HostValues &host, Assumptions &assumptions) const {
         host.isWithin(blocks, std::numeric_limits<int32_t>::max() / threads));
 }
 
-Value getHostIndex(const Polynomial &polynomial, HostValues &host) {
-  if (std::optional<int64_t> constant = polynomial.getConstant())
-    return host.getIndex(*constant);
-  Value value = polynomial.getAtom()->getValue();
-  if (value.getType().isIndex())
-    return value;
-  return host.compute<arith::IndexCastOp>(host.builder.getIndexType(), value);
-}
-
 Subscripts::Subscripts(const Shape &shape, IndexAnalysis::Mode mode)
     : shape(shape), ranges(LaunchSizes{shape.block}),
       analysis(ranges, mode, isHostValue) {}

@@ -36,9 +36,6 @@ struct Subscript {
   bool operator==(const Subscript &) const = default;
 };
 
-/// Computes a polynomial that is a constant or a single value of the host.
-Value getHostIndex(const Polynomial &polynomial, HostValues &host);
-
 /// Launches with different blocks have only the global id in common. So these
 /// polynomials have `global_id - size * block_id` for a thread's id. Their
 /// parameters are the host's values.

@@ -36,6 +36,24 @@ static void emitDim(Decoder &decoder, memref::DimOp op) {
   });
 }
 
+static void emitFromEnd(Decoder &decoder, FromEndOp op) {
+  decoder.emit([index = decoder[op.getIndex()], size = decoder[op.getSize()],
+                width = decoder.numberOf(op).width,
+                result = decoder[op]](Thread &thread) {
+    int64_t given = llvm::SignExtend64(thread[index], width);
+    bool isFromEnd = given < 0 && -Bits(given) <= thread[size];
+    thread[result] = isFromEnd ? thread[size] + given : thread[index];
+  });
+}
+
+static void emitCheckIndex(Decoder &decoder, CheckIndexOp op) {
+  decoder.emit([index = decoder[op.getIndex()], size = decoder[op.getSize()],
+                axis = op.getAxis(), result = decoder[op]](Thread &thread) {
+    thread[result] = thread[index];
+    thread.machine.checkIndex(thread, thread[index], thread[size], axis);
+  });
+}
+
 static void emitCast(Decoder &decoder, memref::CastOp op) {
   auto type = cast<MemRefType>(op.getType());
   if (!type.isStrided())
@@ -161,6 +179,10 @@ static void emitExpand(Decoder &decoder, memref::ExpandShapeOp op) {
 bool decodeView(Decoder &decoder, Operation *op) {
   if (auto dim = dyn_cast<memref::DimOp>(op))
     emitDim(decoder, dim);
+  else if (auto index = dyn_cast<FromEndOp>(op))
+    emitFromEnd(decoder, index);
+  else if (auto check = dyn_cast<CheckIndexOp>(op))
+    emitCheckIndex(decoder, check);
   else if (auto rank = dyn_cast<memref::RankOp>(op))
     decoder.emitConstant(decoder[rank], rank.getMemref().getType().getRank());
   else if (auto conversion = dyn_cast<memref::CastOp>(op))

@@ -1,6 +1,7 @@
 // Folds the values and branches that ranges decide, and unrolls short loops.
 
-#include "Trips.h"
+#include "Support.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {

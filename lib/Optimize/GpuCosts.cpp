@@ -3,7 +3,7 @@
 // loads and stores, waiting with the warps that fit, and starting blocks.
 
 #include "GpuCosts.h"
-#include "Trips.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpQueries.h"
 
@@ -58,6 +58,8 @@ static double countInstructions(Operation *op) {
 void GpuCosts::visit(Block &body, Context context) {
   bool isWaiting = false;
   for (Operation &op : body) {
+    if (recordsFault(&op))
+      continue;
     Ids ids = uniformity.getIds(&op) | context.apart;
     code[ids] += 1;
     if (auto array = dyn_cast<SharedOp>(op)) {

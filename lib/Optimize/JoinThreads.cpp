@@ -1,7 +1,7 @@
 // Interleaves the work of the threads that a plan joins, op by op.
 
 #include "Coarsening.h"
-#include "Trips.h"
+#include "sarek/Analysis/Trips.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek {

@@ -112,7 +112,7 @@ Error bundleModule(Module &module, const SarekTranslation &translation,
     return error;
   for (PipelineOp pipeline : pipelines) {
     CompiledPipeline written, fused;
-    bool fuses = fusion != SAREK_FUSION_OFF && !module.checked;
+    bool fuses = fusion != SAREK_FUSION_OFF;
     if (Error error = module.withContext([&](MLIRContext &) {
           return success(
               succeeded(compilePipeline(module, pipeline, written)) &&

@@ -161,8 +161,13 @@ Error fusePattern(const TracePattern &pattern, ArrayRef<std::string> names,
   }
 
   const Module &first = instances.front()->module;
-  fused.module = std::make_unique<Module>(SarekModuleOptions{
-      .cpu_arch = first.cpuArch.c_str(), .tuning = first.tuning});
+  bool checked = llvm::any_of(
+      instances, [](Instance *instance) { return instance->module.checked; });
+  fused.module = std::make_unique<Module>(
+      SarekModuleOptions{.checked = checked,
+                         .cpu_arch = first.cpuArch.c_str(),
+                         .tuning = first.tuning,
+                         .unchecked = !checked});
   Module &module = *fused.module;
   if (Error error = module.load(SarekSource{"<trace>", "", 0}))
     return error;

@@ -64,8 +64,6 @@ const char *Pipeline::findReasonNotToFuse(const SarekDevice *device) const {
     return "the pipeline runs as it was bundled";
   if (PipelineOp(op).getUnfused())
     return "the pipeline is marked 'unfused'";
-  if (module.checked)
-    return "in checked mode any access may fault, so nothing is fused";
   return runner.findReasonNotToFuse(device);
 }
 

@@ -52,8 +52,6 @@ static const char *findReasonNotToFuse(const Step &step) {
   auto *kernel = static_cast<Kernel *>(step.kernel);
   if (!kernel->isSource())
     return "is compiled already";
-  if (static_cast<SourceKernel *>(kernel)->module.checked)
-    return "is checked, so any access may fault";
   return nullptr;
 }
 

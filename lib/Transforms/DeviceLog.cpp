@@ -1,7 +1,9 @@
 // Writes faults and prints to the device's log.
 
 #include "DeviceLog.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "sarek-abi/Log.h"
+#include "sarek/Analysis/IntegerOps.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Locations.h"
 #include "sarek/Dialect/PrintFormat.h"
@@ -15,12 +17,71 @@ DeviceLog::DeviceLog(KernelOp kernel) : kernel(kernel) {
   kernelId = addSlot(kernel, word, SlotKind::KernelId);
 }
 
-Value DeviceLog::addSite(Emitter &b, Operation *op, StringRef kind,
-                         StringRef text) {
-  sites.push_back(
-      b.getStrArrayAttr({kind, describeLocation(op->getLoc()), text}));
-  kernel->setAttr(SarekDialect::kSites, b.getArrayAttr(sites));
-  return b.i32(std::ssize(sites) - 1);
+DeviceLog::~DeviceLog() {
+  kernel->setAttr(SarekDialect::kSites,
+                  Builder(kernel).getArrayAttr(llvm::to_vector(sites.keys())));
+}
+
+int64_t DeviceLog::addSite(Operation *op, StringRef kind, StringRef text) {
+  Attribute site =
+      Builder(op).getStrArrayAttr({kind, describeLocation(op->getLoc()), text});
+  return sites.try_emplace(site, sites.size()).first->second;
+}
+
+/// The i32 that `value` extends, or null.
+static Value findNarrow(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isSignedCast(op) && getIntegerWidth(op->getOperand(0)) <= 32
+             ? op->getOperand(0)
+             : Value();
+}
+
+static bool isArgument(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<KernelOp>(value.getParentBlock()->getParentOp());
+}
+
+/// The constant or the argument that `detail` is, or null.
+static OpFoldResult findFixed(Value detail) {
+  OpFoldResult result = getAsOpFoldResult(detail);
+  return isa<Attribute>(result) || isArgument(detail) ? result : OpFoldResult();
+}
+
+void DeviceLog::addCheck(CheckOp check) {
+  constexpr size_t kMostChoices = 16;
+  int64_t site = siteOfCheck[check] =
+      addSite(check, stringifyEnum(check.getKind()), check.getMessage());
+  for (auto [detail, value] : llvm::zip(details, check.getDetails())) {
+    std::pair entry(site, findFixed(value));
+    auto *same = llvm::find_if(
+        detail.bySite, [&](const auto &other) { return other.first == site; });
+    detail.isKept |=
+        !entry.second ||
+        (same == detail.bySite.end() ? detail.bySite.size() == kMostChoices
+                                     : *same != entry);
+    if (!detail.isKept && same == detail.bySite.end())
+      detail.bySite.push_back(entry);
+    detail.isWide |= !findNarrow(value) &&
+                     !llvm::isInt<32>(getConstant(value).value_or(INT64_MAX));
+  }
+}
+
+std::array<Type, 3> DeviceLog::getFaultTypes() const {
+  Builder b(kernel);
+  auto getType = [&](const Detail &detail) {
+    return detail.isKept ? b.getIntegerType(detail.isWide ? 64 : 32) : Type();
+  };
+  return {sites.size() > 1 ? b.getI32Type() : Type(), getType(details[0]),
+          getType(details[1])};
+}
+
+std::array<Value, 3> DeviceLog::describe(Emitter &b, CheckOp check) const {
+  std::array<Value, 3> fault{b.i32(siteOfCheck.at(check))};
+  std::array<Type, 3> types = getFaultTypes();
+  for (auto [i, value] : llvm::enumerate(check.getDetails().take_front(2)))
+    if (types[i + 1])
+      fault[i + 1] = b.resize(value, types[i + 1], /*isSigned=*/true);
+  return fault;
 }
 
 void DeviceLog::storeWide(Emitter &b, Value value, Value index) {
@@ -36,26 +97,40 @@ static Value updateLog(Emitter &b, AtomicKind kind, Value log, int64_t word,
       .getOld();
 }
 
-void DeviceLog::recordFault(Emitter &b, CheckOp check) {
+void DeviceLog::recordFault(Emitter &b, ArrayRef<Value> fault) {
   Value earlier = updateLog(b, AtomicKind::Cas, log, abi::kLogFaultKernel,
                             {b.i32(0), kernelId});
   b.ifThen(b.compare(Predicate::eq, earlier, 0), [&] {
     auto put = [&](Value value, int64_t word) {
       b.store(value, log, b.i64(word));
     };
-    put(addSite(b, check, stringifyEnum(check.getKind()), check.getMessage()),
-        abi::kLogFaultSite);
+    Value site = fault[0] ? fault[0] : b.i32(0);
+    put(site, abi::kLogFaultSite);
     for (Axis axis : {Axis::X, Axis::Y, Axis::Z}) {
       auto offset = static_cast<int64_t>(axis);
       put(b.id<BlockIdOp>(axis), abi::kLogFaultBlock + offset);
       put(b.id<ThreadIdOp>(axis), abi::kLogFaultThread + offset);
     }
     int64_t word = abi::kLogFaultDetails;
-    for (Value detail : check.getDetails()) {
-      storeWide(b, detail, b.i64(word));
+    for (auto [detail, kept] : llvm::zip(details, fault.drop_front())) {
+      Value value = kept ? b.resize(kept, b.getI64Type(), true) : b.i64(0);
+      for (auto [where, fixed] :
+           kept ? decltype(detail.bySite)() : detail.bySite)
+        value = b.select(b.compare(Predicate::eq, site, where),
+                         getValueOrCreateConstantIntOp(b, b.getLoc(), fixed),
+                         value);
+      storeWide(b, value, b.i64(word));
       word += 2;
     }
   });
+  if (isWatched)
+    updateLog(b, AtomicKind::Exch, log, abi::kLogLatestKernel, kernelId);
+}
+
+Value DeviceLog::hasFault(Emitter &b) {
+  isWatched = true;
+  Value latest = updateLog(b, AtomicKind::Load, log, abi::kLogLatestKernel, {});
+  return b.compare(Predicate::eq, latest, kernelId);
 }
 
 static Value toPrintedBits(Emitter &b, Value value, char conversion) {
@@ -81,7 +156,7 @@ void DeviceLog::recordPrint(Emitter &b, PrintfOp print) {
     b.ifThen(b.compare(Predicate::sle, start, capacity - words), [&] {
       Value index = b.add(b.widen(start), abi::kLogPrints);
       b.store(kernelId, log, index);
-      Value site = addSite(b, print, "print", print.getFormat());
+      Value site = b.i32(addSite(print, "print", print.getFormat()));
       b.store(site, log, b.add(index, 1));
       SmallVector<char> conversions = *getConversions(print.getFormat());
       for (auto [value, conversion] :

@@ -11,17 +11,43 @@ class DeviceLog {
 public:
   /// Gives `kernel` the arguments through which it reaches the log.
   explicit DeviceLog(KernelOp kernel);
+  /// Lists the sites in the kernel's attribute.
+  ~DeviceLog();
 
-  void recordFault(Emitter &b, CheckOp check);
+  bool isLog(Value buffer) const { return buffer == log; }
+
+  /// Until it is recorded, a fault is three values: its site and two details.
+  /// Every check must be added before any of them is asked for.
+  void addCheck(CheckOp check);
+  /// A type is null where a thread need not keep the value, as it follows from
+  /// the site.
+  std::array<Type, 3> getFaultTypes() const;
+  /// A value is null where the check has none, or it need not be kept.
+  std::array<Value, 3> describe(Emitter &b, CheckOp check) const;
+  void recordFault(Emitter &b, ArrayRef<Value> fault);
+
+  /// Whether a launch of this kernel has recorded a fault.
+  Value hasFault(Emitter &b);
   void recordPrint(Emitter &b, PrintfOp print);
 
 private:
-  Value addSite(Emitter &b, Operation *op, StringRef kind, StringRef text);
+  /// What the checks have in one place of their details.
+  struct Detail {
+    /// Its value at each site, while these are few, and are all constants or
+    /// arguments.
+    SmallVector<std::pair<int64_t, OpFoldResult>> bySite;
+    bool isKept = false, isWide = false;
+  };
+
+  int64_t addSite(Operation *op, StringRef kind, StringRef text);
   void storeWide(Emitter &b, Value value, Value index);
 
   KernelOp kernel;
   Value log, kernelId;
-  SmallVector<Attribute> sites;
+  llvm::MapVector<Attribute, int64_t> sites;
+  DenseMap<Operation *, int64_t> siteOfCheck;
+  std::array<Detail, 2> details;
+  bool isWatched = false;
 };
 
 } // namespace sarek

@@ -10,37 +10,6 @@ namespace sarek {
 #define GEN_PASS_DEF_EXPANDCOLLECTIVESPASS
 #include "sarek/Transforms/Passes.h.inc"
 
-/// Whether all uses of `value` depend only on its low 32 bits. It looks through
-/// at most `budget` ops.
-static bool needsOnlyLowWord(Value value, int &budget) {
-  return llvm::all_of(value.getUsers(), [&](Operation *user) {
-    if (isa<arith::TruncIOp>(user))
-      return user->getResult(0).getType().getIntOrFloatBitWidth() <= 32;
-    return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(user) &&
-           --budget > 0 && needsOnlyLowWord(user->getResult(0), budget);
-  });
-}
-
-/// Python widens each sum of integers to 64 bits, yet most are stored in 32.
-/// Later sums come first, as they may be the users of earlier ones.
-static void narrowSums(KernelOp kernel) {
-  auto sums = collectOps<CombiningOpInterface>(kernel);
-  for (CombiningOpInterface op : llvm::reverse(sums)) {
-    int budget = 64;
-    Value wide = op->getResult(0);
-    if (!wide.getType().isInteger(64) || op.getCombiner() != Combiner::Add ||
-        !needsOnlyLowWord(wide, budget))
-      continue;
-    Emitter b(op);
-    Value low = b.resize(op->getOperand(0), b.getI32Type(), /*isSigned=*/true);
-    Operation *sum = b.clone(*op);
-    sum->setOperand(0, low);
-    sum->getResult(0).setType(low.getType());
-    replaceOp(op,
-              b.resize(sum->getResult(0), wide.getType(), /*isSigned=*/true));
-  }
-}
-
 namespace {
 class Expander {
 public:
@@ -182,7 +151,6 @@ struct ExpandCollectivesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    narrowSums(getOperation());
     if (failed(Expander(getOperation(), keepWarpReductions).run()))
       signalPassFailure();
   }

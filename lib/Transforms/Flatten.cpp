@@ -4,6 +4,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Analysis/IntegerOps.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -51,11 +52,14 @@ void Flattener::bind(ValueRange values, ValueRange all) {
   }
 }
 
-void Flattener::checkIndex(Value index, Value size, size_t axis) {
-  if (checked)
-    CheckOp::create(b, FaultKind::Bounds,
-                    b.compare(Predicate::ult, index, size),
+Value Flattener::checkIndex(Value index, Value size, size_t axis) {
+  if (!checked)
+    return b.i1(true);
+  Value isInside = b.compare(Predicate::ult, index, size);
+  if (getConstant(isInside) != -1)
+    CheckOp::create(b, FaultKind::Bounds, isInside,
                     ("axis " + Twine(axis)).str(), ValueRange{index, size});
+  return isInside;
 }
 
 void Flattener::flattenArguments(Block &entry) {
@@ -106,6 +110,8 @@ LogicalResult Flattener::run() {
     if (failed(flattenOp(&op)))
       return failure();
   body.erase();
+  if (checked)
+    kernel->setAttr(kGuardedAttribute, b.getUnitAttr());
   return failure(refused);
 }
 

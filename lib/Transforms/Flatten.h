@@ -32,7 +32,8 @@ public:
   LogicalResult run();
 
 private:
-  /// The parts of a memref. Offset and strides count its elements.
+  /// The parts of a memref. Offset and strides count its elements. The tag is
+  /// negative if a check has failed on the way to the view.
   struct View {
     Value tag, offset;
     Values sizes, strides;
@@ -46,6 +47,8 @@ private:
     Value tag;
     /// In elements of those buffers: bytes, if they hold aggregates.
     Value index;
+    /// What must hold for the place to lie inside its array.
+    Values conditions;
   };
 
   // Flatten.cpp: arguments, control flow and scalar ops.
@@ -58,7 +61,8 @@ private:
   Values getParts(ValueRange values) const;
   Value get(Value scalar) const { return parts.at(scalar).front(); }
   void bind(ValueRange values, ValueRange all);
-  void checkIndex(Value index, Value size, size_t axis);
+  /// Returns whether the index is inside; without checks, true.
+  Value checkIndex(Value index, Value size, size_t axis);
   Value fromStored(Value value, Type type);
   Value toStored(Value value);
 
@@ -72,7 +76,8 @@ private:
   Values wrap(WrapOp op);
   Values unwrap(UnwrapOp op);
   SmallVector<PathStep> followPath(Type type, ArrayAttr path,
-                                   ValueRange positions);
+                                   ValueRange positions,
+                                   Values *conditions = nullptr);
 
   // FlattenViews.cpp
   void createArrays(Block &body);
@@ -81,9 +86,12 @@ private:
   Value createTable(TableOp op);
   bool flattenView(Operation *op);
   Values sizeShared(SharedOp op);
-  void require(Value condition, const Twine &what);
+  Value require(Value condition, const Twine &what);
+  void dropUnless(View &view, Value condition);
   Value isEmpty(const View &view);
-  void checkCast(memref::CastOp op);
+  void checkCast(memref::CastOp op, View &source);
+  Value checkSlice(Value first, Value count, Value step, Value size,
+                   size_t axis);
   Values takeSubView(memref::SubViewOp op);
   Values collapse(memref::CollapseShapeOp op);
   Values expand(memref::ExpandShapeOp op);
@@ -96,6 +104,7 @@ private:
   Place locate(Value memref, ValueRange indices);
   template <typename Op>
   std::pair<Place, Type> locateMember(Op op);
+  Value getIndex(const Place &place, int64_t offset);
   Values visit(const Place &place, TypeRange results,
                function_ref<Values(Value buffer)> access);
   SmallVector<Leaf> getStoredLeaves(Type type);

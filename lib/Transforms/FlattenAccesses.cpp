@@ -15,13 +15,17 @@ static Value asSubscript(Emitter &b, Value index) {
 Flattener::Place Flattener::locate(Value memref, ValueRange indices) {
   View view = getView(memref);
   Value index = view.offset;
+  Values conditions;
+  if (checked)
+    conditions.push_back(b.compare(Predicate::sge, view.tag, 0));
   for (auto [axis, subscript] : llvm::enumerate(indices)) {
-    checkIndex(get(subscript), view.sizes[axis], axis);
+    conditions.push_back(checkIndex(get(subscript), view.sizes[axis], axis));
     index =
         b.add(b.mul(asSubscript(b, get(subscript)), view.strides[axis]), index);
   }
   Type element = cast<MemRefType>(memref.getType()).getElementType();
-  return {findRoots(memref), view.tag, b.mul(index, getScale(element))};
+  return {findRoots(memref), view.tag, b.mul(index, getScale(element)),
+          conditions};
 }
 
 template <typename Op>
@@ -29,7 +33,8 @@ std::pair<Flattener::Place, Type> Flattener::locateMember(Op op) {
   Place place = locate(op.getBuffer(), op.getIndices());
   Type type = op.getBuffer().getType().getElementType();
   ValueRange positions = op.getPositions();
-  for (auto [aggregate, fixed] : followPath(type, op.getPath(), positions)) {
+  for (auto [aggregate, fixed] :
+       followPath(type, op.getPath(), positions, &place.conditions)) {
     type = getMemberType(aggregate, fixed.value_or(0));
     if (fixed) {
       place.index = b.add(place.index, getMemberOffset(aggregate, *fixed));
@@ -40,6 +45,14 @@ std::pair<Flattener::Place, Type> Flattener::locateMember(Op op) {
     positions = positions.drop_front();
   }
   return {place, type};
+}
+
+Value Flattener::getIndex(const Place &place, int64_t offset) {
+  Value index = b.add(place.index, offset);
+  for (Value condition : place.conditions)
+    if (getConstant(condition) != -1)
+      index = GuardOp::create(b, index, condition);
+  return index;
 }
 
 Values Flattener::visit(const Place &place, TypeRange results,
@@ -71,7 +84,7 @@ Values Flattener::read(const Place &place, Type type) {
     for (Leaf leaf : getStoredLeaves(type))
       values.push_back(
           fromStored(LoadOp::create(b, getStoredType(leaf.type), buffer,
-                                    b.add(place.index, leaf.offset)),
+                                    getIndex(place, leaf.offset)),
                      leaf.type));
     return values;
   });
@@ -87,7 +100,7 @@ void Flattener::write(const Place &place, Type type, ValueRange values) {
     checkWritable(buffer);
     for (auto [leaf, value] : llvm::zip(getStoredLeaves(type), values)) {
       Value stored = toStored(value);
-      b.store(stored, buffer, b.add(place.index, leaf.offset));
+      b.store(stored, buffer, getIndex(place, leaf.offset));
     }
     return Values();
   });
@@ -113,11 +126,14 @@ bool Flattener::flattenAccess(Operation *op) {
       types = getPartTypes(atomic.getOld().getType());
     results = visit(place, types, [&](Value buffer) -> Values {
       checkWritable(buffer);
+      Value index = getIndex(place, 0);
       return AtomicOp::create(b, types, atomic.getKind(), buffer,
-                              ValueRange(place.index),
-                              getParts(atomic.getValues()))
+                              ValueRange(index), getParts(atomic.getValues()))
           ->getResults();
     });
+  } else if (auto check = dyn_cast<CheckIndexOp>(op)) {
+    results = {get(check.getIndex())};
+    checkIndex(results.front(), get(check.getSize()), check.getAxis());
   } else {
     return false;
   }

@@ -124,15 +124,18 @@ Values Flattener::unwrap(UnwrapOp op) {
 }
 
 SmallVector<PathStep> Flattener::followPath(Type type, ArrayAttr path,
-                                            ValueRange positions) {
+                                            ValueRange positions,
+                                            Values *conditions) {
   SmallVector<PathStep> steps;
   // The verifier has checked the path.
   (void)resolvePath(type, path, steps);
   for (PathStep step : steps) {
     if (step.position)
       continue;
-    checkIndex(get(positions.front()), b.i64(getMemberCount(step.aggregate)),
-               0);
+    Value isInside = checkIndex(get(positions.front()),
+                                b.i64(getMemberCount(step.aggregate)), 0);
+    if (conditions)
+      conditions->push_back(isInside);
     positions = positions.drop_front();
   }
   return steps;

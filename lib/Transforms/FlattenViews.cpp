@@ -176,10 +176,16 @@ Value Flattener::materialize(OpFoldResult size) {
   return b.i64(cast<IntegerAttr>(cast<Attribute>(size)).getInt());
 }
 
-void Flattener::require(Value condition, const Twine &what) {
+Value Flattener::require(Value condition, const Twine &what) {
   if (!matchPattern(condition, m_One()))
     CheckOp::create(b, FaultKind::Assertion, condition, what.str(),
                     ValueRange());
+  return condition;
+}
+
+/// A thread goes on after a fault, but must not reach memory through the view.
+void Flattener::dropUnless(View &view, Value condition) {
+  view.tag = b.createOrFold<arith::SelectOp>(condition, view.tag, b.i32(-1));
 }
 
 Value Flattener::isEmpty(const View &view) {
@@ -190,30 +196,58 @@ Value Flattener::isEmpty(const View &view) {
 }
 
 /// A stride means nothing on an axis of size one, or in an empty view.
-void Flattener::checkCast(memref::CastOp op) {
-  View source = getView(op.getSource());
+void Flattener::checkCast(memref::CastOp op, View &source) {
   auto type = cast<MemRefType>(op.getType());
   SmallVector<int64_t> strides = type.getStridesAndOffset().first;
   Value empty = isEmpty(source), elements = b.i64(1);
   for (int64_t axis = type.getRank() - 1; axis >= 0; --axis) {
     Value size = source.sizes[axis];
     if (!type.isDynamicDim(axis))
-      require(b.compare(Predicate::eq, size, type.getDimSize(axis)),
-              "the cast needs size " + Twine(type.getDimSize(axis)) +
-                  " on axis " + Twine(axis));
+      dropUnless(source,
+                 require(b.compare(Predicate::eq, size, type.getDimSize(axis)),
+                         "the cast needs size " + Twine(type.getDimSize(axis)) +
+                             " on axis " + Twine(axis)));
     bool isFixed = ShapedType::isStatic(strides[axis]);
     if (isFixed || type.getLayout().isIdentity()) {
       Value fits = b.compare(Predicate::eq, source.strides[axis],
                              isFixed ? b.i64(strides[axis]) : elements);
       Value idle = b.bitOr(empty, b.compare(Predicate::eq, size, 1));
-      require(b.bitOr(idle, fits),
-              "the cast needs " +
-                  (isFixed ? "stride " + std::to_string(strides[axis])
-                           : "a row-major stride") +
-                  " on axis " + Twine(axis));
+      dropUnless(
+          source,
+          require(b.bitOr(idle, fits),
+                  "the cast needs " +
+                      (isFixed ? "stride " + std::to_string(strides[axis])
+                               : "a row-major stride") +
+                      " on axis " + Twine(axis)));
     }
     elements = b.mul(size, elements);
   }
+}
+
+/// Returns whether the slice lies inside its axis.
+Value Flattener::checkSlice(Value first, Value count, Value step, Value size,
+                            size_t axis) {
+  Value isSound =
+      require(b.compare(Predicate::sge, count, 0),
+              "the subview has a negative size on axis " + Twine(axis));
+  if (getConstant(count) == 1)
+    return checkIndex(first, size, axis);
+  Values isInside = b.ifElse(
+      b.compare(Predicate::sgt, count, 0),
+      [&] {
+        Value steps = b.add(count, -1), highest = b.i64(llvm::maxIntN(64));
+        // A distance past 63 bits could wrap back into the axis.
+        Value length = b.combine(Combiner::UMax, b.i64(1),
+                                 b.createOrFold<math::AbsIOp>(step));
+        Value most = b.createOrFold<arith::DivUIOp>(highest, length);
+        Value last = b.createOrFold<arith::SelectOp>(
+            b.compare(Predicate::ule, steps, most),
+            b.add(first, b.mul(steps, step)), highest);
+        Value startsInside = checkIndex(first, size, axis);
+        return Values{b.bitAnd(startsInside, checkIndex(last, size, axis))};
+      },
+      [&] { return Values{isSound}; });
+  return isInside.front();
 }
 
 Values Flattener::takeSubView(memref::SubViewOp op) {
@@ -224,15 +258,8 @@ Values Flattener::takeSubView(memref::SubViewOp op) {
            op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
     Value first = materialize(offset), count = materialize(size),
           by = materialize(step);
-    if (checked) {
-      require(b.compare(Predicate::sge, count, 0),
-              "the subview has a negative size on axis " + Twine(axis));
-      b.ifThen(b.compare(Predicate::ne, count, 0), [&, axis = axis] {
-        checkIndex(first, source.sizes[axis], axis);
-        checkIndex(b.add(first, b.mul(b.add(count, -1), by)),
-                   source.sizes[axis], axis);
-      });
-    }
+    if (checked)
+      dropUnless(view, checkSlice(first, count, by, source.sizes[axis], axis));
     view.offset = b.add(b.mul(first, source.strides[axis]), view.offset);
     if (dropped[axis])
       continue;
@@ -260,9 +287,10 @@ Values Flattener::collapse(memref::CollapseShapeOp op) {
         break;
       Value single = b.compare(Predicate::eq, source.sizes[axis], 1);
       Value idle = b.bitOr(isEmpty(source), single);
-      require(b.bitOr(idle,
-                      b.compare(Predicate::eq, source.strides[axis], expected)),
-              "only axes that are contiguous can be collapsed");
+      Value follows = b.compare(Predicate::eq, source.strides[axis], expected);
+      dropUnless(view,
+                 require(b.bitOr(idle, follows),
+                         "only axes that are contiguous can be collapsed"));
       expected = b.mul(source.sizes[axis], expected);
     }
     view.sizes.push_back(size);
@@ -287,10 +315,11 @@ Values Flattener::expand(memref::ExpandShapeOp op) {
       sound = b.bitAnd(sound, b.compare(Predicate::sge, size, 0));
       sound = b.bitAnd(sound, b.compare(Predicate::eq, full.getHigh(), 0));
     }
-    require(
-        b.bitAnd(sound, b.compare(Predicate::eq, product, source.sizes[axis])),
-        "the sizes that axis " + Twine(axis) +
-            " is expanded to do not multiply to its size");
+    dropUnless(view,
+               require(b.bitAnd(sound, b.compare(Predicate::eq, product,
+                                                 source.sizes[axis])),
+                       "the sizes that axis " + Twine(axis) +
+                           " is expanded to do not multiply to its size"));
   }
   view.strides.assign(view.sizes.size(), b.i64(1));
   for (auto [stride, group] :
@@ -310,9 +339,10 @@ bool Flattener::flattenView(Operation *op) {
       return true;
     results = sizeShared(cast<SharedOp>(op));
   } else if (isa<memref::CastOp, UnrealizedConversionCastOp>(op)) {
+    View view = getView(op->getOperand(0));
     if (checked && isa<memref::CastOp>(op))
-      checkCast(cast<memref::CastOp>(op));
-    results = getView(op->getOperand(0)).getParts();
+      checkCast(cast<memref::CastOp>(op), view);
+    results = view.getParts();
   } else if (auto subView = dyn_cast<memref::SubViewOp>(op)) {
     results = takeSubView(subView);
   } else if (auto reshape = dyn_cast<memref::CollapseShapeOp>(op)) {

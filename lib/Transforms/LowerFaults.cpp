@@ -1,223 +1,352 @@
-// Turns faults into control flow that strands no thread at a barrier.
+// Turns checks into values that a thread carries along, and into writes to the
+// log. A thread that faults keeps to the path of the others, so a check adds no
+// barrier, and changes no loop's counter.
 
-#include "Control.h"
-#include "DeviceLog.h"
+#include "Faults.h"
+#include "sarek/Analysis/Buffers.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/OpBudget.h"
+#include "sarek/Dialect/Predication.h"
+#include "sarek/Dialect/Rewriting.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_LOWERFAULTSPASS
 #include "sarek/Transforms/Passes.h.inc"
 
+static bool synchronizes(Operation *op) {
+  return synchronizesBlock(op) || synchronizesWarp(op);
+}
+
+/// Whether the world outside the block can see what `op` does.
+static bool isVisible(Operation *op) {
+  return isa<PrintfOp>(op) ||
+         (writesBuffer(op) && isa<BlockArgument>(getBuffer(op)));
+}
+
 namespace {
 
-/// A run of ops between two barriers is a scope that a faulting thread leaves,
-/// after which the block decides together whether to return. Within it, the
-/// runs between warp ops are scopes too, which the warp leaves together. While
-/// a scope is rewritten, `sarek.return` stands for leaving it.
+/// What a thread knows of its faults at some point.
+struct State {
+  /// The first three parts go with the three agreements. Each is true until a
+  /// check fails on which at least those threads agree. So an op that follows
+  /// the part of its own agreement keeps that agreement. The other parts
+  /// describe the first fault.
+  enum Part : uint8_t { kAlive = 2, kSite, kDetails, kParts = kDetails + 2 };
+
+  Value getAlive(Agreement agreement = Agreement::Thread) const {
+    return parts[static_cast<size_t>(agreement)];
+  }
+
+  std::array<Value, kParts> parts;
+  /// Whether there may be a fault that is not yet in the log.
+  bool isPending = false;
+};
+
 class FaultLowering {
 public:
-  explicit FaultLowering(KernelOp kernel)
-      : kernel(kernel), budget(kernel),
-        b(kernel.getLoc(), kernel.getContext(), &budget), log(kernel) {}
+  FaultLowering(KernelOp kernel, DeviceLog &log)
+      : kernel(kernel), log(log), budget(kernel),
+        b(kernel.getLoc(), kernel.getContext(), &budget),
+        ownArrays(openLoops(kernel, log)), agreements(findAgreements(kernel)),
+        isGuarded(kernel->hasAttr(kGuardedAttribute)),
+        threadsMeet(containsOp(kernel, synchronizes)) {}
 
   LogicalResult run() {
-    for (PrintfOp print : collectOps<PrintfOp>(kernel)) {
-      b.moveTo(print);
-      if (failed(budget.check(print.getLoc())))
-        return failure();
-      log.recordPrint(b, print);
-      print.erase();
-    }
-    Block &body = *kernel.getBody();
-    if (isa<ReturnOp>(body.back()))
-      body.back().erase();
-    for (Operation &op : llvm::make_early_inc_range(body))
-      if (isa<ArrayOpInterface>(op))
-        op.moveBefore(&body.front());
-    lower(body, Level::Block, /*endsScope=*/true);
-    structureExits(body, {}, kernel.getLoc());
+    Ranges ranges(kernel);
+    kernel.walk([&](Operation *op) {
+      if (auto check = dyn_cast<CheckOp>(op)) {
+        log.addCheck(check);
+        hasAssertions |= check.getKind() == FaultKind::Assertion;
+      } else if (isa<scf::ForOp, scf::WhileOp>(op) && endsSoon(op, ranges)) {
+        shortLoops.insert(op);
+      }
+    });
+    b.setInsertionPointToStart(kernel.getBody());
+    healthy.parts.fill(b.i1(true));
+    for (auto [part, type] :
+         llvm::zip(llvm::drop_begin(healthy.parts, State::kSite),
+                   log.getFaultTypes()))
+      part = type ? b.constant(type, 0) : Value();
+    State state = healthy;
+    lower(*kernel.getBody(), state, /*endsKernel=*/true, /*records=*/true);
     return budget.check(kernel.getLoc());
   }
 
 private:
-  enum class Level : uint8_t { Block, Warp };
+  /// Accesses in a row that happen under one condition.
+  struct Run {
+    SmallVector<Operation *> ops;
+    Value condition;
+    DenseMap<std::pair<Value, Value>, Value> conjunctions;
+  };
 
-  void lower(Block &block, Level level, bool endsScope) {
-    SmallVector<Operation *> run;
+  void close(Run &run) {
+    if (run.ops.empty())
+      return;
+    b.setLoc(run.ops.front()->getLoc());
+    b.setInsertionPointAfter(run.ops.back());
+    guardOps(b, run.ops, run.condition);
+    run.ops.clear();
+  }
+
+  /// If `records`, the block ends with its fault in the log.
+  void lower(Block &block, State &state, bool endsKernel, bool records) {
+    Run run;
     for (Operation &op : llvm::make_early_inc_range(block)) {
       if (op.hasTrait<OpTrait::IsTerminator>())
         break;
-      if (!containsOp(&op, level == Level::Block ? synchronizesBlock
-                                                 : synchronizesWarp)) {
-        run.push_back(&op);
+      if (Value condition = getCondition(&op, state, run);
+          condition && getConstant(condition) != -1) {
+        if (condition != run.condition)
+          close(run);
+        run.condition = condition;
+        run.ops.push_back(&op);
         continue;
       }
-      lowerRun(run, level, /*endsScope=*/false);
-      run.clear();
-      for (Region &region : op.getRegions())
-        if (!region.empty())
-          lower(region.front(), level, /*endsScope=*/false);
-    }
-    lowerRun(run, level, endsScope);
-  }
-
-  void lowerRun(ArrayRef<Operation *> run, Level level, bool endsScope) {
-    if (llvm::none_of(run,
-                      [](Operation *op) { return containsOp<CheckOp>(op); }))
-      return;
-    Block *parent = run.front()->getBlock();
-    Block::iterator after = std::next(run.back()->getIterator());
-    SmallVector<OpOperand *> laterUses = findLaterUses(run);
-    // The scope starts at the first fault, which leaves the arrays outside.
-    Block scope;
-    for (Operation *op : run)
-      if (!scope.empty() || containsOp<CheckOp>(op))
-        op->moveBefore(&scope, scope.end());
-
-    if (level == Level::Block)
-      lower(scope, Level::Warp, /*endsScope=*/true);
-    else
-      leaveAtFaults(scope);
-    groupExits(scope);
-    b.setLoc(kernel.getLoc());
-    b.setInsertionPoint(parent, after);
-    if (endsScope) {
-      parent->getOperations().splice(after, scope.getOperations());
-      return;
-    }
-    Value faulted = closeScope(scope, laterUses);
-    b.ifThen(level == Level::Block
-                 ? anyInBlock(faulted)
-                 : VoteOp::create(b, b.getI1Type(), VoteKind::Any, faulted),
-             [&] { ReturnOp::create(b, ValueRange()); });
-  }
-
-  void leaveAtFaults(Block &scope) {
-    scope.walk([&](CheckOp check) {
-      if (failed(budget.check(check.getLoc())))
-        return;
-      b.moveTo(check);
-      b.ifThen(b.bitNot(check.getCondition()), [&] {
-        log.recordFault(b, check);
-        ReturnOp::create(b, ValueRange());
-      });
-      check.erase();
-    });
-  }
-
-  /// Each exit puts all that follows it one level deeper. So a long row of them
-  /// is cut into scopes, which have one exit each. Not for scopes with
-  /// barriers: PoCL's time would grow exponentially.
-  void groupExits(Block &block) {
-    constexpr size_t kGroup = 8;
-    SmallVector<Operation *> exits;
-    for (Operation &op : block) {
-      if (!containsOp<ReturnOp>(&op))
+      if (!run.ops.empty() && op.getNumRegions() == 0 &&
+          isMemoryEffectFree(&op) &&
+          llvm::none_of(op.getOperands(), [&](Value operand) {
+            return llvm::is_contained(run.ops, operand.getDefiningOp());
+          })) {
+        op.moveBefore(run.ops.front());
         continue;
-      exits.push_back(&op);
-      for (Region &region : op.getRegions())
-        if (!region.empty())
-          groupExits(region.front());
+      }
+      close(run);
+      b.moveTo(&op);
+      // Other threads must not fault first on what this one passes them.
+      if (threadsMeet && state.isPending && containsOp(&op, synchronizes))
+        record(state);
+      Operation *next = op.getNextNode();
+      if (auto check = dyn_cast<CheckOp>(op))
+        lowerCheck(check, state);
+      else if (op.getNumRegions() != 0)
+        lowerRegions(&op, state,
+                     endsKernel && (!next || isa<scf::YieldOp>(next)));
     }
-    while (exits.size() > 2 * kGroup) {
-      SmallVector<Operation *> fewer;
-      ArrayRef<Operation *> rest = exits;
-      for (; rest.size() >= kGroup; rest = rest.drop_front(kGroup))
-        fewer.push_back(enclose(rest.front(), rest[kGroup - 1]));
-      llvm::append_range(fewer, rest);
-      exits = std::move(fewer);
-    }
+    close(run);
+    b.setInsertionPoint(&block, block.mightHaveTerminator()
+                                    ? block.back().getIterator()
+                                    : block.end());
+    if (records && state.isPending)
+      record(state);
   }
 
-  /// Makes a scope of the ops from `first` to `last`, and returns its exit.
-  Operation *enclose(Operation *first, Operation *last) {
-    Block *parent = first->getBlock();
-    Block::iterator after = std::next(last->getIterator());
-    SmallVector<Operation *> run(llvm::make_pointer_range(
-        llvm::make_range(first->getIterator(), after)));
-    SmallVector<OpOperand *> laterUses = findLaterUses(run);
-    Block scope;
-    for (Operation *op : run)
-      op->moveBefore(&scope, scope.end());
-    b.setLoc(last->getLoc());
-    b.setInsertionPoint(parent, after);
-    b.ifThen(closeScope(scope, laterUses),
-             [&] { ReturnOp::create(b, ValueRange()); });
-    return &*std::prev(after);
+  /// What must hold for `op` to run, if it is an access or a print.
+  Value getCondition(Operation *op, const State &state, Run &run) {
+    Value buffer = getBuffer(op);
+    if (isa<PrintfOp>(op))
+      return state.getAlive();
+    if (!buffer || log.isLog(buffer) || ownArrays.contains(buffer))
+      return {};
+    // An assertion may be all that keeps an index inside.
+    if (!isGuarded && !isVisible(op))
+      return state.getAlive(threadsMeet ? agreements.at(op)
+                                        : Agreement::Thread);
+    if (isVisible(op) && state.getAlive() != healthy.getAlive())
+      return state.getAlive();
+    b.moveTo(op);
+    Value all;
+    Value index = getIndexOperand(op).get();
+    for (; auto guard = index.getDefiningOp<GuardOp>();
+         index = guard.getIndex()) {
+      Value &both = run.conjunctions[{all, guard.getCondition()}];
+      if (!both)
+        both = all ? b.bitAnd(all, guard.getCondition()) : guard.getCondition();
+      all = both;
+    }
+    return all;
   }
 
-  /// Puts `scope` at the emitter's position, and returns whether it was left.
-  Value closeScope(Block &scope, SmallVector<OpOperand *> uses) {
-    llvm::erase_if(uses, [&](OpOperand *use) {
-      return use->get().getParentBlock() != &scope;
+  void lowerCheck(CheckOp check, State &state) {
+    for (auto [part, value] :
+         llvm::zip(llvm::drop_begin(state.parts, State::kSite),
+                   log.describe(b, check)))
+      if (part && value)
+        part = b.createOrFold<arith::SelectOp>(state.getAlive(), value, part);
+    for (auto part = static_cast<size_t>(agreements.at(check));
+         part <= State::kAlive; ++part)
+      state.parts[part] = b.bitAnd(state.parts[part], check.getCondition());
+    state.isPending = true;
+    check.erase();
+  }
+
+  /// Only the first fault gets into the log, so a thread that has tried once no
+  /// longer needs the description of its own.
+  void record(State &state) {
+    b.setLoc(kernel.getLoc());
+    b.ifThen(b.bitNot(state.getAlive()), [&] {
+      log.recordFault(b, ArrayRef(state.parts).drop_front(State::kSite));
     });
-    llvm::SetVector<Value> outputs;
-    SmallVector<size_t> positions;
-    for (OpOperand *use : uses) {
-      outputs.insert(use->get());
-      positions.push_back(llvm::find(outputs, use->get()) - outputs.begin());
-    }
-    SmallVector<Type> types(ValueRange(outputs.getArrayRef()).getTypes());
-    scope.walk([&](ReturnOp exit) {
-      Emitter inside(exit);
-      Values values = inside.undefs(types);
-      values.push_back(inside.i1(true));
-      exit->setOperands(values);
+    llvm::copy(llvm::drop_begin(healthy.parts, State::kSite),
+               state.parts.begin() + State::kSite);
+    state.isPending = false;
+  }
+
+  /// The parts of the state that `op` must pass on.
+  SmallVector<size_t> findChangedParts(Operation *op, bool records) const {
+    size_t first = State::kParts;
+    op->walk([&](CheckOp check) {
+      first = std::min(first, static_cast<size_t>(agreements.at(check)));
     });
-    Emitter end = b;
-    end.setInsertionPointToEnd(&scope);
-    Values values(outputs.begin(), outputs.end());
-    values.push_back(end.i1(false));
-    ReturnOp::create(end, values);
-    // The ops of the scope are about to be replaced.
-    for (OpOperand *use : uses)
-      use->set(b.undef(use->get().getType()));
-    types.push_back(b.getI1Type());
-    structureExits(scope, types, b.getLoc());
-    Values results = inlineBlock(b, scope);
-    for (auto [use, position] : llvm::zip(uses, positions))
-      use->set(results[position]);
-    return results.back();
+    SmallVector<size_t> changed;
+    for (size_t part = first; part < (records ? State::kSite : State::kParts);
+         ++part)
+      if (healthy.parts[part])
+        changed.push_back(part);
+    return changed;
   }
 
-  Value anyInBlock(Value faulted) {
-    if (!flag)
-      createFlag();
-    b.ifThen(faulted, [&] { b.store(b.i32(1), flag, b.i64(0)); });
-    BarrierOp::create(b);
-    Value any = b.compare(Predicate::ne, b.load(flag, b.i64(0)), 0);
-    // No thread may set the flag again before all have read it.
-    BarrierOp::create(b);
-    return any;
+  /// Whether a thread that has faulted can skip all of `op`.
+  static bool isOnlyVisible(Operation *op) {
+    return op->getNumResults() == 0 && !containsOp(op, [](Operation *inner) {
+             return isa<CheckOp>(inner) || synchronizes(inner) ||
+                    (writesBuffer(inner) && !isVisible(inner));
+           });
   }
 
-  void createFlag() {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(kernel.getBody());
-    flag = createSharedArray(b, b.getI32Type(), 1);
-    b.store(b.i32(0), flag, b.i64(0));
-    BarrierOp::create(b);
+  void lowerRegions(Operation *op, State &state, bool endsKernel) {
+    State entry = state;
+    if (state.getAlive() != healthy.getAlive() && isOnlyVisible(op)) {
+      guardOps(b, op, state.getAlive());
+      entry = healthy;
+    }
+    endsKernel &= isa<scf::IfOp>(op) && !state.isPending;
+    bool records = endsKernel || (threadsMeet && containsOp(op, synchronizes));
+    SmallVector<size_t> changed =
+        endsKernel ? SmallVector<size_t>() : findChangedParts(op, records);
+    auto gather = [&](const State &from) {
+      return llvm::map_to_vector<4>(
+          changed, [&](size_t part) { return from.parts[part]; });
+    };
+    auto scatter = [&](State to, ValueRange values) {
+      for (auto [part, value] : llvm::zip(changed, values))
+        to.parts[part] = value;
+      to.isPending |= !changed.empty() && !records;
+      return to;
+    };
+    Values initial = gather(entry);
+    if (!isa<scf::IfOp>(op)) {
+      skipAfterAssertion(op, entry);
+      appendOperands(op, initial);
+    }
+    bool endsAtOwnFault = !threadsMeet && !changed.empty();
+    for (Region &region : op->getRegions()) {
+      if (region.empty() && changed.empty())
+        continue;
+      if (region.empty())
+        scf::IfOp::ensureTerminator(region, b, op->getLoc());
+      Block &block = region.front();
+      State inner = isa<scf::IfOp>(op)
+                        ? entry
+                        : scatter(entry, addArguments(block, initial));
+      lower(block, inner, endsKernel, records);
+      appendOperands(&block.back(), gather(inner));
+      if (auto test = dyn_cast<scf::ConditionOp>(block.back());
+          test && !shortLoops.contains(op)) {
+        b.moveTo(test);
+        test.getConditionMutable().set(
+            b.bitAnd(test.getCondition(),
+                     inner.getAlive(endsAtOwnFault ? Agreement::Thread
+                                                   : agreements.at(op))));
+      }
+    }
+    if (!changed.empty())
+      state = scatter(state, addResults(op, ValueRange(initial).getTypes())
+                                 ->getResults()
+                                 .take_back(changed.size()));
+  }
+
+  /// The assertion may have been about the loop's bounds.
+  void skipAfterAssertion(Operation *op, const State &state) {
+    auto loop = dyn_cast<scf::ForOp>(op);
+    if (!loop || !hasAssertions || shortLoops.contains(op))
+      return;
+    b.moveTo(op);
+    loop.setUpperBound(b.createOrFold<arith::SelectOp>(
+        state.getAlive(agreements.at(op)), loop.getUpperBound(),
+        loop.getLowerBound()));
   }
 
   KernelOp kernel;
+  DeviceLog &log;
   OpBudget budget;
   Emitter b;
-  DeviceLog log;
-  /// A word in shared memory, set once a thread of the block has faulted.
-  Value flag;
-};
-
-struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
-  void runOnOperation() override {
-    if (failed(requireCoreForm(getOperation())))
-      return signalPassFailure();
-    if (containsOp<CheckOp, PrintfOp>(getOperation()) &&
-        failed(FaultLowering(getOperation()).run()))
-      signalPassFailure();
-  }
+  DenseSet<Value> ownArrays;
+  DenseMap<Operation *, Agreement> agreements;
+  bool isGuarded, threadsMeet, hasAssertions = false;
+  DenseSet<Operation *> shortLoops;
+  /// The state of a thread that has passed no check yet.
+  State healthy;
 };
 
 } // namespace
+
+/// Drops the checks that cannot fail, or that repeat one before them.
+static void dropNeedlessChecks(Block &block, DenseSet<Value> &checked) {
+  Values own;
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    for (Region &region : op.getRegions())
+      if (!region.empty())
+        dropNeedlessChecks(region.front(), checked);
+    auto check = dyn_cast<CheckOp>(op);
+    if (!check)
+      continue;
+    if (getConstant(check.getCondition()) != -1 &&
+        checked.insert(check.getCondition()).second)
+      own.push_back(check.getCondition());
+    else
+      check.erase();
+  }
+  for (Value condition : own)
+    checked.erase(condition);
+}
+
+static Value expandIndex(Emitter &b, Operation *op) {
+  if (auto guard = dyn_cast<GuardOp>(op))
+    return guard.getIndex();
+  auto index = dyn_cast<FromEndOp>(op);
+  if (!index)
+    return {};
+  Value moved = b.add(index.getIndex(), index.getSize());
+  return b.select(b.compare(Predicate::ult, moved, index.getSize()), moved,
+                  index.getIndex());
+}
+
+static LogicalResult lowerFaults(KernelOp kernel) {
+  if (!containsOp<CheckOp, PrintfOp>(kernel))
+    return success();
+  Block &body = *kernel.getBody();
+  if (isa<ReturnOp>(body.back()))
+    body.back().erase();
+  DeviceLog log(kernel);
+  if (containsOp<CheckOp>(kernel) && failed(FaultLowering(kernel, log).run()))
+    return failure();
+  return expandOps(kernel, [&](Emitter &b, Operation *op) -> Replacement {
+    if (!isa<PrintfOp>(op))
+      return std::nullopt;
+    log.recordPrint(b, cast<PrintfOp>(op));
+    return Values();
+  });
+}
+
+namespace {
+struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    if (failed(requireCoreForm(kernel)))
+      return signalPassFailure();
+    DenseSet<Value> checked;
+    dropNeedlessChecks(*kernel.getBody(), checked);
+    explainChecks(kernel);
+    if (failed(lowerFaults(kernel)))
+      return signalPassFailure();
+    rewriteValues(kernel, expandIndex);
+    kernel->removeAttr(kGuardedAttribute);
+  }
+};
+} // namespace
+
 } // namespace sarek

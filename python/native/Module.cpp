@@ -4,6 +4,7 @@
 #include "Scope.h"
 #include "sarek-runtime/Bundle.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -15,19 +16,20 @@ nb::bytes takeOutput(SarekOutput *output) {
 }
 
 static void load(Module *self, const nb::bytes &name, const nb::bytes &text,
-                 bool checked, const std::vector<std::string> &defines,
-                 int64_t sharedBytes) {
+                 std::optional<bool> checked,
+                 const std::vector<std::string> &defines, int64_t sharedBytes) {
   SarekSource source{name.c_str(), text.c_str(), text.size()};
   std::vector<const char *> macros;
   macros.reserve(defines.size());
   for (const std::string &define : defines)
     macros.push_back(define.c_str());
   auto scope = getScope();
-  SarekModuleOptions options{.checked = checked,
+  SarekModuleOptions options{.checked = checked == true,
                              .device = scope ? scope->device : nullptr,
                              .defines = macros.data(),
                              .define_count = macros.size(),
-                             .shared_bytes = sharedBytes};
+                             .shared_bytes = sharedBytes,
+                             .unchecked = checked == false};
   ActiveScope active;
   new (self) Module{
       share(callUnlocked<SarekModule *>(sarekModuleLoad, &source, 1, &options),
@@ -130,7 +132,8 @@ void bindModules(nb::module_ &module) {
   module.def("bundle_sections", getBundleSections);
   module.def("bundle_signatures", getBundleSignatures);
   nb::class_<Module>(module, "Module")
-      .def("__init__", load)
+      .def("__init__", load, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+           nb::arg())
       .def("kernel_names", getKernelNames)
       .def("pipeline_names", getPipelineNames)
       .def("parameters", getParameters);

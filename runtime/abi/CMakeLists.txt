@@ -1,6 +1,6 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_library(SarekAbi STATIC Arithmetic.cpp Bundle.cpp Facts.cpp Files.cpp
-  Log.cpp NumberTypes.cpp Signature.cpp Type.cpp TypeParser.cpp)
+  Intervals.cpp Log.cpp NumberTypes.cpp Signature.cpp Type.cpp TypeParser.cpp)
 target_include_directories(SarekAbi PUBLIC include PRIVATE ../include)
 target_link_libraries(SarekAbi PRIVATE nlohmann_json::nlohmann_json)

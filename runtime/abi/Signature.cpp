@@ -23,6 +23,13 @@ static constexpr std::string_view kSlotKinds[] = {
 static constexpr std::string_view kSiteKinds[] = {"assertion", "bounds",
                                                   "division", "depth", "print"};
 
+static constexpr std::string_view kRules[] = {
+    "constant", "input",    "power",  "add",    "sub",    "mul",  "div",
+    "rem",      "shr",      "and",    "or",     "xor",    "min",  "max",
+    "hull",     "meet",     "except", "wrap",   "within", "less", "below",
+    "above",    "distance", "align",  "choose", "carry"};
+static_assert(std::size(kRules) == static_cast<size_t>(Rule::Carry) + 1);
+
 static Json writeExtents(const std::vector<int64_t> &extents) {
   Json list = Json::array();
   for (int64_t extent : extents)
@@ -78,6 +85,11 @@ static Json write(const Step &step) {
           step.operands[2]};
 }
 
+static Json write(const IntervalStep &step) {
+  auto [first, second, third] = step.operands;
+  return {kRules[static_cast<size_t>(step.rule)], first, second, third};
+}
+
 template <typename Item>
 static Json writeList(const std::vector<Item> &items) {
   Json list = Json::array();
@@ -87,7 +99,10 @@ static Json writeList(const std::vector<Item> &items) {
 }
 
 uint32_t getVersion(const Signature &signature) {
-  return signature.prologue.registers.empty() ? 1 : 2;
+  return signature.prologue.registers.empty() &&
+                 signature.premise.claims.empty()
+             ? 1
+             : 2;
 }
 
 std::string toJson(const Signature &signature) {
@@ -115,6 +130,10 @@ std::string toJson(const Signature &signature) {
     json["prologue"] = {{"inputs", writeList(prologue.inputs)},
                         {"registers", prologue.registers},
                         {"steps", writeList(prologue.steps)}};
+  if (const Proof &premise = signature.premise; !premise.claims.empty())
+    json["premise"] = {{"inputs", writeList(premise.inputs)},
+                       {"steps", writeList(premise.steps)},
+                       {"claims", premise.claims}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -278,6 +297,34 @@ static Prologue readPrologue(const Json &signature) {
   return prologue;
 }
 
+static IntervalStep readIntervalStep(const Json &json) {
+  const auto *rule = json.is_array() && json.size() == 4 && json[0].is_string()
+                         ? std::ranges::find(kRules, json[0].get<std::string>())
+                         : std::end(kRules);
+  if (rule == std::end(kRules))
+    reject("a step of a premise is a list of a rule and three integers");
+  auto operand = [&](size_t i) {
+    return toInteger(json[i], "steps", -kMaxInt64 - 1, kMaxInt64);
+  };
+  return {static_cast<Rule>(rule - kRules),
+          {operand(1), operand(2), operand(3)}};
+}
+
+static Proof readPremise(const Json &signature) {
+  const Json *json = find(signature, "premise");
+  if (!json)
+    return {};
+  Proof premise{readList(*json, "inputs", readSlot),
+                readList(*json, "steps", readIntervalStep)};
+  premise.claims = readList(*json, "claims", [&](const Json &item) {
+    return static_cast<uint32_t>(
+        toInteger(item, "claims", 0, std::ssize(premise.steps) - 1));
+  });
+  if (!isWellFormed(premise.steps, premise.inputs.size()))
+    reject("the premise names a step or an input that is not there");
+  return premise;
+}
+
 /// Whether filling the slot stays inside the arguments of a checked launch.
 static bool isConsistent(const Slot &slot, const Signature &signature) {
   const std::vector<Parameter> &parameters = signature.parameters;
@@ -315,7 +362,8 @@ static Signature readSignature(const Json &json) {
       .sharedBytes = readCount(json, "shared_bytes", 0),
       .scratchBytes = readCount(json, "scratch_bytes", 0),
       .sites = readList(json, "sites", readSite),
-      .prologue = readPrologue(json)};
+      .prologue = readPrologue(json),
+      .premise = readPremise(json)};
   if (!signature.facts.empty() &&
       signature.facts.size() != signature.slots.size())
     reject("'facts' must be empty, or as long as 'slots'");
@@ -327,6 +375,15 @@ static Signature readSignature(const Json &json) {
   for (const Slot &input : signature.prologue.inputs)
     if (input.kind == SlotKind::Computed || !isConsistent(input, signature))
       reject("the prologue takes an input that is not there");
+  for (const Slot &input : signature.premise.inputs) {
+    using enum SlotKind;
+    bool isNumber = input.kind == Scalar
+                        ? input.bytes != 0
+                        : input.kind == Size || input.kind == Stride ||
+                              input.kind == GridSize || input.kind == BlockSize;
+    if (!isNumber || !isConsistent(input, signature))
+      reject("the premise takes an input that is not there");
+  }
   return signature;
 }
 

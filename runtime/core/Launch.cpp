@@ -12,7 +12,8 @@ using namespace sarek::runtime;
 
 void Launch::checkFacts() const {
   const abi::Signature &signature = program->getSignature();
-  if (signature.facts.empty() && !signature.grid)
+  if (signature.facts.empty() && !signature.grid &&
+      signature.premise.claims.empty())
     return;
   std::span given(operands, signature.parameters.size());
   if (auto breach = abi::findBreach(signature, size.grid, size.block, given))

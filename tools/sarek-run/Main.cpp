@@ -26,7 +26,8 @@ static constexpr Option kOptions[] = {
     {"--arg", "[TYPE:]VALUE", "next argument: a.npy, zeros:4x8, 2.5, (1,2)",
      true},
     {"--out", "INDEX=FILE", "save the array argument INDEX, from 0", true},
-    {"--check", "", "fault on a bad index or a division by zero"},
+    {"--check", "", "check indices and divisions even if SAREK_CHECK is 0"},
+    {"--unchecked", "", "do not check indices and divisions"},
     {"--trace", "BX,BY,BZ:TX,TY,TZ", "print one thread's values (interpreter)"},
     {"--repeat", "N", "launch N times on the same arrays, and time it"},
     {"--tolerance", "R", "how far floats may differ under --device=all"},
@@ -95,7 +96,8 @@ static SarekModuleOptions getOptions(const CommandLine &line) {
   SarekModuleOptions options{.checked = line.has("--check"),
                              .trace = line.has("--trace"),
                              .tuning = getTuning(line),
-                             .shared_bytes = getCount(line, "--shared", 0)};
+                             .shared_bytes = getCount(line, "--shared", 0),
+                             .unchecked = line.has("--unchecked")};
   if (!options.trace)
     return options;
   std::vector<std::string_view> ids =

@@ -19,7 +19,8 @@ static constexpr Option kOptions[] = {
     {"--block", "X,Y,Z", "compile for this block size only"},
     {"--types", "f32,u32", "the type arguments of a generic kernel", true},
     {"--value", "INDEX=N", "fix an integer parameter; may be repeated", true},
-    {"--checked", "", "fault on a bad index or a division by zero"},
+    {"--checked", "", "check indices and divisions, as a bundle does"},
+    {"--unchecked", "", "make a bundle without these checks"},
     {"--plan", "PLAN", "force one plan, such as blocks=4x2"},
     {"--remarks", "", "say what the compiler does"},
     {"--tuned", "", "a bundle also gets this machine's tuned code"},
@@ -152,7 +153,8 @@ static void translate(const CommandLine &line, const SarekFormatInfo &format) {
     fail(format.binary, " is not for a terminal; name a file with -o");
 
   Owned<SarekModule> module =
-      loadModule(line, {.checked = line.has("--checked")});
+      loadModule(line, {.checked = line.has("--checked"),
+                        .unchecked = line.has("--unchecked")});
   auto [code, signatures] =
       isBundle ? makeBundle(module.get(), request, typeLists)
                : translateWith(module.get(), request, typeLists.front());

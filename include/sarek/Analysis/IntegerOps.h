@@ -19,8 +19,8 @@ bool isSignedCast(Operation *op);
 /// The atom for a thread's id, a block's id or a global id. `op` may be null.
 std::optional<Atom> matchId(Operation *op);
 
-/// If `op` adds, subtracts, multiplies or shifts left by a constant, its result
-/// as a polynomial of its operands.
+/// If `op` adds, subtracts, multiplies, flips all bits or shifts left by a
+/// constant, its result as a polynomial of its operands.
 std::optional<Polynomial> expandOp(Operation *op,
                                    function_ref<Polynomial(Value)> operand);
 /// The same for one op alone: each operand is a constant or an opaque atom.
@@ -51,6 +51,15 @@ struct Choice {
   Value condition, whenTrue, whenFalse;
 };
 std::optional<Choice> matchChoice(Value value);
+
+/// The operands that pass their values on to `value`, if that is a result or an
+/// argument of a branch or a loop, other than a counter. A loop's own operand
+/// comes first.
+SmallVector<OpOperand *, 2> getIncoming(Value value);
+
+/// Whether `value` depends on memory or on other threads, be it through
+/// arithmetic, branches or loops.
+bool comesFromData(Value value);
 
 } // namespace sarek
 

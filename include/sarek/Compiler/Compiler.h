@@ -6,6 +6,7 @@
 #include "sarek/Compiler/Pipelines.h"
 #include "sarek/Dialect/Ops.h"
 #include "sarek/Optimize/Plan.h"
+#include "sarek/Proof/Proof.h"
 
 namespace sarek {
 
@@ -15,6 +16,7 @@ struct CoreKernel {
   abi::Signature signature;
   /// The slots whose values must be known to compile it.
   SmallVector<unsigned> sizingSlots;
+  abi::Proof proof;
 };
 
 /// Takes a copy of the kernel to core form. The kernel's own module stays as it
@@ -30,6 +32,9 @@ struct Specialization {
   ArrayRef<SlotFact> facts;
   /// The only grid that the code will run with.
   std::optional<std::array<int32_t, 3>> grid;
+  /// The claims of the kernel's proof that every launch of the code meets. If
+  /// it is empty, those are the ones that hold for any launch.
+  llvm::BitVector proved;
   /// The plan has an effect only if the block's size is known.
   Plan plan;
   /// Whether the passes say what they do, and what they leave, as diagnostics.

@@ -33,6 +33,10 @@ SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument);
 /// Appends an argument that the runtime fills in.
 Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail = 0);
 
+/// Whether `op` is the branch in which a thread writes its fault to the log.
+/// That is rare, so the cost models leave it out.
+bool recordsFault(Operation *op);
+
 /// Whether every thread of the block must reach `op` together.
 bool synchronizesBlock(Operation *op);
 

@@ -127,7 +127,7 @@ def Sarek_UnwrapOp : Sarek_Op<"unwrap", [Pure]> {
 }
 
 def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned, Sarek_Core, Sarek_Internal]> {
-  let summary = "a possible fault, before faults become control flow";
+  let summary = "core form: a possible fault, before faults are lowered";
   let description = [{
     Faults unless the condition holds. A bounds check records the index and the
     size of the axis.
@@ -141,6 +141,24 @@ def Sarek_CheckOp : Sarek_Op<"check", [Sarek_Pinned, Sarek_Core, Sarek_Internal]
   let assemblyFormat = [{
     $kind $condition `,` $message (` ` `(` $details^ `)`)? attr-dict
   }];
+}
+
+def Sarek_GuardOp : Sarek_Op<"guard",
+    [Pure, Sarek_Core, Sarek_Internal, Sarek_Cost<"Free">]> {
+  let summary = "core form: the index of an access that a check may forbid";
+  let description = [{
+    Gives the index. An access that takes the result as its index, directly or
+    through further guards, happens only if the condition holds. Otherwise it gives
+    zero. A `sarek.check` of the same condition reports the fault.
+
+    ```mlir
+    %at = sarek.guard %i if %inside
+    ```
+  }];
+  let arguments = (ins I64:$index, I1:$condition);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$index `if` $condition attr-dict";
+  let hasFolder = 1;
 }
 
 def Sarek_NativeOp : Sarek_Op<"native",

@@ -14,6 +14,8 @@ constexpr StringLiteral kGridAttribute = "sarek.grid";
 constexpr StringLiteral kPlanAttribute = "sarek.plan";
 /// On a kernel: passes say in remarks what they do, and what they decline.
 constexpr StringLiteral kRemarksAttribute = "sarek.remarks";
+/// On a kernel: every access that could leave its array has a `sarek.guard`.
+constexpr StringLiteral kGuardedAttribute = "sarek.guarded";
 /// On a coarsened kernel: the block that the user launches, and how many of
 /// those one dispatched block stands for.
 constexpr StringLiteral kUserBlockAttribute = "sarek.user_block";
@@ -45,7 +47,7 @@ inline bool isLaunchAttribute(Operation *op, NamedAttribute attribute) {
   if (name == kGridAttribute || name == kUserBlockAttribute ||
       name == kMergedAttribute)
     return getSizes(op, name).has_value();
-  return name == kRemarksAttribute;
+  return name == kRemarksAttribute || name == kGuardedAttribute;
 }
 
 /// A remark at `op`, which is dropped unless its kernel asks for remarks.

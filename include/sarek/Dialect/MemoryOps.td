@@ -71,3 +71,41 @@ def Sarek_AtomicOp : Sarek_Op<"atomic", [AttrSizedOperandSegments, Sarek_Core,
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
+
+def Sarek_FromEndOp : Sarek_Op<"from_end",
+    [Pure, SameOperandsAndResultType, Sarek_Core]> {
+  let summary = "lets a negative index count from the end";
+  let description = [{
+    Gives `index + size` if the index is from `-size` to -1. Any other index stays
+    as it is, so that a fault names the index as it was written. The size must not
+    be negative. The type is `index`, unless `i32` or `i64` is given.
+
+    ```mlir
+    %at = sarek.from_end %i, %size
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[Index, I32, I64]>:$index,
+                       AnyTypeOf<[Index, I32, I64]>:$size);
+  let results = (outs AnyTypeOf<[Index, I32, I64]>:$result);
+  let assemblyFormat = [{
+    $index `,` $size attr-dict `` custom<IdType>(type($result))
+  }];
+  let hasFolder = 1;
+}
+
+def Sarek_CheckIndexOp : Sarek_Op<"check_index", [Sarek_Pinned]> {
+  let summary = "checks an index as an access would";
+  let description = [{
+    Gives the index. Where accesses are checked, it faults unless the index is
+    from 0 to `size - 1`, and the message names `axis`. Fusion leaves this op in
+    place of an access to an array that it has removed.
+
+    ```mlir
+    %at = sarek.check_index %i, %size axis 0
+    ```
+  }];
+  let arguments = (ins Index:$index, Index:$size,
+                       ConfinedAttr<I32Attr, [IntNonNegative]>:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$index `,` $size `axis` $axis attr-dict";
+}

@@ -28,6 +28,13 @@ Values cloneBlock(Emitter &b, Block &block, ValueRange arguments);
 /// The uses that come after `run`, a list of consecutive ops, of its results.
 SmallVector<OpOperand *> findLaterUses(ArrayRef<Operation *> run);
 
+/// Erases the ops in `body` whose results are unused, and that do nothing else.
+void eraseUnused(Block &body);
+
+/// Replaces `op` by an equal one that has further results. Its regions, which
+/// must yield these already, move to the new op.
+Operation *addResults(Operation *op, TypeRange types);
+
 /// A one-dimensional shared array. If `size` is dynamic, `dynamicSize` gives
 /// it.
 SharedOp createSharedArray(Emitter &b, Type element, int64_t size,

@@ -81,7 +81,9 @@ public:
   /// Passes a line to the remark handler, and to SAREK_DEBUG=kernel.
   void remark(const Twine &line) const;
 
-  bool checked;
+  /// Whether launches and bundles have checks, and whether the user has asked
+  /// for them, so that code for other launchers has them too.
+  bool checked, demandsChecks;
   std::string cpuArch;
   std::optional<interpreter::ThreadId> traced;
   SarekTuning tuning;

@@ -29,6 +29,23 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
                     "Loops unrolled completely">];
 }
 
+def SplitEdgesPass : OptimizePass<"sarek-split-edges"> {
+  let summary = "Let inner blocks and inner trips run without checks";
+  let description = [{
+    Applies to bounds checks and to `sarek.from_end`. If an index rises or falls
+    steadily with a loop's counter or with the thread's id in x, it lies inside its
+    axis wherever its first and last values do. The pass tests those two values
+    once, and runs a copy of the code without the op if they pass. A loop is cut
+    into its first trips, the trips that pass, and its last trips. Only code
+    without barriers and warp ops is copied.
+  }];
+  let statistics = [
+    Sarek_Statistic<"splitLoops", "split-loops",
+                    "Loops whose inner trips have no checks">,
+    Sarek_Statistic<"splitBlocks", "split-blocks",
+                    "Pieces of code that have no checks in inner blocks">];
+}
+
 def DropNaNGuardsPass : OptimizePass<"sarek-drop-nan-guards"> {
   let summary = "Leave it to a minimum or maximum to ignore a NaN";
   let description = [{

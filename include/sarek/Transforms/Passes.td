@@ -238,10 +238,13 @@ def LowerFaultsPass : Sarek_KernelPass<"sarek-lower-faults"> {
   let summary = "Turn faults and prints into accesses of the device's log";
   let description = [{
     The log is a buffer that the runtime passes to the kernel, and reads
-    afterwards. A print appends its values to the log. A thread that faults
-    records the fault there, and skips its code up to the next barrier or warp op.
-    At that point the rest of its block or warp learns of the fault, and they all
-    leave together, so that no thread waits for one that has gone.
+    afterwards. A print appends its values to the log. An access whose
+    `sarek.guard` fails is skipped, and gives zero. A thread that faults keeps its
+    first fault in registers, and records it before its next barrier or warp op, or
+    at its end. It stays in step with the other threads, but no longer prints or
+    writes to an argument. A loop that a fault could keep from ending gets a way
+    out. The pass also expands `sarek.from_end`, and a remark tells of each check
+    that is left.
   }];
 }
 

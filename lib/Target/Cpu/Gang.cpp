@@ -101,6 +101,8 @@ private:
   }
 
   void visit(Operation *op, double weight, double waste) {
+    if (recordsFault(op))
+      return;
     ++ops;
     if (isa<AccessOpInterface>(op)) {
       simd += weight * waste * estimateAccess(op);

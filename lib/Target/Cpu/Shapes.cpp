@@ -123,8 +123,8 @@ Value Shapes::findWindow(LoadOp load) const {
       break;
     index = isLeft ? sum.getLhs() : sum.getRhs();
   }
-  if (auto wide = index.getDefiningOp<WidenOp>())
-    index = wide.getValue();
+  if (isSignedCast(index.getDefiningOp()))
+    index = index.getDefiningOp()->getOperand(0);
   return !uniformity.get(index).stride && risesSlowly(index, kMaxDepth)
              ? index
              : Value();

@@ -169,10 +169,12 @@ typedef void (*SarekPrintHandler)(void *user, const char *text, size_t size);
 SAREK_API void sarekSetPrintHandler(SarekPrintHandler handler, void *user);
 
 /* A thread that runs launches on `cpu`, or waits for a stream of it, asks the
- * handler about ten times a second. On true they stop between blocks, and
+ * handler about ten times a second. On true they stop, even within a block, and
  * leave their arrays partly written. The launch then fails with
  * SAREK_ERROR_CANCELLED; on a created stream, the next synchronization does.
- * The handler must not call the runtime. NULL removes it. */
+ * The handler must not call the runtime. It may be called from a handler of
+ * SIGURG that has interrupted a kernel, where it may still lock and allocate.
+ * NULL removes it. */
 typedef bool (*SarekCancelHandler)(void);
 SAREK_API void sarekSetCancelHandler(SarekCancelHandler handler);
 

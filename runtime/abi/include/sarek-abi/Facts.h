@@ -44,7 +44,14 @@ inline bool implies(const SlotFact &observed, const SlotFact &assumed) {
          (!assumed.small || observed.small);
 }
 
-/// Whether the code may run this launch: its block, grid and facts all hold.
+/// The value of a proof's input at this launch, extended by its sign.
+int64_t readInput(const Signature &signature, const Slot &input,
+                  std::span<const int64_t, 3> grid,
+                  std::span<const int64_t, 3> block,
+                  std::span<const Operand> operands);
+
+/// Whether the code may run this launch: its block, grid, facts and premise all
+/// hold.
 bool holds(const Signature &signature, std::span<const int64_t, 3> grid,
            std::span<const int64_t, 3> block,
            std::span<const Operand> operands);

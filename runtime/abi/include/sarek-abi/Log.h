@@ -23,6 +23,8 @@ enum LogWord : uint32_t {
   kLogFaultDetails = 8,
   /// The words that prints have asked for, which may be more than there are.
   kLogCursor = 12,
+  /// The id of the kernel that faulted last, if that has loops that watch it.
+  kLogLatestKernel = 13,
   /// Each print: kernel id, site, and a 64-bit value for each conversion. One
   /// that does not fit is left out whole.
   kLogPrints = 16,

@@ -4,6 +4,7 @@
 #define SAREK_ABI_SIGNATURE_H
 
 #include "sarek-abi/Arithmetic.h"
+#include "sarek-abi/Intervals.h"
 #include "sarek-abi/Type.h"
 
 #include <array>
@@ -67,6 +68,17 @@ struct Prologue {
   std::vector<Step> steps;
 };
 
+/// Bounds a kernel's integers from the values of a launch, to show claims about
+/// them, such as that an index lies inside its axis.
+struct Proof {
+  /// Integer arguments, sizes, strides, and the sizes of the grid and the
+  /// block.
+  std::vector<Slot> inputs;
+  std::vector<IntervalStep> steps;
+  /// For each claim, the step whose result is true if it holds.
+  std::vector<uint32_t> claims;
+};
+
 /// What compiled code assumes of one slot at every launch.
 struct SlotFact {
   /// The slot's bits, with zeros above a scalar's bytes.
@@ -118,6 +130,8 @@ struct Signature {
   int64_t scratchBytes = 0;
   std::vector<Site> sites;
   Prologue prologue;
+  /// The code is right only for launches at which all these claims hold.
+  Proof premise;
 };
 
 /// The newest version of signatures and bundles that this runtime reads.

@@ -1,9 +1,9 @@
 // Counts the trips of loops from the ranges of their integers.
 
-#ifndef SAREK_LIB_OPTIMIZE_TRIPS_H
-#define SAREK_LIB_OPTIMIZE_TRIPS_H
+#ifndef SAREK_ANALYSIS_TRIPS_H
+#define SAREK_ANALYSIS_TRIPS_H
 
-#include "Support.h"
+#include "sarek/Analysis/IndexAnalysis.h"
 
 namespace sarek {
 
@@ -19,10 +19,14 @@ std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges);
 /// latter is run in the abstract, and so is known only if it is short.
 std::optional<int64_t> countTrips(Operation *loop, Ranges &ranges);
 
+/// Whether a loop is known to end after so few trips that a fault need not end
+/// it.
+bool endsSoon(Operation *loop, Ranges &ranges);
+
 /// A cold loop is expected to run rarely, so it is not worth unrolling.
 void markCold(Operation *loop);
 bool isCold(Operation *loop);
 
 } // namespace sarek
 
-#endif // SAREK_LIB_OPTIMIZE_TRIPS_H
+#endif // SAREK_ANALYSIS_TRIPS_H

@@ -1,6 +1,6 @@
 // Counts the trips of loops from the ranges of their integers.
 
-#include "Trips.h"
+#include "sarek/Analysis/Trips.h"
 
 namespace sarek {
 
@@ -71,6 +71,14 @@ std::optional<int64_t> countTrips(Operation *loop, Ranges &ranges) {
   if (trips && trips->fewest == trips->most)
     return trips->most;
   return std::nullopt;
+}
+
+bool endsSoon(Operation *loop, Ranges &ranges) {
+  constexpr int64_t kMostTrips = 1 << 16;
+  if (isa<scf::WhileOp>(loop))
+    return countTrips(loop, ranges).has_value();
+  std::optional<Trips> trips = boundTrips(cast<scf::ForOp>(loop), ranges);
+  return trips && trips->most <= kMostTrips;
 }
 
 void markCold(Operation *loop) {

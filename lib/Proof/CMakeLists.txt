@@ -1,0 +1,1 @@
+sarek_add_library(SarekProof LINK SarekAbi SarekAnalysis MLIRPass)
