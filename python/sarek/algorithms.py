@@ -27,6 +27,7 @@ from .elementwise import (
 from .errors import CompileError, LaunchError, reported_at_caller
 from .foreign import find_producer
 from .frontend import Constant, Type, result_type, types
+from .frontend.dtypes import bound_ints
 from .vectors import allocate
 
 Operation = Callable[[Any, Any], Any] | str
@@ -38,7 +39,6 @@ _KNOWN: list[tuple[object, str]] = [
     (np.bitwise_and, "and"), (np.bitwise_or, "or"), (np.bitwise_xor, "xor"),
 ]  # fmt: skip
 _IDENTITIES = {"add": 0, "mul": 1, "or": 0, "xor": 0}
-_INTEGERS = [one for one in types.SCALARS.values() if one.is_integer]
 #: How many elements each thread combines, in a reduction and in a scan.
 _REDUCE_EACH, _SCAN_EACH = 32, 8
 
@@ -77,8 +77,7 @@ def map(function: Any, /, *inputs: Any, out: Any = None, dtype: Any = None) -> A
         constants = (constant_key(k.value) if type(k) is Constant else k for k in kinds)
         # A Python int takes the type of the elements that it meets, if it fits that.
         ints = [int(a.value) for a in given if a.what == "int"]
-        fits = [one.holds(min(ints), max(ints)) for one in _INTEGERS] if ints else ()
-        key = constant_key(function), *constants, *fits
+        key = constant_key(function), *constants, bound_ints(ints) if ints else None
         known = _results.get(key)
         if known and known[1].is_current():
             element, key = known[0], None

@@ -62,8 +62,8 @@ def reduce_tiles(
     """
     part = sk.shared(BLOCK, out.dtype if wider is None else wider)
     t = sk.thread_id.x
-    start = sk.block_id.x * index_like(len(x), BLOCK * each)
-    count = sk.i32(min(len(x) - start, BLOCK * each))
+    start = sk.block_id.x * (BLOCK * each)
+    count = min(len(x) - start, BLOCK * each)
     # Where the order is free, neighbouring threads read neighbouring elements.
     first = t * each if in_order else t
     step = 1 if in_order else BLOCK
@@ -93,11 +93,6 @@ def reduce_tiles(
             out[0] = combine(initial, part[0])
 
 
-def index_like(length: Any, value: Any) -> Any:
-    """`value` in the type of `length`, which is i64 for a long array."""
-    return length * 0 + value
-
-
 @kernel(block=BLOCK)
 def scan_tiles(
     out: Any,
@@ -117,8 +112,8 @@ def scan_tiles(
     spare = sk.shared(BLOCK, before.dtype)
     narrow = convert if wider is None else wider
     t, block = sk.thread_id.x, sk.block_id.x
-    start = block * index_like(len(x), BLOCK * each)
-    count = sk.i32(min(len(x) - start, BLOCK * each))
+    start = block * (BLOCK * each)
+    count = min(len(x) - start, BLOCK * each)
     first, last = t * each, min(t * each + each, count)
     lowest = 1 if initial is None and block == 0 else 0
     if t == 0:

@@ -56,7 +56,7 @@ class Id:
 
 
 class Axes(Id):
-    """An i32 for each axis of the launch."""
+    """An int for each axis of the launch."""
 
     @property
     def x(self) -> int:

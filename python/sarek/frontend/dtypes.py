@@ -7,7 +7,7 @@ import math
 import operator
 import struct
 import typing
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ def type_of_dtype(dtype: Any) -> Type:
 
 
 def type_of_field(annotation: Any) -> Type:
-    """As `type_of_dtype`, but Python's own numbers have a kernel's default widths."""
+    """As `type_of_dtype`, but `int` and `float` are fields of 32 bits."""
     if isinstance(annotation, type) and annotation in _PYTHON_TYPES:
         return _PYTHON_TYPES[annotation]
     return type_of_dtype(annotation)
@@ -111,6 +111,20 @@ def type_of_value(value: Any) -> types.Kind:
     if isinstance(value, str | Type | np.dtype | enum.Enum):
         return types.Constant(value)
     raise TypeError(f"a kernel cannot take a value of type {type(value).__name__}")
+
+
+def bound_ints(ints: Sequence[int]) -> tuple[int, int]:
+    """A range around these ints. One result type of `sk.map` serves for all in it.
+
+    It is the range that the types which hold them share, and past 16 bits that of
+    the ints which are no longer.
+    """
+    low, high = min(ints), max(ints)
+    integers = [one for one in types.SCALARS.values() if one.is_integer]
+    holding = [one for one in integers if one.holds(low, high)]
+    limit = 1 << max(16, max(high, ~low).bit_length())
+    low = max([-limit, *(one.low for one in holding)])
+    return low, min([limit - 1, *(one.high for one in holding)])
 
 
 def round_to(value: float, scalar: Scalar) -> float:

@@ -258,6 +258,7 @@ class ArrayType(NamedTuple):
     #: Row-major without gaps; otherwise the strides may be any.
     dense: bool = True
     #: 1 if the number of elements is past the range of i32, and 2 if an extent is.
+    #: This bounds its sizes, so that an index meets an i32 or a u32 without a test.
     wide: int = 0
     #: The extents, if all are known at compile time.
     shape: tuple[int, ...] | None = None

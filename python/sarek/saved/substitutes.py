@@ -49,6 +49,9 @@ def _normalize(
         if conversion and arguments.get(conversion[2]) in exact:
             at = arguments[conversion[2]]
             names[conversion[1]] = f"argument {at} as {conversion[3]}"
+            # An int is extended first, which changes no later conversion of it.
+            if translation.parameters[at] is types.I32 and conversion[3] == "i64":
+                arguments[conversion[1]] = at
         else:
             normalized.append(_NAME.sub(rename, line))
     return normalized

@@ -195,7 +195,7 @@ def test_warps(device):
 def test_bits(device):
     def bits(out, u, i, x):
         out[0], out[1], out[2] = sk.popcount(u), sk.clz(u), sk.ctz(u)
-        out[3], out[4] = sk.mul_hi(u, u), sk.mul_hi(i, 2**30)
+        out[3], out[4] = sk.mul_hi(u, u), sk.mul_hi(i, 2**62)
         out[5], out[6] = sk.bitcast(x, sk.u32), sk.bitcast(i, sk.u32)
         out[7] = int(sk.fma(x, x, 5))
 

@@ -100,7 +100,7 @@ def test_integers_wrap(device):
         out[3], out[4] = sk.i8(big), big << 101 % small
 
     out = np.zeros(5, np.int64)
-    wrap[1, 1](out, np.uint8(100), HIGH)
+    wrap[1, 1](out, np.uint8(100), np.int32(HIGH))
     assert out.tolist() == [44, LOW, 156, -1, -2]
 
 
@@ -198,7 +198,7 @@ def test_promotion_is_numpys():
         ("s = 0.0; s += x; return s", "f64", "f64"),
         ("s = 0.0; s += x; return s", "f16", "f32"),
         ("s = 0.0; s += x; return s", "i64", "f64"),
-        ("s = 0; s += x; return s", "u8", "i32"),
+        ("s = 0; s += x; return s", "u8", "i64"),
         ("s = 0\n    for _ in range(9): s += x\n    return s", "f16", "f32"),
         ("h = 2166136261; h = (h ^ x) * 16777619; return h", "u32", "u32"),
         (
@@ -206,7 +206,7 @@ def test_promotion_is_numpys():
             "u64",
             "u64",
         ),
-        ("k = 3; return x * k", "i8", "i32"),
+        ("k = 3; return x * k", "i8", "i64"),
         ("k = 3; return x * k", "f16", "f16"),
         ("m = x\n    if x: m = 0.0\n    return m", "f16", "f16"),
         ("m = x; y = m + 100; m = sk.i16(1); return y", "i8", "i8"),

@@ -19,11 +19,12 @@ from ..ir.operands import (
 from ..ir.values import Operand, Value
 from ..operations import arrays
 from ..operations.arithmetic import fold
-from ..operations.conversions import constant, split
+from ..operations.conversions import constant, derive, split
 from ..operations.deferred import apply, measure
 from ..operations.host_values import BOUND, read_id
 from ..operations.promotion import common, default_type
 from ..types import (
+    I32,
     FixedArrayType,
     RecordType,
     Scalar,
@@ -92,7 +93,7 @@ def _of_number(f: Frame, value: Operand, name: str) -> Operand | None:
     if name == "conjugate":
         return Composite(BOUND, [Static(_conjugate), value])
     if name == "dtype":
-        return Static(default_type([value]))
+        return Static(I32 if value.in_numpy is I32 else default_type([value]))
     if name not in ("real", "imag"):
         return None
     if isinstance(value, Literal):
@@ -102,7 +103,7 @@ def _of_number(f: Frame, value: Operand, name: str) -> Operand | None:
     if name == "real":
         return value
     if isinstance(value, Value):
-        return constant(f, 0, value.scalar)
+        return derive(constant(f, 0, value.scalar), [value])
     return Literal(0.0 if value.kind == "f" else 0)
 
 

@@ -11,10 +11,10 @@ from ..ir.operands import Composite, Literal, describe, has_tag, is_array, is_tu
 from ..ir.values import Basis, Operand, Value
 from ..operations import arrays
 from ..operations.arithmetic import binary
-from ..operations.conversions import cast, constant, convert, try_split
+from ..operations.conversions import cast, constant, convert, settle, try_split
 from ..operations.host_values import lower
 from ..operations.promotion import default_type
-from ..types import I32, I64, U32, U64, FixedArrayType, Scalar
+from ..types import I64, U64, FixedArrayType
 from .references import choose, load, subscript
 
 #: The most iterations that are unrolled.
@@ -119,59 +119,51 @@ class Counter(NamedTuple):
     unroll: int = 0
 
 
-def _range_type(start: Operand, stop: Operand) -> Scalar:
-    typed = [bound for bound in (start, stop) if isinstance(bound, Value)]
-    scalar = default_type(typed) if typed else I32
-    scalar = I32 if scalar.bits < 32 else I64 if scalar is U32 else scalar
-    numbers = [bound.value for bound in (start, stop) if isinstance(bound, Literal)]
-    if scalar is not U64 and not all(scalar.low <= n <= scalar.high for n in numbers):
-        return I64
-    return scalar
-
-
 def _count_range(f: Frame, start: Operand, stop: Operand, step: Operand) -> Counter:
-    scalar = _range_type(start, stop)
+    typed = [bound for bound in (start, stop) if isinstance(bound, Value)]
+    scalar = U64 if typed and default_type(typed) is U64 else I64
     known = step.known_integer or None
-    is_wide = scalar is not I32 or (
-        isinstance(step, Value) and step.range[1] > I32.high
-    )
-    counted = I64 if is_wide or abs(known or 0) > I32.high else I32
-    first, last = (
-        cast(f, convert(f, bound, scalar), counted) for bound in (start, stop)
-    )
-    stride = convert(f, step if known is None else Literal(abs(known)), counted)
+    first, last = (cast(f, convert(f, bound, scalar), I64) for bound in (start, stop))
+    stride = convert(f, step if known is None else Literal(abs(known)), I64)
 
     # Flipping bits turns any range into a rising, signed one: the sign bit orders
     # u64, and all bits reverse the order.
     masks = [constant(f, I64.low, I64)] if scalar is U64 else []
     is_falling = known is not None and known < 0
-    if is_falling:
-        masks.append(constant(f, -1, counted))
-    elif stride.range[0] < 1:
-        if step.kind == "i" and stride.range[0] < 0:
-            masks.append(
-                f.simple("arith.shrsi", stride, constant(f, counted.bits - 1, counted))
-            )
-            stride = f.simple("math.absi", stride)
-        moves = f.compare("sgt", stride, constant(f, 0, counted))
+    is_rising = not is_falling and (step.kind != "i" or stride.range[0] >= 0)
+    if not is_falling and stride.range[0] < 1:
+        if not is_rising:
+            masks.append(f.simple("arith.shrsi", stride, constant(f, 63, I64)))
+            most = max(map(abs, stride.range))
+            stride = f.simple("math.absi", stride).within(0, most)
+        moves = f.compare("sgt", stride, constant(f, 0, I64))
         message = quote("the step of a range is zero, or too large")
         f.emit(f"sarek.assert {moves}, {message}")
 
     def flip(value: Value) -> Value:
         for mask in masks:
             value = f.simple("arith.xori", value, mask)
-        return value
+        if not is_falling:
+            return value
+        # As a difference, it is a form that the analysis of indices follows.
+        flipped = f.simple("arith.subi", constant(f, -1, I64), value)
+        return flipped.within(~value.range[1], ~value.range[0])
+
+    low = first.range[0] if is_rising else last.range[0] + 1
+    high = first.range[1] if is_falling else last.range[1] - 1
+    if not is_rising and not is_falling:
+        low, high = min(low, first.range[0]), max(high, first.range[1])
 
     def item(counter: Value) -> Operand:
-        if not masks:
-            counter.within(first.range[0], last.range[1] - 1)
         made = cast(f, flip(counter), scalar).as_python_int()
+        if scalar is I64:
+            made.within(low, high)
         return made.based_on(max(Basis.THREAD, start.basis))
 
     has_trips = False
-    if scalar is not U64 and (is_falling or not masks):
-        low, high = (last, first) if is_falling else (first, last)
-        has_trips = low.range[1] < high.range[0]
+    if scalar is I64 and (is_falling or is_rising):
+        below, above = (last, first) if is_falling else (first, last)
+        has_trips = below.range[1] < above.range[0]
     return Counter(flip(first), flip(last), stride, item, has_trips)
 
 
@@ -181,14 +173,14 @@ class _Sequence(NamedTuple):
 
 
 def _count_trips(f: Frame, counter: Counter) -> Operand:
-    """Counts the iterations in 64 bits, which hold the span of any narrower range."""
     ends = [end for part in counter[:3] if (end := part.known_integer) is not None]
     if len(ends) == 3 and ends[2]:
         return Literal(max(0, -((ends[0] - ends[1]) // ends[2])))
-    start, stop, step = (cast(f, part, I64) for part in counter[:3])
+    start, stop, step = counter[:3]
     span = f.simple("arith.subi", f.simple("arith.maxsi", start, stop), start)
     trips = f.simple("arith.ceildivui", span, step, pure=False)
-    return cast(f, trips, counter.step.scalar).as_python_int()
+    most = max(stop.range[1] - start.range[0], 0)
+    return trips.within(0, min(most, I64.high)).as_python_int()
 
 
 def as_sequence(f: Frame, value: Operand) -> _Sequence:
@@ -210,9 +202,7 @@ def as_sequence(f: Frame, value: Operand) -> _Sequence:
         counter = _count_range(f, *parts)
 
         def item(at: Operand) -> Operand:
-            offset = f.simple(
-                "arith.muli", convert(f, at, counter.step.scalar), counter.step
-            )
+            offset = f.simple("arith.muli", convert(f, at, I64), counter.step)
             return counter.item(f.simple("arith.addi", counter.start, offset))
 
         return _Sequence(_count_trips(f, counter), item)
@@ -225,7 +215,12 @@ def as_sequence(f: Frame, value: Operand) -> _Sequence:
     inner = as_sequence(f, parts[0])
     if value.tag == "reversed":
         last = binary(f, "-", inner.length, Literal(1))
-        return inner._replace(item=lambda at: inner.item(binary(f, "-", last, at)))
+
+        def mirrored(at: Operand) -> Operand:
+            position = settle(f, binary(f, "-", last, at))
+            return inner.item(position.within(0, position.range[1]))
+
+        return inner._replace(item=mirrored)
     if value.tag == "enumerate":
         return inner._replace(
             item=lambda at: Composite(
@@ -236,13 +231,13 @@ def as_sequence(f: Frame, value: Operand) -> _Sequence:
 
 
 def _zip_sequences(f: Frame, parts: list[_Sequence], is_strict: bool) -> _Sequence:
-    scalar = default_type([part.length for part in parts])
-    shortest, *others = (convert(f, part.length, scalar) for part in parts)
+    shortest, *others = (convert(f, part.length, I64) for part in parts)
     for length in others:
         if is_strict:
             message = quote("the arguments of zip() differ in length")
             f.emit(f"sarek.assert {f.compare('eq', shortest, length)}, {message}")
-        shortest = f.simple("arith.minsi", shortest, length)
+        most = min(shortest.range[1], length.range[1])
+        shortest = f.simple("arith.minsi", shortest, length).within(0, most)
     return _Sequence(
         shortest.as_python_int(),
         lambda at: Composite(tuple, [part.item(at) for part in parts]),

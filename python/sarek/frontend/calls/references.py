@@ -34,7 +34,7 @@ from ..operations.conversions import (
 )
 from ..operations.host_values import lower, make_table
 from ..operations.promotion import join
-from ..types import I32, ArrayType, FixedArrayType, RecordType, Scalar, Type
+from ..types import I32, I64, ArrayType, FixedArrayType, RecordType, Scalar, Type
 from .attributes import get_attribute
 
 
@@ -220,8 +220,12 @@ def choose(f: Frame, items: list[Operand], position: str) -> Operand:
     def pick(b: Builder, element: Type) -> Value:
         if are_literals(items) and isinstance(element, Scalar) and element.kind != "c":
             numbers = [item.value for item in items]
-            table = Reference(make_table(b, numbers, element), position, (), element)
-            return settle(b, load(b, table)).based_on(Basis.THREAD)
+            bounds = hull(items) if element.is_integer else None
+            # A table of small Python ints need not take 8 bytes for each.
+            held = I32 if element is I64 and bounds and I32.holds(*bounds) else element
+            table = Reference(make_table(b, numbers, held), position, (), held)
+            made = cast(b, settle(b, load(b, table)), element).based_on(Basis.THREAD)
+            return made.within(*bounds) if bounds else made
         members = [convert(b, item, element) for item in items]
         packed = pack(b, members, FixedArrayType(element, len(items)))
         return settle(b, load(b, Reference(packed, None, (position,), element)))
@@ -229,7 +233,8 @@ def choose(f: Frame, items: list[Operand], position: str) -> Operand:
     if items and all(item.kind for item in items):
         target = join(items)
         if isinstance(target, Scalar):
-            return derive(pick(f, target), items)
+            made, bounds = derive(pick(f, target), items), hull(items)
+            return made.within(*bounds) if bounds else made
         # Like its items, it takes its type from its use.
         f.block.is_pure = False
         target = target._replace(basis=max(basis_of(items), Basis.THREAD))

@@ -27,8 +27,8 @@ from ..ir.widths import Width
 from ..operations.arrays import cast_array
 from ..operations.conversions import convert
 from ..operations.deferred import store_weak
-from ..operations.promotion import Target, join, narrowest_integer, numpy_integer
-from ..types import I32, U32, U64, ArrayType, Scalar, Type, identify
+from ..operations.promotion import Target, join, numpy_integer, python_integer
+from ..types import I32, I64, U32, U64, ArrayType, Scalar, Type, identify
 
 
 class Progress:
@@ -37,15 +37,15 @@ class Progress:
     def __init__(self) -> None:
         self.slots: list[Slot] = []
         self.widths: list[Width] = []
-        #: Slots that began as integer literals and then proved to be u32 or u64.
-        self.unsigned: set[Slot] = set()
+        #: Slots that began as integer literals and then proved to be i32, u32 or u64.
+        self.retyped: set[Slot] = set()
         self.must_restart = self.has_new_types = False
         self.start_pass()
 
     def start_pass(self) -> None:
-        # Other slots took an unsigned one for an i32, so they must be inferred again.
+        # Other slots took a retyped one for an i64, so they must be inferred again.
         if self.must_restart:
-            for slot in set(self.slots) - self.unsigned:
+            for slot in set(self.slots) - self.retyped:
                 slot.clear()
         # A use that asked for f64 may be an f32 under the new types.
         if self.has_new_types:
@@ -121,11 +121,15 @@ class Slot:
             return None
         return numpy_integer(self._target, list(self._numbers.values()))
 
+    def _keeps_64_bits(self) -> bool:
+        return any(number.keeps_64_bits for number in self._numbers.values())
+
     def _state(self) -> Hashable:
         known = self._constant and form(self._constant)
         # An open integer is translated again in any case, once it has a type.
         bounds = None if self._is_open_integer else self._bounds
-        return self._target, self._basis, self._in_numpy(), bounds, known
+        family = self._in_numpy(), self._keeps_64_bits()
+        return self._target, self._basis, family, bounds, known
 
     def accept(self, value: Operand, *, varies: bool = False) -> None:
         """Widens the slot to hold `value`, or raises a Diagnostic.
@@ -150,8 +154,12 @@ class Slot:
             progress.has_learned = True
             if not was_empty:
                 progress.note_new_type()
-        if was_open and self._target in (U32, U64) and self not in progress.unsigned:
-            progress.unsigned.add(self)
+        if (
+            was_open
+            and self._target in (I32, U32, U64)
+            and self not in progress.retyped
+        ):
+            progress.retyped.add(self)
             progress.must_restart = True
 
     def _clash(self, value: Operand) -> Diagnostic:
@@ -221,6 +229,7 @@ class Slot:
             made = convert(b, value, target)
         made = copy.copy(made).based_on(self._basis)
         made.in_numpy, made.bounds = self._in_numpy(), self._bounds
+        made.keeps_64_bits = self._keeps_64_bits()
         return made
 
     def _store_weak(self, b: Builder, value: Operand, type: WeakType) -> StoredWeak:
@@ -228,7 +237,7 @@ class Slot:
         if type.kind != "i":
             return store_weak(b, self._width, value, type)
         self._progress.open_integers.add(self)
-        held = StoredWeak(type, b.new_value(I32), self._width)
+        held = StoredWeak(type, b.new_value(I64), self._width)
         held.awaits_type, held.bounds = True, self._bounds
         return held
 
@@ -239,6 +248,6 @@ class Slot:
     def close_integer(self) -> None:
         """Nothing has given the slot a type, so it holds a Python int."""
         known = [item for item in self._numbers.values() if hull([item])]
-        stand_in = Value(narrowest_integer(*hull(known) or (0, 0)), "").as_python_int()
+        stand_in = Value(python_integer(*hull(known) or (0, 0)), "").as_python_int()
         stand_in.basis, stand_in.bounds = self._basis, self._bounds
         self.accept(stand_in)

@@ -31,7 +31,7 @@ from ..operations.deferred import apply, store_weak
 from ..operations.host_values import lower
 from ..operations.promotion import python_number
 from ..source import parse
-from ..types import F64, Scalar, Type
+from ..types import F64, I32, I64, Scalar, Type
 from .frame import Env, Frame, translates
 from .scopes import Scope, Variable
 
@@ -170,8 +170,12 @@ def conform(f: Frame, value: Operand, annotation: Annotation, what: str) -> Oper
     if isinstance(annotation, Type):
         made = convert_named(f, value, annotation, what)
         # An int that an annotation gives a signed type is still Python's.
-        is_signed = isinstance(annotation, Scalar) and annotation.kind == "i"
-        return derive(made, [value]) if is_signed else unpack(f, made)
+        if not isinstance(annotation, Scalar) or annotation.kind != "i":
+            return unpack(f, made)
+        made = derive(made, [value])
+        made.keeps_64_bits = annotation is I64
+        made.in_numpy = annotation if made.in_numpy is I32 else made.in_numpy
+        return made
     if isinstance(annotation, ConstAnnotation):
         if (known := value.known_integer) is not None:
             return Literal(known)

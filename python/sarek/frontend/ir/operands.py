@@ -24,7 +24,7 @@ class Literal(Operand):
     def __init__(self, value: Any, at_least_32: bool = False) -> None:
         self.value = value
         self.kind: str = {bool: "b", int: "i", float: "f", complex: "c"}[type(value)]
-        #: A literal that was assigned to a variable computes in 32 bits or more.
+        #: A literal that was assigned to a variable takes no type of under 32 bits.
         self.at_least_32 = at_least_32
         if self.kind == "i":
             self.literal_integer, self.bounds = value, (value, value)
@@ -201,6 +201,7 @@ def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
         return stored
     made = next(carriers).based_on(stored.basis)
     made.in_numpy, made.bounds = stored.in_numpy, stored.bounds
+    made.keeps_64_bits = stored.keeps_64_bits
     return made
 
 
@@ -225,6 +226,6 @@ def form(value: Operand, *, roughly: bool = False) -> Hashable:
     if isinstance(value, Static):
         return "static", identify(value.value)
     if isinstance(value, Value):
-        return value.type, value.basis, value.in_numpy
+        return value.type, value.basis, value.in_numpy, value.keeps_64_bits
     assert isinstance(value, Unusable)
     return "unusable", value.reason

@@ -39,8 +39,12 @@ class Operand:
     #: What is known of an integer's range, beyond its type.
     bounds: tuple[int, int] | None = None
     #: An integer's type where Python runs the function; None for a Python int. It can
-    #: be narrower than its type here, as for the sum of a byte and a Python int.
+    #: be narrower than its type here, as for the sum of a byte and a Python int, or
+    #: of an i32 and a Python int that may not fit in one.
     in_numpy: Scalar | None = None
+    #: Whether an integer stays an i64 when it meets an i32: it stems from something
+    #: annotated as one, or from an argument that does not fit in 32 bits.
+    keeps_64_bits = False
     #: The number, if it is a Literal of an int.
     literal_integer: int | None = None
     #: The host's object, if it is a Static.
@@ -75,9 +79,6 @@ class Value(Operand):
             self.kind, self.in_numpy = type.kind, type if type.is_integer else None
         #: The id that it is, such as "block_dim x".
         self.origin = ""
-        #: The float that an integer was made from. Python's integers have no
-        #: limit, so a wider type is made from that again.
-        self.source: Value | None = None
 
     @property
     def scalar(self) -> Scalar:

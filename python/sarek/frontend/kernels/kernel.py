@@ -9,6 +9,7 @@ from ..annotations import Annotation, ConstAnnotation, accept
 from ..calls.callees import call
 from ..calls.helpers import finish_function, read_signature, run_body
 from ..diagnostics import Diagnostic, Location, Pending
+from ..dtypes import bound_ints
 from ..function import Definition, Function, Translation
 from ..inference.frame import Frame, FunctionInstance, Session
 from ..ir.module import spell_name
@@ -27,7 +28,7 @@ from ..operations.promotion import with_parts
 
 # These modules, like those of `library`, register their handlers as they load.
 from ..syntax import assignments, loops, patterns, statements  # noqa: F401
-from ..types import F64, I32, I64, SCALARS, ArrayType, Kind, PythonNumber, Scalar, Type
+from ..types import F64, I32, I64, ArrayType, Kind, PythonNumber, Scalar, Type
 from .parameters import receive
 
 #: Slots only widen, so passes end by themselves; this guards against a fault in that.
@@ -168,7 +169,9 @@ def _as_element(f: Frame, value: Operand, narrows: bool) -> Value:
         return convert(f, value, with_parts(value.kind, part))
     made = settle(f, value)
     if made.in_numpy:
-        return cast(f, made, made.in_numpy) if narrows else made
+        # An i64 that stands for an i32 may hold a result that an i32 would not.
+        keeps_type = not narrows or made.in_numpy is I32
+        return made if keeps_type else cast(f, made, made.in_numpy)
     return cast(f, made, I64) if made.type is I32 else made
 
 
@@ -177,16 +180,13 @@ def infer_result(
 ) -> Type | None:
     session, outside = Session(), Function(_outside)
     instance = FunctionInstance(session, outside, session.scope_of(outside))
-    # The answer must serve for all ints that the same types hold.
-    integers = [scalar for scalar in SCALARS.values() if scalar.is_integer and ints]
-    holding = [scalar for scalar in integers if scalar.holds(min(ints), max(ints))]
 
     def make(f: Frame, at: int, kind: Kind) -> Operand:
         is_python = isinstance(kind, PythonNumber)
         basis = Basis.ARGUMENTS if is_python else Basis.WIDE_DATA
         value = receive(f, f"x{at}", kind, kind, basis)[0]
-        if isinstance(value, Value) and is_python and holding:
-            value.within(max(s.low for s in holding), min(s.high for s in holding))
+        if isinstance(value, Value) and is_python and ints:
+            value.within(*bound_ints(ints))
         return value
 
     def run() -> Type | None:

@@ -6,7 +6,7 @@ from typing import Any
 from ..inference.frame import Frame
 from ..ir.operands import Composite, StoredWeak, WeakType
 from ..ir.values import Basis, Operand, Value
-from ..operations.conversions import unpack
+from ..operations.conversions import cast, unpack
 from ..operations.deferred import carrier_type
 from ..types import (
     I64,
@@ -44,6 +44,10 @@ def _as_given(f: Frame, value: Operand, kind: Kind, key: Hashable) -> Operand:
         return StoredWeak(WeakType(kind.kind, Basis.ARGUMENTS), value, f.width(key))
     if kind is PY_INTS["u64"] and value.type is U64:
         value.within(I64.high + 1, U64.high)
+    value.keeps_64_bits = value.type is I64
+    # The parameter is an i32 if the argument fits in one, but the int is an i64.
+    if kind is PY_INTS["i32"]:
+        value = cast(f, value, I64)
     return value.as_python_int()
 
 
@@ -58,6 +62,6 @@ def receive(
         return f.lift(kind.value), None
     argument = f.new_value(_carrier_of(f, kind, name), name).based_on(basis)
     # An int that an annotation gives a signed type is still Python's.
-    if given in PY_INTS.values() and isinstance(kind, Scalar) and kind.kind == "i":
-        kind = given
+    if given in PY_INTS.values() and type(kind) is Scalar and kind.kind == "i":
+        argument.in_numpy, argument.keeps_64_bits = None, kind is I64
     return _as_given(f, unpack(f, argument), kind, name), argument

@@ -25,7 +25,7 @@ from ..ir.operands import (
     is_array,
 )
 from ..ir.values import Basis, Operand, Value
-from ..operations.arithmetic import binary, fold, math_op
+from ..operations.arithmetic import binary, fold, math_op, wrap_as_i32
 from ..operations.conversions import (
     as_operand,
     cast,
@@ -39,7 +39,7 @@ from ..operations.deferred import apply, defer, measure
 from ..operations.host_values import as_type
 from ..operations.promotion import common, is_exact_in, join, python_number
 from ..syntax.expressions import operate
-from ..types import F32, F64, I32, I64, U64, Scalar
+from ..types import F32, F64, I64, U64, Scalar
 
 
 def need_real(name: str, *values: Operand) -> None:
@@ -84,10 +84,9 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
         for part in ratio
     ]
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
-    is_wide = any(isinstance(part, Value) and part.scalar.bits > 32 for part in ratio)
-    for scalar in (I64, U64) if is_wide else (I32, I64):
+    for scalar in (I64, U64):
         if scalar.holds(low, high):
-            operands = [convert(f, part, scalar) for part in ratio]
+            operands = [convert(f, part, scalar, explicit=True) for part in ratio]
             return call_formula("round_ratio", f, *operands, Static(name))
     return None
 
@@ -95,7 +94,7 @@ def _round_ratio(f: Frame, name: str, ratio: tuple[Operand, Operand]) -> Operand
 def to_integer(
     f: Frame, host: Callable[[Any], int], name: str, value: Operand
 ) -> Operand:
-    """Rounds as `host` does. An f64 gives an i64, and a narrower float an i32."""
+    """Rounds as `host` does. The result is an i64, and saturates."""
     need_real(host.__name__, value)
     if isinstance(value, Literal):
         return fold(host, value)
@@ -107,8 +106,7 @@ def to_integer(
     with f.because(f"it is a Python float, and {host.__name__}() takes it"):
         real = settle(f, value)
     whole = real if name == "trunc" else math_op(f, name, real)
-    made = cast(f, whole, I64 if real.type is F64 else I32).as_python_int()
-    made.source = whole
+    made = cast(f, whole, I64).as_python_int()
     # What is left of the float, as in `p - int(p)`, must have the same precision.
     is_varying = real.type is F64 and value.basis is not Basis.ARGUMENTS
     return made.based_on(Basis.WIDE_DATA) if is_varying else made
@@ -116,10 +114,8 @@ def to_integer(
 
 def _to_python_int(f: Frame, value: Operand) -> Operand:
     """People write `int(x[i])` so that what follows does not wrap."""
-    if not isinstance(value, Value) or value.is_python_int:
+    if not isinstance(value, Value) or (value.is_python_int and value.type is U64):
         return value
-    if value.kind == "b":
-        return cast(f, value, I32).as_python_int()
     return cast(f, value, I64 if I64.holds(*value.range) else U64).as_python_int()
 
 
@@ -183,7 +179,7 @@ def _abs(f: Frame, value: Operand, /) -> Operand:
         made = b.simple(f"math.abs{kind}", x) if kind in "if" else x
         return made.within(0, max(map(abs, x.range))) if kind == "i" else made
 
-    return apply(f, common([value]), [value], compute)
+    return wrap_as_i32(f, apply(f, common([value]), [value], compute), [value])
 
 
 def _fold_extreme(name: str, x: Any, y: Any) -> Any:

@@ -10,10 +10,10 @@ from ..ir.builder import names
 from ..ir.operands import NONE, Composite, Static, describe, is_array
 from ..ir.values import Basis, Operand, Value
 from ..operations import arrays
-from ..operations.conversions import cast, convert, derive, retype, settle
+from ..operations.conversions import cast, convert, derive, retype, settle, settle_bits
 from ..operations.host_values import as_type, lower
-from ..operations.promotion import default_type, has_sign_clash
-from ..types import F32, I32, SCALARS, ArrayType, Scalar
+from ..operations.promotion import default_type, has_sign_clash, numpy_integer
+from ..types import F32, I32, I64, SCALARS, U32, ArrayType, Scalar
 
 _ATOMICS = [getattr(language, x) for x in language.__all__ if x.startswith("atomic_")]
 
@@ -113,8 +113,8 @@ def _need_integers(*values: Operand) -> None:
 @implements(language.ctz, given="cttz")
 def _count_bits(name: str, f: Frame, value: Operand) -> Operand:
     _need_integers(value)
-    whole = settle(f, value)
-    count = cast(f, f.simple(f"math.{name}", whole), I32).as_python_int()
+    whole = settle_bits(f, value)
+    count = cast(f, f.simple(f"math.{name}", whole), I64).as_python_int()
     return count.within(0, whole.scalar.bits).based_on(min(whole.basis, Basis.THREAD))
 
 
@@ -124,6 +124,7 @@ def _mul_hi(f: Frame, a: Operand, b: Operand) -> Operand:
     if clash := has_sign_clash([a, b]):
         raise clash
     scalar = default_type([a, b])
+    scalar = I32 if numpy_integer(scalar, [a, b]) is I32 else scalar
     operands = [convert(f, factor, scalar) for factor in (a, b)]
     text = f"sarek.binary mul_hi {names(operands)} : {f.spell(scalar, signed=True)}"
     return derive(f.op(text, scalar, of=operands), [a, b])
@@ -135,6 +136,11 @@ def _bitcast(f: Frame, value: Operand, dtype: Operand) -> Operand:
     if value.kind == "f" and not isinstance(value, Value):
         # The bits that are asked for decide the width of a Python float.
         value = convert(f, value, SCALARS.get(f"f{wanted.size * 8}", F32))
+    elif value.kind == "i" and value.in_numpy is not I64 and wanted.size == 4:
+        # They decide that of a Python int too.
+        is_unsigned = (value.literal_integer or 0) > I32.high
+        if not isinstance(value, Value) or value.type is I64:
+            value = convert(f, value, U32 if is_unsigned else I32, explicit=True)
     given = settle(f, value)
     widths = {
         t.bits if isinstance(t, Scalar) and t.kind != "c" else None

@@ -151,7 +151,7 @@ def _ldexp(host: Any, f: Frame, x: Operand, exponent: Operand, /) -> Operand:
     if not exponent.is_integer:
         raise Diagnostic(f"the exponent must be an integer, not {describe(exponent)}")
     count = settle(f, exponent)
-    if count.range[1] > I32.high:
+    if not I32.holds(*count.range):
         limits = [
             constant(f, limit, count.scalar)
             for limit in (I32.high, max(I32.low, count.scalar.low))
@@ -183,7 +183,8 @@ def _frexp(host: Any, f: Frame, x: Operand, /) -> Operand:
     results = [f.new_value(type).based_on(real.basis) for type in (real.type, I32)]
     f.emit(f"sarek.math frexp {real} : {real.type}", results)
     fraction, exponent = results
-    return Composite(tuple, [_as_result(f, host, fraction), exponent.as_python_int()])
+    exponent = cast(f, exponent.within(-1074, 1024), I64).as_python_int()
+    return Composite(tuple, [_as_result(f, host, fraction), exponent])
 
 
 @implements(math.modf, np.modf, given=...)
@@ -206,7 +207,7 @@ def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
         return fold(host, *values)
     numbers = [to_integer(f, int, "trunc", value) for value in values]
     if host in (math.lcm, math.factorial, math.comb, math.perm):
-        # These outgrow their operands.
+        # These take no u64.
         numbers = [convert(f, number, I64).as_python_int() for number in numbers]
     result = call_formula(host.__name__, f, *numbers)
     return result.as_python_int() if isinstance(result, Value) else result

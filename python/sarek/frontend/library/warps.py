@@ -9,6 +9,7 @@ from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.operands import Composite, Static, StoredWeak, WeakType, describe, is_tuple
 from ..ir.values import Basis, Operand, Value
+from ..operations.arithmetic import bound_bits
 from ..operations.conversions import (
     as_operand,
     cast,
@@ -40,6 +41,13 @@ _COMBINERS: dict[Any, str] = {
 }
 
 
+def _like(made: Value, value: Value) -> Value:
+    """Notes that `made` is what `value` is in some thread."""
+    made = derive(made, [value])
+    made.bounds = value.bounds
+    return made
+
+
 def _map_numbers(
     f: Frame, value: Operand, emit: Callable[[Value], Value], key: Hashable = None
 ) -> Operand:
@@ -59,8 +67,7 @@ def _map_numbers(
     if isinstance(type, Scalar) and type.kind == "c":
         return make_complex(f, *map(emit, split_complex(f, whole)))
     if isinstance(type, Scalar):
-        made = derive(emit(whole), [whole])
-        made.in_numpy = made.in_numpy and made.scalar
+        made = emit(whole)
         return made.based_on(max(whole.basis, Basis.THREAD))
     members = split(f, whole)
     if not members or not isinstance(type, Type):
@@ -73,7 +80,7 @@ def _map_numbers(
 @implements(language.assume_uniform)
 def _assume_uniform(f: Frame, value: Operand) -> Operand:
     return _map_numbers(
-        f, value, lambda x: f.simple("sarek.assume_uniform", x, pure=False)
+        f, value, lambda x: _like(f.simple("sarek.assume_uniform", x, pure=False), x)
     )
 
 
@@ -85,11 +92,8 @@ def _shuffle(mode: str, f: Frame, value: Operand, lane: Operand) -> Operand:
     source = convert(f, lane, I32)
 
     def emit(x: Value) -> Value:
-        return f.op(
-            f"sarek.shuffle {mode} {x}, {source} : {f.spell(x.type)}",
-            x.type,
-            pure=False,
-        )
+        text = f"sarek.shuffle {mode} {x}, {source} : {f.spell(x.type)}"
+        return _like(f.op(text, x.type, pure=False), x)
 
     return _map_numbers(f, value, emit)
 
@@ -108,14 +112,13 @@ def _accumulate(f: Frame, operation: str, x: Value) -> Value:
     if scalar.kind == "f":
         wide = cast(f, x, F32) if scalar.bits < 32 else x
         return cast(f, f.simple(operation, wide, pure=False), scalar)
-    if scalar is U64 or (scalar.kind == "u" and not is_sum):
-        return f.simple(operation, cast(f, x, U64), pure=False)
-    low, high = (end * MAX_THREADS for end in x.range)
-    if not is_sum or not I32.holds(low, high):
-        return f.simple(operation, cast(f, x, I64), pure=False)
-    total = f.simple(operation, cast(f, x, I32), pure=False)
-    total.within(min(low, x.range[0]), max(high, x.range[1]))
-    return cast(f, total, I64) if x.in_numpy else total
+    is_unsigned = scalar is U64 or (scalar.kind == "u" and not is_sum)
+    total = f.simple(operation, cast(f, x, U64 if is_unsigned else I64), pure=False)
+    if is_sum:
+        low, high = x.range
+        total.within(min(low, low * MAX_THREADS), max(high, high * MAX_THREADS))
+    total.keeps_64_bits = x.keeps_64_bits
+    return total if x.in_numpy else total.as_python_int()
 
 
 @implements(language.warp_reduce, language.block_reduce, language.block_scan, given=...)
@@ -131,14 +134,16 @@ def _combine(host: Any, f: Frame, value: Operand, op: Operand | None = None) -> 
 
     def emit(x: Value) -> Value:
         kind, how = x.scalar.kind, combiner
+        if how in ("add", "mul"):
+            return _accumulate(f, f"sarek.{name} {how}", x)
         if kind == "b":
             how = {"min": "and", "max": "or"}.get(how, how)
-            x = cast(f, x, I32) if how in ("add", "mul") else x
         elif kind == "u" and how in ("min", "max"):
             how = f"u{how}"
-        elif how in ("add", "mul"):
-            return _accumulate(f, f"sarek.{name} {how}", x)
-        return f.simple(f"sarek.{name} {how}", x, pure=False)
+        made = f.simple(f"sarek.{name} {how}", x, pure=False)
+        if not is_logical:
+            return _like(made, x)
+        return derive(made.within(*bound_bits(x, x)) if x.is_integer else made, [x])
 
     if not value.kind:
         raise Diagnostic(f"{name}() takes a number, not {describe(value)}")

@@ -4,7 +4,7 @@ import ast
 import functools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..diagnostics import Diagnostic, diagnosing
@@ -12,7 +12,7 @@ from ..ir.builder import Builder
 from ..ir.operands import Literal, Weak, WeakType, does_not_apply
 from ..ir.values import Operand, Term, Value, basis_of
 from ..types import BOOL, F32, I32, I64, U64
-from .conversions import cast, constant, convert, settle
+from .conversions import cast, combine, constant, convert, derive, settle
 from .deferred import apply, defer
 from .operators import FOLDS, NAMES, OPERATORS
 from .promotion import Target, common, common_float, has_sign_clash
@@ -20,6 +20,8 @@ from .promotion import Target, common, common_float, has_sign_clash
 #: The operators that are one op each.
 _BASIC = ("+", "-", "*", "/", "&", "|", "^")
 _BITWISE = ("&", "|", "^", "<<", ">>")
+#: The operators whose result may not fit in the type of its operands.
+_WRAPPING = ("+", "-", "*", "//", "**", "<<")
 
 #: Constant powers up to this one become products.
 _MAX_EXPANDED_POWER = 8
@@ -62,38 +64,57 @@ def _basic(symbol: str, b: Builder, x: Value, y: Value) -> Value:
             made.within(1, I32.high)  # a launch has no more threads on an axis
     elif symbol == "&" and scalar is not BOOL:
         highs = [high for low, high in (x.range, y.range) if low >= 0]
-        made.within(0, min(highs, default=-1))
-    elif scalar is not BOOL and min(x.range[0], y.range[0]) >= 0:
-        made.within(0, (1 << max(x.range[1], y.range[1]).bit_length()) - 1)
+        made.within(*((0, min(highs)) if highs else bound_bits(x, y)))
+    elif scalar is not BOOL:
+        made.within(*bound_bits(x, y))
     return made
+
+
+def bound_bits(x: Value, y: Value) -> tuple[int, int]:
+    """The range of the integers that have no more bits than these."""
+    ends = *x.range, *y.range
+    limit = 1 << max(max(end, ~end) for end in ends).bit_length()
+    return (0 if min(ends) >= 0 else -limit), limit - 1
+
+
+def _bound_division(symbol: str, x: Value, y: Value) -> tuple[int, int]:
+    """The range of `x // y` or `x % y`, given that `y` is not zero."""
+    (low, high), (least, most) = x.range, y.range
+    if symbol == "%" and not (low == high and least == most != 0):
+        return min(least + 1, 0), max(most - 1, 0)
+    divisors = [d for d in (least, most, -1, 1) if d and least <= d <= most]
+    corners = [FOLDS[symbol](end, d) for end in (low, high) for d in divisors]
+    return min(corners, default=0), max(corners, default=0)
+
+
+def _floor_remainder(b: Builder, x: Value, y: Value) -> Value:
+    """The remainder that has the sign of `y`."""
+    rest, zero = b.simple("arith.remsi", x, y, pure=False), constant(b, 0, x.scalar)
+    moved = b.simple("arith.addi", rest, y)
+    positive = b.select(b.compare("slt", rest, zero), moved, rest)
+    if y.range[0] >= 0:
+        return positive
+    negative = b.select(b.compare("sgt", rest, zero), moved, rest)
+    return b.select(b.compare("slt", y, zero), negative, positive)
 
 
 def _divide_integers(symbol: str, b: Builder, x: Value, y: Value) -> Value:
     """Emits `//` or `%` on integers. Both round down, as in Python."""
     scalar, divisor = x.scalar, y.known_integer or 0
-    (low, high), is_remainder = x.range, symbol == "%"
+    is_remainder = symbol == "%"
     sign = "u" if scalar.kind == "u" else "s"
     if divisor > 0 and divisor & divisor - 1 == 0:
         operand = divisor - 1 if is_remainder else divisor.bit_length() - 1
         name = "arith.andi" if is_remainder else f"arith.shr{sign}i"
         made = b.simple(name, x, constant(b, operand, scalar))
-    elif low >= 0 and y.range[0] >= 0:
+    elif x.range[0] >= 0 and y.range[0] >= 0:
         name = f"arith.{'rem' if is_remainder else 'div'}{sign}i"
         made = b.simple(name, x, y, pure=divisor > 0)
     elif not is_remainder:
         made = b.simple("arith.floordivsi", x, y, pure=False)
     else:
-        rest, zero = b.simple("arith.remsi", x, y, pure=False), constant(b, 0, scalar)
-        signs = rest if y.range[0] >= 0 else b.simple("arith.xori", rest, y)
-        is_off = b.compare("slt", signs, zero)
-        if signs is not rest:
-            is_off = b.simple("arith.andi", is_off, b.compare("ne", rest, zero))
-        made = b.select(is_off, b.simple("arith.addi", rest, y), rest)
-    if divisor > 0:
-        exact = low == high or not is_remainder
-        ends = [FOLDS[symbol](end, divisor) for end in (low, high)]
-        made.within(*(ends if exact else (0, divisor - 1)))
-    return made
+        made = _floor_remainder(b, x, y)
+    return made.within(*_bound_division(symbol, x, y))
 
 
 def _divide_floats(symbol: str, b: Builder, x: Value, y: Value) -> Value:
@@ -146,7 +167,8 @@ def _shift(symbol: str, b: Builder, x: Value, count: Operand) -> Value:
         return made.within(min(corners), max(corners))
     last = constant(b, scalar.bits - 1, places.scalar)
     if is_signed:
-        return b.simple(name, x, cast(b, b.simple("arith.minui", places, last), scalar))
+        made = b.simple(name, x, cast(b, b.simple("arith.minui", places, last), scalar))
+        return made.within(min(x.range[0], 0), max(x.range[1], -1))
     moved = b.simple(name, x, cast(b, places, scalar))
     return b.select(b.compare("ule", places, last), moved, constant(b, 0, scalar))
 
@@ -212,7 +234,36 @@ def _with_sign(b: Builder, made: Operand) -> Operand:
     return made if made.bounds else cast(b, made, I64).as_python_int()
 
 
+def wrap_as_i32(b: Builder, made: Operand, operands: Sequence[Operand]) -> Operand:
+    """Finishes arithmetic on an i32 and a Python int that may not fit in one.
+
+    `made` has been computed in 64 bits. If the operands fit, it wraps to 32 bits as
+    in NumPy. If they do not, NumPy would raise, and it keeps all its bits.
+    """
+    if not isinstance(made, Value) or made.type is not I64 or made.in_numpy is not I32:
+        return made
+    fits: list[Value | bool] = []
+    for value in (settle(b, operand) for operand in operands):
+        low, high = value.range
+        if low > I32.high or high < I32.low:
+            return made
+        if low < I32.low:
+            fits.append(b.compare("sge", value, constant(b, I32.low, value.scalar)))
+        if high > I32.high:
+            fits.append(b.compare("sle", value, constant(b, I32.high, value.scalar)))
+    wrapped, wraps = cast(b, made, I32), combine(b, "and", fits)
+    if isinstance(wraps, bool):
+        return wrapped
+    chosen = derive(b.select(wraps, cast(b, wrapped, I64), made), operands)
+    return chosen.within(min(made.range[0], I32.low), max(made.range[1], I32.high))
+
+
 def binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
+    made = _binary(b, symbol, left, right)
+    return wrap_as_i32(b, made, [left, right]) if symbol in _WRAPPING else made
+
+
+def _binary(b: Builder, symbol: str, left: Operand, right: Operand) -> Operand:
     target = _find_target(symbol, left, right)
     count = right.literal_integer
     # A variable may be zero at a line that no thread reaches while it is.
@@ -271,7 +322,8 @@ def unary(b: Builder, node: ast.unaryop, value: Operand) -> Operand:
             return x
         if symbol == "~":
             ones = constant(b, scalar.high if scalar.kind == "u" else -1, scalar)
-            return b.simple("arith.xori", x, ones)
+            made = b.simple("arith.xori", x, ones)
+            return made.within(~x.range[1], ~x.range[0]) if scalar.kind == "i" else made
         if scalar.is_integer:
             return _basic("-", b, constant(b, 0, scalar), x)
         return b.simple("complex.neg" if scalar.kind == "c" else "arith.negf", x)
@@ -280,5 +332,6 @@ def unary(b: Builder, node: ast.unaryop, value: Operand) -> Operand:
     made = apply(b, target, [value], compute)
     made = made if symbol == "+" else _with_sign(b, made)
     if symbol == "-":
+        made = wrap_as_i32(b, made, [value])
         made.term = Term(value.term.is_product, not value.term.is_negated)
     return made

@@ -39,12 +39,12 @@ def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
 def extent(b: Builder, array: Value, axis: int) -> Operand:
     if array.array.shape:
         return Literal(array.array.shape[axis], at_least_32=True)
-    scalar = I64 if array.array.wide == 2 else I32
     position = to_index(b, Literal(axis))
     size = _index_op(b, f"memref.dim {array}, {position} : {b.spell(array.type)}")
-    made = b.op(f"arith.index_cast {size} : index to {scalar}", scalar)
+    made = b.op(f"arith.index_cast {size} : index to i64", I64)
     made.based_on(min(array.basis, Basis.THREAD))
-    return made.within(0, scalar.high).as_python_int()
+    most = I64.high if array.array.wide == 2 else I32.high
+    return made.within(0, most).as_python_int()
 
 
 def shape(b: Builder, array: Value) -> list[Operand]:
@@ -53,12 +53,11 @@ def shape(b: Builder, array: Value) -> list[Operand]:
 
 def size(b: Builder, array: Value) -> Operand:
     extents = shape(b, array)
-    if array.array.wide:
-        extents = [convert(b, item, I64).as_python_int() for item in extents]
     if not extents:
         return Literal(1, at_least_32=True)
     total = functools.reduce(functools.partial(binary, b, "*"), extents)
-    return total.within(0, total.scalar.high) if isinstance(total, Value) else total
+    most = I64.high if array.array.wide else I32.high
+    return total.within(0, most) if isinstance(total, Value) else total
 
 
 def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:

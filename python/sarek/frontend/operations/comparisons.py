@@ -96,6 +96,9 @@ def _integer_with_float(b: Builder, symbol: str, whole: Value, real: Value) -> V
     roughly = _emit(b, symbol, rounded, real)
     if max(map(abs, whole.range)) <= 2 ** (24 if scalar is F32 else 53):
         return roughly
+    if I32.holds(*whole.range):
+        # Devices convert a float to 32 bits faster than to 64.
+        whole = cast(b, whole, I32)
     # Rounding keeps the order, so only a tie needs a closer look. The float is then
     # a whole number, which the integer's type holds unless it is one past the end.
     is_inside = _emit(b, "<", real, constant(b, whole.scalar.high + 1, scalar))
@@ -113,10 +116,13 @@ def _with_threshold(b: Builder, symbol: str, whole: Value, real: Value) -> Condi
         sides = [_with_threshold(b, side, whole, real) for side in ("<=", ">=")]
         is_equal = combine(b, "and", sides)
         return is_equal if symbol == "==" else negate(b, is_equal)
-    scalar = I32 if whole.scalar.bits < 32 else I64
     bound = math_op(b, "ceil" if symbol in ("<", ">=") else "floor", real)
-    holds = _emit(b, symbol, cast(b, whole, scalar), cast(b, bound, scalar))
-    return combine(b, "and", [holds, b.compare("ord", real, real)])
+    holds = _emit(b, symbol, cast(b, whole, I64), cast(b, bound, I64))
+    # All integers compare alike with a NaN, and with a float that is past them all.
+    is_inside = _emit(b, ">=", real, constant(b, I64.low, F64))
+    is_below_end = _emit(b, "<", real, constant(b, I64.high + 1, F64))
+    is_inside = b.simple("arith.andi", is_inside, is_below_end)
+    return b.select(is_inside, holds, _emit(b, symbol, constant(b, 0, F64), real))
 
 
 def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Condition:
@@ -136,7 +142,7 @@ def _numbers(b: Builder, symbol: str, left: Operand, right: Operand) -> Conditio
         whole = settle(b, left)
         real = convert(b, right, F32) if _needs_no_f64([right]) else settle(b, right)
         is_threshold = real.scalar is F64 and real.basis is Basis.ARGUMENTS
-        if is_threshold and whole.scalar.bits <= 32:
+        if is_threshold and whole.type is not U64:
             return _with_threshold(b, symbol, whole, real)
         return _integer_with_float(b, symbol, whole, real)
     if isinstance(left, Weak) and left.kind == "i":

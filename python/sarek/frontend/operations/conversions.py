@@ -14,6 +14,7 @@ from ..ir.operands import Composite, Literal, Static, Weak, describe, is_tuple
 from ..ir.values import Operand, Value
 from ..types import (
     BOOL,
+    I32,
     ArrayType,
     FixedArrayType,
     RecordType,
@@ -88,14 +89,8 @@ def derive(made: Value, operands: Sequence[Operand]) -> Value:
         return made
     made = copy.copy(made)
     made.in_numpy = numpy_integer(made.scalar, operands)
+    made.keeps_64_bits = any(operand.keeps_64_bits for operand in operands)
     return made
-
-
-def _truncate(b: Builder, real: Value) -> Value:
-    """The float for the integer that `real` becomes: NaN and -0 give +0."""
-    whole = b.simple("sarek.math trunc", real)
-    zero = constant(b, 0, real.scalar)
-    return b.select(b.compare("one", whole, zero), whole, zero)
 
 
 def cast(b: Builder, value: Value, to: Scalar) -> Value:
@@ -109,10 +104,6 @@ def cast(b: Builder, value: Value, to: Scalar) -> Value:
     if given.kind == "c":
         text = f"complex.neq {value}, {constant(b, 0, given)} : {b.spell(given)}"
         return b.op(text, BOOL, of=[value])
-    if value.source and to.kind == "f":
-        return cast(b, _truncate(b, value.source), to)
-    if value.source and to.kind == "i" and to.bits > given.bits:
-        return cast(b, value.source, to)
     if b.spell(given) == b.spell(to):
         made = retype(value, to)
     else:
@@ -234,6 +225,12 @@ def settle(b: Builder, value: Operand) -> Value:
         if len(types) == len(members):
             return pack(b, members, tuple_type(types))
     raise Diagnostic(f"expected a value that a thread can hold, not {describe(value)}")
+
+
+def settle_bits(b: Builder, value: Operand) -> Value:
+    """As `settle`, for an op whose result depends on the width of an i32."""
+    made = settle(b, value)
+    return cast(b, made, I32) if made.in_numpy is I32 else made
 
 
 def truth(b: Builder, value: Operand) -> Value | bool:

@@ -36,13 +36,7 @@ def apply(
     """Calls `compute(b, *operands)` in the target type, or once a use gives one."""
 
     def run(b: Builder, scalar: Scalar) -> Value:
-        values = [convert(b, operand, scalar) for operand in operands]
-        made = compute(b, *values)
-        if scalar is I64 and all(I32.holds(*x.range) for x in (made, *values)):
-            # Sums of a few bytes need not pay for 64 bits. The wide op is left unused.
-            narrow = compute(b, *(cast(b, value, I32) for value in values))
-            return cast(b, narrow, I64).within(*made.range)
-        return made
+        return compute(b, *(convert(b, operand, scalar) for operand in operands))
 
     return defer(b, target, operands, run)
 
@@ -55,11 +49,13 @@ def defer(
 ) -> Operand:
     """Calls `run` with the type to compute in: now, or once a use gives one."""
     if isinstance(target, Scalar):
-        return derive(run(b, target), operands)
+        result = derive(run(b, target), operands)
+        is_i32 = result.in_numpy is I32 and I32.holds(*result.range)
+        return cast(b, result, I32) if is_i32 else result
     if target.kind == "i":
         # Weak integers last only while inference may still give a slot a type.
         open_ended = Weak(target, lambda b, wanted: b.new_value(wanted), operands)
-        return open_ended if open_ended.awaits_type else derive(run(b, I32), operands)
+        return open_ended if open_ended.awaits_type else derive(run(b, I64), operands)
     location = b.location
 
     def make(b: Builder, wanted: Scalar) -> Value:

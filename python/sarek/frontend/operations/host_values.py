@@ -14,8 +14,8 @@ from ..dtypes import decode, type_of_dtype
 from ..ir.builder import Builder
 from ..ir.operands import Composite, Literal, Static, is_tuple
 from ..ir.values import Basis, Operand, Value
-from ..types import BOOL, I32, ArrayType, Scalar, Type
-from .conversions import constant, convert, spell_number, unpack
+from ..types import BOOL, I32, I64, ArrayType, Scalar, Type
+from .conversions import cast, constant, convert, spell_number, unpack
 from .records import construct
 
 #: Each launch compares a table with the copy that was compiled.
@@ -42,7 +42,7 @@ _ID_BOUNDS = {
 
 def read_id(b: Builder, name: str, axis: str = "") -> Value:
     origin = f"{name} {axis}".strip()
-    made = b.op(f"sarek.{origin} : i32", I32).within(*_ID_BOUNDS[name])
+    made = cast(b, b.op(f"sarek.{origin} : i32", I32).within(*_ID_BOUNDS[name]), I64)
     made.origin, made.in_numpy = origin, None
     if name in ("block_dim", "grid_dim", "warp_size"):
         made.basis = Basis.ARGUMENTS

@@ -65,17 +65,24 @@ def promote(first: Scalar, second: Scalar) -> Scalar:
     return high
 
 
+def _yields(value: Value, other: Value) -> bool:
+    """As in NumPy, a Python int takes the type of an i32, u32 or u64 that it meets.
+
+    That needs it to be certain to fit. `wrap_as_i32` deals with one that is not.
+    """
+    if value.kind != "i" or not other.scalar.holds(*value.range):
+        return False
+    if other.scalar in (U32, U64):
+        return not (value.in_numpy and value.in_numpy.kind == "i")
+    is_python = value.type is I64 and value.in_numpy is not I64
+    is_element = other.type is I32 and other.in_numpy is I32
+    return is_python and is_element and not value.keeps_64_bits
+
+
 def _list_integer_types(values: Sequence[Operand]) -> list[Scalar]:
-    """As in NumPy, a Python int yields to a u32 or u64, if it is certain to fit."""
     typed = [value for value in values if isinstance(value, Value)]
-    unsigned = [value.scalar for value in typed if value.scalar in (U32, U64)]
-    return [
-        value.scalar
-        for value in typed
-        if value.scalar.kind != "i"
-        or (value.in_numpy and value.in_numpy.kind == "i")
-        or not any(scalar.holds(*value.range) for scalar in unsigned)
-    ]
+    others = {(value.type, value.in_numpy): value for value in typed}.values()
+    return [v.scalar for v in typed if not any(_yields(v, other) for other in others)]
 
 
 def has_sign_clash(values: Sequence[Operand]) -> Diagnostic | None:
@@ -99,7 +106,7 @@ def _common_integer(values: Sequence[Operand]) -> Target:
     at_least_32 = _needs_32_bits(values, "i")
     if strong is BOOL and any(value.kind != "b" for value in values):
         return WeakType("i", basis_of(values), at_least_32)
-    return I32 if at_least_32 and strong.bits < 32 else strong
+    return I64 if at_least_32 and strong.bits < 32 else strong
 
 
 def list_numpy_integers(values: Sequence[Operand]) -> list[Scalar]:
@@ -114,6 +121,10 @@ def numpy_integer(result: Scalar, values: Sequence[Operand]) -> Scalar | None:
     known = list_numpy_integers(values)
     if not known or not result.is_integer:
         return None
+    if result is I64 and I32 in known:
+        is_wide = any(value.keeps_64_bits for value in values)
+        is_wide |= not all(I32.holds(scalar.low, scalar.high) for scalar in known)
+        return I64 if is_wide else I32
     if result.bits < 32 or any(scalar.bits >= 32 for scalar in known):
         return result
     narrow = functools.reduce(promote, known)
@@ -191,7 +202,7 @@ def is_exact_in(value: Operand, scalar: Scalar) -> bool:
     if isinstance(value, Weak):
         if value.kind != "i":
             return value.type.is_exact and scalar.bits >= 32
-        bounds = value.bounds or (I32.low, I32.high)
+        bounds = value.bounds or (I64.low, I64.high)
     else:
         assert isinstance(value, Value)
         if value.scalar.kind in "fc":
@@ -202,10 +213,9 @@ def is_exact_in(value: Operand, scalar: Scalar) -> bool:
     return all(round_to(float(whole), scalar) == whole for whole in (most, most - 1))
 
 
-def narrowest_integer(low: int, high: int) -> Scalar:
+def python_integer(low: int, high: int) -> Scalar:
     """The type of a Python int of this range."""
-    fitting = [scalar for scalar in (I32, I64, U64) if scalar.holds(low, high)]
-    return fitting[0] if fitting else I64
+    return U64 if low >= 0 and I64.high < high <= U64.high else I64
 
 
 def join(values: Sequence[Operand]) -> Target:
@@ -218,7 +228,7 @@ def join(values: Sequence[Operand]) -> Target:
         weak = [value for value in values if not isinstance(value, Value)]
         for bounds in filter(None, (hull([value]) for value in weak)):
             if not target.holds(*bounds):
-                target = promote(target, narrowest_integer(*bounds))
+                target = promote(target, python_integer(*bounds))
         return target
     if target.kind == "b" or target.is_double:
         return target
@@ -238,6 +248,6 @@ def default_type(values: Sequence[Operand]) -> Scalar:
     if isinstance(target, Scalar):
         return target
     if target.kind == "i":
-        return narrowest_integer(*hull(values) or (0, 0))
+        return python_integer(*hull(values) or (0, 0))
     is_double = target.usual is F64 or target.basis is not Basis.THREAD
     return with_parts(target.kind, F64 if is_double else F32)
