@@ -87,7 +87,7 @@ class Module:
         self,
         name: bytes,
         text: bytes,
-        checked: bool,
+        checked: bool | None,
         defines: Sequence[str],
         shared_bytes: int,
         /,

@@ -153,9 +153,12 @@ def _widen(kinds: Sequence[Kind]) -> Kind:
 class Kernel(Launchable):
     """A Python function that runs on a grid: `kernel[grid, block](*arguments)`."""
 
-    def __init__(self, definition: Definition, checked: bool = False) -> None:
+    def __init__(self, definition: Definition, was_checked: bool = False) -> None:
+        """Pickles of version 0.1 pass `was_checked`, whose False is not an opt-out."""
         super().__init__()
-        self.definition, self.checked = definition, checked
+        self.definition = definition
+        #: As given to `kernel`.
+        self.checked: bool | None = was_checked or None
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(self, name, getattr(definition, name))
 
@@ -197,7 +200,13 @@ class Kernel(Launchable):
         name = self.definition.__qualname__
         if is_importable(self, self.definition.__module__, name):
             return name
-        return Kernel, (self.definition, self.checked)
+        return _make_kernel, (self.definition, self.checked)
+
+
+def _make_kernel(definition: Definition, checked: bool | None) -> Kernel:
+    made = Kernel(definition)
+    made.checked = checked
+    return made
 
 
 @overload
@@ -209,17 +218,22 @@ def kernel(
     fast_math: bool = ...,
     block: Block = ...,
     warp_size: int | None = ...,
-    checked: bool = ...,
+    checked: bool | None = ...,
 ) -> Callable[[Callable[..., None]], Kernel]: ...
-def kernel(function: Any = None, /, *, checked: bool = False, **options: Any) -> Any:
+def kernel(
+    function: Any = None, /, *, checked: bool | None = None, **options: Any
+) -> Any:
     """Marks a function as a kernel: the program of one thread of a grid.
 
     `fma=False` keeps products and sums apart, and `fast_math` allows a device's
     coarser math instructions. `block` fixes the block's size, `warp_size` the warp's.
-    `checked` makes a bad index or an integer division by zero a KernelError.
+
+    A bad index or an integer division by zero is a KernelError, unless SAREK_CHECK
+    is 0. `checked=False` leaves out the checks, unless it is 1. `checked=True` keeps
+    them always, even in code that is translated for another launcher.
     """
 
     def decorate(python: Any) -> Kernel:
-        return Kernel(Definition(python, **options), checked)
+        return _make_kernel(Definition(python, **options), checked)
 
     return decorate if function is None else decorate(function)

@@ -170,7 +170,7 @@ class Module:
         source: str | bytes,
         name: str | os.PathLike[str] = "<module>",
         *,
-        checked: bool = False,
+        checked: bool | None = None,
         defines: Mapping[str, object] | None = None,
         shared_bytes: int = 0,
     ) -> None:
@@ -230,30 +230,37 @@ class Module:
         return f"<sarek module {self.name}: {', '.join(self)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, self._state
+        return _make_module, self._state
+
+
+def _make_module(
+    data: bytes, name: str, checked: bool | None, defines: Any, shared: int
+) -> Module:
+    return Module(data, name, checked=checked, defines=defines, shared_bytes=shared)
 
 
 def _restore(
-    data: bytes, name: str, checked: bool, defines: Any, shared: int
+    data: bytes, name: str, was_checked: bool, defines: Any, shared: int
 ) -> Module:
-    return Module(data, name, checked=checked, defines=defines, shared_bytes=shared)
+    """Pickles of version 0.1 call this. Their False is not an opt-out."""
+    return _make_module(data, name, was_checked or None, defines, shared)
 
 
 def load(
     path: str | os.PathLike[str],
     *,
-    checked: bool = False,
+    checked: bool | None = None,
     defines: Mapping[str, object] | None = None,
     shared_bytes: int = 0,
 ) -> Module:
     """Reads MLIR, a bundle, CUDA C, PTX, OpenCL C, GLSL or SPIR-V.
 
     `defines` are macros, and `shared_bytes` sizes a dynamic shared array; both
-    are for the other languages.
+    are for the other languages. `checked` is for MLIR, and is as in `sk.kernel`.
     """
     try:
         with open(os.fspath(path), "rb") as file:
             data = file.read()
     except OSError as error:
         raise LaunchError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
-    return _restore(data, os.fspath(path), checked, defines, shared_bytes)
+    return _make_module(data, os.fspath(path), checked, defines, shared_bytes)

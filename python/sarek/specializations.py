@@ -18,7 +18,7 @@ class Specialization(_native.Specialization):
     #: For a kernel that was translated from Python: its source, whether it checks
     #: indices, and the kinds of arguments that it was translated for.
     definition: Definition | None = None
-    checked = False
+    checked: bool | None = None
     kinds: Sequence[Kind] = ()
 
     def __init__(
@@ -49,14 +49,19 @@ def list_kinds(described: list[Any], constants: Collection[int]) -> list[Kind]:
 
 
 @functools.lru_cache(maxsize=128)
-def _load(name: str, text: str, checked: bool, settings: object) -> _native.Module:
+def _load(
+    name: str, text: str, checked: bool | None, settings: object
+) -> _native.Module:
     """A closure that is made again, or unpickled again, shares its compiled code."""
     source = text.encode(errors="surrogateescape")
     return _native.Module(f"<{name}>".encode(), source, checked, [], 0)
 
 
 def specialize(
-    definition: Definition, kinds: Sequence[Kind], checked: bool, symbol: str = ""
+    definition: Definition,
+    kinds: Sequence[Kind],
+    checked: bool | None,
+    symbol: str = "",
 ) -> Specialization:
     """Translates and loads a Python kernel. A `symbol` replaces its name."""
     try:

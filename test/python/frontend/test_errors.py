@@ -77,7 +77,7 @@ CASES = [
     ),
     ("f = abs if n else math.sin", "abs if", "chosen at run time"),
     ("y = x\nif n: y = 1\nprint(y)", "y)", "on one path and int on another"),
-    ("x[-1] = 0", "x[-1]", "index -1 is negative"),
+    ("x[-(2**63)] = 0", "x[-", "is outside any array"),
     ("x[0] = sk.local(4, sk.i32)[4]", "sk.local", "outside an axis of size 4"),
     ("x[n / 2] = 0", "x[n", "must be an integer, not float"),
     ("x[0, 0] = 0", "x[0, 0]", "rank 1 cannot take 2 indices"),
@@ -188,7 +188,7 @@ def test_a_varying_continue_keeps_the_loop_uniform(device):
     assert x.tolist() == [2, 3, 2, 3]
 
 
-@sk.kernel(checked=True)
+@sk.kernel
 def faulty(x, which, zero):
     assert which != 0, "the first"
     assert which != 1

@@ -24,7 +24,6 @@ from ..ir.values import Basis, Operand, Value, basis_of
 from ..operations import arrays
 from ..operations.conversions import (
     cast,
-    constant,
     convert,
     derive,
     pack,
@@ -171,15 +170,17 @@ def _find_member(f: Frame, base: Reference, index: Operand) -> Reference | None:
             for item in index.items:
                 found = found and _find_member(f, found, item)
             return found
-        step, known = arrays.to_index(f, index, type.length), index.literal_integer
-        return base.step(step if known is None else str(known), type.element)
+        step, known = arrays.to_position(f, index, type.length), index.literal_integer
+        step = step if known is None else str(known % type.length)
+        return base.step(step, type.element)
     if isinstance(type, RecordType):
         if isinstance(name := index.static, str):
             if name not in type.names:
                 raise Diagnostic(f"{type} has no field '{name}'")
             return _find_field(base, name)
-        if type.is_tuple and index.known_integer in range(len(type.names)):
-            return _find_field(base, f"f{index.known_integer}")
+        count, known = len(type.names), index.known_integer
+        if type.is_tuple and known is not None and -count <= known < count:
+            return _find_field(base, type.names[known])
     return None
 
 
@@ -203,11 +204,7 @@ def _index_tuple(f: Frame, base: Composite, index: Operand) -> Operand:
         return items[known]
     if index.literal_integer is not None:
         raise Diagnostic(f"the index {known} is outside a tuple of {len(items)}")
-    if index.kind == "i" and (at := settle(f, index)).range[0] < 0:
-        at = cast(f, at, I32) if at.scalar.bits < 32 else at
-        from_end = f.simple("arith.addi", at, constant(f, len(items), at.scalar))
-        index = f.select(f.compare("slt", at, constant(f, 0, at.scalar)), from_end, at)
-    return choose(f, list(items), arrays.to_index(f, index))
+    return choose(f, list(items), arrays.to_position(f, index, len(items)))
 
 
 def choose(f: Frame, items: list[Operand], position: str) -> Operand:

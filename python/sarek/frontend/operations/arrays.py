@@ -18,7 +18,17 @@ def _index_op(b: Builder, text: str) -> str:
     return b.op(text, I64).name
 
 
-def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
+def _constant_index(b: Builder, number: int | None) -> str:
+    return _index_op(b, f"arith.constant {number} : index")
+
+
+def _dim(b: Builder, array: Value, axis: int) -> str:
+    position = _constant_index(b, axis)
+    return _index_op(b, f"memref.dim {array}, {position} : {b.spell(array.type)}")
+
+
+def to_index(b: Builder, value: Operand) -> str:
+    """An integer as an `index`. A u64 of 2^63 or more is then outside every axis."""
     if not value.is_integer:
         hint = "convert it with int(...), or divide with //" if value.kind else ""
         raise Diagnostic(f"an index must be an integer, not {describe(value)}", hint)
@@ -27,21 +37,41 @@ def to_index(b: Builder, value: Operand, extent: int | None = None) -> str:
         whole = settle(b, value)
         name = "index_castui" if whole.scalar.kind == "u" else "index_cast"
         return _index_op(b, f"arith.{name} {whole} : {b.spell(whole.type)} to index")
-    if known < 0:
-        hint = f"indices do not wrap around; write len(a) - {-known}"
-        raise Diagnostic(f"the index {known} is negative", hint)
-    if known >= (I64.high if extent is None else extent):
-        size = "any array" if extent is None else f"an axis of size {extent}"
-        raise Diagnostic(f"the index {known} is outside {size}")
-    return _index_op(b, f"arith.constant {known} : index")
+    if abs(known) >= I64.high:
+        raise Diagnostic(f"the index {known} is outside any array")
+    return _constant_index(b, known)
+
+
+def _may_be_negative(index: Operand) -> bool:
+    return index.kind == "i" and (not index.bounds or index.bounds[0] < 0)
+
+
+def to_position(b: Builder, index: Operand, length: int) -> str:
+    """The position among `length` items. A negative index counts from the end."""
+    known = index.literal_integer
+    if known is not None:
+        if not -length <= known < length:
+            raise Diagnostic(f"the index {known} is outside an axis of size {length}")
+        return _constant_index(b, known % length)
+    written = to_index(b, index)
+    if not _may_be_negative(index):
+        return written
+    return _index_op(b, f"sarek.from_end {written}, {_constant_index(b, length)}")
+
+
+def _to_position_on(b: Builder, index: Operand, array: Value, axis: int) -> str:
+    if array.array.shape:
+        return to_position(b, index, array.array.shape[axis])
+    written = to_index(b, index)
+    if not _may_be_negative(index):
+        return written
+    return _index_op(b, f"sarek.from_end {written}, {_dim(b, array, axis)}")
 
 
 def extent(b: Builder, array: Value, axis: int) -> Operand:
     if array.array.shape:
         return Literal(array.array.shape[axis], at_least_32=True)
-    position = to_index(b, Literal(axis))
-    size = _index_op(b, f"memref.dim {array}, {position} : {b.spell(array.type)}")
-    made = b.op(f"arith.index_cast {size} : index to i64", I64)
+    made = b.op(f"arith.index_cast {_dim(b, array, axis)} : index to i64", I64)
     made.based_on(min(array.basis, Basis.THREAD))
     most = I64.high if array.array.wide == 2 else I32.high
     return made.within(0, most).as_python_int()
@@ -81,9 +111,8 @@ def is_slice(value: Operand) -> TypeGuard[Composite]:
 
 
 def to_indices(b: Builder, array: Value, subscripts: Sequence[Operand]) -> str:
-    extents = array.array.shape or [None] * len(subscripts)
-    pairs = zip(subscripts, extents, strict=True)
-    return ", ".join(to_index(b, subscript, size) for subscript, size in pairs)
+    numbered = enumerate(subscripts)
+    return ", ".join(_to_position_on(b, index, array, axis) for axis, index in numbered)
 
 
 def _clamp(b: Builder, bound: Operand, length: Value, low: Value, high: Value) -> Value:
@@ -137,10 +166,9 @@ def view(b: Builder, array: Value, subscripts: Sequence[Operand]) -> Value:
             offset, count, step = _resolve_slice(b, subscript, extent(b, array, axis))
             offsets.append(to_index(b, offset))
             sizes.append(to_index(b, count))
-            strides.append(_index_op(b, f"arith.constant {step.known_integer} : index"))
+            strides.append(_constant_index(b, step.known_integer))
         else:
-            known = array.array.shape
-            offsets.append(to_index(b, subscript, known[axis] if known else None))
+            offsets.append(_to_position_on(b, subscript, array, axis))
             sizes.append("1")
             strides.append("1")
     made = _strided(array.array, sum(map(is_slice, subscripts)))
