@@ -59,9 +59,7 @@ def make_number(rng, code):
 
 
 def check_range(value):
-    """Python's ints have 32 bits in a kernel, and results pass through a float."""
-    if type(value) is int and abs(value) >= 2**31:
-        raise OverflowError
+    """Results pass through a float."""
     if not abs(complex(value)) < 2**53 or 0 < abs(complex(value)) < 1e-35:
         raise OverflowError
     return value
