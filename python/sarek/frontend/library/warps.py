@@ -67,8 +67,7 @@ def _map_numbers(
     if isinstance(type, Scalar) and type.kind == "c":
         return make_complex(f, *map(emit, split_complex(f, whole)))
     if isinstance(type, Scalar):
-        made = emit(whole)
-        return made.based_on(max(whole.basis, Basis.THREAD))
+        return emit(whole).based_on(max(whole.basis, Basis.THREAD))
     members = split(f, whole)
     if not members or not isinstance(type, Type):
         raise Diagnostic(f"expected numbers, or a tuple or record of them, not {type}")
