@@ -21,9 +21,6 @@ class Arithmetic(Emitter):
         own = [self.small_arithmetic, self.guarded_division] + [self.expression] * 4
         return super().offer(scope) + own
 
-    def word(self, words):
-        return self.random.choice(words.split())
-
     def convert(self, name, value, source, target):
         return self.emit(f"arith.{name} {value} : {source.text} to {target.text}")
 

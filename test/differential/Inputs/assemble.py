@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from emitter import Abilities
 from generator import Generator
+from guards import Memory
 
 import sarek as sk
 
@@ -53,7 +54,7 @@ def list_generated(count):
     for seed in range(count):
         generator = Generator(seed, Abilities())
         text, launch = generator.generate().render(), generator.launch
-        shape, arguments = (launch.grid, launch.block), launch.make_arguments()[0]
+        shape, arguments = (launch.grid, launch.block), launch.make_arguments(Memory())
         yield (
             f"seed {seed}",
             text,

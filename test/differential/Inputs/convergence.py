@@ -53,14 +53,23 @@ class Careless(Generator):
             self.anywhere(scope)
 
 
+def interpret(worker, generator):
+    """Gives the bits of every array, or else the text of an error or a fault."""
+    text = generator.generate().render()
+    outcomes = worker.run(text, generator.launches, "interpreter")
+    if isinstance(outcomes, str):
+        return outcomes
+    return outcomes[0].fault or outcomes[0].bits
+
+
 def judge(worker, seed):
     plain, marked = (Careless(seed, marks) for marks in (False, True))
-    result = worker.run(plain.generate().render(), seed, "interpreter")
+    result = interpret(worker, plain)
     refused = isinstance(result, str) and any(cause in result for cause in REFUSALS)
     if isinstance(result, str) and not refused:
         print(f"seed {seed}: {result[:400]}", flush=True)
         return "wrong"
-    result = worker.run(marked.generate().render(), seed, "interpreter")
+    result = interpret(worker, marked)
     if isinstance(result, str):
         print(f"seed {seed}, with marks: {result[:400]}", flush=True)
         return "wrong"

@@ -1,12 +1,10 @@
 """What every kind of generated statement builds on."""
 
-import random
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from kinds import I32, Number, Product
 from launch import BUFFER, PLANES, Launch
-from source import Statement
+from source import Statement, Writer
 
 SHARED = "memref<128xi32, #gpu.address_space<workgroup>>"
 LOCAL = "memref<4xi32>"
@@ -43,14 +41,11 @@ class Scope:
         return replace(self, **{**copies, "depth": self.depth + 1, **changes})
 
 
-class Emitter:
+class Emitter(Writer):
     def __init__(self, seed, abilities):
-        self.abilities = abilities
-        self.random = random.Random(seed)
+        super().__init__(seed, abilities)
         self.launch = Launch(seed)
-        self.current = Statement()
-        self.lines = self.current.lines
-        self.count = 0
+        self.launches = [self.launch]
         # The statements that may still hold others.
         self.budget = self.random.randint(2, 8)
 
@@ -79,12 +74,6 @@ class Emitter:
     def may_nest(self, scope):
         return scope.depth < 4 and self.budget > 0
 
-    @contextmanager
-    def writing(self, lines):
-        outer, self.lines = self.lines, lines
-        yield
-        self.lines = outer
-
     def stand_in(self, kind):
         if isinstance(kind, Number):
             return f"arith.constant {'1.0' if kind.fraction else 1} : {kind.text}"
@@ -92,18 +81,6 @@ class Emitter:
             members = [self.emit(self.stand_in(member)) for _, member in kind.members]
             return f"sarek.pack {', '.join(members)} : {kind.text}"
         return f"sarek.wrap empty : {kind.text}"
-
-    def chance(self, probability):
-        return self.random.random() < probability
-
-    def name(self):
-        self.count += 1
-        return f"%v{self.count}"
-
-    def emit(self, text):
-        name = self.name()
-        self.lines.append(f"{name} = {text}")
-        return name
 
     def constant(self, value, kind=I32):
         """A float is given by its bits."""

@@ -31,28 +31,46 @@ def fill(array, kind, chance):
             fill(array[name], member, chance)
 
 
-def flatten(name, array):
-    """The bits of each number in the array, with one pattern for all NaNs."""
-    if array.dtype.names:
-        fields = [flatten(f"{name}.{at}", array[at]) for at in array.dtype.names]
-        return {path: bits for field in fields for path, bits in field.items()}
-    if array.dtype.kind == "f":
-        array = np.where(np.isnan(array), array.dtype.type("nan"), array)
-    return {name: np.ascontiguousarray(array).view(f"u{array.itemsize}").ravel()}
+class BasicLaunch:
+    """What all launches of generated kernels have, besides a `grid`."""
+
+    # The faults that the generator expects, each an `indices.launches.Fault`.
+    faults = ()
+
+    def __init__(self, seed):
+        self.seed = seed
+        self.is_checked = seed % 8 != 0
+        self.block = random.Random(f"launch {seed}").choice(BLOCKS)
+        self.threads = math.prod(self.block)
+
+    def describe(self):
+        return f"grid {self.grid}, block {self.block}"
+
+    def choose_plan(self):
+        chance = random.Random(f"plan {self.seed}")
+        factors = {"blocks": [1, 1], "threads": [1, 1], "neighbours": [1, 1]}
+        room = list(self.block)
+        for _ in range(chance.randint(1, 3)):
+            name, axis = chance.choice(list(factors)), chance.choice([0, 0, 1])
+            if room[axis] % 2 != 0:
+                name = "blocks"
+            room[axis] //= 1 if name == "blocks" else 2
+            factors[name][axis] *= 2
+        fields = [f"{name}={x}x{y}" for name, (x, y) in factors.items()]
+        on_cpu = ["plain", "stream", "scalar", "vectors=2+stream", "vectors=4"]
+        return "+".join([*fields, chance.choice(on_cpu)])
 
 
-class Launch:
+class Launch(BasicLaunch):
     """Each thread owns a cell of every plane of `%out` and `%mirror`, which may
     overlap, a row of each of `CELLS`, which may be strided, and a cell of `%trail`."""
 
     def __init__(self, seed):
-        self.seed = seed
-        chance = random.Random(f"launch {seed}")
-        self.block = chance.choice(BLOCKS)
+        super().__init__(seed)
+        chance = random.Random(f"grid {seed}")
         self.grid = (chance.randint(1, 5), chance.randint(1, 4), 1)
         if chance.random() < 0.15:
             self.grid = (chance.randint(1, 3), chance.randint(1, 2), 3)
-        self.threads = math.prod(self.block)
         self.total = self.threads * math.prod(self.grid)
         self.mirror_plane = chance.choice([0, 1, PLANES, PLANES])
         self.misalignment = chance.choice([0, 0, 1, 2])
@@ -74,8 +92,7 @@ class Launch:
         self.parameters["%edges"] = f"memref<?x{self.kinds['%edges'].text}>"
         self.parameters["%n"] = "i32"
 
-    def make_arguments(self):
-        """Gives the arguments, and by name the whole arrays that they lie in."""
+    def make_arguments(self, memory):
         chance = random.Random(f"arguments {self.seed}")
         numbers = np.random.default_rng(self.seed)
         size = PLANES * self.total
@@ -89,6 +106,7 @@ class Launch:
             count = 6 * self.total if name in CELLS else EDGES
             wholes[name] = np.zeros(count, kind.dtype)
             fill(wholes[name], kind, chance)
+        wholes = {name: memory.place(name, array) for name, array in wholes.items()}
         out = wholes["%out"][self.misalignment :]
         views = {**wholes, "%out": out[:size], "%n": 6}
         views["%mirror"] = out[self.mirror_plane * self.total :][:size]
@@ -100,18 +118,4 @@ class Launch:
                 "reversed": part[::-1].reshape(-1, 2),
                 "sparse": wholes[name].reshape(-1, 6)[:, 1::3],
             }[layout]
-        return [views[name] for name in self.parameters], wholes
-
-    def choose_plan(self):
-        chance = random.Random(f"plan {self.seed}")
-        factors = {"blocks": [1, 1], "threads": [1, 1], "neighbours": [1, 1]}
-        room = list(self.block)
-        for _ in range(chance.randint(1, 3)):
-            name, axis = chance.choice(list(factors)), chance.choice([0, 0, 1])
-            if room[axis] % 2 != 0:
-                name = "blocks"
-            room[axis] //= 1 if name == "blocks" else 2
-            factors[name][axis] *= 2
-        fields = [f"{name}={x}x{y}" for name, (x, y) in factors.items()]
-        on_cpu = ["plain", "stream", "scalar", "vectors=2+stream", "vectors=4"]
-        return "+".join([*fields, chance.choice(on_cpu)])
+        return [views[name] for name in self.parameters]

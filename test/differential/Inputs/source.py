@@ -1,5 +1,7 @@
 """A generated kernel as a tree of statements, any of which can be left out."""
 
+import random
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 
@@ -54,3 +56,35 @@ class Statement:
             before = len(dropped)
             visit(self)
         return self.render(dropped)
+
+
+class Writer:
+    """Writes the statements of one kernel, with the random choices of its seed."""
+
+    def __init__(self, seed, abilities):
+        self.abilities = abilities
+        self.random = random.Random(seed)
+        self.current = Statement()
+        self.lines = self.current.lines
+        self.count = 0
+
+    @contextmanager
+    def writing(self, lines):
+        outer, self.lines = self.lines, lines
+        yield
+        self.lines = outer
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def word(self, words):
+        return self.random.choice(words.split())
+
+    def name(self):
+        self.count += 1
+        return f"%v{self.count}"
+
+    def emit(self, text):
+        name = self.name()
+        self.lines.append(f"{name} = {text}")
+        return name

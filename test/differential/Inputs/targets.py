@@ -3,8 +3,10 @@
 import multiprocessing
 import os
 import subprocess
+import tempfile
+from typing import NamedTuple
 
-from launch import Launch, flatten
+from guards import GuardError, Memory
 
 SECONDS = 120
 # The interpreter can run what these leave.
@@ -15,6 +17,13 @@ PASSES = [
     "canonicalize",
     "cse",
 ]
+
+
+class Outcome(NamedTuple):
+    # The report of the launch's fault, or None.
+    fault: str | None
+    # The bits of every array after the launch, by name.
+    bits: dict
 
 
 def transform(text, seed):
@@ -28,25 +37,59 @@ def transform(text, seed):
     return done.stdout
 
 
-def run(text, seed, target):
-    """Gives the bits of every array after the launch, or else an error's text."""
+def choose_memory(device, seed):
+    """On the CPU, protected pages show reads that are outside an array too."""
+    if device == "cpu":
+        return Memory(["end", "device", "start", "end", "host"][seed % 5])
+    return Memory("host" if seed % 5 == 0 else "device")
+
+
+def perform(kernel, launch, device):
+    import sarek as sk
+
+    memory = choose_memory(device, launch.seed)
+    arguments = launch.make_arguments(memory)
+    fault = None
+    try:
+        kernel[launch.grid, launch.block](*arguments)
+        sk.synchronize()
+    except sk.KernelError as error:
+        fault = str(error)
+    return Outcome(fault, memory.collect())
+
+
+def bundle(kernel, launch, arch):
+    """Gives the kernel from a bundle, with the variants that it has run."""
+    import sarek as sk
+
+    kernel.specialize(*launch.make_arguments(Memory()))
+    with tempfile.TemporaryDirectory() as folder:
+        kernel.save(f"{folder}/generated.sarek", arch=arch, block=launch.block)
+        return sk.load(f"{folder}/generated.sarek").kernel()
+
+
+def run(text, launches, target):
+    """Gives the outcome of each launch of one kernel, or else an error's text."""
     import sarek as sk
 
     device, *options = target.split("+")
     device, _, arch = device.partition("/")
-    launch = Launch(seed)
+    first = launches[0]
     os.environ["SAREK_CPU_ARCH"] = arch
-    os.environ["SAREK_PLAN"] = launch.choose_plan() if "plan" in options else ""
-    arguments, arrays = launch.make_arguments()
+    os.environ["SAREK_PLAN"] = first.choose_plan() if "plan" in options else ""
+    os.environ["SAREK_TUNE"] = "eager" if "eager" in options else ""
+    settings = {} if first.is_checked else {"checked": False}
     try:
-        text = transform(text, seed) if "passes" in options else text
-        module = sk.Module(text, "generated.mlir", checked=seed % 8 == 0)
+        text = transform(text, first.seed) if "passes" in options else text
+        kernel = sk.Module(text, "generated.mlir", **settings).kernel()
         with sk.device(device):
-            module[launch.grid, launch.block](*arguments)
-    except (sk.Error, RuntimeError) as error:
+            if "bundle" in options:
+                if "plan" in options:
+                    perform(kernel, first, device)
+                kernel = bundle(kernel, first, arch or device)
+            return [perform(kernel, launch, device) for launch in launches]
+    except (sk.Error, GuardError, RuntimeError) as error:
         return f"{type(error).__name__}: {error}"
-    parts = [flatten(name, array) for name, array in arrays.items()]
-    return {path: bits for part in parts for path, bits in part.items()}
 
 
 def serve(connection):
@@ -67,14 +110,14 @@ class Worker:
             self.connection.send(None)
             self.process.join()
 
-    def run(self, text, seed, target):
+    def run(self, text, launches, target):
         if not self.process:
             context = multiprocessing.get_context("spawn")
             self.connection, theirs = context.Pipe()
             self.process = context.Process(target=serve, args=[theirs], daemon=True)
             self.process.start()
             theirs.close()
-        self.connection.send((text, seed, target))
+        self.connection.send((text, launches, target))
         problem = f"Hang: no result in {SECONDS} s"
         if self.connection.poll(SECONDS):
             try:
