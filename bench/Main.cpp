@@ -21,6 +21,7 @@ static constexpr Option kOptions[] = {
     {"--rounds", "N", "the default is 8 on a CPU and 11 on a GPU"},
     {"--quick", "", "small sizes and one round, to check the results"},
     {"--plan", "PLAN,...", "also time each kernel under these plans", true},
+    {"--against-unchecked", "", "the only peer is Sarek without checks"},
     {"--json", "FILE", "write the results and the hardware there too"},
     {"--intel-opencl", "PREFIX",
      "Intel's conda environment; or set SAREK_INTEL_OPENCL"},
@@ -88,15 +89,6 @@ static const char *getIntelPrefix(const CommandLine &line) {
   return prefix && *prefix ? prefix : nullptr;
 }
 
-/// Vulkan has no compiler of its own, so its peers are those of the hardware.
-static Peers findPeers(const CommandLine &line, SarekDevice *device) {
-  const SarekDeviceInfo &info = *sarekDeviceInfo(device);
-  if (std::string_view(info.backend) == "opencl")
-    return findOpenClPeers(device);
-  return info.is_cpu ? findCpuPeers(getIntelPrefix(line))
-                     : findCudaPeers(device);
-}
-
 /// A port fuses the products that its peer does. A GPU's OpenCL compiler may
 /// follow either nvcc or those for the CPU.
 static Variants getVariants(const SarekDeviceInfo &info) {
@@ -105,6 +97,27 @@ static Variants getVariants(const SarekDeviceInfo &info) {
   if (std::string_view(info.backend) == "opencl")
     return {"", "cuda"};
   return {"cuda"};
+}
+
+static Peers makeUncheckedPeer(SarekDevice *device) {
+  auto peer = std::make_unique<Sarek>(device, SAREK_TUNING_EAGER);
+  peer->name = "unchecked";
+  peer->variant = getVariants(*sarekDeviceInfo(device)).front();
+  peer->unchecked = true;
+  Peers peers;
+  peers.push_back(std::move(peer));
+  return peers;
+}
+
+/// Vulkan has no compiler of its own, so its peers are those of the hardware.
+static Peers findPeers(const CommandLine &line, SarekDevice *device) {
+  if (line.has("--against-unchecked"))
+    return makeUncheckedPeer(device);
+  const SarekDeviceInfo &info = *sarekDeviceInfo(device);
+  if (std::string_view(info.backend) == "opencl")
+    return findOpenClPeers(device);
+  return info.is_cpu ? findCpuPeers(getIntelPrefix(line))
+                     : findCudaPeers(device);
 }
 
 static std::vector<Row> play(Match &match, const std::vector<size_t> &kernels) {

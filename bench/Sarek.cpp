@@ -36,6 +36,7 @@ Sarek::Port Sarek::compile(const Workload &workload, const char *plan) const {
   std::string path = getPath(file.empty() ? stem : file);
   SarekSource source{.name = path.c_str()};
   SarekModuleOptions options{.tuning = tuning, .plan = plan};
+  options.unchecked = unchecked;
   SarekModule *loaded = nullptr;
   check(sarekModuleLoad(&source, 1, &options, &loaded));
   Port made{{loaded, sarekModuleFree}};

@@ -31,6 +31,8 @@ public:
   std::string variant;
   /// Or, if this is not empty, the file of this stem.
   std::string file;
+  /// Opts out of the checks of indices.
+  bool unchecked = false;
 
 private:
   struct Port {
