@@ -32,6 +32,11 @@ class Branches(Accesses):
     def condition(self, scope):
         """Bounds a value, which becomes the latest of the scope."""
         value = self.expression(scope, uniform=self.chance(0.12))
+        focus = value
+        if self.chance(0.2):
+            # The guard may say little of the value that it is computed from.
+            steps = [self.with_number, self.with_value, self.convert, self.near_edge]
+            value = self.random.choice(steps)(scope, focus, focus.uniform)
         form = self.word("one one one one between between both either value")
         if form == "between":
             low = self.bound(scope, value, self.word("sge sgt uge ne"))
@@ -52,7 +57,7 @@ class Branches(Accesses):
             scope.values.append(other)
             name = "andi" if form == "both" else "ori"
             condition = self.join(name, condition, self.bound(scope, other))
-        scope.values.append(value)
+        scope.values.append(focus)
         is_rare = 4 * condition.numbers.sum() < len(scope)
         return self.negate(condition) if is_rare and self.chance(0.7) else condition
 

@@ -1,7 +1,7 @@
 """Writes shared and local arrays, warp ops, and loops whose exit hangs on a load."""
 
 import numpy as np
-from kinds import I32, INDEX
+from kinds import I32, I64, INDEX
 from source import Statement
 
 from .accesses import Array, spell
@@ -32,7 +32,8 @@ class Cooperation(Loops):
 
     def collective(self, scope):
         """Gives a value that comes from other threads."""
-        value = self.cast(self.expression(scope), I32)
+        kind = self.random.choice([I32, I64])
+        value = self.cast(self.expression(scope), kind)
         blocks = value.numbers.reshape(-1, self.threads)
         form = self.word("max add" + " shuffle shuffle" * self.has_warps())
         if form == "shuffle":
@@ -43,9 +44,9 @@ class Cooperation(Loops):
             blocks = np.maximum.accumulate(blocks, axis=1)[:, [-1] * self.threads]
             text = f"block_reduce max {value}"
         else:
-            blocks, text = wrap(blocks.cumsum(axis=1), I32), f"block_scan add {value}"
-        name = self.emit(f"sarek.{text} : i32")
-        scope.values.append(Value(name, I32, blocks.ravel(), form == "max"))
+            blocks, text = wrap(blocks.cumsum(axis=1), kind), f"block_scan add {value}"
+        name = self.emit(f"sarek.{text} : {kind.text}")
+        scope.values.append(Value(name, kind, blocks.ravel(), form == "max"))
         self.statement(scope)
 
     def each_element(self, scope, array, is_shared, write):

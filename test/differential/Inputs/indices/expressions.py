@@ -147,14 +147,23 @@ class Expressions(Writer):
         return self.define(text, BOOL, holds, a.uniform and b.uniform)
 
     def join(self, name, a, b):
+        if name != "xori" and self.chance(0.25):
+            return self.short_circuit(name == "ori", a, b)
         holds = OPS[name](a.numbers, b.numbers)
         text = f"arith.{name} {a}, {b} : i1"
         return self.define(text, BOOL, holds, a.uniform and b.uniform)
 
+    def short_circuit(self, is_or, a, b):
+        """Spells `and` or `or` as a choice, as a front end does."""
+        decided = self.truth(a, is_or)
+        return self.select(a, decided, b) if is_or else self.select(a, b, decided)
+
+    def truth(self, like, holds):
+        numbers = np.full(len(like.numbers), holds)
+        return self.define(f"arith.constant {str(holds).lower()}", BOOL, numbers, True)
+
     def negate(self, condition):
-        holds = np.ones(len(condition.numbers), bool)
-        true = self.define("arith.constant true", BOOL, holds, True)
-        return self.join("xori", condition, true)
+        return self.join("xori", condition, self.truth(condition, True))
 
     def select(self, condition, a, b):
         return self.define(
@@ -205,6 +214,9 @@ class Expressions(Writer):
 
     def record(self, scope, value, mixes=False):
         """Stores a value to a row of `%out`, or mixes it in where a loop may repeat."""
+        if value.kind.bits == 64 and self.chance(0.15):
+            # Only the low word of what leads here is needed.
+            value = self.cast(value, I32)
         value = self.cast(value, I64, self.chance(0.8))
         row = self.constant(scope, self.slots, INDEX)
         cell = f"%out[{row}, {self.cast(scope.own, INDEX)}] : {OUT}"
@@ -250,7 +262,9 @@ class Expressions(Writer):
         """Mostly a short one, whose range an interval can give exactly."""
         value = self.pick(scope, uniform)
         steps = [self.with_number] * 4 + [self.with_value] * 3 + [self.nest] * 3
-        steps += [self.near_edge] * 3 + [self.convert, self.absolute, self.choose]
+        steps += [self.near_edge] * 3 + [self.convert, self.choose]
+        rare = [self.absolute, self.absolute, self.remainder, self.remainder]
+        steps.append(self.random.choice([*rare, self.count_bits]))
         for _ in range(self.random.choice([0, 0, 1, 1, 1, 2, 2, 3, 5])):
             value = self.random.choice(steps)(scope, value, uniform)
         return value
@@ -290,26 +304,58 @@ class Expressions(Writer):
 
     def near_edge(self, scope, value, uniform):
         """Moves an extreme to about where some type wraps, and computes on."""
-        bits = self.random.choice([31, 31, 31, 32, 32, 7, 8, 15, 16, 63])
+        bits = self.random.choice([31, 31, 31, 31, 32, 32, 7, 8, 15, 16, 63])
         if value.kind.bits < 64 and self.chance(0.5):
             value = self.cast(value, self.random.choice([I64, INDEX]))
-        edge = 1 << min(bits, value.kind.bits)
-        ranges, error = self.ranges(scope, value), self.random.choice([0, 0, 1, 1, 3])
-        errors = [max(one, 0) for one in self.vary(error)]
-        pairs = list(zip(ranges, errors, strict=True))
-        form = self.word("high high low zero scale")
-        if form == "scale":
-            factors = [(edge - 1) // max(-lo, hi, 1) + e for (lo, hi), e in pairs]
-            value = self.op(scope, "muli", value, factors)
-        elif form == "high":
-            value = self.shift(scope, value, [edge - 1 - r[1] + e for r, e in pairs])
-        else:
-            end = -edge if form == "low" else 0
-            value = self.shift(scope, value, [end - r[0] - e for r, e in pairs])
+        edge, form = 1 << min(bits, value.kind.bits), self.word("high high low zero by")
+        # What one launch proves of the value may be false in the next.
+        errors = [self.random.choice([0, 0, 1, 1, 3, None]) for _ in self.launches]
+        errors = errors if self.chance(0.5) else [errors[0] or 0] * len(errors)
+        numbers = []
+        for (low, high), error in zip(self.ranges(scope, value), errors, strict=True):
+            if error is None:
+                numbers.append(1)
+            elif form == "by":
+                numbers.append((edge - 1) // max(-low, high, 1) + error)
+            elif form == "high":
+                numbers.append(edge - 1 - high + error)
+            else:
+                numbers.append(-edge * (form == "low") - low - error)
+        value = self.op(scope, "muli" if form == "by" else "addi", value, numbers)
         after = [self.convert, self.with_number, self.with_value, self.absolute]
-        if self.chance(0.7):
-            value = self.random.choice(after)(scope, value, uniform)
+        if self.chance(0.8):
+            value = self.random.choice(after + [self.hazard] * 2)(scope, value, uniform)
         return value
+
+    def hazard(self, scope, value, uniform):
+        """An op whose result in 32 bits differs only for a few operands."""
+        name, numbers = self.random.choice(
+            [
+                (self.word("divsi remsi floordivsi"), [-1, -1, 2, 7]),
+                (self.word("divui remui minui maxui"), [3, 2**31 - 1, 2**31, -1]),
+                (self.word("minsi maxsi"), [0, 2**31 - 1, -(2**31)]),
+                (self.word("shli shrsi shrui"), [0, 1, 31, 32]),
+            ]
+        )
+        number = self.random.choice(numbers)
+        return self.apply(scope, name, value, [number] * len(self.launches))
+
+    def remainder(self, scope, value, uniform):
+        """Spells it `x - x / y * y`, as a flat index is taken apart."""
+        divisor = self.random.choice([2, 3, 7, 16, 40, -3])
+        divisor = self.operand(scope, self.vary(divisor), value.kind)
+        quotient = self.apply(scope, self.word("divsi floordivsi"), value, divisor)
+        return self.op(scope, "subi", value, self.op(scope, "muli", quotient, divisor))
+
+    def count_bits(self, scope, value, uniform):
+        value = self.cast(value, I64) if value.kind == INDEX else value
+        name, bits = self.word("ctpop ctlz"), value.kind.bits
+        numbers = [
+            one.bit_count() if name == "ctpop" else bits - one.bit_length()
+            for one in unsigned(value.numbers, value.kind)
+        ]
+        text = f"math.{name} {value} : {value.kind.text}"
+        return self.define(text, value.kind, exact(numbers), value.uniform)
 
     def convert(self, scope, value, uniform):
         for _ in range(self.random.randint(1, 2)):
