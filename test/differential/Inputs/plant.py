@@ -9,52 +9,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+from plants import COMPILER, PROOF
+
 ROOT = Path(__file__).parents[3]
-# For each fault: the file in lib, the right text, and the wrong one.
-FAULTS = {
-    "shift": (
-        "Transforms/DefineArithmetic.cpp",
-        "getBitWidth(count.getType()) - 1",
-        "31",
-    ),
-    "saturation": (
-        "Transforms/DefineArithmetic.cpp",
-        "FloatPredicate::OGE, x, high",
-        "FloatPredicate::OGT, x, high",
-    ),
-    "rounding": ("Transforms/DefineArithmetic.cpp", "b.bitXor(x, y), 0", "x, 0"),
-    "barrier": (
-        "Optimize/DropBarriers.cpp",
-        "(written || alsoWritten)",
-        "(written && alsoWritten)",
-    ),
-    "alias": (
-        "Optimize/ForwardAccesses.cpp",
-        "return mayAlias(known.buffer, buffer);",
-        "return known.buffer == buffer;",
-    ),
-    "uniformity": (
-        "Analysis/Uniformity.cpp",
-        "depend(op.getCondition(), result);",
-        ";",
-    ),
-    "stride": (
-        "Analysis/Uniformity.cpp",
-        "static_cast<uint64_t>(coefficient) *",
-        "std::abs(static_cast<int64_t>(coefficient)) *",
-    ),
-    "mask": (
-        "Target/Cpu/VectorizeControl.cpp",
-        "restrict(mask, op.getCondition(), false)",
-        "mask",
-    ),
-}
+FAULTS = COMPILER | PROOF
+GROUPS = {"compiler": COMPILER, "proof": PROOF}
 
 
 def plant(fault):
     """Gives the fault's source file, and that file's text with the fault."""
     name, right, wrong = FAULTS[fault]
-    source = ROOT / "lib" / name
+    source = ROOT / name
     if source.read_text().count(right) != 1:
         sys.exit(f"{source} must have '{right}' exactly once")
     return source, source.read_text().replace(right, wrong)
@@ -81,22 +46,30 @@ def build_engine(build, fault, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("faults", nargs="*", help=f"some of {', '.join(FAULTS)}")
+    parser.add_argument(
+        "faults", nargs="*", help=f"some of {', '.join(GROUPS | FAULTS)}"
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--count", default="1000", help="the most kernels to try")
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--list", action="store_true", help="only find the lines")
     options = parser.parse_args()
+    names = options.faults or GROUPS
+    faults = [fault for name in names for fault in GROUPS.get(name, [name])]
+    if unknown := [fault for fault in faults if fault not in FAULTS]:
+        parser.error(f"there is no fault {unknown[0]}")
     if options.list:
-        for fault in options.faults or FAULTS:
+        for fault in faults:
             print(f"{fault}: {plant(fault)[0]}")
         return
     compare = [sys.executable, Path(__file__).with_name("compare.py"), "--fail-fast"]
-    missed = False
-    for fault in options.faults or FAULTS:
+    jobs, missed = f"--jobs={options.jobs}", False
+    for fault in faults:
+        mode = "--indices" if fault in PROOF else "--warps=whole"
         with tempfile.TemporaryDirectory() as folder:
             engine = build_engine(options.build, fault, Path(folder))
             report = subprocess.run(
-                [*compare, "0", options.count, "cpu", "cpu+plan", "--warps=whole"],
+                [*compare, "0", options.count, "cpu", "cpu+plan", mode, jobs],
                 env={**os.environ, "LD_PRELOAD": str(engine)},
                 stdout=subprocess.PIPE,
                 text=True,
