@@ -77,14 +77,14 @@ CASES = [
     ),
     ("f = abs if n else math.sin", "abs if", "chosen at run time"),
     ("y = x\nif n: y = 1\nprint(y)", "y)", "on one path and int on another"),
-    ("x[-1] = 0", "x[-1]", "index -1 is negative"),
+    ("x[-(2**63)] = 0", "x[-", "is outside any array"),
     ("x[0] = sk.local(4, sk.i32)[4]", "sk.local", "outside an axis of size 4"),
     ("x[n / 2] = 0", "x[n", "must be an integer, not float"),
     ("x[0, 0] = 0", "x[0, 0]", "rank 1 cannot take 2 indices"),
     ("x[1:] = 0", "x[1:]", "a slice cannot be assigned"),
     ("x += 1", "x", "a whole array"),
     ("x[0] = n / 2", "x[0]", "without a cast"),
-    ("x[0] = u + n", "u + n", "mixing u32 and i32 needs a cast"),
+    ("x[0] = u + n", "u + n", "mixing u32 and i64 needs a cast"),
     ("k = 0\nwhile k < n:\n    k -= 1\nx[0] = u // k", "u // k", "needs a cast"),
     ("x[0] = 2**31", "x[0]", "2147483648 does not fit in i32"),
     ("x[0] = u + -1", "u + -1", "-1 does not fit in u32"),
@@ -95,7 +95,7 @@ CASES = [
     ("if x:\n    pass", "x:", "neither true nor false"),
     ("for i in range(0, n, 0):\n    pass", "range", "cannot be zero"),
     ("for i in range(1.5):\n    pass", "range", "takes integers"),
-    ("for i in n:\n    pass", "n:", "cannot go through i32"),
+    ("for i in n:\n    pass", "n:", "cannot go through i64"),
     ("a, b = 1, 2, 3", "a, b", "3 values cannot be unpacked into 2"),
     ("t = 1, 2\nt[0] = 3", "t[0]", "can be assigned"),
     ("return n", "return", "cannot return a value"),
@@ -121,7 +121,7 @@ CASES = [
     ("sk.atomic_add(x[0], 0, 1)", "sk.atomic", "works on an array"),
     ("sk.atomic_or(sk.local(1, sk.f32), 0, 1)", "sk.atomic", "needs integers"),
     ("x[0] = sk.block_reduce(n, 'mean')", "sk.block", "op must be"),
-    ("x[0] = sk.bitcast(n, sk.f64)", "sk.bitcast", "one width"),
+    ("x[0] = sk.bitcast(u, sk.f64)", "sk.bitcast", "one width"),
     ("print(x)", "print", "cannot show"),
     ("with sk.superstep():\n    return", "return", "cannot leave a superstep"),
     ("while n:\n    with sk.superstep():\n        break", "break", "cannot leave"),
@@ -188,7 +188,7 @@ def test_a_varying_continue_keeps_the_loop_uniform(device):
     assert x.tolist() == [2, 3, 2, 3]
 
 
-@sk.kernel(checked=True)
+@sk.kernel
 def faulty(x, which, zero):
     assert which != 0, "the first"
     assert which != 1
