@@ -41,7 +41,7 @@ COMPILER = {
 
 BOUNDS, CLAIMS = "lib/Proof/Bounds.cpp", "lib/Proof/Claims.cpp"
 CONDITIONS, STEPS = "lib/Proof/Conditions.cpp", "lib/Proof/Steps.cpp"
-INTERVALS = "runtime/abi/Intervals.cpp"
+INTERVALS, EDGES = "runtime/abi/Intervals.cpp", "lib/Optimize/Edges.cpp"
 PROOF = {
     "guard-bound": (CONDITIONS, "predicate == slt || predicate == ult;", "1;"),
     "guard-sign": (
@@ -87,4 +87,8 @@ PROOF = {
         "claims.insert(proof.claims[position]);",
         "if (claims.empty()) claims.insert(proof.claims[position]);",
     ),
+    "split-thread": (EDGES, "threads - 1)", "threads - 2)"),
+    "split-trip": (EDGES, "getUpperBound()), -1)", "getUpperBound()), -2)"),
+    "split-offset": (EDGES, "max(family.highestOffset", "min(family.highestOffset"),
+    "split-size": (EDGES, "Predicate::ult, end, size", "Predicate::ule, end, size"),
 }
