@@ -38,11 +38,11 @@ bool Bounds::isInvariant(Value value) {
 
 Step Bounds::get(Value value, const Context *context) {
   unsigned width = getIntegerWidth(value);
-  if (std::optional<int64_t> constant = getConstant(value))
-    return steps.constant(width == 1 ? *constant != 0 : *constant);
   if (std::optional<bool> truth =
           width == 1 ? findTruth(value, context) : std::nullopt)
     return steps.constant(*truth);
+  if (std::optional<int64_t> constant = getConstant(value))
+    return steps.constant(*constant);
   if (isInvariant(value))
     context = root;
   if (auto found = known.find({value, context}); found != known.end())

@@ -80,11 +80,13 @@ const Context *Bounds::assume(const Context *outer, Value condition,
   } else if (std::optional<Choice> choice = matchChoice(condition)) {
     // A side that gives the other truth value has not been taken.
     auto [test, yes, no] = *choice;
-    int64_t other = truth ? 0 : -1;
-    if (getConstant(no) == other)
-      context = assume(assume(context, test, true), yes, truth);
-    else if (getConstant(yes) == other)
-      context = assume(assume(context, test, false), no, truth);
+    for (bool side : {false, true}) {
+      Context other{.condition = test, .truth = !side};
+      if (findTruth(side ? no : yes, &other) == !truth) {
+        context = assume(assume(context, test, side), side ? yes : no, truth);
+        break;
+      }
+    }
   }
   return assumed[{outer, condition, truth}] = context;
 }
@@ -182,10 +184,29 @@ Step Bounds::refine(Value value, Step range, const Context *context) {
   return range;
 }
 
+static bool areOpposite(Value a, Value b) {
+  auto first = a.getDefiningOp<arith::CmpIOp>();
+  auto second = b.getDefiningOp<arith::CmpIOp>();
+  if (first && second)
+    return first.getOperands() == second.getOperands() &&
+           first.getPredicate() ==
+               arith::invertPredicate(second.getPredicate());
+  auto negates = [](Value x, Value y) {
+    auto flip = x.getDefiningOp<arith::XOrIOp>();
+    return flip && flip.getLhs() == y && getConstant(flip.getRhs()) == -1;
+  };
+  return negates(a, b) || negates(b, a);
+}
+
 std::optional<bool> Bounds::findTruth(Value condition, const Context *context) {
-  for (const Context *each : listAround(context))
+  if (std::optional<int64_t> constant = getConstant(condition))
+    return *constant != 0;
+  for (const Context *each : listAround(context)) {
     if (each->condition == condition)
       return each->truth;
+    if (each->condition && areOpposite(each->condition, condition))
+      return !each->truth;
+  }
   return std::nullopt;
 }
 

@@ -26,6 +26,34 @@ static bool isVisible(Operation *op) {
          (writesBuffer(op) && isa<BlockArgument>(getBuffer(op)));
 }
 
+/// Whether a thread that has faulted can skip `op`, if it needs no result of
+/// it.
+static bool canSkip(Operation *op) {
+  return !containsOp(op, [](Operation *inner) {
+    return isa<CheckOp, ArrayOpInterface>(inner) || synchronizes(inner) ||
+           (writesBuffer(inner) && !isVisible(inner));
+  });
+}
+
+/// The ops at the end of `block`, from the first visible one on, that such a
+/// thread can skip together.
+static SmallVector<Operation *> findSkippableEnd(Block &block) {
+  SmallVector<Operation *> ops;
+  size_t count = 0;
+  for (Operation &op : llvm::reverse(block)) {
+    if (op.hasTrait<OpTrait::IsTerminator>())
+      continue;
+    if (!canSkip(&op) || llvm::any_of(op.getUsers(), [&](Operation *user) {
+          return user->getBlock() == &block &&
+                 user->hasTrait<OpTrait::IsTerminator>();
+        }))
+      break;
+    ops.push_back(&op);
+    count = containsOp(&op, isVisible) ? ops.size() : count;
+  }
+  return llvm::to_vector(llvm::reverse(ArrayRef(ops).take_front(count)));
+}
+
 namespace {
 
 /// What a thread knows of its faults at some point.
@@ -65,7 +93,10 @@ public:
       }
     });
     b.setInsertionPointToStart(kernel.getBody());
-    healthy.parts.fill(b.i1(true));
+    healthy.parts[State::kAlive] = b.i1(true);
+    for (auto [op, agreement] : agreements)
+      if (followsOwnAgreement(op))
+        healthy.parts[static_cast<size_t>(agreement)] = healthy.getAlive();
     for (auto [part, type] :
          llvm::zip(llvm::drop_begin(healthy.parts, State::kSite),
                    log.getFaultTypes()))
@@ -76,6 +107,17 @@ public:
   }
 
 private:
+  /// Whether `op` is to be skipped, or left, only after a fault on which its
+  /// own threads agree. Where no threads meet, that only keeps a loop fast.
+  bool followsOwnAgreement(Operation *op) const {
+    if (shortLoops.contains(op))
+      return false;
+    if (isa<scf::WhileOp>(op))
+      return threadsMeet || !containsOp<CheckOp>(op);
+    return isa<scf::ForOp>(op) ? hasAssertions
+                               : getBuffer(op) && !isGuarded && threadsMeet;
+  }
+
   /// Accesses in a row that happen under one condition.
   struct Run {
     SmallVector<Operation *> ops;
@@ -95,9 +137,15 @@ private:
   /// If `records`, the block ends with its fault in the log.
   void lower(Block &block, State &state, bool endsKernel, bool records) {
     Run run;
+    SmallVector<Operation *> end = findSkippableEnd(block);
     for (Operation &op : llvm::make_early_inc_range(block)) {
       if (op.hasTrait<OpTrait::IsTerminator>())
         break;
+      if (!end.empty() && &op == end.front() && mayHaveFaulted(state)) {
+        close(run);
+        skipAfterFault(end, state);
+        break;
+      }
       if (Value condition = getCondition(&op, state, run);
           condition && getConstant(condition) != -1) {
         if (condition != run.condition)
@@ -122,6 +170,8 @@ private:
       Operation *next = op.getNextNode();
       if (auto check = dyn_cast<CheckOp>(op))
         lowerCheck(check, state);
+      else if (mayHaveFaulted(state) && op.getNumResults() == 0 && canSkip(&op))
+        skipAfterFault(&op, state);
       else if (op.getNumRegions() != 0)
         lowerRegions(&op, state,
                      endsKernel && (!next || isa<scf::YieldOp>(next)));
@@ -132,6 +182,16 @@ private:
                                     : block.end());
     if (records && state.isPending)
       record(state);
+  }
+
+  bool mayHaveFaulted(const State &state) const {
+    return state.getAlive() != healthy.getAlive();
+  }
+
+  /// Within one branch, the accesses need no conditions of their own.
+  void skipAfterFault(ArrayRef<Operation *> ops, const State &state) {
+    b.setInsertionPointAfter(ops.back());
+    guardOps(b, ops, state.getAlive());
   }
 
   /// What must hold for `op` to run, if it is an access or a print.
@@ -145,8 +205,11 @@ private:
     if (!isGuarded && !isVisible(op))
       return state.getAlive(threadsMeet ? agreements.at(op)
                                         : Agreement::Thread);
-    if (isVisible(op) && state.getAlive() != healthy.getAlive())
+    if (isVisible(op) && mayHaveFaulted(state))
       return state.getAlive();
+    // Each guard has a check before it, which a healthy thread has passed.
+    if (!mayHaveFaulted(state))
+      return {};
     b.moveTo(op);
     Value all;
     Value index = getIndexOperand(op).get();
@@ -168,7 +231,8 @@ private:
         part = b.createOrFold<arith::SelectOp>(state.getAlive(), value, part);
     for (auto part = static_cast<size_t>(agreements.at(check));
          part <= State::kAlive; ++part)
-      state.parts[part] = b.bitAnd(state.parts[part], check.getCondition());
+      if (state.parts[part])
+        state.parts[part] = b.bitAnd(state.parts[part], check.getCondition());
     state.isPending = true;
     check.erase();
   }
@@ -199,20 +263,7 @@ private:
     return changed;
   }
 
-  /// Whether a thread that has faulted can skip all of `op`.
-  static bool isOnlyVisible(Operation *op) {
-    return op->getNumResults() == 0 && !containsOp(op, [](Operation *inner) {
-             return isa<CheckOp>(inner) || synchronizes(inner) ||
-                    (writesBuffer(inner) && !isVisible(inner));
-           });
-  }
-
   void lowerRegions(Operation *op, State &state, bool endsKernel) {
-    State entry = state;
-    if (state.getAlive() != healthy.getAlive() && isOnlyVisible(op)) {
-      guardOps(b, op, state.getAlive());
-      entry = healthy;
-    }
     endsKernel &= isa<scf::IfOp>(op) && !state.isPending;
     bool records = endsKernel || (threadsMeet && containsOp(op, synchronizes));
     SmallVector<size_t> changed =
@@ -227,9 +278,9 @@ private:
       to.isPending |= !changed.empty() && !records;
       return to;
     };
-    Values initial = gather(entry);
+    Values initial = gather(state);
     if (!isa<scf::IfOp>(op)) {
-      skipAfterAssertion(op, entry);
+      skipAfterAssertion(op, state);
       appendOperands(op, initial);
     }
     bool endsAtOwnFault = !threadsMeet && !changed.empty();
@@ -240,8 +291,8 @@ private:
         scf::IfOp::ensureTerminator(region, b, op->getLoc());
       Block &block = region.front();
       State inner = isa<scf::IfOp>(op)
-                        ? entry
-                        : scatter(entry, addArguments(block, initial));
+                        ? state
+                        : scatter(state, addArguments(block, initial));
       lower(block, inner, endsKernel, records);
       appendOperands(&block.back(), gather(inner));
       if (auto test = dyn_cast<scf::ConditionOp>(block.back());
