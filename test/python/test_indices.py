@@ -482,13 +482,13 @@ class TestSettings:
         assert list(map(is_checked, made)) == expected
         assert list(map(is_checked, pickle.loads(pickle.dumps(made)))) == expected
 
-    def test_code_for_another_launcher_is_checked_only_if_asked(self):
+    def test_only_what_depends_on_data_keeps_a_check(self):
+        def gather(out, x, k):
+            out[0] = x[x[k]]
+
         arguments = SQUARES.copy(), SQUARES, 0
-        default, unchecked, checked = (
-            make_kernel(checked).show("ptx", *arguments)
-            for checked in (None, False, True)
-        )
-        assert default == unchecked != checked
+        assert "keeps its check" not in sk.kernel(pick).show("remarks", *arguments)
+        assert sk.kernel(gather).show("remarks", *arguments).count("its check") == 1
 
     def test_a_pickle_of_the_first_release_is_checked(self, cpu):
         """Its `False` was the default, and not a choice."""
