@@ -7,8 +7,8 @@
 
 namespace sarek::engine {
 
-/// Past the first limit, new layouts share code that assumes only the block.
-/// Past the second, new blocks share code that assumes nothing.
+/// Past the first limit, new layouts share code that assumes only the block and
+/// what they prove. Past the second, they share code that assumes nothing.
 static constexpr size_t kMaxLayoutsOfBlock = 6, kMaxBaselines = 24;
 static constexpr size_t kMaxLayouts = 256;
 
@@ -24,6 +24,7 @@ Dispatcher::~Dispatcher() { timer.poll(); }
 Dispatcher::Layout &Dispatcher::findLayout(const Assumptions &observed) {
   Assumptions assumed = variants.isInterpreter ? observed.getGeneral(roles)
                                                : observed.getLayout(roles);
+  assumed.proved = observed.proved;
   if (layout && layout->assumed == assumed)
     return *layout;
   auto find = [&] {
@@ -99,6 +100,8 @@ Error Dispatcher::makeBaseline(Layout &owner) {
     if (!error)
       return nullptr;
   }
+  if (baselines < kMaxBaselines || variants.isInterpreter)
+    general.proved = owner.assumed.proved;
   return variants.getBaseline(
       baselinesOfBlock < kMaxLayoutsOfBlock ? owner.assumed : general,
       owner.baseline);

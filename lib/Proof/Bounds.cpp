@@ -174,6 +174,59 @@ std::optional<Step> Bounds::findRemainder(arith::SubIOp difference,
   return std::nullopt;
 }
 
+/// Lists the constants that a trip may add to `carried` to give `next`.
+static bool findIncrements(Value carried, Value next, int depth,
+                           SmallVectorImpl<int64_t> &increments,
+                           int64_t added) {
+  if (next == carried) {
+    increments.push_back(added);
+    return true;
+  }
+  if (depth == 0)
+    return false;
+  if (std::optional<Choice> choice = matchChoice(next))
+    return findIncrements(carried, choice->whenTrue, depth - 1, increments,
+                          added) &&
+           findIncrements(carried, choice->whenFalse, depth - 1, increments,
+                          added);
+  Operation *op = next.getDefiningOp();
+  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op))
+    return false;
+  std::optional<int64_t> step = getConstant(op->getOperand(1));
+  return step && llvm::isInt<32>(*step) &&
+         findIncrements(carried, op->getOperand(0), depth - 1, increments,
+                        isa<arith::AddIOp>(op) ? added + *step : added - *step);
+}
+
+/// A count that a loop keeps, as in `if keep: at += 1`, is bounded by its
+/// trips.
+std::optional<Step> Bounds::findRunningSum(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto loop = dyn_cast<scf::ForOp>(argument ? argument.getOwner()->getParentOp()
+                                            : value.getDefiningOp());
+  if (!loop || loop.getUnsignedCmp() || getIntegerWidth(value) < 32)
+    return std::nullopt;
+  unsigned i = argument ? argument.getArgNumber() - 1
+                        : cast<OpResult>(value).getResultNumber();
+  SmallVector<int64_t> increments;
+  if (!findIncrements(loop.getRegionIterArg(i), loop.getYieldedValues()[i],
+                      /*depth=*/6, increments, 0))
+    return std::nullopt;
+  const Context *around = getContext(loop->getBlock());
+  Step begin = get(loop.getLowerBound(), around);
+  Step span =
+      steps.add(Rule::Distance, begin, get(loop.getUpperBound(), around), 1);
+  // A step is at least one. The body sees the trips before its own.
+  Step trips =
+      steps.add(Rule::Hull, steps.constant(0),
+                steps.add(Rule::Sub, span, steps.constant(argument ? 1 : 0)));
+  auto [least, most] = std::ranges::minmax(increments);
+  Step added = steps.add(Rule::Mul, trips, steps.constant(least, most));
+  Step initial = get(loop.getInitArgs()[i], around);
+  return steps.wrap(steps.add(Rule::Add, initial, added),
+                    getIntegerWidth(value));
+}
+
 /// A load that a check forbids gives zero.
 static std::optional<abi::Interval> findEntries(LoadOp load) {
   auto table = load.getBuffer().getDefiningOp<TableOp>();
@@ -201,7 +254,9 @@ Step Bounds::find(Value value, const Context *context) {
       Step initial = get(incoming.front()->get(), getContext(around));
       carried.try_emplace(incoming.back(), steps.carry(initial, width));
     }
-    return carried[incoming.back()];
+    Step range = carried[incoming.back()];
+    std::optional<Step> sum = findRunningSum(value);
+    return sum ? steps.add(Rule::Meet, range, *sum) : range;
   }
   Operation *op = value.getDefiningOp();
   if (!op) {

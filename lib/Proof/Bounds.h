@@ -76,6 +76,7 @@ private:
   Step findId(Atom id);
   Step findCounter(scf::ForOp loop, const Context *context);
   Step findChoice(const Choice &choice, const Context *context);
+  std::optional<Step> findRunningSum(Value value);
   Step alignProduct(Value value, Step range, const Context *context);
   std::optional<Step> findRemainder(arith::SubIOp difference,
                                     const Context *context);

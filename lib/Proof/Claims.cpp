@@ -25,6 +25,8 @@ struct Claim {
     /// A test for a negative number, or for a divisor that would trap, is
     /// false.
     Zero,
+    /// A test whether a number fits in an i32 is true.
+    One,
     /// The op gives the same result in 32 bits.
     Narrow,
     /// A value that a branch or a loop passes on lies within an i32, and is
@@ -52,6 +54,16 @@ static bool testsSign(Operation *op) {
            getConstant(compare.getRhs()) == 0;
   return isa<arith::ShRSIOp>(op) && getConstant(op->getOperand(1)) ==
                                         getIntegerWidth(op->getResult(0)) - 1;
+}
+
+static bool testsFit(Operation *op) {
+  auto compare = dyn_cast<arith::CmpIOp>(op);
+  std::optional<int64_t> limit =
+      compare ? getConstant(compare.getRhs()) : std::nullopt;
+  return limit &&
+         std::pair(compare.getPredicate(), *limit) ==
+             (*limit < 0 ? std::pair(Predicate::sge, llvm::minIntN(32))
+                         : std::pair(Predicate::sle, llvm::maxIntN(32)));
 }
 
 static bool isUnsigned(Operation *op) {
@@ -85,6 +97,8 @@ static SmallVector<Claim> listClaims(KernelOp kernel) {
       claims.append({{Claim::FromStart, op}, {Claim::FromEnd, op}});
     if (testsSign(op))
       claims.push_back({Claim::Zero, op, op->getResult(0)});
+    if (testsFit(op))
+      claims.push_back({Claim::One, op, op->getResult(0)});
     if (mayTrap(op))
       if (auto safe = op->getOperand(1).getDefiningOp<arith::SelectOp>();
           safe && getConstant(safe.getTrueValue()) == 1)
@@ -136,6 +150,8 @@ static Step prove(const Claim &claim, Steps &steps,
   }
   case Claim::Zero:
     return steps.isZero(get(claim.value));
+  case Claim::One:
+    return get(claim.value);
   case Claim::Narrow:
     return proveNarrow(op, steps, get);
   default:
@@ -178,8 +194,8 @@ int64_t applyClaims(KernelOp kernel, const llvm::BitVector &proved) {
           b.add(op->getOperand(0), op->getOperand(1)));
     else if (kind == Claim::Zero && isa<arith::SelectOp>(op))
       op->getResult(0).replaceAllUsesWith(op->getOperand(2));
-    else if (kind == Claim::Zero)
-      value.replaceAllUsesWith(b.like(value, 0));
+    else if (kind == Claim::Zero || kind == Claim::One)
+      value.replaceAllUsesWith(b.like(value, kind == Claim::One));
     else if (kind == Claim::Narrow)
       narrow.ops.insert(op);
     else

@@ -1,6 +1,7 @@
 // Leaves only `scf.for` loops that are signed, and whose counter cannot wrap.
 
 #include "sarek/Analysis/Counters.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpBudget.h"
@@ -16,7 +17,7 @@ static constexpr int64_t kMaxUnrolledOps = 1 << 14;
 
 /// How often a GPU's short loops are unrolled, and what counts as short.
 static constexpr int64_t kShortFactor = 4;
-static constexpr size_t kMaxShortOps = 20;
+static constexpr size_t kMaxShortOps = 20, kCheckOps = 10;
 
 static Values cloneTrips(Emitter &b, scf::ForOp loop, Value first,
                          Values carried, int64_t count) {
@@ -72,18 +73,33 @@ static void countTrips(scf::ForOp loop, int64_t factor) {
   replaceOp(loop, results);
 }
 
-/// A loop of a few loads and a little arithmetic, whose trips are not known.
+static bool isLoadOrArithmetic(Operation &op) {
+  return isa<LoadOp>(op) || (isMemoryEffectFree(&op) &&
+                             op.getNumRegions() == 0 && !isa<MathOp>(op));
+}
+
+/// A loop of a few loads and a little arithmetic, whose trips are not known. A
+/// load may have a check, whose ops do not count.
 static bool isShort(scf::ForOp loop) {
   Block &body = *loop.getBody();
+  size_t checks = 0;
+  auto isFit = [&](Operation &op) {
+    return isa<scf::IfOp>(op)
+               ? ++checks &&
+                     llvm::all_of(
+                         op.getRegions(),
+                         [](Region &side) {
+                           return side.empty() ||
+                                  (side.front().getOperations().size() <= 3 &&
+                                   llvm::all_of(side.front(),
+                                                isLoadOrArithmetic));
+                         })
+               : isLoadOrArithmetic(op);
+  };
   return getConstant(loop.getStep()) && !getConstant(loop.getUpperBound()) &&
-         getBitWidth(loop.getStep().getType()) >= 32 &&
-         body.getOperations().size() <= kMaxShortOps &&
-         !body.getOps<LoadOp>().empty() &&
-         llvm::all_of(body, [](Operation &op) {
-           return isa<LoadOp>(op) ||
-                  (isMemoryEffectFree(&op) && op.getNumRegions() == 0 &&
-                   !isa<MathOp>(op));
-         });
+         getBitWidth(loop.getStep().getType()) >= 32 && !isCold(loop) &&
+         !body.getOps<LoadOp>().empty() && llvm::all_of(body, isFit) &&
+         body.getOperations().size() <= kMaxShortOps + checks * kCheckOps;
 }
 
 static int64_t getUnrollFactor(scf::ForOp loop, bool unrollShort,

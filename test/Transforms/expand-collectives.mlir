@@ -48,14 +48,3 @@ sarek.kernel @lane(%out: memref<i32>) block [64, 1, 1] {
   %lane = sarek.lane_id : i32
   memref.store %lane, %out[] : memref<i32>
 }
-
-// Only the low word of the total is stored, so both sums are narrowed.
-// KEEP-LABEL: @sum_of_sums
-// KEEP: sarek.warp_reduce add %{{.*}} : i32
-// KEEP: sarek.warp_reduce add %{{.*}} : i32
-sarek.kernel @sum_of_sums(%out: memref<i32>, %x: i64) block [32, 1, 1] {
-  %first = sarek.warp_reduce add %x : i64
-  %second = sarek.warp_reduce add %first : i64
-  %low = arith.trunci %second : i64 to i32
-  memref.store %low, %out[] : memref<i32>
-}

@@ -1,4 +1,4 @@
-// Assertions and checked mode: what is reported, and what happens afterwards.
+// Assertions and checks: what is reported, and what happens afterwards.
 
 #include "Support.h"
 
@@ -30,13 +30,13 @@ sarek.kernel @faulty(%out: !ints, %keys: !ints, %table: !matrix) block [16, 4, 1
 struct FaultTest : DeviceTest {
   static constexpr int kThreads = 3 * 64, kCulprit = 64 + 16 + 3;
 
-  /// The fault must be on the line marked "// faults". Returns what the threads
-  /// stored, and then shows that the device still works.
-  Ints expectFault(const std::string &body, int bad, const std::string &message,
+  /// The fault must be on the line marked "// faults". Then this shows that
+  /// the device still works.
+  void expectFault(const std::string &body, int bad, const std::string &message,
                    bool checked = true, const std::string &mark = "// faults") {
     SCOPED_TRACE(body);
     std::string source = substitute(kKernel, {{"BODY", body}});
-    Kernel kernel = checked ? Kernel(source).checked() : Kernel(source);
+    Kernel kernel = checked ? Kernel(source) : Kernel(source).unchecked();
     Ints keys(kThreads, 1);
     keys[kCulprit] = bad;
     Array<int> out = output<int>(kThreads), table = upload(Ints(20, 0));
@@ -52,20 +52,22 @@ struct FaultTest : DeviceTest {
     keys[kCulprit] = 1;
     launch(kernel, {3}, {out, upload(keys), table.as({4, 5})});
     expectEqual(out, keys);
-    return stored;
   }
 
-  Ints expectAssertion(const std::string &body) {
-    return expectFault(
+  void expectAssertion(const std::string &body) {
+    for (bool checked : {false, true})
+      expectFault(
+          substitute(body,
+                     {{"ASSERT", "sarek.assert %ok, \"no 100%\" // faults"}}),
+          0, "assertion failed: no 100%", checked);
+  }
+
+  /// `$LOAD` gives `%v`, which is 1 unless the load faults.
+  void expectLoopToEnd(const std::string &body) {
+    expectFault(
         substitute(body,
-                   {{"ASSERT", "sarek.assert %ok, \"no 100%\" // faults"}}),
-        0, "assertion failed: no 100%", false);
-  }
-
-  void expectBlockLeaves(const std::string &body) {
-    Ints stored = expectAssertion(body);
-    expectEqual(Ints(stored.begin() + 64, stored.begin() + 128),
-                Ints(64, kUnwritten));
+                   {{"LOAD", "%v = memref.load %keys[%at] : !ints // faults"}}),
+        1000, "index 1000 is outside axis 0 of size 192");
   }
 };
 
@@ -82,19 +84,19 @@ SAREK_TEST_F(FaultTest, Fault, OnlyTheFirstIsReported) {
   sarek.assert %ok, "second")");
 }
 
-SAREK_TEST_F(FaultTest, Fault, BlockLeavesAtTheNextBarrier) {
-  expectBlockLeaves(R"(
+SAREK_TEST_F(FaultTest, Fault, BarriersAfterwardsDoNotHang) {
+  expectAssertion(R"(
   sarek.superstep {
     $ASSERT
   })");
-  expectBlockLeaves(R"(
+  expectAssertion(R"(
   $ASSERT
   %sum = sarek.block_reduce add %key : i32)");
 }
 
-// Only the faulting thread could end the loop, so the block must leave it.
+// Only the faulting thread could end the loop.
 SAREK_TEST_F(FaultTest, Fault, BlockLeavesALoopWithBarriers) {
-  expectBlockLeaves(R"(
+  expectAssertion(R"(
   %flag = sarek.shared : memref<i1, #shared>
   sarek.superstep {
     memref.store %false, %flag[] : memref<i1, #shared>
@@ -153,6 +155,77 @@ SAREK_TEST_F(FaultTest, Fault, WarpOpsAfterwardsDoNotHang) {
     %w = arith.addi %v, %key : i32
     sarek.continue %w : i32
   })");
+}
+
+// The threads that loop are not the one that faults.
+SAREK_TEST_F(FaultTest, Fault, LoopsOnAValueFromAnotherThreadEnd) {
+  const std::string share = R"(
+  %cell = sarek.shared : memref<i32, #shared>
+  %leads = arith.cmpi eq, %t, %c19 : index
+  scf.if %leads {
+    $LOAD
+    memref.store %v, %cell[] : memref<i32, #shared>
+  }
+  sarek.barrier
+  %step = memref.load %cell[] : memref<i32, #shared>)";
+  const std::string loop = R"(
+  %end = scf.while (%sum = $FIRST) : (i32) -> i32 {
+    %more = arith.cmpi slt, %sum, %i100 : i32
+    scf.condition(%more) %sum : i32
+  } do {
+  ^body(%sum: i32):
+    $MEET
+    %next = arith.addi %sum, %step : i32
+    scf.yield %next : i32
+  }
+  %done = arith.cmpi sge, %end, %i100 : i32
+  scf.if %done {
+    memref.store %key, %out[%g] : !ints
+  })";
+  for (const char *meet : {"", "sarek.barrier", "sarek.warp_barrier"})
+    expectLoopToEnd(share +
+                    substitute(loop, {{"FIRST", "%i0"}, {"MEET", meet}}));
+  expectLoopToEnd(share + "\n%own = sarek.thread_id x : i32" +
+                  substitute(loop, {{"FIRST", "%own"}, {"MEET", ""}}));
+  expectLoopToEnd(
+      R"(
+  $LOAD
+  %step = sarek.warp_reduce min %v : i32)" +
+      substitute(loop, {{"FIRST", "%i0"}, {"MEET", "sarek.warp_barrier"}}));
+}
+
+SAREK_TEST_F(FaultTest, Fault, AHugeCountedLoopEnds) {
+  expectFault(R"(
+  %less = arith.subi %at, %c1 : index
+  %trips = arith.shli %less, %c50 : index
+  scf.for %k = %c4 to %trips step %c1 {
+    memref.store %i0, %table[%k, %c0] : !matrix // faults
+  })",
+              2, "index 4 is outside axis 0 of size 4");
+}
+
+// Without checks, only the assertion keeps the load inside its array.
+SAREK_TEST_F(FaultTest, Fault, AnAssertionGuardsWhatFollows) {
+  expectAssertion(R"(
+  $ASSERT
+  %less = arith.subi %c1, %at : index
+  %far = arith.shli %less, %c50 : index
+  %v = memref.load %keys[%far] : !ints
+  scf.for %k = %c0 to %far step %c1 {
+    sarek.fence block
+  }
+  memref.store %v, %out[%g] : !ints)");
+}
+
+// The last index wraps back to the first.
+SAREK_TEST_F(FaultTest, Fault, ViewWhoseLastIndexOverflows) {
+  expectFault(R"(
+  %less = arith.subi %at, %c1 : index
+  %far = arith.shli %less, %c62 : index
+  %count = arith.addi %far, %c1 : index
+  %part = memref.subview %keys[0] [%count] [4] : !ints to memref<?xi32, strided<[4]>> // faults
+  %v = memref.load %part[%less] : memref<?xi32, strided<[4]>>)",
+              2, "index 9223372036854775807 is outside axis 0 of size 192");
 }
 
 // The element that these indices would reach lies within the buffer.
@@ -220,7 +293,7 @@ sarek.kernel @guarded(%out: !ints, %zero: i32) {
   memref.store %i1, %out[%g] : !ints
 })";
   Array<int> out = output<int>(50);
-  launch(Kernel(kSource).checked(), {2, 33}, {out, 0});
+  launch(kSource, {2, 33}, {out, 0});
   expectEqual(out, Ints(50, 1));
 }
 
@@ -231,8 +304,8 @@ sarek.kernel @overrun(%out: !ints) {
   %at = arith.addi %g, %c4 : index
   memref.store %i1, %out[%at] : !ints
 })";
-  expectError(Kernel(kSource).checked(), {50, 100}, {output<int>(4)},
-              {SAREK_ERROR_FAULT}, {"is outside axis 0 of size 4"});
+  expectError(kSource, {50, 100}, {output<int>(4)}, {SAREK_ERROR_FAULT},
+              {"is outside axis 0 of size 4"});
 }
 
 SAREK_TEST(Fault, NamesItsBlockInAGridThatIsSplit) {
@@ -280,10 +353,10 @@ sarek.kernel @view(%out: memref<?x?xi32>, %n: index) {
            {"memref.rank %part : $PART", 0, -1, "negative size"}}) {
     std::string source = substitute(kSource, {{"VIEW", view}, {"PART", part}});
     Array<int> out = upload(Ints(8));
-    expectError(Kernel(source).checked(), {1, 1}, {out.as({2, 4}), bad},
-                {SAREK_ERROR_FAULT}, {message});
+    expectError(source, {1, 1}, {out.as({2, 4}), bad}, {SAREK_ERROR_FAULT},
+                {message});
     expectEqual(out, Ints(8));
-    launch(Kernel(source).checked(), {1, 1}, {out.as({2, 4}), good});
+    launch(source, {1, 1}, {out.as({2, 4}), good});
     expectEqual(out, {1, 0, 0, 0, 0, 0, 0, 0});
   }
 }

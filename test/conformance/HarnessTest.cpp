@@ -19,7 +19,8 @@ struct Probe : DeviceTest {
 
   void run() override {
     Array<int> out = upload(Ints{0});
-    launch(substitute(kStore, {{"CLAUSE", clause}}), {1, 1}, {out, at});
+    launch(Kernel(substitute(kStore, {{"CLAUSE", clause}})).unchecked(), {1, 1},
+           {out, at});
     expectEqual(out, {expected});
   }
 
@@ -40,7 +41,7 @@ TEST(Harness, NoticesAWrongValue) {
 
 TEST(Harness, NoticesAStoreIntoAGuardZone) {
   if (std::getenv("SAREK_CHECK"))
-    GTEST_SKIP() << "checked mode would skip the store";
+    GTEST_SKIP() << "SAREK_CHECK may add a check that skips the store";
   for (int at : {-1, 1})
     EXPECT_NONFATAL_FAILURE(Probe(at, 0).runWith(), "wrote outside argument 0");
 }

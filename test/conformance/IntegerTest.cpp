@@ -395,12 +395,13 @@ sarek.kernel @divide(%out: !ints, %sink: memref<?x$T>, %in: memref<?x$T>,
         out, sink,
         upload(tabulate(33, [](int i) -> T { return i % 3 ? i : kMin; })),
         divisor};
-    if (divisor == 0 && isInterpreter()) {
+    if (divisor == 0)
       expectError(source, {1, 33}, arguments, {SAREK_ERROR_FAULT},
                   {"integer division by zero"});
+    if (divisor == 0 && isInterpreter())
       return;
-    }
-    launch(source, {1, 33}, arguments);
+    launch(divisor == 0 ? Kernel(source).unchecked() : Kernel(source), {1, 33},
+           arguments);
     std::vector<T> all = sink.read();
     expectEqual(out, tabulate(33, [&](int i) { return all[i] < 0 ? 1 : 2; }));
   };

@@ -230,7 +230,7 @@ func.func @helper() -> i32 {
   EXPECT_EQ(run("1", {}), 0);
   EXPECT_GT(sarekCacheStatistics().memory_hits, 0);
   EXPECT_EQ(run("2", {}), 2);
-  EXPECT_EQ(run("2", {.checked = true}), 2);
+  EXPECT_EQ(run("2", {.unchecked = true}), 2);
 #ifdef __x86_64__
   EXPECT_EQ(run("2", {.cpu_arch = "x86-64"}), 2);
 #endif

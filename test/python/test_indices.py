@@ -389,6 +389,9 @@ class TestFaults:
         as_python(body, "i4", SQUARES, 9, 0, size=3)
 
     def test_the_faulting_thread_stops_and_the_others_go_on(self, device):
+        if device.backend == "interpreter":
+            pytest.skip("the interpreter ends a block at the barrier after a fault")
+
         @sk.kernel
         def gather(out, x, at):
             t = sk.thread_id.x

@@ -349,7 +349,7 @@ def test_a_checked_kernel_keeps_its_checks(cpu):
     out = np.zeros(16, np.float32)
     short(out, numbers(16))
     assert_array_equal(out, numbers(16) ** 2 + 2)
-    assert launches(short) == 2
+    assert launches(short) == 1
     with pytest.raises(sk.KernelError):
         short(out, numbers(15))
 

@@ -9,6 +9,7 @@ sarek_add_test(sarek-runtime-tests
   FileCacheTest.cpp
   FreeRangesTest.cpp
   InterruptTest.cpp
+  IntervalsTest.cpp
   LaunchTest.cpp
   LogTest.cpp
   MockBackend.cpp

@@ -104,8 +104,8 @@ SarekError *DeviceTest::load(const Kernel &kernel, SarekModule *&module) {
     texts[i] = expandShorthands(kernel.modules[i]);
     sources[i] = {names[i].c_str(), texts[i].data(), texts[i].size()};
   }
-  SarekModuleOptions options = {.checked = kernel.isChecked,
-                                .cpu_arch = target->cpuArch};
+  SarekModuleOptions options = {.cpu_arch = target->cpuArch,
+                                .unchecked = !kernel.isChecked};
   if (SarekError *error =
           sarekModuleLoad(sources.data(), count, &options, &module))
     return error;

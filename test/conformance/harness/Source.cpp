@@ -86,9 +86,9 @@ Kernel Kernel::named(const std::string &kernelName) const {
   return copy;
 }
 
-Kernel Kernel::checked() const {
+Kernel Kernel::unchecked() const {
   Kernel copy = *this;
-  copy.isChecked = true;
+  copy.isChecked = false;
   return copy;
 }
 

@@ -30,11 +30,11 @@ struct Kernel {
 
   /// Chooses one of several kernels.
   Kernel named(const std::string &kernelName) const;
-  Kernel checked() const;
+  Kernel unchecked() const;
 
   std::vector<std::string> modules;
   std::string name;
-  bool isChecked = false;
+  bool isChecked = true;
 };
 
 /// "test0.mlir:LINE:", for the first line of `text` that holds `fragment`.
