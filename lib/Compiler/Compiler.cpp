@@ -101,9 +101,8 @@ static OwningOpRef<ModuleOp> gather(ArrayRef<Specialization> kernels,
   for (const Specialization &each : kernels) {
     module->push_back(each.kernel->module.get().getBody()->front().clone());
     auto kernel = cast<KernelOp>(module->getBody()->back());
-    applyClaims(kernel, each.proved.empty()
-                            ? findProved(each.kernel->proof, nullptr)
-                            : each.proved);
+    applyClaims(kernel, each.proved.empty() ? findProved(each.kernel->proof)
+                                            : each.proved);
     for (unsigned slot : each.kernel->sizingSlots)
       applyValue(kernel, each.facts, slot);
   }

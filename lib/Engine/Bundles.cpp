@@ -129,7 +129,7 @@ private:
                    bool strict) {
     Assumptions hopeful = assumptions;
     hopeful.proved = guessProved(instance.proof);
-    bool isHopeful = hopeful.proved != findProved(instance.proof, nullptr);
+    bool isHopeful = hopeful.proved != findProved(instance.proof);
     size_t before = entry.codes.size();
     std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
                                                               sarekErrorFree);

@@ -16,7 +16,8 @@ Dispatcher::Dispatcher(Instance &instance, SarekDevice *device)
     : variants(instance, device), roles(instance.roles),
       tuning(instance.module.tuning),
       isForced(instance.module.forcedPlan.has_value()),
-      fingerprint(instance.signature, roles), timer(device) {}
+      fingerprint(instance.signature, roles), prover(instance.proof),
+      proved(listProved(instance.proof, prover)), timer(device) {}
 
 // The last timings may decide a winner, which the next process can reuse.
 Dispatcher::~Dispatcher() { timer.poll(); }
@@ -180,15 +181,8 @@ Assumptions Dispatcher::observe(const SarekLaunchSize &size,
   const Instance &instance = variants.instance;
   Assumptions observed = Assumptions::observe(instance.signature, roles, size,
                                               operands, variants.info.is_cpu);
-  bool hasChanged = proved.empty();
-  proofInputs.resize(instance.proof.inputs.size());
-  for (auto [input, last] : llvm::zip(instance.proof.inputs, proofInputs)) {
-    int64_t value = abi::readInput(instance.signature, input, size.grid,
-                                   size.block, operands);
-    hasChanged |= std::exchange(last, value) != value;
-  }
-  if (hasChanged)
-    proved = findProved(instance.proof, proofInputs.data());
+  if (prover.update(instance.signature, size.grid, size.block, operands))
+    proved = listProved(instance.proof, prover);
   observed.proved = proved;
   return observed;
 }

@@ -94,8 +94,8 @@ private:
   HistoryRef shape;
   const Variant *latestVariant = nullptr;
   Fingerprint fingerprint;
-  /// The values that the proof last ran on, and the claims that held.
-  SmallVector<int64_t> proofInputs;
+  abi::Prover prover;
+  /// The claims that held at the latest launch.
   llvm::BitVector proved;
   /// If this is set, launches with that fingerprint run it without any other
   /// work.

@@ -71,7 +71,9 @@ static std::optional<std::pair<Value, Value>> findIndexAndSize(Operation *op) {
       check.getDetails().size() != 2 || getConstant(check.getCondition()))
     return std::nullopt;
   Value index = skipExtensions(check.getDetails()[0]);
-  if (auto wrap = index.getDefiningOp<FromEndOp>())
+  // A check's index is only truncated where that is proved to lose nothing.
+  auto low = index.getDefiningOp<arith::TruncIOp>();
+  if (auto wrap = (low ? low.getIn() : index).getDefiningOp<FromEndOp>())
     index = skipExtensions(wrap.getIndex());
   return {{index, check.getDetails()[1]}};
 }

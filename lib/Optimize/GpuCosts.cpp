@@ -58,7 +58,7 @@ static double countInstructions(Operation *op) {
 void GpuCosts::visit(Block &body, Context context) {
   bool isWaiting = false;
   for (Operation &op : body) {
-    if (recordsFault(&op))
+    if (recordsFault(&op) || isCold(&op))
       continue;
     Ids ids = uniformity.getIds(&op) | context.apart;
     code[ids] += 1;

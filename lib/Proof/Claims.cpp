@@ -76,10 +76,13 @@ static bool needsWholeOperands(Operation *op) {
     return !loop.getUnsignedCmp();
   if (auto check = dyn_cast<CheckOp>(op))
     return check.getKind() == FaultKind::Bounds;
+  // A sum stays wide, so that it keeps its stride where it needs no `from_end`.
+  if (isa<FromEndOp>(op))
+    return isIntegerCast(op->getOperand(0).getDefiningOp());
   return isUnsigned(op) ||
          isa<arith::CmpIOp, arith::DivSIOp, arith::RemSIOp, arith::ShRSIOp,
              arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp,
-             arith::SIToFPOp, math::AbsIOp, FromEndOp>(op) ||
+             arith::SIToFPOp, math::AbsIOp>(op) ||
          (isa<arith::ShLIOp>(op) && !keepsLowWord(op));
 }
 
@@ -175,6 +178,10 @@ abi::Proof deriveProof(KernelOp kernel, int64_t warpSize) {
     steps.proof.claims.push_back(bounds.holds(truth, context));
   }
   bounds.finish();
+  // What holds for any launch is not proved again for each.
+  llvm::BitVector always = findProved(steps.proof);
+  for (unsigned claim : always.set_bits())
+    steps.proof.claims[claim] = steps.constant(1);
   return keepNeededSteps(steps.proof);
 }
 
@@ -215,7 +222,7 @@ struct ProvePass : impl::ProvePassBase<ProvePass> {
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
     abi::Proof proof = deriveProof(kernel, kernel.getWarpSize().value_or(0));
-    provedChecks += applyClaims(kernel, findProved(proof, nullptr));
+    provedChecks += applyClaims(kernel, findProved(proof));
     eraseUnused(*kernel.getBody());
   }
 };

@@ -37,13 +37,10 @@ std::optional<abi::Slot> findLaunchInput(Value value) {
   return std::nullopt;
 }
 
-llvm::BitVector findProved(const abi::Proof &proof, const int64_t *inputs) {
-  SmallVector<abi::Interval, 256> results(proof.steps.size());
-  abi::run(proof.steps, inputs, results.data());
-  llvm::BitVector proved(proof.claims.size());
-  for (auto [position, claim] : llvm::enumerate(proof.claims))
-    if (results[claim].isTrue())
-      proved.set(position);
+llvm::BitVector listProved(const abi::Proof &proof, const abi::Prover &prover) {
+  llvm::BitVector proved;
+  for (size_t claim = 0; claim < proof.claims.size(); ++claim)
+    proved.push_back(prover.holds(claim));
   return proved;
 }
 
@@ -53,13 +50,15 @@ llvm::BitVector guessProved(const abi::Proof &proof) {
     inputs.push_back(slot.kind == abi::SlotKind::Size       ? 1 << 15
                      : slot.kind == abi::SlotKind::GridSize ? 2
                                                             : 8);
-  return findProved(proof, inputs.data());
+  abi::Prover prover(proof);
+  prover.update(inputs);
+  return listProved(proof, prover);
 }
 
 abi::Proof getPremise(const abi::Proof &proof, llvm::BitVector proved) {
   abi::Proof premise{proof.inputs, proof.steps};
   llvm::SetVector<uint32_t> claims;
-  for (unsigned position : proved.reset(findProved(proof, nullptr)).set_bits())
+  for (unsigned position : proved.reset(findProved(proof)).set_bits())
     claims.insert(proof.claims[position]);
   premise.claims.assign(claims.begin(), claims.end());
   return proof::keepNeededSteps(premise);

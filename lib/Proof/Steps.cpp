@@ -81,11 +81,11 @@ Step Steps::applyUnsigned(Rule rule, Step a, Step b, unsigned width) {
       otherwise);
 }
 
-Step Steps::countFromEnd(Step index, Step size, unsigned width) {
+Step Steps::countFromEnd(Step index, Step size) {
   Step moved = add(Rule::Add, add(Rule::Below, index, constant(0), 1), size);
   return choose(isNatural(moved),
                 add(Rule::Hull, add(Rule::Meet, index, naturals()), moved),
-                whole(width));
+                add(Rule::Hull, index, add(Rule::Below, naturals(), size, 1)));
 }
 
 std::optional<Step> Steps::apply(Operation *op,
@@ -143,7 +143,7 @@ std::optional<Step> Steps::apply(Operation *op,
   auto [rule, isSigned] = *found;
   Step a = get(0), b = get(1);
   if (isa<FromEndOp>(op))
-    return countFromEnd(a, b, width);
+    return countFromEnd(a, b);
   if (isa<arith::ShLIOp>(op))
     b = add(Rule::Power, b);
   if (!isSigned)

@@ -55,7 +55,7 @@ public:
 private:
   Step asUnsigned(Step value, unsigned width);
   Step applyUnsigned(Rule rule, Step a, Step b, unsigned width);
-  Step countFromEnd(Step index, Step size, unsigned width);
+  Step countFromEnd(Step index, Step size);
 
   std::map<abi::IntervalStep, Step> positions;
   /// Only those of constants are used.

@@ -144,8 +144,11 @@ DenseSet<Value> openLoops(KernelOp kernel, DeviceLog &log) {
       agreement = Agreement::Thread;
     watchLog(loop, agreement, log, arrays);
   }
-  for (scf::ForOp loop : counted)
-    convertToWhile(loop);
+  for (scf::ForOp loop : counted) {
+    bool wasCold = isCold(loop);
+    if (scf::WhileOp open = convertToWhile(loop); wasCold)
+      markCold(open);
+  }
   return arrays;
 }
 

@@ -1,7 +1,6 @@
 // Finds the facts of a launch, and compares them with a signature's.
 
 #include "sarek-abi/Facts.h"
-#include "sarek-abi/SmallVector.h"
 #include "sarek-abi/Text.h"
 
 #include <algorithm>
@@ -93,38 +92,11 @@ static std::optional<size_t> findBrokenSlot(const Signature &signature,
   return std::nullopt;
 }
 
-int64_t readInput(const Signature &signature, const Slot &input,
-                  std::span<const int64_t, 3> grid,
-                  std::span<const int64_t, 3> block,
-                  std::span<const Operand> operands) {
-  if (input.kind > SlotKind::Stride)
-    return (input.kind == SlotKind::GridSize ? grid : block)[input.detail];
-  return extend(*observe(signature, input, operands).value,
-                input.kind == SlotKind::Scalar ? 8 * input.bytes : 64);
-}
-
-static bool meetsPremise(const Signature &signature,
-                         std::span<const int64_t, 3> grid,
-                         std::span<const int64_t, 3> block,
-                         std::span<const Operand> operands) {
-  const auto &[inputs, steps, claims] = signature.premise;
-  if (claims.empty())
-    return true;
-  SmallVector<int64_t, 32> values(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i)
-    values[i] = readInput(signature, inputs[i], grid, block, operands);
-  SmallVector<Interval, 256> results(steps.size());
-  run(steps, values.data(), results.data());
-  return std::ranges::all_of(
-      claims, [&](uint32_t claim) { return results[claim].isTrue(); });
-}
-
 bool holds(const Signature &signature, std::span<const int64_t, 3> grid,
            std::span<const int64_t, 3> block,
            std::span<const Operand> operands) {
   return allows(signature.block, block) && allows(signature.grid, grid) &&
-         !findBrokenSlot(signature, operands) &&
-         meetsPremise(signature, grid, block, operands);
+         !findBrokenSlot(signature, operands);
 }
 
 static Breach describeBreach(const Signature &signature, size_t index,
@@ -171,9 +143,6 @@ std::optional<Breach> findBreach(const Signature &signature,
     return Breach{-1, "the grid " + spell(*signature.grid), spell(grid)};
   if (std::optional<size_t> index = findBrokenSlot(signature, operands))
     return describeBreach(signature, *index, operands);
-  if (!meetsPremise(signature, grid, block, operands))
-    return Breach{-1, "sizes and values under which its indices are proved",
-                  "others"};
   return std::nullopt;
 }
 

@@ -123,7 +123,8 @@ size_t IntervalStep::countSources() const {
                                : 3;
 }
 
-Interval compute(const IntervalStep &step, const Interval *results) {
+[[gnu::always_inline]] static inline Interval apply(const IntervalStep &step,
+                                                    const Interval *results) {
   auto [first, second, third] = step.operands;
   if (step.rule == Rule::Constant)
     return between(first, second);
@@ -183,21 +184,26 @@ Interval compute(const IntervalStep &step, const Interval *results) {
   }
 }
 
+Interval compute(const IntervalStep &step, const Interval *results) {
+  return apply(step, results);
+}
+
 /// The first round of a loop takes its initial values, and the second adds the
 /// values of one trip. After that, an end that still moves goes to the limit of
 /// its type. Once nothing moves, a last round takes back what the loop's own
 /// conditions rule out.
-void run(std::span<const IntervalStep> steps, const int64_t *inputs,
-         Interval *results) {
+void run(std::span<const IntervalStep> steps, std::span<const uint32_t> chosen,
+         const int64_t *inputs, Interval *results) {
   auto runFrom = [&](size_t begin, auto carry) {
-    for (size_t i = begin; i < steps.size(); ++i) {
+    for (uint32_t i :
+         std::span(std::ranges::lower_bound(chosen, begin), chosen.end())) {
       auto [first, second, third] = steps[i].operands;
       if (steps[i].rule == Rule::Input)
         results[i] = inputs ? Interval{inputs[first], inputs[first]} : kAll;
       else if (steps[i].rule == Rule::Carry)
         results[i] = carry(i, results[first], results[second], results[third]);
       else
-        results[i] = compute(steps[i], results);
+        results[i] = apply(steps[i], results);
     }
   };
   size_t firstCarried = steps.size();
@@ -205,7 +211,9 @@ void run(std::span<const IntervalStep> steps, const int64_t *inputs,
     firstCarried = std::min(firstCarried, i);
     return initial;
   });
-  bool hasMoved = firstCarried < steps.size();
+  if (firstCarried == steps.size())
+    return;
+  bool hasMoved = true;
   for (bool widens = false; std::exchange(hasMoved, false); widens = true)
     runFrom(firstCarried,
             [&](size_t i, Interval initial, Interval type, Interval next) {

@@ -8,6 +8,7 @@
 #include "core/Debug.h"
 #include "core/Types.h"
 #include "sarek-abi/Facts.h"
+#include "sarek-abi/Prover.h"
 #include "sarek-runtime/Cxx.h"
 
 #include <algorithm>
@@ -22,6 +23,7 @@ namespace {
 /// Code that a device can run. It is loaded when a launch first wants it.
 struct Candidate {
   const abi::BundleCode *code;
+  abi::Prover prover{code->signature.premise};
   cxx::Owned<SarekProgram, sarekProgramFree> program;
   /// Why it could not be loaded.
   cxx::Owned<SarekError, sarekErrorFree> failure;
@@ -63,6 +65,10 @@ public:
     for (Candidate &candidate : candidates) {
       if (!abi::holds(candidate.code->signature, size.grid, size.block,
                       operands))
+        continue;
+      candidate.prover.update(candidate.code->signature, size.grid, size.block,
+                              operands);
+      if (!candidate.prover.holdsAll())
         continue;
       if (!candidate.program && !candidate.failure)
         load(device, candidate);
@@ -135,7 +141,8 @@ private:
                            const SarekLaunchSize &size,
                            std::span<const abi::Operand> operands) const {
     abi::Breach breach =
-        *abi::findBreach(code.signature, size.grid, size.block, operands);
+        abi::findBreach(code.signature, size.grid, size.block, operands)
+            .value_or(abi::describeUnproved());
     std::string message = abi::concat(
         "kernel '", kernel.signature.name, "'",
         breach.parameter < 0 ? ""

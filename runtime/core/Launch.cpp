@@ -10,13 +10,31 @@
 using namespace sarek;
 using namespace sarek::runtime;
 
+bool Launch::meetsPremise() const {
+  const abi::Signature &signature = program->getSignature();
+  auto ask = [&](abi::Prover &prover) {
+    prover.update(signature, size.grid, size.block,
+                  {operands, signature.parameters.size()});
+    return prover.holdsAll();
+  };
+  if (program->areRegistersTaken.test_and_set(std::memory_order_acquire)) {
+    abi::Prover own(signature.premise);
+    return ask(own);
+  }
+  bool holds = ask(program->prover);
+  program->areRegistersTaken.clear(std::memory_order_release);
+  return holds;
+}
+
 void Launch::checkFacts() const {
   const abi::Signature &signature = program->getSignature();
-  if (signature.facts.empty() && !signature.grid &&
-      signature.premise.claims.empty())
-    return;
-  std::span given(operands, signature.parameters.size());
-  if (auto breach = abi::findBreach(signature, size.grid, size.block, given))
+  std::optional<abi::Breach> breach;
+  if (!signature.facts.empty() || signature.grid)
+    breach = abi::findBreach(signature, size.grid, size.block,
+                             {operands, signature.parameters.size()});
+  if (!breach && !signature.premise.claims.empty() && !meetsPremise())
+    breach = abi::describeUnproved();
+  if (breach)
     failMismatch(SAREK_ERROR_ARGUMENT, signature.name,
                  {breach->expected, breach->found, breach->parameter});
 }

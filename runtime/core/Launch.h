@@ -16,6 +16,7 @@ struct Launch {
   std::span<const SarekArgument> getArguments() const {
     return {arguments, program->getSignature().parameters.size()};
   }
+  bool meetsPremise() const;
   void checkFacts() const;
   /// Starts the kernel, where SAREK_DEBUG and profiles see it.
   void start(SarekStream &stream) const;

@@ -6,6 +6,7 @@
 
 #include "core/DeviceLog.h"
 #include "sarek-abi/Facts.h"
+#include "sarek-abi/Prover.h"
 
 #include <atomic>
 
@@ -18,9 +19,11 @@ struct SarekProgram {
   const sarek::runtime::LogWriter writer;
   const bool usesLog;
   void *kernel = nullptr;
-  /// The prologue's results are kept, as its inputs seldom change. Only the
-  /// launch that has set `areRegistersTaken` may use them.
+  /// The results of the prologue and of the premise are kept, as their inputs
+  /// seldom change. Only the launch that has set `areRegistersTaken` may use
+  /// them.
   mutable std::vector<uint64_t> registers;
+  mutable sarek::abi::Prover prover{getSignature().premise};
   mutable std::atomic_flag areRegistersTaken;
 };
 

@@ -144,6 +144,13 @@ def gather(out, x, at):
 
 
 @sk.kernel
+def stretch(out, x, k):
+    i = sk.global_id.x
+    if i < len(out):
+        out[i] = x[i // 2 + k]
+
+
+@sk.kernel
 def divide(out, x, y):
     i = sk.global_id.x
     if i < len(out):
@@ -210,11 +217,11 @@ class TestFusedPipelines:
         with pytest.raises(sk.KernelError, match="index 500 is outside"):
             both(np.zeros(N, np.int32), X, spoil(ORDER, 500), N)
 
-    def test_a_gather_from_a_temporary(self, device):
-        both = fuse(double, gather)
-        assert_array_equal(run_fused(both, X, N, ORDER - N), 2 * X[ORDER])
-        with pytest.raises(sk.KernelError, match="index 500 is outside"):
-            both(np.zeros(N, np.int32), X, N, spoil(ORDER, 500))
+    def test_a_subscript_that_the_host_cannot_bound(self, device):
+        both = fuse(double, stretch)
+        assert_array_equal(run_fused(both, X, N, 48), np.repeat(2 * X[48:], 2))
+        with pytest.raises(sk.KernelError, match=f"index {N} is outside"):
+            both(np.zeros(N, np.int32), X, N, 49)
 
     def test_a_division_in_the_producer(self, device):
         both = fuse(divide, double)

@@ -1,6 +1,6 @@
 // Each rule of interval arithmetic covers all that its operands can give.
 
-#include "sarek-abi/Intervals.h"
+#include "sarek-abi/Prover.h"
 
 #include <gtest/gtest.h>
 
@@ -91,14 +91,19 @@ TEST(Intervals, ACounterStaysWithinItsCondition) {
   ASSERT_TRUE(isWellFormed(steps, 1));
   EXPECT_FALSE(isWellFormed(steps, 0));
   EXPECT_FALSE(isWellFormed(std::span(steps).first(6), 1));
-  std::vector<Interval> results(steps.size());
-  int64_t n = 1000;
-  run(steps, &n, results.data());
-  EXPECT_EQ(results[4], (Interval{0, 1000}));
-  EXPECT_EQ(results[5], (Interval{0, 999}));
-  n = 0;
-  run(steps, &n, results.data());
-  EXPECT_TRUE(results[5].isEmpty());
+  // The claims are that the counter is at most 999 in the body, and after it.
+  Proof proof{{Slot()}, steps, {8, 9}};
+  proof.steps.push_back({Rule::Constant, {0, 999}});
+  proof.steps.push_back({Rule::Within, {5, 7}});
+  proof.steps.push_back({Rule::Within, {4, 7}});
+  Prover prover(proof);
+  EXPECT_FALSE(prover.holds(0) || prover.holds(1));
+  for (int64_t n : {1000, 999, 1001, 0, 1000, 1000}) {
+    prover.update({&n, 1});
+    EXPECT_EQ(prover.holds(0), n <= 1000) << n;
+    EXPECT_EQ(prover.holds(1), n <= 999) << n;
+    EXPECT_EQ(prover.holdsAll(), n <= 999) << n;
+  }
 }
 
 } // namespace

@@ -9,7 +9,7 @@
 #define SAREK_PROOF_PROOF_H
 
 #include "mlir/Pass/Pass.h"
-#include "sarek-abi/Signature.h"
+#include "sarek-abi/Prover.h"
 #include "sarek/Dialect/Ops.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -22,8 +22,11 @@ namespace sarek {
 /// `warpSize` is zero if it is not known.
 abi::Proof deriveProof(KernelOp kernel, int64_t warpSize);
 
-/// The claims that hold for these inputs, or, if that is null, for any.
-llvm::BitVector findProved(const abi::Proof &proof, const int64_t *inputs);
+/// The claims that hold for the prover's latest launch, or else for any.
+llvm::BitVector listProved(const abi::Proof &proof, const abi::Prover &prover);
+inline llvm::BitVector findProved(const abi::Proof &proof) {
+  return listProved(proof, abi::Prover(proof));
+}
 
 /// The claims that hold for a small launch on large arrays. Most launches that
 /// make no mistake prove just these.

@@ -1,6 +1,7 @@
 // The cost model that chooses how many threads of a block run together.
 
 #include "Gang.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 
@@ -101,7 +102,7 @@ private:
   }
 
   void visit(Operation *op, double weight, double waste) {
-    if (recordsFault(op))
+    if (recordsFault(op) || isCold(op))
       return;
     ++ops;
     if (isa<AccessOpInterface>(op)) {

@@ -44,14 +44,7 @@ inline bool implies(const SlotFact &observed, const SlotFact &assumed) {
          (!assumed.small || observed.small);
 }
 
-/// The value of a proof's input at this launch, extended by its sign.
-int64_t readInput(const Signature &signature, const Slot &input,
-                  std::span<const int64_t, 3> grid,
-                  std::span<const int64_t, 3> block,
-                  std::span<const Operand> operands);
-
-/// Whether the code may run this launch: its block, grid, facts and premise all
-/// hold.
+/// Whether the block, the grid and the facts of the code all hold for a launch.
 bool holds(const Signature &signature, std::span<const int64_t, 3> grid,
            std::span<const int64_t, 3> block,
            std::span<const Operand> operands);
@@ -63,6 +56,11 @@ struct Breach {
   std::string expected;
   std::string found;
 };
+
+/// The breach of a launch that does not prove the premise of its code.
+inline Breach describeUnproved() {
+  return {-1, "sizes and values under which its indices are proved", "others"};
+}
 
 /// Says why `holds` is false, if it is.
 std::optional<Breach> findBreach(const Signature &signature,
