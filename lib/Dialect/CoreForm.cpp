@@ -193,17 +193,21 @@ Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail) {
   return kernel.getArguments().back();
 }
 
-static bool synchronizes(Operation *op, ThreadGroup group) {
+static bool isSharedBy(Operation *op, ThreadGroup group) {
   auto intrinsic = dyn_cast<ConvergenceOpInterface>(op);
   return intrinsic && intrinsic.getGroup() == group;
 }
 
 bool synchronizesBlock(Operation *op) {
-  return synchronizes(op, ThreadGroup::Block);
+  return isSharedBy(op, ThreadGroup::Block);
 }
 
 bool synchronizesWarp(Operation *op) {
-  return synchronizes(op, ThreadGroup::Warp);
+  return isSharedBy(op, ThreadGroup::Warp);
+}
+
+bool synchronizes(Operation *op) {
+  return synchronizesBlock(op) || synchronizesWarp(op);
 }
 
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate) {

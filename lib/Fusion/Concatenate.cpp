@@ -3,7 +3,6 @@
 #include "Rewrites.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Rewriting.h"
-#include "sarek/Transforms/Passes.h"
 
 namespace sarek::fusion {
 
@@ -115,7 +114,7 @@ static Value forward(Block &block, Value array, Value current) {
         Value last = forward(*side, array, current);
         side->back().insertOperands(branch.getNumResults(), last);
       }
-      current = extendResults(branch).getResults().back();
+      current = addResults(branch, current.getType())->getResults().back();
       continue;
     }
     for (Region &region : op.getRegions())

@@ -217,7 +217,7 @@ bool assumeGoodIndices(Stage &stage, HostValues &host) {
     if (isHostValue(check.getSize()) &&
         assumeInside(check, check.getIndex(), check.getSize(), stage.shape,
                      host, stage.assumptions)) {
-      replaceOp(check, check.getIndex());
+      check.erase();
       hasDropped = true;
     }
   }

@@ -48,8 +48,7 @@ static void emitFromEnd(Decoder &decoder, FromEndOp op) {
 
 static void emitCheckIndex(Decoder &decoder, CheckIndexOp op) {
   decoder.emit([index = decoder[op.getIndex()], size = decoder[op.getSize()],
-                axis = op.getAxis(), result = decoder[op]](Thread &thread) {
-    thread[result] = thread[index];
+                axis = op.getAxis()](Thread &thread) {
     thread.machine.checkIndex(thread, thread[index], thread[size], axis);
   });
 }

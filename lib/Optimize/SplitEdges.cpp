@@ -14,12 +14,6 @@ namespace sarek {
 /// analyzed anew.
 static constexpr int64_t kMaxGrowth = 4000, kMaxSplits = 16;
 
-static bool synchronizes(Operation *root) {
-  return containsOp(root, [](Operation *op) {
-    return synchronizesBlock(op) || synchronizesWarp(op);
-  });
-}
-
 static void makeCold(Operation *root) {
   root->walk([](Operation *op) {
     if (isLoop(op)) {
@@ -43,7 +37,8 @@ public:
     IndexAnalysis indices(ranges, IndexAnalysis::Linear);
     Uniformity uniformity(kernel);
     for (scf::ForOp loop : collectOps<scf::ForOp>(kernel)) {
-      if (isCold(loop) || containsLoop(loop.getRegion()) || synchronizes(loop))
+      if (isCold(loop) || containsLoop(loop.getRegion()) ||
+          containsOp(loop, synchronizes))
         continue;
       Edges edges(loop, /*spansThreads=*/false, indices);
       Ids ids = uniformity.getIds(loop);
@@ -137,7 +132,8 @@ private:
     auto any = [](Value) { return true; };
     auto canCopy = [](Operation *op) {
       return op && !op->hasTrait<OpTrait::IsTerminator>() &&
-             !isa<ReturnOp, ArrayOpInterface>(op) && !synchronizes(op);
+             !isa<ReturnOp, ArrayOpInterface>(op) &&
+             !containsOp(op, synchronizes);
     };
     for (Operation &op : block) {
       if (isLeftAlone(&op) || !containsOp<CheckOp, FromEndOp>(&op))

@@ -362,7 +362,7 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
       Operation *found = nullptr;
       reached->walk([&](Operation *op) {
         auto helper = dyn_cast<FuncOp>(op);
-        if (synchronizesBlock(op) || synchronizesWarp(op) ||
+        if (synchronizes(op) ||
             (helper && helper.getIntrinsic() == Convergence::Synchronizing))
           found = op;
       });

@@ -299,7 +299,7 @@ static Replacement desugar(Emitter &b, Operation *op) {
   return llvm::TypeSwitch<Operation *, Replacement>(op)
       .Case([&](ExpandableOpInterface whole) {
         // The convergence check names the op that the user wrote.
-        if (synchronizesBlock(op) || synchronizesWarp(op))
+        if (synchronizes(op))
           b.setLoc(NameLoc::get(op->getName().getIdentifier(), op->getLoc()));
         return whole.expand(b);
       })

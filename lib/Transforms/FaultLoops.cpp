@@ -48,8 +48,7 @@ DenseMap<Operation *, Agreement> findAgreements(KernelOp kernel) {
 /// A check of data may fail in any trip, so the loop would be as long without
 /// the fault. It keeps its counter, and with that its speed.
 static bool mayRunFarPastFault(scf::ForOp loop, Ranges &ranges) {
-  return !endsSoon(loop, ranges) && !containsOp(loop, synchronizesBlock) &&
-         !containsOp(loop, synchronizesWarp) &&
+  return !endsSoon(loop, ranges) && !containsOp(loop, synchronizes) &&
          containsOp(loop, [&](Operation *op) {
            auto check = dyn_cast<CheckOp>(op);
            return check &&

@@ -132,8 +132,7 @@ bool Flattener::flattenAccess(Operation *op) {
           ->getResults();
     });
   } else if (auto check = dyn_cast<CheckIndexOp>(op)) {
-    results = {get(check.getIndex())};
-    checkIndex(results.front(), get(check.getSize()), check.getAxis());
+    checkIndex(get(check.getIndex()), get(check.getSize()), check.getAxis());
   } else {
     return false;
   }

@@ -16,10 +16,6 @@ namespace sarek {
 #define GEN_PASS_DEF_LOWERFAULTSPASS
 #include "sarek/Transforms/Passes.h.inc"
 
-static bool synchronizes(Operation *op) {
-  return synchronizesBlock(op) || synchronizesWarp(op);
-}
-
 /// Whether the world outside the block can see what `op` does.
 static bool isVisible(Operation *op) {
   return isa<PrintfOp>(op) ||

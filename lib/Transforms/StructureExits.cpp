@@ -101,17 +101,6 @@ static Value findCommonPayload(Value a, Value b, scf::IfOp branch) {
   return value;
 }
 
-scf::IfOp extendResults(scf::IfOp branch) {
-  Emitter b(branch);
-  auto wider =
-      scf::IfOp::create(b, TypeRange(branch.thenYield().getOperandTypes()),
-                        branch.getCondition());
-  wider.getThenRegion().takeBody(branch.getThenRegion());
-  wider.getElseRegion().takeBody(branch.getElseRegion());
-  replaceOp(branch, wider.getResults().take_front(branch.getNumResults()));
-  return wider;
-}
-
 /// Passes the exits of both sides out of `branch`.
 static Exits merge(scf::IfOp branch, Exits first, Exits second) {
   SmallVector<Value *> slots = first.getSlots(second);
@@ -136,7 +125,8 @@ static Exits merge(scf::IfOp branch, Exits first, Exits second) {
     }
     yielded.push_back(slot);
   }
-  ValueRange results = extendResults(branch).getResults();
+  ValueRange added = branch.thenYield().getOperands().take_back(yielded.size());
+  ValueRange results = addResults(branch, added.getTypes())->getResults();
   for (auto [slot, result] :
        llvm::zip(yielded, results.take_back(yielded.size())))
     *slot = result;

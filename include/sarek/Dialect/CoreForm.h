@@ -43,6 +43,9 @@ bool synchronizesBlock(Operation *op);
 /// Whether every thread of the warp must reach `op` together.
 bool synchronizesWarp(Operation *op);
 
+/// Whether either holds.
+bool synchronizes(Operation *op);
+
 /// Whether `predicate` holds for `root` or an op inside it.
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate);
 

@@ -96,16 +96,15 @@ def Sarek_FromEndOp : Sarek_Op<"from_end",
 def Sarek_CheckIndexOp : Sarek_Op<"check_index", [Sarek_Pinned]> {
   let summary = "checks an index as an access would";
   let description = [{
-    Gives the index. Where accesses are checked, it faults unless the index is
-    from 0 to `size - 1`, and the message names `axis`. Fusion leaves this op in
-    place of an access to an array that it has removed.
+    Where accesses are checked, this faults unless the index is from 0 to
+    `size - 1`, and the message names `axis`. Fusion leaves it in place of an
+    access to an array that it has removed.
 
     ```mlir
-    %at = sarek.check_index %i, %size axis 0
+    sarek.check_index %i, %size axis 0
     ```
   }];
   let arguments = (ins Index:$index, Index:$size,
                        ConfinedAttr<I32Attr, [IntNonNegative]>:$axis);
-  let results = (outs Index:$result);
   let assemblyFormat = "$index `,` $size `axis` $axis attr-dict";
 }

@@ -33,9 +33,6 @@ SmallVector<FunctionOpInterface>
 getReachableFunctions(ArrayRef<FunctionOpInterface> roots,
                       SymbolTable &symbols);
 
-/// Gives `branch` further results, for which its yields already have operands.
-scf::IfOp extendResults(scf::IfOp branch);
-
 /// Erases each `sarek.func` and `sarek.const`, and each `func.func` that needs
 /// the dialect or calls one that does. No kernel may still use them.
 void eraseHelpers(ModuleOp module);

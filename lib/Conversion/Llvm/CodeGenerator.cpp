@@ -5,6 +5,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -98,8 +99,25 @@ static bool isHuge(llvm::Function &function) {
   return edges.size() > kManyLoops || accesses > kManyAccesses;
 }
 
+/// LLVM may give each use of unwritten memory another value, so that an index
+/// could pass its check and still be outside its array.
+static void freezeOwnIntegers(llvm::Function &function) {
+  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+    auto *load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+    if (!load || !load->getType()->isIntOrIntVectorTy() ||
+        !llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(
+            llvm::getUnderlyingObject(load->getPointerOperand())))
+      continue;
+    auto *frozen =
+        new llvm::FreezeInst(load, "", std::next(load->getIterator()));
+    load->replaceAllUsesWith(frozen);
+    frozen->setOperand(0, load);
+  }
+}
+
 void CodeGenerator::optimize(llvm::OptimizationLevel level,
                              bool unrollsPartly) {
+  llvm::for_each(module->getFunctionDefs(), freezeOwnIntegers);
   // Threads are the SIMD lanes already.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopVectorization = false;
