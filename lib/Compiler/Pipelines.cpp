@@ -42,7 +42,7 @@ void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
   kernel.addPass(createSpecializePass({{}, device.warpSize}));
   kernel.addPass(createFoldRangesPass());
   kernel.addPass(createSplitEdgesPass());
-  kernel.addPass(createLowerFaultsPass());
+  kernel.addPass(createLowerFaultsPass({device.predictsBranches}));
   addCleanUp(kernel);
   kernel.addPass(createForwardAccessesPass());
   kernel.addPass(createDropBarriersPass());

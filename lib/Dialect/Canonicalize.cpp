@@ -28,6 +28,10 @@ OpFoldResult GuardOp::fold(FoldAdaptor) {
   return matchPattern(getCondition(), m_One()) ? getIndex() : OpFoldResult();
 }
 
+OpFoldResult LikelyOp::fold(FoldAdaptor adaptor) {
+  return adaptor.getCondition();
+}
+
 static LogicalResult dropUndefinedChoice(arith::SelectOp select,
                                          PatternRewriter &rewriter) {
   if (select.getTrueValue().getDefiningOp<UndefOp>())

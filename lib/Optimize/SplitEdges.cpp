@@ -116,7 +116,7 @@ private:
       end = inner[1];
       edges.setEnds(loop.getInductionVar(), {begin, b.add(end, -1)});
     }
-    end = b.select(edges.emitTest(), end, begin);
+    end = b.select(b.createOrFold<LikelyOp>(edges.emitTest()), end, begin);
     IRMapping head, middle;
     if (hasHead)
       makeCold(addCopy(loop.getLowerBound(), begin, head));
@@ -183,7 +183,7 @@ private:
     b.setInsertionPointAfter(run.back());
     IRMapping copy;
     Values merged = b.ifElse(
-        test,
+        b.createOrFold<LikelyOp>(test),
         [&] {
           for (Operation *op : run)
             b.clone(*op, copy);

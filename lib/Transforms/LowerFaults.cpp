@@ -50,6 +50,14 @@ static SmallVector<Operation *> findSkippableEnd(Block &block) {
   return llvm::to_vector(llvm::reverse(ArrayRef(ops).take_front(count)));
 }
 
+/// Gives `usual` if the condition holds, and else what `otherwise` computes.
+static Values chooseRarely(Emitter &b, Value condition, ValueRange usual,
+                           function_ref<Values()> otherwise) {
+  return b.ifElse(
+      b.createOrFold<LikelyOp>(condition), [&] { return Values(usual); },
+      otherwise);
+}
+
 namespace {
 
 /// What a thread knows of its faults at some point.
@@ -71,8 +79,8 @@ struct State {
 
 class FaultLowering {
 public:
-  FaultLowering(KernelOp kernel, DeviceLog &log)
-      : kernel(kernel), log(log), budget(kernel),
+  FaultLowering(KernelOp kernel, DeviceLog &log, bool branches)
+      : kernel(kernel), log(log), branches(branches), budget(kernel),
         b(kernel.getLoc(), kernel.getContext(), &budget),
         ownArrays(openLoops(kernel, log)), agreements(findAgreements(kernel)),
         isGuarded(kernel->hasAttr(kGuardedAttribute)),
@@ -219,7 +227,8 @@ private:
     return all;
   }
 
-  void lowerCheck(CheckOp check, State &state) {
+  /// Takes `state` past the check, whether that fails or not.
+  State pass(CheckOp check, State state) {
     for (auto [part, value] :
          llvm::zip(llvm::drop_begin(state.parts, State::kSite),
                    log.describe(b, check)))
@@ -229,6 +238,21 @@ private:
          part <= State::kAlive; ++part)
       if (state.parts[part])
         state.parts[part] = b.bitAnd(state.parts[part], check.getCondition());
+    return state;
+  }
+
+  void lowerCheck(CheckOp check, State &state) {
+    if (branches && mayHaveFaulted(state)) {
+      auto listParts = [](const State &of) {
+        return llvm::filter_to_vector<4>(of.parts, std::identity());
+      };
+      Values next = chooseRarely(b, check.getCondition(), listParts(state),
+                                 [&] { return listParts(pass(check, state)); });
+      llvm::copy(next,
+                 llvm::make_filter_range(state.parts, std::identity()).begin());
+    } else {
+      state = pass(check, state);
+    }
     state.isPending = true;
     check.erase();
   }
@@ -319,6 +343,7 @@ private:
 
   KernelOp kernel;
   DeviceLog &log;
+  bool branches;
   OpBudget budget;
   Emitter b;
   DenseSet<Value> ownArrays;
@@ -351,25 +376,33 @@ static void dropNeedlessChecks(Block &block, DenseSet<Value> &checked) {
     checked.erase(condition);
 }
 
-static Value expandIndex(Emitter &b, Operation *op) {
+static Value expandIndex(Emitter &b, Operation *op, bool branches) {
   if (auto guard = dyn_cast<GuardOp>(op))
     return guard.getIndex();
-  auto index = dyn_cast<FromEndOp>(op);
-  if (!index)
+  auto fromEnd = dyn_cast<FromEndOp>(op);
+  if (!fromEnd)
     return {};
-  Value moved = b.add(index.getIndex(), index.getSize());
-  return b.select(b.compare(Predicate::ult, moved, index.getSize()), moved,
-                  index.getIndex());
+  Value index = fromEnd.getIndex(), size = fromEnd.getSize();
+  auto wrap = [&] {
+    Value moved = b.add(index, size);
+    return Values{
+        b.select(b.compare(Predicate::ult, moved, size), moved, index)};
+  };
+  if (!branches)
+    return wrap().front();
+  return chooseRarely(b, b.compare(Predicate::ult, index, size), index, wrap)
+      .front();
 }
 
-static LogicalResult lowerFaults(KernelOp kernel) {
+static LogicalResult lowerFaults(KernelOp kernel, bool branches) {
   if (!containsOp<CheckOp, PrintfOp>(kernel))
     return success();
   Block &body = *kernel.getBody();
   if (isa<ReturnOp>(body.back()))
     body.back().erase();
   DeviceLog log(kernel);
-  if (containsOp<CheckOp>(kernel) && failed(FaultLowering(kernel, log).run()))
+  if (containsOp<CheckOp>(kernel) &&
+      failed(FaultLowering(kernel, log, branches).run()))
     return failure();
   return expandOps(kernel, [&](Emitter &b, Operation *op) -> Replacement {
     if (!isa<PrintfOp>(op))
@@ -381,16 +414,22 @@ static LogicalResult lowerFaults(KernelOp kernel) {
 
 namespace {
 struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
+  using LowerFaultsPassBase::LowerFaultsPassBase;
+
   void runOnOperation() override {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (!branches)
+      kernel.walk([](LikelyOp op) { replaceOp(op, op.getCondition()); });
     DenseSet<Value> checked;
     dropNeedlessChecks(*kernel.getBody(), checked);
     explainChecks(kernel);
-    if (failed(lowerFaults(kernel)))
+    if (failed(lowerFaults(kernel, branches)))
       return signalPassFailure();
-    rewriteValues(kernel, expandIndex);
+    rewriteValues(kernel, [&](Emitter &b, Operation *op) {
+      return expandIndex(b, op, branches);
+    });
     kernel->removeAttr(kGuardedAttribute);
   }
 };

@@ -161,6 +161,23 @@ def Sarek_GuardOp : Sarek_Op<"guard",
   let hasFolder = 1;
 }
 
+def Sarek_LikelyOp : Sarek_Op<"likely",
+    [Pure, Sarek_Core, Sarek_Internal, Sarek_Cost<"Free">]> {
+  let summary = "core form: a condition that nearly always holds";
+  let description = [{
+    Gives the condition. On the CPU, a branch on the result keeps its other side
+    out of the way, and the cost model leaves that side out.
+
+    ```mlir
+    %usually = sarek.likely %inside
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$condition attr-dict";
+  let hasFolder = 1;
+}
+
 def Sarek_NativeOp : Sarek_Op<"native",
     [SingleBlockImplicitTerminator<"YieldOp">, NoRegionArguments, Sarek_Core,
      Sarek_Internal, Sarek_Intrinsic, Sarek_Ordering]> {

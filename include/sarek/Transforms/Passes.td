@@ -246,6 +246,9 @@ def LowerFaultsPass : Sarek_KernelPass<"sarek-lower-faults"> {
     out. The pass also expands `sarek.from_end`, and a remark tells of each check
     that is left.
   }];
+  let options = [Option<"branches", "branches", "bool", "false",
+                        "Keep the work for a bad or negative index behind a "
+                        "`sarek.likely` branch, as suits a CPU">];
 }
 
 def NormalizeLoopsPass : Sarek_KernelPass<"sarek-normalize-loops"> {

@@ -107,6 +107,7 @@ struct CpuTarget : Target {
   CpuTarget(Machine machine, CodeFormat format)
       : machine(std::move(machine)), format(format) {
     device.sharedLimit = kHostSharedLimit;
+    device.predictsBranches = true;
   }
 
   LogicalResult prepare(ModuleOp, Signatures signatures) const override {

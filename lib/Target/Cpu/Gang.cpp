@@ -47,6 +47,28 @@ arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity) {
   return {};
 }
 
+static bool isLikelyBranch(Operation *op) {
+  return isa<scf::IfOp>(op) && op->getOperand(0).getDefiningOp<LikelyOp>();
+}
+
+bool onlyActsRarely(Operation *op) {
+  return isLikelyBranch(op) &&
+         op->getRegion(0).front().without_terminator().empty();
+}
+
+/// Whether `op` only tells a rare case from the usual one.
+static bool servesRareCase(Operation *op) {
+  return isa<LikelyOp>(op) ||
+         llvm::any_of(op->getUsers(), llvm::IsaPred<LikelyOp>);
+}
+
+/// Whether a loop's value passes through a trip as it is, save in a rare case.
+static bool changesRarely(Value carried) {
+  return llvm::any_of(carried.getUsers(), [](Operation *user) {
+    return isa<scf::YieldOp>(user) && isLikelyBranch(user->getParentOp());
+  });
+}
+
 namespace {
 
 /// Estimates, in units of one scalar memory access, what one vector of threads
@@ -102,7 +124,7 @@ private:
   }
 
   void visit(Operation *op, double weight, double waste) {
-    if (recordsFault(op) || isCold(op))
+    if (recordsFault(op) || isCold(op) || servesRareCase(op))
       return;
     ++ops;
     if (isa<AccessOpInterface>(op)) {
@@ -124,7 +146,7 @@ private:
       weight *= kTrips;
       int vectors = 0;
       for (Value carried : op->getRegion(0).getArguments())
-        if (isVector(carried))
+        if (isVector(carried) && !changesRarely(carried))
           vectors += getBitWidth(carried.getType()) > 32 ? 2 : 1;
       carriedVectors = std::max({carriedVectors, vectors, 1});
       if (uniformity.getChoice(op).variesAlong(Axis::X)) {
@@ -132,7 +154,7 @@ private:
         waste = kDivergence;
       }
     }
-    for (Region &region : op->getRegions())
+    for (Region &region : op->getRegions().drop_back(isLikelyBranch(op)))
       for (Operation &inner : region.getOps())
         visit(&inner, weight, waste);
   }

@@ -42,6 +42,9 @@ int chooseLanes(KernelOp kernel, const VectorIsa &isa);
 Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
                 const Shapes &shapes, const VectorIsa &isa, const Plan &plan);
 
+/// Whether `op` is a branch on a `sarek.likely` whose likely side does nothing.
+bool onlyActsRarely(Operation *op);
+
 /// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity);
 

@@ -10,6 +10,7 @@
 #include "sarek/Conversion/LlvmLowering.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_CONVERTSAREKTOCPULLVMPASS
@@ -68,6 +69,11 @@ static int64_t lowerFunction(func::FuncOp blocks, StringRef kernel) {
         blocks.getNumArguments(), LLVM::LLVMPointerType::get(b.getContext()),
         attributes.getDictionary(b.getContext()), array->getLoc());
     return blocks.getArguments().back();
+  });
+  rewriteValues(blocks, [](Emitter &b, Operation *op) -> Value {
+    if (!isa<LikelyOp>(op))
+      return {};
+    return LLVM::ExpectOp::create(b, op->getOperand(0), b.i1(true));
   });
   lowerScalars(blocks);
   blocks->setAttr(

@@ -131,6 +131,14 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
                                           emitSide(op.getThenRegion()),
                                           emitSide(op.getElseRegion())));
 
+  if (onlyActsRarely(op)) {
+    Value isRare = any(restrict(mask, op.getCondition(), false).parts);
+    return bind(op.getResults(),
+                b.ifElse(b.createOrFold<LikelyOp>(b.bitNot(isRare)),
+                         emitSide(op.getThenRegion()),
+                         [&] { return emitMaskedIf(op, mask); }));
+  }
+
   // Each side that gains from it gets a copy for when the whole gang takes it.
   auto withCopy = [&](Region &side, bool holds, function_ref<Values()> rest) {
     if (!mask.isFull() || !gainsWithoutMasks(side) ||

@@ -171,6 +171,8 @@ void Vectorizer::emitOp(Operation *op, const Mask &mask) {
     emitVote(op, mask);
   } else if (auto promise = dyn_cast<AssumeUniformOp>(op)) {
     values[promise] = {{getActiveLane(get(promise.getValue()), mask)}};
+  } else if (auto hint = dyn_cast<LikelyOp>(op); hint && isVector(hint)) {
+    bind(hint.getResult(), conform(get(hint.getCondition()), hint));
   } else if (auto id = dyn_cast<ThreadIdOp>(op)) {
     Axis axis = id.getAxis();
     Values parts;
