@@ -156,23 +156,59 @@ Value Edges::emitSize(const Family &family) {
   return b.resize(hoist(family.size), b.getI64Type(), /*isSigned=*/true);
 }
 
+Value Edges::emitNoWrap(const Family &family) {
+  unsigned width = family.type.getIntOrFloatBitWidth();
+  Value test = b.i1(true);
+  for (auto [term, factor] : family.terms) {
+    bool isWholeSum = family.terms.size() == 1 && factor == 1 &&
+                      family.lowestOffset == 0 && family.highestOffset == 0 &&
+                      getIntegerWidth(term) <= width;
+    if (isWholeSum || !findInnerLoop(term))
+      continue;
+    auto [first, last] = emitEnds(term);
+    int64_t most = std::min(llvm::maxIntN(width - 3) / std::abs(factor),
+                            llvm::maxIntN(getIntegerWidth(term)));
+    test = b.bitAnd(test, b.compare(Predicate::ult, b.sub(last, first), most));
+  }
+  return test;
+}
+
+std::optional<int64_t> Edges::findSpan(const Family &family) const {
+  int64_t span = family.highestOffset - family.lowestOffset;
+  for (auto [term, factor] : family.terms) {
+    if (findInnerLoop(term))
+      return std::nullopt;
+    span += isThreadX(term) ? std::abs(factor) * (threads - 1) : 0;
+  }
+  return span;
+}
+
 Value Edges::emitTest() {
   Value test = b.i1(true);
-  for (const Family &family : families.values()) {
-    Value size = emitSize(family);
-    for (Value end : emitEnds(family))
-      test = b.bitAnd(test, b.compare(Predicate::ult, end, size));
-    for (auto [term, factor] : family.terms) {
-      if (!findInnerLoop(term))
-        continue;
-      auto [first, last] = emitEnds(term);
-      int64_t room = llvm::maxIntN(family.type.getIntOrFloatBitWidth() - 3);
-      int64_t most = std::min(room / std::abs(factor),
-                              llvm::maxIntN(getIntegerWidth(term)));
-      test =
-          b.bitAnd(test, b.compare(Predicate::ult, b.sub(last, first), most));
+  // Each end that is compared, and the least of its limits.
+  llvm::MapVector<std::tuple<const Polynomial *, Type, int64_t>,
+                  std::pair<Value, Value>>
+      limits;
+  for (const auto &[key, family] : families) {
+    auto [low, high] = emitEnds(family);
+    Value limit = emitSize(family);
+    std::optional<int64_t> span = findSpan(family);
+    if (span) {
+      Value most = b.i64(llvm::maxIntN(family.type.getIntOrFloatBitWidth()));
+      limit = b.add(b.combine(Combiner::Min, limit, most), -*span);
+      limit = b.combine(Combiner::Max, limit, b.i64(0));
+    } else {
+      test = b.bitAnd(test, b.compare(Predicate::sge, low, 0));
+      test = b.bitAnd(test, emitNoWrap(family));
     }
+    auto &[end, least] =
+        limits[{std::get<0>(key), family.type,
+                span ? family.lowestOffset : family.highestOffset}];
+    end = span ? low : high;
+    least = least ? b.combine(Combiner::UMin, least, limit) : limit;
   }
+  for (auto [end, limit] : limits.values())
+    test = b.bitAnd(test, b.compare(Predicate::ult, end, limit));
   return test;
 }
 

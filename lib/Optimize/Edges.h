@@ -58,6 +58,9 @@ private:
   scf::ForOp findInnerLoop(Value counter) const;
   bool isThreadX(Value value) const;
   Ends emitEnds(Value term);
+  /// The distance between the family's ends, if that is a constant.
+  std::optional<int64_t> findSpan(const Family &family) const;
+  Value emitNoWrap(const Family &family);
 
   Operation *start;
   IndexAnalysis &indices;

@@ -34,8 +34,8 @@ COMPILER = {
     ),
     "mask": (
         "lib/Target/Cpu/VectorizeControl.cpp",
-        "restrict(mask, op.getCondition(), false)",
-        "mask",
+        "restrict(mask, op.getCondition(), false));",
+        "mask);",
     ),
 }
 
@@ -87,8 +87,8 @@ PROOF = {
         "claims.insert(proof.claims[position]);",
         "if (claims.empty()) claims.insert(proof.claims[position]);",
     ),
-    "split-thread": (EDGES, "threads - 1)", "threads - 2)"),
+    "split-thread": (EDGES, "(threads - 1) : 0", "(threads - 2) : 0"),
     "split-trip": (EDGES, "getUpperBound()), -1)", "getUpperBound()), -2)"),
     "split-offset": (EDGES, "max(family.highestOffset", "min(family.highestOffset"),
-    "split-size": (EDGES, "Predicate::ult, end, size", "Predicate::ule, end, size"),
+    "split-size": (EDGES, "Predicate::ult, end, limit", "Predicate::ule, end, limit"),
 }
