@@ -129,12 +129,17 @@ private:
     DenseMap<std::pair<Value, Value>, Value> conjunctions;
   };
 
+  void guard(ArrayRef<Operation *> ops, Value condition) {
+    b.setInsertionPointAfter(ops.back());
+    guardOps(b, ops,
+             branches ? b.createOrFold<LikelyOp>(condition) : condition);
+  }
+
   void close(Run &run) {
     if (run.ops.empty())
       return;
     b.setLoc(run.ops.front()->getLoc());
-    b.setInsertionPointAfter(run.ops.back());
-    guardOps(b, run.ops, run.condition);
+    guard(run.ops, run.condition);
     run.ops.clear();
   }
 
@@ -147,7 +152,8 @@ private:
         break;
       if (!end.empty() && &op == end.front() && mayHaveFaulted(state)) {
         close(run);
-        skipAfterFault(end, state);
+        // Within one branch, the accesses need no conditions of their own.
+        guard(end, state.getAlive());
         break;
       }
       if (Value condition = getCondition(&op, state, run);
@@ -175,7 +181,7 @@ private:
       if (auto check = dyn_cast<CheckOp>(op))
         lowerCheck(check, state);
       else if (mayHaveFaulted(state) && op.getNumResults() == 0 && canSkip(&op))
-        skipAfterFault(&op, state);
+        guard(&op, state.getAlive());
       else if (op.getNumRegions() != 0)
         lowerRegions(&op, state,
                      endsKernel && (!next || isa<scf::YieldOp>(next)));
@@ -190,12 +196,6 @@ private:
 
   bool mayHaveFaulted(const State &state) const {
     return state.getAlive() != healthy.getAlive();
-  }
-
-  /// Within one branch, the accesses need no conditions of their own.
-  void skipAfterFault(ArrayRef<Operation *> ops, const State &state) {
-    b.setInsertionPointAfter(ops.back());
-    guardOps(b, ops, state.getAlive());
   }
 
   /// What must hold for `op` to run, if it is an access or a print.

@@ -47,13 +47,8 @@ arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity) {
   return {};
 }
 
-static bool isLikelyBranch(Operation *op) {
+bool isLikelyBranch(Operation *op) {
   return isa<scf::IfOp>(op) && op->getOperand(0).getDefiningOp<LikelyOp>();
-}
-
-bool onlyActsRarely(Operation *op) {
-  return isLikelyBranch(op) &&
-         op->getRegion(0).front().without_terminator().empty();
 }
 
 /// Whether `op` only tells a rare case from the usual one.

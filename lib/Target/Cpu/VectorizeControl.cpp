@@ -1,7 +1,9 @@
 // The branches and loops of a gang.
 
 #include "Vectorizer.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek {
 
@@ -19,6 +21,10 @@ Values Vectorizer::emitRegion(Region &region, ValueRange results,
                               const Mask &mask) {
   if (region.empty())
     return {};
+  Operation *op = region.getParentOp();
+  llvm::SaveAndRestore rare(
+      isInRareCode, isInRareCode || isCold(op) ||
+                        (isLikelyBranch(op) && region.getRegionNumber() == 1));
   emitBlock(region.front(), mask);
   return conform(region.front().back().getOperands().take_back(results.size()),
                  results);
@@ -131,12 +137,14 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
                                           emitSide(op.getThenRegion()),
                                           emitSide(op.getElseRegion())));
 
-  if (onlyActsRarely(op)) {
+  if (isLikelyBranch(op) && !isInRareCode && budget.tryToCopy(op, gang.parts)) {
     Value isRare = any(restrict(mask, op.getCondition(), false).parts);
     return bind(op.getResults(),
                 b.ifElse(b.createOrFold<LikelyOp>(b.bitNot(isRare)),
-                         emitSide(op.getThenRegion()),
-                         [&] { return emitMaskedIf(op, mask); }));
+                         emitSide(op.getThenRegion()), [&] {
+                           llvm::SaveAndRestore rare(isInRareCode, true);
+                           return emitMaskedIf(op, mask);
+                         }));
   }
 
   // Each side that gains from it gets a copy for when the whole gang takes it.

@@ -117,6 +117,8 @@ private:
   Gang gang;
   std::array<Value, 3> first;
   DenseMap<Value, Lanes> values;
+  /// Code that seldom runs is not worth further copies.
+  bool isInRareCode = false;
 };
 
 } // namespace sarek
