@@ -41,7 +41,7 @@ void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
   // The expansions have asked for the block's size again.
   kernel.addPass(createSpecializePass({{}, device.warpSize}));
   kernel.addPass(createFoldRangesPass());
-  kernel.addPass(createSplitEdgesPass());
+  kernel.addPass(createSplitEdgesPass({device.predictsBranches}));
   kernel.addPass(createLowerFaultsPass({device.predictsBranches}));
   addCleanUp(kernel);
   kernel.addPass(createForwardAccessesPass());

@@ -98,9 +98,14 @@ bool Edges::collect(Operation *root,
       return ++moving <= kMaxMovingTerms &&
              llvm::isInt<kFactorBits>(term.second);
     };
+    // An index of arguments alone, such as -1, would fail every test.
+    auto isArgument = [](std::pair<Value, int64_t> term) {
+      return isa<BlockArgument>(term.first) &&
+             isa<KernelOp>(term.first.getParentBlock()->getParentOp());
+    };
     int64_t offset = sum.getOffset();
     if (!llvm::isInt<kOffsetBits>(offset) || !canHoist(size) || !admits(size) ||
-        !llvm::all_of(terms, isFit))
+        !llvm::all_of(terms, isFit) || llvm::all_of(terms, isArgument))
       return WalkResult::advance();
     Family &family =
         families
@@ -197,6 +202,8 @@ Value Edges::emitTest() {
       Value most = b.i64(llvm::maxIntN(family.type.getIntOrFloatBitWidth()));
       limit = b.add(b.combine(Combiner::Min, limit, most), -*span);
       limit = b.combine(Combiner::Max, limit, b.i64(0));
+      for (Value *value : {&low, &limit})
+        *value = b.resize(*value, family.type, true);
     } else {
       test = b.bitAnd(test, b.compare(Predicate::sge, low, 0));
       test = b.bitAnd(test, emitNoWrap(family));

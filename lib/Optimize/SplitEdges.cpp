@@ -13,6 +13,8 @@ namespace sarek {
 /// The most ops that the copies add, and the most times that a kernel is
 /// analyzed anew.
 static constexpr int64_t kMaxGrowth = 4000, kMaxSplits = 16;
+/// A copy for indices from data ends this many ops after the last of them.
+static constexpr int64_t kMaxIdleOps = 48;
 
 static void makeCold(Operation *root) {
   root->walk([](Operation *op) {
@@ -27,7 +29,8 @@ namespace {
 
 class Splitter {
 public:
-  explicit Splitter(KernelOp kernel) : kernel(kernel), budget(kernel) {}
+  Splitter(KernelOp kernel, bool branches)
+      : kernel(kernel), branches(branches), budget(kernel) {}
 
   /// A test of the loop's own bounds keeps threads together, so this comes
   /// first. It takes the indices that differ between threads no more than the
@@ -54,13 +57,18 @@ public:
     return false;
   }
 
-  bool splitBlock() {
+  /// With `takesData`, no term of an index needs to move.
+  bool splitBlock(bool takesData) {
     Ranges ranges(kernel);
     IndexAnalysis indices(ranges, IndexAnalysis::Linear);
-    return splitIn(*kernel.getBody(), indices);
+    return splitIn(*kernel.getBody(), indices, takesData);
   }
 
 private:
+  Value expect(Emitter &b, Value test) const {
+    return branches ? b.createOrFold<LikelyOp>(test) : test;
+  }
+
   bool afford(Operation *op, int64_t copies) {
     spareOps -= copies * countOps(op);
     return spareOps >= 0 && budget.tryToCopy(op, copies);
@@ -116,7 +124,7 @@ private:
       end = inner[1];
       edges.setEnds(loop.getInductionVar(), {begin, b.add(end, -1)});
     }
-    end = b.select(b.createOrFold<LikelyOp>(edges.emitTest()), end, begin);
+    end = b.select(expect(b, edges.emitTest()), end, begin);
     IRMapping head, middle;
     if (hasHead)
       makeCold(addCopy(loop.getLowerBound(), begin, head));
@@ -125,41 +133,48 @@ private:
     makeCold(loop);
   }
 
-  bool splitIn(Block &block, IndexAnalysis &indices) {
+  bool splitIn(Block &block, IndexAnalysis &indices, bool takesData) {
     auto isLeftAlone = [&](Operation *op) {
       return isCold(op) || slow.contains(op->getBlock());
     };
     auto any = [](Value) { return true; };
-    auto canCopy = [](Operation *op) {
+    auto canCopy = [&](Operation *op) {
       return op && !op->hasTrait<OpTrait::IsTerminator>() &&
              !isa<ReturnOp, ArrayOpInterface>(op) &&
-             !containsOp(op, synchronizes);
+             !containsOp(op, synchronizes) &&
+             !(takesData && containsOp(op, isLoop));
     };
     for (Operation &op : block) {
       if (isLeftAlone(&op) || !containsOp<CheckOp, FromEndOp>(&op))
         continue;
       if (Edges edges(&op, /*spansThreads=*/true, indices);
-          canCopy(&op) && edges.collect(&op, isLeftAlone, any)) {
+          canCopy(&op) &&
+          (edges.collect(&op, isLeftAlone, any) ||
+           (takesData && op.getNumRegions() == 0 && !edges.ops.empty()))) {
         SmallVector<Operation *> run{&op};
-        while (canCopy(run.back()->getNextNode())) {
+        for (int64_t idle = 0; canCopy(run.back()->getNextNode()) &&
+                               !(takesData && idle > kMaxIdleOps);) {
           run.push_back(run.back()->getNextNode());
+          size_t before = edges.ops.size();
           edges.collect(run.back(), isLeftAlone, any);
+          idle = edges.ops.size() == before ? idle + countOps(run.back()) : 0;
         }
         if (!llvm::all_of(run,
                           [&](Operation *each) { return afford(each, 1); }))
           return false;
+        if (!takesData)
+          explain(edges.ops.front()) << "inner blocks run without checks";
         split(run, edges);
         return true;
       }
       for (Region &region : op.getRegions())
-        if (!region.empty() && splitIn(region.front(), indices))
+        if (!region.empty() && splitIn(region.front(), indices, takesData))
           return true;
     }
     return false;
   }
 
   void split(SmallVector<Operation *> run, Edges &edges) {
-    explain(edges.ops.front()) << "inner blocks run without checks";
     Value test = edges.emitTest();
     // What both copies would compute alike stays one value for later code.
     Operation *first = run.front();
@@ -183,7 +198,7 @@ private:
     b.setInsertionPointAfter(run.back());
     IRMapping copy;
     Values merged = b.ifElse(
-        b.createOrFold<LikelyOp>(test),
+        expect(b, test),
         [&] {
           for (Operation *op : run)
             b.clone(*op, copy);
@@ -205,6 +220,7 @@ private:
   }
 
   KernelOp kernel;
+  bool branches;
   OpBudget budget;
   int64_t spareOps = kMaxGrowth;
   /// The code that keeps its checks.
@@ -212,6 +228,8 @@ private:
 };
 
 struct SplitEdgesPass : impl::SplitEdgesPassBase<SplitEdgesPass> {
+  using SplitEdgesPassBase::SplitEdgesPassBase;
+
   void runOnOperation() override {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
@@ -221,10 +239,13 @@ struct SplitEdgesPass : impl::SplitEdgesPassBase<SplitEdgesPass> {
     // Unrolling has left constant indices, and checks that repeat each other.
     (void)applyPatternsGreedily(kernel, {});
     mergeEqualOps(kernel);
-    Splitter splitter(kernel);
+    Splitter splitter(kernel, branches);
     for (int i = 0; i < kMaxSplits && splitter.splitLoop(); ++i)
       splitLoops += 1;
-    for (int i = 0; i < kMaxSplits && splitter.splitBlock(); ++i)
+    for (int i = 0; i < kMaxSplits && splitter.splitBlock(false); ++i)
+      splitBlocks += 1;
+    for (int i = 0; branches && i < kMaxSplits && splitter.splitBlock(true);
+         ++i)
       splitBlocks += 1;
   }
 };

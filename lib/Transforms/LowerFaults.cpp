@@ -50,14 +50,6 @@ static SmallVector<Operation *> findSkippableEnd(Block &block) {
   return llvm::to_vector(llvm::reverse(ArrayRef(ops).take_front(count)));
 }
 
-/// Gives `usual` if the condition holds, and else what `otherwise` computes.
-static Values chooseRarely(Emitter &b, Value condition, ValueRange usual,
-                           function_ref<Values()> otherwise) {
-  return b.ifElse(
-      b.createOrFold<LikelyOp>(condition), [&] { return Values(usual); },
-      otherwise);
-}
-
 namespace {
 
 /// What a thread knows of its faults at some point.
@@ -227,8 +219,7 @@ private:
     return all;
   }
 
-  /// Takes `state` past the check, whether that fails or not.
-  State pass(CheckOp check, State state) {
+  void lowerCheck(CheckOp check, State &state) {
     for (auto [part, value] :
          llvm::zip(llvm::drop_begin(state.parts, State::kSite),
                    log.describe(b, check)))
@@ -238,21 +229,6 @@ private:
          part <= State::kAlive; ++part)
       if (state.parts[part])
         state.parts[part] = b.bitAnd(state.parts[part], check.getCondition());
-    return state;
-  }
-
-  void lowerCheck(CheckOp check, State &state) {
-    if (branches && mayHaveFaulted(state)) {
-      auto listParts = [](const State &of) {
-        return llvm::filter_to_vector<4>(of.parts, std::identity());
-      };
-      Values next = chooseRarely(b, check.getCondition(), listParts(state),
-                                 [&] { return listParts(pass(check, state)); });
-      llvm::copy(next,
-                 llvm::make_filter_range(state.parts, std::identity()).begin());
-    } else {
-      state = pass(check, state);
-    }
     state.isPending = true;
     check.erase();
   }
@@ -376,22 +352,15 @@ static void dropNeedlessChecks(Block &block, DenseSet<Value> &checked) {
     checked.erase(condition);
 }
 
-static Value expandIndex(Emitter &b, Operation *op, bool branches) {
+static Value expandIndex(Emitter &b, Operation *op) {
   if (auto guard = dyn_cast<GuardOp>(op))
     return guard.getIndex();
-  auto fromEnd = dyn_cast<FromEndOp>(op);
-  if (!fromEnd)
+  auto index = dyn_cast<FromEndOp>(op);
+  if (!index)
     return {};
-  Value index = fromEnd.getIndex(), size = fromEnd.getSize();
-  auto wrap = [&] {
-    Value moved = b.add(index, size);
-    return Values{
-        b.select(b.compare(Predicate::ult, moved, size), moved, index)};
-  };
-  if (!branches)
-    return wrap().front();
-  return chooseRarely(b, b.compare(Predicate::ult, index, size), index, wrap)
-      .front();
+  Value moved = b.add(index.getIndex(), index.getSize());
+  return b.select(b.compare(Predicate::ult, moved, index.getSize()), moved,
+                  index.getIndex());
 }
 
 static LogicalResult lowerFaults(KernelOp kernel, bool branches) {
@@ -420,16 +389,12 @@ struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
-    if (!branches)
-      kernel.walk([](LikelyOp op) { replaceOp(op, op.getCondition()); });
     DenseSet<Value> checked;
     dropNeedlessChecks(*kernel.getBody(), checked);
     explainChecks(kernel);
     if (failed(lowerFaults(kernel, branches)))
       return signalPassFailure();
-    rewriteValues(kernel, [&](Emitter &b, Operation *op) {
-      return expandIndex(b, op, branches);
-    });
+    rewriteValues(kernel, expandIndex);
     kernel->removeAttr(kGuardedAttribute);
   }
 };

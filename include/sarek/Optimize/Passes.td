@@ -39,6 +39,9 @@ def SplitEdgesPass : OptimizePass<"sarek-split-edges"> {
     into its first trips, the trips that pass, and its last trips. Only code
     without barriers and warp ops is copied.
   }];
+  let options = [Option<"branches", "branches", "bool", "false",
+                        "Also test indices that come from data, and mark the "
+                        "tests as `sarek.likely`, as suits a CPU">];
   let statistics = [
     Sarek_Statistic<"splitLoops", "split-loops",
                     "Loops whose inner trips have no checks">,

@@ -247,8 +247,7 @@ def LowerFaultsPass : Sarek_KernelPass<"sarek-lower-faults"> {
     that is left.
   }];
   let options = [Option<"branches", "branches", "bool", "false",
-                        "Keep the work for a bad or negative index behind a "
-                        "`sarek.likely` branch, as suits a CPU">];
+                        "Mark the conditions of accesses as `sarek.likely`">];
 }
 
 def NormalizeLoopsPass : Sarek_KernelPass<"sarek-normalize-loops"> {

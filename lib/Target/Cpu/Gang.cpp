@@ -9,9 +9,10 @@ namespace sarek {
 
 std::optional<VectorIsa> VectorIsa::find(StringRef name) {
   return llvm::StringSwitch<std::optional<VectorIsa>>(name)
-      .Case("avx512", VectorIsa{16, 32, "llvm.x86.avx512.permvar.si.512", true})
+      .Case("avx512",
+            VectorIsa{16, 32, "llvm.x86.avx512.permvar.si.512", true, true})
       .Case("avx2", VectorIsa{8, 16, "llvm.x86.avx2.permd"})
-      .Case("neon", VectorIsa{4, 32, ""})
+      .Case("neon", VectorIsa{4, 32, "", false, true})
       .Case("sse", VectorIsa{4, 16, ""})
       .Case("none", VectorIsa{1, 16, ""})
       .Default(std::nullopt);

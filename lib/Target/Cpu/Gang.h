@@ -15,6 +15,8 @@ struct VectorIsa {
   /// An LLVM intrinsic that permutes such a register by run-time indices.
   StringRef permute;
   bool hasMaskRegisters = false;
+  /// Whether vectors convert between floats and 64-bit integers.
+  bool convertsLongs = false;
 
   static std::optional<VectorIsa> find(StringRef name);
 };

@@ -186,6 +186,45 @@ void Vectorizer::emitOp(Operation *op, const Mask &mask) {
   }
 }
 
+static bool convertsLong(Operation *op) {
+  return (isa<arith::FPToSIOp>(op) &&
+          op->getResult(0).getType().isInteger(64)) ||
+         (isa<arith::SIToFPOp>(op) &&
+          op->getOperand(0).getType().isInteger(64));
+}
+
+/// Converts through 32 bits if all active lanes fit, and else lane by lane.
+Operation *Vectorizer::emitLongConversion(Operation *op, Value source,
+                                          Value active) {
+  bool toInteger = isa<arith::FPToSIOp>(op);
+  Type words = getVectorType(b.getI32Type());
+  Type result = getVectorType(op->getResult(0).getType());
+  auto convert = [&](Value value, Type type) -> Value {
+    if (toInteger)
+      return arith::FPToSIOp::create(b, type, value);
+    return arith::SIToFPOp::create(b, type, value);
+  };
+  Value fits = toInteger
+                   ? b.compare(arith::CmpFPredicate::OLT,
+                               math::AbsFOp::create(b, source),
+                               b.like(source, int64_t{1} << 31))
+                   : b.compare(Predicate::ult, b.add(source, int64_t{1} << 31),
+                               int64_t{1} << 32);
+  if (active)
+    fits = b.select(active, fits, b.like(fits, 1));
+  return b
+      .ifElse(
+          LikelyOp::create(b, all(fits)),
+          [&] {
+            return Values{toInteger
+                              ? b.resize(convert(source, words), result, true)
+                              : convert(b.resize(source, words, true), result)};
+          },
+          [&] { return Values{convert(source, result)}; })
+      .front()
+      .getDefiningOp();
+}
+
 void Vectorizer::emitArithmetic(Operation *op, const Mask &mask) {
   bool asVector = op->getNumResults() != 0 && isVector(op->getResult(0));
   int count = 1;
@@ -209,6 +248,8 @@ void Vectorizer::emitArithmetic(Operation *op, const Mask &mask) {
     if (isa<WidenOp>(op) && asVector) {
       copy = arith::ExtSIOp::create(b, getVectorType(b.getI64Type()),
                                     operands.front());
+    } else if (asVector && !target.convertsLongs && convertsLong(op)) {
+      copy = emitLongConversion(op, operands.front(), mask[part]);
     } else {
       copy = b.clone(*op);
       copy->setOperands(operands);

@@ -63,6 +63,7 @@ private:
   Mask restrict(const Mask &mask, Value condition, bool holds);
   void emitBlock(Block &block, const Mask &mask);
   void emitOp(Operation *op, const Mask &mask);
+  Operation *emitLongConversion(Operation *op, Value source, Value active);
   void emitArithmetic(Operation *op, const Mask &mask);
 
   // VectorizeControl.cpp
