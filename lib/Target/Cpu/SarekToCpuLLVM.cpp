@@ -52,6 +52,20 @@ static void createEntry(func::FuncOp blocks, StringRef kernel, size_t slotCount,
   func::ReturnOp::create(b);
 }
 
+/// The call at the end of a rare side keeps LLVM from merging that side's last
+/// instructions with those of the usual one, which would cost it moves.
+static Value lowerLikely(Emitter &b, Operation *op) {
+  if (!isa<LikelyOp>(op))
+    return {};
+  for (Operation *user : op->getUsers())
+    if (auto branch = dyn_cast<scf::IfOp>(user); branch && branch.elseBlock()) {
+      Emitter end(branch.elseYield());
+      LLVM::CallIntrinsicOp::create(end, end.getStringAttr("llvm.sideeffect"),
+                                    ValueRange());
+    }
+  return LLVM::ExpectOp::create(b, op->getOperand(0), b.i1(true));
+}
+
 /// Each array is an argument of its own, so that LLVM knows it from the others.
 /// Returns the bytes of scratch memory that the arrays take.
 static int64_t lowerFunction(func::FuncOp blocks, StringRef kernel) {
@@ -70,11 +84,7 @@ static int64_t lowerFunction(func::FuncOp blocks, StringRef kernel) {
         attributes.getDictionary(b.getContext()), array->getLoc());
     return blocks.getArguments().back();
   });
-  rewriteValues(blocks, [](Emitter &b, Operation *op) -> Value {
-    if (!isa<LikelyOp>(op))
-      return {};
-    return LLVM::ExpectOp::create(b, op->getOperand(0), b.i1(true));
-  });
+  rewriteValues(blocks, lowerLikely);
   lowerScalars(blocks);
   blocks->setAttr(
       "llvm.linkage",
