@@ -87,4 +87,8 @@ void markCold(Operation *loop) {
 
 bool isCold(Operation *loop) { return loop->hasAttr(kCold); }
 
+bool isLikelyBranch(Operation *op) {
+  return isa<scf::IfOp>(op) && op->getOperand(0).getDefiningOp<LikelyOp>();
+}
+
 } // namespace sarek

@@ -111,7 +111,7 @@ Value dropPromise(Emitter &b, Operation *op, bool extendsSign) {
     return b.resize(wide.getValue(), wide.getType(), extendsSign);
   if (auto undefined = dyn_cast<UndefOp>(op))
     return b.constant(undefined.getType(), 0);
-  return isa<AssumeUniformOp>(op) ? op->getOperand(0) : Value();
+  return isa<AssumeUniformOp, LikelyOp>(op) ? op->getOperand(0) : Value();
 }
 
 void expandGlobalIds(KernelOp kernel) {

@@ -58,6 +58,9 @@ void joinThreads(KernelOp kernel, const Plan &plan,
 /// Whether threads seldom agree on a condition, since it comes from memory.
 bool dependsOnData(Value condition);
 
+/// Whether joined threads often take different sides.
+bool partsThreads(scf::IfOp branch);
+
 } // namespace sarek
 
 #endif // SAREK_LIB_OPTIMIZE_COARSENING_H

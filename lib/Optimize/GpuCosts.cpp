@@ -97,13 +97,13 @@ void GpuCosts::visitRegions(Operation *op, Context context) {
     for (Value result : op->getResults())
       registers[uniformity.getIds(result) & ~context.apart] += 1;
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    if (dependsOnData(branch.getCondition()))
+    if (partsThreads(branch))
       context.apart |= uniformity.getIds(op);
     // A branch on the thread's own id leaves part of the block idle.
-    if ((uniformity.getIds(op) & kBlockIds) == 0)
+    if ((uniformity.getIds(op) & kBlockIds) == 0 && !isLikelyBranch(op))
       context.weight /= 2;
   }
-  for (Region &region : op->getRegions())
+  for (Region &region : op->getRegions().drop_back(isLikelyBranch(op)))
     if (!region.empty())
       visit(region.front(), context);
 }

@@ -20,6 +20,10 @@ bool dependsOnData(Value condition) {
   return false;
 }
 
+bool partsThreads(scf::IfOp branch) {
+  return !isLikelyBranch(branch) && dependsOnData(branch.getCondition());
+}
+
 namespace {
 
 /// Some of the joined threads. Each has a number, whose digits, from the
@@ -127,6 +131,11 @@ private:
     b.setLoc(op->getLoc());
     if (isa<SharedOp>(op))
       return;
+    if (auto hint = dyn_cast<LikelyOp>(op)) {
+      for (int32_t copy : copies)
+        set(hint, {copy}, get(hint.getCondition(), copy));
+      return;
+    }
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return emitBranch(branch, copies);
     for (const Copies &group : divide(copies, uniformity.getIds(op))) {
@@ -216,7 +225,8 @@ private:
           [&](Operation *inner) { work += getBuffer(inner) || isLoop(inner); });
       return work;
     };
-    bool holds = getWork(op.getThenRegion()) >= getWork(op.getElseRegion());
+    bool holds = isLikelyBranch(op) ||
+                 getWork(op.getThenRegion()) >= getWork(op.getElseRegion());
     Region &main = holds ? op.getThenRegion() : op.getElseRegion();
 
     Copies takers, decliners;
@@ -236,8 +246,7 @@ private:
       for (const Copies &group : groups)
         emitWholeBranch(op, group);
     };
-    if (groups.size() < 2 || cold || getWork(main) == 0 ||
-        dependsOnData(op.getCondition()))
+    if (groups.size() < 2 || cold || getWork(main) == 0 || partsThreads(op))
       return emitApart();
 
     Value together = b.i1(true);

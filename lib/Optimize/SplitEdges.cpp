@@ -65,10 +65,6 @@ public:
   }
 
 private:
-  Value expect(Emitter &b, Value test) const {
-    return branches ? b.createOrFold<LikelyOp>(test) : test;
-  }
-
   bool afford(Operation *op, int64_t copies) {
     spareOps -= copies * countOps(op);
     return spareOps >= 0 && budget.tryToCopy(op, copies);
@@ -124,7 +120,7 @@ private:
       end = inner[1];
       edges.setEnds(loop.getInductionVar(), {begin, b.add(end, -1)});
     }
-    end = b.select(expect(b, edges.emitTest()), end, begin);
+    end = b.select(b.createOrFold<LikelyOp>(edges.emitTest()), end, begin);
     IRMapping head, middle;
     if (hasHead)
       makeCold(addCopy(loop.getLowerBound(), begin, head));
@@ -135,7 +131,8 @@ private:
 
   bool splitIn(Block &block, IndexAnalysis &indices, bool takesData) {
     auto isLeftAlone = [&](Operation *op) {
-      return isCold(op) || slow.contains(op->getBlock());
+      return isCold(op) || slow.contains(op->getBlock()) ||
+             (takesData && !branches && isa<scf::ForOp>(op));
     };
     auto any = [](Value) { return true; };
     auto canCopy = [&](Operation *op) {
@@ -198,7 +195,7 @@ private:
     b.setInsertionPointAfter(run.back());
     IRMapping copy;
     Values merged = b.ifElse(
-        expect(b, test),
+        b.createOrFold<LikelyOp>(test),
         [&] {
           for (Operation *op : run)
             b.clone(*op, copy);
@@ -244,8 +241,7 @@ struct SplitEdgesPass : impl::SplitEdgesPassBase<SplitEdgesPass> {
       splitLoops += 1;
     for (int i = 0; i < kMaxSplits && splitter.splitBlock(false); ++i)
       splitBlocks += 1;
-    for (int i = 0; branches && i < kMaxSplits && splitter.splitBlock(true);
-         ++i)
+    for (int i = 0; i < kMaxSplits && splitter.splitBlock(true); ++i)
       splitBlocks += 1;
   }
 };

@@ -1,6 +1,7 @@
 // What the conditions of branches and loops say about a kernel's integers.
 
 #include "Bounds.h"
+#include "Flags.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek::proof {
@@ -88,6 +89,10 @@ const Context *Bounds::assume(const Context *outer, Value condition,
       }
     }
   }
+  if (truth && depth < kMaxDepth)
+    for (Value implied : findImpliedComparisons(condition))
+      if (!findTruth(implied, context))
+        context = assume(context, implied, true);
   return assumed[{outer, condition, truth}] = context;
 }
 

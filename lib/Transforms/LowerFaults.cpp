@@ -123,8 +123,9 @@ private:
 
   void guard(ArrayRef<Operation *> ops, Value condition) {
     b.setInsertionPointAfter(ops.back());
-    guardOps(b, ops,
-             branches ? b.createOrFold<LikelyOp>(condition) : condition);
+    if (branches || containsOp(ops.back(), isVisible))
+      condition = b.createOrFold<LikelyOp>(condition);
+    guardOps(b, ops, condition);
   }
 
   void close(Run &run) {

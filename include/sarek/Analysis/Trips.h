@@ -27,6 +27,9 @@ bool endsSoon(Operation *loop, Ranges &ranges);
 void markCold(Operation *loop);
 bool isCold(Operation *loop);
 
+/// Whether `op` is an `scf.if` on a `sarek.likely`, so its else side is rare.
+bool isLikelyBranch(Operation *op);
+
 } // namespace sarek
 
 #endif // SAREK_ANALYSIS_TRIPS_H

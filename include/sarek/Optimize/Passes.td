@@ -36,12 +36,13 @@ def SplitEdgesPass : OptimizePass<"sarek-split-edges"> {
     steadily with a loop's counter or with the thread's id in x, it lies inside its
     axis wherever its first and last values do. The pass tests those two values
     once, and runs a copy of the code without the op if they pass. A loop is cut
-    into its first trips, the trips that pass, and its last trips. Only code
+    into its first trips, the trips that pass, and its last trips. Indices that
+    come from data are tested together, before the code that uses them. Only code
     without barriers and warp ops is copied.
   }];
   let options = [Option<"branches", "branches", "bool", "false",
-                        "Also test indices that come from data, and mark the "
-                        "tests as `sarek.likely`, as suits a CPU">];
+                        "Also test indices from data inside counted loops, as "
+                        "suits a CPU">];
   let statistics = [
     Sarek_Statistic<"splitLoops", "split-loops",
                     "Loops whose inner trips have no checks">,

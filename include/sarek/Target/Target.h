@@ -30,8 +30,8 @@ struct DeviceOptions {
   /// target that turns threads into SIMD lanes does both in its own way.
   bool coarsens = false;
   bool isGpu = false;
-  /// Whether a branch that is never taken costs less than a few selects. The
-  /// target must then lower `sarek.likely`.
+  /// Whether a branch that is never taken costs less than a few selects, and
+  /// holds up no loads.
   bool predictsBranches = false;
   /// Whether the math library may use `sarek.approx`.
   bool approximations = false;

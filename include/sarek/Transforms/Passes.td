@@ -247,7 +247,8 @@ def LowerFaultsPass : Sarek_KernelPass<"sarek-lower-faults"> {
     that is left.
   }];
   let options = [Option<"branches", "branches", "bool", "false",
-                        "Mark the conditions of accesses as `sarek.likely`">];
+                        "Mark the conditions of loads as `sarek.likely` too, as "
+                        "suits a CPU">];
 }
 
 def NormalizeLoopsPass : Sarek_KernelPass<"sarek-normalize-loops"> {

@@ -48,10 +48,6 @@ arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity) {
   return {};
 }
 
-bool isLikelyBranch(Operation *op) {
-  return isa<scf::IfOp>(op) && op->getOperand(0).getDefiningOp<LikelyOp>();
-}
-
 /// Whether `op` only tells a rare case from the usual one.
 static bool servesRareCase(Operation *op) {
   return isa<LikelyOp>(op) ||

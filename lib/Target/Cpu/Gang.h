@@ -44,9 +44,6 @@ int chooseLanes(KernelOp kernel, const VectorIsa &isa);
 Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
                 const Shapes &shapes, const VectorIsa &isa, const Plan &plan);
 
-/// Whether `op` is an `scf.if` on a `sarek.likely`.
-bool isLikelyBranch(Operation *op);
-
 /// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity);
 

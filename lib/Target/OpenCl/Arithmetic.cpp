@@ -266,7 +266,7 @@ bool KernelPrinter::printArithmetic(Operation *op) {
   std::string expression;
   if (isa<arith::SelectOp>(op))
     expression = spell("$0 ? $1 : $2", use(x), use(op->getOperand(1)), use(y));
-  else if (isa<AssumeUniformOp>(op))
+  else if (isa<AssumeUniformOp, LikelyOp>(op))
     expression = use(x);
   else
     expression = spellConversion(op);
