@@ -7,11 +7,13 @@ namespace sarek::proof {
 
 static constexpr size_t kMaxSources = 64;
 
-/// The flag is true only if one of these is, or for an `and`, if all are.
+/// The values that decide the flag. Those of a choice start with its condition.
 static Values getSources(Value flag) {
+  if (std::optional<Choice> choice = matchChoice(flag))
+    return {choice->condition, choice->whenTrue, choice->whenFalse};
   Operation *op = flag.getDefiningOp();
-  if (isa_and_nonnull<arith::AndIOp, arith::OrIOp, arith::SelectOp>(op))
-    return op->getOperands().take_back(2);
+  if (isa_and_nonnull<arith::AndIOp, arith::OrIOp>(op))
+    return op->getOperands();
   return llvm::map_to_vector<4>(getIncoming(flag),
                                 std::mem_fn(&OpOperand::get));
 }
@@ -26,6 +28,10 @@ static Operation *getOwner(Value value) {
 /// `premise` until none is left to take out. That is induction over the trips.
 static bool implies(ArrayRef<Value> flags, Operation *premise) {
   DenseSet<Value> implying(llvm::from_range, flags);
+  auto holds = [&](Value flag) { return implying.contains(flag); };
+  // A choice of an undefined value may be folded to its other side.
+  bool choicesStay = llvm::none_of(
+      flags, [](Value flag) { return isa<UndefOp>(getOwner(flag)); });
   auto isKept = [&](Value flag) {
     Operation *owner = getOwner(flag);
     if (owner == premise || getConstant(flag) == 0 || isa<UndefOp>(owner))
@@ -34,9 +40,11 @@ static bool implies(ArrayRef<Value> flags, Operation *premise) {
     Values sources = getSources(flag);
     if (sources.empty() || owner->isAncestor(premise))
       return false;
-    size_t count = llvm::count_if(
-        sources, [&](Value source) { return implying.contains(source); });
-    return isa<arith::AndIOp>(owner) ? count != 0 : count == sources.size();
+    if (sources.size() == 3)
+      return ((choicesStay && holds(sources[0])) || holds(sources[1])) &&
+             holds(sources[2]);
+    return isa<arith::AndIOp>(owner) ? llvm::any_of(sources, holds)
+                                     : llvm::all_of(sources, holds);
   };
   for (size_t before = 0;
        std::exchange(before, implying.size()) != implying.size();)

@@ -86,7 +86,18 @@ def counts_on(out, x, n):
                 at += 1
 
 
+def flagged(out, x, n):
+    i, found = sk.global_id.x, False
+    inside = i < n
+    for k in range(n):
+        if inside and x[k] <= i:
+            found = True
+    if found:
+        out[i] = x[i]
+
+
 PROVED = [
+    flagged,
     reverse,
     periodic,
     clamped,
@@ -177,7 +188,10 @@ def run_fused(pipeline, x, a, b):
     return out
 
 
-X, ORDER = np.arange(1, N + 1, dtype=np.int32), np.arange(N, dtype=np.int32)[::-1].copy()
+X, ORDER = (
+    np.arange(1, N + 1, dtype=np.int32),
+    np.arange(N, dtype=np.int32)[::-1].copy(),
+)
 
 
 def spoil(array, value):

@@ -126,6 +126,17 @@ DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel) {
   return hazards;
 }
 
+DenseSet<Operation *> findLoopsToKeepWhole(KernelOp kernel) {
+  DenseSet<Operation *> loops;
+  std::optional<ArrayRef<int32_t>> block = kernel.getBlock();
+  if ((!block || block->front() == 1) && containsOp<BarrierOp>(kernel))
+    kernel.walk([&](LoopLikeOpInterface loop) {
+      if (!containsOp<BarrierOp>(loop))
+        loops.insert(loop);
+    });
+  return loops;
+}
+
 DenseSet<Value> findValuesToKeepPerThread(KernelOp kernel) {
   DenseSet<Value> kept;
   if (!containsOp<BarrierOp>(kernel))

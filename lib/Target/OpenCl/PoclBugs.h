@@ -27,11 +27,13 @@ constexpr const char *kPoclMacros = R"(#ifdef POCL_DEVICE_ADDRESS_BITS
 #define KEEP_SCALAR __asm__ volatile("")
 #define KEEP_PER_THREAD(x) __asm__ volatile("" : "+m"(x))
 #define KEEP_IN_MEMORY(x) if (get_local_size(0) == 0) KEEP_PER_THREAD(x)
+#define KEEP_LOOP_WHOLE if (get_local_id(0) > 1024) break
 #else
 #define KEEP_APART
 #define KEEP_SCALAR
 #define KEEP_PER_THREAD(x)
 #define KEEP_IN_MEMORY(x)
+#define KEEP_LOOP_WHOLE
 #endif)";
 
 /// PoCL's own rounding functions give garbage for a NaN that its optimizer
@@ -44,6 +46,10 @@ constexpr const char *kRoundingMacro = R"(#ifdef POCL_DEVICE_ADDRESS_BITS
 
 /// The ops that are miscompiled when threads run as SIMD lanes.
 DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel);
+
+/// The loops that must not seem to make the same trips in each thread. PoCL
+/// would add barriers to them, and may then run the first thread twice.
+DenseSet<Operation *> findLoopsToKeepWhole(KernelOp kernel);
 
 /// The results and local arrays that may differ between threads only through
 /// the path that each took. One copy of them would be kept across a barrier.

@@ -107,6 +107,8 @@ void KernelPrinter::printBody(Block &block, ValueRange variables) {
   };
   ++depth;
   keepApart();
+  if (keptWhole.contains(block.getParentOp()))
+    line("KEEP_LOOP_WHOLE;");
   printOps(block);
   keepApart();
   assign(variables, block.getTerminator()->getOperands());
@@ -213,12 +215,14 @@ std::string KernelPrinter::printParameter(BlockArgument argument) {
 FailureOr<std::string> KernelPrinter::print(StringRef entry) {
   if (arch.cpu) {
     keptScalar = findOpsToKeepScalar(kernel);
+    keptWhole = findLoopsToKeepWhole(kernel);
     keptPerThread = findValuesToKeepPerThread(kernel);
     keptInMemory = findConditionsToKeepInMemory(kernel);
   } else {
     hiddenSteps = findStepsThatMayWrap(kernel);
   }
-  if (!keptScalar.empty() || !keptPerThread.empty() || !keptInMemory.empty())
+  if (!keptScalar.empty() || !keptWhole.empty() || !keptPerThread.empty() ||
+      !keptInMemory.empty())
     prelude.add(kPoclMacros);
   std::string text = "\n__kernel";
   if (std::optional<ArrayRef<int32_t>> block = kernel.getBlock())

@@ -106,7 +106,7 @@ private:
   /// The signed spelling of those values that need no cast for it.
   DenseMap<Value, std::string> signedNames;
   DenseMap<Value, Buffer> buffers;
-  DenseSet<Operation *> keptScalar;
+  DenseSet<Operation *> keptScalar, keptWhole;
   DenseSet<Value> keptPerThread;
   /// Their variables are declared at the kernel's start.
   SetVector<Value> keptInMemory;

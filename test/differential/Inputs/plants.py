@@ -56,6 +56,11 @@ PROOF = {
     ),
     "guard-distance": (INTERVALS, "- a.high, third)", "- a.high, third + 1)"),
     "guard-unequal": (INTERVALS, "(a.high == b.low)", "2 * (a.high == b.low)"),
+    "flag": (
+        "lib/Proof/Flags.cpp",
+        "llvm::all_of(sources, holds)",
+        "holds(sources.back())",
+    ),
     "last-id": (BOUNDS, "kMaxInt - 1), count, 1)", "kMaxInt - 1), count, 2)"),
     "last-counter": (BOUNDS, "all, begin), end, 1)", "all, begin), end, 2)"),
     "last-step": (INTERVALS, "- getExcess(a.high)", "- getExcess(a.high) - 1"),

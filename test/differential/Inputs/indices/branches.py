@@ -1,6 +1,7 @@
 """Writes the guards and early exits that bound an index."""
 
-from kinds import INDEX
+import numpy as np
+from kinds import BOOL, INDEX
 
 from .accesses import LIMITS, Accesses
 from .points import Value
@@ -13,7 +14,7 @@ class Branches(Accesses):
 
     def offer(self, scope):
         nested = [self.guard] * 6
-        nested += [self.ordered, self.within_size, self.nonzero, self.choice]
+        nested += [self.ordered, self.within_size, self.nonzero, self.choice, self.flag]
         own = self.weigh(scope, nested)
         own += [self.leave] * 12 * (scope.depth == 0 and self.may_return)
         return super().offer(scope) + own
@@ -76,6 +77,25 @@ class Branches(Accesses):
     def guard(self, scope):
         other = self.body if self.chance(0.25) else None
         self.branch(scope, self.condition(scope), self.body, other)
+
+    def flag(self, scope):
+        """The guard is a flag that a loop of no trips or two has set."""
+        other, condition = self.condition(scope), self.condition(scope)
+        start = self.random.choice([self.truth(other, False), other, condition])
+        trips = [self.random.choice([0, 2, 2]) for _ in self.launches]
+        begin, step = (self.constant(scope, number, INDEX) for number in (0, 1))
+        end, old = self.given(scope, trips, INDEX), self.name()
+        name = self.emit(
+            f"scf.for {self.name()} = {begin} to {end} step {step} "
+            f"iter_args({old} = {start}) -> i1 {{"
+        )
+        if self.chance(0.3):
+            condition = self.join(self.word("andi ori"), condition, other)
+        carried = Value(old, BOOL, start.numbers, False)
+        new = self.join(self.word("andi ori ori"), carried, condition)
+        self.lines += [f"scf.yield {new} : i1", "}"]
+        numbers = np.where(end.numbers > 0, new.numbers, start.numbers)
+        self.branch(scope, Value(name, BOOL, numbers, False), self.body)
 
     def leave(self, scope):
         self.exit(scope, "sarek.return")
