@@ -25,6 +25,20 @@ static void makeCold(Operation *root) {
   });
 }
 
+/// Adds the loads just before `run` that nothing else uses, so that an
+/// instruction in it can still take its operand from memory.
+static void takeInLoads(SmallVector<Operation *> &run) {
+  auto isInRun = [&](Operation *user) {
+    return llvm::is_contained(
+        run, run.back()->getBlock()->findAncestorOpInBlock(*user));
+  };
+  for (Operation *op = run.front()->getPrevNode();
+       op && (isa<LoadOp>(op) || isMemoryEffectFree(op));
+       op = op->getPrevNode())
+    if (isa<LoadOp>(op) && llvm::all_of(op->getUsers(), isInRun))
+      run.insert(run.begin(), op);
+}
+
 namespace {
 
 class Splitter {
@@ -131,8 +145,7 @@ private:
 
   bool splitIn(Block &block, IndexAnalysis &indices, bool takesData) {
     auto isLeftAlone = [&](Operation *op) {
-      return isCold(op) || slow.contains(op->getBlock()) ||
-             (takesData && !branches && isa<scf::ForOp>(op));
+      return isCold(op) || slow.contains(op->getBlock());
     };
     auto any = [](Value) { return true; };
     auto canCopy = [&](Operation *op) {
@@ -164,6 +177,9 @@ private:
         split(run, edges);
         return true;
       }
+      // On a GPU, a branch in each trip would keep loads from overlapping.
+      if (!branches && isLoop(&op) && !containsOp(&op, synchronizes))
+        continue;
       for (Region &region : op.getRegions())
         if (!region.empty() && splitIn(region.front(), indices, takesData))
           return true;
@@ -186,6 +202,9 @@ private:
       op->moveBefore(first);
       return inside.erase(op);
     });
+
+    if (branches)
+      takeInLoads(run);
 
     SmallVector<OpOperand *> laterUses = findLaterUses(run);
     SetVector<Value> results;

@@ -1,5 +1,7 @@
 // RUN: sarek-opt %s --sarek-lower-to-core=checked --sarek-specialize --sarek-lower-faults --canonicalize \
 // RUN:   | FileCheck %s --implicit-check-not=sarek.check --implicit-check-not=sarek.printf
+// RUN: sarek-opt %s --sarek-lower-to-core=checked --sarek-specialize --sarek-lower-faults=branches --canonicalize \
+// RUN:   | FileCheck %s --check-prefix=CPU
 
 // A thread that faults skips the store, and claims the log.
 // CHECK-LABEL: @guarded
@@ -20,6 +22,7 @@ sarek.kernel @guarded(%out: memref<f32>, %x: f32, %ok: i1) block [64, 1, 1] {
 // CHECK-NOT: sarek.{{shared|barrier}}
 // CHECK: sarek.atomic cas
 // CHECK: sarek.barrier
+// CHECK-NEXT: sarek.likely
 // CHECK-NEXT: scf.if
 // CHECK-NEXT: sarek.store %arg1, %arg0
 // CHECK-NOT: sarek.barrier
@@ -36,6 +39,11 @@ sarek.kernel @together(%out: memref<f32>, %x: f32, %n: i32) block [64, 1, 1] {
 // CHECK: scf.for
 // CHECK: scf.if
 // CHECK-NEXT: sarek.load %arg1
+// CPU-LABEL: @gathers
+// CPU: scf.for
+// CPU: %[[USUAL:.*]] = sarek.likely
+// CPU: scf.if %[[USUAL]]
+// CPU-NEXT: sarek.load %arg1
 sarek.kernel @gathers(%out: memref<i64>, %links: memref<?xi64>, %n: index) block [64, 1, 1] {
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index

@@ -429,6 +429,25 @@ class TestFaults:
         assert out[0] == -1
         assert_usable()
 
+    @on_compiled
+    def test_an_index_that_nothing_has_written(self, device):
+        """The check and the access must see one value, whichever it is."""
+
+        @sk.kernel
+        def mark(x, k):
+            own, part = sk.local(4, sk.i32), sk.shared(4, sk.i32)
+            x[own[k & 3] if k < 4 else part[k & 3]] = 1
+
+        for k in range(8):
+            memory = sk.zeros(64, sk.i32)
+            try:
+                mark[1, 1](memory[30:34], k)
+                sk.synchronize()
+                writes = 1
+            except sk.KernelError:
+                writes = 0
+            assert memory.numpy().sum() == memory.numpy()[30:34].sum() == writes
+
     def test_each_launch_is_judged_by_its_own_sizes(self, device):
         for size in (64, 63, 64, 1, 65):
             x = np.zeros(size, np.int32)

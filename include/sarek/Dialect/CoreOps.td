@@ -165,8 +165,8 @@ def Sarek_LikelyOp : Sarek_Op<"likely",
     [Pure, Sarek_Core, Sarek_Internal, Sarek_Cost<"Free">]> {
   let summary = "core form: a condition that nearly always holds";
   let description = [{
-    Gives the condition. On the CPU, a branch on the result keeps its other side
-    out of the way, and the cost model leaves that side out.
+    Gives the condition. The cost models leave out the other side of a branch on
+    the result, and CPU code keeps that side out of the way.
 
     ```mlir
     %usually = sarek.likely %inside

@@ -165,6 +165,26 @@ def test_wide_integers_divide_as_in_python(device):
     agrees(lambda a, b: divmod(int(a), int(b)), *product(values, values, dtype="i8"))
 
 
+@pytest.mark.parametrize("wide", [0, 2**31 - 128, 2**31, -(2**31), 2**40, -(2**62)])
+def test_conversions_where_one_thread_passes_32_bits(device, wide):
+    """Without AVX-512, threads whose values all fit in 32 bits take a shorter way."""
+
+    @sk.kernel
+    def convert(ints, floats, x, n):
+        i = sk.global_id.x
+        if i != 70:
+            ints[i], floats[i] = int(x[i]), sk.f32(n[i])
+
+    n = np.arange(256) * 65537 - 2**22
+    n[[70, 200]] = wide - 1
+    x = n.astype(np.float32)
+    ints, floats = np.zeros(256, np.int64), np.zeros(256, np.float32)
+    convert[2, 128](ints, floats, x, n)
+    x[70] = 0
+    assert ints.tolist() == x.astype(np.int64).tolist()
+    assert floats.tolist() == x.tolist()
+
+
 def test_ranges_past_32_bits(device):
     def body(out, n, step):
         for k in range(n * n, n * n + 3):
