@@ -65,11 +65,12 @@ def main():
     compare = [sys.executable, Path(__file__).with_name("compare.py"), "--fail-fast"]
     jobs, missed = f"--jobs={options.jobs}", False
     for fault in faults:
-        mode = "--indices" if fault in PROOF else "--warps=whole"
+        # Only a bundle chooses its code by a premise.
+        mode = ["cpu+bundle", "--indices"] if fault in PROOF else ["--warps=whole"]
         with tempfile.TemporaryDirectory() as folder:
             engine = build_engine(options.build, fault, Path(folder))
             report = subprocess.run(
-                [*compare, "0", options.count, "cpu", "cpu+plan", mode, jobs],
+                [*compare, "0", options.count, "cpu", "cpu+plan", *mode, jobs],
                 env={**os.environ, "LD_PRELOAD": str(engine)},
                 stdout=subprocess.PIPE,
                 text=True,
