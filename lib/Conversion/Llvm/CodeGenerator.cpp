@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and code generator.
 
 #include "sarek/Conversion/CodeGenerator.h"
+#include "UnrollChecked.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -148,6 +149,7 @@ void CodeGenerator::optimize(llvm::OptimizationLevel level,
   if (!unrollsPartly)
     builder.registerLoopOptimizerEndEPCallback(
         [](llvm::LoopPassManager &passes, llvm::OptimizationLevel) {
+          passes.addPass(UnrollCheckedPass());
           passes.addPass(llvm::LoopFullUnrollPass());
         });
   builder.buildPerModuleDefaultPipeline(level).run(*module, modules);
