@@ -73,10 +73,29 @@ std::optional<int64_t> countTrips(Operation *loop, Ranges &ranges) {
   return std::nullopt;
 }
 
+bool countsBits(scf::WhileOp loop) {
+  scf::ConditionOp condition = loop.getConditionOp();
+  auto test = condition.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != Predicate::ne ||
+      getConstant(test.getRhs()) != 0)
+    return false;
+  auto rest = dyn_cast<BlockArgument>(test.getLhs());
+  if (!rest || rest.getOwner() != loop.getBeforeBody())
+    return false;
+  auto shift = loop.getYieldOp()
+                   .getOperand(rest.getArgNumber())
+                   .getDefiningOp<arith::ShRUIOp>();
+  if (!shift || getConstant(shift.getRhs()) != 1)
+    return false;
+  auto shifted = dyn_cast<BlockArgument>(shift.getLhs());
+  return shifted && shifted.getOwner() == loop.getAfterBody() &&
+         condition.getArgs()[shifted.getArgNumber()] == rest;
+}
+
 bool endsSoon(Operation *loop, Ranges &ranges) {
   constexpr int64_t kMostTrips = 1 << 16;
-  if (isa<scf::WhileOp>(loop))
-    return countTrips(loop, ranges).has_value();
+  if (auto open = dyn_cast<scf::WhileOp>(loop))
+    return countsBits(open) || countTrips(loop, ranges).has_value();
   std::optional<Trips> trips = boundTrips(cast<scf::ForOp>(loop), ranges);
   return trips && trips->most <= kMostTrips;
 }

@@ -4,29 +4,9 @@
 #include "HostArithmetic.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/IntegerOps.h"
+#include "sarek/Analysis/Trips.h"
 
 namespace sarek {
-
-/// Whether the loop shifts an integer to the right until it is zero, as that of
-/// an integer power does. It then makes at most 64 trips.
-static bool countsBits(scf::WhileOp loop) {
-  scf::ConditionOp condition = loop.getConditionOp();
-  auto test = condition.getCondition().getDefiningOp<arith::CmpIOp>();
-  if (!test || test.getPredicate() != Predicate::ne ||
-      getConstant(test.getRhs()) != 0)
-    return false;
-  auto rest = dyn_cast<BlockArgument>(test.getLhs());
-  if (!rest || rest.getOwner() != loop.getBeforeBody())
-    return false;
-  auto shift = loop.getYieldOp()
-                   .getOperand(rest.getArgNumber())
-                   .getDefiningOp<arith::ShRUIOp>();
-  if (!shift || getConstant(shift.getRhs()) != 1)
-    return false;
-  auto shifted = dyn_cast<BlockArgument>(shift.getLhs());
-  return shifted && shifted.getOwner() == loop.getAfterBody() &&
-         condition.getArgs()[shifted.getArgNumber()] == rest;
-}
 
 bool Invariance::isComputable(Operation *op) const {
   if (isa<MathOp>(op))

@@ -21,6 +21,7 @@ void addCorePasses(OpPassManager &passes, bool checked) {
   addFlatteningPasses(passes, checked);
   OpPassManager &kernel = passes.nest<KernelOp>();
   kernel.addPass(createDefineArithmeticPass({checked}));
+  kernel.addPass(createKeepLoopsPass());
   addCleanUp(kernel);
   kernel.addPass(createVerifyCoreFormPass());
 }

@@ -134,12 +134,14 @@ private:
     std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
                                                               sarekErrorFree);
     for (const Profile &profile : profiles) {
+      size_t kept = entry.codes.size();
       Error error =
           isHopeful ? add(profile, hopeful, nullptr, nullptr) : nullptr;
       if (!error)
         error = add(profile, assumptions, nullptr, nullptr);
       if (!error)
         continue;
+      entry.codes.resize(kept);
       // Even a compile error may be due to the device, as to a native body.
       if (llvm::is_contained({SAREK_ERROR_ARGUMENT, SAREK_ERROR_INTERNAL},
                              sarekErrorCode(error)))

@@ -110,8 +110,6 @@ private:
       return copyChoice(*matchChoice(result), op->getLoc());
     if (matchId(op) || isa<GridDimOp>(op))
       return copyId(op);
-    if (auto check = dyn_cast<CheckIndexOp>(op))
-      return copy(check.getIndex());
     op->walk([&](Operation *inner) { check(inner, /*inLoop=*/inner != op); });
     llvm::SetVector<Value> needed(llvm::from_range, op->getOperands());
     getUsedValuesDefinedAbove(op->getRegions(), needed);

@@ -67,7 +67,12 @@ public:
     }
   }
 
-  Polynomial evaluate(Value value) { return analysis.get(value).polynomial; }
+  Polynomial evaluate(Value value) {
+    return analysis.get(value).polynomial.substitute([&](Atom atom) {
+      Value own = atom.value ? findOnHost(atom.getValue()) : Value();
+      return own ? analysis.get(own).polynomial : Polynomial(atom);
+    });
+  }
 
   /// Returns a truth value of the host, which is false if nothing is known.
   Value isNatural(const Polynomial &sum) {
@@ -102,6 +107,19 @@ public:
   bool isExact = true;
 
 private:
+  /// A stage repeats the casts of the host's numbers, as of a Python int.
+  Value findOnHost(Value value) {
+    if (isHostValue(value))
+      return value;
+    Operation *op = value.getDefiningOp();
+    Value source = isIntegerCast(op) ? findOnHost(op->getOperand(0)) : Value();
+    if (!source)
+      return {};
+    Operation *copy = host.builder.clone(*op);
+    copy->setOperand(0, source);
+    return host.getRepresentative(copy->getResult(0));
+  }
+
   Value truth(bool value) {
     return host.getRepresentative(host.builder.i1(value));
   }

@@ -39,6 +39,15 @@ static void takeInLoads(SmallVector<Operation *> &run) {
       run.insert(run.begin(), op);
 }
 
+static void explainEdges(const Edges &edges, StringRef parts) {
+  DenseSet<std::pair<Location, OperationName>> explained;
+  for (Operation *op : edges.ops)
+    if (explained.insert({op->getLoc(), op->getName()}).second)
+      explain(op) << "only " << parts << " that reach an edge of the array "
+                  << (isa<CheckOp>(op) ? "check this index"
+                                       : "test whether this index is negative");
+}
+
 namespace {
 
 class Splitter {
@@ -117,7 +126,7 @@ private:
   }
 
   void split(scf::ForOp loop, Edges &edges, bool isSameInRow) {
-    explain(loop) << "the loop's inner trips run without checks";
+    explainEdges(edges, "trips");
     Emitter b(loop);
     Value begin = loop.getLowerBound(), end = loop.getUpperBound();
     auto addCopy = [&](Value from, Value to, IRMapping &mapping) {
@@ -173,7 +182,7 @@ private:
                           [&](Operation *each) { return afford(each, 1); }))
           return false;
         if (!takesData)
-          explain(edges.ops.front()) << "inner blocks run without checks";
+          explainEdges(edges, "blocks");
         split(run, edges);
         return true;
       }
@@ -193,11 +202,19 @@ private:
     Operation *first = run.front();
     DenseSet<Operation *> inside(llvm::from_range, run);
     llvm::erase_if(run, [&](Operation *op) {
-      if (op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
-          isa<FromEndOp, GuardOp>(op) ||
-          llvm::any_of(op->getOperands(), [&](Value operand) {
-            return inside.contains(operand.getDefiningOp());
-          }))
+      auto differs = [&](Operation *inner) {
+        return isa<FromEndOp, GuardOp>(inner) ||
+               llvm::any_of(inner->getOperands(), [&](Value operand) {
+                 return inside.contains(operand.getDefiningOp());
+               });
+      };
+      // A loop that comes after a check may not end without it.
+      auto mayNotEnd = [](Operation *inner) {
+        auto loop = dyn_cast<scf::WhileOp>(inner);
+        return isLoop(inner) && !(loop && countsBits(loop));
+      };
+      if (!isMemoryEffectFree(op) || containsOp(op, differs) ||
+          containsOp(op, mayNotEnd))
         return false;
       op->moveBefore(first);
       return inside.erase(op);

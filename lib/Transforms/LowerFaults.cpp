@@ -98,7 +98,12 @@ public:
                    log.getFaultTypes()))
       part = type ? b.constant(type, 0) : Value();
     State state = healthy;
-    lower(*kernel.getBody(), state, /*endsKernel=*/true, /*records=*/true);
+    Block &body = *kernel.getBody();
+    if (isa<ReturnOp>(body.back()))
+      body.back().erase();
+    lower(body, state, /*endsKernel=*/true, /*records=*/true);
+    b.setInsertionPointToEnd(&body);
+    ReturnOp::create(b, ValueRange());
     return budget.check(kernel.getLoc());
   }
 
@@ -367,9 +372,6 @@ static Value expandIndex(Emitter &b, Operation *op) {
 static LogicalResult lowerFaults(KernelOp kernel, bool branches) {
   if (!containsOp<CheckOp, PrintfOp>(kernel))
     return success();
-  Block &body = *kernel.getBody();
-  if (isa<ReturnOp>(body.back()))
-    body.back().erase();
   DeviceLog log(kernel);
   if (containsOp<CheckOp>(kernel) &&
       failed(FaultLowering(kernel, log, branches).run()))

@@ -36,13 +36,13 @@ Marker::~Marker() {
 void Marker::reach() {
   time = sarekProfileNow();
   done = true;
-  done.notify_all();
 }
 
 bool Marker::query(bool wait) {
   if (device.backend->synchronous) {
-    if (wait)
-      done.wait(false);
+    // A stream that has been freed has done its work.
+    if (auto owner = wait && !done ? device.streams.find(stream) : nullptr)
+      owner->worker->finish(task);
   } else if (bool reached = done; !reached) {
     device.call(&SarekBackend::query_event, handle, wait, &reached);
     if (reached)

@@ -31,6 +31,8 @@ public:
   SarekDevice &device;
   /// The back end's event, unless that is synchronous.
   void *handle = nullptr;
+  /// If a worker will reach it: the number of the stream, and of the task.
+  uint64_t stream = 0, task = 0;
 
 private:
   bool query(bool wait);

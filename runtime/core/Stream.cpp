@@ -58,8 +58,11 @@ void SarekStream::fill(uint64_t to, uint32_t word, size_t count) {
 
 MarkerRef SarekStream::mark() {
   auto marker = std::make_shared<Marker>(device);
-  if (device.backend->synchronous)
-    run([marker] { marker->reach(); });
+  marker->stream = number;
+  if (worker)
+    marker->task = worker->post([marker] { marker->reach(); });
+  else if (device.backend->synchronous)
+    marker->reach();
   else
     device.call(&SarekBackend::record_event, handle, marker->handle);
   return marker;

@@ -19,7 +19,7 @@ Worker::~Worker() {
     thread.join();
 }
 
-void Worker::post(std::function<void()> task) {
+uint64_t Worker::post(std::function<void()> task) {
   std::scoped_lock lock(mutex);
   try {
     if (!thread.joinable())
@@ -29,20 +29,21 @@ void Worker::post(std::function<void()> task) {
          "cannot start a thread for the stream: ", error.what());
   }
   tasks.push_back(std::move(task));
-  ++posted;
   arrived.notify_one();
+  return ++posted;
 }
 
-void Worker::finish() {
+void Worker::finish(uint64_t last) {
   // A print handler may come back into the runtime from inside a task.
   if (currentWorker == this)
     return;
   std::unique_lock lock(mutex);
-  uint64_t wanted = posted;
+  uint64_t wanted = std::min(last, posted);
   while (!progressed.wait_for(lock, kCancelInterval,
                               [&] { return done >= wanted; })) {
     lock.unlock();
-    bool cancels = askCancelHandler();
+    bool cancels =
+        currentWorker ? currentWorker->isTaskCancelled() : askCancelHandler();
     lock.lock();
     if (cancels && cancelled < wanted)
       cancelled = wanted;

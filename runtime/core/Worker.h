@@ -17,11 +17,11 @@ public:
   /// Finishes its tasks.
   ~Worker();
 
-  /// The first starts the thread. A task must not throw.
-  void post(std::function<void()> task);
-  /// Waits for the tasks that have been posted so far. If the cancel handler
-  /// wants, they are all marked as cancelled, and still waited for.
-  void finish();
+  /// The first starts the thread. A task must not throw. Returns its number.
+  uint64_t post(std::function<void()> task);
+  /// Waits for the tasks that have been posted so far, up to the one numbered
+  /// `last`. If the wait is cancelled, so are they, and still waited for.
+  void finish(uint64_t last = UINT64_MAX);
 
   /// The one whose thread this is, or null.
   static const Worker *getCurrent();

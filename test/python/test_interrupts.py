@@ -6,7 +6,7 @@ Each case runs in a process of its own, which an alarm ends if the block goes on
 import pytest
 
 SCRIPT = """
-import os, signal, sys, threading, time
+import contextlib, os, signal, sys, threading, time
 import numpy as np
 import sarek as sk
 
@@ -21,6 +21,19 @@ def spin(state):
     sk.atomic_add(state, 1, 1)
 
 
+@sk.kernel
+def search(state):
+    # The loop writes nothing, and nothing uses its result.
+    at = 0
+    while sk.block_id.x == state[0] and state[at] != 5:
+        at = (at + 1) % len(state)
+    state[1] = 1
+
+
+def without_effects(state):
+    search[1, 1](state)
+
+
 def one_block(state):
     spin[1, 1](state)
 
@@ -33,6 +46,25 @@ def on_a_stream(state):
     with sk.Stream() as stream:
         spin[BLOCKS, 1](state)
         stream.synchronize()
+
+
+def before_an_event(state):
+    with sk.Stream() as stream:
+        spin[1, 1](state)
+        try:
+            stream.record().synchronize()
+        except KeyboardInterrupt:
+            with contextlib.suppress(sk.Error):
+                stream.synchronize()
+            raise
+
+
+def before_another_stream(state):
+    with sk.Stream() as stream:
+        spin[1, 1](state)
+    with sk.Stream() as other:
+        other.wait(stream.record())
+        other.synchronize()
 
 
 @sk.pipeline
@@ -86,10 +118,13 @@ if "fork" in sys.argv:
     "case",
     [
         "one_block 0",
+        "without_effects 0",
         "many_blocks 0",
         "many_blocks 32",
         "many_blocks 32 fork",
         "on_a_stream 32",
+        "before_an_event 0",
+        "before_another_stream 0",
         "in_a_pipeline 0",
         "in_a_pipeline 32",
         "from_a_bundle 32",

@@ -213,6 +213,10 @@ class TestFusedPipelines:
         with pytest.raises(sk.KernelError, match=f"index {N} is outside"):
             both(np.zeros(N, np.int32), X, 1, N)
 
+    def test_an_overrun_for_an_element_that_nothing_reads(self, device):
+        with pytest.raises(sk.KernelError, match=f"index {N} is outside"):
+            fuse(shifted, double)(np.zeros(N, np.int32), X, 1, N - 1)
+
     def test_a_consumer_that_overruns_the_temporary(self, device):
         both = fuse(double, shifted)
         assert_array_equal(run_fused(both, X, N, 0), 2 * X)

@@ -19,6 +19,10 @@ std::optional<Trips> boundTrips(scf::ForOp loop, Ranges &ranges);
 /// latter is run in the abstract, and so is known only if it is short.
 std::optional<int64_t> countTrips(Operation *loop, Ranges &ranges);
 
+/// Whether the loop shifts an integer to the right until it is zero, as that of
+/// an integer power does. It then makes at most 64 trips.
+bool countsBits(scf::WhileOp loop);
+
 /// Whether a loop is known to end after so few trips that a fault need not end
 /// it.
 bool endsSoon(Operation *loop, Ranges &ranges);

@@ -234,6 +234,16 @@ def ExpandCollectivesPass : Sarek_KernelPass<"sarek-expand-collectives"> {
                         "false", "Leave `warp_reduce` for the emulation of warps">];
 }
 
+def KeepLoopsPass : Sarek_KernelPass<"sarek-keep-loops"> {
+  let summary = "Keep a loop that may never end from being dropped";
+  let description = [{
+    Upstream and the drivers drop a loop that writes nothing and whose results
+    have no use. If it would never have ended, the code after it then runs although
+    the loop's condition still holds. This pass puts a `sarek.fence` into each such
+    `scf.while`.
+  }];
+}
+
 def LowerFaultsPass : Sarek_KernelPass<"sarek-lower-faults"> {
   let summary = "Turn faults and prints into accesses of the device's log";
   let description = [{

@@ -168,9 +168,9 @@ SAREK_API SarekError *sarekDeviceSynchronize(SarekDevice *device);
 typedef void (*SarekPrintHandler)(void *user, const char *text, size_t size);
 SAREK_API void sarekSetPrintHandler(SarekPrintHandler handler, void *user);
 
-/* A thread that runs launches on `cpu`, or waits for a stream of it, asks the
- * handler about ten times a second. On true they stop, even within a block, and
- * leave their arrays partly written. The launch then fails with
+/* A thread that runs launches on `cpu`, or waits for a stream or an event of
+ * it, asks the handler about ten times a second. On true they stop, even within
+ * a block, and leave their arrays partly written. The launch then fails with
  * SAREK_ERROR_CANCELLED; on a created stream, the next synchronization does.
  * The handler must not call the runtime. It may be called from a handler of
  * SIGURG that has interrupted a kernel, where it may still lock and allocate.

@@ -30,9 +30,10 @@ _NO_USE = "it is a Python float, and no use of it decides its width"
 def _does_not_fit(number: Any, scalar: Scalar) -> Diagnostic:
     shown = "this literal" if abs(number) > 10**400 else f"the literal {number}"
     hint = "give it a wider type with a cast, such as sk.i64(...) or sk.f64(...)"
-    return Diagnostic(
-        f"{shown} does not fit in {scalar}", hint if scalar.bits < 64 else ""
-    )
+    if scalar.bits >= 64:
+        is_u64 = scalar.kind == "i" and 0 <= number < 2**64
+        hint = "to wrap at 64 bits, cast the other side with sk.u64(...)" * is_u64
+    return Diagnostic(f"{shown} does not fit in {scalar}", hint)
 
 
 def spell_number(number: Any, scalar: Scalar) -> str:
