@@ -91,15 +91,14 @@ void DeviceLog::storeWide(Emitter &b, Value value, Value index) {
   b.store(high, log, b.add(index, 1));
 }
 
-static Value updateLog(Emitter &b, AtomicKind kind, Value log, int64_t word,
+static Value updateLog(Emitter &b, AtomicKind kind, Value log, Value word,
                        ValueRange values) {
-  return AtomicOp::create(b, b.getI32Type(), kind, log, b.i64(word), values)
-      .getOld();
+  return AtomicOp::create(b, b.getI32Type(), kind, log, word, values).getOld();
 }
 
 void DeviceLog::recordFault(Emitter &b, ArrayRef<Value> fault) {
-  Value earlier = updateLog(b, AtomicKind::Cas, log, abi::kLogFaultKernel,
-                            {b.i32(0), kernelId});
+  Value earlier = updateLog(b, AtomicKind::Cas, log,
+                            b.i64(abi::kLogFaultKernel), {b.i32(0), kernelId});
   b.ifThen(b.compare(Predicate::eq, earlier, 0), [&] {
     auto put = [&](Value value, int64_t word) {
       b.store(value, log, b.i64(word));
@@ -123,14 +122,20 @@ void DeviceLog::recordFault(Emitter &b, ArrayRef<Value> fault) {
       word += 2;
     }
   });
-  if (isWatched)
-    updateLog(b, AtomicKind::Exch, log, abi::kLogLatestKernel, kernelId);
+  if (launchId)
+    updateLog(b, AtomicKind::Exch, log, getLaunchWord(b), launchId);
+}
+
+Value DeviceLog::getLaunchWord(Emitter &b) const {
+  Value place = b.bitAnd(launchId, b.i32(abi::kLogLaunchCount - 1));
+  return b.add(b.widen(place), abi::kLogLaunches);
 }
 
 Value DeviceLog::hasFault(Emitter &b) {
-  isWatched = true;
-  Value latest = updateLog(b, AtomicKind::Load, log, abi::kLogLatestKernel, {});
-  return b.compare(Predicate::eq, latest, kernelId);
+  if (!launchId)
+    launchId = addSlot(kernel, b.getI32Type(), SlotKind::KernelId, 1);
+  Value latest = updateLog(b, AtomicKind::Load, log, getLaunchWord(b), {});
+  return b.compare(Predicate::eq, latest, launchId);
 }
 
 static Value toPrintedBits(Emitter &b, Value value, char conversion) {
@@ -147,12 +152,12 @@ static Value toPrintedBits(Emitter &b, Value value, char conversion) {
 
 void DeviceLog::recordPrint(Emitter &b, PrintfOp print) {
   int64_t words = 2 + 2 * static_cast<int64_t>(print.getValues().size());
-  int64_t capacity = int64_t{abi::kLogWords} - abi::kLogPrints;
+  int64_t capacity = int64_t{abi::kLogLaunches} - abi::kLogPrints;
   // A full log is left alone, so that the cursor cannot wrap.
-  Value used = updateLog(b, AtomicKind::Load, log, abi::kLogCursor, {});
+  Value used = updateLog(b, AtomicKind::Load, log, b.i64(abi::kLogCursor), {});
   b.ifThen(b.compare(Predicate::sle, used, capacity), [&] {
-    Value start =
-        updateLog(b, AtomicKind::Add, log, abi::kLogCursor, b.i32(words));
+    Value start = updateLog(b, AtomicKind::Add, log, b.i64(abi::kLogCursor),
+                            b.i32(words));
     b.ifThen(b.compare(Predicate::sle, start, capacity - words), [&] {
       Value index = b.add(b.widen(start), abi::kLogPrints);
       b.store(kernelId, log, index);

@@ -26,7 +26,7 @@ public:
   std::array<Value, 3> describe(Emitter &b, CheckOp check) const;
   void recordFault(Emitter &b, ArrayRef<Value> fault);
 
-  /// Whether a launch of this kernel has recorded a fault.
+  /// Whether this launch has recorded a fault.
   Value hasFault(Emitter &b);
   void recordPrint(Emitter &b, PrintfOp print);
 
@@ -40,14 +40,16 @@ private:
   };
 
   int64_t addSite(Operation *op, StringRef kind, StringRef text);
+  Value getLaunchWord(Emitter &b) const;
   void storeWide(Emitter &b, Value value, Value index);
 
   KernelOp kernel;
   Value log, kernelId;
+  /// Null unless `hasFault` has been called.
+  Value launchId;
   llvm::MapVector<Attribute, int64_t> sites;
   DenseMap<Operation *, int64_t> siteOfCheck;
   std::array<Detail, 2> details;
-  bool isWatched = false;
 };
 
 } // namespace sarek

@@ -81,7 +81,7 @@ static void askForBlock(Emitter &b, scf::WhileOp loop, Value phase,
   });
 }
 
-/// Ends the loop once the kernel has recorded a fault. The threads that agree
+/// Ends the loop once the launch has recorded a fault. The threads that agree
 /// on the loop leave it together.
 static void watchLog(scf::WhileOp loop, Agreement agreement, DeviceLog &log,
                      DenseSet<Value> &arrays) {

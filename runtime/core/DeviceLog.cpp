@@ -58,6 +58,8 @@ std::vector<uint32_t> DeviceLog::takeWords(SarekStream &stream) {
       header.size() +
       std::min<size_t>(header[abi::kLogCursor], kPrintCapacity));
   read(words);
+  stream.fill(address + abi::kLogLaunches * kWordBytes, 0,
+              abi::kLogLaunchCount);
   clear(stream, address, words.size());
   return words;
 }

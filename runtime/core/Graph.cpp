@@ -54,6 +54,8 @@ private:
   /// Of all operands, at the last replay.
   std::vector<uint64_t> addresses;
   bool areFactsChecked = false;
+  /// A native graph would repeat the numbers of its launches.
+  bool numbersLaunches = false;
 
   void *native = nullptr;
   std::vector<SarekStep> steps;
@@ -91,6 +93,7 @@ void SarekGraph::add(const SarekGraphLaunch &given) {
   launch.checkFacts();
   launches.push_back(launch);
   addresses.resize(addresses.size() + given.count);
+  numbersLaunches |= program.numbersLaunches;
   if (program.usesLog)
     writers.push_back(program.writer);
 }
@@ -168,7 +171,7 @@ void SarekGraph::replay() {
   residency.run([&] {
     // One launch gains nothing, and whoever watches wants to see each.
     if (!device.backend->create_graph || stream.worker || launches.size() < 2 ||
-        isProfiled() || isDebugged(SAREK_DEBUG_EXECUTE)) {
+        numbersLaunches || isProfiled() || isDebugged(SAREK_DEBUG_EXECUTE)) {
       for (const Launch &launch : launches)
         launch.start(stream);
     } else if (writers.empty()) {

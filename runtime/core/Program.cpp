@@ -18,10 +18,18 @@ using namespace sarek::runtime;
 static_assert(std::endian::native == std::endian::little,
               "a slot's low bytes must be its first ones");
 
+static std::atomic<uint64_t> programCount = 0, launchCount = 0;
+
+/// Never zero, which in a log means none.
+static uint32_t takeNumber(std::atomic<uint64_t> &count) {
+  return 1 + count++ % std::numeric_limits<uint32_t>::max();
+}
+
 Parts::Parts(const SarekProgram &program, const SarekLaunchSize &size,
              const abi::Operand *operands, uint64_t log)
     : program(program), signature(program.getSignature()), size(size),
-      operands(operands), log(log) {
+      operands(operands), log(log),
+      number(program.numbersLaunches ? takeNumber(launchCount) : 0) {
   for (size_t axis = 0; axis < 3; ++axis)
     grid[axis] = countDispatched(signature, size.grid[axis], axis);
 }
@@ -51,7 +59,7 @@ uint64_t Parts::fill(const abi::Slot &slot, const uint64_t *registers) const {
   case abi::SlotKind::Log:
     return log;
   case abi::SlotKind::KernelId:
-    return program.writer.id;
+    return slot.detail == 0 ? program.writer.id : number;
   case abi::SlotKind::Data:
     return operands[slot.parameter].address;
   case abi::SlotKind::Size:
@@ -134,12 +142,6 @@ void Parts::launch(SarekStream &stream) {
   }
 }
 
-/// Never zero, which in a log means no kernel.
-static uint32_t takeProgramId() {
-  static std::atomic<uint64_t> loaded = 0;
-  return 1 + loaded++ % std::numeric_limits<uint32_t>::max();
-}
-
 static SarekSlot describe(const abi::Slot &slot) {
   switch (slot.kind) {
   case abi::SlotKind::Data:
@@ -193,8 +195,11 @@ SarekProgram *sarek::runtime::loadProgram(SarekDevice &device,
   checkSharedMemory(*kernel, device);
   bool usesLog = std::ranges::count(kernel->slots, abi::SlotKind::Log,
                                     &abi::Slot::kind) != 0;
-  std::unique_ptr<SarekProgram> made(
-      new SarekProgram{device, {takeProgramId(), kernel}, usesLog});
+  bool numbersLaunches = std::ranges::any_of(kernel->slots, [](abi::Slot slot) {
+    return slot.kind == abi::SlotKind::KernelId && slot.detail != 0;
+  });
+  std::unique_ptr<SarekProgram> made(new SarekProgram{
+      device, {takeNumber(programCount), kernel}, usesLog, numbersLaunches});
   made->registers = kernel->prologue.registers;
   abi::run(kernel->prologue.steps, made->registers.data());
   loadKernel(*made, code, foreign);

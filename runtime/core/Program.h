@@ -18,6 +18,8 @@ struct SarekProgram {
   SarekDevice &device;
   const sarek::runtime::LogWriter writer;
   const bool usesLog;
+  /// Whether each launch needs a number of its own.
+  const bool numbersLaunches;
   void *kernel = nullptr;
   /// The results of the prologue and of the premise are kept, as their inputs
   /// seldom change. Only the launch that has set `areRegistersTaken` may use
@@ -58,6 +60,7 @@ private:
   const SarekLaunchSize &size;
   const abi::Operand *operands;
   uint64_t log;
+  uint32_t number;
   /// The whole grid, and the start of the next part, in dispatched blocks.
   std::array<int64_t, 3> grid{}, base{};
 };

@@ -429,6 +429,24 @@ class TestFaults:
         assert out[0] == -1
         assert_usable()
 
+    def test_a_fault_does_not_end_the_loops_of_a_later_launch(self, device):
+        @sk.kernel
+        def count(out, limits, at):
+            limit, trips = sk.shared(1, sk.i32), 0
+            limit[0] = limits[at[0]]
+            sk.barrier()
+            while trips < sk.assume_uniform(limit[0]):
+                trips += 1
+                sk.barrier()
+            out[0] = trips
+
+        out, limits, bad, good = (sk.to_device(np.int32([n])) for n in (0, 5000, 7, 0))
+        with outside(7, 1):
+            count[1, 2](out, limits, bad)
+            count[1, 2](out, limits, good)
+            sk.synchronize()
+        assert out[0] == 5000
+
     @on_compiled
     def test_an_index_that_nothing_has_written(self, device):
         """The check and the access must see one value, whichever it is."""

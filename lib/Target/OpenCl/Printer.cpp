@@ -190,7 +190,7 @@ static std::string getParameterName(SlotAttr slot) {
   case SlotKind::Log:
     return "device_log";
   case SlotKind::KernelId:
-    return "kernel_id";
+    return detail == 0 ? "kernel_id" : "launch_id";
   case SlotKind::Computed:
     return spell("computed$0", detail);
   }

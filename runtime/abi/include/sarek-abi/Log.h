@@ -23,12 +23,14 @@ enum LogWord : uint32_t {
   kLogFaultDetails = 8,
   /// The words that prints have asked for, which may be more than there are.
   kLogCursor = 12,
-  /// The id of the kernel that faulted last, if that has loops that watch it.
-  kLogLatestKernel = 13,
   /// Each print: kernel id, site, and a 64-bit value for each conversion. One
   /// that does not fit is left out whole.
   kLogPrints = 16,
-  kLogWords = 1 << 20
+  kLogWords = 1 << 20,
+  /// A launch whose loops watch for its own fault then puts its number here, at
+  /// that number modulo the count. Only code of 0.1 prints this far.
+  kLogLaunchCount = 64,
+  kLogLaunches = kLogWords - kLogLaunchCount
 };
 
 /// The number of values that a format of `sarek.printf` takes.

@@ -40,6 +40,7 @@ enum class SlotKind : uint8_t {
   GridSize,
   GridBase,
   /// The address of the device's log, and the program's 32-bit number in it.
+  /// With a `detail` of 1, the launch's number. Neither is ever zero.
   Log,
   KernelId,
   /// `bytes` bytes of register `detail`, once the prologue has run.
