@@ -39,6 +39,16 @@ static void takeInLoads(SmallVector<Operation *> &run) {
       run.insert(run.begin(), op);
 }
 
+/// An access finds its guards at its index, so none may become a result of the
+/// branch around `run`. This gives each later access copies of its own.
+static void copyGuardsToLaterUses(ArrayRef<Operation *> run) {
+  for (OpOperand *use : findLaterUses(run))
+    while (auto guard = use->get().getDefiningOp<GuardOp>()) {
+      auto copy = cast<GuardOp>(OpBuilder(use->getOwner()).clone(*guard));
+      std::exchange(use, &copy.getIndexMutable())->set(copy);
+    }
+}
+
 static void explainEdges(const Edges &edges, StringRef parts) {
   DenseSet<std::pair<Location, OperationName>> explained;
   for (Operation *op : edges.ops)
@@ -223,6 +233,7 @@ private:
     if (branches)
       takeInLoads(run);
 
+    copyGuardsToLaterUses(run);
     SmallVector<OpOperand *> laterUses = findLaterUses(run);
     SetVector<Value> results;
     for (OpOperand *use : laterUses)

@@ -358,6 +358,15 @@ static void dropNeedlessChecks(Block &block, DenseSet<Value> &checked) {
     checked.erase(condition);
 }
 
+/// A guard that reaches its access through another op would protect nothing.
+static LogicalResult verifyGuards(KernelOp kernel) {
+  for (GuardOp guard : collectOps<GuardOp>(kernel))
+    for (Operation *user : guard->getUsers())
+      if (!isa<GuardOp>(user) && !getBuffer(user))
+        return guard.emitOpError("is used by an op that is no access");
+  return success();
+}
+
 static Value expandIndex(Emitter &b, Operation *op) {
   if (auto guard = dyn_cast<GuardOp>(op))
     return guard.getIndex();
@@ -390,7 +399,7 @@ struct LowerFaultsPass : impl::LowerFaultsPassBase<LowerFaultsPass> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    if (failed(requireCoreForm(kernel)))
+    if (failed(requireCoreForm(kernel)) || failed(verifyGuards(kernel)))
       return signalPassFailure();
     DenseSet<Value> checked;
     dropNeedlessChecks(*kernel.getBody(), checked);

@@ -429,6 +429,24 @@ class TestFaults:
         assert out[0] == -1
         assert_usable()
 
+    def test_the_same_bad_index_on_both_sides_of_a_barrier(self, device):
+        """The threads that have not faulted must not see what lies past the end."""
+
+        @sk.kernel
+        def twice(out, x, at):
+            t, seen = sk.thread_id.x, sk.shared(4, sk.i32)
+            k = at[t]
+            out[0, t] = x[k]
+            sk.barrier()
+            seen[t] = x[k]
+            sk.barrier()
+            out[1, t] = seen[3]
+
+        memory, out = sk.to_device(np.int32([1, 2, 3, 99])), sk.zeros((2, 4), sk.i32)
+        with outside(3, 3):
+            twice[1, 4](out, memory[:3], np.uint32([0, 1, 2, 3]))
+        assert 99 not in out.numpy()
+
     def test_a_fault_does_not_end_the_loops_of_a_later_launch(self, device):
         @sk.kernel
         def count(out, limits, at):
