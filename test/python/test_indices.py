@@ -97,6 +97,24 @@ class TestWideIndices:
         assert not a.any()
 
 
+def test_i32_indices_that_wrap_into_the_array(device):
+    module = sk.Module("""
+sarek.kernel @wraps(%out: memref<?xi32>, %base: memref<i32>) {
+  %k = memref.load %base[] : memref<i32>
+  %high = arith.constant 0x7ffffffc : i32
+  %low = arith.constant 0x8000001c : i32
+  %first = arith.addi %k, %high : i32
+  %second = arith.addi %k, %low : i32
+  %i = arith.index_cast %first : i32 to index
+  %j = arith.index_cast %second : i32 to index
+  memref.store %first, %out[%i] : memref<?xi32>
+  memref.store %second, %out[%j] : memref<?xi32>
+}""")
+    out = np.zeros(64, np.int32)
+    module.wraps[1, 1](out, np.array(-0x7FFFFFF7, np.int32))
+    assert out[out != 0].tolist() == out.nonzero()[0].tolist() == [5, 37]
+
+
 @sk.record
 class Track:
     points: sk.FixedArray[sk.i32, 2, 3]

@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 namespace sarek {
 
@@ -21,6 +22,17 @@ inline bool mayNegateNarrowInteger(mlir::Operation *op) {
     return false;
   mlir::Type type = op->getResult(0).getType();
   return type.isInteger(8) || type.isInteger(16);
+}
+
+/// The OpenCL compiler takes two indices that add constants to one value to lie
+/// as far apart as those constants, even if one sum wraps. Only a huge constant
+/// makes an index wrap into its array. Hide the constant.
+inline bool addsHugeConstant(mlir::Operation *op) {
+  llvm::APInt constant;
+  return llvm::isa<mlir::arith::AddIOp, mlir::arith::SubIOp>(op) &&
+         mlir::matchPattern(op->getOperand(1),
+                            mlir::m_ConstantInt(&constant)) &&
+         constant.getBitWidth() == 32 && !constant.isSignedIntN(29);
 }
 
 /// Where a driver knows the operand to be a signalling NaN, it drops the low

@@ -54,7 +54,7 @@ std::string KernelPrinter::spellIntegerOp(Operation *op) {
   unsigned width = getBitWidth(x.getType());
   auto apply = [&](StringRef pattern, bool isSigned = false) {
     std::string right = useAs(y, isSigned);
-    if (hiddenSteps.contains(op))
+    if (hiddenSteps.contains(op) || (!arch.cpu && addsHugeConstant(op)))
       right = spell("($0)", hide(right));
     return truncate(x, spell(pattern, useAs(x, isSigned), right));
   };
