@@ -7,6 +7,13 @@
 // RUN: sarek-translate --sarek-to-opencl %t/negate.mlir | FileCheck %s --check-prefix=NEGATE-CL
 // RUN: sarek-opt --sarek-lower-to-spirv %t/negate.mlir | FileCheck %s --check-prefix=NEGATE-SPV
 
+// RUN: sarek-translate --sarek-to-ptx %t/wide.mlir \
+// RUN:   | FileCheck %s --check-prefix=WIDE-PTX --implicit-check-not='{{abs.s|shl.b64.*(31|%r[0-9]+);|-2147483648}}'
+// RUN: sarek-translate --sarek-to-opencl %t/wide.mlir \
+// RUN:   | FileCheck %s --check-prefix=WIDE -DKERNEL=void -DHIDDEN=get_global_offset
+// RUN: sarek-opt --sarek-lower-to-spirv %t/wide.mlir \
+// RUN:   | FileCheck %s --check-prefix=WIDE -DKERNEL=spirv.func -DHIDDEN=BitwiseXor
+
 // RUN: sarek-translate --sarek-to-ptx %t/loops.mlir \
 // RUN:   | FileCheck %s --check-prefix=LOOPS -DKERNEL=.entry -DHIDDEN=dynamic_smem_size
 // RUN: sarek-translate --sarek-to-opencl %t/loops.mlir \
@@ -28,6 +35,74 @@ sarek.kernel @negate(%wide: memref<i32>, %float: memref<f32>, %x: i16, %y: f64) 
   memref.store %extended, %wide[] : memref<i32>
   %narrow = arith.truncf %y : f64 to f32
   memref.store %narrow, %float[] : memref<f32>
+}
+
+//--- wide.mlir
+// WIDE-PTX: .entry magnitude
+// WIDE-PTX: max.s64
+// WIDE:     [[KERNEL]] {{.*}}magnitude
+// WIDE:     [[HIDDEN]]
+sarek.kernel @magnitude(%out: memref<i64>, %x: i64) block [1, 1, 1] {
+  %r = math.absi %x : i64
+  memref.store %r, %out[] : memref<i64>
+}
+
+// WIDE-PTX: .entry choice
+// WIDE-PTX: max.s64
+// WIDE:     [[KERNEL]] {{.*}}choice
+// WIDE:     [[HIDDEN]]
+sarek.kernel @choice(%out: memref<i64>, %x: i64) block [1, 1, 1] {
+  %zero = arith.constant 0 : i64
+  %below = arith.cmpi slt, %x, %zero : i64
+  %negated = arith.subi %zero, %x : i64
+  %r = arith.select %below, %negated, %x : i64
+  memref.store %r, %out[] : memref<i64>
+}
+
+// WIDE-PTX: .entry product
+// WIDE-PTX: shf.l.clamp.b32 high, low, high, 31;
+// WIDE:     [[KERNEL]] {{.*}}product
+// WIDE:     [[HIDDEN]]
+sarek.kernel @product(%out: memref<i64>, %x: i64) block [1, 1, 1] {
+  %factor = arith.constant 0x80000000 : i64
+  %r = arith.muli %x, %factor : i64
+  memref.store %r, %out[] : memref<i64>
+}
+
+// WIDE-PTX: .entry counted
+// WIDE-PTX: shf.l.clamp.b32 high, low, high, %r
+// WIDE:     [[KERNEL]] {{.*}}counted
+// WIDE:     [[HIDDEN]]
+sarek.kernel @counted(%out: memref<i64>, %x: i64, %count: i64) block [1, 1, 1] {
+  %r = arith.shli %x, %count : i64
+  memref.store %r, %out[] : memref<i64>
+}
+
+// WIDE-PTX: .entry usual
+// WIDE-PTX: shl.b64 {{.*}}, 30;
+// WIDE:     [[KERNEL]] {{.*}}usual
+// WIDE-NOT: [[HIDDEN]]
+sarek.kernel @usual(%out: memref<i64>, %x: i64) block [1, 1, 1] {
+  %count = arith.constant 30 : i64
+  %r = arith.shli %x, %count : i64
+  memref.store %r, %out[] : memref<i64>
+}
+
+// WIDE-PTX: .entry widened
+// WIDE-PTX: shl.b32 {{.*}}, 31;
+// WIDE:     [[KERNEL]] {{.*}}widened
+// WIDE-NOT: [[HIDDEN]]
+sarek.kernel @widened(%out: memref<i64>, %x: i32) block [1, 1, 1] {
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %count = arith.constant 31 : i32
+  %next = arith.addi %x, %one : i32
+  %fits = arith.cmpi ult, %next, %two : i32
+  scf.if %fits {
+    %shifted = arith.shli %x, %count : i32
+    %r = arith.extsi %shifted : i32 to i64
+    memref.store %r, %out[] : memref<i64>
+  }
 }
 
 //--- loops.mlir

@@ -196,9 +196,28 @@ Operations getDeclared(const Scalar &type, bool isSigned) {
   return table;
 }
 
-/// The ways in which a compiler may come to a negation or a magnitude.
-Operations getNegations(const Scalar &type) {
+/// Each also defines `$R.k` as zero.
+Operations getMagnitudes(const Scalar &type) {
   Operations table;
+  Builder builder{table, type, true};
+  builder.add(R"($R.k = arith.constant 0 : $T
+                 $R = math.absi $A : $T)",
+              magnitude);
+  builder.add(R"($R.k = arith.constant 0 : $T
+                 $R.below = arith.cmpi slt, $A, $R.k : $T
+                 $R.negated = arith.subi $R.k, $A : $T
+                 $R = arith.select $R.below, $R.negated, $A : $T)",
+              magnitude);
+  builder.add(R"($R.k = arith.constant 0 : $T
+                 $R.negated = arith.subi $R.k, $A : $T
+                 $R = arith.maxsi $A, $R.negated : $T)",
+              magnitude);
+  return table;
+}
+
+/// The ways in which a compiler may come to a narrow negation or magnitude.
+Operations getNegations(const Scalar &type) {
+  Operations table = getMagnitudes(type);
   Builder builder{table, type, true};
   auto negate = [](Wide a, Wide, int) { return -a; };
   builder.add("sarek.unary neg $A : $T", negate);
@@ -219,11 +238,6 @@ Operations getNegations(const Scalar &type) {
   builder.add(R"($R.in = arith.extsi $A : $T to i32
                  $R.out = math.absi $R.in : i32
                  $R = arith.trunci $R.out : i32 to $T)",
-              magnitude);
-  builder.add(R"($R.k = arith.constant 0 : $T
-                 $R.below = arith.cmpi slt, $A, $R.k : $T
-                 $R.negated = arith.subi $R.k, $A : $T
-                 $R = arith.select $R.below, $R.negated, $A : $T)",
               magnitude);
   return table;
 }
@@ -268,6 +282,71 @@ SAREK_TEST_F(OperationTest, Integer, NarrowResultsWrapBeforeTheyAreUsed) {
               });
       expectOnLoaded(type, table);
     }
+}
+
+SAREK_TEST_F(OperationTest, Integer, MagnitudeOfTheLowestKeepsItsSign) {
+  for (const Scalar &type : {kI32, kI64}) {
+    Operations table;
+    addUser(table, getMagnitudes(type), type, "arith.cmpi slt, $V, $V.k : $T",
+            kI1, [](const Scalar &type, Bits value, Bits) -> Bits {
+              return type.toSigned(value) < 0;
+            });
+    addUser(table, getMagnitudes(type), type, "arith.uitofp $V : $T to f32",
+            kF32,
+            [](const Scalar &, Bits value, Bits) { return kF32.round(value); });
+    expectOnLoaded(type, table);
+  }
+}
+
+// NVIDIA's assembler moves the shift ahead of the branch.
+SAREK_TEST(Integer, WideShiftInBothSidesOfABranch) {
+  constexpr const char *kSource = R"(
+sarek.kernel @shift(%out: memref<?xi64>, %in: memref<?xi64>, %x: i64) {
+  %g = sarek.global_id x
+  %y = memref.load %in[%g] : memref<?xi64>
+  %zero = arith.constant 0 : i64
+  %count = arith.constant 31 : i64
+  %factor = arith.constant 0x80000000 : i64
+  %below = arith.cmpi slt, %y, %zero : i64
+  scf.if %below {
+    %old = memref.load %out[%g] : memref<?xi64>
+    %shifted = arith.shli %x, %count : i64
+    %r = arith.xori %old, %shifted : i64
+    memref.store %r, %out[%g] : memref<?xi64>
+  } else {
+    memref.store %zero, %in[%g] : memref<?xi64>
+    %product = arith.muli %x, %factor : i64
+    %r = arith.subi %y, %product : i64
+    memref.store %r, %out[%g] : memref<?xi64>
+  }
+})";
+  constexpr int64_t kX = 0x76543211;
+  auto in = tabulate(64, [](int i) -> int64_t { return i % 3 ? i : ~i; });
+  Array<int64_t> out = upload(in);
+  launch(kSource, {1, 64}, {out, upload(in), kX});
+  expectEqual(out, tabulate(64, [&](int i) {
+                return in[i] < 0 ? in[i] ^ (kX << 31) : in[i] - (kX << 31);
+              }));
+}
+
+// The branch tells a compiler that the shift cannot overflow.
+SAREK_TEST(Integer, ShiftIntoTheSignIsWidened) {
+  constexpr const char *kSource = R"(
+sarek.kernel @widen(%out: memref<?xi64>, %in: !ints) {
+  %g = sarek.global_id x
+  %x = memref.load %in[%g] : !ints
+  %count = arith.constant 31 : i32
+  %next = arith.addi %x, %i1 : i32
+  %fits = arith.cmpi ult, %next, %i2 : i32
+  scf.if %fits {
+    %shifted = arith.shli %x, %count : i32
+    %wide = arith.extsi %shifted : i32 to i64
+    memref.store %wide, %out[%g] : memref<?xi64>
+  }
+})";
+  Array<int64_t> out = upload(std::vector<int64_t>(4, 7));
+  launch(kSource, {1, 4}, {out, upload(Ints{-2, -1, 0, 1})});
+  expectEqual(out, std::vector<int64_t>{7, INT32_MIN, 0, 7});
 }
 
 SAREK_TEST(Integer, NarrowResultIsStoredAndWidened) {

@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
 namespace sarek {
@@ -22,6 +23,32 @@ inline bool mayNegateNarrowInteger(mlir::Operation *op) {
     return false;
   mlir::Type type = op->getResult(0).getType();
   return type.isInteger(8) || type.isInteger(16);
+}
+
+/// A driver takes a magnitude of any width to have no sign, though that of the
+/// lowest number has one. It also finds one in a choice between a number and
+/// its negation. Hide the result.
+inline bool mayBecomeMagnitude(mlir::Operation *op) {
+  namespace arith = mlir::arith;
+  bool negates = llvm::isa<arith::SubIOp>(op) &&
+                 mlir::matchPattern(op->getOperand(0), mlir::m_Zero());
+  return llvm::isa<mlir::math::AbsIOp>(op) ||
+         (negates && llvm::any_of(op->getUsers(),
+                                  llvm::IsaPred<arith::SelectOp, arith::MaxSIOp,
+                                                mlir::scf::YieldOp>));
+}
+
+/// The assembler may turn a 64-bit shift by 31 into a product with -2^31. Any
+/// count may become 31 as a loop is unrolled. Hide the second operand.
+inline bool mayShiftWideBy31(mlir::Operation *op) {
+  bool shifts = llvm::isa<mlir::arith::ShLIOp>(op);
+  if ((!shifts && !llvm::isa<mlir::arith::MulIOp>(op)) ||
+      !op->getResult(0).getType().isInteger(64))
+    return false;
+  llvm::APInt constant;
+  if (!mlir::matchPattern(op->getOperand(1), mlir::m_ConstantInt(&constant)))
+    return shifts;
+  return shifts ? constant == 31 : constant.abs().isOneBitSet(31);
 }
 
 /// The OpenCL compiler takes two indices that add constants to one value to lie

@@ -10,6 +10,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/TargetSelect.h"
 
 namespace sarek {
@@ -95,6 +96,16 @@ static void markConvergent(llvm::Function &function) {
       call->setConvergent();
 }
 
+/// LLVM 22 widens a shift into the sign bit by a signed product, with a factor
+/// that is then negative. It does so only if the shift cannot overflow.
+static void allowShiftsToOverflow(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (unsigned width = instruction.getType()->getScalarSizeInBits();
+        match(&instruction, m_Shl(m_Value(), m_SpecificInt(width - 1))))
+      instruction.setHasNoSignedWrap(false);
+}
+
 namespace {
 struct CudaTarget : Target {
   CudaTarget(StringRef arch, CodeFormat format)
@@ -116,6 +127,7 @@ struct CudaTarget : Target {
       return failure();
     llvm::for_each(ir->getFunctionDefs(), markConvergent);
     generator.optimize(llvm::OptimizationLevel::O3, /*unrollsPartly=*/true);
+    llvm::for_each(ir->getFunctionDefs(), allowShiftsToOverflow);
     if (llvm::any_of(ir->getFunctionDefs(), hasHugeAddresses))
       for (StringRef pass :
            {"slsr", "nary-reassociate", "load-store-vectorizer"})

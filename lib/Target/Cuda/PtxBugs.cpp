@@ -92,12 +92,43 @@ static std::string widenNegation(StringRef line) {
   return code + "}";
 }
 
+/// ptxas takes the result of `abs` to have no sign, though that of the lowest
+/// number has one.
+static std::string expandMagnitude(StringRef line) {
+  llvm::SmallVector<StringRef> words = splitWords(line);
+  if (words.size() != 3 || (words[0] != "abs.s32" && words[0] != "abs.s64") ||
+      getWidth(words[1]) == 0)
+    return line.str();
+  return llvm::formatv("\t{{ .reg .b{0} negated; neg.s{0} negated, {2}; "
+                       "max.s{0} {1}, {2}, negated; }",
+                       getWidth(words[1]), words[1], words[2]);
+}
+
+/// Where ptxas moves a 64-bit shift by 31 out of a branch, it multiplies by
+/// -2^31 instead. A count in a register may become 31 as it unrolls a loop. So
+/// the halves are shifted by themselves. The second shift of the high half is
+/// for counts past 32, and ptxas drops it for a constant.
+static std::string splitShift(StringRef line) {
+  llvm::SmallVector<StringRef> words = splitWords(line);
+  if (words.size() != 4 || words[0] != "shl.b64" || getWidth(words[2]) != 64 ||
+      (words[3] != "31" && getWidth(words[3]) != 32))
+    return line.str();
+  return llvm::formatv(
+      "\t{{ .reg .b32 low, high, rest; mov.b64 {{low, high}, {1}; "
+      "shf.l.clamp.b32 high, low, high, {2}; shl.b32 low, low, {2}; "
+      "max.u32 rest, {2}, 32; sub.u32 rest, rest, 32; "
+      "shl.b32 high, high, rest; mov.b64 {0}, {{low, high}; }",
+      words[1], words[2], words[3]);
+}
+
 std::string avoidPtxasBugs(StringRef ptx) {
   llvm::DenseSet<StringRef> floats = findFloatRegisters(ptx);
   std::string result;
   result.reserve(ptx.size());
   for (StringRef line : llvm::split(ptx.rtrim('\n'), '\n'))
-    result += widenNegation(maskStore(line, floats)) + '\n';
+    result +=
+        splitShift(expandMagnitude(widenNegation(maskStore(line, floats)))) +
+        '\n';
   return result;
 }
 

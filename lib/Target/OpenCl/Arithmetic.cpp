@@ -54,7 +54,8 @@ std::string KernelPrinter::spellIntegerOp(Operation *op) {
   unsigned width = getBitWidth(x.getType());
   auto apply = [&](StringRef pattern, bool isSigned = false) {
     std::string right = useAs(y, isSigned);
-    if (hiddenSteps.contains(op) || (!arch.cpu && addsHugeConstant(op)))
+    if (hiddenSteps.contains(op) ||
+        (!arch.cpu && (addsHugeConstant(op) || mayShiftWideBy31(op))))
       right = spell("($0)", hide(right));
     return truncate(x, spell(pattern, useAs(x, isSigned), right));
   };
@@ -249,8 +250,8 @@ bool KernelPrinter::printArithmetic(Operation *op) {
     return false;
   Value x = op->getOperand(0), y = op->getOperands().back();
   auto defineResult = [&](const std::string &expression) {
-    define(result, !arch.cpu && mayNegateNarrowInteger(op) ? hide(expression)
-                                                           : expression);
+    bool hides = mayNegateNarrowInteger(op) || mayBecomeMagnitude(op);
+    define(result, !arch.cpu && hides ? hide(expression) : expression);
   };
   if (isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op)) {
     defineResult(truncate(x, useUnsigned(x) + " * " + useUnsigned(y)));

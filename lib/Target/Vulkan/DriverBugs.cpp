@@ -43,8 +43,10 @@ static void hideResult(Operation *op) {
 }
 
 static void avoidNvidiaBugs(Operation *op) {
-  if (mayNegateNarrowInteger(op))
+  if (mayNegateNarrowInteger(op) || mayBecomeMagnitude(op))
     hideResult(op);
+  if (mayShiftWideBy31(op))
+    hide(op->getOpOperand(1));
   // It would count in a byte, as if that were widened with its sign.
   bool countsWidened = isa<math::CtPopOp>(op) &&
                        op->getOperand(0).getDefiningOp<arith::ExtUIOp>();
