@@ -128,8 +128,7 @@ DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel) {
 
 DenseSet<Operation *> findLoopsToKeepWhole(KernelOp kernel) {
   DenseSet<Operation *> loops;
-  std::optional<ArrayRef<int32_t>> block = kernel.getBlock();
-  if ((!block || block->front() == 1) && containsOp<BarrierOp>(kernel))
+  if (containsOp<BarrierOp>(kernel))
     kernel.walk([&](LoopLikeOpInterface loop) {
       if (!containsOp<BarrierOp>(loop))
         loops.insert(loop);

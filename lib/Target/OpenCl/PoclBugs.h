@@ -48,7 +48,7 @@ constexpr const char *kRoundingMacro = R"(#ifdef POCL_DEVICE_ADDRESS_BITS
 DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel);
 
 /// The loops that must not seem to make the same trips in each thread. PoCL
-/// would add barriers to them, and may then run the first thread twice.
+/// would add barriers to them, and then get the code around them wrong.
 DenseSet<Operation *> findLoopsToKeepWhole(KernelOp kernel);
 
 /// The results and local arrays that may differ between threads only through
