@@ -78,6 +78,15 @@ sarek.kernel @counted(%out: memref<i64>, %x: i64, %count: i64) block [1, 1, 1] {
   memref.store %r, %out[] : memref<i64>
 }
 
+// WIDE-PTX: .entry origin
+// WIDE:     [[KERNEL]] {{.*}}origin
+// WIDE:     [[HIDDEN]]
+sarek.kernel @origin(%out: memref<i64>, %x: i64) block [1, 1, 1] {
+  %origin = arith.constant 0x7ffffffffffffff : i64
+  %r = arith.subi %x, %origin : i64
+  memref.store %r, %out[] : memref<i64>
+}
+
 // WIDE-PTX: .entry usual
 // WIDE-PTX: shl.b64 {{.*}}, 30;
 // WIDE:     [[KERNEL]] {{.*}}usual

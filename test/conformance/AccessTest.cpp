@@ -332,6 +332,34 @@ sarek.kernel @relay(%seen: !ints, %written: !ints, %read: !ints) {
   }
 }
 
+// The distance in bytes would overflow if the origin were subtracted last.
+SAREK_TEST(Access, IndexFromAHugeOriginMeetsAConstantOne) {
+  constexpr const char *kSource = R"(
+sarek.kernel @meet(%seen: !ints, %rows: memref<8x16xi32>, %keys: memref<?xi64>) {
+  %origin = arith.constant $O : i64
+  %six = arith.constant 6 : i64
+  %last = arith.addi %origin, %six : i64
+  %key = memref.load %keys[%c0] : memref<?xi64>
+  %above = arith.maxsi %key, %origin : i64
+  %within = arith.minsi %above, %last : i64
+  %distance = arith.subi %within, %origin : i64
+  %row = arith.index_cast %distance : i64 to index
+  %narrow = arith.trunci %distance : i64 to i32
+  %new = arith.addi %narrow, %i7 : i32
+  memref.store %i1, %rows[%c0, %c0] : memref<8x16xi32>
+  memref.store %new, %rows[%row, %c0] : memref<8x16xi32>
+  %first = memref.load %rows[%c0, %c0] : memref<8x16xi32>
+  memref.store %first, %seen[%c0] : !ints
+})";
+  for (int bits : {56, 57, 59, 62})
+    for (int64_t origin : {(int64_t{1} << bits) - 1, -(int64_t{1} << bits)}) {
+      Array<int> seen = output<int>(1), rows = upload(Ints(128, 0));
+      launch(substitute(kSource, {{"O", std::to_string(origin)}}), {1, 1},
+             {seen, rows.as({8, 16}), upload(std::vector{origin})});
+      expectEqual(seen, Ints{7});
+    }
+}
+
 SAREK_TEST(Access, AliasesOfAnotherType) {
   constexpr const char *kSource = R"(
 sarek.kernel @pun(%ints: !ints, %floats: !floats) {

@@ -51,15 +51,15 @@ inline bool mayShiftWideBy31(mlir::Operation *op) {
   return shifts ? constant == 31 : constant.abs().isOneBitSet(31);
 }
 
-/// The OpenCL compiler takes two indices that add constants to one value to lie
-/// as far apart as those constants, even if one sum wraps. Only a huge constant
-/// makes an index wrap into its array. Hide the constant.
+/// A driver takes the constant of an index apart from the rest, as if neither
+/// the sum nor either part's offset in bytes could wrap. An index inside its
+/// array wraps only with a huge constant. Hide the constant.
 inline bool addsHugeConstant(mlir::Operation *op) {
   llvm::APInt constant;
   return llvm::isa<mlir::arith::AddIOp, mlir::arith::SubIOp>(op) &&
          mlir::matchPattern(op->getOperand(1),
                             mlir::m_ConstantInt(&constant)) &&
-         constant.getBitWidth() == 32 && !constant.isSignedIntN(29);
+         !constant.isSignedIntN(constant.getBitWidth() == 32 ? 29 : 33);
 }
 
 /// Where a driver knows the operand to be a signalling NaN, it drops the low

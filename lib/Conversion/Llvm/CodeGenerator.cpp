@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and code generator.
 
 #include "sarek/Conversion/CodeGenerator.h"
+#include "HugeOffsets.h"
 #include "UnrollChecked.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -131,6 +132,7 @@ void CodeGenerator::optimize(llvm::OptimizationLevel level,
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
   llvm::PassBuilder builder(&machine, tuning);
+  registerAliasAnalysis(functions, machine);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -157,6 +159,7 @@ void CodeGenerator::optimize(llvm::OptimizationLevel level,
 
 mlir::FailureOr<std::string> CodeGenerator::emit(CodeFormat format,
                                                  mlir::Location location) {
+  llvm::for_each(module->getFunctionDefs(), allowHugeOffsetsToOverflow);
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream out(code);
   if (format == CodeFormat::LlvmIr) {

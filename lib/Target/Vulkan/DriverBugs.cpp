@@ -45,7 +45,7 @@ static void hideResult(Operation *op) {
 static void avoidNvidiaBugs(Operation *op) {
   if (mayNegateNarrowInteger(op) || mayBecomeMagnitude(op))
     hideResult(op);
-  if (mayShiftWideBy31(op))
+  if (mayShiftWideBy31(op) || addsHugeConstant(op))
     hide(op->getOpOperand(1));
   // It would count in a byte, as if that were widened with its sign.
   bool countsWidened = isa<math::CtPopOp>(op) &&
