@@ -45,7 +45,8 @@ static void hideResult(Operation *op) {
 static void avoidNvidiaBugs(Operation *op) {
   if (mayNegateNarrowInteger(op) || mayBecomeMagnitude(op))
     hideResult(op);
-  if (mayShiftWideBy31(op) || addsHugeConstant(op))
+  if (mayShiftWideBy31(op) ||
+      (addsHugeConstant(op) && op->getResult(0).getType().isInteger(64)))
     hide(op->getOpOperand(1));
   // It would count in a byte, as if that were widened with its sign.
   bool countsWidened = isa<math::CtPopOp>(op) &&
