@@ -108,7 +108,7 @@ DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel) {
   kernel.walk([&](Operation *op) {
     if (isa<BarrierOp>(op))
       traffic.clear();
-    if (narrows(op))
+    if (narrows(op) || isa<BarrierOp>(op))
       hazards.insert(op);
     if (!isa<LoadOp, StoreOp>(op))
       return;

@@ -44,7 +44,8 @@ constexpr const char *kRoundingMacro = R"(#ifdef POCL_DEVICE_ADDRESS_BITS
 #define ROUND(name, suffix, x) name(x)
 #endif)";
 
-/// The ops that are miscompiled when threads run as SIMD lanes.
+/// The ops that are miscompiled when threads run as SIMD lanes. A barrier is
+/// one, as the values that live across it are stored and loaded again.
 DenseSet<Operation *> findOpsToKeepScalar(KernelOp kernel);
 
 /// The loops that must not seem to make the same trips in each thread. PoCL
