@@ -349,6 +349,36 @@ sarek.kernel @widen(%out: memref<?xi64>, %in: !ints) {
   expectEqual(out, std::vector<int64_t>{7, INT32_MIN, 0, 7});
 }
 
+// As a float, each of these numbers would be a denormal.
+SAREK_TEST(Integer, BitsBelowTheSignAreTestedAfterALoop) {
+  constexpr const char *kSource = R"(
+sarek.kernel @any(%out: !ints, %in: !ints) {
+  %g = sarek.global_id x
+  %first = memref.load %in[%g] : !ints
+  %x = scf.for %k = %c0 to %g step %c1 iter_args(%old = %first) -> i32 {
+    %next = memref.load %in[%k] : !ints
+    %new = arith.xori %old, %next : i32
+    scf.yield %new : i32
+  }
+  %constant = arith.constant $C : i32
+  %part = arith.$OP %x, %constant : i32
+  %differs = arith.cmpi ne, %part, $OTHER : i32
+  %r = arith.extui %differs : i1 to i32
+  memref.store %r, %out[%g] : !ints
+})";
+  auto in = tabulate(16, [](int i) { return 1 << i; });
+  for (auto [op, constant, other] : {std::tuple("andi", "0x7fffffff", "%i0"),
+                                     {"andi", "0x80000000", "%x"},
+                                     {"remui", "0x80000000", "%i0"},
+                                     {"shli", "1", "%i0"},
+                                     {"muli", "6", "%i0"}}) {
+    Array<int> out = output<int>(16);
+    launch(substitute(kSource, {{"OP", op}, {"C", constant}, {"OTHER", other}}),
+           {1, 16}, {out, upload(in)});
+    expectEqual(out, Ints(16, 1));
+  }
+}
+
 SAREK_TEST(Integer, NarrowResultIsStoredAndWidened) {
   constexpr const char *kSource = R"(
 sarek.kernel @both(%wide: !ints, %narrow: memref<?x$T>) {

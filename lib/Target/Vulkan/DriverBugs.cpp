@@ -81,7 +81,29 @@ static void makeAddressVary(LoadOp load) {
       b.add(load.getIndex(), b.resize(zero, b.getI64Type(), false)));
 }
 
+/// Whether `value` may keep all bits of a number but its sign, or only that.
+static bool maySplitOffSign(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::TruncIOp, arith::ExtUIOp, arith::ExtSIOp>(op))
+    return maySplitOffSign(op->getOperand(0));
+  if (auto sum = dyn_cast_if_present<arith::AddIOp>(op))
+    return sum.getLhs() == sum.getRhs();
+  return isa_and_present<arith::AndIOp, arith::MulIOp, arith::ShLIOp,
+                         arith::RemUIOp, arith::RemSIOp>(op);
+}
+
+/// Lavapipe may test the bits below an integer's sign as a float, and then
+/// takes a small number for zero, as it would a denormal.
+static void hideBitsBelowSign(arith::CmpIOp comparison) {
+  for (OpOperand &operand : comparison->getOpOperands())
+    if (getBitWidth(operand.get().getType()) >= 32 &&
+        maySplitOffSign(operand.get()))
+      hide(operand);
+}
+
 static void avoidLavapipeBugs(Operation *op, Operation *function) {
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op))
+    hideBitsBelowSign(comparison);
   if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(op))
     hideIdentities(op);
   if (auto load = dyn_cast<LoadOp>(op); load && op->getParentOp() != function)
