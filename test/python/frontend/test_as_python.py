@@ -280,9 +280,8 @@ class TestFloats:
         def body(x, scale, pair):
             x[0] = max(x[0] * scale, pair[0]) + pair[1]
 
-        assert "f64" not in sk.kernel(body).show(
-            "mlir", np.ones(1, "f4"), 0.1, (0.2, 1)
-        )
+        code = sk.kernel(body).show("mlir", np.ones(1, "f4"), 0.1, (0.2, 1))
+        assert "f64" not in code.replace(__file__, "")
 
     def test_what_is_computed_from_an_f64_is_not_rounded_first(self, device):
         def body(out, start, step):
