@@ -60,5 +60,7 @@ for name, driver in [("system-lavapipe", "lvp"), ("radv", "radeon")]:
         config.available_features.add(name)
         config.substitutions.append((f"%{name}", f"VK_ICD_FILENAMES={path}"))
 
-# Compiled programs stay out of the user's own cache.
-config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")
+# Each run compiles anew, and leaves the user's own cache alone.
+cache = os.path.join(config.build_dir, "cache")
+shutil.rmtree(os.path.join(cache, "sarek"), ignore_errors=True)
+config.environment["XDG_CACHE_HOME"] = cache

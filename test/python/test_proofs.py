@@ -120,7 +120,7 @@ def test_usual_indices_need_no_checks(device, body):
         launch(expected, x, N)
     launch(out, x, N)
     assert_array_equal(out, expected)
-    assert "keeps its check" not in launch.show("remarks", out, x, N)
+    assert "check" not in launch.show("remarks", out, x, N).replace(__file__, "")
 
 
 @pytest.mark.parametrize("body", [b for b in PROVED if b not in (search, leaves_early)])
