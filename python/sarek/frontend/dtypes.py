@@ -117,7 +117,7 @@ def bound_ints(ints: Sequence[int]) -> tuple[int, int]:
     """A range around these ints. One result type of `sk.map` serves for all in it.
 
     It is the range that the types which hold them share, and past 16 bits that of
-    the ints which are no longer.
+    the ints with at most as many bits.
     """
     low, high = min(ints), max(ints)
     integers = [one for one in types.SCALARS.values() if one.is_integer]
