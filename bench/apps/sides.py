@@ -179,7 +179,7 @@ class OpenMp(Side):
         source += self.work.openmp.replace("void run(", 'extern "C" void run(')
         with tempfile.TemporaryDirectory() as folder:
             library = f"{folder}/{self.work.name}.so"
-            command = [*CXX, "-x", "c++", "-", "-o", library]
+            command = [*CXX, *self.work.flags.split(), "-x", "c++", "-", "-o", library]
             subprocess.run(command, input=source, text=True, check=True)
             self.function = ctypes.CDLL(library).run
         self.function.restype, self.pointers = None, []

@@ -40,6 +40,8 @@ class Workload:
     #: For --scale: the sizes that grow, the work's power of them, and their multiple.
     grow: tuple[str, int, int]
     resets: str = ""
+    #: More options for g++, where `openmp` needs them to be vectorized.
+    flags: str = ""
     #: Allows |sarek - peer| <= tolerance * (|peer| + mean |peer|). Integers are exact.
     tolerance: float = 1e-4
     constants: Mapping[str, float] = field(default_factory=dict)
