@@ -88,7 +88,7 @@ def compare(
     del peer
 
     for device in devices:
-        row = common | {"device": device.id, "hardware": device.name}
+        row: Row = common | {"device": device.id, "hardware": device.name}
         row["against"] = describe_peer(device)
         row["threads"] = device.capabilities.multiprocessor_count if is_cpu else None
         try:

@@ -116,7 +116,7 @@ WORKLOAD = Workload(
     outputs="image",
     constants=dict(RADIUS=RADIUS),
     small=dict(W=75, H=37, PASSES=2),
-    cpu=dict(W=1920, H=1080, PASSES=2),
+    cpu=dict(W=1920, H=1080, PASSES=4),
     gpu=dict(W=3840, H=2160, PASSES=24),
     grow=("W H", 2, 8),
 )

@@ -70,11 +70,6 @@ KERNEL map_levels(unsigned char *__restrict__ out,
 """
 
 OPENMP = """
-static void map_levels(uint8_t *RS out, const uint8_t *RS image,
-                       const uint8_t *RS table) {
-#pragma omp parallel for firstprivate(out, image, table)
-  for (int i = 0; i < N; i++) out[i] = table[image[i]];
-}
 void run(unsigned char *RS out, const unsigned char *RS image, int *RS counts,
          unsigned char *RS table) {
   for (int r = 0; r < REPEATS; r++) {
@@ -83,7 +78,8 @@ void run(unsigned char *RS out, const unsigned char *RS image, int *RS counts,
     for (int i = 0; i < N; i++) counts[image[i]]++;
     for (int level = 0, darker = 0; level < 256; darker += counts[level++])
       table[level] = darker / (N / 256 + 1);
-    map_levels(out, image, table);
+#pragma omp parallel for firstprivate(out, image, table)
+    for (int i = 0; i < N; i++) out[i] = table[image[i]];
   }
 }
 """
