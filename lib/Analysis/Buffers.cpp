@@ -56,6 +56,16 @@ int64_t getElementBytes(Value buffer) {
   return getByteSize(getElementTypeOrSelf(buffer));
 }
 
+std::optional<int64_t> countElements(Value buffer) {
+  if (auto type = cast<MemRefType>(buffer.getType()); type.hasStaticShape() &&
+      !isa<BlockArgument>(buffer))
+    return type.getNumElements();
+  if (isa<BlockArgument>(buffer))
+    if (Attribute count = getFact(buffer, kElementsAttribute))
+      return cast<IntegerAttr>(count).getInt();
+  return std::nullopt;
+}
+
 int64_t getAlignment(Value buffer) {
   if (!isa<BlockArgument>(buffer))
     return buffer.getDefiningOp<SharedOp>() ? kArrayAlignment : 1;
@@ -65,6 +75,11 @@ int64_t getAlignment(Value buffer) {
 
 bool ordersMemory(Operation *op) {
   return isa<OrderingOpInterface>(op) || synchronizesWarp(op);
+}
+
+bool mayOverlap(const ElementSpan &a, const ElementSpan &b) {
+  auto distance = static_cast<int32_t>(b.begin - a.begin);
+  return distance < a.end - a.begin && -int64_t{distance} < b.end - b.begin;
 }
 
 std::optional<ElementSpan> findSpan(Operation *access, IndexAnalysis &indices) {

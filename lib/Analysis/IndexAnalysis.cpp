@@ -138,6 +138,11 @@ IndexAnalysis::evaluateDivision(const Division &division) {
       rest.add(monomial, coefficient);
     }
   }
+  // The rest may lie between any two neighbouring multiples of the divisor.
+  Polynomial carry(llvm::divideFloorSigned(
+      ranges.get(rest).getSignedMin().getSExtValue(), divisor));
+  quotient.add(carry, 1);
+  rest.add(carry, -divisor);
   if (!isWithin(ranges.get(rest), divisor - 1))
     return std::nullopt;
   // The low bits of a number are the same whether or not it has wrapped.

@@ -131,14 +131,14 @@ SmallVector<OpOperand *, 2> getIncoming(Value value) {
   return {&loop.getConditionOp().getArgsMutable()[i]};
 }
 
-bool comesFromData(Value value) {
-  llvm::SmallSetVector<Value, 16> sources;
-  sources.insert(value);
+/// Stops, and returns true, at the first source that passes `isWanted`.
+static bool findSource(llvm::SetVector<Value> &sources,
+                       function_ref<bool(Operation *)> isWanted) {
   for (size_t i = 0; i < sources.size(); ++i) {
     Value source = sources[i];
     Operation *op = source.getDefiningOp();
     if (op && op->getNumRegions() == 0) {
-      if (isa<AccessOpInterface>(op) || synchronizesWarp(op))
+      if (isWanted(op))
         return true;
       sources.insert_range(op->getOperands());
       continue;
@@ -149,6 +149,21 @@ bool comesFromData(Value value) {
         op ? op : source.getParentBlock()->getParentOp()));
   }
   return false;
+}
+
+llvm::SetVector<Value> collectSources(Value value) {
+  llvm::SetVector<Value> sources;
+  sources.insert(value);
+  findSource(sources, [](Operation *) { return false; });
+  return sources;
+}
+
+bool comesFromData(Value value) {
+  llvm::SetVector<Value> sources;
+  sources.insert(value);
+  return findSource(sources, [](Operation *op) {
+    return isa<AccessOpInterface>(op) || synchronizesWarp(op);
+  });
 }
 
 } // namespace sarek

@@ -79,9 +79,13 @@ ConstantRange Ranges::findId(Atom::Kind kind, size_t axis) const {
   int64_t blocks = grid ? grid : kMaxInt / std::max<int64_t>(block, 1);
   if (kind == Atom::ThreadId)
     return thread ? APInt(64, (*thread)[axis]) : between(0, threads - 1);
+  auto [first, last] = box ? (*box)[axis] : std::array<int64_t, 2>{0, blocks - 1};
   if (kind == Atom::BlockId)
-    return between(0, blocks - 1);
-  return between(0, std::min(kMaxInt, blocks * threads) - 1);
+    return between(first, last);
+  if (thread && block)
+    return between(first * block + (*thread)[axis],
+                   last * block + (*thread)[axis]);
+  return between(first * block, std::min(kMaxInt, (last + 1) * threads) - 1);
 }
 
 ConstantRange Ranges::findArgument(BlockArgument argument) {
@@ -98,7 +102,7 @@ ConstantRange Ranges::findArgument(BlockArgument argument) {
                                     get(loop.getUpperBound()).getSignedMax());
 }
 
-static llvm::CmpInst::Predicate toLlvm(Predicate predicate) {
+llvm::CmpInst::Predicate toLlvm(Predicate predicate) {
   using Compare = llvm::CmpInst;
   static constexpr std::array kPredicates{Compare::ICMP_EQ,  Compare::ICMP_NE,
                                           Compare::ICMP_SLT, Compare::ICMP_SLE,

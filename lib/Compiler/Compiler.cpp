@@ -4,6 +4,7 @@
 #include "F64.h"
 #include "Signatures.h"
 #include "mlir/Transforms/Passes.h"
+#include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Launch.h"
@@ -11,6 +12,7 @@
 #include "sarek/Optimize/Passes.h"
 #include "sarek/Transforms/Passes.h"
 #include "sarek/Transforms/RunPasses.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 namespace sarek {
 
@@ -70,6 +72,36 @@ static bool applyValue(KernelOp kernel, ArrayRef<SlotFact> facts,
   return true;
 }
 
+/// The bytes of an array, if the facts give its sizes and show it to be dense.
+static std::optional<int64_t> findDenseBytes(const Specialization &wanted,
+                                             uint32_t position) {
+  const abi::Signature &signature = wanted.kernel->signature;
+  const abi::Parameter &parameter = signature.parameters[position];
+  std::vector<int64_t> shape = parameter.shape;
+  std::vector<int64_t> strides =
+      parameter.strides.value_or(std::vector<int64_t>());
+  for (auto [slot, fact] : llvm::zip(signature.slots, wanted.facts)) {
+    if (slot.parameter != position || !fact.value)
+      continue;
+    if (slot.kind == abi::SlotKind::Size)
+      shape[slot.detail] = *fact.value;
+    else if (slot.kind == abi::SlotKind::Stride && parameter.strides)
+      strides[slot.detail] = *fact.value;
+  }
+  if (llvm::any_of(shape, [](int64_t size) { return size < 1; }))
+    return std::nullopt;
+  // From the smallest stride up, each axis must step over all before it.
+  SmallVector<size_t> axes = llvm::to_vector(llvm::seq(shape.size()));
+  if (parameter.strides)
+    std::ranges::sort(axes, {}, [&](size_t axis) { return strides[axis]; });
+  int64_t count = 1;
+  for (size_t axis : axes)
+    if ((parameter.strides && shape[axis] > 1 && strides[axis] != count) ||
+        llvm::MulOverflow(count, shape[axis], count))
+      return std::nullopt;
+  return llvm::checkedMul(count, parameter.type->size);
+}
+
 static void describeLaunch(KernelOp kernel, const Specialization &wanted) {
   Builder b(kernel);
   for (auto [i, fact] : llvm::enumerate(wanted.facts)) {
@@ -80,6 +112,13 @@ static void describeLaunch(KernelOp kernel, const Specialization &wanted) {
                         b.getI64IntegerAttr(fact.alignment));
     if (fact.small)
       kernel.setArgAttr(i, kSmallAttribute, b.getUnitAttr());
+    if (const abi::Slot &slot = wanted.kernel->signature.slots[i];
+        fact.small && slot.kind == abi::SlotKind::Data)
+      if (std::optional<int64_t> bytes = findDenseBytes(wanted, slot.parameter))
+        kernel.setArgAttr(
+            i, kElementsAttribute,
+            b.getI64IntegerAttr(*bytes /
+                                getElementBytes(kernel.getArgument(i))));
     if (fact != SlotFact())
       kernel.setArgAttr(i, kAssumedAttribute, b.getUnitAttr());
   }
@@ -156,7 +195,7 @@ SmallVector<Plan> proposePlans(Specialization kernel,
   if (!module)
     return {Plan()};
   auto planned = cast<KernelOp>(module->getBody()->front());
-  return !device.coarsens ? rankCpuPlans(planned)
+  return !device.coarsens ? rankCpuPlans(planned, device.lanes)
                           : rankGpuPlans(planned, device.multiprocessors,
                                          device.sharedLimit);
 }

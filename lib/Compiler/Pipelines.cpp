@@ -45,22 +45,46 @@ void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
   kernel.addPass(createSplitEdgesPass({device.predictsBranches}));
   kernel.addPass(createLowerFaultsPass({device.predictsBranches}));
   addCleanUp(kernel);
+  kernel.addPass(createKeepInRegistersPass({device.lanes != 0}));
   kernel.addPass(createForwardAccessesPass());
   kernel.addPass(createDropBarriersPass());
 }
 
+/// These change which thread runs where, and in which order trips are made.
+static void addReshapingPasses(OpPassManager &kernel,
+                               const DeviceOptions &device) {
+  bool isSimd = device.lanes != 0;
+  kernel.addPass(createRegroupPass({device.lanes}));
+  kernel.addPass(createFlattenBranchesPass());
+  kernel.addPass(createAlignCountersPass());
+  if (isSimd)
+    kernel.addPass(createStageRowsPass());
+  kernel.addPass(createJamLoopsPass());
+  if (!isSimd)
+    kernel.addPass(createTileLoopsPass({device.sharedLimit}));
+  kernel.addPass(createGatherAtomicsPass({device.sharedLimit, isSimd}));
+  kernel.addPass(createCoarsenPass({device.sharedLimit}));
+  // The compilers of drivers for CPUs are slow on barriers in branches.
+  kernel.addPass(createSplitInteriorPass({isSimd || device.isGpu}));
+  kernel.addPass(createMarkUnrollingPass({device.lanes}));
+  kernel.addPass(createFoldRangesPass({!isSimd, isSimd}));
+  kernel.addPass(createSimplifyIndicesPass());
+}
+
 void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
   OpPassManager &kernel = passes.nest<KernelOp>();
-  if (device.coarsens) {
-    kernel.addPass(createCoarsenPass({device.sharedLimit}));
-    kernel.addPass(createFoldRangesPass({/*unrollAll=*/true}));
-  }
+  // A C program calls code for the CPU with the user's own grid and block.
+  bool reshapes =
+      device.coarsens || (device.lanes != 0 && !device.hasOtherLauncher);
+  if (reshapes)
+    addReshapingPasses(kernel, device);
   kernel.addPass(createNormalizeLoopsPass({device.isGpu}));
-  if (device.coarsens) {
+  if (reshapes) {
     addCleanUp(kernel);
     kernel.addPass(createForwardAccessesPass());
-    kernel.addPass(createPromoteToRegistersPass());
   }
+  if (device.coarsens)
+    kernel.addPass(createPromoteToRegistersPass());
   if (device.emulatesWarps)
     kernel.addPass(createEmulateWarpsPass());
   // A target that lacks an exact function expands that by itself.

@@ -54,11 +54,12 @@ void describeCoreKernel(KernelOp kernel, abi::Signature &signature) {
     signature.parameters[slot.parameter].written |= use.written;
   }
   signature.block = getFixedBlock(kernel);
-  if (auto merged = getSizes(kernel, kMergedAttribute)) {
+  if (auto launched = getSizes(kernel, kUserBlockAttribute))
+    signature.dispatchBlock = std::exchange(signature.block, launched);
+  if (kernel->hasAttr(kRegroupedAttribute))
+    signature.dispatchGrid = getSizes(kernel, kGridAttribute);
+  else if (auto merged = getSizes(kernel, kMergedAttribute))
     signature.mergedBlocks = *merged;
-    signature.dispatchBlock =
-        std::exchange(signature.block, getSizes(kernel, kUserBlockAttribute));
-  }
   signature.splittable = true;
   signature.sharedBytes = getSharedBytes(kernel);
   if (auto sites = kernel->getAttrOfType<ArrayAttr>(SarekDialect::kSites))

@@ -1,6 +1,7 @@
 // Tests indices at the ends of a range of threads or trips.
 
 #include "Edges.h"
+#include "Recompute.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace sarek {
@@ -21,23 +22,13 @@ bool Edges::isBefore(Value value) const {
   return !top || top->isBeforeInBlock(start);
 }
 
-bool Edges::canHoist(Value value, int depth) const {
-  Operation *op = value.getDefiningOp();
-  return isBefore(value) ||
-         (op && depth > 0 && op->getNumRegions() == 0 &&
-          isMemoryEffectFree(op) && !mayTrap(op) &&
-          llvm::all_of(op->getOperands(), [&](Value operand) {
-            return canHoist(operand, depth - 1);
-          }));
+bool Edges::canHoist(Value value) const {
+  return canRecompute(value, [&](Value input) { return isBefore(input); });
 }
 
 Value Edges::hoist(Value value) {
-  if (!isBefore(value) && !hoisted.contains(value)) {
-    for (Value operand : value.getDefiningOp()->getOperands())
-      hoist(operand);
-    b.clone(*value.getDefiningOp(), hoisted);
-  }
-  return hoisted.lookupOrDefault(value);
+  return recompute(b, value, hoisted,
+                   [&](Value input) { return isBefore(input); });
 }
 
 scf::ForOp Edges::findInnerLoop(Value counter) const {

@@ -53,7 +53,7 @@ public:
 
 private:
   bool isBefore(Value value) const;
-  bool canHoist(Value value, int depth = 12) const;
+  bool canHoist(Value value) const;
   Value hoist(Value value);
   scf::ForOp findInnerLoop(Value counter) const;
   bool isThreadX(Value value) const;

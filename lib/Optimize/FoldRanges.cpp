@@ -1,6 +1,6 @@
 // Folds the values and branches that ranges decide, and unrolls short loops.
 
-#include "Support.h"
+#include "Simplify.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"
 
@@ -12,32 +12,14 @@ namespace sarek {
 static constexpr int64_t kMaxTrips = 32;
 static constexpr int64_t kMaxLoopOps = 6000;
 static constexpr int64_t kMaxBarrierLoopOps = 400;
+/// The same for a CPU, where a loop costs less.
+static constexpr int64_t kMaxShortTrips = 8, kMaxShortOps = 2500;
 /// The most ops that unrolling adds to a kernel, so that compile time grows no
 /// faster than the kernel does.
 static constexpr int64_t kMaxGrowth = 10000;
 /// A longer loop runs up to this many trips, of this many ops in all, at once.
 static constexpr int64_t kMaxPartialFactor = 8;
 static constexpr int64_t kMaxPartialOps = 640;
-
-/// Leaves one op for each id, at the start, so that indices can share it.
-static void gatherIds(KernelOp kernel) {
-  SmallVector<Operation *> ids;
-  kernel.walk([&](Operation *op) {
-    if (!matchId(op))
-      return;
-    auto same = llvm::find_if(ids, [&](Operation *other) {
-      return other->getName() == op->getName() &&
-             other->getAttrDictionary() == op->getAttrDictionary() &&
-             other->getResultTypes() == op->getResultTypes();
-    });
-    if (same == ids.end())
-      return ids.push_back(op);
-    replaceOp(op, (*same)->getResults());
-  });
-  for (Operation *id : ids)
-    if (id != &kernel.getBody()->front())
-      id->moveBefore(&kernel.getBody()->front());
-}
 
 /// Whether the loop reads a few neighbouring elements, which the next thread's
 /// follow. Unrolled, they are the fields of a record.
@@ -60,21 +42,18 @@ namespace {
 
 class Folder {
 public:
-  Folder(KernelOp kernel, bool unrollAll)
-      : b(kernel), budget(kernel), ranges(kernel), unrollAll(unrollAll) {}
+  Folder(Operation *kernel, Ranges &ranges, Unrolling unrolling)
+      : b(kernel), budget(kernel), ranges(ranges),
+        indices(ranges, IndexAnalysis::Linear), unrolling(unrolling) {}
 
-  void run(KernelOp kernel) {
-    visit(*kernel.getBody());
+  FoldCounts run(Block &block) {
+    visit(block);
     for (Operation *op : replaced)
       op->dropAllReferences();
     for (Operation *op : replaced)
       op->destroy();
-    if (guards != 0)
-      explain(kernel) << "the launch decides " << guards
-                      << (guards == 1 ? " branch" : " branches");
+    return {guards, unrolled};
   }
-
-  int64_t guards = 0, unrolled = 0;
 
 private:
   /// What replaces an op is put before it, and is visited next.
@@ -109,6 +88,8 @@ private:
     Value value = op->getResult(0);
     if (std::optional<int64_t> single = ranges.getSingle(value))
       return Values{b.like(value, *single)};
+    if (Value simpler = simplifyInteger(b, op, indices))
+      return Values{simpler};
     return std::nullopt;
   }
 
@@ -181,12 +162,17 @@ private:
   bool shouldUnroll(Operation *loop, int64_t trips) {
     if (trips <= 1)
       return true;
-    if (trips > kMaxTrips || isCold(loop) ||
-        loop->hasAttr(SarekDialect::kUnroll) ||
-        !(unrollAll || containsOp<BarrierOp>(loop) ||
+    if (unrolling == Unrolling::None || trips > kMaxTrips || isCold(loop) ||
+        loop->hasAttr(SarekDialect::kUnroll))
+      return false;
+    bool unrollAll = unrolling == Unrolling::All;
+    bool isShort = unrolling == Unrolling::Short && trips <= kMaxShortTrips &&
+                   getUnrolledSize(loop) <= kMaxShortOps &&
+                   !containsOp<BarrierOp>(loop);
+    if (!(unrollAll || isShort || containsOp<BarrierOp>(loop) ||
           walksRecord(loop, trips, ranges)))
       return false;
-    int64_t limit = unrollAll ? kMaxLoopOps : kMaxBarrierLoopOps;
+    int64_t limit = unrollAll || isShort ? kMaxLoopOps : kMaxBarrierLoopOps;
     int64_t added = trips * countOps(loop);
     if (added > std::min(limit, spareOps) || getUnrolledSize(loop) > limit ||
         !budget.tryToCopy(loop, trips)) {
@@ -202,7 +188,7 @@ private:
 
   /// The loads of several trips are then in flight together.
   void unrollPartly(scf::ForOp loop, int64_t trips) {
-    if (!unrollAll || isCold(loop) || loop->hasAttr(SarekDialect::kUnroll) ||
+    if (unrolling != Unrolling::All || isCold(loop) || loop->hasAttr(SarekDialect::kUnroll) ||
         containsLoop(loop.getRegion()) || !containsOp<LoadOp>(loop) ||
         containsOp<BarrierOp>(loop))
       return;
@@ -236,8 +222,10 @@ private:
 
   Emitter b;
   OpBudget budget;
-  Ranges ranges;
-  bool unrollAll;
+  Ranges &ranges;
+  IndexAnalysis indices;
+  Unrolling unrolling;
+  int64_t guards = 0, unrolled = 0;
   int64_t spareOps = kMaxGrowth;
   SmallVector<Operation *> replaced;
 };
@@ -250,12 +238,28 @@ struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
     gatherIds(kernel);
-    Folder folder(kernel, unrollAll);
-    folder.run(kernel);
-    decidedBranches += folder.guards;
-    unrolledLoops += folder.unrolled;
+    Ranges ranges(kernel);
+    bool isSpecialized = getSizes(kernel, kGridAttribute).has_value();
+    auto [branches, loops] =
+        foldRanges(*kernel.getBody(), ranges,
+                   unrollAll                      ? Unrolling::All
+                   : unrollShort && isSpecialized ? Unrolling::Short
+                                                  : Unrolling::Needed);
+    if (branches != 0)
+      explain(kernel) << "the launch decides " << branches
+                      << (branches == 1 ? " branch" : " branches");
+    decidedBranches += branches;
+    unrolledLoops += loops;
   }
 };
 
 } // namespace
+
+FoldCounts foldRanges(Block &block, Ranges &ranges, Unrolling unrolling) {
+  Operation *owner = block.getParentOp();
+  if (!isa<KernelOp>(owner))
+    owner = owner->getParentOfType<KernelOp>();
+  return Folder(owner, ranges, unrolling).run(block);
+}
+
 } // namespace sarek

@@ -44,12 +44,6 @@ public:
   void clear() { entries.clear(); }
 
 private:
-  /// Offsets are taken modulo 2^32.
-  static bool mayOverlap(const ElementSpan &a, const ElementSpan &b) {
-    auto distance = static_cast<int32_t>(b.begin - a.begin);
-    return distance < a.end - a.begin && -int64_t{distance} < b.end - b.begin;
-  }
-
   SmallVector<std::pair<ElementSpan, Value>> entries;
 };
 

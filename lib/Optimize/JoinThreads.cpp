@@ -246,7 +246,12 @@ private:
       for (const Copies &group : groups)
         emitWholeBranch(op, group);
     };
-    if (groups.size() < 2 || cold || getWork(main) == 0 || partsThreads(op))
+    // A load alone needs no branch on a GPU, and only a mask on a CPU.
+    bool isLoneLoad = !isLikelyBranch(op) && !main.empty() &&
+                      llvm::hasSingleElement(main.getOps<LoadOp>()) &&
+                      main.front().getOperations().size() == 2;
+    if (groups.size() < 2 || cold || getWork(main) == 0 || isLoneLoad ||
+        partsThreads(op))
       return emitApart();
 
     Value together = b.i1(true);

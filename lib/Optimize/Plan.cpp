@@ -1,29 +1,47 @@
 // Plans as text.
 
 #include "sarek/Optimize/Plan.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace sarek {
 
-static constexpr int32_t kMaxFactor = 16;
+/// The limits of the factors that multiply code, and of the other sizes.
+static constexpr int32_t kMaxFactor = 16, kMaxSize = 1024;
+
+namespace {
+/// A part of a plan that has a number for one axis or two.
+struct Part {
+  const char *name;
+  llvm::MutableArrayRef<int32_t> numbers;
+  int32_t most;
+};
+} // namespace
+
+static std::array<Part, 9> listParts(Plan &plan) {
+  return {{{"regroup", plan.regroup, kMaxSize},
+           {"gather", plan.gather, kMaxSize},
+           {"jam", plan.jam, kMaxFactor},
+           {"tile", plan.tile, kMaxSize},
+           {"unroll", plan.unroll, kMaxSize},
+           {"blocks", plan.blocks, kMaxFactor},
+           {"threads", plan.threads, kMaxFactor},
+           {"neighbours", plan.neighbours, kMaxFactor},
+           {"vectors", plan.vectors, kMaxFactor}}};
+}
 
 std::string Plan::str() const {
   llvm::SmallVector<std::string> fields;
-  auto addPair = [&](const char *name, std::array<int32_t, 2> factors) {
-    if (factors[1] != 1)
-      fields.push_back(
-          llvm::formatv("{0}={1}x{2}", name, factors[0], factors[1]));
-    else if (factors[0] != 1)
-      fields.push_back(llvm::formatv("{0}={1}", name, factors[0]));
-  };
-  addPair("blocks", blocks);
-  addPair("threads", threads);
-  addPair("neighbours", neighbours);
-  if (vectors != 0)
-    fields.push_back("vectors=" + std::to_string(vectors));
+  Plan own = *this, plain;
+  for (auto [part, unset] : llvm::zip(listParts(own), listParts(plain))) {
+    if (part.numbers == unset.numbers)
+      continue;
+    fields.push_back(llvm::formatv("{0}={1}", part.name, part.numbers[0]));
+    if (part.numbers.size() > 1 && part.numbers[1] != 1)
+      fields.back() += "x" + std::to_string(part.numbers[1]);
+  }
   if (scalar)
     fields.push_back("scalar");
   if (stream)
@@ -31,24 +49,22 @@ std::string Plan::str() const {
   return fields.empty() ? "plain" : llvm::join(fields, "+");
 }
 
-static bool parseFactor(llvm::StringRef text, int32_t &factor) {
-  return !text.getAsInteger(10, factor) && factor > 0 && factor <= kMaxFactor &&
-         llvm::isPowerOf2_32(factor);
-}
-
 static bool parseField(llvm::StringRef field, Plan &plan) {
   auto [name, value] = field.split('=');
-  if (auto *factors = llvm::StringSwitch<std::array<int32_t, 2> *>(name)
-                          .Case("blocks", &plan.blocks)
-                          .Case("threads", &plan.threads)
-                          .Case("neighbours", &plan.neighbours)
-                          .Default(nullptr)) {
-    auto [x, y] = value.split('x');
-    return parseFactor(x, (*factors)[0]) &&
-           (!value.contains('x') || parseFactor(y, (*factors)[1]));
+  for (const Part &part : listParts(plan)) {
+    if (name != part.name)
+      continue;
+    llvm::SmallVector<llvm::StringRef> texts;
+    value.split(texts, 'x');
+    if (texts.size() > part.numbers.size())
+      return false;
+    texts.resize(part.numbers.size(), "1");
+    for (auto [text, number] : llvm::zip(texts, part.numbers))
+      if (text.getAsInteger(10, number) || number < 1 || number > part.most ||
+          !llvm::isPowerOf2_32(number))
+        return false;
+    return true;
   }
-  if (name == "vectors")
-    return parseFactor(value, plan.vectors);
   plan.scalar |= field == "scalar";
   plan.stream |= field == "stream";
   return field == "scalar" || field == "stream" || field == "plain";
@@ -60,10 +76,12 @@ llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
     if (!parseField(field, plan))
       return llvm::createStringError(
           "'" + field +
-          "' is not part of a plan; join with '+' any of "
-          "blocks=XxY, threads=XxY, neighbours=XxY, vectors=N, scalar and "
-          "stream, with powers of two up to " +
-          llvm::Twine(kMaxFactor));
+          "' is not part of a plan; join with '+' any of scalar, stream, "
+          "blocks=XxY, threads=XxY, neighbours=XxY, vectors=N and jam=N, with "
+          "powers of two up to " +
+          llvm::Twine(kMaxFactor) +
+          ", and regroup=XxY, gather=N, tile=N and unroll=N, up to " +
+          llvm::Twine(kMaxSize));
   return plan;
 }
 

@@ -8,8 +8,6 @@ namespace sarek {
 
 static constexpr size_t kMaxPlans = 5;
 static constexpr int32_t kMaxCopies = 32;
-/// A CPU's results are taken to leave the cache anyway from this size on.
-static constexpr int64_t kStreamingBytes = 16 << 20;
 
 static std::array<int32_t *, 6> getFactors(Plan &plan) {
   return {&plan.blocks[0],  &plan.blocks[1],     &plan.threads[0],
@@ -80,43 +78,6 @@ SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
       chosen.push_back(plan);
   }
   return chosen;
-}
-
-SmallVector<Plan> rankCpuPlans(KernelOp kernel) {
-  std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  if (!block)
-    return {Plan()};
-  Ranges ranges(kernel);
-  IndexAnalysis indices(ranges);
-  bool canStream = false;
-  double streamed = 0;
-  kernel.walk([&](StoreOp store) {
-    if (!fillsLines(store, indices))
-      return;
-    canStream = true;
-    // Under a branch, some lines are written in part, which is slow.
-    if (!store->getParentOfType<scf::IfOp>())
-      streamed += static_cast<double>(getElementBytes(store.getBuffer()));
-  });
-  for (auto sizes :
-       {*block, getSizes(kernel, kGridAttribute).value_or(std::array{1, 1, 1})})
-    for (int32_t size : sizes)
-      streamed *= size;
-  bool stream = streamed >= kStreamingBytes;
-  SmallVector<Plan> plans{{.stream = stream}, {.vectors = 1, .stream = stream}};
-  if (canStream)
-    plans.push_back({.stream = !stream});
-  if (containsOp(kernel, isLoop))
-    plans.push_back({.vectors = 4, .stream = stream});
-  // Whether SIMD pays is in doubt only where threads gather.
-  Uniformity uniformity(kernel);
-  if (containsOp(kernel, [&](Operation *op) {
-        return isa<LoadOp>(op) && isa<BlockArgument>(getBuffer(op)) &&
-               std::abs(uniformity.get(getIndexOperand(op).get())
-                            .stride.value_or(INT32_MAX)) > getAccessUnit(op);
-      }))
-    plans.push_back({.scalar = true});
-  return plans;
 }
 
 namespace {

@@ -100,7 +100,7 @@ static Json writeList(const std::vector<Item> &items) {
 
 uint32_t getVersion(const Signature &signature) {
   return signature.prologue.registers.empty() &&
-                 signature.premise.claims.empty()
+                 signature.premise.claims.empty() && !signature.dispatchGrid
              ? 1
              : 2;
 }
@@ -123,6 +123,8 @@ std::string toJson(const Signature &signature) {
     json["merged_blocks"] = signature.mergedBlocks;
   if (signature.grid)
     json["grid"] = *signature.grid;
+  if (signature.dispatchGrid)
+    json["dispatch_grid"] = *signature.dispatchGrid;
   if (!signature.facts.empty())
     json["facts"] = writeList(signature.facts);
   if (const Prologue &prologue = signature.prologue;
@@ -357,6 +359,7 @@ static Signature readSignature(const Json &json) {
       .mergedBlocks =
           readSizes(json, "merged_blocks").value_or(std::array{1, 1, 1}),
       .grid = readSizes(json, "grid", 0),
+      .dispatchGrid = readSizes(json, "dispatch_grid"),
       .facts = readList(json, "facts", readFact),
       .splittable = readFlag(json, "splittable"),
       .sharedBytes = readCount(json, "shared_bytes", 0),
@@ -369,6 +372,8 @@ static Signature readSignature(const Json &json) {
     reject("'facts' must be empty, or as long as 'slots'");
   if (signature.dispatchBlock && !signature.block)
     reject("'dispatch_block' needs a 'block'");
+  if (signature.dispatchGrid && !signature.grid)
+    reject("'dispatch_grid' needs a 'grid'");
   for (size_t i = 0; i < signature.slots.size(); ++i)
     if (!isConsistent(signature.slots[i], signature))
       reject("slot ", i, " names a parameter, axis or byte that is not there");

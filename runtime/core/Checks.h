@@ -34,6 +34,8 @@ void checkArguments(const abi::Signature &signature, const SarekDevice &device,
 /// The blocks that are dispatched for `blocks` of the launch's own.
 inline int64_t countDispatched(const abi::Signature &signature, int64_t blocks,
                                size_t axis) {
+  if (signature.dispatchGrid)
+    return (*signature.dispatchGrid)[axis];
   int64_t merged = signature.mergedBlocks[axis];
   return merged == 1 ? blocks : (blocks + merged - 1) / merged;
 }

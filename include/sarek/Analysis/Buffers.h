@@ -28,6 +28,8 @@ bool isSmall(Value buffer);
 /// The alignment of the buffer's first element, in bytes.
 int64_t getAlignment(Value buffer);
 int64_t getElementBytes(Value buffer);
+/// The number of elements, if it is known that all from the first on exist.
+std::optional<int64_t> countElements(Value buffer);
 
 /// Whether other threads' writes may become visible at `op`, or it may touch
 /// any memory.
@@ -41,6 +43,9 @@ struct ElementSpan {
 
   bool operator==(const ElementSpan &) const = default;
 };
+
+/// Whether two spans with the same buffer and base share an element.
+bool mayOverlap(const ElementSpan &a, const ElementSpan &b);
 
 /// The elements that `access` covers, if it loads or stores a scalar in a small
 /// buffer.

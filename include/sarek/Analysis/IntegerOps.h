@@ -57,6 +57,9 @@ std::optional<Choice> matchChoice(Value value);
 /// comes first.
 SmallVector<OpOperand *, 2> getIncoming(Value value);
 
+/// `value` and all that it depends on, through operands, branches and loops.
+llvm::SetVector<Value> collectSources(Value value);
+
 /// Whether `value` depends on memory or on other threads, be it through
 /// arithmetic, branches or loops.
 bool comesFromData(Value value);

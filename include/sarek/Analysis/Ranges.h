@@ -8,6 +8,8 @@
 
 namespace sarek {
 
+llvm::CmpInst::Predicate toLlvm(arith::CmpIPredicate predicate);
+
 /// The threads in a block and the blocks in the grid on each axis, or zero
 /// where a size is not known.
 struct LaunchSizes {
@@ -31,7 +33,7 @@ public:
   /// For asking "what if": `assume` sets values, and what depends on them
   /// within `scope` is found anew.
   Ranges(Ranges &outer, Operation *scope)
-      : sizes(outer.sizes), outer(&outer), scope(scope) {}
+      : sizes(outer.sizes), box(outer.box), outer(&outer), scope(scope) {}
 
   llvm::ConstantRange get(Value value);
   /// The range of the polynomial's value modulo 2^64.
@@ -42,6 +44,9 @@ public:
   /// Assumptions come before any question whose answer they would change.
   void assume(Value value, const llvm::ConstantRange &range);
   void assumeThread(std::array<int64_t, 3> position) { thread = position; }
+  /// The first and the last block on each axis.
+  using Box = std::array<std::array<int64_t, 2>, 3>;
+  void assumeBlocks(const Box &blocks) { box = blocks; }
 
   const LaunchSizes &getSizes() const { return sizes; }
 
@@ -53,6 +58,7 @@ private:
 
   LaunchSizes sizes;
   std::optional<std::array<int64_t, 3>> thread;
+  std::optional<Box> box;
   Ranges *outer = nullptr;
   Operation *scope = nullptr;
   DenseMap<Value, llvm::ConstantRange> known;

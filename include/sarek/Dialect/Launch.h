@@ -16,10 +16,15 @@ constexpr StringLiteral kPlanAttribute = "sarek.plan";
 constexpr StringLiteral kRemarksAttribute = "sarek.remarks";
 /// On a kernel: every access that could leave its array has a `sarek.guard`.
 constexpr StringLiteral kGuardedAttribute = "sarek.guarded";
-/// On a coarsened kernel: the block that the user launches, and how many of
-/// those one dispatched block stands for.
+/// On a kernel that is dispatched with another block than the user launches:
+/// the user's.
 constexpr StringLiteral kUserBlockAttribute = "sarek.user_block";
+/// On a coarsened kernel: how many blocks one dispatched block stands for.
 constexpr StringLiteral kMergedAttribute = "sarek.merged";
+/// On a kernel: its grid is dispatched in place of the user's.
+constexpr StringLiteral kRegroupedAttribute = "sarek.regrouped";
+/// On a buffer: the number of its elements, which have no gaps between them.
+constexpr StringLiteral kElementsAttribute = "sarek.elements";
 /// On a buffer: every byte is within 2^31 - 1 of its address. On a size or
 /// stride: it is from 0 to 2^31 - 1.
 constexpr StringLiteral kSmallAttribute = "sarek.small";
@@ -47,7 +52,8 @@ inline bool isLaunchAttribute(Operation *op, NamedAttribute attribute) {
   if (name == kGridAttribute || name == kUserBlockAttribute ||
       name == kMergedAttribute)
     return getSizes(op, name).has_value();
-  return name == kRemarksAttribute || name == kGuardedAttribute;
+  return name == kRemarksAttribute || name == kGuardedAttribute ||
+         name == kRegroupedAttribute;
 }
 
 /// A remark at `op`, which is dropped unless its kernel asks for remarks.

@@ -21,7 +21,7 @@ FailureOr<Plan> getPlan(KernelOp kernel);
 /// been through every pass before coarsening.
 SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
                                int64_t sharedLimit);
-SmallVector<Plan> rankCpuPlans(KernelOp kernel);
+SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes);
 
 } // namespace sarek
 

@@ -17,16 +17,144 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
     the grid's size if the attribute `sarek.grid` gives it. A comparison that
     these ranges decide becomes a constant, and a branch on it is removed. If all
     threads run a loop equally often, the loop gets a counter that is the same in
-    all of them, and is unrolled if it is small.
+    all of them, and is unrolled if it is small. A division, a remainder or a clamp
+    goes if the ranges show what it gives, as in `(32 * y + x) % 32` for an `x`
+    below 32.
   }];
   let options = [
     Option<"unrollAll", "unroll-all", "bool", "false",
-           "Unroll loops without barriers too, as suits a GPU">];
+           "Unroll loops without barriers too, as suits a GPU">,
+    Option<"unrollShort", "unroll-short", "bool", "false",
+           "With a known grid, unroll loops of very few trips, as suits a CPU">];
   let statistics = [
     Sarek_Statistic<"decidedBranches", "decided-branches",
                     "Branches decided by the launch">,
     Sarek_Statistic<"unrolledLoops", "unrolled-loops",
                     "Loops unrolled completely">];
+}
+
+def SimplifyIndicesPass : OptimizePass<"sarek-simplify-indices"> {
+  let summary = "Simplify each index by the guards around its access";
+  let description = [{
+    Under `if t > 0`, the index `max(t - 1, 0)` becomes `t - 1`. An index that
+    joins the digits of a number again, as `i / w * w + i % w` does, becomes that
+    number. Either way, neighbouring threads are then seen to touch neighbouring
+    elements.
+  }];
+}
+
+def KeepInRegistersPass : OptimizePass<"sarek-keep-in-registers"> {
+  let summary = "Keep a sum in a register while its loop runs";
+  let description = [{
+    If a loop reads and writes one element in each trip, and nothing else in the
+    loop may touch that element, the loop carries its value, and stores it once at
+    the end.
+  }];
+  let options = [Option<"localArrays", "local-arrays", "bool", "false",
+                        "Also turn local arrays whose indices are all constant "
+                        "into values, as suits a CPU">];
+  let statistics = [
+    Sarek_Statistic<"keptSums", "kept-sums", "Elements kept in registers">];
+}
+
+def RegroupPass : OptimizePass<"sarek-regroup"> {
+  let summary = "Form new blocks along the digits of the ids";
+  let description = [{
+    A kernel that takes an id apart by `/` and `%` has more axes than its launch
+    shows. The pass makes the digit along which most accesses are contiguous the
+    new x, and the digit along which most loads are shared the new y. If the
+    kernel's `sarek.plan` has `regroup`, its grid is known, and its threads use no
+    shared memory, barriers or warp ops, it does so for the whole grid. Otherwise,
+    for SIMD lanes, it folds a block that is one row into several.
+  }];
+  let options = [Option<"lanes", "lanes", "int32_t", "0",
+                        "The lanes of a CPU's vector; zero for a GPU">];
+}
+
+def FlattenBranchesPass : OptimizePass<"sarek-flatten-branches"> {
+  let summary = "Turn short branches around loads into selects";
+  let description = [{
+    Applies if the grid is known, to a branch on the ids that only loads and
+    computes, as the guard of a convolution's tap does. A load that lies inside its
+    array in every thread leaves the branch, so joined threads can share it. Any
+    other load keeps a branch of its own.
+  }];
+}
+
+def AlignCountersPass : OptimizePass<"sarek-align-counters"> {
+  let summary = "Give a loop that starts at the thread's id a uniform counter";
+  let description = [{
+    Applies if the grid is known, to a long loop of which one bound rises by one
+    from each thread to the next. The trips that all threads of a row make become a
+    loop of their own, whose counter is the same in all of them.
+  }];
+}
+
+def StageRowsPass : OptimizePass<"sarek-stage-rows"> {
+  let summary = "CPU: read a row once that an outer loop reads again and again";
+  let description = [{
+    Applies if the grid is known. Each thread copies its row into a local array
+    before the outer loop. The lanes of a vector then find their elements side by
+    side.
+  }];
+}
+
+def JamLoopsPass : OptimizePass<"sarek-jam-loops"> {
+  let summary = "Run the inner loops of several outer trips as one";
+  let description = [{
+    Acts if the kernel's `sarek.plan` has `jam`. The inner loop must only compute,
+    from the outer counter and from memory that the outer loop does not change. Its
+    copies then share their loads, and each sum keeps its order.
+  }];
+}
+
+def TileLoopsPass : OptimizePass<"sarek-tile-loops"> {
+  let summary = "GPU: send the loads of a loop through shared memory";
+  let description = [{
+    Acts if the kernel's `sarek.plan` has `tile`, on a loop that all threads run
+    equally often. A load gets a tile if a row or a column of threads shares it, or
+    if each thread walks a row with it. The block fills the tiles for some trips
+    with contiguous loads, and then makes those trips.
+  }];
+  let options = [
+    Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
+           "The bytes of shared memory that a block may use">];
+}
+
+def GatherAtomicsPass : OptimizePass<"sarek-gather-atomics"> {
+  let summary = "Gather the integer atomics of many blocks in shared memory";
+  let description = [{
+    Acts if the kernel's `sarek.plan` has `gather`, and its grid is known. It applies
+    to an array of up to 32 KiB that the kernel only updates, by one kind of
+    atomic, without using the old values. One dispatched block runs many blocks in
+    turn on a copy, and then updates the array once.
+  }];
+  let options = [
+    Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
+           "The bytes of shared memory that a block may use">,
+    Option<"simd", "simd", "bool", "false", "Threads become SIMD lanes">];
+}
+
+def SplitInteriorPass : OptimizePass<"sarek-split-interior"> {
+  let summary = "Let inner blocks run without guards, clamps and wrap-arounds";
+  let description = [{
+    Applies if the grid is known. The pass finds the box of blocks in which the
+    ranges decide the comparisons, clamps and remainders that they decide in the
+    middle of the grid, and gives it a copy of the kernel without them.
+  }];
+  let options = [Option<"barriers", "barriers", "bool", "true",
+                        "Also copy kernels with barriers and warp ops">];
+}
+
+def MarkUnrollingPass : OptimizePass<"sarek-mark-unrolling"> {
+  let summary = "Choose the loops that make several trips at a time";
+  let description = [{
+    Sets `sarek.unroll` on innermost loops that load. For a GPU, the kernel's
+    `sarek.plan` gives the factor. For a CPU, a loop is marked if each thread walks
+    a row in it, so that a vector of threads can load a tile and transpose it.
+  }];
+  let options = [Option<"lanes", "lanes", "int32_t", "0",
+                        "The lanes of a CPU's vector; zero for a GPU">];
 }
 
 def SplitEdgesPass : OptimizePass<"sarek-split-edges"> {
@@ -76,7 +204,7 @@ def RankPlansPass : OptimizePass<"sarek-rank-plans"> {
 }
 
 def CoarsenPass : OptimizePass<"sarek-coarsen"> {
-  let summary = "GPU: let one thread do the work of several";
+  let summary = "Let one thread do the work of several";
   let description = [{
     Joins threads, of one block or of several, as the kernel's `sarek.plan` says.
     An op is repeated only for those of the joined threads in which it may differ,

@@ -13,12 +13,23 @@ namespace sarek {
 /// Every factor is a power of two. A device ignores the fields of other kinds
 /// of devices, and a kernel those that do not fit it.
 struct Plan {
-  /// GPU: a thread does its work in this many blocks, in x and y.
+  /// The threads of the whole grid form new blocks of this size, if it is not
+  /// zero.
+  std::array<int32_t, 2> regroup{0, 0};
+  /// A block does the work of this many in turn, and gathers their atomics.
+  int32_t gather = 1;
+  /// This many trips of a loop share one run of the loop inside it.
+  int32_t jam = 1;
+  /// GPU: the loads of this many trips go through shared memory together.
+  int32_t tile = 1;
+  /// GPU: innermost loops make this many trips at a time.
+  int32_t unroll = 1;
+  /// A thread does its work in this many blocks, in x and y.
   std::array<int32_t, 2> blocks{1, 1};
-  /// GPU: a thread does the work of this many, spread evenly over the block.
+  /// A thread does the work of this many, spread evenly over the block.
   std::array<int32_t, 2> threads{1, 1};
-  /// GPU: a thread does the work of this many neighbours. As many blocks stand
-  /// side by side, so that the dispatched block keeps its size.
+  /// A thread does the work of this many neighbours. As many blocks stand side
+  /// by side, so that the dispatched block keeps its size.
   std::array<int32_t, 2> neighbours{1, 1};
   /// CPU: the vectors of threads that run together; zero leaves it to the cost
   /// model.

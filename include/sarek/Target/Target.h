@@ -30,6 +30,8 @@ struct DeviceOptions {
   /// target that turns threads into SIMD lanes does both in its own way.
   bool coarsens = false;
   bool isGpu = false;
+  /// The 32-bit lanes of a vector, if threads become SIMD lanes; else zero.
+  int32_t lanes = 0;
   /// Whether a branch that is never taken costs less than a few selects, and
   /// holds up no loads.
   bool predictsBranches = false;

@@ -1,6 +1,7 @@
 // The compiler's back end for the CPU, which makes native code through LLVM.
 
 #include "CHeader.h"
+#include "Gang.h"
 #include "LargeFunctions.h"
 #include "Passes.h"
 #include "X86Bugs.h"
@@ -108,6 +109,7 @@ struct CpuTarget : Target {
       : machine(std::move(machine)), format(format) {
     device.sharedLimit = kHostSharedLimit;
     device.predictsBranches = true;
+    device.lanes = VectorIsa::find(getVectorIsa(*this->machine))->lanes;
   }
 
   LogicalResult prepare(ModuleOp, Signatures signatures) const override {

@@ -3,6 +3,7 @@
 #include "Gang.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
 
 namespace sarek {
@@ -82,6 +83,8 @@ public:
   bool hasVaryingLoop = false;
   /// Whether a loop loads, and whether it loads the same for all rows.
   bool loopsLoad = false, rowsShareLoads = false;
+  /// The loads and stores that go lane by lane.
+  SmallVector<Operation *> gathers;
 
 private:
   static constexpr double kGatheredLane = 1.5;
@@ -105,7 +108,10 @@ private:
   double estimateAccess(Operation *op) const {
     auto load = dyn_cast<LoadOp>(op);
     if (const Record *record = shapes.findRecord(op))
-      return 1 + static_cast<double>(record->fields.size()) / 2;
+      return 1 + std::log2(record->fields.size()) *
+                     static_cast<double>(record->fields.size()) /
+                     static_cast<double>(llvm::count_if(
+                         record->fields, [](Operation *field) { return field; }));
     if (load && shapes.findWindow(load) &&
         canPermute(target, lanes, load.getType()))
       return kWindow;
@@ -123,6 +129,8 @@ private:
       simd += weight * waste * estimateAccess(op);
       accessCode += estimateAccess(op);
       scalar += weight * lanes;
+      if (estimateAccess(op) >= kGatheredLane * lanes && !isa<AtomicOp>(op))
+        gathers.push_back(op);
       if (weight > 1 && isa<LoadOp>(op)) {
         loopsLoad = true;
         rowsShareLoads |=
@@ -170,18 +178,45 @@ int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
   return std::min(isa.lanes, static_cast<int>(llvm::PowerOf2Ceil((*block)[0])));
 }
 
+static void explainGathers(const Estimate &estimate,
+                           const Uniformity &uniformity, bool staysScalar) {
+  DenseSet<std::pair<Location, OperationName>> explained;
+  for (Operation *op : estimate.gathers) {
+    if (!explained.insert({op->getLoc(), op->getName()}).second)
+      continue;
+    Value index = getIndexOperand(op).get();
+    InFlightDiagnostic remark = emitRemark(op->getLoc(), "this ");
+    remark << (isa<LoadOp>(op) ? "load" : "store")
+           << (staysScalar       ? " keeps the threads from running as SIMD lanes"
+               : isa<LoadOp>(op) ? " gathers its lanes one by one"
+                                 : " scatters its lanes one by one");
+    if (std::optional<int64_t> stride = uniformity.get(index).stride)
+      remark << ", as neighbouring threads are " << *stride / getAccessUnit(op)
+             << " elements apart";
+    else if (comesFromData(index))
+      remark << ", as its index comes from data";
+    else
+      remark << ", as its index takes no constant step from thread to thread";
+  }
+}
+
 Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
-                const Shapes &shapes, const VectorIsa &isa, const Plan &plan) {
+                const Shapes &shapes, const VectorIsa &isa, const Plan &plan,
+                bool remarks) {
   auto kernel = threads->getParentOfType<KernelOp>();
   int lanes = chooseLanes(kernel, isa);
-  if (containsOp(threads, synchronizesWarp)) {
+  bool isWarp = containsOp(threads, synchronizesWarp);
+  Estimate estimate(threads, uniformity, shapes, isa, lanes);
+  bool isChosen = plan.vectors != 0;
+  bool staysScalar = !isWarp && (estimate.accessCode > kMaxAccessCode ||
+                                 (!isChosen && estimate.scalar < estimate.simd));
+  if (remarks && lanes > 1 && !plan.scalar)
+    explainGathers(estimate, uniformity, staysScalar);
+  if (isWarp) {
     lanes = std::max(lanes, 2);
     return {lanes, static_cast<int>(*kernel.getWarpSize()) / lanes, Axis::X};
   }
-  Estimate estimate(threads, uniformity, shapes, isa, lanes);
-  bool isChosen = plan.vectors != 0;
-  if (lanes == 1 || plan.scalar || estimate.accessCode > kMaxAccessCode ||
-      (!isChosen && estimate.scalar < estimate.simd))
+  if (lanes == 1 || plan.scalar || staysScalar)
     return {};
 
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
@@ -190,11 +225,12 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
   int vectorsInRow = llvm::divideCeilSigned((*block)[0], lanes);
   // Rows that share nothing would only be more streams for the cache to follow.
   bool takesRows = estimate.carriedVectors != 0 &&
+                   !kernel->hasAttr(kMergedAttribute) &&
                    (estimate.rowsShareLoads || !estimate.loopsLoad);
   int most = estimate.carriedVectors == 0 || estimate.hasVaryingLoop ? 4 : 8;
   for (int parts = isChosen ? plan.vectors : most; parts > 1; parts /= 2) {
     if ((!isChosen && parts * estimate.carriedVectors > isa.registers / 2) ||
-        parts * estimate.ops > kMaxGangOps * (isChosen ? 2 : 1))
+        parts * estimate.ops > kMaxGangOps * (isChosen ? 4 : 1))
       continue;
     if (takesRows && (*block)[1] % parts == 0)
       return {lanes, parts, Axis::Y};

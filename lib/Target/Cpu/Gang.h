@@ -41,8 +41,10 @@ struct Gang {
 /// The lanes of each vector in a block of this kernel.
 int chooseLanes(KernelOp kernel, const VectorIsa &isa);
 
+/// With `remarks`, it names the accesses that do not suit SIMD lanes.
 Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
-                const Shapes &shapes, const VectorIsa &isa, const Plan &plan);
+                const Shapes &shapes, const VectorIsa &isa, const Plan &plan,
+                bool remarks);
 
 /// If `index` is `thread_id x ^ uniform`, moved by uniform amounts, the xor.
 arith::XOrIOp findLanePermutation(Value index, const Uniformity &uniformity);

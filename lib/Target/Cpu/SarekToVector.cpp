@@ -42,15 +42,18 @@ public:
           kernel.getBody()->addArgument(b.getI32Type(), b.getLoc()));
     SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
     // With nothing shared, blocks that are neighbours can run row by row, which
-    // keeps the accesses to a row of an image together.
+    // keeps the accesses to a row of an image together. Joined rows are there to
+    // share loads, which the next rows of the block then find in the cache.
     rowByRow =
         loops.size() == 1 && !containsOp<SharedOp>(kernel) &&
+        !kernel->hasAttr(kMergedAttribute) &&
         llvm::all_of(*kernel.getBody(), [&](Operation &op) {
           return &op == loops.front() ||
                  isa<ArrayOpInterface, arith::ConstantOp, BlockDimOp>(op);
         });
     Uniformity uniformity = prepare(loops);
-    Shapes shapes(kernel, uniformity, hasWholeVectors());
+    Shapes shapes(kernel, uniformity, chooseLanes(kernel, target),
+                  hasWholeVectors());
     for (LocalOp array : kernel.getOps<LocalOp>())
       if (!array->use_empty())
         localArrays[array->user_begin()->getParentOfType<ThreadsOp>()]
@@ -116,7 +119,7 @@ private:
 
   LogicalResult lower(ThreadsOp threads, const Uniformity &uniformity,
                       const Shapes &shapes) {
-    Gang gang = chooseGang(threads, uniformity, shapes, target, plan);
+    Gang gang = chooseGang(threads, uniformity, shapes, target, plan, remarks);
     if (failed(budget.check(threads.getLoc(),
                             (gang.parts - 1) * countOps(threads))))
       return failure();

@@ -6,7 +6,12 @@
 
 namespace sarek {
 
-static constexpr int64_t kMaxFields = 8;
+/// Records that are neighbours have at most the first number of fields, of
+/// which a load uses at least one in the second. Those that lie apart have at
+/// least the second.
+static constexpr int64_t kMaxFields = 8, kMinFields = 4;
+/// Bounds the work for each access.
+static constexpr size_t kMaxOpenRecords = 64;
 /// How far an index is followed back.
 static constexpr int kMaxDepth = 6;
 
@@ -21,9 +26,9 @@ static bool isArithmetic(Value value, int depth) {
          });
 }
 
-Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity,
+Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
                bool hasWholeVectors)
-    : uniformity(uniformity), ranges(kernel), indices(ranges) {
+    : uniformity(uniformity), lanes(lanes), ranges(kernel), indices(ranges) {
   kernel.walk([&](Block *block) { findRecords(*block); });
   if (!hasWholeVectors)
     return;
@@ -39,58 +44,88 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity,
   });
 }
 
-/// The accesses are in their order, and differ only by constants.
-void Shapes::addRecord(ArrayRef<Operation *> accesses, int64_t stride) {
-  int64_t unit = getAccessUnit(accesses.front()), first = INT64_MAX;
-  for (Operation *access : accesses)
-    first = std::min(first, findSpan(access, indices)->begin);
+/// The accesses are in their order, and differ only by constants. A stride of
+/// zero says that the threads' elements lie apart.
+void Shapes::addRecords(ArrayRef<Operation *> accesses, int64_t stride) {
+  int64_t unit = getAccessUnit(accesses.front());
   bool loads = isa<LoadOp>(accesses.front());
-  Record record{SmallVector<Operation *>(stride / unit),
-                loads ? accesses.front() : accesses.back()};
-  for (Operation *access : accesses) {
-    int64_t offset = findSpan(access, indices)->begin - first;
-    if (offset >= stride || offset % unit != 0 || record.fields[offset / unit])
-      return;
-    record.fields[offset / unit] = access;
-  }
-  // A store must not touch the fields that the kernel leaves alone.
-  if (accesses.size() * (loads ? 2 : 1) < record.fields.size())
-    return;
-  storage.push_back(std::move(record));
+  std::map<int64_t, Operation *> left;
   for (Operation *access : accesses)
-    records[access] = &storage.back();
+    // Two stores to one element must keep their order.
+    if (!left.try_emplace(findSpan(access, indices)->begin, access).second &&
+        !loads)
+      return;
+  while (!left.empty()) {
+    int64_t first = left.begin()->first, count = stride / unit;
+    if (stride == 0) {
+      while (count < lanes && left.contains(first + count * unit))
+        ++count;
+      count = static_cast<int64_t>(llvm::bit_floor<uint64_t>(count));
+    }
+    Record record{SmallVector<Operation *>(count), left.begin()->second,
+                  stride == 0};
+    int64_t found = 0;
+    for (auto [i, field] : llvm::enumerate(record.fields)) {
+      auto node = left.extract(first + static_cast<int64_t>(i) * unit);
+      if (!node)
+        continue;
+      field = node.mapped();
+      ++found;
+      if (field->isBeforeInBlock(record.leader) == loads)
+        record.leader = field;
+    }
+    // A store must not touch the fields that the kernel leaves alone.
+    if (found * (loads ? kMinFields : 1) < count ||
+        (record.isApart && count < kMinFields))
+      continue;
+    storage.push_back(std::move(record));
+    for (Operation *field : storage.back().fields)
+      if (field)
+        records[field] = &storage.back();
+  }
 }
 
 void Shapes::findRecords(Block &block) {
-  using Key = std::tuple<Value, const Polynomial *, int64_t, int64_t>;
+  using Key = std::tuple<Value, const Polynomial *, int64_t, int64_t, int>;
   llvm::MapVector<Key, SmallVector<Operation *>> open;
-  bool storing = false;
-  auto close = [&] {
-    for (auto &[key, accesses] : open)
-      addRecord(accesses, std::get<3>(key));
-    open.clear();
+  auto close = [&](function_ref<bool(const Key &)> ends) {
+    open.remove_if([&](const auto &entry) {
+      if (!ends(entry.first))
+        return false;
+      addRecords(entry.second, std::get<3>(entry.first));
+      return true;
+    });
   };
   for (Operation &op : block) {
-    if (op.getNumRegions() == 0 && isMemoryEffectFree(&op))
-      continue;
     std::optional<ElementSpan> span = findSpan(&op, indices);
-    int64_t unit = span ? span->end - span->begin : 1;
-    int64_t stride =
-        span ? uniformity.get(getIndexOperand(&op).get()).stride.value_or(0)
-             : 0;
-    bool isField =
-        stride > unit && stride % unit == 0 && stride / unit <= kMaxFields &&
-        !span->buffer.getDefiningOp<LocalOp>() &&
-        (isa<StoreOp>(op) || !uniformity.get(op.getResult(0)).stride);
-    Key key = isField ? Key{span->buffer, span->base, unit, stride} : Key();
+    Key own;
+    if (span && !span->buffer.getDefiningOp<LocalOp>() &&
+        (isa<StoreOp>(op) || !uniformity.get(op.getResult(0)).stride)) {
+      int64_t unit = span->end - span->begin;
+      int64_t stride =
+          uniformity.get(getIndexOperand(&op).get()).stride.value_or(INT32_MAX);
+      bool isClose =
+          stride > 0 && stride % unit == 0 && stride / unit <= kMaxFields;
+      if (std::abs(stride) > unit && (isClose || unit == 1))
+        own = {span->buffer, span->base, unit, isClose ? stride : 0,
+               isa<StoreOp>(op)};
+    }
     // Loads may pass each other. A store passes only the rest of its record.
-    if (storing ? !isa<StoreOp>(op) || !open.contains(key) : !isa<LoadOp>(op))
-      close();
-    storing = isa<StoreOp>(op);
-    if (isField)
-      open[key].push_back(&op);
+    op.walk([&](Operation *inner) {
+      Value buffer = getBuffer(inner);
+      if (!buffer && !ordersMemory(inner))
+        return;
+      close([&](const Key &key) {
+        return !buffer || (key != own && mayAlias(std::get<0>(key), buffer) &&
+                           (std::get<4>(key) || writesBuffer(inner)));
+      });
+    });
+    if (std::get<0>(own))
+      open[own].push_back(&op);
+    if (open.size() > kMaxOpenRecords)
+      close([first = open.front().first](const Key &key) { return key == first; });
   }
-  close();
+  close([](const Key &) { return true; });
 }
 
 bool Shapes::risesSlowly(Value value, int depth) const {

@@ -11,18 +11,22 @@
 
 namespace sarek {
 
-/// Loads, or stores, of the fields of one record in each thread, where the
-/// records of neighbouring threads are neighbours.
+/// Loads, or stores, of neighbouring elements in each thread. These are called
+/// the fields of its record.
 struct Record {
   /// For each field, its access, or null. The first field has one.
   SmallVector<Operation *> fields;
   /// The first of the loads, or the last of the stores, which acts for all.
   Operation *leader;
+  /// Whether the records of neighbouring threads lie apart, as the rows of a
+  /// tile do. The fields are then a power of two, and all have an access.
+  bool isApart = false;
 };
 
 class Shapes {
 public:
-  Shapes(KernelOp kernel, const Uniformity &uniformity, bool hasWholeVectors);
+  Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
+         bool hasWholeVectors);
 
   const Record *findRecord(Operation *access) const {
     return records.lookup(access);
@@ -37,10 +41,11 @@ public:
 
 private:
   void findRecords(Block &block);
-  void addRecord(ArrayRef<Operation *> accesses, int64_t stride);
+  void addRecords(ArrayRef<Operation *> accesses, int64_t stride);
   bool risesSlowly(Value value, int depth) const;
 
   const Uniformity &uniformity;
+  int64_t lanes;
   Ranges ranges;
   IndexAnalysis indices;
   std::list<Record> storage;

@@ -43,59 +43,160 @@ static Values separate(Emitter &b, ValueRange memory) {
   return fields;
 }
 
-void Vectorizer::emitRecord(const Record &record) {
-  Operation *leader = record.leader;
-  Value buffer = getBuffer(leader);
-  int64_t unit = getAccessUnit(leader), count = std::ssize(record.fields);
-  int64_t own = llvm::find(record.fields, leader) - record.fields.begin();
-  // Only a buffer of bytes has fields of several types.
-  VectorType type = getVectorType(getAccessedType(leader));
-  Lanes index = get(getIndexOperand(leader).get());
-  auto getAddress = [&](int part, int64_t vector) {
-    return b.add(index[part], (vector * gang.lanes - own) * unit);
+/// The reverse of `separate`.
+static Values interleave(Emitter &b, ValueRange fields) {
+  auto count = std::ssize(fields);
+  int64_t lanes = cast<VectorType>(fields.front().getType()).getNumElements();
+  auto mix = [&](ValueRange sources, int64_t vector) {
+    return pick(b, sources, [&](int64_t lane) {
+      int64_t element = vector * lanes + lane;
+      return element % std::ssize(sources) * lanes +
+             element / std::ssize(sources);
+    });
   };
+  Values memory;
+  if (count % 2 != 0) {
+    for (int64_t i = 0; i < count; ++i)
+      memory.push_back(mix(fields, i));
+    return memory;
+  }
+  std::array<Values, 2> halves;
+  for (auto [i, field] : llvm::enumerate(fields))
+    halves[i % 2].push_back(field);
+  Values even = interleave(b, halves[0]), odd = interleave(b, halves[1]);
+  for (int64_t i = 0; i < count; ++i)
+    memory.push_back(mix({even[i / 2], odd[i / 2]}, i % 2));
+  return memory;
+}
 
-  if (isa<StoreOp>(leader)) {
-    for (int part = 0; part < gang.parts; ++part) {
-      Values fields;
-      for (Operation *store : record.fields)
-        fields.push_back(
-            b.bitcast(getVector(get(store->getOperand(0)), part), type));
-      for (int64_t i = 0; i < count; ++i) {
-        Value memory = pick(b, fields, [&](int64_t lane) {
-          int64_t element = i * gang.lanes + lane;
-          return element % count * gang.lanes + element / count;
-        });
-        b.store(memory, buffer, getAddress(part, i));
-      }
+/// The mask for one vector of memory, in which each thread has `count` fields.
+static Value spreadMask(Emitter &b, Value mask, int64_t vector, int64_t count) {
+  if (!mask)
+    return {};
+  int64_t lanes = cast<VectorType>(mask.getType()).getNumElements();
+  return pick(b, {mask, mask},
+              [&](int64_t lane) { return (vector * lanes + lane) / count; });
+}
+
+/// From the index of the record's leader to that of its first field.
+Value Vectorizer::getFirstField(const Record &record, Value index) {
+  int64_t own = llvm::find(record.fields, record.leader) - record.fields.begin();
+  return b.add(index, -own * getAccessUnit(record.leader));
+}
+
+/// The index of each lane's record. An inactive lane takes an active one's.
+Values Vectorizer::locateRows(const Record &record, int part,
+                              const Mask &mask) {
+  Lanes index = get(getIndexOperand(record.leader).get());
+  if (!mask.isFull()) {
+    Value other = getVector({{getActiveLane(index, mask)}}, 0);
+    index = {{b.select(mask[part], getVector(index, part), other)}};
+  }
+  Values rows;
+  for (int lane = 0; lane < gang.lanes; ++lane)
+    rows.push_back(
+        getFirstField(record, getLane(index, part, b.getIndexAttr(lane))));
+  return rows;
+}
+
+/// Returns the records of one part's lanes, one after another.
+Values Vectorizer::loadRecords(const Record &record, int part,
+                               const Mask &mask) {
+  Value buffer = getBuffer(record.leader);
+  int64_t unit = getAccessUnit(record.leader), count = std::ssize(record.fields);
+  // Only a buffer of bytes has fields of several types.
+  Type element = getAccessedType(record.leader);
+  Values memory;
+  if (record.isApart) {
+    for (Value row : locateRows(record, part, mask))
+      memory.push_back(
+          LoadOp::create(b, VectorType::get(count, element), buffer, row));
+    for (int64_t length = 2 * count; length <= gang.lanes; length *= 2) {
+      for (size_t i = 0; i < memory.size(); i += 2)
+        memory[i / 2] = vector::ShuffleOp::create(
+            b, memory[i], memory[i + 1], llvm::to_vector(llvm::seq(length)));
+      memory.truncate(memory.size() / 2);
+    }
+    return memory;
+  }
+  Value first =
+      getFirstField(record, get(getIndexOperand(record.leader).get())[part]);
+  // The buffer may end with the last field that the last active thread reads.
+  int64_t used = count;
+  while (!record.fields[used - 1])
+    --used;
+  for (int64_t i = 0; i < count; ++i) {
+    SmallVector<bool> wanted;
+    for (int64_t at = i * gang.lanes; at < (i + 1) * gang.lanes; ++at)
+      wanted.push_back(at % count < used ||
+                       (mask.isFull() && at / count + 1 < gang.lanes));
+    Value active = spreadMask(b, mask[part], i, count);
+    if (llvm::is_contained(wanted, false)) {
+      Value fields = arith::ConstantOp::create(
+          b, DenseElementsAttr::get(getVectorType(b.getI1Type()), wanted));
+      active = active ? b.bitAnd(active, fields) : fields;
+    }
+    memory.push_back(LoadOp::create(b, getVectorType(element), buffer,
+                                    b.add(first, i * gang.lanes * unit),
+                                    active));
+  }
+  return memory;
+}
+
+void Vectorizer::storeRecords(const Record &record, int part,
+                              const Mask &mask) {
+  Value buffer = getBuffer(record.leader);
+  int64_t unit = getAccessUnit(record.leader), count = std::ssize(record.fields);
+  VectorType type = getVectorType(getAccessedType(record.leader));
+  Values fields;
+  for (Operation *store : record.fields)
+    fields.push_back(
+        b.bitcast(getVector(get(store->getOperand(0)), part), type));
+  Values memory = interleave(b, fields);
+  if (record.isApart) {
+    int64_t at = 0;
+    for (Value row : locateRows(record, part, mask)) {
+      Value whole = memory[at / gang.lanes];
+      auto piece = llvm::seq(at % gang.lanes, at % gang.lanes + count);
+      b.store(vector::ShuffleOp::create(b, whole, whole, llvm::to_vector(piece)),
+              buffer, row);
+      at += count;
     }
     return;
   }
+  Value first =
+      getFirstField(record, get(getIndexOperand(record.leader).get())[part]);
+  for (int64_t i = 0; i < count; ++i)
+    StoreOp::create(b, memory[i], buffer, b.add(first, i * gang.lanes * unit),
+                    spreadMask(b, mask[part], i, count));
+}
 
-  // The buffer may end with the last field that the last thread reads.
-  int64_t end = count * gang.lanes;
-  while (!record.fields[(end - 1) % count])
-    --end;
-  SmallVector<Lanes> results(count);
-  for (int part = 0; part < index.getCount(); ++part) {
-    Values memory;
-    for (int64_t i = 0; i < count; ++i) {
-      int64_t left = end - i * gang.lanes;
-      Value mask = left < gang.lanes ? b.compare(Predicate::slt,
-                                                 iota(b.getI32Type(), 1), left)
-                                     : Value();
-      memory.push_back(
-          LoadOp::create(b, type, buffer, getAddress(part, i), mask));
-    }
-    for (auto [load, field, lanes] :
-         llvm::zip(record.fields, separate(b, memory), results))
+/// Returns false if each field must be accessed by itself.
+bool Vectorizer::emitRecord(const Record &record, Operation *op,
+                            const Mask &mask) {
+  Lanes index = get(getIndexOperand(op).get());
+  if (!mask.isFull() && record.isApart && isa<StoreOp>(op))
+    return false;
+  if (op != record.leader)
+    return true;
+  if (isa<StoreOp>(op)) {
+    for (int part = 0; part < gang.parts; ++part)
+      storeRecords(record, part, mask);
+    return true;
+  }
+  SmallVector<Lanes> results(record.fields.size());
+  for (int part = 0; part < (mask.isFull() ? index.getCount() : gang.parts);
+       ++part)
+    for (auto [load, field, lanes] : llvm::zip(
+             record.fields, separate(b, loadRecords(record, part, mask)),
+             results))
       if (load)
         lanes.parts.push_back(
             b.bitcast(field, getVectorType(getAccessedType(load))));
-  }
   for (auto [load, lanes] : llvm::zip(record.fields, results))
     if (load)
       values[load->getResult(0)] = lanes;
+  return true;
 }
 
 /// Loads from the first lane's element to the last lane's, if those span no

@@ -156,9 +156,8 @@ void Vectorizer::emitOp(Operation *op, const Mask &mask) {
   } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
     emitWhile(loop, mask);
   } else if (const Record *record = shapes.findRecord(op);
-             record && mask.isFull()) {
-    if (op == record->leader)
-      emitRecord(*record);
+             record && emitRecord(*record, op, mask)) {
+    return;
   } else if (auto load = dyn_cast<LoadOp>(op)) {
     emitLoad(load, mask);
   } else if (auto store = dyn_cast<StoreOp>(op)) {

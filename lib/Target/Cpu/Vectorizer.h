@@ -97,7 +97,11 @@ private:
   bool emitCombinedAtomic(AtomicOp op, const Lanes &index, const Mask &mask);
 
   // VectorizeShuffles.cpp
-  void emitRecord(const Record &record);
+  bool emitRecord(const Record &record, Operation *op, const Mask &mask);
+  Values locateRows(const Record &record, int part, const Mask &mask);
+  Values loadRecords(const Record &record, int part, const Mask &mask);
+  void storeRecords(const Record &record, int part, const Mask &mask);
+  Value getFirstField(const Record &record, Value index);
   Value emitWindow(LoadOp op, Value varying, int part);
 
   // Prefetch.cpp

@@ -122,6 +122,9 @@ struct Signature {
   std::array<int32_t, 3> mergedBlocks{1, 1, 1};
   /// The only grid that the code can run with, in the launch's own blocks.
   std::optional<std::array<int32_t, 3>> grid;
+  /// The grid that is really dispatched for `grid`, where the code has
+  /// regrouped the threads into other blocks.
+  std::optional<std::array<int32_t, 3>> dispatchGrid;
   /// Empty, or one for each slot.
   std::vector<SlotFact> facts;
   /// Whether the code may run on parts of a grid.

@@ -1,0 +1,95 @@
+// Turns short branches around loads into selects.
+
+#include "Coarsening.h"
+#include "Steps.h"
+#include "sarek/Analysis/Trips.h"
+#include "sarek/Dialect/OpQueries.h"
+#include "sarek/Dialect/Predication.h"
+
+namespace sarek {
+#define GEN_PASS_DEF_FLATTENBRANCHESPASS
+#include "sarek/Optimize/Passes.h.inc"
+
+/// The most loads and float ops that a branch may hold.
+static constexpr int64_t kMaxWork = 10;
+
+/// Whether the load stays inside its buffer, whichever thread makes it.
+static bool isAlwaysInside(LoadOp load, Ranges &ranges) {
+  int64_t last =
+      countElements(load.getBuffer()).value_or(0) - getAccessUnit(load);
+  auto breaksPromise = [&](Value source) {
+    auto wide = source.getDefiningOp<WidenOp>();
+    return wide && !ranges.get(wide.getValue()).isAllNonNegative();
+  };
+  return last >= 0 && getAccessUnit(load) == 1 &&
+         ranges.get(load.getIndex()).getUnsignedMax().ule(last) &&
+         llvm::none_of(collectSources(load.getIndex()), breaksPromise);
+}
+
+static bool isShort(scf::IfOp branch, const DenseSet<Value> &invariant) {
+  int64_t work = 0, loads = 0;
+  for (Operation &op : branch.thenBlock()->without_terminator()) {
+    auto load = dyn_cast<LoadOp>(op);
+    if (load ? !invariant.contains(load.getBuffer())
+             : !isHarmless(&op) || getCostClass(&op) > CostClass::Simple)
+      return false;
+    loads += load ? 1 : 0;
+    work += load || getIntegerWidth(op.getResult(0)) == 0;
+  }
+  return loads > 0 && work > 1 && work <= kMaxWork;
+}
+
+bool flattenBranches(KernelOp kernel) {
+  if (!getSizes(kernel, kGridAttribute))
+    return false;
+  DenseSet<Value> invariant = findInvariantBuffers(kernel);
+  SmallVector<scf::IfOp> branches = collectOps<scf::IfOp>(kernel);
+  llvm::erase_if(branches, [&](scf::IfOp branch) {
+    return branch.getNumResults() == 0 || isLikelyBranch(branch) ||
+           !branch.elseBlock()->without_terminator().empty() ||
+           !isShort(branch, invariant) || comesFromData(branch.getCondition());
+  });
+  if (branches.empty())
+    return false;
+  Uniformity uniformity(kernel);
+  llvm::erase_if(branches, [&](scf::IfOp branch) {
+    return uniformity.getIds(branch.getCondition()) == 0;
+  });
+  Ranges ranges(kernel);
+  DenseSet<Operation *> safe;
+  for (scf::IfOp branch : branches)
+    for (LoadOp load : branch.thenBlock()->getOps<LoadOp>())
+      if (isAlwaysInside(load, ranges))
+        safe.insert(load);
+
+  for (scf::IfOp branch : branches) {
+    Emitter b(branch);
+    SmallVector<LoadOp> loads(branch.thenBlock()->getOps<LoadOp>());
+    Values taken = inlineBlock(b, *branch.thenBlock()), results;
+    for (auto [mine, other] :
+         llvm::zip(taken, branch.elseYield().getOperands()))
+      results.push_back(b.select(branch.getCondition(), mine, other));
+    for (LoadOp load : loads) {
+      if (safe.contains(load))
+        continue;
+      b.setInsertionPointAfter(load);
+      guardOps(b, {load}, branch.getCondition());
+    }
+    replaceOp(branch, results);
+  }
+  return !branches.empty();
+}
+
+namespace {
+struct FlattenBranchesPass
+    : impl::FlattenBranchesPassBase<FlattenBranchesPass> {
+  void runOnOperation() override {
+    if (failed(requireCoreForm(getOperation())))
+      return signalPassFailure();
+    if (!flattenBranches(getOperation()))
+      markAllAnalysesPreserved();
+  }
+};
+} // namespace
+
+} // namespace sarek

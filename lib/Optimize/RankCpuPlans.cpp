@@ -1,0 +1,198 @@
+// Chooses the plans that are worth timing on a CPU.
+
+#include "Digits.h"
+#include "Steps.h"
+
+namespace sarek {
+
+static constexpr size_t kMaxPlans = 6;
+/// Results are taken to leave the cache anyway from this size on.
+static constexpr int64_t kStreamingBytes = 16 << 20;
+/// So many blocks keep the cores of most machines evenly busy.
+static constexpr int64_t kEnoughBlocks = 64;
+/// A thread with fewer accesses than this is short.
+static constexpr double kLongThread = 64;
+
+namespace {
+
+/// What the loops of a kernel load, counted for one thread.
+struct Loads {
+  explicit Loads(KernelOp kernel) {
+    Ranges ranges(kernel);
+    IndexAnalysis indices(ranges);
+    Uniformity uniformity(kernel);
+    forEachUsualOp(kernel, ranges, [&](Operation *op, double weight) {
+      if (isLoop(op))
+        carried = std::max<int32_t>(carried, static_cast<int32_t>(op->getNumResults()));
+      auto load = dyn_cast<LoadOp>(op);
+      if (!load || !isa<BlockArgument>(load.getBuffer()))
+        return;
+      all += weight;
+      Ids ids = uniformity.getIds(load.getIndex());
+      auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+      bool walks = loop && walksRow(load, loop, indices, uniformity);
+      walked += walks ? weight : 0;
+      gathers |= std::abs(uniformity.get(load.getIndex())
+                              .stride.value_or(INT32_MAX)) > getAccessUnit(op);
+      if ((ids & kThreadX) != 0 && (ids & (kThreadY | kBlockY)) == 0)
+        sharedByRows += weight;
+    });
+  }
+
+  double all = 0;
+  /// Those in which each thread walks a row of its own.
+  double walked = 0;
+  /// Those that differ between the lanes, and not between rows of threads.
+  double sharedByRows = 0;
+  bool gathers = false;
+  /// The most values that one loop carries.
+  int32_t carried = 1;
+};
+
+} // namespace
+
+static int32_t floorToPower(int64_t value, int64_t least, int64_t most) {
+  return static_cast<int32_t>(
+      llvm::bit_floor<uint64_t>(std::max(least, std::min(value, most))));
+}
+
+static OwningOpRef<KernelOp> regroupCopy(KernelOp kernel, int32_t lanes) {
+  OwningOpRef<KernelOp> copy = kernel.clone();
+  regroupGrid(*copy, {lanes, 1}, lanes);
+  return copy;
+}
+
+/// Plans for threads that may form any blocks. They are none if the user's own
+/// blocks are as good.
+static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
+  std::optional<Arrangement> arrangement = arrangeGrid(kernel, lanes);
+  if (!arrangement || lanes < 2)
+    return {};
+  int64_t width = arrangement->lanes.extent, rows = arrangement->rows.extent;
+  int64_t threads = width * rows;
+  for (const Digit &digit : arrangement->others)
+    threads *= digit.extent;
+  // A row of a block is as wide as wastes few lanes.
+  auto fit = [&](int64_t most) {
+    int32_t size = floorToPower(most, lanes, most);
+    while (size > lanes && 16 * llvm::alignTo(width, size) >
+                               17 * llvm::alignTo(width, lanes))
+      size /= 2;
+    return size;
+  };
+  OwningOpRef<KernelOp> copy = regroupCopy(kernel, lanes);
+  alignCounters(*copy);
+  stageRows(*copy);
+  Loads loads(*copy);
+  // A vector for each sum that a gang carries leaves registers for the rest.
+  int32_t sums = floorToPower((lanes > 8 ? 16 : 8) / loads.carried, 1, 16);
+
+  SmallVector<Plan> plans;
+  auto joinRows = [&](int32_t vectors) {
+    int32_t size = fit(int64_t{vectors} * lanes);
+    Plan plan{.regroup = {size, 1}, .vectors = size / lanes};
+    int32_t joined = floorToPower(sums / plan.vectors, 1, rows);
+    if (rows >= int64_t{joined} * joined &&
+        threads / size / joined / joined >= kEnoughBlocks)
+      plan.regroup[1] = plan.neighbours[1] = joined;
+    else
+      plan.blocks[1] = joined;
+    plans.push_back(plan);
+  };
+  bool isLong = loads.all >= kLongThread;
+  if (isLong && rows > 1 && 16 * loads.sharedByRows >= loads.all) {
+    for (int32_t vectors : loads.walked > 0 ? std::array{1, 2} : std::array{2, 4})
+      joinRows(vectors);
+    return plans;
+  }
+  if (isLong && jamLoops(*copy, 2)) {
+    for (int32_t vectors : {2, 1}) {
+      int32_t size = fit(int64_t{vectors} * lanes);
+      plans.push_back({.regroup = {size, 1},
+                       .jam = floorToPower(sums * lanes / size, 2, 8),
+                       .vectors = size / lanes});
+    }
+    return plans;
+  }
+  Ranges ranges(kernel);
+  auto [block, grid] = ranges.getSizes();
+  if (isLong && grid[0] * grid[1] * grid[2] < kEnoughBlocks) {
+    // Threads that walk down columns read the longest runs in wide gangs.
+    if (!loads.gathers && width >= int64_t{sums} * lanes) {
+      int32_t size = fit(floorToPower(threads / 16, lanes, int64_t{sums} * lanes));
+      plans.push_back({.regroup = {size, 1}, .vectors = size / lanes});
+    }
+    plans.push_back(
+        {.regroup = {fit(floorToPower(threads / kEnoughBlocks, lanes, 256)), 1},
+         .vectors = loads.walked > 0 ? 1 : 0});
+  } else if (arrangement->isNew || (block[0] < 2 * lanes && width > block[0])) {
+    plans.push_back({.regroup = {fit(4 * lanes), 1}});
+  }
+  return plans;
+}
+
+/// The bytes that may bypass the cache, or nothing if no store may.
+static std::optional<double> countStreamed(KernelOp kernel) {
+  Ranges ranges(kernel);
+  IndexAnalysis indices(ranges);
+  std::optional<double> streamed;
+  forEachUsualOp(kernel, ranges, [&](Operation *op, double weight) {
+    auto store = dyn_cast<StoreOp>(op);
+    if (!store || !fillsLines(store, indices))
+      return;
+    // Under a branch, some lines are written in part, which is slow.
+    if (store->getParentOfType<scf::IfOp>())
+      weight = 0;
+    streamed = streamed.value_or(0) +
+               weight * static_cast<double>(getElementBytes(store.getBuffer()));
+  });
+  for (auto sizes : {ranges.getSizes().block, ranges.getSizes().grid})
+    for (int64_t size : sizes)
+      if (streamed)
+        *streamed *= static_cast<double>(std::max<int64_t>(size, 1));
+  return streamed;
+}
+
+SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes) {
+  if (!kernel.getBlock())
+    return {Plan()};
+  SmallVector<Plan> plans = listRegroupings(kernel, lanes);
+  bool regroups = !plans.empty();
+  plans.emplace_back();
+
+  Plan first = plans.front();
+  OwningOpRef<KernelOp> shaped = kernel.clone();
+  if (!regroups || !regroupGrid(*shaped, first.regroup, lanes))
+    foldBlockIntoRows(*shaped, lanes);
+  if (int64_t elements = countGatherable(*shaped, INT32_MAX)) {
+    auto [block, grid] = Ranges(*shaped).getSizes();
+    int64_t blocks = grid[0] * grid[1] * grid[2];
+    first.gather = floorToPower(blocks / kEnoughBlocks, 2, 1024);
+    bool pays = first.gather * block[0] * block[1] * block[2] >= elements / 4;
+    plans.insert(pays ? plans.begin() : plans.end(), first);
+    first = plans.front();
+  }
+  std::optional<double> streamed = countStreamed(*shaped);
+  for (Plan &plan : plans)
+    plan.stream = streamed >= kStreamingBytes;
+  first = plans.front();
+  auto vary = [&](auto Plan::*part, auto value) {
+    Plan plan = first;
+    plan.*part = value;
+    if (plans.size() < kMaxPlans && !llvm::is_contained(plans, plan))
+      plans.push_back(plan);
+  };
+  if (streamed)
+    vary(&Plan::stream, !first.stream);
+  if (first.vectors != 0)
+    return plans;
+  vary(&Plan::vectors, 1);
+  if (containsOp(kernel, isLoop))
+    vary(&Plan::vectors, 4);
+  // Whether SIMD pays is in doubt only where threads gather.
+  if (Loads(*shaped).gathers)
+    vary(&Plan::scalar, true);
+  return plans;
+}
+
+} // namespace sarek

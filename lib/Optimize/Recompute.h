@@ -1,0 +1,32 @@
+// Computes a value again, in another place or from other inputs.
+
+#ifndef SAREK_LIB_OPTIMIZE_RECOMPUTE_H
+#define SAREK_LIB_OPTIMIZE_RECOMPUTE_H
+
+#include "Support.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace sarek {
+
+using ValueTest = function_ref<bool(Value)>;
+
+/// Whether a few ops that pass `mayRepeat` lead to `value` from values that
+/// pass `isGiven`.
+bool canRecompute(Value value, ValueTest isGiven,
+                  function_ref<bool(Operation *)> mayRepeat = isHarmless);
+
+/// Emits those ops. What `mapping` holds stands for the value that it maps, and
+/// it gets the copies.
+Value recompute(Emitter &b, Value value, IRMapping &mapping, ValueTest isGiven);
+
+/// Whether `value` is defined outside `op` and its regions.
+bool isDefinedOutside(Value value, Operation *op);
+
+/// Maps the kernel's ids on `axis` to those of the thread `position` of the
+/// same block.
+void mapThread(Emitter &b, KernelOp kernel, Axis axis, Value position,
+               IRMapping &mapping);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_OPTIMIZE_RECOMPUTE_H

@@ -1,0 +1,29 @@
+// The rewrites that plans ask for, as the ranking of plans tries them.
+
+#ifndef SAREK_LIB_OPTIMIZE_STEPS_H
+#define SAREK_LIB_OPTIMIZE_STEPS_H
+
+#include "Support.h"
+
+namespace sarek {
+
+// Each returns whether it has changed the kernel. The passes of the same names
+// describe them.
+
+/// `width` is the number of threads that the hardware runs together.
+bool regroupGrid(KernelOp kernel, std::array<int32_t, 2> size, int64_t width);
+bool foldBlockIntoRows(KernelOp kernel, int64_t width);
+bool flattenBranches(KernelOp kernel);
+bool alignCounters(KernelOp kernel);
+bool stageRows(KernelOp kernel);
+bool jamLoops(KernelOp kernel, int64_t trips);
+bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit);
+bool gatherAtomics(KernelOp kernel, int64_t blocks, int64_t sharedLimit,
+                   bool isSimd);
+
+/// The elements of the arrays whose atomics `gatherAtomics` would gather.
+int64_t countGatherable(KernelOp kernel, int64_t sharedLimit);
+
+} // namespace sarek
+
+#endif // SAREK_LIB_OPTIMIZE_STEPS_H
