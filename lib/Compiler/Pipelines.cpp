@@ -65,7 +65,7 @@ static void addReshapingPasses(OpPassManager &kernel,
   kernel.addPass(createGatherAtomicsPass({device.sharedLimit, isSimd}));
   kernel.addPass(createCoarsenPass({device.sharedLimit}));
   // The compilers of drivers for CPUs are slow on barriers in branches.
-  kernel.addPass(createSplitInteriorPass({isSimd || device.isGpu}));
+  kernel.addPass(createSplitInteriorPass({isSimd || device.isGpu, isSimd}));
   kernel.addPass(createMarkUnrollingPass({device.lanes}));
   kernel.addPass(createFoldRangesPass({!isSimd, isSimd}));
   kernel.addPass(createSimplifyIndicesPass());

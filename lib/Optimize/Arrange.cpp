@@ -17,6 +17,7 @@ static constexpr double kOverhead = 2;
 static constexpr double kSpanning = 1.08;
 /// Other lanes than the user's must be this much better.
 static constexpr double kMinGain = 1.05;
+static constexpr double kMinShared = 16;
 static constexpr size_t kMaxAccesses = 400;
 
 namespace {
@@ -88,7 +89,11 @@ public:
     for (const Access &access : accesses)
       if (access.isLoad && !access.movements[row].moves)
         shared += access.weight;
-    return shared * static_cast<double>(std::min<int64_t>(digits[row].extent, 8) - 1);
+    // Short threads are not joined, and do best in the order of memory.
+    if (shared < kMinShared)
+      return 0;
+    return shared *
+           static_cast<double>(std::min<int64_t>(digits[row].extent, 8) - 1);
   }
 
   Digit merge(size_t first, size_t last) const {

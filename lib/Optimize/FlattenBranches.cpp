@@ -5,6 +5,8 @@
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/OpQueries.h"
 #include "sarek/Dialect/Predication.h"
+#include "sarek/Dialect/Expansions.h"
+#include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_FLATTENBRANCHESPASS
@@ -13,17 +15,33 @@ namespace sarek {
 /// The most loads and float ops that a branch may hold.
 static constexpr int64_t kMaxWork = 10;
 
-/// Whether the load stays inside its buffer, whichever thread makes it.
-static bool isAlwaysInside(LoadOp load, Ranges &ranges) {
-  int64_t last =
-      countElements(load.getBuffer()).value_or(0) - getAccessUnit(load);
+bool isAlwaysInside(LoadOp load, Ranges &ranges) {
+  int64_t last = countElements(load.getBuffer()).value_or(0) - 1;
   auto breaksPromise = [&](Value source) {
     auto wide = source.getDefiningOp<WidenOp>();
     return wide && !ranges.get(wide.getValue()).isAllNonNegative();
   };
-  return last >= 0 && getAccessUnit(load) == 1 &&
-         ranges.get(load.getIndex()).getUnsignedMax().ule(last) &&
+  llvm::ConstantRange range = ranges.get(load.getIndex());
+  if (last < 0 || getAccessUnit(load) != 1 || range.getMinSignedBits() > 32)
+    return false;
+  // The polynomial knows that digits add up to their number.
+  IndexAnalysis indices(ranges, IndexAnalysis::Linear);
+  return (range.getUnsignedMax().ule(last) ||
+          ranges.get(indices.getLowWord(load.getIndex()))
+              .getUnsignedMax()
+              .ule(last)) &&
          llvm::none_of(collectSources(load.getIndex()), breaksPromise);
+}
+
+LoadOp findLoneLoad(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  return branch && !isLikelyBranch(op) && branch.getNumResults() == 1 &&
+                 branch.thenBlock()->getOperations().size() == 2 &&
+                 branch.elseBlock()->getOperations().size() == 1 &&
+                 branch.thenYield().getOperand(0).getDefiningOp() ==
+                     &branch.thenBlock()->front()
+             ? dyn_cast<LoadOp>(branch.thenBlock()->front())
+             : nullptr;
 }
 
 static bool isShort(scf::IfOp branch, const DenseSet<Value> &invariant) {
@@ -55,6 +73,12 @@ bool flattenBranches(KernelOp kernel) {
   llvm::erase_if(branches, [&](scf::IfOp branch) {
     return uniformity.getIds(branch.getCondition()) == 0;
   });
+  // Outside its guard, an index may be negative.
+  for (scf::IfOp branch : branches)
+    rewriteValues(branch, [](Emitter &b, Operation *op) {
+      return isa<WidenOp>(op) ? dropPromise(b, op, /*extendsSign=*/true)
+                              : Value();
+    });
   Ranges ranges(kernel);
   DenseSet<Operation *> safe;
   for (scf::IfOp branch : branches)

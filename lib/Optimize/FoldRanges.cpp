@@ -93,10 +93,33 @@ private:
     return std::nullopt;
   }
 
+  Value negate(Value condition, int depth = 4) {
+    if (auto test = condition.getDefiningOp<arith::CmpIOp>())
+      return b.compare(arith::invertPredicate(test.getPredicate()),
+                       test.getLhs(), test.getRhs());
+    auto either = condition.getDefiningOp<arith::OrIOp>();
+    if (!either || depth == 0)
+      return b.bitNot(condition);
+    Value first = negate(either.getLhs(), depth - 1);
+    return b.bitAnd(first, negate(either.getRhs(), depth - 1));
+  }
+
+  /// Turns the early return `if (a || b) {} else {...}` into a guard.
+  void putWorkFirst(scf::IfOp branch) {
+    if (branch.getNumResults() != 0 || !branch.elseBlock() ||
+        isLikelyBranch(branch) ||
+        !branch.thenBlock()->without_terminator().empty())
+      return;
+    branch.getConditionMutable().set(negate(branch.getCondition()));
+    branch.getThenRegion().takeBody(branch.getElseRegion());
+  }
+
   std::optional<Values> foldBranch(scf::IfOp branch) {
     std::optional<int64_t> condition = ranges.getSingle(branch.getCondition());
-    if (!condition)
+    if (!condition) {
+      putWorkFirst(branch);
       return std::nullopt;
+    }
     ++guards;
     Region &side = *condition ? branch.getThenRegion() : branch.getElseRegion();
     return side.empty() ? Values() : inlineBlock(b, side.front());
@@ -145,6 +168,49 @@ private:
         b.compare(Predicate::ugt, span, b.mul(common, step)),
         [&] { return cloneTrip(loop, common, results); },
         [&] { return results; });
+  }
+
+  /// A window that is cut off at the edges, as from `max(i - 1, 0)` to
+  /// `min(i + 2, n)`, gets its full length and a guard in each trip.
+  std::optional<Values> unclamp(scf::ForOp loop) {
+    Value begin = loop.getLowerBound(), end = loop.getUpperBound();
+    // Each choice has an end of the full window, and the limit that cuts it.
+    auto listEnds = [](Value bound, Operation *clamp) {
+      SmallVector<std::array<Value, 2>, 2> ends{{bound, Value()}};
+      if (clamp)
+        ends = {{clamp->getOperand(0), clamp->getOperand(1)},
+                {clamp->getOperand(1), clamp->getOperand(0)}};
+      return ends;
+    };
+    if (getConstant(loop.getStep()) != 1 || loop.getUnsignedCmp() ||
+        containsOp(loop, synchronizes))
+      return std::nullopt;
+    for (auto [first, low] :
+         listEnds(begin, begin.getDefiningOp<arith::MaxSIOp>())) {
+      for (auto [last, high] :
+           listEnds(end, end.getDefiningOp<arith::MinSIOp>())) {
+        llvm::ConstantRange length = IndexAnalysis(ranges).getDifference(last, first);
+        if (!length.isSingleElement() || length.getLower().ugt(kMaxTrips) ||
+            getConstant(first))
+          continue;
+        Value trips = b.like(first, length.getLower().getSExtValue());
+        return b.forLoop(
+            b.like(first, 0), trips, loop.getStep(), loop.getInitArgs(),
+            [&](Value trip, ValueRange carried) {
+              Values arguments{b.add(first, trip)};
+              Value runs = low ? b.compare(Predicate::sge, arguments[0], low)
+                               : b.i1(true);
+              if (high)
+                runs = b.bitAnd(b.compare(Predicate::slt, arguments[0], high),
+                                runs);
+              llvm::append_range(arguments, carried);
+              return b.ifElse(
+                  runs, [&] { return cloneBlock(b, *loop.getBody(), arguments); },
+                  [&] { return Values(carried); });
+            });
+      }
+    }
+    return std::nullopt;
   }
 
   /// The ops of `op` once the loops in it that are known by now are unrolled.
@@ -210,6 +276,8 @@ private:
     std::optional<Trips> trips = loop ? boundTrips(loop, ranges) : std::nullopt;
     if (!trips)
       return std::nullopt;
+    if (std::optional<Values> results = count ? std::nullopt : unclamp(loop))
+      return results;
     bool isFixed = ranges.getSingle(loop.getLowerBound()) &&
                    ranges.getSingle(loop.getUpperBound());
     if (isFixed)

@@ -1,6 +1,7 @@
 // Interleaves the work of the threads that a plan joins, op by op.
 
 #include "Coarsening.h"
+#include "Steps.h"
 #include "sarek/Analysis/Trips.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -247,10 +248,7 @@ private:
         emitWholeBranch(op, group);
     };
     // A load alone needs no branch on a GPU, and only a mask on a CPU.
-    bool isLoneLoad = !isLikelyBranch(op) && !main.empty() &&
-                      llvm::hasSingleElement(main.getOps<LoadOp>()) &&
-                      main.front().getOperations().size() == 2;
-    if (groups.size() < 2 || cold || getWork(main) == 0 || isLoneLoad ||
+    if (groups.size() < 2 || cold || getWork(main) == 0 || findLoneLoad(op) ||
         partsThreads(op))
       return emitApart();
 

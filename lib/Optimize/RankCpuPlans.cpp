@@ -125,8 +125,14 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
     plans.push_back(
         {.regroup = {fit(floorToPower(threads / kEnoughBlocks, lanes, 256)), 1},
          .vectors = loads.walked > 0 ? 1 : 0});
-  } else if (arrangement->isNew || (block[0] < 2 * lanes && width > block[0])) {
-    plans.push_back({.regroup = {fit(4 * lanes), 1}});
+  } else if (arrangement->isNew || (block[0] < lanes && width > block[0])) {
+    // A narrow grid needs some rows in a block, to be worth a call.
+    int32_t size = fit(4 * lanes);
+    int32_t height = floorToPower(std::min(rows, threads / size / kEnoughBlocks),
+                                  1, kMaxBlockThreads / size);
+    while (height > 1 && 8 * (-rows & (height - 1)) > rows)
+      height /= 2;
+    plans.push_back({.regroup = {size, height}});
   }
   return plans;
 }

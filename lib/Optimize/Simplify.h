@@ -13,7 +13,8 @@ bool isClamp(Operation *op);
 Value emitSum(Emitter &b, const Polynomial &sum, Type type,
               IndexAnalysis &indices);
 
-/// A cheaper or more regular form of a division or a clamp, or else null.
+/// A cheaper or more regular form of a division, a clamp or a load from a
+/// table, or else null.
 /// `indices` is `Linear`. With `t` below 16:
 ///
 ///   (16 * y + t) % 16   t

@@ -53,7 +53,7 @@ public:
     b.moveTo(access);
     index.set(rebuild(index.get(), kMaxDepth));
     if (isSmall(getBuffer(access)))
-      index.set(joinDigits(index.get()));
+      index.set(joinTerms(index.get(), getBuffer(access)));
   }
 
 private:
@@ -92,7 +92,7 @@ private:
   }
 
   /// Puts `i` for `i / w * w + i % w`.
-  Value joinDigits(Value index) {
+  Value joinTerms(Value index, Value buffer) {
     Polynomial sum = indices.getLowWord(index);
     SmallVector<Atom, 3> atoms = sum.getVariables();
     auto isJoined = [&](Value part) {
@@ -101,23 +101,31 @@ private:
       return division && division->part == Division::Remainder &&
              !llvm::is_contained(atoms, Atom::of(Atom::Opaque, part));
     };
+    auto isExtension = [](Value term) {
+      return term.getDefiningOp<arith::ExtSIOp>() != nullptr;
+    };
     // Both fit in 32 bits and agree in those, so the sum is the index.
-    if (ranges.get(sum).getMinSignedBits() > 32 ||
-        !sumsPart(index, isJoined, kMaxDepth))
-      return index;
-    return emitSum(b, sum, index.getType(), indices);
+    if (ranges.get(sum).getMinSignedBits() <= 32 && hasTerm(index, isJoined))
+      return emitSum(b, sum, index.getType(), indices);
+    // An index into an array without gaps is not negative, whatever has wrapped
+    // on the way to it.
+    if (countElements(buffer) &&
+        (hasTerm(index, isExtension) || hasTerm(index, isJoined)))
+      return b.widen(emitSum(b, sum, b.getI32Type(), indices));
+    return index;
   }
 
   /// Whether one of the terms that add up to `value` passes `test`.
-  bool sumsPart(Value value, function_ref<bool(Value)> test, int depth) {
+  static bool hasTerm(Value value, function_ref<bool(Value)> test) {
+    constexpr size_t kMaxTerms = 64;
     llvm::SmallSetVector<Value, 16> terms;
     terms.insert(value);
-    for (size_t i = 0; i < terms.size() && std::cmp_less(i, 4 * depth); ++i) {
-      Operation *op = terms[i].getDefiningOp();
-      if (op && (isIntegerCast(op) || expandOp(op)))
-        terms.insert_range(op->getOperands());
-      else if (test(terms[i]))
+    for (size_t i = 0; i < std::min(terms.size(), kMaxTerms); ++i) {
+      if (test(terms[i]))
         return true;
+      if (Operation *op = terms[i].getDefiningOp();
+          op && (isIntegerCast(op) || expandOp(op)))
+        terms.insert_range(op->getOperands());
     }
     return false;
   }

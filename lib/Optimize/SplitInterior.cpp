@@ -2,6 +2,7 @@
 // clamps and wrap-arounds that only its edges need.
 
 #include "Simplify.h"
+#include "Steps.h"
 #include "mlir/IR/IRMapping.h"
 #include "sarek/Dialect/OpQueries.h"
 
@@ -14,8 +15,11 @@ static constexpr int64_t kMaxOps = 6000;
 /// clamp or a division, which may turn a load into a gather, counts more.
 static constexpr double kMinSaving = 8, kClampSaving = 4;
 
-/// Whether the ranges alone tell which way `op` goes.
+/// Whether the ranges alone tell which way `op` goes, or that the load which it
+/// guards needs no guard.
 static bool isDecided(Operation *op, Ranges &ranges) {
+  if (LoadOp load = findLoneLoad(op))
+    return isAlwaysInside(load, ranges);
   if (isa<arith::CmpIOp>(op))
     return ranges.getSingle(op->getResult(0)).has_value();
   llvm::ConstantRange a = ranges.get(op->getOperand(0));
@@ -28,21 +32,37 @@ static bool isDecided(Operation *op, Ranges &ranges) {
                                      a.getUnsignedMax().udiv(divisor);
 }
 
+static void unguard(scf::IfOp guard) {
+  Emitter b(guard);
+  Value loaded = inlineBlock(b, *guard.thenBlock()).front();
+  replaceOp(guard, b.select(guard.getCondition(), loaded,
+                            guard.elseYield().getOperand(0)));
+}
+
 namespace {
 
 class Interior {
 public:
-  explicit Interior(KernelOp kernel)
+  /// With `isSimd`, what all lanes of a vector do alike costs next to nothing,
+  /// unless it must be saved across a barrier.
+  Interior(KernelOp kernel, bool isSimd)
       : kernel(kernel), grid(*getSizes(kernel, kGridAttribute)) {
     Ranges ranges(kernel);
     Uniformity uniformity(kernel);
+    DenseSet<Value> invariant = findInvariantBuffers(kernel);
+    isSimd &= !containsOp<BarrierOp>(kernel);
     forEachUsualOp(kernel, ranges, [&](Operation *op, double weight) {
       std::optional<Division> division = matchDivision(op);
       bool wraps = division && division->part == Division::Remainder &&
                    division->divisor != 0;
-      if ((isa<arith::CmpIOp>(op) || isClamp(op) || wraps) &&
-          getIntegerWidth(op->getOperand(0)) >= 32 &&
-          (uniformity.getIds(op) & kBlockIds) != 0 && !isDecided(op, ranges))
+      LoadOp load = findLoneLoad(op);
+      bool isTest =
+          load ? invariant.contains(load.getBuffer())
+               : (isa<arith::CmpIOp>(op) || isClamp(op) || wraps) &&
+                     getIntegerWidth(op->getOperand(0)) >= 32;
+      Ids ids = uniformity.getIds(load ? load : op);
+      if (isTest && (ids & kBlockIds) != 0 &&
+          (!isSimd || (ids & kThreadX) != 0) && !isDecided(op, ranges))
         open.emplace_back(op,
                           weight * (isa<arith::CmpIOp>(op) ? 1 : kClampSaving));
     });
@@ -87,10 +107,11 @@ public:
             b.compare(Predicate::ule, b.add(id, -ends[0]), ends[1] - ends[0]),
             isInside);
     }
+    IRMapping mapping;
+    SmallVector<Operation *> decided = listDecided(box);
     b.ifElse(
         LikelyOp::create(b, isInside),
         [&] {
-          IRMapping mapping;
           for (Operation *op : work)
             b.clone(*op, mapping);
           return Values();
@@ -100,6 +121,9 @@ public:
           return Values();
         });
     auto branch = cast<scf::IfOp>(*std::prev(b.getInsertionPoint()));
+    for (Operation *op : decided)
+      if (findLoneLoad(op))
+        unguard(cast<scf::IfOp>(mapping.lookup(op)));
     Ranges ranges = getRanges(box);
     foldRanges(*branch.thenBlock(), ranges, Unrolling::None);
     explain(kernel) << "blocks " << box[0][0] << " to " << box[0][1]
@@ -165,7 +189,7 @@ struct SplitInteriorPass : impl::SplitInteriorPassBase<SplitInteriorPass> {
         countOps(kernel) > kMaxOps || containsOp<NativeOp>(kernel) ||
         (!barriers && containsOp(kernel, synchronizes)))
       return markAllAnalysesPreserved();
-    Interior interior(kernel);
+    Interior interior(kernel, simd);
     if (!interior.find() || !OpBudget(kernel).tryToCopy(kernel, 1))
       return markAllAnalysesPreserved();
     interior.split();

@@ -21,6 +21,11 @@ bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit);
 bool gatherAtomics(KernelOp kernel, int64_t blocks, int64_t sharedLimit,
                    bool isSimd);
 
+/// Whether the load stays inside its buffer, whichever thread makes it.
+bool isAlwaysInside(LoadOp load, Ranges &ranges);
+/// If `op` is a branch that does nothing but load its result, that load.
+LoadOp findLoneLoad(Operation *op);
+
 /// The elements of the arrays whose atomics `gatherAtomics` would gather.
 int64_t countGatherable(KernelOp kernel, int64_t sharedLimit);
 

@@ -17,7 +17,8 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
     the grid's size if the attribute `sarek.grid` gives it. A comparison that
     these ranges decide becomes a constant, and a branch on it is removed. If all
     threads run a loop equally often, the loop gets a counter that is the same in
-    all of them, and is unrolled if it is small. A division, a remainder or a clamp
+    all of them, and is unrolled if it is small. So does a loop over a window
+    that is cut off at the edges, with a guard in each trip. A division, a remainder or a clamp
     goes if the ranges show what it gives, as in `(32 * y + x) % 32` for an `x`
     below 32.
   }];
@@ -140,10 +141,13 @@ def SplitInteriorPass : OptimizePass<"sarek-split-interior"> {
   let description = [{
     Applies if the grid is known. The pass finds the box of blocks in which the
     ranges decide the comparisons, clamps and remainders that they decide in the
-    middle of the grid, and gives it a copy of the kernel without them.
+    middle of the grid, and gives it a copy of the kernel without them. A guarded
+    load that stays inside its array there is made in any case.
   }];
   let options = [Option<"barriers", "barriers", "bool", "true",
-                        "Also copy kernels with barriers and warp ops">];
+                        "Also copy kernels with barriers and warp ops">,
+                 Option<"simd", "simd", "bool", "false",
+                        "Threads become SIMD lanes">];
 }
 
 def MarkUnrollingPass : OptimizePass<"sarek-mark-unrolling"> {

@@ -69,8 +69,8 @@ namespace {
 class Estimate {
 public:
   Estimate(ThreadsOp threads, const Uniformity &uniformity,
-           const Shapes &shapes, const VectorIsa &isa, int lanes)
-      : uniformity(uniformity), shapes(shapes), target(isa), lanes(lanes) {
+           const Shapes &shapes, int lanes)
+      : uniformity(uniformity), shapes(shapes), lanes(lanes) {
     visit(threads, 1, 1);
   }
 
@@ -106,15 +106,13 @@ private:
   }
 
   double estimateAccess(Operation *op) const {
-    auto load = dyn_cast<LoadOp>(op);
-    if (const Record *record = shapes.findRecord(op))
-      return 1 + std::log2(record->fields.size()) *
-                     static_cast<double>(record->fields.size()) /
-                     static_cast<double>(llvm::count_if(
-                         record->fields, [](Operation *field) { return field; }));
-    if (load && shapes.findWindow(load) &&
-        canPermute(target, lanes, load.getType()))
-      return kWindow;
+    if (const Record *record = shapes.findRecord(op)) {
+      auto fields = static_cast<double>(record->fields.size());
+      auto used = static_cast<double>(llvm::count_if(
+          record->fields, [](Operation *field) { return field; }));
+      return (record->layout >= Record::Window ? kWindow : 1) +
+             std::log2(fields) * fields / used;
+    }
     return isa<AtomicOp>(op) ||
                    isGathered(op, getBuffer(op), getIndexOperand(op).get())
                ? kGatheredLane * lanes
@@ -161,7 +159,6 @@ private:
 
   const Uniformity &uniformity;
   const Shapes &shapes;
-  const VectorIsa &target;
   int lanes;
 };
 
@@ -206,7 +203,7 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
   auto kernel = threads->getParentOfType<KernelOp>();
   int lanes = chooseLanes(kernel, isa);
   bool isWarp = containsOp(threads, synchronizesWarp);
-  Estimate estimate(threads, uniformity, shapes, isa, lanes);
+  Estimate estimate(threads, uniformity, shapes, lanes);
   bool isChosen = plan.vectors != 0;
   bool staysScalar = !isWarp && (estimate.accessCode > kMaxAccessCode ||
                                  (!isChosen && estimate.scalar < estimate.simd));

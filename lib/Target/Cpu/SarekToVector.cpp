@@ -8,6 +8,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Rewriting.h"
@@ -52,8 +53,9 @@ public:
                  isa<ArrayOpInterface, arith::ConstantOp, BlockDimOp>(op);
         });
     Uniformity uniformity = prepare(loops);
-    Shapes shapes(kernel, uniformity, chooseLanes(kernel, target),
-                  hasWholeVectors());
+    int lanes = chooseLanes(kernel, target);
+    Shapes shapes(kernel, uniformity, lanes,
+                  canPermute(target, lanes, b.getI32Type()), hasWholeVectors());
     for (LocalOp array : kernel.getOps<LocalOp>())
       if (!array->use_empty())
         localArrays[array->user_begin()->getParentOfType<ThreadsOp>()]
@@ -147,6 +149,11 @@ private:
                       .emit(*threads.getBody());
               });
     };
+    if (unrollsRows(threads, gang)) {
+      for (int32_t y = 0; y < (*block)[1]; y += gang.getExtent(Axis::Y))
+        forRow(b.i32(y), b.i32(0));
+      return success();
+    }
     forEach(b, b.i32(0), getBlockSize(Axis::Z), 1, [&](Value z) {
       forEach(b, b.i32(0), getBlockSize(Axis::Y), gang.getExtent(Axis::Y),
               [&](Value y) {
@@ -159,6 +166,20 @@ private:
               });
     });
     return success();
+  }
+
+  /// In a small block with barriers, the tests of a row's id then become
+  /// constants, and a row's values can stay in registers for the next.
+  bool unrollsRows(ThreadsOp threads, const Gang &gang) {
+    constexpr int64_t kMaxRows = 16, kMaxOps = 2000;
+    Operation *parent = threads->getParentOp();
+    if (!block || gang.lanes == 1 || !isLikelyBranch(parent) ||
+        threads->getParentRegion()->getRegionNumber() != 0)
+      return false;
+    int64_t rows = (*block)[1] / gang.getExtent(Axis::Y);
+    return (*block)[2] == 1 && (*block)[0] <= gang.getExtent(Axis::X) &&
+           rows <= kMaxRows && rows * gang.parts * countOps(threads) <= kMaxOps &&
+           budget.tryToCopy(threads, rows);
   }
 
   void emitScalar(ThreadsOp threads, std::array<Value, 3> ids) {

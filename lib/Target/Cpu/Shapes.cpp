@@ -3,6 +3,7 @@
 
 #include "Shapes.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 
@@ -13,7 +14,7 @@ static constexpr int64_t kMaxFields = 8, kMinFields = 4;
 /// Bounds the work for each access.
 static constexpr size_t kMaxOpenRecords = 64;
 /// How far an index is followed back.
-static constexpr int kMaxDepth = 6;
+static constexpr int kMaxDepth = 6, kMaxGuessDepth = 12;
 
 /// Whether an inactive lane computes `value` as its thread would.
 static bool isArithmetic(Value value, int depth) {
@@ -27,8 +28,8 @@ static bool isArithmetic(Value value, int depth) {
 }
 
 Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
-               bool hasWholeVectors)
-    : uniformity(uniformity), lanes(lanes), ranges(kernel), indices(ranges) {
+               bool permutes, bool hasWholeVectors)
+    : uniformity(uniformity), lanes(lanes), permutes(permutes), ranges(kernel), indices(ranges) {
   kernel.walk([&](Block *block) { findRecords(*block); });
   if (!hasWholeVectors)
     return;
@@ -44,9 +45,8 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
   });
 }
 
-/// The accesses are in their order, and differ only by constants. A stride of
-/// zero says that the threads' elements lie apart.
-void Shapes::addRecords(ArrayRef<Operation *> accesses, int64_t stride) {
+/// The accesses are in their order, and differ only by constants.
+void Shapes::addRecords(ArrayRef<Operation *> accesses, Guess guess) {
   int64_t unit = getAccessUnit(accesses.front());
   bool loads = isa<LoadOp>(accesses.front());
   std::map<int64_t, Operation *> left;
@@ -56,14 +56,14 @@ void Shapes::addRecords(ArrayRef<Operation *> accesses, int64_t stride) {
         !loads)
       return;
   while (!left.empty()) {
-    int64_t first = left.begin()->first, count = stride / unit;
-    if (stride == 0) {
+    int64_t first = left.begin()->first, count = guess.stride / unit;
+    if (guess.layout == Record::Apart) {
       while (count < lanes && left.contains(first + count * unit))
         ++count;
       count = static_cast<int64_t>(llvm::bit_floor<uint64_t>(count));
     }
     Record record{SmallVector<Operation *>(count), left.begin()->second,
-                  stride == 0};
+                  guess.layout};
     int64_t found = 0;
     for (auto [i, field] : llvm::enumerate(record.fields)) {
       auto node = left.extract(first + static_cast<int64_t>(i) * unit);
@@ -76,7 +76,7 @@ void Shapes::addRecords(ArrayRef<Operation *> accesses, int64_t stride) {
     }
     // A store must not touch the fields that the kernel leaves alone.
     if (found * (loads ? kMinFields : 1) < count ||
-        (record.isApart && count < kMinFields))
+        (record.layout == Record::Apart && count < kMinFields))
       continue;
     storage.push_back(std::move(record));
     for (Operation *field : storage.back().fields)
@@ -85,30 +85,112 @@ void Shapes::addRecords(ArrayRef<Operation *> accesses, int64_t stride) {
   }
 }
 
+/// An index that does not pass through a clamp, a choice or a division has a
+/// known stride, or none that is worth a guess.
+std::optional<Shapes::Guess> Shapes::guessStride(Value value, int depth) const {
+  if (std::optional<int64_t> stride = uniformity.get(value).stride)
+    return Guess{*stride, Record::Dense};
+  Operation *op = value.getDefiningOp();
+  if (!op || depth == 0 || getIntegerWidth(value) == 0)
+    return std::nullopt;
+  auto guess = [&](Value operand) { return guessStride(operand, depth - 1); };
+  if (std::optional<Division> division = matchDivision(op)) {
+    std::optional<Guess> dividend = guess(division->dividend);
+    bool isLarge = division->divisor == 0 || division->divisor >= lanes;
+    if (!dividend || uniformity.get(op->getOperand(1)).stride != 0 ||
+        dividend->stride < 0 || dividend->stride > 1 ||
+        division->part == Division::Multiple)
+      return std::nullopt;
+    if (division->part == Division::Remainder)
+      return isLarge || dividend->stride == 0
+                 ? std::optional(Guess{dividend->stride, Record::Broken})
+                 : std::nullopt;
+    return isLarge ? Guess{0, Record::Window}
+                   : Guess{dividend->stride,
+                           std::max(dividend->layout, Record::Window)};
+  }
+  if (isIntegerCast(op))
+    return guess(op->getOperand(0));
+  bool chooses = isa<arith::SelectOp>(op);
+  if (chooses || isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
+                     arith::MaxUIOp>(op)) {
+    std::optional<Guess> a = guess(op->getOperand(chooses ? 1 : 0));
+    std::optional<Guess> b = guess(op->getOperand(chooses ? 2 : 1));
+    if (!a || !b || (chooses && comesFromData(op->getOperand(0))))
+      return std::nullopt;
+    return Guess{std::max(a->stride, b->stride),
+                 std::max({a->layout, b->layout,
+                           chooses && a->stride == b->stride ? Record::Broken
+                                                             : Record::Window})};
+  }
+  std::optional<Polynomial> sum = expandOp(op);
+  if (!sum)
+    return std::nullopt;
+  Guess total{0, Record::Dense};
+  for (const auto &[monomial, coefficient] : sum->getVariableTerms()) {
+    for (Atom atom : monomial) {
+      std::optional<Guess> term = guess(atom.getValue());
+      if (!term || (term->stride != 0 &&
+                    (monomial.size() > 1 || !llvm::isInt<16>(coefficient) ||
+                     !llvm::isInt<16>(term->stride))))
+        return std::nullopt;
+      total = {total.stride + coefficient * term->stride,
+               std::max(total.layout, term->layout)};
+    }
+  }
+  return total;
+}
+
+/// Returns nothing for an access that is plainly contiguous, or is no record.
+std::optional<Shapes::Guess> Shapes::classify(Operation *access) const {
+  bool loads = isa<LoadOp>(access);
+  Value index = getIndexOperand(access).get();
+  int64_t unit = getAccessUnit(access);
+  if (getBuffer(access).getDefiningOp<LocalOp>() ||
+      (loads && uniformity.get(access->getResult(0)).stride))
+    return std::nullopt;
+  std::optional<Guess> guess = guessStride(index, loads ? kMaxGuessDepth : 0);
+  if (guess && guess->layout == Record::Dense &&
+      uniformity.get(index).stride) {
+    if (std::abs(guess->stride) <= unit)
+      return std::nullopt;
+  } else if (guess) {
+    // A window holds the lanes that all read one element too.
+    guess->layout = guess->stride == 0 ? Record::Window
+                                       : std::max(guess->layout, Record::Window);
+    guess->stride = guess->stride == 0 ? unit : guess->stride;
+    if (guess->layout == Record::Window &&
+        (!permutes || getBitWidth(getAccessedType(access)) > 32))
+      guess->layout = Record::Broken;
+  }
+  if (guess && guess->stride > 0 && guess->stride % unit == 0 &&
+      guess->stride / unit <= kMaxFields)
+    return guess;
+  return unit == 1 ? std::optional(Guess{0, Record::Apart}) : std::nullopt;
+}
+
 void Shapes::findRecords(Block &block) {
-  using Key = std::tuple<Value, const Polynomial *, int64_t, int64_t, int>;
+  using Key = std::tuple<Value, const Polynomial *, int64_t, int64_t, int, int>;
   llvm::MapVector<Key, SmallVector<Operation *>> open;
   auto close = [&](function_ref<bool(const Key &)> ends) {
     open.remove_if([&](const auto &entry) {
       if (!ends(entry.first))
         return false;
-      addRecords(entry.second, std::get<3>(entry.first));
+      addRecords(entry.second,
+                 {std::get<3>(entry.first),
+                  static_cast<Record::Layout>(std::get<5>(entry.first))});
       return true;
     });
   };
   for (Operation &op : block) {
-    std::optional<ElementSpan> span = findSpan(&op, indices);
+    std::optional<Guess> guess =
+        isa<LoadOp, StoreOp>(op) ? classify(&op) : std::nullopt;
     Key own;
-    if (span && !span->buffer.getDefiningOp<LocalOp>() &&
-        (isa<StoreOp>(op) || !uniformity.get(op.getResult(0)).stride)) {
-      int64_t unit = span->end - span->begin;
-      int64_t stride =
-          uniformity.get(getIndexOperand(&op).get()).stride.value_or(INT32_MAX);
-      bool isClose =
-          stride > 0 && stride % unit == 0 && stride / unit <= kMaxFields;
-      if (std::abs(stride) > unit && (isClose || unit == 1))
-        own = {span->buffer, span->base, unit, isClose ? stride : 0,
-               isa<StoreOp>(op)};
+    if (guess && guess->stride == getAccessUnit(&op)) {
+      records[&op] = &storage.emplace_back(Record{{&op}, &op, guess->layout});
+    } else if (auto span = guess ? findSpan(&op, indices) : std::nullopt) {
+      own = {span->buffer,  span->base,       span->end - span->begin,
+             guess->stride, isa<StoreOp>(op), guess->layout};
     }
     // Loads may pass each other. A store passes only the rest of its record.
     op.walk([&](Operation *inner) {
@@ -126,43 +208,6 @@ void Shapes::findRecords(Block &block) {
       close([first = open.front().first](const Key &key) { return key == first; });
   }
   close([](const Key &) { return true; });
-}
-
-bool Shapes::risesSlowly(Value value, int depth) const {
-  if (std::optional<int64_t> stride = uniformity.get(value).stride)
-    return *stride == 0 || *stride == 1;
-  Operation *op = value.getDefiningOp();
-  if (!op || depth == 0 || op->getNumOperands() != 2)
-    return false;
-  Value a = op->getOperand(0), b = op->getOperand(1);
-  bool isShift = isa<arith::AddIOp>(op) && (uniformity.get(a).stride == 0 ||
-                                            uniformity.get(b).stride == 0);
-  std::optional<Division> division = matchDivision(op);
-  bool isQuotient = division && division->part == Division::Quotient &&
-                    uniformity.get(b).stride == 0;
-  return (isShift || isQuotient ||
-          isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(
-              op)) &&
-         risesSlowly(a, depth - 1) && risesSlowly(b, depth - 1);
-}
-
-Value Shapes::findWindow(LoadOp load) const {
-  Value index = load.getIndex();
-  if (getAccessUnit(load) != 1 || uniformity.get(index).stride ||
-      load.getBuffer().getDefiningOp<LocalOp>())
-    return {};
-  // Neither of these changes the distance between two indices that are used.
-  while (auto sum = index.getDefiningOp<arith::AddIOp>()) {
-    bool isLeft = uniformity.get(sum.getRhs()).stride == 0;
-    if (!isLeft && uniformity.get(sum.getLhs()).stride != 0)
-      break;
-    index = isLeft ? sum.getLhs() : sum.getRhs();
-  }
-  if (isSignedCast(index.getDefiningOp()))
-    index = index.getDefiningOp()->getOperand(0);
-  return !uniformity.get(index).stride && risesSlowly(index, kMaxDepth)
-             ? index
-             : Value();
 }
 
 } // namespace sarek

@@ -14,19 +14,31 @@ namespace sarek {
 /// Loads, or stores, of neighbouring elements in each thread. These are called
 /// the fields of its record.
 struct Record {
+  /// Where the records of neighbouring threads lie.
+  enum Layout : uint8_t {
+    /// One after another.
+    Dense,
+    /// Anywhere, as the rows of a tile do. The fields are then a power of two,
+    /// and all have an access.
+    Apart,
+    /// Probably one after another or in the same place, as for `a[x / 2]` and
+    /// `a[min(x, n)]`.
+    Window,
+    /// Probably one after another but for one jump, as for `a[(x + 1) % n]`.
+    Broken
+  };
+
   /// For each field, its access, or null. The first field has one.
   SmallVector<Operation *> fields;
   /// The first of the loads, or the last of the stores, which acts for all.
   Operation *leader;
-  /// Whether the records of neighbouring threads lie apart, as the rows of a
-  /// tile do. The fields are then a power of two, and all have an access.
-  bool isApart = false;
+  Layout layout;
 };
 
 class Shapes {
 public:
   Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
-         bool hasWholeVectors);
+         bool permutes, bool hasWholeVectors);
 
   const Record *findRecord(Operation *access) const {
     return records.lookup(access);
@@ -35,17 +47,22 @@ public:
   /// Whether every lane, active or not, stays within a shared array.
   bool isInside(Operation *access) const { return inside.contains(access); }
 
-  /// If the index seems to rise by 0 or 1 from each thread to the next, as that
-  /// of `a[x / 2]` or `a[min(x, n)]` does, the part of it that varies.
-  Value findWindow(LoadOp load) const;
-
 private:
+  /// The usual distance between the values of neighbouring threads.
+  struct Guess {
+    int64_t stride;
+    Record::Layout layout;
+  };
+
   void findRecords(Block &block);
-  void addRecords(ArrayRef<Operation *> accesses, int64_t stride);
-  bool risesSlowly(Value value, int depth) const;
+  void addRecords(ArrayRef<Operation *> accesses, Guess guess);
+  std::optional<Guess> guessStride(Value value, int depth) const;
+  std::optional<Guess> classify(Operation *access) const;
 
   const Uniformity &uniformity;
   int64_t lanes;
+  /// Whether one instruction permutes 32-bit lanes by run-time indices.
+  bool permutes;
   Ranges ranges;
   IndexAnalysis indices;
   std::list<Record> storage;

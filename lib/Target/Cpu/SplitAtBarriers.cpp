@@ -15,7 +15,7 @@ namespace sarek {
 #include "Passes.h.inc"
 
 /// The most ops that are repeated so that a value need not be saved.
-static constexpr int kMaxRecomputedOps = 12;
+static constexpr int kMaxRecomputedOps = 24;
 
 /// The lanes of a warp must be neighbours in x, so each row of a block must
 /// consist of whole warps.

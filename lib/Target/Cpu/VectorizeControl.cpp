@@ -150,6 +150,8 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
   // Each side that gains from it gets a copy for when the whole gang takes it.
   auto withCopy = [&](Region &side, bool holds, function_ref<Values()> rest) {
     if (!mask.isFull() || !gainsWithoutMasks(side) ||
+        (target.hasMaskRegisters && op.getNumResults() != 0 &&
+         canSpeculate(side)) ||
         dependsOnData(op.getCondition()) || !budget.tryToCopy(op, gang.parts))
       return rest();
     return b.ifElse(all(restrict(mask, op.getCondition(), holds).parts),

@@ -173,10 +173,6 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
             loadScalar(getLane(index, part, b.getIndexAttr(lane))));
       result.parts.push_back(
           vector::FromElementsOp::create(b, vector, elements));
-    } else if (Value varying = shapes.findWindow(op);
-               varying && mask.isFull() &&
-               canPermute(target, gang.lanes, type)) {
-      result.parts.push_back(emitWindow(op, varying, part));
     } else {
       result.parts.push_back(LoadOp::create(
           b, vector, buffer, getVector(index, part), mask[part]));

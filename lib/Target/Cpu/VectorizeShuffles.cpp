@@ -2,6 +2,7 @@
 
 #include "Vectorizer.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 
@@ -69,13 +70,16 @@ static Values interleave(Emitter &b, ValueRange fields) {
   return memory;
 }
 
-/// The mask for one vector of memory, in which each thread has `count` fields.
-static Value spreadMask(Emitter &b, Value mask, int64_t vector, int64_t count) {
+/// The mask for `length` elements from `start` on, where each thread has
+/// `count` of them.
+static Value spreadMask(Emitter &b, Value mask, int64_t start, int64_t length,
+                        int64_t count) {
   if (!mask)
     return {};
-  int64_t lanes = cast<VectorType>(mask.getType()).getNumElements();
-  return pick(b, {mask, mask},
-              [&](int64_t lane) { return (vector * lanes + lane) / count; });
+  SmallVector<int64_t> order;
+  for (int64_t at = start; at < start + length; ++at)
+    order.push_back(at / count);
+  return vector::ShuffleOp::create(b, mask, mask, order);
 }
 
 /// From the index of the record's leader to that of its first field.
@@ -99,48 +103,70 @@ Values Vectorizer::locateRows(const Record &record, int part,
   return rows;
 }
 
-/// Returns the records of one part's lanes, one after another.
-Values Vectorizer::loadRecords(const Record &record, int part,
-                               const Mask &mask) {
-  Value buffer = getBuffer(record.leader);
+/// These return a vector for each field.
+Values Vectorizer::loadRows(const Record &record, int part, const Mask &mask) {
+  auto count = std::ssize(record.fields);
+  auto type = VectorType::get(count, getAccessedType(record.leader));
+  Values memory;
+  for (Value row : locateRows(record, part, mask))
+    memory.push_back(LoadOp::create(b, type, getBuffer(record.leader), row));
+  for (int64_t length = 2 * count; length <= gang.lanes; length *= 2) {
+    for (size_t i = 0; i < memory.size(); i += 2)
+      memory[i / 2] = vector::ShuffleOp::create(
+          b, memory[i], memory[i + 1], llvm::to_vector(llvm::seq(length)));
+    memory.truncate(memory.size() / 2);
+  }
+  return separate(b, memory);
+}
+
+/// Picks a field of bytes out of one register. Spread to 32 bits on the way, it
+/// needs no further instruction for its extension.
+static Value pickBytes(Emitter &b, Value all, int64_t field, int64_t count,
+                       int64_t lanes) {
+  SmallVector<int64_t> order;
+  for (int64_t at = 0; at < 4 * lanes; ++at)
+    order.push_back(at % 4 == 0 ? at / 4 * count + field : 4 * lanes);
+  Value words = vector::BitCastOp::create(
+      b, VectorType::get(lanes, b.getI32Type()),
+      vector::ShuffleOp::create(b, all, b.like(all, 0), order));
+  return b.resize(words, VectorType::get(lanes, b.getI8Type()), false);
+}
+
+Values Vectorizer::loadDense(const Record &record, Value first, Value mask) {
   int64_t unit = getAccessUnit(record.leader), count = std::ssize(record.fields);
   // Only a buffer of bytes has fields of several types.
   Type element = getAccessedType(record.leader);
-  Values memory;
-  if (record.isApart) {
-    for (Value row : locateRows(record, part, mask))
-      memory.push_back(
-          LoadOp::create(b, VectorType::get(count, element), buffer, row));
-    for (int64_t length = 2 * count; length <= gang.lanes; length *= 2) {
-      for (size_t i = 0; i < memory.size(); i += 2)
-        memory[i / 2] = vector::ShuffleOp::create(
-            b, memory[i], memory[i + 1], llvm::to_vector(llvm::seq(length)));
-      memory.truncate(memory.size() / 2);
-    }
-    return memory;
-  }
-  Value first =
-      getFirstField(record, get(getIndexOperand(record.leader).get())[part]);
+  bool isOneVector = element.isInteger(8) && (count == 3 || count == 4) &&
+                     target.hasMaskRegisters;
+  int64_t length = int64_t{gang.lanes} * (isOneVector ? 4 : 1);
   // The buffer may end with the last field that the last active thread reads.
   int64_t used = count;
   while (!record.fields[used - 1])
     --used;
-  for (int64_t i = 0; i < count; ++i) {
+  Values memory;
+  for (int64_t start = 0; start < count * gang.lanes; start += length) {
     SmallVector<bool> wanted;
-    for (int64_t at = i * gang.lanes; at < (i + 1) * gang.lanes; ++at)
-      wanted.push_back(at % count < used ||
-                       (mask.isFull() && at / count + 1 < gang.lanes));
-    Value active = spreadMask(b, mask[part], i, count);
+    for (int64_t at = start; at < start + length; ++at)
+      wanted.push_back(at / count < gang.lanes &&
+                       (at % count < used ||
+                        (!mask && at / count + 1 < gang.lanes)));
+    Value active = spreadMask(b, mask, start, length, count);
     if (llvm::is_contained(wanted, false)) {
       Value fields = arith::ConstantOp::create(
-          b, DenseElementsAttr::get(getVectorType(b.getI1Type()), wanted));
+          b, DenseElementsAttr::get(VectorType::get(length, b.getI1Type()),
+                                    wanted));
       active = active ? b.bitAnd(active, fields) : fields;
     }
-    memory.push_back(LoadOp::create(b, getVectorType(element), buffer,
-                                    b.add(first, i * gang.lanes * unit),
-                                    active));
+    memory.push_back(LoadOp::create(b, VectorType::get(length, element),
+                                    getBuffer(record.leader),
+                                    b.add(first, start * unit), active));
   }
-  return memory;
+  if (!isOneVector)
+    return separate(b, memory);
+  Values fields;
+  for (int64_t field = 0; field < count; ++field)
+    fields.push_back(pickBytes(b, memory.front(), field, count, gang.lanes));
+  return fields;
 }
 
 void Vectorizer::storeRecords(const Record &record, int part,
@@ -153,7 +179,7 @@ void Vectorizer::storeRecords(const Record &record, int part,
     fields.push_back(
         b.bitcast(getVector(get(store->getOperand(0)), part), type));
   Values memory = interleave(b, fields);
-  if (record.isApart) {
+  if (record.layout == Record::Apart) {
     int64_t at = 0;
     for (Value row : locateRows(record, part, mask)) {
       Value whole = memory[at / gang.lanes];
@@ -168,14 +194,14 @@ void Vectorizer::storeRecords(const Record &record, int part,
       getFirstField(record, get(getIndexOperand(record.leader).get())[part]);
   for (int64_t i = 0; i < count; ++i)
     StoreOp::create(b, memory[i], buffer, b.add(first, i * gang.lanes * unit),
-                    spreadMask(b, mask[part], i, count));
+                    spreadMask(b, mask[part], i * gang.lanes, gang.lanes, count));
 }
 
 /// Returns false if each field must be accessed by itself.
 bool Vectorizer::emitRecord(const Record &record, Operation *op,
                             const Mask &mask) {
   Lanes index = get(getIndexOperand(op).get());
-  if (!mask.isFull() && record.isApart && isa<StoreOp>(op))
+  if (!mask.isFull() && record.layout == Record::Apart && isa<StoreOp>(op))
     return false;
   if (op != record.leader)
     return true;
@@ -186,46 +212,23 @@ bool Vectorizer::emitRecord(const Record &record, Operation *op,
   }
   SmallVector<Lanes> results(record.fields.size());
   for (int part = 0; part < (mask.isFull() ? index.getCount() : gang.parts);
-       ++part)
-    for (auto [load, field, lanes] : llvm::zip(
-             record.fields, separate(b, loadRecords(record, part, mask)),
-             results))
+       ++part) {
+    Values fields;
+    if (record.layout == Record::Dense)
+      fields = loadDense(record, getFirstField(record, index[part]), mask[part]);
+    else if (record.layout == Record::Apart)
+      fields = loadRows(record, part, mask);
+    else
+      fields = loadByGuess(record, part, mask);
+    for (auto [load, field, lanes] : llvm::zip(record.fields, fields, results))
       if (load)
         lanes.parts.push_back(
             b.bitcast(field, getVectorType(getAccessedType(load))));
+  }
   for (auto [load, lanes] : llvm::zip(record.fields, results))
     if (load)
       values[load->getResult(0)] = lanes;
   return true;
-}
-
-/// Loads from the first lane's element to the last lane's, if those span no
-/// more than a vector, and hold all the others.
-Value Vectorizer::emitWindow(LoadOp op, Value varying, int part) {
-  Lanes index = get(op.getIndex());
-  Value lanes = get(varying)[part];
-  VectorType type = getVectorType(op.getType());
-  auto spread = [&](Value vector, int64_t lane) {
-    return getVector({{vector::ExtractOp::create(b, vector, lane)}}, 0);
-  };
-  Value offsets = b.sub(lanes, spread(lanes, 0));
-  Value last = b.combine(Combiner::UMin, spread(offsets, gang.lanes - 1),
-                         b.like(offsets, gang.lanes - 1));
-  auto loadWindow = [&] {
-    Value mask =
-        b.compare(Predicate::sle, iota(getElementTypeOrSelf(last), 1), last);
-    Value window = LoadOp::create(
-        b, type, op.getBuffer(), getLane(index, part, b.getIndexAttr(0)), mask);
-    return Values{permute(
-        window, b.resize(offsets, getVectorType(b.getI32Type()), false))};
-  };
-  return b
-      .ifElse(all(b.compare(Predicate::ule, offsets, last)), loadWindow,
-              [&] {
-                return Values{
-                    LoadOp::create(b, type, op.getBuffer(), index[part])};
-              })
-      .front();
 }
 
 } // namespace sarek

@@ -98,11 +98,15 @@ private:
 
   // VectorizeShuffles.cpp
   bool emitRecord(const Record &record, Operation *op, const Mask &mask);
-  Values locateRows(const Record &record, int part, const Mask &mask);
-  Values loadRecords(const Record &record, int part, const Mask &mask);
-  void storeRecords(const Record &record, int part, const Mask &mask);
   Value getFirstField(const Record &record, Value index);
-  Value emitWindow(LoadOp op, Value varying, int part);
+  Values locateRows(const Record &record, int part, const Mask &mask);
+  Values loadRows(const Record &record, int part, const Mask &mask);
+  Values loadDense(const Record &record, Value first, Value mask);
+  void storeRecords(const Record &record, int part, const Mask &mask);
+
+  // VectorizeGuesses.cpp
+  Values loadByGuess(const Record &record, int part, const Mask &mask);
+  std::array<Value, 2> findEndLanes(Value mask);
 
   // Prefetch.cpp
   void prefetch(LoadOp op, int part);
