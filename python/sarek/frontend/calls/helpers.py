@@ -80,6 +80,7 @@ def call_helper(
             _emit_helper(session, instance, inputs, annotations)
         finally:
             session.callers.pop()
+    session.progress.used.add(instance)
     if instance.result is None:
         raise Pending
     operands = [leaf for value in inputs.values() for leaf in leaves(value)]
@@ -172,6 +173,7 @@ def record_result(f: Frame, stored: Operand, *, is_implicit: bool = False) -> No
                 raise Diagnostic(f"{name}, but may reach its end without a 'return'")
             raise Diagnostic(f"{name} elsewhere, but {describe(stored)} here")
         progress.has_learned = True
+        progress.changed.add(f.instance)
         progress.is_stale |= known is not None
     f.instance.result, f.has_returned = stored, True
 

@@ -22,6 +22,7 @@ from ..operations.conversions import convert
 from ..operations.promotion import common
 from ..types import Scalar
 from .frame import Edge, Env, Frame
+from .replay import Link
 from .scopes import Variable
 from .slots import Slot
 
@@ -54,6 +55,38 @@ def store_all(
     return edges[0].env[variable]
 
 
+def find_links(f: Frame, variable: Variable, edges: Sequence[Edge]) -> list[Link]:
+    """What brings a variable along each path, if the pass is being recorded."""
+    recording = f.recording
+    return [recording.find(variable, e.env[variable]) for e in edges if recording]
+
+
+def store_again(
+    f: Frame, slot: Slot, variable: Variable, values: Sequence[Operand], *, varies: bool
+) -> Operand:
+    """Does in a replay what `store_all` did, with a value for each path."""
+    edges = [Edge(f.block, {variable: value}, f.location) for value in values]
+    return renew(f, store_all(f, slot, variable, edges, varies=varies), variable.name)
+
+
+def record_meeting(
+    f: Frame,
+    slot: Slot,
+    variable: Variable,
+    links: Sequence[Link],
+    result: Operand,
+    *,
+    varies: bool,
+) -> None:
+    """Records that a slot made `result` of what the links bring, if there are any."""
+
+    def run(f: Frame, values: list[Operand]) -> list[Operand]:
+        return [store_again(f, slot, variable, values, varies=varies)]
+
+    if links:
+        f.record(run, links, {variable: result}, fills_slots=True)
+
+
 class Merge:
     """The variables after several paths meet, and what each path must hand over.
 
@@ -71,23 +104,25 @@ class Merge:
         varies: bool,
         key: Hashable = None,
     ) -> None:
-        self.env: Env = {}
+        self.env: Env = dict(edges[0].env) if edges else {}
         self.results: list[Value] = []
         self._changed: list[Variable] = []
-        for variable in edges[0].env if edges else ():
-            if not all(variable in edge.env for edge in edges):
+        # Most variables are the same on all paths, and must cost next to nothing.
+        touched = {v for e in edges for v, x in e.env.items() if outer.get(v) is not x}
+        touched.update(*(self.env.keys() - edge.env.keys() for edge in edges[1:]))
+        for variable in [v for v in self.env if v in touched]:
+            is_assigned = all(variable in edge.env for edge in edges)
+            if not is_assigned or not f.is_live(variable, live):
+                del self.env[variable]
                 continue
             before = outer.get(variable)
             # The slot is given the value from before the paths first.
             ordered = sorted(edges, key=lambda edge: edge.env[variable] is not before)
-            if before and ordered[-1].env[variable] is before:
-                self.env[variable] = before
-            elif f.is_live(variable, live):
-                slot = f.slot(
-                    (f.location, key, variable), f"variable '{variable.name}'"
-                )
-                stored = store_all(f, slot, variable, ordered, varies=varies)
-                self.env[variable] = self.add(f, variable, stored)
+            slot = f.slot((f.location, key, variable), f"variable '{variable.name}'")
+            links = find_links(f, variable, ordered)
+            stored = store_all(f, slot, variable, ordered, varies=varies)
+            self.env[variable] = self.add(f, variable, stored)
+            record_meeting(f, slot, variable, links, self.env[variable], varies=varies)
 
     def add(self, f: Frame, variable: Variable, stored: Operand) -> Operand:
         """Makes results for a variable that all paths have in this form."""

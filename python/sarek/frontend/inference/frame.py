@@ -7,6 +7,7 @@ finds the handler for a piece of syntax, and `BUILT_INS` has those for functions
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,13 +19,21 @@ from ..diagnostics import Diagnostic, Location, Pending, unsupported
 from ..function import Function
 from ..ir.builder import Block, Builder
 from ..ir.module import Module
-from ..ir.operands import Unusable, leaves
+from ..ir.operands import Composite, Unusable, leaves
 from ..ir.values import Operand
 from ..ir.widths import Width
 from ..operations.host_values import lift
 from ..source import SourceError
 from ..types import ArrayType
-from .liveness import Liveness
+from .liveness import Liveness, overwritten
+from .replay import (
+    SIMPLE_STATEMENTS,
+    Link,
+    Recording,
+    Replay,
+    has_steps,
+    split_statement,
+)
 from .scopes import Scope, Variable, bound_names, walk
 from .slots import Progress, Slot
 
@@ -100,6 +109,20 @@ class Session:
         self.callers: list[Location] = []
         self.diagnostic: Diagnostic | None = None
         self.first_pending: Location | None = None
+        #: Takes the steps of this pass, if they are to be replayed.
+        self.recording: Recording | None = None
+
+    def replay(self) -> None:
+        """Infers what further passes would, if this one was recorded."""
+        recording, self.recording = self.recording, None
+        recorded = {i: name for i, name in self.symbols.items() if has_steps(i.scope)}
+
+        def start_round() -> None:
+            # A function that has no recorded steps is translated once in each round.
+            self.module, self.symbols = Module(), recorded.copy()
+
+        if recording:
+            Replay(self.progress, recording.steps).run(start_round)
 
     @property
     def has_failed(self) -> bool:
@@ -161,6 +184,18 @@ def implements(*functions: object, given: Any = None) -> Callable[[Handler], Han
     return register
 
 
+def _run_again(
+    statement: ast.stmt,
+    inputs: Sequence[Variable],
+    outputs: Sequence[Variable],
+    f: Frame,
+    values: Sequence[Operand],
+) -> list[Operand]:
+    f.env = dict(zip(inputs, values, strict=True))
+    f.evaluate(statement)
+    return [f.env.get(variable, Unusable()) for variable in outputs]
+
+
 class Frame(Builder):
     """The state of one function while one pass emits it."""
 
@@ -170,6 +205,8 @@ class Frame(Builder):
         start = location_of(self.function, self.scope.tree)
         super().__init__(session.module, start, session.dependencies)
         self.liveness = session.liveness_of(self.scope)
+        is_recorded = not session.stack or has_steps(self.scope)
+        self.recording = session.recording if is_recorded else None
         self.env: Env = {}
         #: False once no thread can get here.
         self.is_reachable = True
@@ -220,18 +257,68 @@ class Frame(Builder):
             env, depth = dict(self.env), len(self.loops)
             try:
                 self.evaluate(statement)
+                self._record_statement(statement, env)
                 continue
             except Diagnostic as diagnostic:
                 self.session.diagnostic = self.session.diagnostic or diagnostic
             except Pending:
                 location = location_of(self.function, statement)
                 self.session.first_pending = self.session.first_pending or location
-            self.env, self.loops = env, self.loops[:depth]
+            self.env, self.loops = dict(env), self.loops[:depth]
             for name in bound_names([statement]):
-                env[self.scope.variables[name]] = Unusable()
+                self.env[self.scope.variables[name]] = Unusable()
+            self._record_statement(statement, env)
             returns = any(isinstance(node, ast.Return) for node in walk([statement]))
             # Without an error it was a recursive call, whose type other paths tell.
             self.is_reachable = not returns and self.session.diagnostic is not None
+
+    def record(
+        self,
+        action: Callable[[Frame, list[Operand]], list[Operand]],
+        inputs: Sequence[Link],
+        outputs: Env,
+        *,
+        fills_slots: bool = False,
+    ) -> None:
+        """Records a step, whose `action` is given a copy of this frame as it is now."""
+        session, saved = self.session, copy.copy(self)
+        saved.loops, saved.declared = list(self.loops), dict(self.declared)
+        stack, callers = list(session.stack), list(session.callers)
+
+        def run(values: list[Operand]) -> list[Operand]:
+            session.stack, session.callers = list(stack), list(callers)
+            f = copy.copy(saved)
+            f.block, f.is_reachable = Block(), True
+            return action(f, values)
+
+        assert self.recording
+        self.recording.add(run, inputs, outputs, fills_slots=fills_slots)
+
+    def _record_statement(self, statement: ast.stmt, before: Env) -> None:
+        recording = self.recording
+        if not recording or not isinstance(statement, SIMPLE_STATEMENTS):
+            return
+
+        def find_inputs(part: ast.stmt) -> dict[Variable, Link]:
+            names = [node.id for node in ast.walk(part) if isinstance(node, ast.Name)]
+            stored = (
+                overwritten(part.targets[0]) if isinstance(part, ast.Assign) else ()
+            )
+            for name in stored:
+                names.remove(name)
+            variables = [v for v in map(self.scope.resolve, names) if v in before]
+            # One of them may hold a closure, which reads variables of its own.
+            if any(isinstance(before[v], Composite) for v in variables):
+                variables += self.scope.captured
+            return {v: recording.find(v, before[v]) for v in variables if v in before}
+
+        # Every part reads the variables as they were before the whole statement.
+        parts = {part: find_inputs(part) for part in split_statement(statement)}
+        for part, inputs in parts.items():
+            bound = map(self.scope.variables.get, bound_names([part], members=True))
+            outputs = {v: self.env[v] for v in bound if v in self.env}
+            action = functools.partial(_run_again, part, list(inputs), list(outputs))
+            self.record(action, list(inputs.values()), outputs)
 
     def slot(self, key: Hashable, name: str, changes: bool = False) -> Slot:
         """The slot for a key. Each copy of an unrolled loop's body has its own."""
@@ -242,6 +329,7 @@ class Frame(Builder):
         widths, key = self.instance.widths, (key, self.location, self.trips)
         if key not in widths:
             widths[key] = self.session.progress.new_width()
+        self.session.progress.used.add(widths[key])
         return widths[key]
 
     def lift(self, value: Any) -> Operand:

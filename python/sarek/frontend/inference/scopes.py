@@ -73,6 +73,7 @@ class Scope:
         for name in assigned:
             self.variables[name].is_assigned = True
         nodes = list(walk(self.body))
+        self.node_count = len(nodes)
         self.returns_value = any(isinstance(n, ast.Return) and n.value for n in nodes)
         self.read_names = {
             node.id
@@ -93,6 +94,9 @@ class Scope:
         ]
         for variable in self.free:
             variable.is_captured = True
+        #: The variables that a closure may read when this function uses it.
+        self.captured = [v for v in self.variables.values() if v.is_captured]
+        self.captured += self.free
 
     def resolve(self, name: str) -> Variable | None:
         """None for a global, a builtin, or a name that the host's closure holds."""

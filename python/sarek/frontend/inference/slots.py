@@ -57,12 +57,16 @@ class Progress:
         self.has_learned = False
         #: Integer slots that have been given nothing but literals.
         self.open_integers: set[Slot] = set()
+        #: Slots, widths and functions' results, from which a replay finds what to redo.
+        self.used: set[Hashable] = set()
+        self.changed: set[Hashable] = set()
 
     def new_width(self) -> Width:
         self.widths.append(Width(self._note_wider_float))
         return self.widths[-1]
 
-    def _note_wider_float(self) -> None:
+    def _note_wider_float(self, width: Width) -> None:
+        self.changed.add(width)
         self.is_stale = True
 
     def note_new_type(self) -> None:
@@ -143,6 +147,7 @@ class Slot:
         if not isinstance(value, Value | Literal | Weak):
             return
         progress, before = self._progress, self._state()
+        progress.used |= {self, self._width}
         was_empty, was_open = self._target is None, self._is_open_integer
         if value.kind:
             self._accept_number(value)
@@ -152,6 +157,7 @@ class Slot:
         self._basis = max(self._basis, value.basis, Basis(varies))
         if before != self._state():
             progress.has_learned = True
+            progress.changed.add(self)
             if not was_empty:
                 progress.note_new_type()
         if (

@@ -13,7 +13,7 @@ from .values import Value
 class Width:
     """The width of the float that one parameter, assignment or slot keeps."""
 
-    def __init__(self, on_widening: Callable[[], None]) -> None:
+    def __init__(self, on_widening: Callable[["Width"], None]) -> None:
         self._on_widening = on_widening
         self.clear()
 
@@ -34,6 +34,6 @@ class Width:
             width = pending.pop()
             if not width.is_double:
                 width.is_double, width.reason = True, reason
-                self._on_widening()
+                self._on_widening(width)
                 pending += width.inputs
         return carrier

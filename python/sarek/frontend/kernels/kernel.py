@@ -12,6 +12,7 @@ from ..diagnostics import Diagnostic, Location, Pending
 from ..dtypes import bound_ints
 from ..function import Definition, Function, Translation
 from ..inference.frame import Frame, FunctionInstance, Session
+from ..inference.replay import Recording
 from ..ir.module import spell_name
 from ..ir.operands import Composite, Weak, is_tuple
 from ..ir.values import Basis, Operand, Value
@@ -33,6 +34,8 @@ from .parameters import receive
 
 #: Slots only widen, so passes end by themselves; this guards against a fault in that.
 _MAX_PASSES = 1000
+#: Few functions need more passes than this. Later ones are recorded and replayed.
+_PLAIN_PASSES = 16
 #: Room on Python's stack for the most deeply nested branches that are allowed.
 _EXTRA_FRAMES = 3000
 
@@ -43,11 +46,14 @@ def _infer(session: Session, function: Function, run: Callable[[], Result]) -> R
     """Repeats a pass until it has emitted all its code with the final types."""
     location = Location.of_code(function.python.__code__)
     diagnostic = Diagnostic("the types of this function do not settle")
-    for _ in range(_MAX_PASSES):
-        session.start_pass()
+    for count in range(_MAX_PASSES):
         # The program may change the limit meanwhile, so only this share is taken back.
         sys.setrecursionlimit(sys.getrecursionlimit() + _EXTRA_FRAMES)
         try:
+            if session.progress.is_stale:
+                session.replay()
+            session.start_pass()
+            session.recording = Recording() if count >= _PLAIN_PASSES else None
             result = run()
         except Diagnostic as raised:
             session.diagnostic = session.diagnostic or raised

@@ -5,12 +5,21 @@ A loop without early exits becomes `scf.for` or `scf.while`, and any other a
 """
 
 import ast
+import copy
 from collections.abc import Callable, Iterable, Sequence
 
 from ..calls.iteration import Counter, count, is_written_out, try_list_items
 from ..diagnostics import Diagnostic
-from ..inference.branches import Merge, branch, store_all
+from ..inference.branches import (
+    Merge,
+    branch,
+    find_links,
+    record_meeting,
+    store_again,
+    store_all,
+)
 from ..inference.frame import Edge, Env, Frame, LoopExits, translates
+from ..inference.replay import Link
 from ..inference.scopes import Variable, bound_names, walk
 from ..inference.slots import Slot
 from ..ir.builder import Block
@@ -43,7 +52,7 @@ class Loop(LoopExits):
         self.f, self.node, self.outer = f, node, f.env
         head = [node.target] if isinstance(node, ast.For) else [node.test]
         parts = [*head, *node.body]
-        rebound = bound_names(parts)
+        rebound = set(bound_names(parts))
         self._changing = [
             variable
             for name in bound_names(parts, members=True)
@@ -51,7 +60,12 @@ class Loop(LoopExits):
             and (name in rebound or not is_array(f.env.get(variable, Unusable())))
         ]
         #: The variables at the start of an iteration.
-        self.head: Env = {v: x for v, x in f.env.items() if v not in self._changing}
+        self.head: Env = dict(f.env)
+        for variable in self._changing:
+            self.head.pop(variable, None)
+        #: In a recorded pass, what brings each variable into the loop, and to `head`.
+        self._entries: dict[Variable, list[Link]] = {}
+        self._links: dict[Variable, Link] = {}
         self.carried: list[Variable] = []
         self.initial: list[Value] = []
         self.arguments: list[Value] = []
@@ -62,6 +76,9 @@ class Loop(LoopExits):
             elif variable in f.env:
                 stored = slot.assign(f, f.env[variable], varies=True)
                 self._carry(variable, stored, leaves(stored))
+                entry = Edge(f.block, f.env, f.location)
+                self._entries[variable] = find_links(f, variable, [entry])
+                self._record_head(variable, self._entries[variable])
         f.env = dict(self.head)
 
     def _slot(self, variable: Variable) -> Slot:
@@ -81,6 +98,30 @@ class Loop(LoopExits):
         self.carried.append(variable)
         self.initial += initial
         self.arguments += leaves(self.head[variable])
+
+    def _record_head(self, variable: Variable, links: list[Link]) -> None:
+        f, head = self.f, self.head[variable]
+        if recording := f.recording:
+            record_meeting(f, self._slot(variable), variable, links, head, varies=True)
+            self._links[variable] = recording.find(variable, head)
+
+    def _record_next(self, variable: Variable, links: list[Link]) -> None:
+        """Records the end of an iteration, which gives the value after the loop."""
+        f, slot, head = self.f, self._slot(variable), self.head[variable]
+
+        def run(f: Frame, values: list[Operand]) -> list[Operand]:
+            entry, head, *ends = values
+            slot.assign(f, entry, varies=True)
+            stored = store_again(f, slot, variable, ends, varies=True)
+            is_alike = form(stored, roughly=True) == form(head, roughly=True)
+            return [stored if is_alike and form(stored) != form(head) else head]
+
+        if recording := f.recording:
+            inputs = [*self._entries[variable], self._links[variable], *links]
+            # Paths that have left the loop hold `head` itself, so a copy stands in.
+            after = copy.copy(head)
+            f.record(run, inputs, {variable: after}, fills_slots=True)
+            self._links[variable] = recording.find(variable, after)
 
     def run_body(self, block: Block, prologue: Callable[[], None]) -> None:
         """Translates the body. Reaching its end counts as a `continue`."""
@@ -107,14 +148,16 @@ class Loop(LoopExits):
         # After a loop that certainly runs, what every iteration assigns is assigned.
         for variable in self._list_live() if has_trips and edges else ():
             if variable not in self.outer and all(variable in e.env for e in edges):
-                slot = self._slot(variable)
+                slot, links = self._slot(variable), find_links(f, variable, edges)
                 stored = store_all(f, slot, variable, edges, varies=True)
                 self._carry(variable, stored, f.undefined(leaves(stored)))
+                self._record_head(variable, links)
 
     def _carry_to_next(self, variable: Variable) -> None:
         f, slot, head = self.f, self._slot(variable), self.head[variable]
         for edge in self.continues:
             edge.env.setdefault(variable, Unusable())
+        self._record_next(variable, find_links(f, variable, self.continues))
         stored = store_all(f, slot, variable, self.continues, varies=True)
         if form(stored) == form(head):
             return
@@ -140,7 +183,18 @@ class Loop(LoopExits):
     def on(self, values: Sequence[Value]) -> Env:
         """The variables at the loop's head, with other SSA values in their place."""
         carriers = iter(values)
-        return self.head | {v: rebuild(self.head[v], carriers) for v in self.carried}
+        env = self.head | {v: rebuild(self.head[v], carriers) for v in self.carried}
+        self.link_to_head(env)
+        return env
+
+    def link_to_head(self, env: Env) -> None:
+        """Tells a recording that `env` has the variables of the head, as it is now."""
+        if recording := self.f.recording:
+            for variable, link in self._links.items():
+                if leaves(env[variable]):
+                    # A path that breaks may hold the same value, by an earlier link.
+                    env[variable] = copy.copy(env[variable])
+                    recording.alias(variable, env[variable], link)
 
     def copy_arguments(self) -> list[Value]:
         return [
@@ -278,6 +332,7 @@ def _emit_counted_loop(f: Frame, node: ast.For, counter: Counter) -> None:
     loop.run_body(body, lambda: assign_target(f, node.target, counter.item(index)))
     loop.close(counter.has_trips)
     ends[0].env.update(loop.head)
+    loop.link_to_head(ends[0].env)
     _finish_loop(f, loop, body, ends, [index, counter.start, following])
 
 
