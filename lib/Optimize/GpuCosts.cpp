@@ -20,7 +20,6 @@ static constexpr double kMaxBlocks = 32;
 static constexpr double kRegisters = 1 << 16;
 static constexpr double kThreadRegisters = 200;
 static constexpr double kSharedBytes = 160 << 10;
-static constexpr int32_t kMultiprocessors = 100;
 
 static constexpr int32_t kMaxWindowCopies = 16;
 static constexpr double kDoublingCost = 0.1;
@@ -34,7 +33,7 @@ static constexpr double kUnknownBlocks = 1 << 14;
 GpuCosts::GpuCosts(KernelOp kernel, const Uniformity &uniformity,
                    int32_t multiprocessors)
     : block(*getFixedBlock(kernel)), grid(getSizes(kernel, kGridAttribute)),
-      multiprocessors(multiprocessors > 0 ? multiprocessors : kMultiprocessors),
+      multiprocessors(multiprocessors > 0 ? multiprocessors : kUsualMultiprocessors),
       uniformity(uniformity), ranges(kernel), indices(ranges) {
   visit(*kernel.getBody(), {});
 }

@@ -7,6 +7,9 @@
 
 namespace sarek {
 
+/// What a GPU is taken to have if it does not say.
+constexpr int32_t kUsualMultiprocessors = 100;
+
 /// Summarizes a kernel once, so that a thousand plans can be weighed quickly.
 class GpuCosts {
 public:

@@ -1,6 +1,7 @@
 // Chooses the plans that are worth timing on a CPU.
 
 #include "Digits.h"
+#include "Loads.h"
 #include "Steps.h"
 
 namespace sarek {
@@ -10,51 +11,6 @@ static constexpr size_t kMaxPlans = 6;
 static constexpr int64_t kStreamingBytes = 16 << 20;
 /// So many blocks keep the cores of most machines evenly busy.
 static constexpr int64_t kEnoughBlocks = 64;
-/// A thread with fewer accesses than this is short.
-static constexpr double kLongThread = 64;
-
-namespace {
-
-/// What the loops of a kernel load, counted for one thread.
-struct Loads {
-  explicit Loads(KernelOp kernel) {
-    Ranges ranges(kernel);
-    IndexAnalysis indices(ranges);
-    Uniformity uniformity(kernel);
-    forEachUsualOp(kernel, ranges, [&](Operation *op, double weight) {
-      if (isLoop(op))
-        carried = std::max<int32_t>(carried, static_cast<int32_t>(op->getNumResults()));
-      auto load = dyn_cast<LoadOp>(op);
-      if (!load || !isa<BlockArgument>(load.getBuffer()))
-        return;
-      all += weight;
-      Ids ids = uniformity.getIds(load.getIndex());
-      auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-      bool walks = loop && walksRow(load, loop, indices, uniformity);
-      walked += walks ? weight : 0;
-      gathers |= std::abs(uniformity.get(load.getIndex())
-                              .stride.value_or(INT32_MAX)) > getAccessUnit(op);
-      if ((ids & kThreadX) != 0 && (ids & (kThreadY | kBlockY)) == 0)
-        sharedByRows += weight;
-    });
-  }
-
-  double all = 0;
-  /// Those in which each thread walks a row of its own.
-  double walked = 0;
-  /// Those that differ between the lanes, and not between rows of threads.
-  double sharedByRows = 0;
-  bool gathers = false;
-  /// The most values that one loop carries.
-  int32_t carried = 1;
-};
-
-} // namespace
-
-static int32_t floorToPower(int64_t value, int64_t least, int64_t most) {
-  return static_cast<int32_t>(
-      llvm::bit_floor<uint64_t>(std::max(least, std::min(value, most))));
-}
 
 static OwningOpRef<KernelOp> regroupCopy(KernelOp kernel, int32_t lanes) {
   OwningOpRef<KernelOp> copy = kernel.clone();
@@ -72,14 +28,7 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   int64_t threads = width * rows;
   for (const Digit &digit : arrangement->others)
     threads *= digit.extent;
-  // A row of a block is as wide as wastes few lanes.
-  auto fit = [&](int64_t most) {
-    int32_t size = floorToPower(most, lanes, most);
-    while (size > lanes && 16 * llvm::alignTo(width, size) >
-                               17 * llvm::alignTo(width, lanes))
-      size /= 2;
-    return size;
-  };
+  auto fit = [&](int64_t most) { return fitPower(width, lanes, most); };
   OwningOpRef<KernelOp> copy = regroupCopy(kernel, lanes);
   alignCounters(*copy);
   stageRows(*copy);
@@ -99,7 +48,7 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
       plan.blocks[1] = joined;
     plans.push_back(plan);
   };
-  bool isLong = loads.all >= kLongThread;
+  bool isLong = loads.isLong();
   if (isLong && rows > 1 && 16 * loads.sharedByRows >= loads.all) {
     for (int32_t vectors : loads.walked > 0 ? std::array{1, 2} : std::array{2, 4})
       joinRows(vectors);
@@ -128,11 +77,9 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   } else if (arrangement->isNew || (block[0] < lanes && width > block[0])) {
     // A narrow grid needs some rows in a block, to be worth a call.
     int32_t size = fit(4 * lanes);
-    int32_t height = floorToPower(std::min(rows, threads / size / kEnoughBlocks),
-                                  1, kMaxBlockThreads / size);
-    while (height > 1 && 8 * (-rows & (height - 1)) > rows)
-      height /= 2;
-    plans.push_back({.regroup = {size, height}});
+    plans.push_back({.regroup = {size, fitPower(rows, 1,
+                                                std::min<int64_t>(threads / size / kEnoughBlocks,
+                                                         kMaxBlockThreads / size))}});
   }
   return plans;
 }

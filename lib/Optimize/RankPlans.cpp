@@ -1,12 +1,13 @@
-// Chooses the plans that are worth timing.
+// Chooses the plans that are worth timing on a GPU.
 
 #include "GpuCosts.h"
+#include "GpuShapes.h"
 
 namespace sarek {
 #define GEN_PASS_DEF_RANKPLANSPASS
 #include "sarek/Optimize/Passes.h.inc"
 
-static constexpr size_t kMaxPlans = 5;
+static constexpr size_t kMaxPlans = 6, kMaxJoinings = 5;
 static constexpr int32_t kMaxCopies = 32;
 
 static std::array<int32_t *, 6> getFactors(Plan &plan) {
@@ -14,7 +15,8 @@ static std::array<int32_t *, 6> getFactors(Plan &plan) {
           &plan.threads[1], &plan.neighbours[0], &plan.neighbours[1]};
 }
 
-static SmallVector<Plan> listGpuPlans(KernelOp kernel) {
+/// Adds to `shape` each way of joining threads that may make sense.
+static SmallVector<Plan> listJoinings(KernelOp kernel, const Plan &shape) {
   std::array<int32_t, 3> block = *getFixedBlock(kernel);
   std::optional<std::array<int32_t, 3>> grid = getSizes(kernel, kGridAttribute);
   int32_t inY = block[1] > 1 || (grid && (*grid)[1] > 1) ? 8 : 1;
@@ -28,7 +30,7 @@ static SmallVector<Plan> listGpuPlans(KernelOp kernel) {
            (plan.threads == Plan().threads || threads >= 64) &&
            (plan.threads[0] == 1 || block[0] / plan.threads[0] >= 32);
   };
-  SmallVector<Plan> plans(1);
+  SmallVector<Plan> plans{shape};
   for (auto [field, limit] : llvm::enumerate(limits))
     for (Plan plan : llvm::to_vector(plans))
       for (int32_t &factor = *getFactors(plan)[field]; (factor *= 2) <= limit;)
@@ -45,28 +47,28 @@ static int getDistance(Plan a, Plan b) {
   return distance;
 }
 
-SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
-                               int64_t sharedLimit) {
-  if (!kernel.getBlock())
-    return {Plan()};
+/// The cost model's best ways of joining the threads of `kernel`, which has been
+/// reshaped as `shape` says. The model is rough, so any two are at least two
+/// doublings or halvings apart, and `shape` itself is always among them.
+static SmallVector<Plan> rankJoinings(KernelOp kernel, const Plan &shape,
+                                      int32_t multiprocessors,
+                                      int64_t sharedLimit) {
   std::map<Ids, Uniformity> analyses;
   auto analyze = [&](const Plan &plan) -> const Uniformity & {
     Ids ids = getIdsOfArrays(plan);
     return analyses.try_emplace(ids, kernel, ids).first->second;
   };
-  GpuCosts costs(kernel, analyze(Plan()), multiprocessors);
+  GpuCosts costs(kernel, analyze(shape), multiprocessors);
   SmallVector<std::pair<double, Plan>> ranked;
-  for (const Plan &plan : listGpuPlans(kernel))
+  for (const Plan &plan : listJoinings(kernel, shape))
     ranked.emplace_back(costs.estimate(plan), plan);
   llvm::sort(ranked, llvm::less_first());
 
-  // The model is rough. So any two chosen plans are at least two doublings or
-  // halvings apart, and the plain plan is always among them.
   SmallVector<Plan> chosen;
   for (const auto &[cost, plan] : ranked) {
-    bool isPlain = plan == Plan();
+    bool isPlain = plan == shape;
     size_t room =
-        kMaxPlans - (isPlain || llvm::is_contained(chosen, Plan()) ? 0 : 1);
+        kMaxJoinings - (isPlain || llvm::is_contained(chosen, shape) ? 0 : 1);
     if (chosen.size() >= room)
       continue;
     if (isPlain ||
@@ -76,6 +78,25 @@ SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
              [&](const Plan &other) { return getDistance(plan, other) > 1; }) &&
          findMisfit(kernel, plan, analyze(plan), sharedLimit).empty()))
       chosen.push_back(plan);
+  }
+  return chosen;
+}
+
+SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
+                               int64_t sharedLimit) {
+  if (!kernel.getBlock())
+    return {Plan()};
+  SmallVector<Plan> shapes = listGpuShapes(kernel, multiprocessors, sharedLimit);
+  shapes.emplace_back();
+  SmallVector<Plan> chosen;
+  for (auto [i, shape] : llvm::enumerate(shapes)) {
+    OwningOpRef<KernelOp> copy = reshapeCopy(kernel, shape, sharedLimit);
+    SmallVector<Plan> plans =
+        rankJoinings(*copy, shape, multiprocessors, sharedLimit);
+    // Each later shape keeps a place for its best plan.
+    size_t room = kMaxPlans - chosen.size() - (shapes.size() - 1 - i);
+    llvm::append_range(chosen, ArrayRef(plans).take_front(
+                                   i + 1 < shapes.size() ? std::min<size_t>(room, i == 0 ? 3 : 1) : room));
   }
   return chosen;
 }

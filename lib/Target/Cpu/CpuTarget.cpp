@@ -4,6 +4,7 @@
 #include "Gang.h"
 #include "LargeFunctions.h"
 #include "Passes.h"
+#include "RangeInstructions.h"
 #include "X86Bugs.h"
 #include "mlir/Transforms/Passes.h"
 #include "sarek/Conversion/CodeGenerator.h"
@@ -137,6 +138,7 @@ struct CpuTarget : Target {
     // The remainder of a partly unrolled loop costs more mispredicted branches
     // than the unrolling saves.
     generator.optimize(llvm::OptimizationLevel::O2, /*unrollsPartly=*/false);
+    useRangeInstructions(*ir, *machine);
     avoidX86Bugs(*ir, *machine);
     if (llvm::any_of(*ir, hasManySelects))
       generator.disablePass("codegenprepare");

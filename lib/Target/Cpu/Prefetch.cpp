@@ -1,6 +1,6 @@
 // Prefetches what the hardware's own prefetcher misses. That follows neither a
 // gang that reads a few lines and then jumps, nor a block that reads in a burst
-// and then computes between barriers.
+// and then computes between barriers, nor the rows of many threads at once.
 
 #include "Vectorizer.h"
 #include "sarek/Dialect/CoreForm.h"
@@ -9,6 +9,11 @@ namespace sarek {
 
 static constexpr int64_t kTripsAhead = 4;
 static constexpr int64_t kBlocksAhead = 2;
+static constexpr int64_t kRowBytesAhead = 1024;
+/// A longer row would push the present one out of the first cache.
+static constexpr int64_t kMaxRowBytes = 8 << 10;
+/// A smaller array is taken to be in a cache.
+static constexpr int64_t kMinUncachedBytes = 8 << 20;
 
 /// A step of fewer elements stays within what the hardware prefetches.
 static constexpr int64_t kMinFarStep = 1024;
@@ -42,28 +47,64 @@ Value Vectorizer::getStepOf(Value index, Operation *loop, int part) {
   return b.widen(sum);
 }
 
-void Vectorizer::prefetch(LoadOp op, int part) {
-  if (!isa<BlockArgument>(op.getBuffer()))
+void Vectorizer::emitPrefetch(Operation *access, Value index) {
+  memref::PrefetchOp::create(b, getBuffer(access),
+                             b.resize(index, b.getIndexType(), true),
+                             /*isWrite=*/isa<StoreOp>(access),
+                             /*localityHint=*/3, /*isDataCache=*/true);
+}
+
+/// The distance to what the next row of threads accesses, if that is near.
+static std::optional<int64_t> findNextRow(Operation *access) {
+  Ranges ranges(access->getParentOfType<KernelOp>());
+  int64_t pitch = IndexAnalysis(ranges)
+                      .getLowWord(getIndexOperand(access).get())
+                      .getCoefficient(Atom::id(Atom::ThreadId, 1))
+                      .getConstant()
+                      .value_or(0);
+  int64_t bytes = pitch * getElementBytes(getBuffer(access));
+  if (bytes < kLineBytes || bytes > kMaxRowBytes)
+    return std::nullopt;
+  return pitch;
+}
+
+void Vectorizer::prefetch(Operation *access, int part) {
+  Value buffer = getBuffer(access), index = getIndexOperand(access).get();
+  if (!isa<BlockArgument>(buffer))
     return;
   auto emitAhead = [&](Value step, int64_t trips) {
-    Value ahead = b.add(get(op.getIndex())[part], b.mul(step, trips));
-    memref::PrefetchOp::create(
-        b, op.getBuffer(), b.resize(ahead, b.getIndexType(), true),
-        /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
+    emitPrefetch(access, b.add(get(index)[part], b.mul(step, trips)));
   };
-  auto threads = op->getParentOfType<ThreadsOp>();
-  auto kernel = op->getParentOfType<KernelOp>();
-  Operation *loop = op->getParentOfType<LoopLikeOpInterface>();
+  auto threads = access->getParentOfType<ThreadsOp>();
+  auto kernel = access->getParentOfType<KernelOp>();
+  Operation *loop = access->getParentOfType<LoopLikeOpInterface>();
+  bool isOwnLoop = loop && threads->isAncestor(loop);
   // Rows of threads that walk down a column together find it in the cache.
-  if (loop && threads->isAncestor(loop) && gang.parts > 1 &&
-      gang.axis != Axis::X)
+  if (isOwnLoop && gang.parts > 1 && gang.axis != Axis::X)
     return;
-  Value step = loop ? getStepOf(op.getIndex(), loop, part) : Value();
-  if (step && getConstant(step).value_or(kMinFarStep) >= kMinFarStep)
+  Value step = loop ? getStepOf(index, loop, part) : Value();
+  bool isFar = step && getConstant(step).value_or(kMinFarStep) >= kMinFarStep;
+  if (step && !isFar && isOwnLoop)
+    if (std::optional<int64_t> pitch = findNextRow(access))
+      return emitAhead(b.i64(*pitch), 1);
+  if (isa<StoreOp>(access))
+    return;
+  if (isFar)
     return emitAhead(step, kTripsAhead);
-  if (containsOp<SharedOp>(kernel) &&
-      (step = getStepOf(op.getIndex(), kernel, part)))
+  // A block that moves by less than a line finds it loaded by the one before.
+  if (containsOp<SharedOp>(kernel) && (step = getStepOf(index, kernel, part)) &&
+      getConstant(step).value_or(kLineBytes) * getElementBytes(buffer) >=
+          kLineBytes)
     emitAhead(step, kBlocksAhead);
+}
+
+void Vectorizer::prefetchRow(const Record &record, Value row) {
+  Value buffer = getBuffer(record.leader);
+  int64_t bytes = getElementBytes(buffer);
+  if (record.leader->getParentOfType<scf::ForOp>() &&
+      std::ssize(record.fields) * bytes >= kLineBytes &&
+      countElements(buffer).value_or(0) * bytes >= kMinUncachedBytes)
+    emitPrefetch(record.leader, b.add(row, kRowBytesAhead / bytes));
 }
 
 } // namespace sarek

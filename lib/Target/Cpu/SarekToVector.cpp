@@ -151,7 +151,9 @@ private:
     };
     if (unrollsRows(threads, gang)) {
       for (int32_t y = 0; y < (*block)[1]; y += gang.getExtent(Axis::Y))
-        forRow(b.i32(y), b.i32(0));
+        Vectorizer(b, budget, uniformity, shapes, target, gang,
+                   {b.i32(0), b.i32(y), b.i32(0)})
+            .emit(*threads.getBody());
       return success();
     }
     forEach(b, b.i32(0), getBlockSize(Axis::Z), 1, [&](Value z) {

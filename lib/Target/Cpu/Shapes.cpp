@@ -41,6 +41,10 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
           array.getType().getNumElements() >= getAccessUnit(access) &&
           isArithmetic(index, kMaxDepth))
         inside.insert(access);
+      Polynomial start = indices.getLowWord(index) -
+                         Polynomial(Atom::id(Atom::ThreadId, 0));
+      if (indices.getBase(start)->countLowZeros() >= llvm::Log2_64(lanes))
+        shifts[access] = llvm::mod(start.getOffset(), int64_t{lanes});
     }
   });
 }

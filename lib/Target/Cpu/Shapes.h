@@ -47,6 +47,13 @@ public:
   /// Whether every lane, active or not, stays within a shared array.
   bool isInside(Operation *access) const { return inside.contains(access); }
 
+  /// For a contiguous access of a shared array, how far the first lane is from
+  /// the start of an aligned vector, if that is constant.
+  std::optional<int64_t> findShift(Operation *access) const {
+    auto found = shifts.find(access);
+    return found == shifts.end() ? std::nullopt : std::optional(found->second);
+  }
+
 private:
   /// The usual distance between the values of neighbouring threads.
   struct Guess {
@@ -68,6 +75,7 @@ private:
   std::list<Record> storage;
   DenseMap<Operation *, const Record *> records;
   DenseSet<Operation *> inside;
+  DenseMap<Operation *, int64_t> shifts;
 };
 
 } // namespace sarek

@@ -132,6 +132,32 @@ Value Vectorizer::ifAnyActive(const Mask &mask, int part, Type result,
       .front();
 }
 
+/// Where each row of a block has code of its own, LLVM can pass a shared array's
+/// rows on in registers, as long as it sees only whole, aligned vectors.
+bool Vectorizer::keepsWholeRows(Operation *access) {
+  auto array = getBuffer(access).getDefiningOp<SharedOp>();
+  return array && getConstant(first[0]) && getAccessUnit(access) == 1 &&
+         array.getType().getNumElements() % gang.lanes == 0 &&
+         shapes.findShift(access);
+}
+
+/// Joins the two aligned vectors that hold the lanes. One that is outside the
+/// array holds no active lane, so any other serves.
+Value Vectorizer::loadWholeRows(LoadOp op, Value base) {
+  int64_t shift = *shapes.findShift(op);
+  Value last = b.i64(*countElements(op.getBuffer()) - gang.lanes);
+  auto load = [&](int64_t offset) -> Value {
+    return LoadOp::create(b, getVectorType(op.getType()), op.getBuffer(),
+                          b.combine(Combiner::UMin, b.add(base, offset), last));
+  };
+  Value low = load(-shift);
+  if (shift == 0)
+    return low;
+  return vector::ShuffleOp::create(
+      b, low, load(gang.lanes - shift),
+      llvm::to_vector(llvm::seq(shift, shift + gang.lanes)));
+}
+
 static Value getKey(const Lanes &keys, int part) {
   return keys.parts.empty() ? Value() : keys[part];
 }
@@ -158,7 +184,9 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
   VectorType vector = getVectorType(type);
   int count = mask.isFull() ? index.getCount() : gang.parts;
   for (int part = 0; part < count; ++part) {
-    if (run) {
+    if (run && run->keys.parts.empty() && keepsWholeRows(op)) {
+      result.parts.push_back(loadWholeRows(op, run->bases[part]));
+    } else if (run) {
       Value key = getKey(run->keys, part);
       Value active = shapes.isInside(op) ? Value() : flip(mask[part], key);
       if (mask.isFull() && !key)
@@ -196,11 +224,15 @@ void Vectorizer::emitStore(StoreOp op, const Mask &mask) {
       Value key = getKey(run->keys, part);
       Value ordered = flip(getVector(value, part), key);
       Value active = flip(mask[part], key);
+      if (mask.isFull() && !key && !op->hasAttr(kStreamingAttribute))
+        prefetch(op, part);
       // No other thread runs this block, so none can see the old value return.
-      if (active && shapes.isInside(op) && !target.hasMaskRegisters) {
+      if (active && shapes.isInside(op) &&
+          (!target.hasMaskRegisters || keepsWholeRows(op))) {
         auto old =
             LoadOp::create(b, ordered.getType(), buffer, run->bases[part]);
-        old->setAttr(kOpaqueAttribute, b.getUnitAttr());
+        if (!target.hasMaskRegisters)
+          old->setAttr(kOpaqueAttribute, b.getUnitAttr());
         ordered = b.select(std::exchange(active, nullptr), ordered, old);
       }
       auto store =

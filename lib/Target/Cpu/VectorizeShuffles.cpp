@@ -108,8 +108,10 @@ Values Vectorizer::loadRows(const Record &record, int part, const Mask &mask) {
   auto count = std::ssize(record.fields);
   auto type = VectorType::get(count, getAccessedType(record.leader));
   Values memory;
-  for (Value row : locateRows(record, part, mask))
+  for (Value row : locateRows(record, part, mask)) {
     memory.push_back(LoadOp::create(b, type, getBuffer(record.leader), row));
+    prefetchRow(record, row);
+  }
   for (int64_t length = 2 * count; length <= gang.lanes; length *= 2) {
     for (size_t i = 0; i < memory.size(); i += 2)
       memory[i / 2] = vector::ShuffleOp::create(

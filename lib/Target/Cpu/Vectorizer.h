@@ -91,6 +91,8 @@ private:
   Value flip(Value vector, Value key);
   Value ifAnyActive(const Mask &mask, int part, Type result,
                     function_ref<Value()> body);
+  bool keepsWholeRows(Operation *access);
+  Value loadWholeRows(LoadOp op, Value base);
   void emitLoad(LoadOp op, const Mask &mask);
   void emitStore(StoreOp op, const Mask &mask);
   void emitAtomic(AtomicOp op, const Mask &mask);
@@ -109,7 +111,9 @@ private:
   std::array<Value, 2> findEndLanes(Value mask);
 
   // Prefetch.cpp
-  void prefetch(LoadOp op, int part);
+  void emitPrefetch(Operation *access, Value index);
+  void prefetchRow(const Record &record, Value row);
+  void prefetch(Operation *access, int part);
   Value getStepOf(Value index, Operation *loop, int part);
 
   // VectorizeWarps.cpp

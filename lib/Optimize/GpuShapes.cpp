@@ -1,0 +1,83 @@
+// The ways of reshaping a kernel that may pay on a GPU.
+
+#include "GpuShapes.h"
+#include "Digits.h"
+#include "GpuCosts.h"
+#include "Loads.h"
+#include "Steps.h"
+
+namespace sarek {
+
+/// The blocks that keep a multiprocessor busy, and the threads in each.
+static constexpr int64_t kBusyBlocks = 8, kBusyThreads = 128;
+
+OwningOpRef<KernelOp> reshapeCopy(KernelOp kernel, const Plan &shape,
+                                  int64_t sharedLimit) {
+  OwningOpRef<KernelOp> copy = kernel.clone();
+  if (shape.regroup[0] != 0)
+    regroupGrid(*copy, shape.regroup, kWarpSize);
+  flattenBranches(*copy);
+  alignCounters(*copy);
+  if (shape.jam > 1)
+    jamLoops(*copy, shape.jam);
+  if (shape.tile > 1)
+    tileLoops(*copy, shape.tile, sharedLimit);
+  if (shape.gather > 1)
+    gatherAtomics(*copy, shape.gather, sharedLimit, /*isSimd=*/false);
+  return copy;
+}
+
+SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
+                                int64_t sharedLimit) {
+  if (multiprocessors <= 0)
+    multiprocessors = kUsualMultiprocessors;
+  auto [block, grid] = Ranges(kernel).getSizes();
+  double blocks = 1;
+  for (int64_t size : grid)
+    blocks *= static_cast<double>(size);
+  if (int64_t elements = countGatherable(kernel, sharedLimit)) {
+    int32_t gather = floorToPower(
+        std::lround(std::min(blocks / (kBusyBlocks * multiprocessors), 1e6)), 1,
+        1024);
+    if (gather > 1 && gather * block[0] * block[1] * block[2] >= elements)
+      return {{.gather = gather}};
+  }
+
+  std::optional<Arrangement> arrangement = arrangeGrid(kernel, kWarpSize);
+  if (!arrangement)
+    return {};
+  int64_t width = arrangement->lanes.extent, rows = arrangement->rows.extent;
+  bool isSparse = blocks * static_cast<double>(block[0] * block[1] * block[2]) <
+                  static_cast<double>(multiprocessors * kBusyThreads * 2);
+  Plan own;
+  if (arrangement->isNew || isSparse) {
+    int32_t size = fitPower(width, kWarpSize, isSparse ? kWarpSize : 256);
+    own.regroup = {size, isSparse ? 1 : fitPower(rows, 1, kBusyThreads / size)};
+  }
+  Loads loads(*reshapeCopy(kernel, own, sharedLimit));
+  SmallVector<Plan> shapes;
+  if (!loads.isLong()) {
+    if (arrangement->isNew)
+      shapes.push_back(own);
+    return shapes;
+  }
+  auto tiles = [&](const Plan &shape) {
+    return containsOp<SharedOp>(*reshapeCopy(kernel, shape, sharedLimit));
+  };
+  if (Plan square{.regroup = {16, 16}, .tile = 16};
+      rows >= 16 && loads.sharedByRows > 0 && tiles(square))
+    shapes.push_back(square);
+  else if (Plan walk{.regroup = own.regroup, .tile = 32};
+           loads.walked > 0 && tiles(walk))
+    shapes.push_back(walk);
+  if (OwningOpRef<KernelOp> copy = reshapeCopy(kernel, own, sharedLimit);
+      jamLoops(*copy, 2))
+    shapes.push_back({.regroup = own.regroup, .jam = 8});
+  // Few threads need many loads in flight each.
+  own.unroll = isSparse ? 64 : 1;
+  if (own != Plan())
+    shapes.push_back(own);
+  return shapes;
+}
+
+} // namespace sarek
