@@ -54,14 +54,14 @@ void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
 static void addReshapingPasses(OpPassManager &kernel,
                                const DeviceOptions &device) {
   bool isSimd = device.lanes != 0;
+  if (isSimd)
+    kernel.addPass(createSerializeBlocksPass({device.lanes}));
   kernel.addPass(createRegroupPass({device.lanes}));
   kernel.addPass(createFlattenBranchesPass());
   kernel.addPass(createAlignCountersPass());
-  if (isSimd)
-    kernel.addPass(createStageRowsPass());
+  kernel.addPass(createStageRowsPass({isSimd}));
   kernel.addPass(createJamLoopsPass());
-  if (!isSimd)
-    kernel.addPass(createTileLoopsPass({device.sharedLimit}));
+  kernel.addPass(createTileLoopsPass({device.sharedLimit, isSimd}));
   kernel.addPass(createGatherAtomicsPass({device.sharedLimit, isSimd}));
   kernel.addPass(createCoarsenPass({device.sharedLimit}));
   // The compilers of drivers for CPUs are slow on barriers in branches.

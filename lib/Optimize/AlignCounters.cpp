@@ -49,7 +49,7 @@ static bool align(KernelOp kernel, scf::ForOp loop, IndexAnalysis &indices,
 }
 
 bool alignCounters(KernelOp kernel) {
-  if (!kernel.getBlock() || !getSizes(kernel, kGridAttribute))
+  if (!kernel.getBlock() || !isSpecialized(kernel))
     return false;
   auto alignOne = [&] {
     SmallVector<scf::ForOp> loops = collectOps<scf::ForOp>(kernel);

@@ -84,11 +84,11 @@ public:
   }
 
   /// The loads that threads share if they differ only in the digit `row`.
-  double countShared(size_t row) const {
+  double countShared(size_t row, size_t lane) const {
     double shared = 0;
     for (const Access &access : accesses)
       if (access.isLoad && !access.movements[row].moves)
-        shared += access.weight;
+        shared += access.weight * (access.movements[lane].moves ? kDense : kSame);
     // Short threads are not joined, and do best in the order of memory.
     if (shared < kMinShared)
       return 0;
@@ -202,7 +202,7 @@ std::optional<Arrangement> arrangeGrid(KernelOp kernel, int64_t width) {
     if ((i >= first && i <= last) || all[i].extent == 1)
       continue;
     rest.push_back(i);
-    if (!row || chooser.countShared(i) > chooser.countShared(*row))
+    if (!row || chooser.countShared(i, first) > chooser.countShared(*row, first))
       row = i;
   }
   int64_t planes = 1;

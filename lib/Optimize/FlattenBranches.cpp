@@ -58,7 +58,7 @@ static bool isShort(scf::IfOp branch, const DenseSet<Value> &invariant) {
 }
 
 bool flattenBranches(KernelOp kernel) {
-  if (!getSizes(kernel, kGridAttribute))
+  if (!isSpecialized(kernel))
     return false;
   DenseSet<Value> invariant = findInvariantBuffers(kernel);
   SmallVector<scf::IfOp> branches = collectOps<scf::IfOp>(kernel);

@@ -1,5 +1,6 @@
 // Folds the values and branches that ranges decide, and unrolls short loops.
 
+#include "Recompute.h"
 #include "Simplify.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"
@@ -9,7 +10,7 @@ namespace sarek {
 #include "sarek/Optimize/Passes.h.inc"
 
 /// The most trips and ops of a loop that is unrolled whole.
-static constexpr int64_t kMaxTrips = 32;
+static constexpr int64_t kMaxTrips = 32, kMaxRegisters = 128;
 static constexpr int64_t kMaxLoopOps = 6000;
 static constexpr int64_t kMaxBarrierLoopOps = 400;
 /// The same for a CPU, where a loop costs less.
@@ -38,6 +39,22 @@ static bool walksRecord(Operation *op, int64_t trips, Ranges &ranges) {
          });
 }
 
+/// Unrolled, such a loop lets a GPU keep the array in registers.
+static bool walksLocalArray(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return loop && !containsLoop(loop.getRegion()) &&
+         llvm::any_of(loop.getOps<AccessOpInterface>(), [&](Operation *access) {
+           auto array = getBuffer(access).getDefiningOp<LocalOp>();
+           return array && array.getType().getNumElements() <= kMaxRegisters &&
+                  canRecompute(getIndexOperand(access).get(), [&](Value value) {
+                    return value == loop.getInductionVar() ||
+                           getConstant(value);
+                  }, [](Operation *inner) {
+                    return isHarmless(inner) && inner->getNumOperands() != 0;
+                  });
+         });
+}
+
 namespace {
 
 class Folder {
@@ -56,6 +73,8 @@ public:
   }
 
 private:
+  int64_t getAllowance() const { return unrolling == Unrolling::Whole ? 3 : 1; }
+
   /// What replaces an op is put before it, and is visited next.
   void visit(Block &block) {
     for (auto at = block.begin(); at != block.end();) {
@@ -222,16 +241,17 @@ private:
     if (isLoop(op))
       size *= std::clamp<int64_t>(countTrips(op, ranges).value_or(1), 1,
                                   kMaxLoopOps);
-    return std::min(size, kMaxGrowth);
+    return std::min(size, kMaxGrowth * getAllowance());
   }
 
   bool shouldUnroll(Operation *loop, int64_t trips) {
     if (trips <= 1)
       return true;
-    if (unrolling == Unrolling::None || trips > kMaxTrips || isCold(loop) ||
-        loop->hasAttr(SarekDialect::kUnroll))
+    bool unrollAll = unrolling >= Unrolling::All;
+    if (unrolling == Unrolling::None || isCold(loop) ||
+        loop->hasAttr(SarekDialect::kUnroll) ||
+        trips > (unrollAll && walksLocalArray(loop) ? kMaxRegisters : kMaxTrips))
       return false;
-    bool unrollAll = unrolling == Unrolling::All;
     bool isShort = unrolling == Unrolling::Short && trips <= kMaxShortTrips &&
                    getUnrolledSize(loop) <= kMaxShortOps &&
                    !containsOp<BarrierOp>(loop);
@@ -239,6 +259,7 @@ private:
           walksRecord(loop, trips, ranges)))
       return false;
     int64_t limit = unrollAll || isShort ? kMaxLoopOps : kMaxBarrierLoopOps;
+    limit *= getAllowance();
     int64_t added = trips * countOps(loop);
     if (added > std::min(limit, spareOps) || getUnrolledSize(loop) > limit ||
         !budget.tryToCopy(loop, trips)) {
@@ -294,7 +315,7 @@ private:
   IndexAnalysis indices;
   Unrolling unrolling;
   int64_t guards = 0, unrolled = 0;
-  int64_t spareOps = kMaxGrowth;
+  int64_t spareOps = kMaxGrowth * getAllowance();
   SmallVector<Operation *> replaced;
 };
 
@@ -307,11 +328,10 @@ struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
       return signalPassFailure();
     gatherIds(kernel);
     Ranges ranges(kernel);
-    bool isSpecialized = getSizes(kernel, kGridAttribute).has_value();
     auto [branches, loops] =
         foldRanges(*kernel.getBody(), ranges,
                    unrollAll                      ? Unrolling::All
-                   : unrollShort && isSpecialized ? Unrolling::Short
+                   : unrollShort && isSpecialized(kernel) ? Unrolling::Short
                                                   : Unrolling::Needed);
     if (branches != 0)
       explain(kernel) << "the launch decides " << branches

@@ -45,7 +45,7 @@ static std::optional<APInt> getIdentity(AtomicKind kind, unsigned width) {
 static SmallVector<Target> findTargets(KernelOp kernel, int64_t sharedLimit) {
   SmallVector<Target> targets;
   if (!kernel.getBlock() || !getSizes(kernel, kGridAttribute) ||
-      containsOp<NativeOp>(kernel))
+      kernel->hasAttr(kMergedAttribute) || containsOp<NativeOp>(kernel))
     return targets;
   int64_t room = std::min(kMaxBytes, sharedLimit - getSharedBytes(kernel));
   for (BlockArgument buffer : kernel.getArguments()) {

@@ -18,10 +18,11 @@ OwningOpRef<KernelOp> reshapeCopy(KernelOp kernel, const Plan &shape,
     regroupGrid(*copy, shape.regroup, kWarpSize);
   flattenBranches(*copy);
   alignCounters(*copy);
+  stageRows(*copy, /*isSimd=*/false);
   if (shape.jam > 1)
     jamLoops(*copy, shape.jam);
   if (shape.tile > 1)
-    tileLoops(*copy, shape.tile, sharedLimit);
+    tileLoops(*copy, shape.tile, sharedLimit, /*isSimd=*/false);
   if (shape.gather > 1)
     gatherAtomics(*copy, shape.gather, sharedLimit, /*isSimd=*/false);
   return copy;

@@ -1,6 +1,7 @@
 // Keeps an element that a loop updates in a value that the loop carries.
 
 #include "Recompute.h"
+#include "Steps.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"
 
@@ -186,11 +187,11 @@ static bool keepOneSum(KernelOp kernel) {
   return false;
 }
 
-static void promoteArray(KernelOp kernel, LocalOp array) {
+static void promoteArray(KernelOp kernel, LocalOp array, int64_t most) {
   int64_t count = array.getType().getNumElements();
   Type type = array.getType().getElementType();
   Promotion promotion;
-  if (count > kMaxElements ||
+  if (count > most ||
       !llvm::all_of(array->getUsers(), [&](Operation *access) {
         int64_t at = getConstant(getIndexOperand(access).get()).value_or(-1);
         return isa<LoadOp, StoreOp>(access) && at >= 0 && at < count &&
@@ -201,6 +202,11 @@ static void promoteArray(KernelOp kernel, LocalOp array) {
   Emitter b(&kernel.getBody()->front());
   promotion.rewrite(*kernel.getBody(), Values(count, b.constant(type, 0)));
   array.erase();
+}
+
+void promoteArrays(KernelOp kernel, int64_t most) {
+  for (LocalOp array : collectOps<LocalOp>(kernel))
+    promoteArray(kernel, array, most);
 }
 
 namespace {
@@ -214,8 +220,7 @@ struct KeepInRegistersPass
       return signalPassFailure();
     bool hasArrays = localArrays && containsOp<LocalOp>(kernel);
     if (hasArrays)
-      for (LocalOp array : collectOps<LocalOp>(kernel))
-        promoteArray(kernel, array);
+      promoteArrays(kernel, kMaxElements);
     int sums = 0;
     while (sums < kMaxSums && keepOneSum(kernel))
       ++sums;

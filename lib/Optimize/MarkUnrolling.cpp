@@ -24,17 +24,19 @@ struct MarkUnrollingPass : impl::MarkUnrollingPassBase<MarkUnrollingPass> {
     markAllAnalysesPreserved();
     int64_t wanted = lanes != 0 ? lanes : plan->unroll;
     if (wanted < kMinFactor || !containsOp<scf::ForOp>(kernel) ||
-        (lanes != 0 && (plan->scalar || !getSizes(kernel, kGridAttribute))))
+        (lanes != 0 && (plan->scalar || !isSpecialized(kernel))))
       return;
     auto &indices = getAnalysis<IndexAnalysis>();
     Uniformity uniformity(kernel);
     int64_t room = kMaxGrowth;
     kernel.walk([&](scf::ForOp loop) {
       auto gains = [&](LoadOp load) {
+        if (lanes == 0)
+          return !load.getBuffer().getDefiningOp<LocalOp>();
         return isa<BlockArgument>(load.getBuffer()) &&
-               (lanes == 0 || (getConstant(loop.getStep()) == 1 &&
-                               (uniformity.getIds(loop) & kThreadX) == 0 &&
-                               walksRow(load, loop, indices, uniformity)));
+               getConstant(loop.getStep()) == 1 &&
+               (uniformity.getIds(loop) & kThreadX) == 0 &&
+               walksRow(load, loop, indices, uniformity);
       };
       if (isCold(loop) || loop->hasAttr(SarekDialect::kUnroll) ||
           containsLoop(loop.getRegion()) || containsOp(loop, synchronizes) ||

@@ -44,6 +44,8 @@ std::string Plan::str() const {
   }
   if (scalar)
     fields.push_back("scalar");
+  if (serial)
+    fields.push_back("serial");
   if (stream)
     fields.push_back("stream");
   return fields.empty() ? "plain" : llvm::join(fields, "+");
@@ -67,7 +69,8 @@ static bool parseField(llvm::StringRef field, Plan &plan) {
   }
   plan.scalar |= field == "scalar";
   plan.stream |= field == "stream";
-  return field == "scalar" || field == "stream" || field == "plain";
+  plan.serial |= field == "serial";
+  return field == "scalar" || field == "serial" || field == "stream" || field == "plain";
 }
 
 llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
@@ -76,7 +79,7 @@ llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
     if (!parseField(field, plan))
       return llvm::createStringError(
           "'" + field +
-          "' is not part of a plan; join with '+' any of scalar, stream, "
+          "' is not part of a plan; join with '+' any of scalar, serial, stream, "
           "blocks=XxY, threads=XxY, neighbours=XxY, vectors=N and jam=N, with "
           "powers of two up to " +
           llvm::Twine(kMaxFactor) +

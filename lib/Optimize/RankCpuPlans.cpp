@@ -31,7 +31,7 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   auto fit = [&](int64_t most) { return fitPower(width, lanes, most); };
   OwningOpRef<KernelOp> copy = regroupCopy(kernel, lanes);
   alignCounters(*copy);
-  stageRows(*copy);
+  stageRows(*copy, /*isSimd=*/true);
   Loads loads(*copy);
   // A vector for each sum that a gang carries leaves registers for the rest.
   int32_t sums = floorToPower((lanes > 8 ? 16 : 8) / loads.carried, 1, 16);
@@ -50,8 +50,20 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   };
   bool isLong = loads.isLong();
   if (isLong && rows > 1 && 16 * loads.sharedByRows >= loads.all) {
-    for (int32_t vectors : loads.walked > 0 ? std::array{1, 2} : std::array{2, 4})
+    for (int32_t vectors : {2, 4})
       joinRows(vectors);
+    // Packed tiles are transposed once, and do not meet in the cache's sets.
+    Plan tiled = plans.front();
+    tiled.blocks[1] *= std::exchange(tiled.neighbours[1], 1);
+    tiled.regroup[1] = floorToPower(rows / tiled.blocks[1], 1, 8);
+    tiled.tile = floorToPower(std::lround(loads.sharedByRows / 2), 1,
+                              int64_t{lanes} * tiled.regroup[1]);
+    copy = kernel.clone();
+    regroupGrid(*copy, tiled.regroup, lanes);
+    if (tiled.tile >= lanes && tiled.regroup[1] >= 4 &&
+        tileLoops(*copy, tiled.tile, INT32_MAX, /*isSimd=*/true) &&
+        4 * Loads(*copy).all < loads.all)
+      plans.insert(plans.begin() + (loads.walked > 0 ? 0 : 1), tiled);
     return plans;
   }
   if (isLong && jamLoops(*copy, 2)) {
@@ -106,11 +118,23 @@ static std::optional<double> countStreamed(KernelOp kernel) {
   return streamed;
 }
 
+/// Whether the threads gather from shared memory.
+static bool gathersInBlock(KernelOp kernel) {
+  Uniformity uniformity(kernel);
+  return containsOp(kernel, [&](Operation *op) {
+    auto load = dyn_cast<LoadOp>(op);
+    return load && load.getBuffer().getDefiningOp<SharedOp>() &&
+           std::abs(uniformity.get(load.getIndex()).stride.value_or(0)) > 1;
+  });
+}
+
 SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes) {
   if (!kernel.getBlock())
     return {Plan()};
   SmallVector<Plan> plans = listRegroupings(kernel, lanes);
   bool regroups = !plans.empty();
+  if (!regroups && canSerializeBlocks(kernel) && gathersInBlock(kernel))
+    plans.push_back({.serial = true});
   plans.emplace_back();
 
   Plan first = plans.front();
@@ -137,7 +161,7 @@ SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes) {
   };
   if (streamed)
     vary(&Plan::stream, !first.stream);
-  if (first.vectors != 0)
+  if (first.vectors != 0 || first.serial)
     return plans;
   vary(&Plan::vectors, 1);
   if (containsOp(kernel, isLoop))

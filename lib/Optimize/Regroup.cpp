@@ -98,6 +98,8 @@ struct RegroupPass : impl::RegroupPassBase<RegroupPass> {
     FailureOr<Plan> plan = getPlan(kernel);
     if (failed(plan) || failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (kernel->hasAttr(kUserBlockAttribute))
+      return markAllAnalysesPreserved();
     if (plan->regroup[0] != 0 &&
         regroupGrid(kernel, plan->regroup, lanes ? lanes : kWarpSize))
       return;

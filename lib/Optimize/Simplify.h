@@ -31,7 +31,9 @@ enum class Unrolling : uint8_t {
   /// Also those with very few trips, as suits a CPU.
   Short,
   /// All, as suits a GPU.
-  All
+  All,
+  /// All, even if that makes much code.
+  Whole
 };
 
 struct FoldCounts {

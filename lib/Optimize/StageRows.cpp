@@ -8,8 +8,9 @@ namespace sarek {
 #define GEN_PASS_DEF_STAGEROWSPASS
 #include "sarek/Optimize/Passes.h.inc"
 
-/// The most bytes of local arrays that a thread may then have.
-static constexpr int64_t kMaxLocalBytes = 4096;
+/// The most bytes of local arrays that a thread may then have. A GPU must hold
+/// them in registers.
+static constexpr int64_t kMaxCpuBytes = 4096, kMaxGpuBytes = 512;
 /// The fewest times that the row must be read.
 static constexpr int64_t kMinReads = 4;
 
@@ -34,13 +35,13 @@ static scf::ForOp findRepeatingLoop(LoadOp load, scf::ForOp inner,
   return reads >= kMinReads ? found : nullptr;
 }
 
-bool stageRows(KernelOp kernel) {
-  if (!getSizes(kernel, kGridAttribute) || !containsOp<scf::ForOp>(kernel))
+bool stageRows(KernelOp kernel, bool isSimd) {
+  if (!isSpecialized(kernel) || !containsOp<scf::ForOp>(kernel))
     return false;
   Ranges ranges(kernel);
   Uniformity uniformity(kernel);
   DenseSet<Value> invariant = findInvariantBuffers(kernel);
-  int64_t room = kMaxLocalBytes - getLocalBytes(kernel);
+  int64_t room = (isSimd ? kMaxCpuBytes : kMaxGpuBytes) - getLocalBytes(kernel);
   SmallVector<std::pair<LoadOp, scf::ForOp>> staged;
   kernel.walk([&](LoadOp load) {
     auto inner = dyn_cast<scf::ForOp>(load->getParentOp());
@@ -89,10 +90,12 @@ bool stageRows(KernelOp kernel) {
 
 namespace {
 struct StageRowsPass : impl::StageRowsPassBase<StageRowsPass> {
+  using StageRowsPassBase::StageRowsPassBase;
+
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (!stageRows(getOperation()))
+    if (!stageRows(getOperation(), simd))
       markAllAnalysesPreserved();
   }
 };

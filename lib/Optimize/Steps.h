@@ -15,11 +15,18 @@ bool regroupGrid(KernelOp kernel, std::array<int32_t, 2> size, int64_t width);
 bool foldBlockIntoRows(KernelOp kernel, int64_t width);
 bool flattenBranches(KernelOp kernel);
 bool alignCounters(KernelOp kernel);
-bool stageRows(KernelOp kernel);
+bool stageRows(KernelOp kernel, bool isSimd);
 bool jamLoops(KernelOp kernel, int64_t trips);
-bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit);
+bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit,
+               bool isSimd);
 bool gatherAtomics(KernelOp kernel, int64_t blocks, int64_t sharedLimit,
                    bool isSimd);
+
+bool canSerializeBlocks(KernelOp kernel);
+
+/// Turns the local arrays of up to `most` elements into values, if all their
+/// indices are constant.
+void promoteArrays(KernelOp kernel, int64_t most);
 
 /// Whether the load stays inside its buffer, whichever thread makes it.
 bool isAlwaysInside(LoadOp load, Ranges &ranges);

@@ -28,6 +28,13 @@ void cleanUp(KernelOp kernel) {
   mergeEqualOps(kernel);
 }
 
+bool isSpecialized(KernelOp kernel) {
+  return kernel->hasAttr(kGridAttribute) ||
+         llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned i) {
+           return kernel.getArgAttr(i, kElementsAttribute);
+         });
+}
+
 void setDispatchedBlock(KernelOp kernel, std::array<int32_t, 3> block) {
   if (!kernel->hasAttr(kUserBlockAttribute))
     kernel->setAttr(kUserBlockAttribute, kernel.getBlockAttr());

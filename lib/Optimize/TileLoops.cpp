@@ -1,6 +1,7 @@
 // Sends the loads of a loop through shared memory, some trips at a time.
 
 #include "Recompute.h"
+#include "Simplify.h"
 #include "Steps.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Predication.h"
@@ -29,8 +30,8 @@ struct Tile {
 
 class Tiler {
 public:
-  Tiler(KernelOp kernel, scf::ForOp loop, int64_t trips)
-      : kernel(kernel), loop(loop), trips(trips), b(loop), ranges(kernel),
+  Tiler(KernelOp kernel, scf::ForOp loop, int64_t trips, bool isSimd)
+      : kernel(kernel), loop(loop), trips(trips), isSimd(isSimd), b(loop), ranges(kernel),
         indices(ranges), uniformity(kernel), block(*getFixedBlock(kernel)) {}
 
   /// Chooses the tiles, and returns whether there are any.
@@ -104,7 +105,7 @@ private:
     return trips + (tile.axis == Axis::X ? 1 : 0);
   }
   bool hasRows(const Tile &tile) const {
-    return tile.followsTrips || tile.axis != Axis::X;
+    return (tile.followsTrips && !isSimd) || tile.axis != Axis::X;
   }
   int64_t countElements(const Tile &tile) const {
     return getExtent(tile) * (hasRows(tile) ? getRowLength(tile) : trips);
@@ -197,25 +198,34 @@ private:
     return b.add(first, first.getType().isInteger(32) ? trip : b.widen(trip));
   }
 
-  /// Neighbouring threads load neighbouring elements.
+  /// The thread and the trip of the element that a thread loads in its `turn`.
+  /// Neighbouring threads take neighbouring elements. But SIMD lanes each take a
+  /// piece of their own row, and transpose those.
+  std::array<Value, 2> assign(const Tile &tile, int64_t turn, int64_t turns) {
+    Value x = b.id<ThreadIdOp>(Axis::X), y = b.id<ThreadIdOp>(Axis::Y);
+    if (isSimd && tile.axis == Axis::X)
+      return {x, b.add(b.mul(y, turns), turn)};
+    Value number =
+        b.add(b.add(x, b.mul(y, block[0])), turn * block[0] * block[1]);
+    Value length = b.i32(tile.followsTrips ? trips : getExtent(tile));
+    Value low = arith::RemUIOp::create(b, number, length);
+    Value high = arith::DivUIOp::create(b, number, length);
+    return tile.followsTrips ? std::array{high, low} : std::array{low, high};
+  }
+
   void fill(const Tile &tile, Value first) {
-    int64_t threads = int64_t{block[0]} * block[1];
-    int64_t total = getExtent(tile) * trips;
-    Value own = b.add(b.id<ThreadIdOp>(Axis::X),
-                      b.mul(b.id<ThreadIdOp>(Axis::Y), block[0]));
+    int64_t turns = llvm::divideCeilSigned(getExtent(tile) * trips,
+                                           int64_t{block[0]} * block[1]);
     auto given = [&](Value value) { return isGiven(value); };
-    for (int64_t start = 0; start < total; start += threads) {
-      Value number = b.add(own, start);
-      Value length = b.i32(tile.followsTrips ? trips : getExtent(tile));
-      Value thread = arith::RemUIOp::create(b, number, length);
-      Value trip = arith::DivUIOp::create(b, number, length);
-      if (tile.followsTrips)
-        std::swap(thread, trip);
+    for (int64_t turn = 0; turn < turns; ++turn) {
+      auto [thread, trip] = assign(tile, turn, turns);
       IRMapping mapping;
       mapThread(b, kernel, tile.axis, thread, mapping);
       mapping.map(loop.getInductionVar(), getCounter(first, trip));
-      Value isInside = b.compare(Predicate::ult, number, total),
-            isRead = isInside;
+      Value isInside =
+          b.bitAnd(b.compare(Predicate::ult, trip, trips),
+                   b.compare(Predicate::ult, thread, getExtent(tile)));
+      Value isRead = isInside;
       for (Value guard : tile.guards)
         isRead = b.bitAnd(recompute(b, guard, mapping, given), isRead);
       Value value =
@@ -253,6 +263,7 @@ private:
   KernelOp kernel;
   scf::ForOp loop;
   int64_t trips;
+  bool isSimd;
   Emitter b;
   Ranges ranges;
   IndexAnalysis indices;
@@ -267,12 +278,16 @@ private:
 
 } // namespace
 
-bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit) {
+bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit,
+               bool isSimd) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
   if (!block || (*block)[2] != 1 || containsOp<NativeOp>(kernel))
     return false;
+  // The taps of a convolution then have tiles of their own.
+  Ranges ranges(kernel);
+  foldRanges(*kernel.getBody(), ranges, Unrolling::Short);
   for (scf::ForOp loop : collectOps<scf::ForOp>(kernel)) {
-    Tiler tiler(kernel, loop, trips);
+    Tiler tiler(kernel, loop, trips, isSimd);
     if (!tiler.plan(sharedLimit - getSharedBytes(kernel)))
       continue;
     tiler.run();
@@ -290,8 +305,9 @@ struct TileLoopsPass : impl::TileLoopsPassBase<TileLoopsPass> {
     FailureOr<Plan> plan = getPlan(getOperation());
     if (failed(plan) || failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (plan->tile == 1 || !tileLoops(getOperation(), plan->tile, sharedLimit))
-      markAllAnalysesPreserved();
+    if (plan->tile == 1)
+      return markAllAnalysesPreserved();
+    tileLoops(getOperation(), plan->tile, sharedLimit, simd);
   }
 };
 } // namespace

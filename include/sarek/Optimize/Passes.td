@@ -72,6 +72,19 @@ def RegroupPass : OptimizePass<"sarek-regroup"> {
                         "The lanes of a CPU's vector; zero for a GPU">];
 }
 
+def SerializeBlocksPass : OptimizePass<"sarek-serialize-blocks"> {
+  let summary = "CPU: make each small block one thread";
+  let description = [{
+    Acts if the kernel's `sarek.plan` has `serial`, on blocks of up to 32 threads
+    and 4 KiB of shared memory. One thread does the work of the whole block, with
+    its loops unrolled and its arrays in values. Neighbouring blocks then are the
+    SIMD lanes, which suits blocks that walk their tile in another way than along
+    its rows.
+  }];
+  let options = [Option<"lanes", "lanes", "int32_t", "8",
+                        "The lanes of a vector">];
+}
+
 def FlattenBranchesPass : OptimizePass<"sarek-flatten-branches"> {
   let summary = "Turn short branches around loads into selects";
   let description = [{
@@ -92,12 +105,14 @@ def AlignCountersPass : OptimizePass<"sarek-align-counters"> {
 }
 
 def StageRowsPass : OptimizePass<"sarek-stage-rows"> {
-  let summary = "CPU: read a row once that an outer loop reads again and again";
+  let summary = "Read a row once that an outer loop reads again and again";
   let description = [{
     Applies if the grid is known. Each thread copies its row into a local array
-    before the outer loop. The lanes of a vector then find their elements side by
-    side.
+    before the outer loop. A GPU keeps that in registers, and the lanes of a CPU's
+    vector find their elements side by side in it.
   }];
+  let options = [
+    Option<"simd", "simd", "bool", "false", "Threads become SIMD lanes">];
 }
 
 def JamLoopsPass : OptimizePass<"sarek-jam-loops"> {
@@ -110,16 +125,18 @@ def JamLoopsPass : OptimizePass<"sarek-jam-loops"> {
 }
 
 def TileLoopsPass : OptimizePass<"sarek-tile-loops"> {
-  let summary = "GPU: send the loads of a loop through shared memory";
+  let summary = "Send the loads of a loop through shared memory";
   let description = [{
     Acts if the kernel's `sarek.plan` has `tile`, on a loop that all threads run
     equally often. A load gets a tile if a row or a column of threads shares it, or
     if each thread walks a row with it. The block fills the tiles for some trips
-    with contiguous loads, and then makes those trips.
+    with contiguous loads, and then makes those trips. On a CPU, the tiles are packed
+    copies that stay in the cache.
   }];
   let options = [
     Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
-           "The bytes of shared memory that a block may use">];
+           "The bytes of shared memory that a block may use">,
+    Option<"simd", "simd", "bool", "false", "Threads become SIMD lanes">];
 }
 
 def GatherAtomicsPass : OptimizePass<"sarek-gather-atomics"> {

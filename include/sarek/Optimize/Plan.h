@@ -20,7 +20,7 @@ struct Plan {
   int32_t gather = 1;
   /// This many trips of a loop share one run of the loop inside it.
   int32_t jam = 1;
-  /// GPU: the loads of this many trips go through shared memory together.
+  /// The loads of this many trips go through shared memory together.
   int32_t tile = 1;
   /// GPU: innermost loops make this many trips at a time.
   int32_t unroll = 1;
@@ -36,6 +36,8 @@ struct Plan {
   int32_t vectors = 0;
   /// CPU: threads run one by one, unless they use warp ops.
   bool scalar = false;
+  /// CPU: each block runs as one thread, and blocks are the SIMD lanes.
+  bool serial = false;
   /// CPU: results bypass the cache.
   bool stream = false;
 

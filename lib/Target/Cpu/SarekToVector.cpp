@@ -2,6 +2,7 @@
 // gangs.
 
 #include "BlockFunction.h"
+#include "GroupChains.h"
 #include "Passes.h"
 #include "Vectorizer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -52,6 +53,8 @@ public:
           return &op == loops.front() ||
                  isa<ArrayOpInterface, arith::ConstantOp, BlockDimOp>(op);
         });
+    for (ThreadsOp threads : loops)
+      groupChains(*threads.getBody(), target.registers / 2);
     Uniformity uniformity = prepare(loops);
     int lanes = chooseLanes(kernel, target);
     Shapes shapes(kernel, uniformity, lanes,

@@ -186,8 +186,9 @@ void Vectorizer::storeRecords(const Record &record, int part,
     for (Value row : locateRows(record, part, mask)) {
       Value whole = memory[at / gang.lanes];
       auto piece = llvm::seq(at % gang.lanes, at % gang.lanes + count);
-      b.store(vector::ShuffleOp::create(b, whole, whole, llvm::to_vector(piece)),
-              buffer, row);
+      StoreOp::create(
+          b, vector::ShuffleOp::create(b, whole, whole, llvm::to_vector(piece)),
+          buffer, row, spreadMask(b, mask[part], at, count, count));
       at += count;
     }
     return;
@@ -199,18 +200,12 @@ void Vectorizer::storeRecords(const Record &record, int part,
                     spreadMask(b, mask[part], i * gang.lanes, gang.lanes, count));
 }
 
-/// Returns false if each field must be accessed by itself.
-bool Vectorizer::emitRecord(const Record &record, Operation *op,
-                            const Mask &mask) {
-  Lanes index = get(getIndexOperand(op).get());
-  if (!mask.isFull() && record.layout == Record::Apart && isa<StoreOp>(op))
-    return false;
-  if (op != record.leader)
-    return true;
-  if (isa<StoreOp>(op)) {
+void Vectorizer::emitRecord(const Record &record, const Mask &mask) {
+  Lanes index = get(getIndexOperand(record.leader).get());
+  if (isa<StoreOp>(record.leader)) {
     for (int part = 0; part < gang.parts; ++part)
       storeRecords(record, part, mask);
-    return true;
+    return;
   }
   SmallVector<Lanes> results(record.fields.size());
   for (int part = 0; part < (mask.isFull() ? index.getCount() : gang.parts);
@@ -230,7 +225,6 @@ bool Vectorizer::emitRecord(const Record &record, Operation *op,
   for (auto [load, lanes] : llvm::zip(record.fields, results))
     if (load)
       values[load->getResult(0)] = lanes;
-  return true;
 }
 
 } // namespace sarek

@@ -155,9 +155,9 @@ void Vectorizer::emitOp(Operation *op, const Mask &mask) {
     emitFor(loop, mask);
   } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
     emitWhile(loop, mask);
-  } else if (const Record *record = shapes.findRecord(op);
-             record && emitRecord(*record, op, mask)) {
-    return;
+  } else if (const Record *record = shapes.findRecord(op)) {
+    if (op == record->leader)
+      emitRecord(*record, mask);
   } else if (auto load = dyn_cast<LoadOp>(op)) {
     emitLoad(load, mask);
   } else if (auto store = dyn_cast<StoreOp>(op)) {

@@ -99,7 +99,7 @@ private:
   bool emitCombinedAtomic(AtomicOp op, const Lanes &index, const Mask &mask);
 
   // VectorizeShuffles.cpp
-  bool emitRecord(const Record &record, Operation *op, const Mask &mask);
+  void emitRecord(const Record &record, const Mask &mask);
   Value getFirstField(const Record &record, Value index);
   Values locateRows(const Record &record, int part, const Mask &mask);
   Values loadRows(const Record &record, int part, const Mask &mask);

@@ -15,6 +15,7 @@ from emitter import Abilities
 from generator import Generator
 from indices import Indices
 from outcomes import find_difference, find_surprise
+from shapes import Shapes
 from skeleton import Skeleton
 from targets import Worker
 
@@ -83,6 +84,7 @@ def main():
     for flag, generator, text in [
         ("--skeletons", Skeleton, "bare control flow"),
         ("--indices", Indices, "indices at the edges of their arrays, and past them"),
+        ("--shapes", Shapes, "the shapes of real programs, which get reshaped"),
     ]:
         modes.add_argument(
             flag, dest="generator", action="store_const", const=generator, help=text

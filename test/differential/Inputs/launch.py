@@ -58,7 +58,25 @@ class BasicLaunch:
             factors[name][axis] *= 2
         fields = [f"{name}={x}x{y}" for name, (x, y) in factors.items()]
         on_cpu = ["plain", "stream", "scalar", "vectors=2+stream", "vectors=4"]
-        return "+".join([*fields, chance.choice(on_cpu)])
+        on_cpu += ["serial"]
+        fields = fields if chance.random() < 0.7 else []
+        reshaping = self.choose_reshaping(chance, 0.3)
+        return "+".join([*fields, chance.choice(on_cpu), *reshaping])
+
+    @staticmethod
+    def choose_reshaping(chance, probability):
+        values = {
+            "regroup": "8 16 32 64 16x4 16x16 32x2 32x8 4x4",
+            "jam": "2 4 8",
+            "tile": "4 8 16",
+            "gather": "2 4 16",
+            "unroll": "4 16",
+        }
+        return [
+            f"{name}={chance.choice(texts.split())}"
+            for name, texts in values.items()
+            if chance.random() < probability
+        ]
 
 
 class Launch(BasicLaunch):
