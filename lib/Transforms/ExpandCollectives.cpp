@@ -21,6 +21,8 @@ public:
         keepWarpReductions(keepWarpReductions) {}
 
   LogicalResult run() {
+    if (keepWarpReductions)
+      keepLoopsRolled();
     return expandOps(kernel, [&](Emitter &at, Operation *op) -> Replacement {
       b = at;
       if (isa<WarpBarrierOp>(op) && maxThreads == 1)
@@ -31,6 +33,17 @@ public:
   }
 
 private:
+  /// A block's collective has up to 21 barriers. The drivers whose warps are
+  /// emulated include those for CPUs, which take far more than linear time in a
+  /// kernel's barriers. So no loop multiplies them, unless its hint asks to.
+  void keepLoopsRolled() {
+    kernel.walk([&](scf::ForOp loop) {
+      if (!loop->hasAttr(SarekDialect::kUnroll) &&
+          containsOp<BlockReduceOp, BlockScanOp>(loop))
+        loop->setAttr(SarekDialect::kUnroll, b.getI64IntegerAttr(1));
+    });
+  }
+
   Value expand(Operation *op) {
     if (isa<LaneIdOp>(op))
       return b.bitAnd(b.linearThreadId(), b.i32(warpSize - 1));

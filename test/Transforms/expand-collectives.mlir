@@ -48,3 +48,23 @@ sarek.kernel @lane(%out: memref<i32>) block [64, 1, 1] {
   %lane = sarek.lane_id : i32
   memref.store %lane, %out[] : memref<i32>
 }
+
+// Where warps are emulated, a loop must not multiply the barriers of a scan.
+// CHECK-LABEL: @scan_in_loops
+// CHECK-NOT: sarek.unroll = 1
+// KEEP-LABEL: @scan_in_loops
+// KEEP: } {sarek.unroll = 2
+// KEEP: } {sarek.unroll = 1
+sarek.kernel @scan_in_loops(%out: memref<4xf32>) block [4, 1, 1] {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c32 = arith.constant 32 : index
+  %t = sarek.thread_id x
+  scf.for %i = %c0 to %c32 step %c1 {
+    scf.for %j = %c0 to %c32 step %c1 {
+      %x = memref.load %out[%t] : memref<4xf32>
+      %sum = sarek.block_scan add %x : f32
+      memref.store %sum, %out[%t] : memref<4xf32>
+    } {sarek.unroll = 2}
+  }
+}

@@ -228,7 +228,9 @@ def ExpandCollectivesPass : Sarek_KernelPass<"sarek-expand-collectives"> {
     becomes rounds through a shared array, with barriers between them. The pass
     also computes `lane_id` and `warp_id` from the thread's ids. If the block's
     last warp is partial, a shuffle from a lane that does not exist gives the
-    thread its own value.
+    thread its own value. Where warps are emulated, barriers are slow to compile,
+    so `keep-warp-reductions` also marks each `scf.for` around a block's reduction
+    or scan as not to be unrolled.
   }];
   let options = [Option<"keepWarpReductions", "keep-warp-reductions", "bool",
                         "false", "Leave `warp_reduce` for the emulation of warps">];
