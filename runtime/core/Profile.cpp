@@ -263,6 +263,8 @@ SarekProfile *sarekProfileSetCurrent(SarekProfile *profile) {
   return live;
 }
 
+SarekProfile *sarekProfileCurrent() { return findLive(current); }
+
 template <typename Entry>
 static void deliver(const std::vector<Entry> &entries, Entry *to,
                     size_t capacity, size_t *count) {

@@ -20,6 +20,9 @@ SAREK_API void sarekProfileFree(SarekProfile *profile);
 /* The profile, or NULL, that receives what this thread starts. Returns the one
  * that it replaces. It is cheap enough to call around each launch. */
 SAREK_API SarekProfile *sarekProfileSetCurrent(SarekProfile *profile);
+/* That profile. It may be made a parent until this thread sets another, even if
+ * its owner frees it meanwhile. */
+SAREK_API SarekProfile *sarekProfileCurrent(void);
 
 typedef enum SarekActivity {
   SAREK_ACTIVITY_KERNEL,
