@@ -29,7 +29,7 @@ typedef struct SarekSource {
 typedef enum SarekTuning {
   SAREK_TUNING_DEFAULT, /* SAREK_TUNE, or else auto */
   SAREK_TUNING_OFF,     /* keeps the cost model's choice */
-  SAREK_TUNING_AUTO,    /* spends no more time than the kernel has run */
+  SAREK_TUNING_AUTO,    /* compiles other plans in the background */
   SAREK_TUNING_EAGER    /* settles within six launches */
 } SarekTuning;
 
@@ -53,7 +53,8 @@ typedef struct SarekModuleOptions {
   SarekTuning tuning;
   /* Forces one plan of optimizations. The default is SAREK_PLAN. */
   const char *plan;
-  /* It must not launch the module's kernels. */
+  /* It must not launch the module's kernels. It runs only inside a call on the
+   * module or its kernels, so a compile in the background is reported later. */
   SarekRemarkHandler remark_handler;
   void *remark_user;
   /* For a source in another language; see sarek-runtime/External.h. */
@@ -123,9 +124,9 @@ SAREK_API SarekError *
 sarekKernelDescribe(SarekKernel *kernel, const SarekArgument *arguments,
                     size_t count, const SarekKernelDescription **description);
 
-/* Compiles the kernel for this device, block size and kind of arguments, unless
- * that has been done, and starts it. Faults are reported by the next
- * sarekDeviceSynchronize. */
+/* Starts the kernel. It compiles first if no code that is loaded can run this
+ * launch; better code is compiled in the background. Faults are reported by the
+ * next sarekDeviceSynchronize. */
 SAREK_API SarekError *sarekKernelLaunch(SarekKernel *kernel,
                                         SarekDevice *device,
                                         const SarekLaunchSize *size,
@@ -144,7 +145,8 @@ SAREK_API SarekError *sarekKernelTryLaunch(SarekKernel *kernel,
                                            const SarekLaunchSize *size,
                                            const SarekArgument *arguments,
                                            size_t count, bool *launched);
-/* Checks a launch and compiles what it needs, but starts nothing. */
+/* Checks a launch and compiles what it needs, but starts nothing. It waits for
+ * code that is being specialized for such launches. */
 SAREK_API SarekError *sarekKernelPrepare(SarekKernel *kernel,
                                          SarekDevice *device,
                                          const SarekLaunchSize *size,
@@ -166,6 +168,11 @@ typedef struct SarekKernelStatistics {
 } SarekKernelStatistics;
 
 SAREK_API SarekKernelStatistics sarekKernelStatistics(SarekKernel *kernel);
+
+/* Waits until nothing is being compiled in the background, for any kernel.
+ * Returns false if that takes longer than `milliseconds`, which may be 0 or
+ * INFINITY. Only further launches start further compiles. */
+SAREK_API bool sarekWaitForCompiles(double milliseconds);
 
 /* Translation: code for use elsewhere, made without a device. */
 

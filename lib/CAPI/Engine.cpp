@@ -82,6 +82,10 @@ SarekKernelStatistics sarekKernelStatistics(SarekKernel *kernel) {
   return unwrap(kernel)->getStatistics();
 }
 
+bool sarekWaitForCompiles(double milliseconds) {
+  return engine::waitForCompiles(milliseconds);
+}
+
 static Error dispatch(const char *function, engine::Intent intent,
                       SarekKernel *kernel, SarekDevice *device,
                       const SarekLaunchSize *size,

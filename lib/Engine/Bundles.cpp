@@ -2,6 +2,7 @@
 
 #include "Dispatcher.h"
 #include "SourceKernel.h"
+#include "Targets.h"
 #include "sarek/Dialect/CoreForm.h"
 
 namespace sarek::engine {
@@ -161,10 +162,13 @@ private:
 
   Error add(const Profile &profile, const Assumptions &assumptions,
             const Plan *plan, const SarekDeviceInfo *device) {
-    const CoreKernel *core = nullptr;
-    if (Error error = instance.getCore(core))
+    bool usesWarps = false;
+    if (Error error = instance.module.withContext([&](MLIRContext &) {
+          const CoreKernel *core = instance.getCore();
+          usesWarps = core && containsOp(core->module.get(), synchronizesWarp);
+          return success(core != nullptr);
+        }))
       return error;
-    bool usesWarps = containsOp(core->module.get(), synchronizesWarp);
     if (profile.isForWarps && !usesWarps)
       return nullptr;
     TargetOrError target = profile.backend->createTarget(profile.arch);

@@ -3,19 +3,17 @@
 // one, else the one that the layout's other shapes share, else the baseline.
 
 #include "Dispatcher.h"
-#include "sarek-runtime/Profile.h"
 
 namespace sarek::engine {
 
-/// Past the first limit, new layouts share code that assumes only the block and
-/// what they prove. Past the second, they share code that assumes nothing.
-static constexpr size_t kMaxLayoutsOfBlock = 6, kMaxBaselines = 24;
 static constexpr size_t kMaxLayouts = 256;
 
 Dispatcher::Dispatcher(Instance &instance, SarekDevice *device)
     : variants(instance, device), roles(instance.roles),
       tuning(instance.module.tuning),
       isForced(instance.module.forcedPlan.has_value()),
+      usesBackground(!isForced && tuning != SAREK_TUNING_EAGER &&
+                     !variants.isInterpreter),
       fingerprint(instance.signature, roles), prover(instance.proof),
       proved(listProved(instance.proof, prover)), timer(device) {}
 
@@ -50,12 +48,13 @@ Dispatcher::HistoryRef Dispatcher::findShape(Layout &owner,
   owner.hasSeveralShapes = !owner.shapes.empty();
   if (owner.shapes.size() < kMaxShapes)
     return owner.shapes.emplace_back(std::make_shared<LaunchHistory>(observed));
+  owner.hasManyShapes = true;
   HistoryRef &leastUsed = *llvm::min_element(
       owner.shapes, [](const HistoryRef &a, const HistoryRef &b) {
-        return std::pair(a->session != nullptr, a->launches) <
-               std::pair(b->session != nullptr, b->launches);
+        return std::pair(a->isSpecialized(), a->launches) <
+               std::pair(b->isSpecialized(), b->launches);
       });
-  return leastUsed->session
+  return leastUsed->isSpecialized()
              ? nullptr
              : leastUsed = std::make_shared<LaunchHistory>(observed);
 }
@@ -74,106 +73,9 @@ void Dispatcher::classify(const Assumptions &observed) {
   if (!layout->otherShapes)
     layout->otherShapes = std::make_shared<LaunchHistory>(observed);
   // Every shape shows what may change, so all of them generalize the shared
-  // assumptions until a variant has been compiled for those.
-  if (!layout->otherShapes->session)
+  // assumptions until a variant has been ordered for those.
+  if (!layout->otherShapes->isSpecialized())
     layout->otherShapes->generalizeFor(observed, roles);
-}
-
-Error Dispatcher::makeBaseline(Layout &owner) {
-  // Layouts with other sizes of shared arrays can never share code, so they do
-  // not count towards the limits.
-  Assumptions general = owner.assumed.getGeneral(roles);
-  size_t baselines = 0, baselinesOfBlock = 0;
-  for (const Layout &other : layouts) {
-    if (!other.baseline ||
-        other.assumed.getGeneral(roles).facts != general.facts)
-      continue;
-    ++baselines;
-    baselinesOfBlock += other.assumed.block == general.block;
-  }
-  if (baselines >= kMaxBaselines && !variants.isInterpreter) {
-    if (Error error = variants.check(general))
-      return error;
-    // Some kernels cannot be compiled without their block.
-    Error error =
-        variants.getBaseline({.facts = general.facts}, owner.baseline);
-    sarekErrorFree(error);
-    if (!error)
-      return nullptr;
-  }
-  if (baselines < kMaxBaselines || variants.isInterpreter)
-    general.proved = owner.assumed.proved;
-  return variants.getBaseline(
-      baselinesOfBlock < kMaxLayoutsOfBlock ? owner.assumed : general,
-      owner.baseline);
-}
-
-void Dispatcher::runTuning(Choice &choice, const HistoryRef &history,
-                           double blocks) {
-  TuningSession &session = *history->session;
-  Tuner::Step step{session.tuner.getBest(), false};
-  while (!session.isFinished && choice.request.launches()) {
-    step = session.tuner.peek({history->getCredit(),
-                               kCompileMargin * variants.getLongestCompile(),
-                               history->getMilliseconds(blocks)});
-    if (session.getVariant(step.plan))
-      break;
-    if (choice.request.intent == Intent::TryLaunch) {
-      choice.request.declined = true;
-      return;
-    }
-    double start = sarekProfileNow();
-    if (tuning == SAREK_TUNING_EAGER)
-      session.prepareAll();
-    else
-      session.prepare(step.plan);
-    history->spent += sarekProfileNow() - start;
-    session.finishIfSettled();
-    if (session.getVariant(step.plan))
-      break;
-    step = {session.tuner.getBest(), false};
-  }
-  choice.variant = session.getVariant(step.plan);
-  if (!step.timed)
-    return;
-  ++trials;
-  session.tuner.start(step.plan);
-  choice.timing = timer.begin([history, owner = history->session,
-                               plan = step.plan, blocks](double milliseconds) {
-    if (milliseconds != Tuner::kNoTime && plan != owner->tuner.getBest())
-      history->spent +=
-          std::max(0.0, milliseconds - history->getMilliseconds(blocks));
-    history->addSample(milliseconds / blocks);
-    owner->addTrial(plan, milliseconds / blocks, blocks);
-  });
-}
-
-/// Adds a launch to `history` and to its shape's. It times the launches whose
-/// number is a power of two, to estimate how long all of them have run.
-void Dispatcher::record(Choice &choice, const HistoryRef &history,
-                        double blocks) {
-  bool isShared = shape && shape != history;
-  bool wantsSample = false;
-  for (LaunchHistory *each :
-       {history.get(), isShared ? shape.get() : nullptr}) {
-    if (!each)
-      continue;
-    ++each->launches;
-    ++each->stableLaunches;
-    each->blocksRun += blocks;
-    // A shape that is launched only once is not worth the cost of timing.
-    wantsSample |= llvm::isPowerOf2_64(each->launches) &&
-                   (each == history.get() || each->launches > 1) &&
-                   !(each->session && each->session->isFinished);
-  }
-  if (!wantsSample || choice.timing || isForced)
-    return;
-  choice.timing = timer.begin([history, other = isShared ? shape : nullptr,
-                               blocks](double milliseconds) {
-    history->addSample(milliseconds / blocks);
-    if (other)
-      other->addSample(milliseconds / blocks);
-  });
 }
 
 Assumptions Dispatcher::observe(const SarekLaunchSize &size,
@@ -198,6 +100,7 @@ Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
     return nullptr;
   }
   timer.poll();
+  variants.collect();
   if (fingerprint.update(request.size, operands) && settledVariant &&
       request.launches()) {
     ++launches;
@@ -215,14 +118,15 @@ Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
 
 Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
   Request &request = choice.request;
-  bool tries = request.intent == Intent::TryLaunch;
   classify(observed);
 
   const HistoryRef *history = nullptr;
   if (shape) {
     if (Error error = specializeIfDue(choice, *shape, observed))
       return error;
-    history = shape->session ? &shape : nullptr;
+    // A shape whose variant is on its way does not ask for a shared one too.
+    if (shape->session || (shape->order && !layout->otherShapes->session))
+      history = &shape;
   }
   if (!history && !request.declined && observed.grid &&
       !variants.isInterpreter) {
@@ -235,11 +139,8 @@ Error Dispatcher::decide(Choice &choice, const Assumptions &observed) {
   if (history && (*history)->session) {
     runTuning(choice, *history, blocks);
   } else if (!request.declined) {
-    request.declined = tries && !layout->baseline;
-    if (Error error =
-            layout->baseline || tries ? nullptr : makeBaseline(*layout))
+    if (Error error = chooseBaseline(choice))
       return error;
-    choice.variant = layout->baseline;
   }
   if (!request.launches() && isSettled())
     request.program = choice.variant->program;
@@ -292,6 +193,7 @@ void Dispatcher::addStatistics(SarekKernelStatistics &total,
                                const Variant *last) {
   std::scoped_lock lock(mutex);
   timer.poll();
+  variants.collect();
   total.launches += launches;
   total.variants += variants.size();
   total.compiles += variants.compiles;
@@ -307,6 +209,11 @@ std::vector<Winner> Dispatcher::listProven() {
   std::scoped_lock lock(mutex);
   timer.poll();
   std::vector<Winner> proven = variants.getWinners().vec();
+  // Which code a bundle gets should not depend on how fast the background is.
+  auto await = [&](const OrderRef &order) {
+    variants.await(*order);
+    return order->isDelivered ? order->variant : nullptr;
+  };
   auto add = [&](const Variant *variant) {
     if (variant && llvm::none_of(proven, [&](const Winner &other) {
           return other.assumptions == variant->assumptions;
@@ -318,6 +225,8 @@ std::vector<Winner> Dispatcher::listProven() {
              each.shapes, ArrayRef(each.otherShapes)))
       if (history && history->session)
         add(history->session->getVariant(history->session->tuner.getBest()));
+      else if (history && history->order)
+        add(await(history->order));
   auto countValues = [](const Winner &each) {
     return each.assumptions.grid.has_value() +
            llvm::count_if(each.assumptions.facts,
@@ -325,7 +234,7 @@ std::vector<Winner> Dispatcher::listProven() {
   };
   std::ranges::sort(proven, std::greater(), countValues);
   for (const Layout &each : layouts)
-    add(each.baseline);
+    add(each.order ? await(each.order) : each.baseline);
   return proven;
 }
 

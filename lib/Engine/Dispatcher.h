@@ -30,9 +30,6 @@ public:
 
 private:
   static constexpr size_t kMaxShapes = 16;
-  /// A new variant is expected to compile this many times slower than any so
-  /// far.
-  static constexpr double kCompileMargin = 2;
 
   using HistoryRef = std::shared_ptr<LaunchHistory>;
 
@@ -42,11 +39,16 @@ private:
     /// Runs the launches that have no specialized variant. It is made on
     /// demand.
     const Variant *baseline = nullptr;
+    /// While the layout's own baseline is being made, a more general one stands
+    /// in for it.
+    OrderRef order;
     /// One history for each recent combination of grid, sizes and strides.
     SmallVector<HistoryRef> shapes;
     /// The launches whose shape has no variant of its own.
     HistoryRef otherShapes;
     bool hasSeveralShapes = false;
+    /// Whether there have been more shapes than are kept.
+    bool hasManyShapes = false;
   };
 
   /// What has been chosen for one launch.
@@ -64,27 +66,47 @@ private:
   Layout &findLayout(const Assumptions &observed);
   HistoryRef findShape(Layout &owner, const Assumptions &observed);
 
-  Error makeBaseline(Layout &owner);
+  // These are in Baselines.cpp, and concern the latest launch's layout.
+  const Variant *findStandIn(Intent intent) const;
+  Error makeBaseline(const Variant *standIn);
+  Error chooseBaseline(Choice &choice);
+
+  // These are in Specialization.cpp.
   const Winner *findWinner(const LaunchHistory &history,
                            const Assumptions &observed);
   bool shouldSpecialize(const LaunchHistory &history,
-                        const Assumptions &observed) const;
+                        const Assumptions &observed, bool launches) const;
   bool isSettled() const;
-  Error specialize(LaunchHistory &history, const Winner *winner);
+  void orderIfDue(Request &request, LaunchHistory &history,
+                  const Assumptions &observed);
+  void startSession(LaunchHistory &history, Order &order);
   Error specializeIfDue(Choice &choice, LaunchHistory &history,
                         const Assumptions &observed);
+
+  // These are in Trials.cpp.
+  bool sharesCores() const;
+  void time(Choice &choice, double blocks,
+            std::function<void(const Sample &)> receiver);
+  void probe(Choice &choice, const HistoryRef &history, double blocks);
   void runTuning(Choice &choice, const HistoryRef &history, double blocks);
   void record(Choice &choice, const HistoryRef &history, double blocks);
 
-  /// Held while compiling, so that threads that want one variant make it once.
+  /// Held while a launch compiles, so that threads that want one variant make
+  /// it once. The background never takes it.
   std::mutex mutex;
   Variants variants;
   const Assumptions::Roles roles;
   const SarekTuning tuning;
   const bool isForced;
+  /// Whether a launch that can run already leaves compiles to the background.
+  const bool usesBackground;
   std::deque<Layout> layouts;
+  /// The variants that were ordered to run the layouts that are still to come.
+  SmallVector<OrderRef, 0> standIns;
   /// How often a history was given variants, not counting earlier winners.
   unsigned specializations = 0;
+  /// How many of those were for one shape.
+  unsigned shapeSpecializations = 0;
   uint64_t launches = 0, trials = 0;
 
   /// The latest launch, with its layout and shape. The shape is null if the

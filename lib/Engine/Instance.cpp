@@ -2,7 +2,9 @@
 
 #include "Instance.h"
 #include "CodeCache.h"
+#include "Compiler/Signatures.h"
 #include "Dispatcher.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "sarek-abi/Text.h"
 
 namespace sarek::engine {
@@ -17,18 +19,30 @@ KernelOp Instance::getOp() const {
   return module.getRoot().lookupSymbol<KernelOp>(name);
 }
 
-Error Instance::getCore(const CoreKernel *&core, bool checked) {
-  return module.withContext([&](MLIRContext &) {
-    std::optional<CoreKernel> &lowered = cores[checked];
-    if (!lowered) {
-      FailureOr<CoreKernel> made = lowerToCore(getOp(), boundTypes, checked);
-      if (failed(made))
-        return failure();
-      lowered = std::move(*made);
-    }
-    core = &*lowered;
-    return success();
+static SmallVector<Type> bindTypes(ArrayRef<const abi::Type *> types,
+                                   MLIRContext &context) {
+  return llvm::map_to_vector(types, [&](const abi::Type *type) {
+    return fromAbiType(type, &context);
   });
+}
+
+const CoreKernel *Instance::getCore(bool checked) {
+  std::string entry = key + (checked ? "+" : "-");
+  auto found = module.cores.find(entry);
+  if (found != module.cores.end())
+    return &found->second;
+  FailureOr<CoreKernel> made =
+      lowerToCore(getOp(), bindTypes(types, *module.context), checked);
+  if (failed(made))
+    return nullptr;
+  return &(module.cores[entry] = std::move(*made));
+}
+
+std::unique_ptr<Instance> Instance::copyInto(Module &other) const {
+  auto made = std::make_unique<Instance>(other, name, types);
+  made->key = key;
+  made->signature = signature;
+  return made;
 }
 
 static SlotRole getRole(BlockArgument argument, const abi::Slot &slot) {
@@ -52,30 +66,36 @@ Error Instance::summarize() {
       roles.push_back(static_cast<SlotRole>(role));
     return nullptr;
   }
-  const CoreKernel *core = nullptr;
-  if (Error error = getCore(core))
+  auto readCore = [&](MLIRContext &) {
+    const CoreKernel *core = getCore();
+    if (!core)
+      return failure();
+    signature = core->signature;
+    proof = core->proof;
+    auto kernel = cast<KernelOp>(core->module.get().getBody()->front());
+    for (auto [argument, slot] :
+         llvm::zip(kernel.getArguments(), signature.slots))
+      roles.push_back(getRole(argument, slot));
+    for (unsigned slot : core->sizingSlots)
+      roles[slot] = SlotRole::Sizing;
+    return success();
+  };
+  if (Error error = module.withContext(readCore))
     return error;
-  signature = core->signature;
-  auto kernel = cast<KernelOp>(core->module.get().getBody()->front());
-  for (auto [argument, slot] :
-       llvm::zip(kernel.getArguments(), signature.slots))
-    roles.push_back(getRole(argument, slot));
-  for (unsigned slot : core->sizingSlots)
-    roles[slot] = SlotRole::Sizing;
   std::string bytes(reinterpret_cast<const char *>(roles.data()), roles.size());
   abi::Bundle summary{.kernels = {{signature}},
                       .sections = {{"roles", "", bytes}}};
-  summary.kernels.front().signature.premise = proof = core->proof;
+  summary.kernels.front().signature.premise = proof;
   writeCache(entry, summary);
   return nullptr;
 }
 
 Error Instance::initialize(StringRef sourcesKey) {
   auto readIr = [&](MLIRContext &context) {
-    for (const abi::Type *type : types)
-      boundTypes.push_back(fromAbiType(type, &context));
+    boundTypes = bindTypes(types, context);
     key = getKernelKey(getOp(), types, module.checked);
-    return success();
+    llvm::raw_string_ostream out(snapshot);
+    return writeBytecodeToFile(isolate(getOp()).get(), out);
   };
   if (!sourcesKey.empty() && types.empty())
     key = abi::concat(sourcesKey.str(), name.size(), ' ', name);
@@ -93,14 +113,14 @@ Error Instance::initialize(StringRef sourcesKey) {
 Error Instance::withCore(const Assumptions &assumptions, DeviceOptions &device,
                          function_ref<LogicalResult(Specialization)> work,
                          Remarks *remarks) {
-  const CoreKernel *core = nullptr;
-  if (Error error = getCore(core))
-    return error;
   device.block.clear();
   if (auto block = assumptions.block ? assumptions.block : signature.block)
     device.block.assign(block->begin(), block->end());
   return module.withContext(
       [&](MLIRContext &) {
+        const CoreKernel *core = getCore();
+        if (!core)
+          return failure();
         return work(
             {core, assumptions.facts, assumptions.grid, assumptions.proved});
       },

@@ -26,12 +26,14 @@ public:
   /// Call this only inside `Module::withContext`.
   KernelOp getOp() const;
 
-  /// Lowers the kernel to core form on the first call. A launch whose code is
-  /// in the cache never calls this.
-  Error getCore(const CoreKernel *&core) {
-    return getCore(core, module.checked);
-  }
-  Error getCore(const CoreKernel *&core, bool checked);
+  /// Lowers the kernel to core form, unless the module still has that. Returns
+  /// null if it fails. Use this and its result only inside one call of
+  /// `Module::withContext`.
+  const CoreKernel *getCore() { return getCore(module.checked); }
+  const CoreKernel *getCore(bool checked);
+
+  /// Returns an instance that can only compile, in a copy of the module.
+  std::unique_ptr<Instance> copyInto(Module &other) const;
 
   /// Compiles for a target whose block is that of `assumptions`.
   Error compile(const Assumptions &assumptions, const Plan &plan,
@@ -53,6 +55,9 @@ public:
   SmallVector<Type> boundTypes;
   /// Stands for the IR, the options and the compiler in the cache's keys.
   std::string key;
+  /// The kernel and all that it uses, as bytecode. This is empty if the
+  /// module's sources give the same.
+  std::string snapshot;
   /// The signature of the core form.
   abi::Signature signature;
   SmallVector<SlotRole> roles;
@@ -66,9 +71,6 @@ private:
                  function_ref<LogicalResult(Specialization)> work,
                  Remarks *remarks = nullptr);
 
-  /// Without checks, and with them. These are only accessed inside
-  /// `Module::withContext`.
-  std::array<std::optional<CoreKernel>, 2> cores;
   std::mutex dispatchersMutex;
   AppendOnlyList<Dispatcher> dispatchers;
 };

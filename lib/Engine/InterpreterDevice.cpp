@@ -33,6 +33,8 @@ static abi::Signature passWhole(abi::Signature signature) {
 /// The program's code is the bytes of a pointer to the instance.
 Error loadInterpreted(Instance &instance, SarekDevice *device,
                       SarekProgram *&program) {
+  // Each launch needs the IR.
+  instance.module.keepContext();
   void *pointer = &instance;
   return sarekProgramLoad(
       device, abi::toJson(passWhole(instance.signature)).c_str(),

@@ -1,5 +1,6 @@
 // What all kinds of kernels share.
 
+#include "Background.h"
 #include "SourceKernel.h"
 
 namespace sarek::engine {
@@ -14,5 +15,7 @@ Error Kernel::getSource(SourceKernel *&source) {
                        "' was not loaded from MLIR, so it cannot be compiled "
                        "for another use");
 }
+
+bool waitForCompiles(double milliseconds) { return waitForJobs(milliseconds); }
 
 } // namespace sarek::engine

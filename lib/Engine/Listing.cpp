@@ -39,8 +39,10 @@ Error Module::listKernels() {
     kernels.push_back(
         std::make_unique<SourceKernel>(*this, name, key, parameters));
   }
-  if (!kernels.empty())
+  if (!kernels.empty()) {
+    canParseAgain = true;
     return nullptr;
+  }
 
   unsigned given = texts.getNumBuffers();
   if (Error error = linkIntrinsics())
@@ -60,6 +62,8 @@ Error Module::listKernels() {
   // An empty list tells the next process to parse, without counting as a miss.
   if (!listing)
     writeCache(key, isPlain ? writeListing(kernels) : abi::Bundle());
+  canParseAgain = isPlain;
+  markAsRecent();
   return nullptr;
 }
 

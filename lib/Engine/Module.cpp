@@ -1,15 +1,12 @@
 // Loads modules.
 
 #include "BundledKernel.h"
-#include "Diagnostics.h"
 #include "ExternalKernel.h"
 #include "SourceKernel.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "sarek-runtime/Profile.h"
-#include "sarek/Compiler/LargeStack.h"
 #include "sarek/Compiler/Source.h"
-#include "sarek/Dialect/Locations.h"
 #include "sarek/Import/Import.h"
 #include "sarek/Transforms/Passes.h"
 
@@ -36,41 +33,22 @@ Module::Module(const SarekModuleOptions &options)
   }
 }
 
-Module::~Module() = default;
+Module::~Module() { keepContext(); }
 
-Error Module::withContext(function_ref<LogicalResult(MLIRContext &)> work,
-                          Remarks *remarks) {
-  Error error = nullptr;
-  runOnLargeStack([&] { error = withContextOnThisStack(work, remarks); });
-  return error;
-}
-
-Error Module::withContextOnThisStack(
-    function_ref<LogicalResult(MLIRContext &)> work, Remarks *remarks) {
-  std::scoped_lock lock(mutex);
-  if (!context) {
-    DialectRegistry registry;
-    registerImportDialects(registry);
-    for (const TargetBackend *backend : getTargetBackends())
-      backend->registerTranslations(registry);
-    context.emplace(registry, MLIRContext::Threading::DISABLED);
-    context->loadDialect<SarekDialect>();
-    context->printOpOnDiagnostic(false);
-  }
-  std::unique_ptr<SarekError, void (*)(SarekError *)> first(nullptr,
-                                                            sarekErrorFree);
-  ScopedDiagnosticHandler handler(&*context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error && !first)
-      first.reset(toError(diagnostic, texts));
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Remark && remarks)
-      remarks->push_back(describeLocation(diagnostic.getLocation()) +
-                         ": remark: " + diagnostic.str());
-  });
-  if (succeeded(parseTexts()) && succeeded(work(*context)))
-    return nullptr;
-  return first ? first.release()
-               : makeError(SAREK_ERROR_INTERNAL,
-                           "the compiler failed without a reason");
+std::unique_ptr<Module> Module::copy(StringRef replacement) const {
+  auto made = std::make_unique<Module>(
+      SarekModuleOptions{.cpu_arch = cpuArch.c_str(), .unchecked = !checked});
+  auto add = [&](StringRef text, StringRef name) {
+    made->texts.AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
+  };
+  if (!replacement.empty())
+    add(replacement, "<snapshot>");
+  else
+    for (unsigned id = 1; id <= texts.getNumBuffers(); ++id)
+      add(texts.getMemoryBuffer(id)->getBuffer(),
+          texts.getMemoryBuffer(id)->getBufferIdentifier());
+  return made;
 }
 
 bool Module::wantsRemarks() const {

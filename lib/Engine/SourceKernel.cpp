@@ -27,8 +27,10 @@ SourceKernel::SourceKernel(Module &module, StringRef name, StringRef sourcesKey,
 }
 
 SourceKernel::SourceKernel(Module &module, KernelOp op, StringRef sourcesKey)
-    : Kernel(op.getName()), module(module), op(op), sourcesKey(sourcesKey) {
+    : Kernel(op.getName()), module(module), sourcesKey(sourcesKey) {
   generic = op.getTypeParams().has_value();
+  if (generic)
+    genericOp = op;
   for (auto [i, type] : llvm::enumerate(op.getArgumentTypes()))
     parameters.push_back(describeType(
         type, op.getArgAttr(i, SarekDialect::kUnsigned) != nullptr));
@@ -57,7 +59,7 @@ Error SourceKernel::inferTypes(ArrayRef<SarekArgument> arguments,
                                TypeArguments &types) const {
   if (!generic)
     return nullptr;
-  KernelOp kernel = op;
+  KernelOp kernel = genericOp;
   auto refuse = [&](const Twine &problem) {
     return makeError(SAREK_ERROR_ARGUMENT,
                      "kernel '" + kernel.getName() + "' " + problem);

@@ -34,8 +34,8 @@ public:
   Module &module;
 
 private:
-  /// This is null if the kernel comes from the cache's list.
-  KernelOp op;
+  /// This is null unless the kernel is generic. Its module then keeps its IR.
+  KernelOp genericOp;
   const std::string sourcesKey;
 
   Error inferTypes(ArrayRef<SarekArgument> arguments,

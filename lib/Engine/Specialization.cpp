@@ -1,7 +1,6 @@
 // Decides when similar launches get specialized variants of their own.
 
 #include "Dispatcher.h"
-#include "sarek-runtime/Profile.h"
 
 namespace sarek::engine {
 
@@ -10,12 +9,19 @@ static constexpr unsigned kMaxSpecializations = 32;
 
 /// Values have proved stable once this many launches in a row have had them.
 static constexpr uint64_t kStableLaunches = 2;
-/// Large launches are specialized this often before their running time has paid
-/// for the compile.
-static constexpr unsigned kFreeSpecializations = 3;
+/// So many specializations come early, before the launches have run long enough
+/// to pay for a compile.
+static constexpr unsigned kEarlySpecializations = 3;
+/// Those come at once for launches as large as this, and for smaller ones when
+/// they have together run for `kEarlyMilliseconds`.
 static constexpr double kLargeThreads = 1 << 18, kLargeMilliseconds = 0.1;
-/// A shorter launch is mostly overhead, which no variant changes.
-static constexpr double kTinyMilliseconds = 0.015;
+static constexpr double kEarlyMilliseconds = 2;
+/// A first launch finds everything cold, but that makes none take this long.
+static constexpr double kLongFirstMilliseconds = 20;
+/// A shorter launch is all overhead, which no variant changes.
+static constexpr double kTinyMilliseconds = 0.003;
+/// A new variant is expected to compile this many times slower than any so far.
+static constexpr double kCompileMargin = 2;
 
 /// Finds the result of an earlier tuning that suits a new history.
 const Winner *Dispatcher::findWinner(const LaunchHistory &history,
@@ -53,15 +59,19 @@ bool Dispatcher::isSettled() const {
   const LaunchHistory &history = shape ? *shape : *layout->otherShapes;
   if (history.session)
     return history.session->isFinished;
-  const std::shared_ptr<TuningSession> &shared = layout->otherShapes->session;
-  return (!shared || shared->isFinished) &&
-         (history.cannotSpecialize || specializations >= kMaxSpecializations ||
-          (history.samples > 1 && isTiny(history, latest) &&
-           !shouldSpecialize(history, latest)));
+  const LaunchHistory &shared = *layout->otherShapes;
+  if (history.order || shared.order ||
+      (shared.session ? !shared.session->isFinished : layout->order != nullptr))
+    return false;
+  return history.cannotSpecialize || specializations >= kMaxSpecializations ||
+         (history.samples > 1 && isTiny(history, latest) &&
+          !shouldSpecialize(history, latest, /*launches=*/false));
 }
 
+/// `launches` tells whether `observed` is about to be added to the history.
 bool Dispatcher::shouldSpecialize(const LaunchHistory &history,
-                                  const Assumptions &observed) const {
+                                  const Assumptions &observed,
+                                  bool launches) const {
   bool isShape = &history == shape.get();
   if (!isShape && !layout->hasSeveralShapes)
     return false;
@@ -71,65 +81,102 @@ bool Dispatcher::shouldSpecialize(const LaunchHistory &history,
     return false;
   // A shape that was tuned at once is tuned at once again after a
   // deoptimization.
-  if (tuning == SAREK_TUNING_EAGER &&
-      (!isShape || history.deoptimizations != 0 ||
-       specializations < kFreeSpecializations))
+  bool eager = tuning == SAREK_TUNING_EAGER;
+  if (eager && (!isShape || history.deoptimizations != 0 ||
+                specializations < kEarlySpecializations))
     return true;
-  if (history.stableLaunches < kStableLaunches)
+  // The background can start during the launch that shows values to be stable.
+  if (history.stableLaunches + (launches && usesBackground) < kStableLaunches)
     return false;
-  if (isShape && isLarge(history, observed) &&
-      (specializations < kFreeSpecializations || tuning == SAREK_TUNING_EAGER))
+
+  // Where shapes keep changing, the variant that they share comes first.
+  bool isEarly = isShape ? shapeSpecializations < kEarlySpecializations &&
+                               !layout->hasManyShapes
+                         : history.deoptimizations < kEarlySpecializations;
+  if (isShape && (isEarly || eager) && isLarge(history, observed))
     return true;
-  return !isTiny(history, observed) &&
-         history.getCredit() >= kCompileMargin * variants.getLongestCompile();
+  if (isTiny(history, observed))
+    return false;
+  double elapsed = history.getElapsed();
+  // A driver that compiles during a launch makes each variant cost a wait.
+  if (isEarly && usesBackground && !variants.compilesAtLaunch)
+    return elapsed >=
+           (history.samples > 1 ? kEarlyMilliseconds : kLongFirstMilliseconds);
+  return history.samples > 1 &&
+         elapsed >= kCompileMargin * variants.getLongestCompile();
 }
 
-Error Dispatcher::specialize(LaunchHistory &history, const Winner *winner) {
-  const Assumptions &wanted = winner ? winner->assumptions : history.common;
-  SmallVector<Plan> plans;
-  if (winner)
-    plans.push_back(winner->plan);
-  else if (Error error = variants.getPlans(wanted, plans))
-    return error;
+void Dispatcher::orderIfDue(Request &request, LaunchHistory &history,
+                            const Assumptions &observed) {
+  const Winner *winner = findWinner(history, observed);
+  if (!winner && !shouldSpecialize(history, observed, request.launches()))
+    return;
+  // A launch that must wait for some code may as well wait for the winner.
+  bool waits = !usesBackground ||
+               (winner && !layout->baseline && !layout->otherShapes->session &&
+                !findStandIn(request.intent));
+  if (waits && request.intent == Intent::TryLaunch) {
+    request.declined = true;
+    return;
+  }
+  history.ordersWinner = winner != nullptr;
+  if (winner) {
+    history.common = winner->assumptions;
+  } else {
+    ++specializations;
+    shapeSpecializations += &history == shape.get();
+  }
+  history.order = variants.order(history.common,
+                                 winner ? winner->plan
+                                        : variants.instance.module.forcedPlan,
+                                 waits ? Urgency::Now : Urgency::Soon);
+}
+
+void Dispatcher::startSession(LaunchHistory &history, Order &order) {
   if (tuning == SAREK_TUNING_OFF)
-    plans.truncate(1);
-  const Variant *favourite = nullptr;
-  if (Error error = variants.get(wanted, plans.front(), favourite))
-    return error;
+    order.plans.truncate(1);
   bool eager = tuning == SAREK_TUNING_EAGER;
-  history.common = favourite->assumptions;
-  history.session = std::make_shared<TuningSession>(variants, *favourite,
-                                                    std::move(plans), eager);
-  history.session->isFinished = winner != nullptr;
+  history.restartTiming();
+  history.session = std::make_shared<TuningSession>(variants, *order.variant,
+                                                    order.plans, eager);
+  TuningSession &session = *history.session;
+  session.compileMilliseconds =
+      order.milliseconds * static_cast<double>(order.plans.size() - 1);
+  session.isFinished = history.ordersWinner;
+  if (session.isFinished)
+    return;
+  if (const Predecessor &before = history.predecessor;
+      tuning == SAREK_TUNING_AUTO && before.variant &&
+      before.variant->assumptions.holdFor(history.common))
+    session.startProbation(before);
   // A trial right after a compile finds the caches and the workers cold, so the
   // first tuning compiles all plans at once. Later shapes may never be launched
   // again, so their other plans wait for the second launch.
-  if (!winner && specializations++ == 0 && eager)
-    history.session->prepareAll();
-  history.session->finishIfSettled();
-  return nullptr;
+  if (eager && specializations == 1)
+    session.orderChallengers(Urgency::Now);
+  session.collect();
 }
 
 Error Dispatcher::specializeIfDue(Choice &choice, LaunchHistory &history,
                                   const Assumptions &observed) {
-  if (history.session || history.cannotSpecialize)
+  if (!history.isSpecialized() && !history.cannotSpecialize)
+    orderIfDue(choice.request, history, observed);
+  if (history.order && choice.request.intent == Intent::Prepare)
+    variants.await(*history.order);
+  if (!history.order || !history.order->isDelivered)
     return nullptr;
-  const Winner *winner = findWinner(history, observed);
-  if (!winner && !shouldSpecialize(history, observed))
-    return nullptr;
-  if (choice.request.intent == Intent::TryLaunch) {
-    choice.request.declined = true;
+  OrderRef order = std::move(history.order);
+  if (!order->error) {
+    startSession(history, *order);
     return nullptr;
   }
-  double start = sarekProfileNow();
-  Error error = specialize(history, winner);
-  history.spent += sarekProfileNow() - start;
-  if (!error || isForced)
-    return error;
+  if (isForced) {
+    --specializations;
+    return std::exchange(order->error, nullptr);
+  }
   // If the kernel itself is wrong, compiling the baseline reports that.
   variants.remark(Twine("not specialized further: ") +
-                  sarekErrorMessage(error));
-  sarekErrorFree(error);
+                  sarekErrorMessage(order->error));
   history.cannotSpecialize = true;
   return nullptr;
 }

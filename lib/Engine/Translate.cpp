@@ -2,6 +2,7 @@
 
 #include "InterpreterDevice.h"
 #include "SourceKernel.h"
+#include "Targets.h"
 #include "Variants.h"
 
 namespace sarek::engine {
@@ -150,16 +151,14 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
   Specialization common{.plan = forcedPlan.value_or(Plan()), .remarks = true};
   SmallVector<Specialization> specializations(chosen.size(), common);
   std::vector<Assumptions> assumptions(chosen.size());
-  for (auto [kernel, wanted, known] :
-       llvm::zip(chosen, specializations, assumptions)) {
+  SmallVector<Instance *> instances(chosen.size());
+  for (auto [kernel, instance, wanted, known] :
+       llvm::zip(chosen, instances, specializations, assumptions)) {
     SourceKernel *source = nullptr;
-    Instance *instance = nullptr;
     if (Error error = kernel->getSource(source))
       return error;
     if (Error error =
             source->resolve(translation, chosen.size() > 1, instance, known))
-      return error;
-    if (Error error = instance->getCore(wanted.kernel, demandsChecks))
       return error;
     wanted.facts = known.facts;
   }
@@ -168,6 +167,11 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
 
   Remarks remarks;
   auto work = [&](MLIRContext &) {
+    for (auto [instance, wanted] : llvm::zip(instances, specializations)) {
+      wanted.kernel = instance->getCore(demandsChecks);
+      if (!wanted.kernel)
+        return failure();
+    }
     FailureOr<Binary> compiled = compile(specializations, **target);
     if (succeeded(compiled))
       binary = std::move(*compiled);

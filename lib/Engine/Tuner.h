@@ -14,6 +14,8 @@ class Tuner {
 public:
   static constexpr double kNoTime = std::numeric_limits<double>::infinity();
   static constexpr unsigned kEagerLaunches = 6;
+  /// Code that is this many times slower than other code is given up.
+  static constexpr double kFarSlower = 2;
 
   /// An eager tuner tries the plans in turn for six launches. Otherwise each
   /// plan in turn is the challenger, and alternates with the best plan so far.
@@ -25,10 +27,10 @@ public:
     bool timed;
   };
 
-  /// What is left to spend, and what a compile and a launch cost, in
+  /// What is left to spend on slow trials, and what a launch costs, in
   /// milliseconds.
   struct TimeBudget {
-    double credit, compile, launch;
+    double credit, launch;
   };
 
   /// Returns what the next launch should do.
@@ -37,7 +39,11 @@ public:
   /// time.
   void start(size_t plan);
   /// `time` is per unit of work, or kNoTime if it could not be measured.
-  void finish(size_t plan, double time);
+  /// `noise` is the most that chance adds to one such time. A challenger that
+  /// loses more than that, and is far slower, gets no other trial.
+  void finish(size_t plan, double time, double noise = kNoTime);
+  /// Takes the place of `finish` for a trial that is to be made again.
+  void discard(size_t plan);
   /// Excludes a plan that cannot be compiled or run, or has another's code.
   void drop(size_t plan);
   bool isDropped(size_t plan) const { return plans[plan].dropped; }
@@ -50,12 +56,14 @@ public:
 private:
   struct Record {
     double shortest = kNoTime;
+    /// The time of its trials in this comparison, apart from the first.
+    double total = 0;
     unsigned started = 0;
     bool dropped = false;
   };
 
   bool beats(size_t plan, size_t other) const;
-  void judgeChallenger();
+  void judgeChallenger(double noise);
   void nextChallenger();
   size_t countLive() const;
 

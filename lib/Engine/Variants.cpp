@@ -1,54 +1,21 @@
-// Loads variants, and keeps their code and the tuner's winners in the cache.
+// Orders variants and keeps them, and keeps the tuner's winners in the cache.
 
 #include "Variants.h"
 #include "CodeCache.h"
 #include "InterpreterDevice.h"
+#include "Targets.h"
 #include "sarek-abi/Text.h"
-#include "sarek-runtime/Profile.h"
-#include "sarek/Transforms/RunPasses.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/xxhash.h"
 
 namespace sarek::engine {
 
 static constexpr size_t kMaxWinners = 32;
 
-void fitToDevice(DeviceOptions &options, const SarekDeviceInfo &device) {
-  options.isGpu = !device.is_cpu;
-  options.sharedLimit = device.shared_mem_per_block;
-  options.multiprocessors = device.is_cpu ? 0 : device.multiprocessor_count;
-}
-
-llvm::Expected<std::string> getArchFor(const SarekDeviceInfo &device,
-                                       StringRef cpuArch) {
-  const TargetBackend *backend = findTargetBackend(device.target);
-  if (!backend)
-    return llvm::createStringError("the compiler makes no code for the '" +
-                                   Twine(device.target) + "' back end");
-  return backend->fitArch(backend->isHost ? cpuArch : device.arch);
-}
-
-/// The cache holds only plans that `str` has written.
-static Plan toPlan(StringRef text) { return cantFail(Plan::parse(text)); }
-
 Variants::Variants(Instance &instance, SarekDevice *device)
     : instance(instance), device(device), info(*sarekDeviceInfo(device)),
       isInterpreter(info.backend == kInterpreterBackend),
+      compilesAtLaunch(info.is_cpu && hasDriver(info)),
       key(instance.key + getDeviceKey(info, instance.module.cpuArch)) {}
-
-Error Variants::ensureTarget() {
-  if (target)
-    return nullptr;
-  llvm::Expected<std::string> arch = getArchFor(info, instance.module.cpuArch);
-  TargetOrError made = arch
-                           ? findTargetBackend(info.target)->createTarget(*arch)
-                           : arch.takeError();
-  if (!made)
-    return makeError(SAREK_ERROR_UNSUPPORTED, toString(made.takeError()));
-  target = std::move(*made);
-  fitToDevice(target->device, info);
-  return nullptr;
-}
 
 void Variants::remark(const Twine &text) const {
   instance.module.remark(instance.signature.name + " on " + Twine(info.id) +
@@ -61,120 +28,105 @@ Error Variants::check(const Assumptions &assumptions) {
     fitToDevice(options, info);
     return instance.check(assumptions, options);
   }
-  if (Error error = ensureTarget())
-    return error;
-  return instance.check(assumptions, target->device);
+  return withTarget(info, instance.module.cpuArch, [&](Target &target) {
+    return instance.check(assumptions, target.device);
+  });
 }
 
-/// Makes an entry for the cache. Its first section is the code, and is named by
-/// the milliseconds that the compile took. The others are the remarks.
-Error Variants::compile(const Variant &variant, abi::Bundle &entry) {
-  double start = sarekProfileNow();
-  Binary binary;
-  Remarks remarks;
-  if (Error error = ensureTarget())
-    return error;
-  if (Error error = instance.compile(variant.assumptions, variant.plan, *target,
-                                     binary, &remarks))
-    return error;
-  entry.kernels = {{.signature = binary.signatures.front()}};
-  entry.sections = {{"code",
-                     abi::concat(std::lround(sarekProfileNow() - start)),
-                     std::move(binary.code)}};
-  for (std::string &remark : remarks)
-    entry.sections.push_back({"remark", "", std::move(remark)});
+const Variant *Variants::find(const Assumptions &assumptions,
+                              const Plan &plan) const {
+  for (const std::unique_ptr<Variant> &variant : loaded)
+    if (variant->plan == plan && variant->assumptions == assumptions)
+      return variant.get();
   return nullptr;
 }
 
-Error Variants::load(Variant &variant) {
-  if (isInterpreter) {
-    Error error = check(variant.assumptions);
-    return error ? error : loadInterpreted(instance, device, variant.program);
+const Variant *Variants::findStandIn(const Assumptions &layout) const {
+  const Variant *best = nullptr;
+  // Code for any block is left out, as it may run only blocks that are checked.
+  for (const std::unique_ptr<Variant> &variant : loaded)
+    if (const Assumptions &own = variant->assumptions;
+        variant->plan == Plan() && own.block && own.holdFor(layout) &&
+        (!best || best->assumptions.holdFor(own)))
+      best = variant.get();
+  return best;
+}
+
+void Variants::deliver(Order &order) {
+  order.isDelivered = true;
+  if (!order.made) {
+    if (!order.error)
+      order.error = makeError(SAREK_ERROR_UNAVAILABLE,
+                              "no thread was there to compile it");
+    return;
   }
-  double start = sarekProfileNow();
-  std::string entryKey = key + variant.assumptions.str() + variant.planText;
-  std::optional<abi::Bundle> entry =
-      shouldPrintIr() ? std::nullopt : readCache(entryKey);
-  bool isCached = entry.has_value();
-  if (Error error = isCached ? nullptr : compile(variant, entry.emplace()))
-    return error;
-  const abi::BundleSection &code = entry->sections.at(0);
-  std::string signature = abi::toJson(entry->kernels.at(0).signature);
-  double compiled = sarekProfileNow();
-  if (Error error =
-          sarekProgramLoad(device, signature.c_str(), code.bytes.c_str(),
-                           code.bytes.size(), &variant.program))
-    return error;
-  variant.codeHash =
-      llvm::hash_combine(llvm::xxh3_64bits(code.bytes), StringRef(signature));
-  longestCompile = std::max(longestCompile, std::stod(code.name) +
-                                                sarekProfileNow() - compiled);
-  if (!isCached)
-    writeCache(entryKey, *entry);
-  ++(isCached ? cacheLoads : compiles);
-
-  const std::string &name = instance.signature.name;
-  sarekProfileAddSpan(((isCached ? "load " : "compile ") + name).c_str(),
-                      start);
+  order.variant = find(order.assumptions, order.made->plan);
+  if (order.variant)
+    return duplicates.push_back(std::move(order.made));
+  order.variant = loaded.emplace_back(std::move(order.made)).get();
+  if (isInterpreter)
+    return;
+  longestCompile = std::max(longestCompile, order.coldMilliseconds);
+  ++(order.isCached ? cacheLoads : compiles);
   if (!instance.module.wantsRemarks())
-    return nullptr;
+    return;
   remark(llvm::formatv("{0} plan {1} in {2:F1} ms, for {3}",
-                       isCached ? "loaded from the cache" : "compiled",
-                       variant.planText, sarekProfileNow() - start,
-                       variant.assumptions.describe(instance.signature)));
-  for (const abi::BundleSection &each : llvm::drop_begin(entry->sections))
-    instance.module.remark(each.bytes);
-  return nullptr;
+                       order.isCached ? "loaded from the cache" : "compiled",
+                       order.variant->planText, order.milliseconds,
+                       order.assumptions.describe(instance.signature)));
+  for (const std::string &line : order.remarks)
+    instance.module.remark(line);
+}
+
+OrderRef Variants::order(const Assumptions &assumptions,
+                         std::optional<Plan> plan, Urgency urgency) {
+  auto order = std::make_shared<Order>(device, key, assumptions, plan);
+  if (urgency == Urgency::Now)
+    order->error = order->listPlans(instance);
+  if (!order->error && !order->plans.empty())
+    order->variant = find(assumptions, order->plans.front());
+  order->isDelivered = order->error || order->variant;
+  if (order->isDelivered)
+    return order;
+
+  if (urgency == Urgency::Now) {
+    order->error = isInterpreter ? check(assumptions) : nullptr;
+    if (!order->error)
+      order->error = order->make(instance);
+    deliver(*order);
+    return order;
+  }
+  order->detach(instance);
+  Job::start(order, urgency == Urgency::Soon ? Job::Priority::Needed
+                                             : Job::Priority::Speculative);
+  pending.push_back(order);
+  return {order.get(), [order](Order *) { order->cancel(); }};
+}
+
+void Variants::collect() {
+  for (size_t i = 0; i < pending.size();) {
+    if (!pending[i]->isDone()) {
+      ++i;
+      continue;
+    }
+    std::shared_ptr<Order> order = std::move(pending[i]);
+    pending.erase(pending.begin() + static_cast<ptrdiff_t>(i));
+    deliver(*order);
+  }
+}
+
+void Variants::await(Order &order) {
+  if (order.isDelivered)
+    return;
+  order.finish();
+  collect();
 }
 
 Error Variants::get(const Assumptions &assumptions, const Plan &plan,
-                    const Variant *&result) {
-  std::string name = assumptions.str() + plan.str();
-  Variant &variant = loaded[name];
-  if (!variant.program) {
-    variant.assumptions = assumptions;
-    variant.plan = plan;
-    variant.planText = plan.str();
-    if (Error error = load(variant)) {
-      loaded.erase(name);
-      return error;
-    }
-  }
-  result = &variant;
-  return nullptr;
-}
-
-Error Variants::getPlans(const Assumptions &assumptions,
-                         SmallVector<Plan> &plans) {
-  if (isInterpreter || instance.module.forcedPlan) {
-    plans = {isInterpreter ? Plan() : *instance.module.forcedPlan};
-    return nullptr;
-  }
-  std::string entryKey = key + "plans" + assumptions.str();
-  if (std::optional<abi::Bundle> entry = readCache(entryKey)) {
-    for (const abi::BundleSection &section : entry->sections)
-      plans.push_back(toPlan(section.name));
-    return nullptr;
-  }
-  if (Error error = ensureTarget())
-    return error;
-  if (Error error = instance.proposePlans(assumptions, target->device, plans))
-    return error;
-  abi::Bundle entry;
-  for (const Plan &plan : plans)
-    entry.sections.push_back({"plan", plan.str()});
-  writeCache(entryKey, entry);
-  return nullptr;
-}
-
-Error Variants::getBaseline(const Assumptions &assumptions,
-                            const Variant *&variant) {
-  // The baseline has the plain plan. Merging blocks takes longer to compile,
-  // and would leave most of a GPU idle on the small grids that are never
-  // specialized.
-  Plan plan =
-      isInterpreter ? Plan() : instance.module.forcedPlan.value_or(Plan());
-  return get(assumptions, plan, variant);
+                    const Variant *&variant) {
+  OrderRef made = order(assumptions, plan, Urgency::Now);
+  variant = made->variant;
+  return std::exchange(made->error, nullptr);
 }
 
 bool Variants::keepsWinners() const {
@@ -214,7 +166,7 @@ void Variants::readWinners() {
     winners->push_back({{signature.block,
                          signature.grid,
                          {signature.facts.begin(), signature.facts.end()}},
-                        toPlan(plan.name)});
+                        cantFail(Plan::parse(plan.name))});
     winners->back().assumptions.readProved(plan.bytes);
   }
 }
@@ -225,16 +177,16 @@ ArrayRef<Winner> Variants::getWinners() {
   return winners ? *winners : winners.emplace();
 }
 
-void Variants::addWinner(const Variant &variant) {
+void Variants::addWinner(const Winner &winner) {
   winners = getWinners().vec();
   // An older winner that assumed more about the same launches is superseded.
   llvm::erase_if(*winners, [&](const Winner &old) {
-    return variant.assumptions.hasShapeOf(old.assumptions, instance.roles) &&
-           variant.assumptions.getLayout(instance.roles) ==
+    return winner.assumptions.hasShapeOf(old.assumptions, instance.roles) &&
+           winner.assumptions.getLayout(instance.roles) ==
                old.assumptions.getLayout(instance.roles) &&
-           variant.assumptions.holdFor(old.assumptions);
+           winner.assumptions.holdFor(old.assumptions);
   });
-  winners->insert(winners->begin(), {variant.assumptions, variant.plan});
+  winners->insert(winners->begin(), winner);
   if (winners->size() > kMaxWinners)
     winners->pop_back();
   if (keepsWinners())

@@ -62,20 +62,18 @@ static void findArguments(Value array, DenseSet<Value> &found) {
 
 Error describeUses(Module &module, PipelineOp pipeline,
                    CompiledPipeline &written) {
-  SmallVector<const CoreKernel *> cores;
+  SmallVector<Instance *> instances;
   for (const BundleItem &item : written.items) {
     auto *kernel = static_cast<SourceKernel *>(item.kernel);
-    Instance *instance = nullptr;
-    if (Error error = kernel->getInstance(*item.types, instance))
-      return error;
-    if (Error error = instance->getCore(cores.emplace_back()))
+    if (Error error =
+            kernel->getInstance(*item.types, instances.emplace_back()))
       return error;
   }
   return module.withContext([&](MLIRContext &) {
-    for (auto [launch, core] :
-         llvm::zip(collectOps<LaunchOp>(pipeline), cores)) {
+    for (auto [launch, instance] :
+         llvm::zip(collectOps<LaunchOp>(pipeline), instances)) {
       for (auto [input, use] :
-           llvm::zip(launch.getInputs(), core->signature.parameters)) {
+           llvm::zip(launch.getInputs(), instance->signature.parameters)) {
         DenseSet<Value> sources;
         if (use.isBuffer)
           findArguments(input, sources);

@@ -25,7 +25,7 @@ Error applyEnvironment(SarekFusion &fusion) {
 static Error prepare(void *kernel, SarekDevice *device, SarekLaunchSize &size,
                      Arguments arguments, SarekProgram *&program) {
   Request request{
-      Intent::Prepare, device, size, {arguments.data(), arguments.size()}};
+      Intent::Peek, device, size, {arguments.data(), arguments.size()}};
   Error error = static_cast<Kernel *>(kernel)->dispatch(request);
   size = request.size;
   program = request.program;

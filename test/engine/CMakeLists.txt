@@ -1,4 +1,5 @@
 sarek_add_test(sarek-engine-tests
+  BackgroundTest.cpp
   BundleTest.cpp
   ExternalTest.cpp
   TunerTest.cpp

@@ -6,6 +6,7 @@
 #include "../runtime/TemporaryCache.h"
 #include "sarek-c/EngineCxx.h"
 
+#include <cmath>
 #include <numeric>
 #include <optional>
 
@@ -63,6 +64,9 @@ protected:
         << reason;
     GTEST_SKIP() << reason;
   }
+
+  /// A compile would write into the cache while that is removed.
+  void TearDown() override { sarekWaitForCompiles(INFINITY); }
 
   cxx::Device device{static_cast<SarekDevice *>(nullptr)};
   TemporaryCache cache;

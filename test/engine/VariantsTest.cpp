@@ -1,6 +1,6 @@
 // When the engine compiles, and that each launch is right whatever it chooses.
 
-#include "Fixture.h"
+#include "Bumper.h"
 #include "sarek-runtime/Cache.h"
 
 #include <latch>
@@ -9,45 +9,6 @@
 
 namespace sarek::test {
 namespace {
-
-/// Enough threads to be specialized without a wait.
-constexpr int32_t kLarge = 1 << 18, kBlock = 256;
-
-/// `bump` on one vector, and beside it what that should hold.
-struct Bumper {
-  Bumper(cxx::Device device, SarekModuleOptions options, int32_t count = kLarge)
-      : device(device), module(cxx::Module::parse("bump.mlir", kBump, options)),
-        expected(iota(count)), data(expected) {}
-
-  void launch(int32_t step, int32_t n, int32_t block = kBlock) {
-    module.kernel().launch(device, (n + block - 1) / block, block, data, data,
-                           step, n);
-    device.synchronize();
-    for (int32_t &each : std::span(expected).first(n))
-      each += step;
-  }
-
-  bool isRight() const { return data.read() == expected; }
-  SarekKernelStatistics count() const {
-    return sarekKernelStatistics(module.kernel().get());
-  }
-
-  std::string show(SarekFormat format, int32_t step) const {
-    SarekLaunchSize size = cxx::toSize(kLarge / kBlock, kBlock);
-    std::array arguments{data.argument(), data.argument(),
-                         cxx::toArgument(step), cxx::toArgument(kLarge)};
-    cxx::Handle<SarekOutput, sarekOutputFree> output(
-        cxx::produce<SarekOutput *>(sarekKernelShow, module.kernel().get(),
-                                    device.get(), &size, arguments.data(),
-                                    arguments.size(), format));
-    return sarekOutputData(output.get());
-  }
-
-  cxx::Device device;
-  cxx::Module module;
-  Ints expected;
-  cxx::Vector<int32_t> data;
-};
 
 class Variants : public OnDevice {};
 class CpuVariants : public OnDevice {};
@@ -145,6 +106,7 @@ TEST_P(CpuVariants, AutoLeavesAShortRunAloneAndTunesALongOne) {
   Bumper bumper(device, {.tuning = SAREK_TUNING_AUTO}, 4 * kLarge);
   for (int i = 0; i < 4; ++i)
     bumper.launch(1, kLarge);
+  sarekWaitForCompiles(INFINITY);
   EXPECT_EQ(bumper.count().trials, 0);
   EXPECT_EQ(bumper.count().compiles, 2);
   cxx::Kernel kernel = bumper.module.kernel();
@@ -183,27 +145,35 @@ TEST_P(CpuVariants, EightThreadsCompileOnceAndTuneTogether) {
   }
 }
 
+/// With a forced plan, a new step is compiled on the launching thread too.
 TEST_P(CpuVariants, TryLaunchNeverCompiles) {
-  Bumper bumper(device, {.tuning = SAREK_TUNING_OFF});
-  SarekLaunchSize size = cxx::toSize(kLarge / kBlock, kBlock);
-  const int32_t step = 1;
-  std::array arguments{bumper.data.argument(), bumper.data.argument(),
-                       cxx::toArgument(step), cxx::toArgument(kLarge)};
-  std::string outcomes;
-  cxx::Stream stream(device);
-  for (int i = 0; i < 4; ++i) {
-    uint64_t before = bumper.count().variants;
-    bool launched =
-        cxx::produce<bool>(sarekKernelTryLaunch, bumper.module.kernel().get(),
-                           device.get(), &size, arguments.data(), 4);
-    EXPECT_EQ(bumper.count().variants, before);
-    outcomes += launched ? '+' : '-';
-    if (!launched)
-      cxx::check(sarekKernelLaunchOn(bumper.module.kernel().get(), stream.get(),
-                                     &size, arguments.data(), 4));
+  for (auto [plan, expected] :
+       {std::pair("", "-+++"), std::pair("plain", "-+-+")}) {
+    Bumper bumper(device, {.tuning = SAREK_TUNING_OFF, .plan = plan});
+    SarekLaunchSize size = cxx::toSize(kLarge / kBlock, kBlock);
+    std::string outcomes;
+    cxx::Stream stream(device);
+    for (const int32_t step : {1, 1, 2, 2}) {
+      std::array arguments{bumper.data.argument(), bumper.data.argument(),
+                           cxx::toArgument(step), cxx::toArgument(kLarge)};
+      sarekWaitForCompiles(INFINITY);
+      uint64_t before = bumper.count().variants;
+      Compiles compiles;
+      bool launched =
+          cxx::produce<bool>(sarekKernelTryLaunch, bumper.module.kernel().get(),
+                             device.get(), &size, arguments.data(), 4);
+      EXPECT_EQ(compiles.countHere(), 0);
+      if (!launched || *plan)
+        EXPECT_EQ(bumper.count().variants, before);
+      outcomes += launched ? '+' : '-';
+      if (!launched)
+        cxx::check(sarekKernelLaunchOn(bumper.module.kernel().get(),
+                                       stream.get(), &size, arguments.data(),
+                                       4));
+    }
+    EXPECT_EQ(outcomes, expected);
+    EXPECT_EQ(bumper.data.read(), iota(kLarge, 6));
   }
-  EXPECT_EQ(outcomes, "-+-+");
-  EXPECT_EQ(bumper.data.read(), iota(kLarge, 4));
 }
 
 TEST_P(CpuVariants, TheCacheTellsApartAllThatChangesTheCode) {

@@ -15,7 +15,9 @@ enum class Intent : uint8_t {
   Launch,
   /// Launch, unless that means compiling or waiting.
   TryLaunch,
-  /// Only find the program.
+  /// Only find the program, and wait for no more than a launch would.
+  Peek,
+  /// Only find the program, and wait for what is being compiled for the launch.
   Prepare,
   /// Only check the sizes and the arguments.
   Check
@@ -30,8 +32,9 @@ struct Request {
   SarekLaunchSize size;
   ArrayRef<SarekArgument> arguments;
 
-  /// If the intent is `Prepare`, this receives the program that all later
-  /// launches like this one will run, if that is known. The kernel owns it.
+  /// If the intent is `Peek` or `Prepare`, this receives the program that all
+  /// later launches like this one will run, if that is known. The kernel owns
+  /// it.
   SarekProgram *program = nullptr;
   /// Receives the variant that a kernel in MLIR has chosen.
   const Variant *variant = nullptr;
@@ -66,6 +69,9 @@ protected:
   std::vector<SarekParameter> parameters;
   bool generic = false;
 };
+
+/// Returns whether the compiles in the background were all over in time.
+bool waitForCompiles(double milliseconds);
 
 /// Adds kernels from any modules to `bundle`, and writes it.
 Error makeBundle(ArrayRef<BundleItem> items,

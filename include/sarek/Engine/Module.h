@@ -11,6 +11,7 @@
 #include "sarek/Interpreter/Interpreter.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace sarek::engine {
@@ -55,7 +56,7 @@ public:
   /// Returns none unless the module is MLIR. Do not call this in `withContext`.
   SmallVector<PipelineOp> getPipelines();
   /// Returns null unless the module is MLIR. Call this only in `withContext`,
-  /// since a module whose kernels the cache lists is not parsed before that.
+  /// since a module is parsed on demand, and may drop its IR afterwards.
   ModuleOp getRoot() const { return root.get(); }
   /// Returns null unless the module is a bundle.
   SarekBundle *getBundle() const { return bundle.get(); }
@@ -77,6 +78,14 @@ public:
   Error withContextOnThisStack(function_ref<LogicalResult(MLIRContext &)> work,
                                Remarks *remarks = nullptr);
 
+  /// From now on the module never drops its IR.
+  void keepContext();
+
+  /// Returns a module that can compile the same code, and that shares nothing
+  /// with this one. It lists no kernels. A `replacement` that is not empty
+  /// takes the place of the sources.
+  std::unique_ptr<Module> copy(StringRef replacement) const;
+
   bool wantsRemarks() const;
   /// Passes a line to the remark handler, and to SAREK_DEBUG=kernel.
   void remark(const Twine &line) const;
@@ -90,6 +99,9 @@ public:
   std::optional<Plan> forcedPlan;
 
 private:
+  friend class Instance;
+
+  void markAsRecent();
   Error readSettings();
   Error linkIntrinsics();
   Error loadSource(const SarekSource &source, bool isAlone);
@@ -106,6 +118,11 @@ private:
   llvm::SourceMgr texts;
   unsigned parsedTexts = 0;
   OwningOpRef<ModuleOp> root;
+  /// The core forms of the instances, by their keys.
+  llvm::StringMap<CoreKernel> cores;
+  /// Whether `texts` give all of the IR, and nothing outside `withContext`
+  /// refers to it.
+  std::atomic<bool> canParseAgain = false;
   std::unique_ptr<SarekBundle, void (*)(SarekBundle *)> bundle{nullptr,
                                                                sarekBundleFree};
   std::unique_ptr<ExternalSource> external;
