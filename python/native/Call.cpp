@@ -125,7 +125,10 @@ void Call::perform(Work work) {
 }
 
 void Call::run() {
+  // The GIL guards it.
+  static uint64_t launches = 0;
   kernel.admit(operands);
+  specialization.launchNumber = ++launches;
   perform([&](Attempt &on) {
     on.staging.launch([&] {
       if (SarekPipeline *pipeline = specialization.pipeline.get())

@@ -249,6 +249,19 @@ makeBundle(const std::vector<Specialization *> &specializations,
   return takeOutput(owned.release());
 }
 
+/// The fields of `KernelStatistics` in kernels.py.
+static nb::tuple getStatistics(Specialization &self) {
+  SarekKernelStatistics counts{};
+  // Another thread's launch may be compiling, and hold the kernel's lock.
+  if (Unlocked unlocked; self.kernel)
+    counts = sarekKernelStatistics(self.kernel);
+  return nb::make_tuple(counts.launches, counts.variants, counts.compiles,
+                        counts.cache_loads, counts.trials,
+                        counts.plan ? nb::object(nb::str(counts.plan))
+                                    : nb::none(),
+                        counts.settled);
+}
+
 void bindKernels(nb::module_ &module) {
   static PyType_Slot slots[] = {
       makeSlot(Py_tp_traverse,
@@ -258,11 +271,12 @@ void bindKernels(nb::module_ &module) {
       .def("__init__", createSpecialization)
       .def("__init__", createForPipeline)
       .def("is_current", &Specialization::isCurrent)
-      .def("_statistics", [](Specialization &self) {
-        SarekKernelStatistics counts = sarekKernelStatistics(self.kernel);
-        return nb::make_tuple(counts.launches, counts.variants, counts.compiles,
-                              counts.cache_loads, counts.trials);
-      });
+      .def_ro("_launch_number", &Specialization::launchNumber)
+      .def("_statistics", getStatistics);
+  module.def("wait_for_compiles", [](double milliseconds) {
+    Unlocked unlocked;
+    return sarekWaitForCompiles(milliseconds);
+  });
   module.def("make_bundle", makeBundle);
   module.def(
       "describe_argument",

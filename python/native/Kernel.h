@@ -47,6 +47,8 @@ struct Specialization {
   /// If there is one, it takes the place of the kernel.
   std::shared_ptr<SarekPipeline> pipeline;
   Detour detour;
+  /// It grows with each launch in the process, so it tells the latest.
+  uint64_t launchNumber = 0;
 };
 
 using Arguments = std::span<PyObject *const>;

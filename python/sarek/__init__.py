@@ -10,7 +10,13 @@ from .kernels import Kernel, kernel, save
 from .language import *  # noqa: F403
 from .modules import Module, load
 from .pipelines import Pipeline, pipeline
-from .profiling import Profile, cache_statistics, clear_cache, profile
+from .profiling import (
+    Profile,
+    cache_statistics,
+    clear_cache,
+    profile,
+    wait_for_compiles,
+)
 from .scopes import Device, Event, Stream, device, devices, synchronize
 from .tracing import temp
 from .vectors import Vector, empty, to_device, zeros
@@ -21,7 +27,7 @@ __all__ = [
     "CompileError", "Device", "Error", "Event", "Kernel", "KernelError", "LaunchError",
     "Module", "Profile", "Stream", "Vector", "cache_statistics", "clear_cache",
     "device", "devices", "empty", "kernel", "load", "map", "profile", "reduce", "save",
-    "scan", "synchronize", "to_device", "zeros",
+    "scan", "synchronize", "to_device", "wait_for_compiles", "zeros",
     "Pipeline", "pipeline", "temp",
 ]  # fmt: skip
 __all__ += language.__all__

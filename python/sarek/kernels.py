@@ -19,6 +19,8 @@ from .specializations import Specialization, list_kinds, specialize
 
 
 class KernelStatistics(NamedTuple):
+    """What a kernel has done, on all devices and for all kinds of arguments."""
+
     launches: int
     #: Programs that are loaded: one for each device, block and kind of arguments.
     variants: int
@@ -26,6 +28,11 @@ class KernelStatistics(NamedTuple):
     cache_loads: int
     #: Launches that the tuner timed.
     trials: int
+    #: The plan of the latest launch, as "vectors=2". None if there has been no launch,
+    #: or if the kernel was loaded from a bundle or from another language.
+    plan: str | None = None
+    #: Whether further launches like the latest will run the same code.
+    settled: bool = False
 
 
 class Launchable(_native.Kernel):
@@ -95,8 +102,14 @@ class Launchable(_native.Kernel):
             save(path, self, arch=arch, block=block)
 
     def statistics(self) -> KernelStatistics:
-        rows = [one._statistics() for one in self._list_current()]
-        return KernelStatistics(*(sum(row[i] for row in rows) for i in range(5)))
+        """Counts launches and compiles, and gives the plan of the latest launch."""
+        total = KernelStatistics(0, 0, 0, 0, 0)
+        for one in sorted(self._list_current(), key=lambda one: one._launch_number):
+            own = KernelStatistics(*one._statistics())
+            counts = (a + b for a, b in zip(total[:5], own[:5], strict=True))
+            latest = own if own.plan else total
+            total = KernelStatistics._make((*counts, latest.plan, latest.settled))
+        return total
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> None:
         name = self.__name__

@@ -1,6 +1,8 @@
-"""What launches took, and how the cache of compiled code is doing."""
+"""What launches took, and how the compiler and its cache are doing."""
 
+import math
 import os
+import time
 from typing import NamedTuple, Self
 
 from . import _native
@@ -93,3 +95,16 @@ def cache_statistics() -> CacheStatistics:
 def clear_cache(*, disk: bool = False) -> None:
     """Forgets the cache's counts and its entries in memory, or on disk too."""
     _native.clear_cache(disk)
+
+
+def wait_for_compiles(timeout: float | None = None) -> bool:
+    """Waits until nothing is being compiled in the background, for any kernel.
+
+    It returns False if that takes longer than `timeout` seconds.
+    """
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    # The waits are short, so that Ctrl-C and another thread's fork get their turn.
+    while not _native.wait_for_compiles(min(deadline - time.monotonic(), 0.05) * 1e3):
+        if time.monotonic() >= deadline:
+            return False
+    return True

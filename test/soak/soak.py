@@ -40,6 +40,7 @@ SLACK = Usage(resident_kib=2048, mappings=16, descriptors=0, threads=0)
 def measure():
     """Empties the caches that are bounded, but too large to fill first."""
     sk.synchronize()
+    sk.wait_for_compiles()
     sk.clear_cache()
     specializations._load.cache_clear()
     gc.collect()
