@@ -1,11 +1,15 @@
 """Measures what Python costs: a warm launch, a first call, and the import.
 
-On CUDA, CuPy's RawKernel launches the same kernel in the same run.
+On CUDA, CuPy's RawKernel launches the same kernel in the same run. With --waits, it
+measures instead what compiles cost a program: the longest launch after a kernel's
+first, the first call of one more kernel, and the memory that such a kernel keeps.
 """
 
 import argparse
 import json
+import math
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -19,6 +23,8 @@ import numpy as np
 
 LAUNCHES, ROUNDS = 2000, 15
 SIZE = 32
+#: For --waits: the launches of the steady loop, their elements, and the new kernels.
+STEADY_LAUNCHES, STEADY_SIZE, KERNELS = 2000, 1 << 20, 200
 
 CUDA_SOURCE = """
 extern "C" __global__ void saxpy(float *y, const float *x, float a, int n) {
@@ -143,11 +149,71 @@ def measure_starts(name: str, processes: int) -> dict[str, float]:
     }
 
 
+def measure_steady_loop() -> dict[str, float]:
+    import sarek as sk
+
+    @sk.kernel
+    def relax(y: Any, x: Any) -> None:
+        i = sk.global_id.x
+        if i < len(y):
+            y[i] = math.sin(x[i]) * math.exp(x[i])
+
+    x = sk.to_device(np.ones(STEADY_SIZE, np.float32))
+    y, times = x.copy(), []
+    for _ in range(STEADY_LAUNCHES):
+        start = time.perf_counter()
+        relax.over(STEADY_SIZE)(y, x)
+        sk.synchronize()
+        times.append((time.perf_counter() - start) * 1e3)
+    if not np.allclose(y.numpy(), math.sin(1) * math.e):
+        sys.exit("the kernel's result is wrong")
+    return {
+        "first launch (ms)": times[0],
+        "median launch (ms)": statistics.median(times),
+        "longest later launch (ms)": max(times[1:]),
+    }
+
+
+def measure_new_kernels() -> dict[str, float]:
+    import sarek as sk
+
+    @sk.kernel
+    def scale(y: Any, factor: sk.Const[int]) -> None:
+        i = sk.global_id.x
+        if i < len(y):
+            y[i] *= factor
+
+    times, sizes = [], []
+    for factor in range(2, 2 + KERNELS):
+        y, start = np.ones(SIZE, np.int32), time.perf_counter()
+        scale[1, SIZE](y, factor)
+        times.append((time.perf_counter() - start) * 1e3)
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        sizes.append(pages * resource.getpagesize() / 1024)
+        if not (y == factor).all():
+            sys.exit("the kernel's result is wrong")
+    half = KERNELS // 2
+    return {
+        "median first call (ms)": statistics.median(times),
+        "memory for each kernel (KiB)": (sizes[-1] - sizes[-1 - half]) / half,
+    }
+
+
+def measure_waits(name: str) -> dict[str, float]:
+    import sarek as sk
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        os.environ["SAREK_CACHE_DIR"] = cache
+        with sk.device(name):
+            return measure_new_kernels() | measure_steady_loop()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="by default the best one")
     parser.add_argument("--json", type=Path, help="writes the figures there too")
     parser.add_argument("--starts", type=int, default=5, help="cold starts to time")
+    parser.add_argument("--waits", action="store_true", help="times waits for compiles")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
@@ -158,7 +224,11 @@ def main() -> None:
         device = sk.device(options.device)
     except sk.Error as error:
         sys.exit(f"launch.py: error: {error}")
-    figures = measure_launches(device.id) | measure_starts(device.id, options.starts)
+    if options.waits:
+        figures = measure_waits(device.id)
+    else:
+        figures = measure_launches(device.id)
+        figures |= measure_starts(device.id, options.starts)
     print(f"Python {sys.version.split()[0]} on {device.id} ({device.name})")
     for label, figure in figures.items():
         print(f"  {label:<36}{figure:8.2f}")
