@@ -10,6 +10,9 @@ namespace sarek {
 /// Marks such a function, and holds the kernel's name.
 constexpr llvm::StringLiteral kKernelAttribute = "kernel";
 
+/// Marks an array that holds one value of each thread across a barrier.
+constexpr llvm::StringLiteral kSavedAttribute = "saved";
+
 /// After the kernel's own arguments come these i32, as in `abi::CpuRange`.
 enum RangeArgument : uint8_t {
   kGridSize = 0,

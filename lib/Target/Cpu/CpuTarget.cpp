@@ -133,6 +133,10 @@ struct CpuTarget : Target {
       function.addFnAttr("prefer-vector-width", "512");
       // Inlining the blocks into their entry point would only cost time.
       function.addFnAttr(llvm::Attribute::NoInline);
+      // Otherwise a vector that is spilled straddles two cache lines.
+      if (function.hasLocalLinkage() && machine->getTargetTriple().isX86())
+        function.addFnAttr(llvm::Attribute::getWithStackAlignment(
+            ir->getContext(), llvm::Align(kLineBytes)));
       cutChainsOfMasks(function);
     }
     // The remainder of a partly unrolled loop costs more mispredicted branches

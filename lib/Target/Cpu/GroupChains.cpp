@@ -1,6 +1,7 @@
 // Orders a long run of independent sums so that they fit in the registers.
 
 #include "GroupChains.h"
+#include "BlockFunction.h"
 #include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/CoreForm.h"
 
@@ -8,6 +9,22 @@ namespace sarek {
 
 /// The arithmetic that each stored value must have, on average.
 static constexpr size_t kMinChain = 4;
+
+/// Adds to `run`, which is in reverse, the earlier loads that only it needs. A
+/// saved value is stored at the end of a block, so they pass no such store.
+static void takeInSavedValues(SmallVector<Operation *> &run) {
+  DenseSet<Operation *> inside(llvm::from_range, run);
+  for (Operation *op = run.back()->getPrevNode(); op; op = op->getPrevNode()) {
+    auto array = getBuffer(op) ? getBuffer(op).getDefiningOp<SharedOp>() : nullptr;
+    if (!array || !array->hasAttr(kSavedAttribute))
+      continue;
+    if (!isa<LoadOp>(op))
+      return;
+    if (llvm::all_of(op->getUsers(),
+                     [&](Operation *user) { return inside.contains(user); }))
+      run.push_back(op);
+  }
+}
 
 void groupChains(Block &block, size_t size) {
   // The stores at the end, and the loads and arithmetic before them.
@@ -30,6 +47,7 @@ void groupChains(Block &block, size_t size) {
   if (stores.size() <= 2 * size || arithmetic < kMinChain * stores.size())
     return;
   std::ranges::reverse(stores);
+  takeInSavedValues(run);
 
   // Each op goes with the first group that needs it. A load must also come
   // before any store that may change its element.

@@ -1,5 +1,6 @@
 // Turns the code between barriers into loops over the block's threads.
 
+#include "BlockFunction.h"
 #include "Passes.h"
 #include "ShareArrays.h"
 #include "ThreadRange.h"
@@ -76,8 +77,11 @@ private:
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(kernel.getBody());
     Type stored = element.isInteger(1) ? b.getI8Type() : element;
-    return created.emplace_back(
-        createSharedArray(b, stored, perThread * getThreadCapacity()));
+    SharedOp array =
+        createSharedArray(b, stored, perThread * getThreadCapacity());
+    if (perThread == 1)
+      array->setAttr(kSavedAttribute, b.getUnitAttr());
+    return created.emplace_back(array);
   }
 
   void save(Value value, Value array) {
@@ -239,7 +243,9 @@ private:
       return true;
     Operation *op = value.getDefiningOp();
     if (carried.contains(value) || --budget < 0 || op->getNumRegions() != 0 ||
-        !isMemoryEffectFree(op) || getCostClass(op) > CostClass::Simple)
+        !isMemoryEffectFree(op) ||
+        (getCostClass(op) > CostClass::Simple &&
+         (getCostClass(op) != CostClass::IntegerDivision || mayTrap(op))))
       return false;
     return llvm::all_of(op->getOperands(), [&](Value operand) {
       return isCheapToRecompute(operand, budget);

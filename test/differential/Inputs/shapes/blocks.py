@@ -20,8 +20,7 @@ class Blocks(Threads):
     def own(self, kind, *shape):
         space = ", #gpu.address_space<workgroup>" * (kind == "shared")
         type = f"memref<{'x'.join(map(str, shape))}xf32{space}>"
-        op = "sarek.shared :" if kind == "shared" else "memref.alloca() :"
-        return Own(self.emit(f"{op} {type}"), type)
+        return Own(self.emit(f"sarek.{kind} : {type}"), type)
 
     def barrier(self):
         self.lines.append("sarek.barrier")
