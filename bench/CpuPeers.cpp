@@ -1,6 +1,6 @@
 // Each CPU peer runs in a process of its own, which takes its turns on request.
-// Intel's runtime needs its own oneTBB and libstdc++, and Sarek must be
-// measured with those that it was built with.
+// Intel's runtime needs its own libstdc++, and Sarek must be measured with the
+// one that it was built with.
 
 #include "Peers.h"
 #include "System.h"

@@ -1,13 +1,13 @@
 add_subdirectory(abi)
 add_subdirectory(client)
 
-find_package(TBB REQUIRED COMPONENTS tbb)
+find_package(Threads REQUIRED)
 
 add_library(sarek-runtime SHARED)
 sarek_add_sources(sarek-runtime bundle core external)
 target_include_directories(sarek-runtime PUBLIC include
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(sarek-runtime PRIVATE SarekAbi TBB::tbb ${CMAKE_DL_LIBS})
+target_link_libraries(sarek-runtime PRIVATE SarekAbi Threads::Threads ${CMAKE_DL_LIBS})
 find_package(nlohmann_json 3.11 REQUIRED)
 target_link_libraries(sarek-runtime PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(sarek-runtime PRIVATE
@@ -22,5 +22,3 @@ set_target_properties(sarek-runtime PROPERTIES LINK_DEPENDS "${exports}")
 
 install(TARGETS sarek-runtime LIBRARY DESTINATION lib)
 install(DIRECTORY include/sarek-runtime DESTINATION include)
-# The package must run on a machine that has nothing but a driver.
-install(IMPORTED_RUNTIME_ARTIFACTS TBB::tbb LIBRARY DESTINATION lib)

@@ -1,4 +1,4 @@
-add_executable(sarek-bench-runtime Main.cpp BareCuda.cpp
+add_executable(sarek-bench-runtime Main.cpp BareCuda.cpp ShortLaunches.cpp
   # The peer calls the driver through the same declarations.
   "${PROJECT_SOURCE_DIR}/runtime/backends/cuda/Driver.cpp")
 target_include_directories(sarek-bench-runtime PRIVATE

@@ -1,7 +1,8 @@
 // sarek-bench-runtime: what a launch costs the host, and how fast transfers
-// are. On CUDA, the bare driver is measured beside each.
+// are. On CUDA, the bare driver is measured beside each, and on the CPU OpenMP.
 
 #include "BareCuda.h"
+#include "ShortLaunches.h"
 #include "sarek-runtime/Graph.h"
 #include "support/CommandLine.h"
 #include "support/Tool.h"
@@ -179,6 +180,8 @@ static void run(const tools::CommandLine &line) {
     const SarekDeviceInfo &info = device.info();
     std::printf("%s: %s, %s\n", info.id, info.name, info.driver);
     measureLaunches(device, isQuick ? 1 : 301);
+    if (device == cxx::Device("cpu"))
+      measureShortLaunches(device, isQuick);
     if (!info.shares_host_memory)
       measureTransfers(device, isQuick ? 1 : 31,
                        size_t{isQuick ? 1U : 64U} << 20);

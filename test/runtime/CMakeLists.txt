@@ -4,6 +4,7 @@ sarek_add_test(sarek-runtime-tests
   ChecksTest.cpp
   CpuQuotaTest.cpp
   CpuTest.cpp
+  CpuThreadsTest.cpp
   DeviceTest.cpp
   FailureTest.cpp
   FileCacheTest.cpp

@@ -227,9 +227,6 @@ TEST(Grids, RunNothingIfEmptyOrRefused) {
 }
 
 TEST(Launches, DoNotAllocateOnceWarm) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "under TSan, each launch starts threads of its own";
-#endif
   SarekDevice *cpu = getDevice("cpu");
   Buffer buffer = makeBuffer(cpu, 64);
   int64_t length = 16;

@@ -3,6 +3,7 @@
 #include "backends/BuiltIn.h"
 #include "backends/cpu/NativeObject.h"
 #include "backends/cpu/Scheduler.h"
+#include "backends/cpu/ThreadBudget.h"
 #include "core/Error.h"
 
 #include <charconv>
@@ -23,7 +24,7 @@ static int getThreadCount() {
   constexpr int kMaxThreads = 1024;
   const char *text = std::getenv("SAREK_THREADS");
   if (!text || !*text)
-    return Scheduler::getDefaultThreads();
+    return countUsableCpus();
   int threads = 0;
   auto [end, error] = std::from_chars(text, text + std::strlen(text), threads);
   if (error != std::errc() || *end || threads < 1 || threads > kMaxThreads)

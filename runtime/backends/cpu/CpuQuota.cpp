@@ -1,4 +1,4 @@
-// Reads the CPU controller of cgroup v1 and v2, which oneTBB ignores.
+// Reads the CPU controller of cgroup v1 and v2.
 
 #include "backends/cpu/CpuQuota.h"
 

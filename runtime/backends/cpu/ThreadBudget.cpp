@@ -1,14 +1,41 @@
 // Tries the limits out, as there are too many kinds of them to read.
 
 #include "backends/cpu/ThreadBudget.h"
+#include "backends/cpu/CpuQuota.h"
 
+#include <algorithm>
+#include <array>
 #include <mutex>
+#include <sched.h>
 #include <sys/mman.h>
 #include <system_error>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 namespace sarek::runtime::cpu {
+
+/// It has room for the 8192 CPUs that Linux supports.
+using CpuSet = std::array<cpu_set_t, 8192 / CPU_SETSIZE>;
+
+/// A process's CPUs are those of its main thread.
+static bool readCpus(CpuSet &cpus) {
+  return sched_getaffinity(getpid(), sizeof(cpus), cpus.data()) == 0;
+}
+
+int countUsableCpus() {
+  CpuSet cpus{};
+  int count = readCpus(cpus)
+                  ? CPU_COUNT_S(sizeof(cpus), cpus.data())
+                  : static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(readCpuQuota("/proc/self").value_or(count), 1,
+                    std::max(count, 1));
+}
+
+void useAllCpus() {
+  if (CpuSet cpus{}; readCpus(cpus))
+    sched_setaffinity(0, sizeof(cpus), cpus.data());
+}
 
 static bool canMap(size_t bytes, int protection) {
   void *room = mmap(nullptr, bytes, protection,
@@ -17,8 +44,8 @@ static bool canMap(size_t bytes, int protection) {
 }
 
 static bool hasRoomTwice(size_t threads) {
-  // A stack with oneTBB's own memory, and the heap that glibc sets aside.
-  constexpr size_t kUsed = 8 << 20, kSetAside = 64 << 20;
+  // A stack and as much for blocks' arrays, and the heap that glibc sets aside.
+  constexpr size_t kUsed = 2 * kWorkerStackBytes, kSetAside = 64 << 20;
   return canMap(2 * threads * kUsed, PROT_READ | PROT_WRITE) &&
          canMap(2 * threads * (kUsed + kSetAside), PROT_NONE);
 }
