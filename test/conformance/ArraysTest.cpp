@@ -122,6 +122,16 @@ SAREK_TEST_F(SharedSizeTest, Arrays, SharedArrayOf48Kilobytes) {
   expectLength("12288", "%tile = sarek.shared : !tile", 100, 12288);
 }
 
+SAREK_TEST_F(SharedSizeTest, Arrays, SharedArrayUpToTheDevicesLimit) {
+  const SarekDevice *device = getDevice();
+  int64_t bytes = std::min<int64_t>(
+      device ? sarekDeviceInfo(device)->shared_mem_per_block : 48 << 10,
+      256 << 10);
+  int length = static_cast<int>(bytes / 4);
+  expectLength(std::to_string(length), "%tile = sarek.shared : !tile", 100,
+               length);
+}
+
 SAREK_TEST_F(SharedSizeTest, Arrays, SharedArraySizedByTheBlock) {
   for (int block : {7, 128})
     expectLength("?", R"(

@@ -5,6 +5,7 @@
 #include "backends/cuda/Device.h"
 #include "backends/cuda/Nvrtc.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace sarek::runtime::cuda {
@@ -37,6 +38,11 @@ static SarekDeviceInfo queryDevice(Device &device) {
   check(driver.cuDriverGetVersion(&version), "read its version");
   device.version =
       abi::concat("CUDA ", version / 1000, '.', version % 1000 / 10);
+  device.sharedBytes =
+      std::max(query(kMaxSharedBytes), query(kMaxOptInSharedBytes));
+  // Before CUDA 12.3, a caller could not capture such a launch in a graph.
+  device.startsEarly =
+      query(kMajor) >= 9 && version >= 12030 && driver.cuLaunchKernelEx;
   return {
       .name = device.name.data(),
       .arch = device.arch.c_str(),
@@ -44,7 +50,7 @@ static SarekDeviceInfo queryDevice(Device &device) {
       .max_block_dims = {query(kMaxBlockX), query(kMaxBlockY),
                          query(kMaxBlockZ)},
       .max_grid_dims = {query(kMaxGridX), query(kMaxGridY), query(kMaxGridZ)},
-      .shared_mem_per_block = query(kMaxSharedBytes),
+      .shared_mem_per_block = device.sharedBytes,
       .total_global_mem = static_cast<int64_t>(memory),
       .warp_size = query(kWarpSize),
       .multiprocessor_count = query(kMultiprocessors),

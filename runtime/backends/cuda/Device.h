@@ -30,6 +30,10 @@ struct Device {
   Ordinal ordinal = 0;
   std::array<char, 256> name{};
   std::string arch, version;
+  /// The shared memory that a block can have, if its kernel asks for it.
+  int sharedBytes = 0;
+  /// Whether a launch may start before the one ahead of it has ended.
+  bool startsEarly = false;
   std::atomic<Context> context = nullptr;
   /// Waiting for the whole context would spoil a graph that is being recorded.
   std::mutex recording;

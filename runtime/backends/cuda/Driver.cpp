@@ -13,6 +13,11 @@ static Driver openDriver() {
   bind(driver.name, dlsym(library, #name suffix), #name suffix, problem);
   SAREK_CUDA_FUNCTIONS(SAREK_BIND)
 #undef SAREK_BIND
+#define SAREK_BIND(name, suffix, ...)                                          \
+  driver.name =                                                                \
+      reinterpret_cast<decltype(driver.name)>(dlsym(library, #name suffix));
+  SAREK_CUDA_NEWER_FUNCTIONS(SAREK_BIND)
+#undef SAREK_BIND
   return driver;
 }
 

@@ -25,6 +25,20 @@ using GraphExec = struct OpaqueGraphExec *;
 /// CU_STREAM_PER_THREAD, which cuda.h gives as a pointer.
 constexpr uintptr_t kPerThreadStream = 2;
 
+/// CUlaunchAttribute, for an attribute whose value is an `int`.
+struct LaunchAttribute {
+  int id;
+  alignas(8) int value[16];
+};
+
+/// CUlaunchConfig.
+struct LaunchConfig {
+  unsigned grid[3], block[3], sharedBytes;
+  Stream stream;
+  const LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
+
 // X(our name, value, the name in cuda.h)
 #define SAREK_CUDA_CONSTANTS(X)                                                \
   X(kSuccess, 0, CUDA_SUCCESS)                                                 \
@@ -55,6 +69,12 @@ constexpr uintptr_t kPerThreadStream = 2;
   X(kMultiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)            \
   X(kMajor, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)                  \
   X(kMinor, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)                  \
+  X(kMaxOptInSharedBytes, 97,                                                  \
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)                     \
+  X(kFunctionStaticBytes, 1, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)              \
+  X(kFunctionMaxDynamicBytes, 8,                                               \
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)                           \
+  X(kMayStartEarly, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)  \
   X(kFunctionMaxThreads, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)           \
   X(kJitErrorLog, 5, CU_JIT_ERROR_LOG_BUFFER)                                  \
   X(kJitErrorLogSize, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)                   \
@@ -104,6 +124,7 @@ constexpr uintptr_t kPerThreadStream = 2;
   X(cuModuleUnload, "", Module)                                                \
   X(cuModuleGetFunction, "", Function *, Module, const char *)                 \
   X(cuFuncGetAttribute, "", int *, int, Function)                              \
+  X(cuFuncSetAttribute, "", Function, int, int)                                \
   X(cuLaunchKernel, "", Function, unsigned, unsigned, unsigned, unsigned,      \
     unsigned, unsigned, unsigned, Stream, void **, void **)                    \
   X(cuEventCreate, "", Event *, unsigned)                                      \
@@ -113,6 +134,10 @@ constexpr uintptr_t kPerThreadStream = 2;
   X(cuEventSynchronize, "", Event)                                             \
   X(cuEventElapsedTime, "", float *, Event, Event)
 
+// These are null if the driver is too old to have them.
+#define SAREK_CUDA_NEWER_FUNCTIONS(X)                                          \
+  X(cuLaunchKernelEx, "", const LaunchConfig *, Function, void **, void **)
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define SAREK_DECLARE(name, value, original) constexpr int name = value;
 SAREK_CUDA_CONSTANTS(SAREK_DECLARE)
@@ -121,6 +146,7 @@ SAREK_CUDA_CONSTANTS(SAREK_DECLARE)
 struct Driver {
 #define SAREK_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;
   SAREK_CUDA_FUNCTIONS(SAREK_DECLARE)
+  SAREK_CUDA_NEWER_FUNCTIONS(SAREK_DECLARE)
 #undef SAREK_DECLARE
 };
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,8 +1,10 @@
 // Loads code on a CUDA device, and launches it, singly or as a graph.
 
+#include "backends/cuda/Adapt.h"
 #include "backends/cuda/Device.h"
 #include "sarek-abi/SmallVector.h"
 
+#include <algorithm>
 #include <span>
 
 namespace sarek::runtime::cuda {
@@ -15,13 +17,18 @@ struct Kernel {
   int maxThreads = 0;
   /// For foreign code: the slot at which each parameter starts.
   std::vector<uint32_t> starts;
-  unsigned sharedBytes = 0;
+  /// The size of its dynamic shared array.
+  int64_t sharedBytes = 0;
+  /// Whether its code waits for the launch before it.
+  bool waits = false;
 };
+
+/// Whether a launch starts once the one before has ended, or may start earlier.
+enum class Start : uint8_t { InTurn, Early };
 } // namespace
 
-static Module loadModule(const Driver &driver, const SarekCode &code) {
-  // The driver takes no size: PTX must end in a zero byte.
-  std::string image(static_cast<const char *>(code.data), code.size);
+static Module loadModule(const Driver &driver, const SarekCode &code,
+                         const std::string &image) {
   std::string log(size_t{16} << 10, '\0');
   std::array options{kJitErrorLog, kJitErrorLogSize};
   std::array<void *, 2> values{log.data(),
@@ -49,17 +56,46 @@ static void findFunction(const Driver &driver, Kernel &kernel) {
         "read a kernel's limits");
 }
 
+/// A block gets more than 48 KiB only if its kernel has asked for that.
+static void reserveSharedMemory(const Device &device, const Kernel &kernel) {
+  if (kernel.sharedBytes == 0)
+    return;
+  int staticBytes = 0;
+  check(device.driver.cuFuncGetAttribute(&staticBytes, kFunctionStaticBytes,
+                                         kernel.function),
+        "read a kernel's limits");
+  if (int64_t needed = staticBytes + kernel.sharedBytes;
+      needed > device.sharedBytes)
+    fail(SAREK_ERROR_LIMIT, "kernel '", kernel.entry, "' needs ", needed,
+         " bytes of shared memory, but ", device.name.data(), " has ",
+         device.sharedBytes);
+  check(device.driver.cuFuncSetAttribute(kernel.function,
+                                         kFunctionMaxDynamicBytes,
+                                         static_cast<int>(kernel.sharedBytes)),
+        abi::concat("give '", kernel.entry, "' its shared memory"));
+}
+
 SarekError *load(void *device, const SarekCode *code, void **handle) {
   return onDevice(device, [&](const Driver &driver) {
+    const auto &owner = *static_cast<Device *>(device);
     auto kernel = std::make_unique<Kernel>();
     kernel->entry = code->entry;
+    // The driver takes no size: PTX must end in a zero byte.
+    std::string image(static_cast<const char *>(code->data), code->size);
     if (const SarekForeign *foreign = code->foreign) {
       for (size_t i = 0; i < foreign->count; ++i)
         kernel->starts.push_back(foreign->parameters[i].slot);
       kernel->sharedBytes = foreign->shared_bytes;
+    } else {
+      kernel->sharedBytes = makeSharedArraysDynamic(image, code->entry);
+      kernel->waits =
+          owner.startsEarly && addWaitForEarlierLaunch(image, code->entry);
     }
-    kernel->module = loadModule(driver, *code);
-    if (SarekError *error = guard([&] { findFunction(driver, *kernel); })) {
+    kernel->module = loadModule(driver, *code, image);
+    if (SarekError *error = guard([&] {
+          findFunction(driver, *kernel);
+          reserveSharedMemory(owner, *kernel);
+        })) {
       driver.cuModuleUnload(kernel->module);
       runtime::check(error);
     }
@@ -73,7 +109,8 @@ void unload(void *device, void *handle) {
 }
 
 static Result tryToStart(const Driver &driver, Stream stream,
-                         const Kernel &kernel, const SarekDispatch &dispatch) {
+                         const Kernel &kernel, const SarekDispatch &dispatch,
+                         Start when) {
   const int32_t *grid = dispatch.grid;
   const int32_t *block = dispatch.block;
   if (int threads = block[0] * block[1] * block[2]; threads > kernel.maxThreads)
@@ -86,15 +123,25 @@ static Result tryToStart(const Driver &driver, Stream stream,
     parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
   for (size_t i = 0; i < kernel.starts.size(); ++i)
     parameters[i] = parameters[kernel.starts[i]];
-  return driver.cuLaunchKernel(
-      kernel.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-      kernel.sharedBytes, stream,
-      dispatch.slot_count != 0 ? parameters.data() : nullptr, nullptr);
+  void **values = dispatch.slot_count != 0 ? parameters.data() : nullptr;
+  auto sharedBytes = static_cast<unsigned>(kernel.sharedBytes);
+  if (!kernel.waits || when == Start::InTurn)
+    return driver.cuLaunchKernel(kernel.function, grid[0], grid[1], grid[2],
+                                 block[0], block[1], block[2], sharedBytes,
+                                 stream, values, nullptr);
+  static constexpr LaunchAttribute kEarly{kMayStartEarly, {1}};
+  LaunchConfig config{.sharedBytes = sharedBytes,
+                      .stream = stream,
+                      .attributes = &kEarly,
+                      .attributeCount = 1};
+  std::ranges::copy(dispatch.grid, config.grid);
+  std::ranges::copy(dispatch.block, config.block);
+  return driver.cuLaunchKernelEx(&config, kernel.function, values, nullptr);
 }
 
 static void start(const Driver &driver, Stream stream, const Kernel &kernel,
-                  const SarekDispatch &dispatch) {
-  if (Result result = tryToStart(driver, stream, kernel, dispatch);
+                  const SarekDispatch &dispatch, Start when) {
+  if (Result result = tryToStart(driver, stream, kernel, dispatch, when);
       result != kSuccess)
     check(result, abi::concat("launch '", kernel.entry, "'"));
 }
@@ -108,12 +155,12 @@ SarekError *launch(void *handle, void *ownStream, void *ownKernel,
     auto &device = *static_cast<Device *>(handle);
     Stream stream = toStream(ownStream);
     const auto &kernel = *static_cast<Kernel *>(ownKernel);
-    if (usual == &device &&
-        tryToStart(device.driver, stream, kernel, *dispatch) == kSuccess)
+    if (usual == &device && tryToStart(device.driver, stream, kernel, *dispatch,
+                                       Start::Early) == kSuccess)
       return;
     ContextScope scope(device);
     usual = scope.isTemporary() ? nullptr : &device;
-    start(device.driver, stream, kernel, *dispatch);
+    start(device.driver, stream, kernel, *dispatch, Start::Early);
   });
 }
 
@@ -131,7 +178,7 @@ SarekError *createGraph(void *device, const SarekStep *steps, size_t count,
     SarekError *error = guard([&] {
       for (const SarekStep &step : std::span(steps, count))
         start(driver, stream, *static_cast<Kernel *>(step.kernel),
-              step.dispatch);
+              step.dispatch, Start::InTurn);
     });
     Graph graph = nullptr;
     Result ended = driver.cuStreamEndCapture(stream, &graph);

@@ -64,7 +64,7 @@ TEST(Cuda, DescribesItsDevice) {
   const SarekDeviceInfo *info = sarekDeviceInfo(getDevice("cuda"));
   EXPECT_STREQ(info->name, "Fake GPU");
   EXPECT_STREQ(info->arch, "sm_120");
-  EXPECT_EQ(info->shared_mem_per_block, 48 << 10);
+  EXPECT_EQ(info->shared_mem_per_block, 99 << 10);
   EXPECT_EQ(info->max_grid_dims[1], 65535);
   EXPECT_EQ(info->total_global_mem, int64_t{80} << 30);
 }
@@ -291,6 +291,7 @@ TEST(Cuda, ReplaysLaunchesAsAGraph) {
   SarekGraph *graph = nullptr;
   ASSERT_TRUE(succeeds(
       sarekGraphCreate(getDevice("cuda"), launches.data(), 3, &graph)));
+  getFakeDriver().graphLaunches = 0;
   EXPECT_TRUE(succeeds(sarekGraphReplay(graph)));
   EXPECT_TRUE(succeeds(sarekGraphReplay(graph)));
   EXPECT_EQ(getFakeDriver().graphLaunches, 6);

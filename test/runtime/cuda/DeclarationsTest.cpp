@@ -41,7 +41,23 @@ TEST(CudaDeclarations, HaveTheParametersOfTheHeader) {
                             std::add_pointer_t<decltype(name)>()))             \
       << #name;
   SAREK_CUDA_FUNCTIONS(SAREK_CHECK)
+  SAREK_CUDA_NEWER_FUNCTIONS(SAREK_CHECK)
 #undef SAREK_CHECK
+}
+
+TEST(CudaDeclarations, HaveTheLayoutsOfTheHeader) {
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value),
+            offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
+  EXPECT_EQ(offsetof(LaunchConfig, block), offsetof(CUlaunchConfig, blockDimX));
+  EXPECT_EQ(offsetof(LaunchConfig, sharedBytes),
+            offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attributes),
+            offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(LaunchConfig, attributeCount),
+            offsetof(CUlaunchConfig, numAttrs));
 }
 
 // Drivers before 12.8 lack its second version, which has the same parameters.
@@ -52,6 +68,7 @@ TEST(CudaDeclarations, HaveTheSymbolsOfTheHeader) {
 #define SAREK_CHECK(name, suffix, ...)                                         \
   EXPECT_STREQ(#name suffix, SAREK_SPELL(name));
   SAREK_CUDA_FUNCTIONS(SAREK_CHECK)
+  SAREK_CUDA_NEWER_FUNCTIONS(SAREK_CHECK)
 #undef SAREK_CHECK
 #undef SAREK_SPELL
 }

@@ -7,13 +7,18 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+/// Every kernel has this much static shared memory.
+static constexpr int kStaticBytes = 16;
+
 struct CUctx_st {};
 struct CUmod_st {
   std::string text;
+  unsigned mostDynamicBytes = (48 << 10) - kStaticBytes;
 };
 struct CUevent_st {};
 struct CUgraph_st {
@@ -49,7 +54,9 @@ CUresult cuInit(unsigned) {
   ++state.initializations;
   return CUDA_SUCCESS;
 }
-CUresult cuDriverGetVersion(int *version) { return give(version, 12080); }
+CUresult cuDriverGetVersion(int *version) {
+  return give(version, state.version);
+}
 CUresult cuGetErrorName(CUresult, const char **name) {
   return give(name, "CUDA_ERROR_FAKE");
 }
@@ -76,6 +83,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice) {
     return give(value, 0);
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
     return give(value, 48 << 10);
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+    return give(value, 99 << 10);
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
     return give(value, 65535);
   default:
@@ -202,6 +211,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
       (text.ends_with('}') || text.ends_with("}\n")))
     return inContext([&] {
       ++state.modules;
+      state.code = text;
       *module = new CUmod_st{text};
     });
   char *log = nullptr;
@@ -228,15 +238,28 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
     return CUDA_ERROR_NOT_FOUND;
   return give(function, reinterpret_cast<CUfunction>(module));
 }
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute, CUfunction) {
-  return give(value, 512);
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which,
+                            CUfunction) {
+  return give(value, which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES ? kStaticBytes
+                                                                  : 512);
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which,
+                            int value) {
+  if (which != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+      kStaticBytes + value > 99 << 10)
+    return CUDA_ERROR_INVALID_VALUE;
+  return give(&reinterpret_cast<CUmodule>(function)->mostDynamicBytes, value);
 }
 
-CUresult cuLaunchKernel(CUfunction, unsigned gridX, unsigned gridY,
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
-                        unsigned blockZ, unsigned, CUstream stream,
+                        unsigned blockZ, unsigned sharedBytes, CUstream stream,
                         void **parameters, void **) {
+  if (sharedBytes > reinterpret_cast<CUmodule>(function)->mostDynamicBytes)
+    return CUDA_ERROR_INVALID_VALUE;
   return inContext([&] {
+    state.sharedBytes = sharedBytes;
+    state.mayStartEarly = false;
     if (stream && stream->graph) {
       ++stream->graph->launches;
       return;
@@ -248,6 +271,19 @@ CUresult cuLaunchKernel(CUfunction, unsigned gridX, unsigned gridY,
     std::memcpy(&state.first, parameters[0], sizeof(state.first));
     std::memcpy(&state.second, parameters[1], sizeof(state.second));
   });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                          void **parameters, void **extra) {
+  CUresult result = cuLaunchKernel(
+      function, config->gridDimX, config->gridDimY, config->gridDimZ,
+      config->blockDimX, config->blockDimY, config->blockDimZ,
+      config->sharedMemBytes, config->hStream, parameters, extra);
+  for (const CUlaunchAttribute &given :
+       std::span(config->attrs, config->numAttrs))
+    if (given.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+      state.mayStartEarly = given.value.programmaticStreamSerializationAllowed;
+  return result;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned) {

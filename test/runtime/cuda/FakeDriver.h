@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -13,6 +14,7 @@
 struct FakeDriver {
   /// Of its compute capability.
   int major = 12;
+  int version = 12080;
   int initializations = 0;
   int contexts = 0;
   int modules = 0;
@@ -36,6 +38,10 @@ struct FakeDriver {
   std::array<unsigned, 6> size{};
   uint64_t first = 0;
   uint32_t second = 0;
+  unsigned sharedBytes = 0;
+  bool mayStartEarly = false;
+  /// The text of the last module that was loaded.
+  std::string code;
 };
 
 FakeDriver &getFakeDriver();
