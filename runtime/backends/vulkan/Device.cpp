@@ -17,8 +17,14 @@ Context &Device::getContext() {
   if (context)
     return *context;
   context.emplace(adapter);
-  if (adapter.isCpu())
-    finishBeforeExit([this] { ignoreFailure([&] { synchronize(); }); });
+  finishBeforeExit([this] {
+    ignoreFailure([&] {
+      // The backlog's thread must not call a driver that is shutting down.
+      withLock([](Context &started) { started.backlog.close(); });
+      if (adapter.isCpu())
+        synchronize();
+    });
+  });
   return *context;
 }
 

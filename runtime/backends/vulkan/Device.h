@@ -3,6 +3,7 @@
 #ifndef SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H
 #define SAREK_RUNTIME_BACKENDS_VULKAN_DEVICE_H
 
+#include "backends/vulkan/Backlog.h"
 #include "backends/vulkan/LoopGuard.h"
 
 #include <mutex>
@@ -20,6 +21,7 @@ struct Context {
   Queue queue;
   Memory memory;
   LoopGuard loopGuard;
+  Backlog backlog{mutex, queue, memory};
 };
 
 class Device {
@@ -29,10 +31,12 @@ public:
   /// Creating it takes long and holds memory, so it waits for first use.
   Context &getContext();
 
+  /// Runs `body` with all earlier launches in the queue.
   template <typename Body>
   void withLock(Body body) {
     Context &started = getContext();
     std::scoped_lock lock(started.mutex);
+    started.backlog.flush();
     body(started);
   }
 

@@ -58,8 +58,8 @@ Queue::Queue(const Adapter &adapter, VkDevice device) : device(device) {
 
 void Queue::verify(VkResult result, std::string_view action) const {
   if (result == VK_ERROR_DEVICE_LOST)
-    isLost = true;
-  check(isLost ? VK_ERROR_DEVICE_LOST : result, action);
+    lost = true;
+  check(lost ? VK_ERROR_DEVICE_LOST : result, action);
 }
 
 VkCommandBuffer Queue::begin() {

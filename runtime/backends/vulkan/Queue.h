@@ -46,6 +46,10 @@ public:
   void wait(Serial serial);
   void finish() { wait(submitted); }
 
+  /// Once it is lost, all work and all waits fail.
+  bool isLost() const { return lost; }
+  void markLost() { lost = true; }
+
   /// When all that has been submitted is done, or now if it already is.
   std::shared_ptr<const Moment> mark();
 
@@ -76,7 +80,7 @@ private:
   /// A submission has the batch at its serial modulo their count.
   std::array<Batch, kBatches> batches;
   Serial submitted = 0, retired = 0;
-  mutable std::atomic<bool> isLost = false;
+  mutable std::atomic<bool> lost = false;
 };
 
 } // namespace sarek::runtime::vulkan

@@ -140,9 +140,9 @@ Owned<VkPipeline> Shader::compile(const BlockSize &block,
   return {pipeline, {device, vk.vkDestroyPipeline}};
 }
 
-/// The update is a command, so it follows the kernel's earlier launches.
-static void recordUpdate(VkCommandBuffer commands, AllocationOffset place,
-                         std::span<const std::byte> bytes) {
+void recordUpdate(VkCommandBuffer commands, AllocationOffset place,
+                  std::span<const uint64_t> slots) {
+  std::span bytes = std::as_bytes(slots);
   constexpr size_t kMostBytes = 65536;
   for (size_t done = 0; done < bytes.size(); done += kMostBytes)
     getLoader().vkCmdUpdateBuffer(
@@ -151,29 +151,36 @@ static void recordUpdate(VkCommandBuffer commands, AllocationOffset place,
   recordBarrier(commands, Reader::Device);
 }
 
-void Shader::recordSlots(VkCommandBuffer commands, const Memory &memory,
-                         std::span<const uint64_t> slots) const {
-  if (bindings)
-    return bindings->record(commands, layout.get(), memory, slots);
-  std::array<uint64_t, kMostPushedSlots> pushed{slotBuffer};
-  if (slotBuffer != 0)
-    recordUpdate(commands, memory.locate(slotBuffer), std::as_bytes(slots));
-  else
-    std::ranges::copy(slots, pushed.begin());
+void Shader::record(VkCommandBuffer commands, VkPipeline pipeline,
+                    const SarekDispatch &dispatch, uint64_t address) const {
+  std::array<uint64_t, kMostPushedSlots> pushed{address};
+  if (slotBuffer == 0)
+    std::copy_n(dispatch.slots, dispatch.slot_count, pushed.begin());
+  vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
   vk.vkCmdPushConstants(commands, layout.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
                         sizeof(pushed), pushed.data());
+  vk.vkCmdDispatch(commands, dispatch.grid[0], dispatch.grid[1],
+                   dispatch.grid[2]);
 }
 
 void Shader::record(VkCommandBuffer commands, const Memory &memory,
                     VkPipeline pipeline,
                     std::span<const SarekDispatch> parts) const {
-  vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
   for (const SarekDispatch &part : parts) {
-    // Parts may overlap, unless each overwrites the slots of the one before.
-    if (slotBuffer != 0 && &part != parts.data())
-      recordBarrier(commands, Reader::Device);
-    recordSlots(commands, memory, {part.slots, part.slot_count});
-    vk.vkCmdDispatch(commands, part.grid[0], part.grid[1], part.grid[2]);
+    std::span slots(part.slots, part.slot_count);
+    if (bindings) {
+      vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+      bindings->record(commands, layout.get(), memory, slots);
+      vk.vkCmdDispatch(commands, part.grid[0], part.grid[1], part.grid[2]);
+      continue;
+    }
+    if (slotBuffer != 0) {
+      // Parts may overlap, unless each overwrites the slots of the one before.
+      if (&part != parts.data())
+        recordBarrier(commands, Reader::Device);
+      recordUpdate(commands, memory.locate(slotBuffer), slots);
+    }
+    record(commands, pipeline, part, slotBuffer);
   }
 }
 

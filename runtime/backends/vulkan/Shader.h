@@ -15,6 +15,12 @@ namespace sarek::runtime::vulkan {
 
 /// Every device has room for 128 bytes of push constants.
 constexpr size_t kMostPushedSlots = 16;
+/// A kernel's slot buffer has room for the slots of this many launches.
+constexpr size_t kLargestBatch = 32;
+
+/// Copies slots to the device. It is a command, so it follows earlier launches.
+void recordUpdate(VkCommandBuffer commands, AllocationOffset place,
+                  std::span<const uint64_t> slots);
 
 /// Its functions are thread-safe.
 class Shader {
@@ -29,6 +35,10 @@ public:
   /// Records dispatches of one of its pipelines.
   void record(VkCommandBuffer commands, const Memory &memory,
               VkPipeline pipeline, std::span<const SarekDispatch> parts) const;
+  /// Records a dispatch of Sarek's own code. If its slots are too many to push,
+  /// they must lie at `address` already.
+  void record(VkCommandBuffer commands, VkPipeline pipeline,
+              const SarekDispatch &dispatch, uint64_t address) const;
   /// Returns null unless the kernel is an external one.
   const Bindings *getBindings() const { return bindings.get(); }
 
@@ -37,8 +47,6 @@ public:
   uint64_t slotBuffer = 0;
 
 private:
-  void recordSlots(VkCommandBuffer commands, const Memory &memory,
-                   std::span<const uint64_t> slots) const;
   void checkBlock(const BlockSize &block) const;
   std::string getCacheKey(const BlockSize &block) const;
   Owned<VkPipeline> compile(const BlockSize &block,

@@ -81,8 +81,9 @@ static SarekError *load(void *device, const SarekCode *code, void **handle) {
         std::make_unique<Shader>(owner.adapter, owner.getContext().handle.get(),
                                  *code, std::move(spirv));
     if (code->slot_count > kMostPushedSlots && !code->foreign)
-      runtime::check(allocate(device, code->slot_count * sizeof(uint64_t),
-                              &kernel->slotBuffer));
+      runtime::check(
+          allocate(device, kLargestBatch * code->slot_count * sizeof(uint64_t),
+                   &kernel->slotBuffer));
     *handle = kernel.release();
   });
 }
@@ -101,12 +102,9 @@ static SarekError *launchParts(void *device, void *, void *handle,
       bindings->check({parts->slots, parts->slot_count});
     // Compiling must not hold up the device's other users.
     VkPipeline pipeline = kernel.getPipeline(parts->block);
-    getDevice(device).withLock([&](Context &context) {
-      auto record = [&](VkCommandBuffer commands) {
-        kernel.record(commands, context.memory, pipeline, {parts, count});
-      };
-      context.queue.submit(context.memory.getReader(), record);
-    });
+    Context &context = getDevice(device).getContext();
+    std::scoped_lock lock(context.mutex);
+    context.backlog.launch(kernel, pipeline, {parts, count});
   });
 }
 

@@ -53,6 +53,22 @@ TEST_F(Vulkan, RunsLaunchesInOrderWithTheirOwnSlots) {
   }
 }
 
+TEST_F(Vulkan, RunsASeriesOfKernelsWithFewAndManySlots) {
+  Program few = loadStep(), many = loadStep(kPushedTerms + 1),
+          other = loadStep(kPushedTerms + 1);
+  Array array(64);
+  std::minstd_rand random;
+  for (uint32_t i = 0; i < 2000; ++i) {
+    uint32_t choice = random() % 3;
+    must(choice == 0
+             ? array.step(few, i)
+             : array.step(choice == 1 ? many : other, i, kPushedTerms + 1));
+  }
+  // Its last launches may not have been submitted yet.
+  many.reset();
+  EXPECT_TRUE(array.isRight());
+}
+
 TEST_F(Vulkan, OrdersCopiesWithLaunches) {
   Program program = loadStep();
   Array array(1 << 16);

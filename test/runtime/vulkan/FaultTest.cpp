@@ -11,6 +11,7 @@
 #include "LongLoop.h"
 
 #include <fstream>
+#include <thread>
 
 namespace sarek::test {
 
@@ -71,6 +72,47 @@ TEST_F(VulkanFaults, AFailedReadDoesNotSpoilTheNextWrite) {
         sarekBufferRead(large.buffer.get(), 0, large.expected.data(), 8 << 20),
         SAREK_ERROR_OUT_OF_MEMORY, "submit commands"));
     EXPECT_TRUE(Array(64, 7).isRight());
+  });
+}
+
+TEST_F(VulkanFaults, ASeriesOfLaunchesEndsWithoutAnotherCall) {
+  expectOnNewDevice(/*stages=*/false, [](SarekDevice *device) {
+    alarm(60);
+    Program program = load(device, makeStepSignature(kPushedTerms + 1),
+                           asCode(kBufferedStep));
+    Array array(64);
+    int expected = vulkanDispatches;
+    for (int count = 1; count < 40; ++count) {
+      for (int i = 0; i < count; ++i, ++expected)
+        must(array.step(program, i, kPushedTerms + 1));
+      while (vulkanDispatches < expected)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    EXPECT_TRUE(array.isRight());
+  });
+}
+
+TEST_F(VulkanFaults, ASeriesOfLaunchesLosesNoneInSilence) {
+  expectOnNewDevice(/*stages=*/false, [](SarekDevice *device) {
+    Program program = load(device, makeStepSignature(kPushedTerms + 1),
+                           asCode(kBufferedStep));
+    Array array(64);
+    auto launchSeries = [&] {
+      for (int i = 0; i < 50; ++i) {
+        Words before = array.expected;
+        if (!succeeds(array.step(program, i, kPushedTerms + 1)))
+          array.expected = before;
+      }
+      return sarekDeviceSynchronize(device);
+    };
+    must(launchSeries());
+    for (int after = 0; after < 4; ++after) {
+      vulkanFault = {"vkQueueSubmit", after};
+      must(launchSeries());
+      EXPECT_TRUE(array.isRight());
+    }
+    vulkanFault = {"vkQueueSubmit", 2, VK_ERROR_DEVICE_LOST};
+    EXPECT_TRUE(fails(launchSeries(), SAREK_ERROR_FAULT, "device is lost"));
   });
 }
 

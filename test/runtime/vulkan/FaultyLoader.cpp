@@ -10,6 +10,7 @@ namespace sarek::test {
 DriverFault vulkanFault;
 void (*editVulkanLimits)(VkPhysicalDeviceLimits &) = nullptr;
 bool hidesVulkanDriver = false;
+std::atomic<int> vulkanDispatches = 0;
 
 /// Each use has a lambda of its own as `Tag`, and so variables of its own.
 template <typename Tag, typename Result, typename... Parameters>
@@ -50,6 +51,14 @@ static void getProperties2(VkPhysicalDevice device,
           VK_DRIVER_ID_GOOGLE_SWIFTSHADER;
 }
 
+static PFN_vkCmdDispatch realDispatch = nullptr;
+
+static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y,
+                     uint32_t z) {
+  realDispatch(commands, x, y, z);
+  ++vulkanDispatches;
+}
+
 extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction
 vkGetInstanceProcAddr(VkInstance instance, const char *name) {
   static auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
@@ -65,6 +74,10 @@ vkGetInstanceProcAddr(VkInstance instance, const char *name) {
   if (found && wanted == "vkGetPhysicalDeviceProperties2") {
     realGetProperties2 = reinterpret_cast<decltype(realGetProperties2)>(found);
     return reinterpret_cast<PFN_vkVoidFunction>(getProperties2);
+  }
+  if (found && wanted == "vkCmdDispatch") {
+    realDispatch = reinterpret_cast<PFN_vkCmdDispatch>(found);
+    return reinterpret_cast<PFN_vkVoidFunction>(dispatch);
   }
 #define SAREK_WRAP(function)                                                   \
   if (found && wanted == #function)                                            \

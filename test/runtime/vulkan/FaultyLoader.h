@@ -6,6 +6,8 @@
 
 #include "../DriverFault.h"
 
+#include <atomic>
+
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
@@ -19,6 +21,8 @@ namespace sarek::test {
 
 /// Makes a device claim a driver that Sarek knows nothing about.
 [[gnu::visibility("default")]] extern bool hidesVulkanDriver;
+/// How many dispatches have been recorded.
+[[gnu::visibility("default")]] extern std::atomic<int> vulkanDispatches;
 
 /// Null unless the driver has made up its card, which lacks that function.
 PFN_vkVoidFunction findInMadeUpCard(const char *name);
