@@ -17,15 +17,23 @@ cl_int finish(cl_command_queue queue);
 /// Tracks the commands of all of a device's queues. It is thread-safe.
 class Commands {
 public:
-  explicit Commands(bool needsEvents) : needsEvents(needsEvents) {}
+  /// NVIDIA's `clFinish` fails after a kernel has, which saves the events. That
+  /// driver also starts a kernel without `clFlush`, which costs a microsecond.
+  explicit Commands(bool isNvidia) : isNvidia(isNvidia) {}
 
   /// `enqueue(event)` queues a command, and returns the driver's status. After
   /// a failure the command no longer uses the caller's memory.
   template <typename Enqueue>
   cl_int submit(cl_command_queue queue, Enqueue enqueue) {
     cl_event event = nullptr;
-    cl_int status = enqueue(needsEvents ? &event : nullptr);
+    cl_int status = enqueue(isNvidia ? nullptr : &event);
     return status == CL_SUCCESS ? send(queue, Owned<cl_event>(event)) : status;
+  }
+
+  /// Like `submit`, for a command that runs a kernel.
+  template <typename Enqueue>
+  cl_int launch(cl_command_queue queue, Enqueue enqueue) {
+    return isNvidia ? enqueue(nullptr) : submit(queue, enqueue);
   }
 
   /// Throws if a command has ever failed, as its context is then undefined.
@@ -35,7 +43,7 @@ private:
   cl_int send(cl_command_queue queue, Owned<cl_event> event);
   void dropFinished();
 
-  const bool needsEvents;
+  const bool isNvidia;
   std::mutex mutex;
   std::vector<Owned<cl_event>> pending;
   /// How many were under way when they were last looked at.

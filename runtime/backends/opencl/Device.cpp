@@ -56,8 +56,7 @@ Device::Device(cl_device_id id)
     : id(id), platform(query<cl_platform_id>(CL_DEVICE_PLATFORM)),
       name(queryString(CL_DEVICE_NAME)),
       extensions(" " + queryString(CL_DEVICE_EXTENSIONS) + " "),
-      // NVIDIA's `clFinish` fails after a kernel has, which saves the events.
-      commands(/*needsEvents=*/!isNvidia()) {
+      commands(isNvidia()) {
   checkUsable();
   isPocl = queryText(cl().clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
            "Portable Computing Language";

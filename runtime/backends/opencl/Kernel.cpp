@@ -132,7 +132,7 @@ void Kernel::launch(Memory &memory, cl_command_queue queue,
   std::scoped_lock lock(mutex);
   Objects objects = setArguments(memory, dispatch.slots);
   cl_int refusal = CL_SUCCESS;
-  cl_int status = device.getCommands().submit(queue, [&](cl_event *event) {
+  cl_int status = device.getCommands().launch(queue, [&](cl_event *event) {
     return refusal = cl().clEnqueueNDRangeKernel(
                queue, kernel.get(), 3, nullptr, global.data(), local.data(), 0,
                nullptr, event);
