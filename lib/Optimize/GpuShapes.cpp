@@ -5,6 +5,7 @@
 #include "GpuCosts.h"
 #include "Loads.h"
 #include "Steps.h"
+#include "sarek/Analysis/Trips.h"
 
 namespace sarek {
 
@@ -28,6 +29,14 @@ OwningOpRef<KernelOp> reshapeCopy(KernelOp kernel, const Plan &shape,
   return copy;
 }
 
+static bool hasLongLoop(KernelOp kernel) {
+  Ranges ranges(kernel);
+  return containsOp(kernel, [&](Operation *op) {
+    return isa<scf::ForOp>(op) && !containsLoop(op->getRegion(0)) &&
+           !containsOp(op, synchronizes) && countTrips(op, ranges) >= 64;
+  });
+}
+
 SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
                                 int64_t sharedLimit) {
   if (multiprocessors <= 0)
@@ -45,11 +54,18 @@ SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
   }
 
   std::optional<Arrangement> arrangement = arrangeGrid(kernel, kWarpSize);
+  double threads = blocks * static_cast<double>(block[0] * block[1] * block[2]);
+  auto isBelow = [&](int64_t perMultiprocessor) {
+    return threads < static_cast<double>(multiprocessors * perMultiprocessor);
+  };
+  // Fewer threads need more trips in flight each.
   if (!arrangement)
-    return {};
+    return threads > 0 && isBelow(kBusyBlocks * kBusyThreads) &&
+                   hasLongLoop(kernel)
+               ? SmallVector<Plan>{{.unroll = 32}}
+               : SmallVector<Plan>();
   int64_t width = arrangement->lanes.extent, rows = arrangement->rows.extent;
-  bool isSparse = blocks * static_cast<double>(block[0] * block[1] * block[2]) <
-                  static_cast<double>(multiprocessors * kBusyThreads * 2);
+  bool isSparse = isBelow(2 * kBusyThreads);
   Plan own;
   if (arrangement->isNew || isSparse) {
     int32_t size = fitPower(width, kWarpSize, isSparse ? kWarpSize : 256);
@@ -65,16 +81,15 @@ SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
   auto tiles = [&](const Plan &shape) {
     return containsOp<SharedOp>(*reshapeCopy(kernel, shape, sharedLimit));
   };
-  if (Plan square{.regroup = {16, 16}, .tile = 16};
+  if (Plan square{.regroup = {kWarpSize, 8}, .tile = kWarpSize};
       rows >= 16 && loads.sharedByRows > 0 && tiles(square))
     shapes.push_back(square);
-  else if (Plan walk{.regroup = own.regroup, .tile = 32};
+  else if (Plan walk{.regroup = own.regroup, .tile = 64};
            loads.walked > 0 && tiles(walk))
     shapes.push_back(walk);
   if (OwningOpRef<KernelOp> copy = reshapeCopy(kernel, own, sharedLimit);
       jamLoops(*copy, 2))
     shapes.push_back({.regroup = own.regroup, .jam = 8});
-  // Few threads need many loads in flight each.
   own.unroll = isSparse ? 64 : 1;
   if (own != Plan())
     shapes.push_back(own);
