@@ -63,7 +63,7 @@ static void addReshapingPasses(OpPassManager &kernel,
   kernel.addPass(createJamLoopsPass());
   kernel.addPass(createTileLoopsPass({device.sharedLimit, isSimd}));
   kernel.addPass(createGatherAtomicsPass({device.sharedLimit, isSimd}));
-  kernel.addPass(createCoarsenPass({device.sharedLimit}));
+  kernel.addPass(createCoarsenPass({device.sharedLimit, isSimd}));
   // The compilers of drivers for CPUs are slow on barriers in branches.
   kernel.addPass(createSplitInteriorPass({isSimd || device.isGpu, isSimd}));
   kernel.addPass(createMarkUnrollingPass({device.lanes}));

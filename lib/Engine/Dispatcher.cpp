@@ -14,7 +14,7 @@ Dispatcher::Dispatcher(Instance &instance, SarekDevice *device)
       isForced(instance.module.forcedPlan.has_value()),
       usesBackground(!isForced && tuning != SAREK_TUNING_EAGER &&
                      !variants.isInterpreter),
-      fingerprint(instance.signature, roles), prover(instance.proof),
+      fingerprint(instance.signature, roles), prover(instance.proof, /*looksAhead=*/true),
       proved(listProved(instance.proof, prover)), timer(device) {}
 
 // The last timings may decide a winner, which the next process can reuse.
@@ -83,10 +83,18 @@ Assumptions Dispatcher::observe(const SarekLaunchSize &size,
   const Instance &instance = variants.instance;
   Assumptions observed = Assumptions::observe(instance.signature, roles, size,
                                               operands, variants.info.is_cpu);
-  if (prover.update(instance.signature, size.grid, size.block, operands))
-    proved = listProved(instance.proof, prover);
+  prove(size, operands);
   observed.proved = proved;
   return observed;
+}
+
+bool Dispatcher::prove(const SarekLaunchSize &size,
+                       std::span<const abi::Operand> operands) {
+  const Instance &instance = variants.instance;
+  if (!prover.update(instance.signature, size.grid, size.block, operands))
+    return false;
+  proved = listProved(instance.proof, prover);
+  return true;
 }
 
 Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
@@ -101,15 +109,20 @@ Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
   }
   timer.poll();
   variants.collect();
-  if (fingerprint.update(request.size, operands) && settledVariant &&
-      request.launches()) {
+  std::span arguments(operands, request.arguments.size());
+  Fingerprint::Change change =
+      fingerprint.update(request.size, operands,
+                         settledVariant ? &settledVariant->assumptions : nullptr);
+  // An integer may make a short launch long, so only tuned code ignores it.
+  if (request.launches() && change != Fingerprint::Any &&
+      (change == Fingerprint::None ||
+       (shape && shape->session && !prove(request.size, arguments)))) {
     ++launches;
     choice.variant = settledVariant;
     return nullptr;
   }
   settledVariant = nullptr;
-  Error error = decide(
-      choice, observe(request.size, {operands, request.arguments.size()}));
+  Error error = decide(choice, observe(request.size, arguments));
   if (!error && !request.declined && request.launches() && !choice.timing &&
       isSettled())
     settledVariant = choice.variant;

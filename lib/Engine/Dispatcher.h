@@ -61,6 +61,9 @@ private:
   Error choose(Choice &choice, const abi::Operand *operands);
   Assumptions observe(const SarekLaunchSize &size,
                       std::span<const abi::Operand> operands);
+  /// Returns whether the claims that hold have changed.
+  bool prove(const SarekLaunchSize &size,
+             std::span<const abi::Operand> operands);
   Error decide(Choice &choice, const Assumptions &observed);
   void classify(const Assumptions &observed);
   Layout &findLayout(const Assumptions &observed);

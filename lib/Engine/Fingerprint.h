@@ -19,15 +19,22 @@ public:
     size_t count = 6;
     for (auto [position, rank] : arrays)
       count += 2 + 2 * rank;
-    for (auto [slot, role] : llvm::zip(signature.slots, roles))
-      if (slot.kind == abi::SlotKind::Scalar && role != SlotRole::Ignored)
-        scalars.push_back(slot);
+    for (auto [i, slot] : llvm::enumerate(signature.slots))
+      if (slot.kind == abi::SlotKind::Scalar && roles[i] != SlotRole::Ignored)
+        scalars.emplace_back(i, slot);
     words.resize(count + scalars.size());
   }
 
-  /// Takes a launch that has been checked, and says whether it is the same as
-  /// the one before.
-  bool update(const SarekLaunchSize &size, const abi::Operand *operands) {
+  enum Change : uint8_t {
+    None,
+    /// Only integers differ whose values are not assumed.
+    FreeIntegers,
+    Any
+  };
+
+  /// Takes a launch that has been checked, and compares it with the one before.
+  Change update(const SarekLaunchSize &size, const abi::Operand *operands,
+                const Assumptions *assumed) {
     uint64_t *next = words.data(), changes = 0;
     auto put = [&](uint64_t word) {
       changes |= std::exchange(*next++, word) ^ word;
@@ -45,21 +52,24 @@ public:
         put(array.strides ? array.strides[axis] : 0);
       }
     }
-    for (const abi::Slot &slot : scalars) {
+    bool matters = changes != 0 || !assumed;
+    for (const auto &[position, slot] : scalars) {
       uint64_t bits = 0;
       std::memcpy(&bits,
                   static_cast<const char *>(operands[slot.parameter].value) +
                       slot.detail,
                   slot.bytes);
+      matters = matters || (*next != bits && assumed->facts[position].value);
       put(bits);
     }
-    return changes == 0;
+    return matters ? Any : changes == 0 ? None : FreeIntegers;
   }
 
 private:
   /// The position and the rank of each array parameter.
   llvm::SmallVector<std::pair<uint32_t, uint32_t>> arrays;
-  llvm::SmallVector<abi::Slot, 2> scalars;
+  /// The integers' slots, and their positions.
+  llvm::SmallVector<std::pair<size_t, abi::Slot>, 2> scalars;
   llvm::SmallVector<uint64_t, 24> words;
 };
 

@@ -16,7 +16,7 @@ static constexpr int64_t kMaxOps = 400;
 
 /// The trips that all threads of a row make get a loop of their own.
 static bool align(KernelOp kernel, scf::ForOp loop, IndexAnalysis &indices,
-                  const Uniformity &uniformity) {
+                  const Uniformity &uniformity, DenseSet<Operation *> &done) {
   auto isShared = [&](Value value) {
     return !uniformity.get(value).variesAlong(Axis::X) &&
            (uniformity.get(value).presence & kThreadX) == 0;
@@ -45,16 +45,19 @@ static bool align(KernelOp kernel, scf::ForOp loop, IndexAnalysis &indices,
   first.setUpperBound(startsApart ? b.combine(Combiner::Min, cut, end) : cut);
   loop.setLowerBound(startsApart ? cut : b.combine(Combiner::Max, cut, begin));
   loop.getInitArgsMutable().assign(first.getResults());
+  // The loop for the other trips is short, and not worth further cuts.
+  (startsApart ? first : loop).walk([&](Operation *op) { done.insert(op); });
   return true;
 }
 
 bool alignCounters(KernelOp kernel) {
   if (!kernel.getBlock() || !isSpecialized(kernel))
     return false;
+  DenseSet<Operation *> done;
   auto alignOne = [&] {
     SmallVector<scf::ForOp> loops = collectOps<scf::ForOp>(kernel);
-    llvm::erase_if(loops, [](scf::ForOp loop) {
-      return isCold(loop) || (getConstant(loop.getLowerBound()) &&
+    llvm::erase_if(loops, [&](scf::ForOp loop) {
+      return isCold(loop) || done.contains(loop) || (getConstant(loop.getLowerBound()) &&
                               getConstant(loop.getUpperBound()));
     });
     if (loops.empty())
@@ -63,7 +66,7 @@ bool alignCounters(KernelOp kernel) {
     IndexAnalysis indices(ranges);
     Uniformity uniformity(kernel);
     return llvm::any_of(llvm::reverse(loops), [&](scf::ForOp loop) {
-      return align(kernel, loop, indices, uniformity);
+      return align(kernel, loop, indices, uniformity, done);
     });
   };
   int count = 0;

@@ -1,4 +1,4 @@
-// Lets one thread of a GPU do the work of several.
+// Lets one thread do the work of several.
 
 #include "Coarsening.h"
 #include "sarek/Dialect/OpQueries.h"
@@ -10,6 +10,8 @@ namespace sarek {
 /// The most ops, and bytes of local arrays, of a coarsened kernel.
 static constexpr int64_t kMaxOps = 1 << 15;
 static constexpr int64_t kMaxLocalBytes = 1 << 13;
+/// An op on SIMD lanes may become an instruction for each lane.
+static constexpr int64_t kMaxSimdOps = 6000;
 
 int64_t getSharedBytes(KernelOp kernel, const Plan &plan,
                        const Uniformity &uniformity) {
@@ -134,7 +136,10 @@ struct CoarsenPass : impl::CoarsenPassBase<CoarsenPass> {
     if (plan->getCopies() == 1 || kernel->hasAttr(kMergedAttribute))
       return;
     OwningOpRef<KernelOp> copy = kernel.clone();
-    std::string misfit = coarsen(*copy, *plan, sharedLimit);
+    std::string misfit =
+        simd && countOps(kernel) * plan->getCopies() > kMaxSimdOps
+            ? "the code would be too long"
+            : coarsen(*copy, *plan, sharedLimit);
     if (!misfit.empty()) {
       explain(kernel) << "the plan '" << plan->str()
                       << "' is not followed: " << misfit;

@@ -119,7 +119,8 @@ DigitForm::DigitForm(KernelOp kernel, ArrayRef<Digit> digits, bool isInBlock)
     expandGlobalIds(kernel);
   else
     useGlobalIds(kernel);
-  Emitter b(&kernel.getBody()->front());
+  Emitter b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
   // The remainder tells the analyses the digit's range.
   Values values;
   for (const Digit &digit : digits) {

@@ -125,6 +125,8 @@ static void loopOverBlocks(Emitter &b, KernelOp kernel,
 
 bool gatherAtomics(KernelOp kernel, int64_t blocks, int64_t sharedLimit,
                    bool isSimd) {
+  // The kernel's own sizes of the grid become constants.
+  cleanUp(kernel);
   SmallVector<Target> targets = findTargets(kernel, sharedLimit);
   // Not every GPU has 64-bit atomics in shared memory.
   llvm::erase_if(targets, [&](const Target &target) {
@@ -183,9 +185,9 @@ struct GatherAtomicsPass : impl::GatherAtomicsPassBase<GatherAtomicsPass> {
     FailureOr<Plan> plan = getPlan(getOperation());
     if (failed(plan) || failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (plan->gather == 1 ||
-        !gatherAtomics(getOperation(), plan->gather, sharedLimit, simd))
-      markAllAnalysesPreserved();
+    if (plan->gather == 1)
+      return markAllAnalysesPreserved();
+    gatherAtomics(getOperation(), plan->gather, sharedLimit, simd);
   }
 };
 } // namespace

@@ -78,7 +78,8 @@ bool foldBlockIntoRows(KernelOp kernel, int64_t width) {
   if (!arrangement)
     return false;
   DigitForm form(kernel, arrangement->getDigits(), /*isInBlock=*/true);
-  Emitter b(&kernel.getBody()->front());
+  Emitter b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
   form.replace({b.id<ThreadIdOp>(Axis::X), b.id<ThreadIdOp>(Axis::Y)});
   auto lanes = static_cast<int32_t>(arrangement->lanes.extent);
   auto rows = static_cast<int32_t>(arrangement->rows.extent);

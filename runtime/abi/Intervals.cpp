@@ -193,13 +193,13 @@ Interval compute(const IntervalStep &step, const Interval *results) {
 /// its type. Once nothing moves, a last round takes back what the loop's own
 /// conditions rule out.
 void run(std::span<const IntervalStep> steps, std::span<const uint32_t> chosen,
-         const int64_t *inputs, Interval *results) {
+         const Interval *inputs, Interval *results) {
   auto runFrom = [&](size_t begin, auto carry) {
     for (uint32_t i :
          std::span(std::ranges::lower_bound(chosen, begin), chosen.end())) {
       auto [first, second, third] = steps[i].operands;
       if (steps[i].rule == Rule::Input)
-        results[i] = inputs ? Interval{inputs[first], inputs[first]} : kAll;
+        results[i] = inputs ? inputs[first] : kAll;
       else if (steps[i].rule == Rule::Carry)
         results[i] = carry(i, results[first], results[second], results[third]);
       else

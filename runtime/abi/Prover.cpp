@@ -10,8 +10,8 @@
 
 namespace sarek::abi {
 
-Prover::Prover(const Proof &proof)
-    : proof(proof), results(proof.steps.size()),
+Prover::Prover(const Proof &proof, bool looksAhead)
+    : proof(proof), looksAhead(looksAhead), results(proof.steps.size()),
       hasChanged(proof.inputs.size()), chosen(proof.steps.size()) {
   std::iota(chosen.begin(), chosen.end(), 0);
   run(proof.steps, chosen, nullptr, results.data());
@@ -29,8 +29,8 @@ void Prover::watchClaims() {
   watched.erase(std::ranges::unique(watched).begin(), watched.end());
 }
 
-bool Prover::evaluate(const int64_t *values) {
-  run(proof.steps, chosen, values, results.data());
+bool Prover::evaluate() {
+  run(proof.steps, chosen, inputs.data(), results.data());
   bool differs = false;
   for (auto &[step, held] : watched) {
     if (results[step].isTrue() == held)
@@ -67,21 +67,53 @@ void Prover::chooseSteps() {
   watchClaims();
 }
 
-bool Prover::update(std::span<const int64_t> values) {
-  if (inputs.size() != values.size()) {
-    inputs.assign(values.begin(), values.end());
-    return evaluate(inputs.data());
+/// Widens the inputs to the earlier ones, and past the present ones, unless a
+/// claim is lost by that.
+void Prover::proveAhead(std::span<const Interval> earlier) {
+  constexpr int64_t kMaxReach = 1 << 30, kPause = 64;
+  if (reach < 0 && ++reach < 0)
+    return;
+  std::vector<Interval> wider(earlier.begin(), earlier.end());
+  for (size_t i = 0; i < wider.size(); ++i) {
+    auto &[low, high] = wider[i];
+    int64_t value = inputs[i].low;
+    if (value < low && __builtin_sub_overflow(value, reach, &low))
+      low = value;
+    if (value > high && __builtin_add_overflow(value, reach, &high))
+      high = value;
   }
-  bool differs = false, isNew = false;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (std::exchange(inputs[i], values[i]) == values[i])
+  std::vector<Interval> found = results;
+  run(proof.steps, chosen, wider.data(), found.data());
+  bool isSame = std::ranges::all_of(watched, [&](auto claim) {
+    return found[claim.first].isTrue() == claim.second;
+  });
+  if (isSame)
+    inputs = std::move(wider);
+  reach = isSame ? std::min(2 * reach + 1, kMaxReach)
+                 : (reach == 0 ? -kPause : reach / 8);
+}
+
+bool Prover::update(std::span<const int64_t> values) {
+  bool isFirst = inputs.size() != values.size();
+  inputs.resize(values.size());
+  bool differs = isFirst, isNew = false;
+  for (size_t i = 0; i < values.size() && !isFirst; ++i) {
+    if (inputs[i].low <= values[i] && values[i] <= inputs[i].high)
       continue;
     differs = true;
     isNew |= !std::exchange(hasChanged[i], true);
   }
   if (isNew)
     chooseSteps();
-  return differs && evaluate(inputs.data());
+  if (!differs)
+    return false;
+  SmallVector<Interval, 32> earlier;
+  for (size_t i = 0; i < values.size(); ++i)
+    earlier.emplace_back(std::exchange(inputs[i], {values[i], values[i]}));
+  bool hasOtherClaims = evaluate();
+  if (looksAhead && !isFirst && !hasOtherClaims)
+    proveAhead({earlier.data(), earlier.size()});
+  return hasOtherClaims;
 }
 
 bool Prover::update(const Signature &signature,

@@ -237,7 +237,8 @@ def CoarsenPass : OptimizePass<"sarek-coarsen"> {
   }];
   let options = [
     Option<"sharedLimit", "shared-limit", "int64_t", "48 << 10",
-           "The bytes of shared memory that a block may use">];
+           "The bytes of shared memory that a block may use">,
+    Option<"simd", "simd", "bool", "false", "Threads become SIMD lanes">];
   let statistics = [
     Sarek_Statistic<"coarsenedKernels", "coarsened-kernels",
                     "Kernels coarsened">];

@@ -54,13 +54,17 @@ public:
   Value lower(LoadOp op) {
     Value at = getAddress(op.getIndex(), op.getMask() != nullptr);
     Type type = op.getType();
+    // LLVM 22 joins a masked load with a select on the same mask, and makes it
+    // where the select is, even past a store. It does not look through a freeze.
     if (isa<VectorType>(op.getIndex().getType()))
-      return LLVM::masked_gather::create(b, type, at,
+      return LLVM::FreezeOp::create(
+          b, LLVM::masked_gather::create(b, type, at,
                                          getMask(op.getMask(), type),
-                                         b.constant(type, 0), align(type));
+                                         b.constant(type, 0), align(type)));
     if (op.getMask())
-      return LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
-                                        b.constant(type, 0), align(type));
+      return LLVM::FreezeOp::create(
+          b, LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
+                                        b.constant(type, 0), align(type)));
     return LLVM::LoadOp::create(b, type, at, align(type),
                                 /*isVolatile=*/op->hasAttr(kOpaqueAttribute));
   }

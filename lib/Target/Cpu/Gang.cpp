@@ -166,7 +166,7 @@ private:
 
 /// Code grows with the parts, and compile time with the code.
 static constexpr int kMaxGangOps = 600;
-static constexpr double kMaxAccessCode = 6000;
+static constexpr double kMaxAccessCode = 6000, kMaskedLaneCode = 4;
 
 int chooseLanes(KernelOp kernel, const VectorIsa &isa) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
@@ -205,7 +205,14 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
   bool isWarp = containsOp(threads, synchronizesWarp);
   Estimate estimate(threads, uniformity, shapes, lanes);
   bool isChosen = plan.vectors != 0;
-  bool staysScalar = !isWarp && (estimate.accessCode > kMaxAccessCode ||
+  // Without masked moves, LLVM makes a branch for each lane of an access, in
+  // time that grows with their square.
+  double code = estimate.accessCode;
+  if (isa.permute.empty())
+    code = std::max(code, kMaskedLaneCode * lanes *
+                              static_cast<double>(
+                                  collectOps<AccessOpInterface>(threads).size()));
+  bool staysScalar = !isWarp && (code > kMaxAccessCode ||
                                  (!isChosen && estimate.scalar < estimate.simd));
   if (remarks && lanes > 1 && !plan.scalar)
     explainGathers(estimate, uniformity, staysScalar);
@@ -227,6 +234,7 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
   int most = estimate.carriedVectors == 0 || estimate.hasVaryingLoop ? 4 : 8;
   for (int parts = isChosen ? plan.vectors : most; parts > 1; parts /= 2) {
     if ((!isChosen && parts * estimate.carriedVectors > isa.registers / 2) ||
+        parts * code > kMaxAccessCode ||
         parts * estimate.ops > kMaxGangOps * (isChosen ? 4 : 1))
       continue;
     if (takesRows && (*block)[1] % parts == 0)

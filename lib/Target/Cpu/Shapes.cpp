@@ -28,8 +28,8 @@ static bool isArithmetic(Value value, int depth) {
 }
 
 Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
-               bool permutes, bool hasWholeVectors)
-    : uniformity(uniformity), lanes(lanes), permutes(permutes), ranges(kernel), indices(ranges) {
+               bool guesses, bool hasWholeVectors)
+    : uniformity(uniformity), lanes(lanes), guesses(guesses), ranges(kernel), indices(ranges) {
   kernel.walk([&](Block *block) { findRecords(*block); });
   if (!hasWholeVectors)
     return;
@@ -163,9 +163,10 @@ std::optional<Shapes::Guess> Shapes::classify(Operation *access) const {
     guess->layout = guess->stride == 0 ? Record::Window
                                        : std::max(guess->layout, Record::Window);
     guess->stride = guess->stride == 0 ? unit : guess->stride;
-    if (guess->layout == Record::Window &&
-        (!permutes || getBitWidth(getAccessedType(access)) > 32))
+    if (getBitWidth(getAccessedType(access)) > 32)
       guess->layout = Record::Broken;
+    if (!guesses)
+      guess.reset();
   }
   if (guess && guess->stride > 0 && guess->stride % unit == 0 &&
       guess->stride / unit <= kMaxFields)

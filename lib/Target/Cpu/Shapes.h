@@ -38,7 +38,7 @@ struct Record {
 class Shapes {
 public:
   Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
-         bool permutes, bool hasWholeVectors);
+         bool guesses, bool hasWholeVectors);
 
   const Record *findRecord(Operation *access) const {
     return records.lookup(access);
@@ -68,8 +68,9 @@ private:
 
   const Uniformity &uniformity;
   int64_t lanes;
-  /// Whether one instruction permutes 32-bit lanes by run-time indices.
-  bool permutes;
+  /// Whether a record may be a window, or broken. That takes masked loads, a
+  /// permutation by run-time indices, and more code.
+  bool guesses;
   Ranges ranges;
   IndexAnalysis indices;
   std::list<Record> storage;

@@ -10,6 +10,13 @@ namespace sarek {
 /// Up to this many ops cost less than a branch around them.
 static constexpr size_t kMaxSpeculatedOps = 24;
 
+/// Nested copies multiply, so all of a gang's together have a limit.
+bool Vectorizer::mayCopy(Operation *op) {
+  constexpr int64_t kMaxCopiedOps = 20000;
+  copiedOps += countOps(op) * gang.parts;
+  return copiedOps <= kMaxCopiedOps && budget.tryToCopy(op, gang.parts);
+}
+
 bool Vectorizer::isUniformChoice(Operation *op) const {
   Variation choice = uniformity.getChoice(op);
   return !choice.variesAlong(Axis::X) &&
@@ -137,7 +144,7 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
                                           emitSide(op.getThenRegion()),
                                           emitSide(op.getElseRegion())));
 
-  if (isLikelyBranch(op) && !isInRareCode && budget.tryToCopy(op, gang.parts)) {
+  if (isLikelyBranch(op) && !isInRareCode && mayCopy(op)) {
     Value isRare = any(restrict(mask, op.getCondition(), false).parts);
     return bind(op.getResults(),
                 b.ifElse(b.createOrFold<LikelyOp>(b.bitNot(isRare)),
@@ -152,7 +159,7 @@ void Vectorizer::emitIf(scf::IfOp op, const Mask &mask) {
     if (!mask.isFull() || !gainsWithoutMasks(side) ||
         (target.hasMaskRegisters && op.getNumResults() != 0 &&
          canSpeculate(side)) ||
-        dependsOnData(op.getCondition()) || !budget.tryToCopy(op, gang.parts))
+        dependsOnData(op.getCondition()) || !mayCopy(op))
       return rest();
     return b.ifElse(all(restrict(mask, op.getCondition(), holds).parts),
                     emitSide(side), rest);
@@ -262,7 +269,7 @@ void Vectorizer::emitWhile(scf::WhileOp op, const Mask &mask) {
            (inner.getNumRegions() == 0 && isMemoryEffectFree(&inner));
   });
   if (mask.isFull() && canRepeatTest && gainsWithoutMasks(op.getAfter()) &&
-      budget.tryToCopy(op, gang.parts))
+      mayCopy(op))
     inits = emitLockstepTrips(op, inits);
   bind(op.getResults(), emitMaskedWhile(op, inits, mask));
 }

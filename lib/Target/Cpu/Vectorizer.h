@@ -67,6 +67,7 @@ private:
   void emitArithmetic(Operation *op, const Mask &mask);
 
   // VectorizeControl.cpp
+  bool mayCopy(Operation *op);
   bool isUniformChoice(Operation *op) const;
   Values emitRegion(Region &region, ValueRange results, const Mask &mask);
   void emitIf(scf::IfOp op, const Mask &mask);
@@ -130,6 +131,7 @@ private:
   Gang gang;
   std::array<Value, 3> first;
   DenseMap<Value, Lanes> values;
+  int64_t copiedOps = 0;
   /// Code that seldom runs is not worth further copies.
   bool isInRareCode = false;
 };

@@ -84,7 +84,7 @@ Interval compute(const IntervalStep &step, const Interval *results);
 /// Gives a result for each of the `chosen` steps, which are in their order. If
 /// `inputs` is null, they may have any value.
 void run(std::span<const IntervalStep> steps, std::span<const uint32_t> chosen,
-         const int64_t *inputs, Interval *results);
+         const Interval *inputs, Interval *results);
 
 /// Whether `run` may be given these steps, with so many inputs.
 bool isWellFormed(std::span<const IntervalStep> steps, size_t inputs);

@@ -14,7 +14,11 @@ class Prover {
 public:
   /// Starts with the claims that hold for any launch. The proof must outlive
   /// the prover.
-  explicit Prover(const Proof &proof);
+  ///
+  /// With `looksAhead`, if an input counts up or down and the same claims keep
+  /// holding, it proves those for the values to come. It may then miss a further
+  /// claim that holds for some of these.
+  explicit Prover(const Proof &proof, bool looksAhead = false);
 
   /// These return whether the claims that hold have changed.
   bool update(std::span<const int64_t> values);
@@ -31,12 +35,17 @@ public:
 private:
   void watchClaims();
   void chooseSteps();
-  bool evaluate(const int64_t *values);
+  bool evaluate();
+  void proveAhead(std::span<const Interval> earlier);
 
   const Proof &proof;
+  bool looksAhead;
   std::vector<Interval> results;
-  /// Empty until the first launch.
-  std::vector<int64_t> inputs;
+  /// The results hold for all these values. It is empty until the first launch.
+  std::vector<Interval> inputs;
+  /// How far past a launch's values the next proof is tried. After a failure
+  /// with none, it is negative, and counts the launches until the next try.
+  int64_t reach = 1;
   std::vector<char> hasChanged;
   /// The steps to repeat. Of the claims' steps among them, whether each held.
   std::vector<uint32_t> chosen;
