@@ -2,7 +2,7 @@
 
 // The loaded value is saved; the id is computed again; the uniform load runs once.
 // CHECK-LABEL: @across
-// CHECK: %[[SAVED:.*]] = sarek.shared : memref<64xf32
+// CHECK: %[[SAVED:.*]] = sarek.shared {saved} : memref<64xf32
 // CHECK: sarek.threads
 // CHECK: %[[V:.*]] = sarek.load
 // CHECK: sarek.store %[[V]], %[[SAVED]]
