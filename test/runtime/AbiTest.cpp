@@ -135,6 +135,19 @@ TEST(Signatures, SurviveJson) {
   EXPECT_EQ(read->sites[0].text, written.sites[0].text);
 }
 
+// A reader of version 1 would dispatch the user's grid.
+TEST(Signatures, NeedVersion2ForAGridOfTheirOwn) {
+  abi::Signature written{.name = "k", .entry = "k", .grid = {{10, 1, 1}}};
+  EXPECT_EQ(abi::getVersion(written), 1U);
+  written.dispatchGrid = {{2, 20, 1}};
+  EXPECT_EQ(abi::getVersion(written), 2U);
+  std::string problem;
+  auto read = abi::parseSignature(abi::toJson(written), problem);
+  ASSERT_TRUE(read) << problem;
+  EXPECT_EQ(read->grid, written.grid);
+  EXPECT_EQ(read->dispatchGrid, written.dispatchGrid);
+}
+
 TEST(Signatures, RefuseInconsistentJson) {
   auto getProblem = [](const std::string &rest) {
     std::string problem;
@@ -146,6 +159,9 @@ TEST(Signatures, RefuseInconsistentJson) {
            {"", "is not JSON"},
            {R"("version":3)", "it has version 3"},
            {R"("block":[1,1])", "three sizes"},
+           {R"("dispatch_grid":[2,1,1])", "'dispatch_grid' needs a 'grid'"},
+           {R"("grid":[1,1,1],"dispatch_grid":[0,1,1])",
+            "'dispatch_grid' takes integers from 1"},
            {R"("shared_bytes":-1)", "'shared_bytes' takes integers from 0"},
            {R"("slots":[3])", "expected an object"},
            {R"("slots":[{"kind":"odd"}])", "'odd' is not one of the kinds"},

@@ -188,6 +188,22 @@ TEST(Grids, FollowTheCodesOwnBlocks) {
   EXPECT_EQ(seen, (decltype(seen){{405, 0, 100, 16}, {405, 100, 2, 16}}));
 }
 
+TEST(Grids, AreReplacedByTheCodesOwn) {
+  std::vector<std::array<int64_t, 3>> seen;
+  Program program =
+      loadOnMock({.block = {{64, 1, 1}},
+                  .dispatchBlock = {{16, 1, 1}},
+                  .grid = {{10, 1, 1}},
+                  .dispatchGrid = {{2, 3, 1}}},
+                 [&](const SarekDispatch &part) {
+                   seen.push_back({part.grid[0], part.grid[1], part.block[0]});
+                 });
+  ASSERT_TRUE(succeeds(launch(program, {{10, 1, 1}, {64, 1, 1}})));
+  EXPECT_TRUE(fails(launch(program, {{2, 3, 1}, {64, 1, 1}}),
+                    SAREK_ERROR_ARGUMENT, "the grid (10, 1, 1)"));
+  EXPECT_EQ(seen, (decltype(seen){{2, 3, 16}}));
+}
+
 TEST(Facts, AreHeldAgainstEveryLaunch) {
   int dispatches = 0;
   abi::Parameter array{getAbiType("i32"), true, {4}, {}, true, true};
