@@ -69,6 +69,8 @@ static void addReshapingPasses(OpPassManager &kernel,
   kernel.addPass(createMarkUnrollingPass({device.lanes}));
   kernel.addPass(createFoldRangesPass({!isSimd, isSimd}));
   kernel.addPass(createSimplifyIndicesPass());
+  if (isSimd)
+    kernel.addPass(createNarrowSumsPass());
 }
 
 void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {

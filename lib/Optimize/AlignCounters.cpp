@@ -31,7 +31,8 @@ static bool align(KernelOp kernel, scf::ForOp loop, IndexAnalysis &indices,
       loop.getUnsignedCmp() || !trips || trips->most < 4 * threads ||
       uniformity.get(bound).stride != 1 ||
       indices.ranges.get(bound).getMinSignedBits() > 30 ||
-      !canRecompute(bound, isShared) || countOps(loop) > kMaxOps ||
+      !canRecompute(bound, isShared) ||
+      !holdsWithoutGuards(bound, indices.ranges) || countOps(loop) > kMaxOps ||
       containsOp(loop, synchronizes))
     return false;
 

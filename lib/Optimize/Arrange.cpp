@@ -96,6 +96,16 @@ public:
            static_cast<double>(std::min<int64_t>(digits[row].extent, 8) - 1);
   }
 
+  /// The accesses that are contiguous along `row`, and not along `lane`.
+  double countCrossing(size_t row, size_t lane) const {
+    double crossing = 0;
+    for (const Access &access : accesses)
+      if (access.movements[row].stride == 1 && access.movements[lane].moves &&
+          std::abs(access.movements[lane].stride.value_or(INT32_MAX)) > 1)
+        crossing += access.weight;
+    return crossing;
+  }
+
   Digit merge(size_t first, size_t last) const {
     Digit merged = digits[first];
     merged.extent = digits[last].weight / merged.weight * digits[last].extent;
@@ -196,15 +206,20 @@ std::optional<Arrangement> arrangeGrid(KernelOp kernel, int64_t width) {
       }
   chosen.lanes = chooser.merge(first, last);
 
+  auto weigh = [&](size_t digit) {
+    return chooser.countShared(digit, first) +
+           chooser.countCrossing(digit, first);
+  };
   std::optional<size_t> row;
   SmallVector<size_t> rest;
   for (size_t i = 0; i < all.size(); ++i) {
     if ((i >= first && i <= last) || all[i].extent == 1)
       continue;
     rest.push_back(i);
-    if (!row || chooser.countShared(i, first) > chooser.countShared(*row, first))
+    if (!row || weigh(i) > weigh(*row))
       row = i;
   }
+  chosen.crossesLanes = row && chooser.countCrossing(*row, first) > 0;
   int64_t planes = 1;
   for (size_t i : rest) {
     (i == row ? chosen.rows : chosen.others.emplace_back()) = all[i];

@@ -107,7 +107,9 @@ static void describeDispatch(KernelOp kernel, const Plan &plan) {
 
 /// Returns the reason if it fails. The kernel may be half changed by then.
 static std::string coarsen(KernelOp kernel, const Plan &plan,
-                           int64_t sharedLimit) {
+                           int64_t sharedLimit, bool isSimd) {
+  if (isSimd && countOps(kernel) * plan.getCopies() > kMaxSimdOps)
+    return "the code would be too long";
   Uniformity uniformity(kernel, getIdsOfArrays(plan));
   std::string misfit = findMisfit(kernel, plan, uniformity, sharedLimit);
   if (!misfit.empty())
@@ -120,7 +122,7 @@ static std::string coarsen(KernelOp kernel, const Plan &plan,
       return misfit;
   }
   describeDispatch(kernel, plan);
-  joinThreads(kernel, plan, uniformity);
+  joinThreads(kernel, plan, uniformity, isSimd);
   return "";
 }
 
@@ -136,10 +138,7 @@ struct CoarsenPass : impl::CoarsenPassBase<CoarsenPass> {
     if (plan->getCopies() == 1 || kernel->hasAttr(kMergedAttribute))
       return;
     OwningOpRef<KernelOp> copy = kernel.clone();
-    std::string misfit =
-        simd && countOps(kernel) * plan->getCopies() > kMaxSimdOps
-            ? "the code would be too long"
-            : coarsen(*copy, *plan, sharedLimit);
+    std::string misfit = coarsen(*copy, *plan, sharedLimit, simd);
     if (!misfit.empty()) {
       explain(kernel) << "the plan '" << plan->str()
                       << "' is not followed: " << misfit;

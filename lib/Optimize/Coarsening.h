@@ -53,7 +53,7 @@ void guardLastBlocks(KernelOp kernel, std::array<Value, 2> ends,
 /// Rewrites the body, so that each thread does the work of those that `plan`
 /// joins. The kernel's block and grid are the dispatched ones by now.
 void joinThreads(KernelOp kernel, const Plan &plan,
-                 const Uniformity &uniformity);
+                 const Uniformity &uniformity, bool isSimd);
 
 /// Whether threads seldom agree on a condition, since it comes from memory.
 bool dependsOnData(Value condition);

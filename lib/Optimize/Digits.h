@@ -25,6 +25,8 @@ struct Arrangement {
   std::array<int64_t, 3> threads{1, 1, 1};
   /// Whether the lanes are anything but the whole x axis.
   bool isNew = false;
+  /// Whether some accesses are contiguous along the rows, and not the lanes.
+  bool crossesLanes = false;
 
   SmallVector<Digit> getDigits() const;
 };

@@ -1,6 +1,7 @@
 // Turns short branches around loads into selects.
 
 #include "Coarsening.h"
+#include "Recompute.h"
 #include "Steps.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/OpQueries.h"
@@ -17,10 +18,6 @@ static constexpr int64_t kMaxWork = 10;
 
 bool isAlwaysInside(LoadOp load, Ranges &ranges) {
   int64_t last = countElements(load.getBuffer()).value_or(0) - 1;
-  auto breaksPromise = [&](Value source) {
-    auto wide = source.getDefiningOp<WidenOp>();
-    return wide && !ranges.get(wide.getValue()).isAllNonNegative();
-  };
   llvm::ConstantRange range = ranges.get(load.getIndex());
   if (last < 0 || getAccessUnit(load) != 1 || range.getMinSignedBits() > 32)
     return false;
@@ -30,7 +27,7 @@ bool isAlwaysInside(LoadOp load, Ranges &ranges) {
           ranges.get(indices.getLowWord(load.getIndex()))
               .getUnsignedMax()
               .ule(last)) &&
-         llvm::none_of(collectSources(load.getIndex()), breaksPromise);
+         holdsWithoutGuards(load.getIndex(), ranges);
 }
 
 LoadOp findLoneLoad(Operation *op) {

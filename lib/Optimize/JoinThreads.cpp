@@ -34,8 +34,8 @@ using Copies = SmallVector<int32_t>;
 
 class Joiner {
 public:
-  Joiner(KernelOp kernel, const Plan &plan, const Uniformity &uniformity)
-      : kernel(kernel), plan(plan), uniformity(uniformity), b(kernel),
+  Joiner(KernelOp kernel, const Plan &plan, const Uniformity &uniformity, bool isSimd)
+      : kernel(kernel), plan(plan), uniformity(uniformity), isSimd(isSimd), b(kernel),
         ranges(kernel), block(*getFixedBlock(kernel)) {}
 
   void run() {
@@ -177,12 +177,15 @@ private:
   void createArray(SharedOp array) {
     int64_t length = getSharedBytes(array) / getElementBytes(array);
     int32_t count = countCopies(plan, uniformity.getIds(array.getResult()));
+    // A further line keeps the copies out of each other's cache sets.
+    if (isSimd && count > 1)
+      length += kLineBytes / getElementBytes(array);
     b.setLoc(array.getLoc());
     arrays[array] = {
         SharedOp::create(
             b, array.getType().clone(length * count * plan.getSides()),
             ValueRange()),
-        length, getInterleaving(array, plan, uniformity)};
+        length, isSimd ? 1 : getInterleaving(array, plan, uniformity)};
   }
 
   void emitCopy(Operation *op, const Copies &group) {
@@ -318,6 +321,8 @@ private:
   KernelOp kernel;
   const Plan &plan;
   const Uniformity &uniformity;
+  /// SIMD lanes need the elements of each array side by side.
+  bool isSimd;
   Emitter b;
   Ranges ranges;
   std::array<int32_t, 3> block;
@@ -336,8 +341,8 @@ private:
 } // namespace
 
 void joinThreads(KernelOp kernel, const Plan &plan,
-                 const Uniformity &uniformity) {
-  Joiner(kernel, plan, uniformity).run();
+                 const Uniformity &uniformity, bool isSimd) {
+  Joiner(kernel, plan, uniformity, isSimd).run();
 }
 
 } // namespace sarek

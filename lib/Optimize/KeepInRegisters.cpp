@@ -9,9 +9,9 @@ namespace sarek {
 #define GEN_PASS_DEF_KEEPINREGISTERSPASS
 #include "sarek/Optimize/Passes.h.inc"
 
-/// The most times that a kernel is analyzed anew, and the largest local array
-/// that becomes values.
-static constexpr int kMaxSums = 32;
+/// The most elements that a kernel keeps, or that a loop may store to, and the
+/// largest local array that becomes values.
+static constexpr size_t kMaxSums = 32;
 static constexpr int64_t kMaxElements = 128;
 
 namespace {
@@ -179,10 +179,14 @@ static bool keepOneSum(KernelOp kernel) {
   for (scf::ForOp loop : llvm::reverse(loops)) {
     if (isCold(loop) || containsOp(loop, ordersMemory))
       continue;
-    for (StoreOp store : collectOps<StoreOp>(loop))
-      if (!store.getBuffer().getDefiningOp<LocalOp>() &&
-          keepSum(loop, store, indices))
-        return true;
+    SmallVector<StoreOp> stores = collectOps<StoreOp>(loop);
+    llvm::erase_if(stores, [](StoreOp store) {
+      return store.getBuffer().getDefiningOp<LocalOp>();
+    });
+    if (stores.size() <= kMaxSums && llvm::any_of(stores, [&](StoreOp store) {
+          return keepSum(loop, store, indices);
+        }))
+      return true;
   }
   return false;
 }
@@ -221,10 +225,10 @@ struct KeepInRegistersPass
     bool hasArrays = localArrays && containsOp<LocalOp>(kernel);
     if (hasArrays)
       promoteArrays(kernel, kMaxElements);
-    int sums = 0;
+    size_t sums = 0;
     while (sums < kMaxSums && keepOneSum(kernel))
       ++sums;
-    keptSums += sums;
+    keptSums += static_cast<int64_t>(sums);
     if (hasArrays || sums != 0)
       cleanUp(kernel);
   }

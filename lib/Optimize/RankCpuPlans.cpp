@@ -75,6 +75,11 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
     }
     return plans;
   }
+  // Joined, such rows are the fields of records, or a tile to transpose.
+  if (!isLong && arrangement->crossesLanes)
+    return {{.regroup = {fit(4 * lanes), 1},
+             .blocks = {1, floorToPower(2 * rows - 1, 2, lanes)},
+             .vectors = 1}};
   Ranges ranges(kernel);
   auto [block, grid] = ranges.getSizes();
   if (isLong && grid[0] * grid[1] * grid[2] < kEnoughBlocks) {
@@ -135,6 +140,12 @@ SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes) {
   bool regroups = !plans.empty();
   if (!regroups && canSerializeBlocks(kernel) && gathersInBlock(kernel))
     plans.push_back({.serial = true});
+  // The rows of such a tile are too short to use whole cache lines, unless the
+  // blocks beside it load theirs at the same time.
+  if (auto [block, grid] = Ranges(kernel).getSizes();
+      containsOp<SharedOp>(kernel) && !Loads(kernel).isLong() &&
+      block[0] <= lanes && block[1] > 1 && grid[0] >= 32)
+    plans.append({{.blocks = {8, 1}}, {.blocks = {4, 1}}});
   plans.emplace_back();
 
   Plan first = plans.front();

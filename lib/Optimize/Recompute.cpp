@@ -31,6 +31,13 @@ Value recompute(Emitter &b, Value value, IRMapping &mapping,
   return mapping.lookupOrDefault(value);
 }
 
+bool holdsWithoutGuards(Value value, Ranges &ranges) {
+  return llvm::all_of(collectSources(value), [&](Value source) {
+    auto wide = source.getDefiningOp<WidenOp>();
+    return !wide || ranges.get(wide.getValue()).isAllNonNegative();
+  });
+}
+
 bool isDefinedOutside(Value value, Operation *op) {
   return value.getDefiningOp() != op &&
          !op->isAncestor(value.getParentRegion()->getParentOp());

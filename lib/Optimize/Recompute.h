@@ -19,6 +19,10 @@ bool canRecompute(Value value, ValueTest isGiven,
 /// it gets the copies.
 Value recompute(Emitter &b, Value value, IRMapping &mapping, ValueTest isGiven);
 
+/// Whether `value` is right in threads that do not pass the guards around it,
+/// since no `sarek.widen` on the way to it can see a negative number.
+bool holdsWithoutGuards(Value value, Ranges &ranges);
+
 /// Whether `value` is defined outside `op` and its regions.
 bool isDefinedOutside(Value value, Operation *op);
 

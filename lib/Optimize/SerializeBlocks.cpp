@@ -82,7 +82,7 @@ struct SerializeBlocksPass
     std::array<int32_t, 3> block = *getFixedBlock(kernel);
     Uniformity uniformity(kernel);
     setDispatchedBlock(kernel, {1, 1, 1});
-    joinThreads(kernel, {.threads = {block[0], block[1]}}, uniformity);
+    joinThreads(kernel, {.threads = {block[0], block[1]}}, uniformity, /*isSimd=*/true);
     dissolveBlock(kernel);
     cleanUp(kernel);
     Ranges ranges(kernel);

@@ -13,6 +13,8 @@ namespace sarek {
 
 /// The most elements of one tile that a thread loads.
 static constexpr int64_t kMaxShare = 64;
+/// The most loops that are tried.
+static constexpr size_t kMaxLoops = 16;
 
 namespace {
 
@@ -286,7 +288,8 @@ bool tileLoops(KernelOp kernel, int64_t trips, int64_t sharedLimit,
   // The taps of a convolution then have tiles of their own.
   Ranges ranges(kernel);
   foldRanges(*kernel.getBody(), ranges, Unrolling::Short);
-  for (scf::ForOp loop : collectOps<scf::ForOp>(kernel)) {
+  SmallVector<scf::ForOp> loops = collectOps<scf::ForOp>(kernel);
+  for (scf::ForOp loop : ArrayRef(loops).take_front(kMaxLoops)) {
     Tiler tiler(kernel, loop, trips, isSimd);
     if (!tiler.plan(sharedLimit - getSharedBytes(kernel)))
       continue;

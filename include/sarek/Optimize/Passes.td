@@ -167,6 +167,15 @@ def SplitInteriorPass : OptimizePass<"sarek-split-interior"> {
                         "Threads become SIMD lanes">];
 }
 
+def NarrowSumsPass : OptimizePass<"sarek-narrow-sums"> {
+  let summary = "CPU: compute a filter on bytes in 16 bits";
+  let description = [{
+    If a sum is shifted right by up to 8 bits and then cut to a byte, only its low
+    16 bits count. The pass makes its additions and products that narrow, which
+    SIMD lanes compute faster.
+  }];
+}
+
 def MarkUnrollingPass : OptimizePass<"sarek-mark-unrolling"> {
   let summary = "Choose the loops that make several trips at a time";
   let description = [{

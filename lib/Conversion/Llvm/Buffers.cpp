@@ -232,6 +232,12 @@ static DictionaryAttr describePointer(FunctionOpInterface function,
       (!written || !synchronizes))
     attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(),
                    builder.getUnitAttr());
+  // A load that stays inside may then leave the branches and loops around it.
+  if (auto count = function.getArgAttrOfType<IntegerAttr>(position, kElementsAttribute);
+      count && !written)
+    attributes.set(LLVM::LLVMDialect::getDereferenceableAttrName(),
+                   builder.getI64IntegerAttr(
+                       count.getInt() * getByteSize(getElementTypeOrSelf(buffer))));
   if (Attribute alignment = function.getArgAttr(position, SarekDialect::kAlign))
     attributes.set(LLVM::LLVMDialect::getAlignAttrName(), alignment);
   return attributes.getDictionary(function.getContext());

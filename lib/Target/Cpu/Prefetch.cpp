@@ -1,19 +1,19 @@
-// Prefetches what the hardware's own prefetcher misses. That follows neither a
-// gang that reads a few lines and then jumps, nor a block that reads in a burst
-// and then computes between barriers, nor the rows of many threads at once.
+// Prefetches what the hardware's own prefetcher misses. That stops at the end of
+// each page. It follows neither a gang that reads a few lines and then jumps, nor
+// a block that reads in a burst and then computes between barriers, nor the rows
+// of many threads at once.
 
 #include "Vectorizer.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Launch.h"
 
 namespace sarek {
 
 static constexpr int64_t kTripsAhead = 4;
 static constexpr int64_t kBlocksAhead = 2;
-static constexpr int64_t kRowBytesAhead = 1024;
+static constexpr int64_t kRowBytesAhead = 1024, kStreamBytesAhead = 4096;
 /// A longer row would push the present one out of the first cache.
 static constexpr int64_t kMaxRowBytes = 8 << 10;
-/// A smaller array is taken to be in a cache.
-static constexpr int64_t kMinUncachedBytes = 8 << 20;
 
 /// A step of fewer elements stays within what the hardware prefetches.
 static constexpr int64_t kMinFarStep = 1024;
@@ -87,15 +87,30 @@ void Vectorizer::prefetch(Operation *access, int part) {
   if (step && !isFar && isOwnLoop)
     if (std::optional<int64_t> pitch = findNextRow(access))
       return emitAhead(b.i64(*pitch), 1);
+  if (!loop && shapes.leadsStream(access))
+    return emitAhead(b.i64(kStreamBytesAhead / getElementBytes(buffer)), 1);
   if (isa<StoreOp>(access))
     return;
   if (isFar)
     return emitAhead(step, kTripsAhead);
-  // A block that moves by less than a line finds it loaded by the one before.
-  if (containsOp<SharedOp>(kernel) && (step = getStepOf(index, kernel, part)) &&
+  // A block that moves by less than a line finds it loaded by the one before,
+  // and joined blocks read runs that are long enough.
+  if (!kernel->hasAttr(kMergedAttribute) && containsOp<SharedOp>(kernel) && (step = getStepOf(index, kernel, part)) &&
       getConstant(step).value_or(kLineBytes) * getElementBytes(buffer) >=
           kLineBytes)
     emitAhead(step, kBlocksAhead);
+}
+
+void Vectorizer::prefetchRecords(const Record &record, Value first) {
+  int64_t bytes = getElementBytes(getBuffer(record.leader));
+  if (record.leader->getParentOfType<LoopLikeOpInterface>() ||
+      llvm::none_of(record.fields,
+                    [&](Operation *field) { return shapes.leadsStream(field); }))
+    return;
+  int64_t length = std::ssize(record.fields) * gang.lanes *
+                   getAccessUnit(record.leader) * bytes;
+  for (int64_t line = 0; line < length; line += kLineBytes)
+    emitPrefetch(record.leader, b.add(first, (kStreamBytesAhead + line) / bytes));
 }
 
 void Vectorizer::prefetchRow(const Record &record, Value row) {

@@ -30,7 +30,10 @@ static bool isArithmetic(Value value, int depth) {
 Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
                bool guesses, bool hasWholeVectors)
     : uniformity(uniformity), lanes(lanes), guesses(guesses), ranges(kernel), indices(ranges) {
-  kernel.walk([&](Block *block) { findRecords(*block); });
+  kernel.walk([&](Block *block) {
+    findRecords(*block);
+    findLeaders(*block);
+  });
   if (!hasWholeVectors)
     return;
   kernel.walk([&](SharedOp array) {
@@ -47,6 +50,22 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
         shifts[access] = llvm::mod(start.getOffset(), int64_t{lanes});
     }
   });
+}
+
+void Shapes::findLeaders(Block &block) {
+  DenseMap<std::pair<Value, const Polynomial *>, std::pair<int64_t, Operation *>>
+      furthest;
+  for (Operation &op : block) {
+    Value buffer = getBuffer(&op);
+    if (!buffer || countElements(buffer).value_or(0) * getElementBytes(buffer) <
+                       kMinUncachedBytes)
+      continue;
+    if (std::optional<ElementSpan> span = findSpan(&op, indices))
+      if (auto &[offset, leader] = furthest[{buffer, span->base}];
+          !leader || span->begin > offset)
+        std::tie(offset, leader) = std::tuple(span->begin, &op);
+  }
+  leaders.insert_range(llvm::make_second_range(furthest.values()));
 }
 
 /// The accesses are in their order, and differ only by constants.

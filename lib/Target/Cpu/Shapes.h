@@ -11,6 +11,9 @@
 
 namespace sarek {
 
+/// A smaller array is taken to be in a cache.
+constexpr int64_t kMinUncachedBytes = 2 << 20;
+
 /// Loads, or stores, of neighbouring elements in each thread. These are called
 /// the fields of its record.
 struct Record {
@@ -54,6 +57,9 @@ public:
     return found == shifts.end() ? std::nullopt : std::optional(found->second);
   }
 
+  /// Whether no other access of its large array is further ahead in memory.
+  bool leadsStream(Operation *access) const { return leaders.contains(access); }
+
 private:
   /// The usual distance between the values of neighbouring threads.
   struct Guess {
@@ -61,6 +67,7 @@ private:
     Record::Layout layout;
   };
 
+  void findLeaders(Block &block);
   void findRecords(Block &block);
   void addRecords(ArrayRef<Operation *> accesses, Guess guess);
   std::optional<Guess> guessStride(Value value, int depth) const;
@@ -75,7 +82,7 @@ private:
   IndexAnalysis indices;
   std::list<Record> storage;
   DenseMap<Operation *, const Record *> records;
-  DenseSet<Operation *> inside;
+  DenseSet<Operation *> inside, leaders;
   DenseMap<Operation *, int64_t> shifts;
 };
 

@@ -189,7 +189,7 @@ void Vectorizer::emitLoad(LoadOp op, const Mask &mask) {
     } else if (run) {
       Value key = getKey(run->keys, part);
       Value active = shapes.isInside(op) ? Value() : flip(mask[part], key);
-      if (mask.isFull() && !key)
+      if (!key)
         prefetch(op, part);
       result.parts.push_back(flip(
           LoadOp::create(b, vector, buffer, run->bases[part], active), key));
@@ -224,7 +224,7 @@ void Vectorizer::emitStore(StoreOp op, const Mask &mask) {
       Value key = getKey(run->keys, part);
       Value ordered = flip(getVector(value, part), key);
       Value active = flip(mask[part], key);
-      if (mask.isFull() && !key && !op->hasAttr(kStreamingAttribute))
+      if (!key && !op->hasAttr(kStreamingAttribute))
         prefetch(op, part);
       // No other thread runs this block, so none can see the old value return.
       if (active && shapes.isInside(op) &&

@@ -78,8 +78,18 @@ static Value spreadMask(Emitter &b, Value mask, int64_t start, int64_t length,
     return {};
   SmallVector<int64_t> order;
   for (int64_t at = start; at < start + length; ++at)
-    order.push_back(at / count);
+    order.push_back(at / count % cast<VectorType>(mask.getType()).getNumElements());
   return vector::ShuffleOp::create(b, mask, mask, order);
+}
+
+/// Clears the lanes of `mask` that are not wanted. A null mask has all lanes.
+static Value keepLanes(Emitter &b, Value mask, ArrayRef<bool> wanted) {
+  if (!llvm::is_contained(wanted, false))
+    return mask;
+  Value lanes = arith::ConstantOp::create(
+      b, DenseElementsAttr::get(VectorType::get(std::ssize(wanted), b.getI1Type()),
+                                wanted));
+  return mask ? b.bitAnd(mask, lanes) : lanes;
 }
 
 /// From the index of the record's leader to that of its first field.
@@ -121,15 +131,19 @@ Values Vectorizer::loadRows(const Record &record, int part, const Mask &mask) {
   return separate(b, memory);
 }
 
-/// Picks a field of bytes out of one register. Spread to 32 bits on the way, it
-/// needs no further instruction for its extension.
-static Value pickBytes(Emitter &b, Value all, int64_t field, int64_t count,
-                       int64_t lanes) {
+/// Picks a field of bytes out of one register. If it is spread to the width that
+/// `load` is extended to, that takes no further instruction.
+static Value pickBytes(Emitter &b, Value all, Operation *load, int64_t field,
+                       int64_t count, int64_t lanes) {
+  int64_t bytes = 1;
+  if (load && load->hasOneUse() && isa<arith::ExtUIOp>(*load->user_begin()))
+    bytes = std::min<int64_t>(
+        getByteSize(load->user_begin()->getResult(0).getType()), 4);
   SmallVector<int64_t> order;
-  for (int64_t at = 0; at < 4 * lanes; ++at)
-    order.push_back(at % 4 == 0 ? at / 4 * count + field : 4 * lanes);
-  Value words = vector::BitCastOp::create(
-      b, VectorType::get(lanes, b.getI32Type()),
+  for (int64_t at = 0; at < bytes * lanes; ++at)
+    order.push_back(at % bytes == 0 ? at / bytes * count + field : 4 * lanes);
+  Value words = b.createOrFold<vector::BitCastOp>(
+      VectorType::get(lanes, b.getIntegerType(8 * bytes)),
       vector::ShuffleOp::create(b, all, b.like(all, 0), order));
   return b.resize(words, VectorType::get(lanes, b.getI8Type()), false);
 }
@@ -152,22 +166,20 @@ Values Vectorizer::loadDense(const Record &record, Value first, Value mask) {
       wanted.push_back(at / count < gang.lanes &&
                        (at % count < used ||
                         (!mask && at / count + 1 < gang.lanes)));
-    Value active = spreadMask(b, mask, start, length, count);
-    if (llvm::is_contained(wanted, false)) {
-      Value fields = arith::ConstantOp::create(
-          b, DenseElementsAttr::get(VectorType::get(length, b.getI1Type()),
-                                    wanted));
-      active = active ? b.bitAnd(active, fields) : fields;
-    }
+    Value active = keepLanes(b, spreadMask(b, mask, start, length, count), wanted);
     memory.push_back(LoadOp::create(b, VectorType::get(length, element),
                                     getBuffer(record.leader),
                                     b.add(first, start * unit), active));
+  }
+  if (record.layout == Record::Dense) {
+    memoryOf[&record].parts.push_back(concatenate(memory, getPaddedLength(count)));
+    prefetchRecords(record, first);
   }
   if (!isOneVector)
     return separate(b, memory);
   Values fields;
   for (int64_t field = 0; field < count; ++field)
-    fields.push_back(pickBytes(b, memory.front(), field, count, gang.lanes));
+    fields.push_back(pickBytes(b, memory.front(), record.fields[field], field, count, gang.lanes));
   return fields;
 }
 
@@ -180,8 +192,8 @@ void Vectorizer::storeRecords(const Record &record, int part,
   for (Operation *store : record.fields)
     fields.push_back(
         b.bitcast(getVector(get(store->getOperand(0)), part), type));
-  Values memory = interleave(b, fields);
   if (record.layout == Record::Apart) {
+    Values memory = interleave(b, fields);
     int64_t at = 0;
     for (Value row : locateRows(record, part, mask)) {
       Value whole = memory[at / gang.lanes];
@@ -195,6 +207,16 @@ void Vectorizer::storeRecords(const Record &record, int part,
   }
   Value first =
       getFirstField(record, get(getIndexOperand(record.leader).get())[part]);
+  prefetchRecords(record, first);
+  if (Value all = computeInterleaved(record, part)) {
+    int64_t length = getPaddedLength(count);
+    SmallVector<bool> wanted(count * gang.lanes, true);
+    wanted.resize(length);
+    StoreOp::create(b, all, buffer, first,
+                    keepLanes(b, spreadMask(b, mask[part], 0, length, count), wanted));
+    return;
+  }
+  Values memory = interleave(b, fields);
   for (int64_t i = 0; i < count; ++i)
     StoreOp::create(b, memory[i], buffer, b.add(first, i * gang.lanes * unit),
                     spreadMask(b, mask[part], i * gang.lanes, gang.lanes, count));
@@ -208,6 +230,7 @@ void Vectorizer::emitRecord(const Record &record, const Mask &mask) {
     return;
   }
   SmallVector<Lanes> results(record.fields.size());
+  memoryOf.erase(&record);
   for (int part = 0; part < (mask.isFull() ? index.getCount() : gang.parts);
        ++part) {
     Values fields;

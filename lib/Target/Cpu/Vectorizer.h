@@ -107,12 +107,27 @@ private:
   Values loadDense(const Record &record, Value first, Value mask);
   void storeRecords(const Record &record, int part, const Mask &mask);
 
+  // VectorizeFields.cpp
+  const Record *findLoaded(ValueRange fields) const;
+  bool areAlike(ValueRange fields) const;
+  int countSavedShuffles(ValueRange fields, int depth, int &ops) const;
+  /// LLVM cuts a vector of any other length into needlessly small pieces.
+  int64_t getPaddedLength(int64_t fields) const {
+    return static_cast<int64_t>(llvm::PowerOf2Ceil(fields * gang.lanes));
+  }
+  Value concatenate(ValueRange vectors, int64_t length = 0);
+  Value emitInterleaved(ValueRange fields, int part);
+  /// What a record of stores writes, or null if its fields are better computed
+  /// one by one.
+  Value computeInterleaved(const Record &record, int part);
+
   // VectorizeGuesses.cpp
   Values loadByGuess(const Record &record, int part, const Mask &mask);
   std::array<Value, 2> findEndLanes(Value mask);
 
   // Prefetch.cpp
   void emitPrefetch(Operation *access, Value index);
+  void prefetchRecords(const Record &record, Value first);
   void prefetchRow(const Record &record, Value row);
   void prefetch(Operation *access, int part);
   Value getStepOf(Value index, Operation *loop, int part);
@@ -131,6 +146,8 @@ private:
   Gang gang;
   std::array<Value, 3> first;
   DenseMap<Value, Lanes> values;
+  /// What each dense record has loaded, as it lies in memory.
+  DenseMap<const Record *, Lanes> memoryOf;
   int64_t copiedOps = 0;
   /// Code that seldom runs is not worth further copies.
   bool isInRareCode = false;
