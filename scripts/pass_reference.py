@@ -30,8 +30,9 @@ lists the pipelines that run them in order, and defines
 
 Each example is a part of the pass's test, with what `sarek-opt` makes of it. To stay
 short, the listings leave out the enclosing `module`, the `sarek.slot` attribute of each
-argument, and the definitions of integer constants: `%c4_i32` is the `i32` 4. `#shared`
-stands for `#gpu.address_space<workgroup>`, and `...` for lines of a long result.
+argument, and the definitions of integer constants: `%c4_i32` is the `i32` 4, and
+`%c4` is an `index` or an `i64`. `#shared` stands for `#gpu.address_space<workgroup>`,
+and `...` for lines of a long result.
 """
 
 
