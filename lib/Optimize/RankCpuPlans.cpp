@@ -133,6 +133,26 @@ static bool gathersInBlock(KernelOp kernel) {
   });
 }
 
+/// Whether a block loads short rows that start within those of the block before.
+/// It then uses whole cache lines only together with its neighbours.
+static bool hasOverlappingTiles(KernelOp kernel, int32_t lanes) {
+  constexpr int64_t kMinBlocks = 32;
+  Ranges ranges(kernel);
+  IndexAnalysis indices(ranges, IndexAnalysis::Rough);
+  auto [block, grid] = ranges.getSizes();
+  return containsOp<SharedOp>(kernel) && block[0] <= lanes && block[1] > 1 &&
+         grid[0] >= kMinBlocks && containsOp(kernel, [&](Operation *op) {
+           auto load = dyn_cast<LoadOp>(op);
+           if (!load || !isa<BlockArgument>(load.getBuffer()))
+             return false;
+           int64_t step = indices.getLowWord(load.getIndex())
+                              .getCoefficient(Atom::id(Atom::BlockId, 0, block[0]))
+                              .getConstant()
+                              .value_or(0);
+           return step > 0 && step < block[0];
+         });
+}
+
 SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes) {
   if (!kernel.getBlock())
     return {Plan()};
@@ -140,11 +160,7 @@ SmallVector<Plan> rankCpuPlans(KernelOp kernel, int32_t lanes) {
   bool regroups = !plans.empty();
   if (!regroups && canSerializeBlocks(kernel) && gathersInBlock(kernel))
     plans.push_back({.serial = true});
-  // The rows of such a tile are too short to use whole cache lines, unless the
-  // blocks beside it load theirs at the same time.
-  if (auto [block, grid] = Ranges(kernel).getSizes();
-      containsOp<SharedOp>(kernel) && !Loads(kernel).isLong() &&
-      block[0] <= lanes && block[1] > 1 && grid[0] >= 32)
+  if (hasOverlappingTiles(kernel, lanes))
     plans.append({{.blocks = {8, 1}}, {.blocks = {4, 1}}});
   plans.emplace_back();
 

@@ -23,10 +23,6 @@ void mergeEqualOps(KernelOp kernel);
 /// Folds what a rewrite has left to fold, and erases what it has left unused.
 void cleanUp(KernelOp kernel);
 
-/// Whether the kernel is compiled for launches that have recurred, so that a
-/// longer compile pays.
-bool isSpecialized(KernelOp kernel);
-
 /// These change what is dispatched, and keep a record of what the user
 /// launches.
 void setDispatchedBlock(KernelOp kernel, std::array<int32_t, 3> block);

@@ -17,6 +17,10 @@ namespace sarek {
 /// The kernel's `sarek.plan`, or the plain one. Reports a malformed one.
 FailureOr<Plan> getPlan(KernelOp kernel);
 
+/// Whether the kernel is compiled for launches that have recurred, so that a
+/// longer compile pays.
+bool isSpecialized(KernelOp kernel);
+
 /// The plans that are worth timing, the likeliest winner first. `kernel` has
 /// been through every pass before coarsening.
 SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,

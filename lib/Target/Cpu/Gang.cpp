@@ -5,6 +5,7 @@
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Optimize/Passes.h"
 
 namespace sarek {
 
@@ -83,6 +84,8 @@ public:
   bool hasVaryingLoop = false;
   /// Whether a loop loads, and whether it loads the same for all rows.
   bool loopsLoad = false, rowsShareLoads = false;
+  /// The most contiguous loads from one array, which a stencil has many of.
+  int mostTaps = 0;
   /// The loads and stores that go lane by lane.
   SmallVector<Operation *> gathers;
 
@@ -122,13 +125,18 @@ private:
   void visit(Operation *op, double weight, double waste) {
     if (recordsFault(op) || isCold(op) || servesRareCase(op))
       return;
-    ++ops;
+    // Scalar arithmetic is mostly on indices, which the parts share.
+    ops += op->getNumResults() != 1 || getIntegerWidth(op->getResult(0)) == 0 ||
+           isVector(op->getResult(0));
     if (isa<AccessOpInterface>(op)) {
       simd += weight * waste * estimateAccess(op);
       accessCode += estimateAccess(op);
       scalar += weight * lanes;
       if (estimateAccess(op) >= kGatheredLane * lanes && !isa<AtomicOp>(op))
         gathers.push_back(op);
+      if (isa<LoadOp>(op) && isa<BlockArgument>(getBuffer(op)) &&
+          uniformity.get(getIndexOperand(op).get()).stride == 1)
+        mostTaps = std::max(mostTaps, ++taps[getBuffer(op)]);
       if (weight > 1 && isa<LoadOp>(op)) {
         loopsLoad = true;
         rowsShareLoads |=
@@ -159,6 +167,7 @@ private:
 
   const Uniformity &uniformity;
   const Shapes &shapes;
+  DenseMap<Value, int> taps;
   int lanes;
 };
 
@@ -228,14 +237,17 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
     return {lanes};
   int vectorsInRow = llvm::divideCeilSigned((*block)[0], lanes);
   // Rows that share nothing would only be more streams for the cache to follow.
-  bool takesRows = estimate.carriedVectors != 0 &&
-                   !kernel->hasAttr(kMergedAttribute) &&
-                   (estimate.rowsShareLoads || !estimate.loopsLoad);
+  constexpr int kManyTaps = 20;
+  bool takesRows = !kernel->hasAttr(kMergedAttribute) &&
+                   (estimate.carriedVectors != 0
+                        ? estimate.rowsShareLoads || !estimate.loopsLoad
+                        : estimate.mostTaps >= kManyTaps);
   int most = estimate.carriedVectors == 0 || estimate.hasVaryingLoop ? 4 : 8;
   for (int parts = isChosen ? plan.vectors : most; parts > 1; parts /= 2) {
     if ((!isChosen && parts * estimate.carriedVectors > isa.registers / 2) ||
         parts * code > kMaxAccessCode ||
-        parts * estimate.ops > kMaxGangOps * (isChosen ? 4 : 1))
+        parts * estimate.ops >
+            kMaxGangOps * (isChosen ? 4 : 1) / (isSpecialized(kernel) ? 1 : 2))
       continue;
     if (takesRows && (*block)[1] % parts == 0)
       return {lanes, parts, Axis::Y};

@@ -3,6 +3,7 @@
 
 #include "Vectorizer.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Layout.h"
 
 namespace sarek {
 
@@ -18,6 +19,34 @@ std::array<Value, 2> Vectorizer::findEndLanes(Value mask) {
   for (Value &lane : lanes)
     lane = b.resize(lane, b.getIndexType(), /*isSigned=*/false);
   return lanes;
+}
+
+/// Where LLVM would write out a branch for each lane, this makes a loop.
+Values Vectorizer::gatherFields(const Record &record, Value index, Value mask) {
+  Value buffer = getBuffer(record.leader);
+  int64_t unit = getAccessUnit(record.leader);
+  Type element = getAccessedType(record.leader);
+  VectorType type = getVectorType(element);
+  Values fields(record.fields.size(), b.undef(type));
+  auto forEachField = [&](function_ref<Value(Value, int64_t)> load) {
+    for (auto [i, field] : llvm::enumerate(fields))
+      if (record.fields[i])
+        field = load(field, static_cast<int64_t>(i) * unit);
+    return fields;
+  };
+  if (target.hasMaskRegisters && getBitWidth(element) >= 32)
+    return forEachField([&](Value, int64_t offset) {
+      return LoadOp::create(b, type, buffer, b.add(index, offset), mask);
+    });
+  return forEachLane(mask, Values(fields), [&](Value lane, ValueRange loaded) {
+    Value first = vector::ExtractOp::create(b, index, OpFoldResult(lane));
+    fields = loaded;
+    return forEachField([&](Value field, int64_t offset) {
+      return vector::InsertOp::create(
+          b, LoadOp::create(b, element, buffer, b.add(first, offset)), field,
+          OpFoldResult(lane));
+    });
+  });
 }
 
 Values Vectorizer::loadByGuess(const Record &record, int part,
@@ -46,18 +75,7 @@ Values Vectorizer::loadByGuess(const Record &record, int part,
   auto locate = [&](Value lane, Value offset) {
     return b.sub(b.resize(extract(low, lane), b.getI64Type(), true), offset);
   };
-  auto gather = [&] {
-    Values fields;
-    for (auto [i, load] : llvm::enumerate(record.fields)) {
-      VectorType type = getVectorType(getAccessedType(record.leader));
-      fields.push_back(
-          load ? LoadOp::create(b, type, buffer,
-                                b.add(index, static_cast<int64_t>(i) * unit),
-                                active)
-               : b.undef(type));
-    }
-    return fields;
-  };
+  auto gather = [&] { return gatherFields(record, index, active); };
 
   if (record.layout == Record::Window) {
     // All records from the first lane's to the last lane's are in the buffer.

@@ -306,23 +306,9 @@ void Vectorizer::emitAtomic(AtomicOp op, const Mask &mask) {
       for (int lane = 0; lane < gang.lanes; ++lane)
         old = update(part, b.getIndexAttr(lane), old);
     } else {
-      old.push_back(getBits(mask[part]));
-      old = b.whileLoop(
-          old,
-          [&](ValueRange state) {
-            Values out{b.compare(Predicate::ne, state.back(), 0)};
-            llvm::append_range(out, state);
-            return out;
-          },
-          [&](ValueRange state) {
-            Value bits = state.back();
-            Value lane = b.resize(math::CountTrailingZerosOp::create(b, bits),
-                                  b.getIndexType(), false);
-            Values next = update(part, lane, state.drop_back());
-            next.push_back(b.bitAnd(bits, b.add(bits, -1)));
-            return next;
-          });
-      old.pop_back();
+      old = forEachLane(mask[part], old, [&](Value lane, ValueRange state) {
+        return update(part, lane, state);
+      });
     }
     result.parts.append(old);
   }

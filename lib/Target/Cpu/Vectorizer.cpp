@@ -127,6 +127,29 @@ Value Vectorizer::all(ValueRange masks) {
   return reduceMasks(b, masks, Combiner::And);
 }
 
+Values Vectorizer::forEachLane(Value mask, ValueRange state,
+                               function_ref<Values(Value, ValueRange)> body) {
+  Values start(state);
+  start.push_back(mask ? getBits(mask) : b.i32((1 << gang.lanes) - 1));
+  Values last = b.whileLoop(
+      start,
+      [&](ValueRange now) {
+        Values out{b.compare(Predicate::ne, now.back(), 0)};
+        llvm::append_range(out, now);
+        return out;
+      },
+      [&](ValueRange now) {
+        Value bits = now.back();
+        Value lane = b.resize(math::CountTrailingZerosOp::create(b, bits),
+                              b.getIndexType(), false);
+        Values next = body(lane, now.drop_back());
+        next.push_back(b.bitAnd(bits, b.add(bits, -1)));
+        return next;
+      });
+  last.pop_back();
+  return last;
+}
+
 Mask Vectorizer::restrict(const Mask &mask, Value condition, bool holds) {
   Mask narrower;
   for (int part = 0; part < gang.parts; ++part) {

@@ -60,6 +60,9 @@ private:
   Value getBits(Value mask);
   Value any(ValueRange masks);
   Value all(ValueRange masks);
+  /// Passes `state` through `body` for each lane of `mask`, or else all, in a loop.
+  Values forEachLane(Value mask, ValueRange state,
+                     function_ref<Values(Value, ValueRange)> body);
   Mask restrict(const Mask &mask, Value condition, bool holds);
   void emitBlock(Block &block, const Mask &mask);
   void emitOp(Operation *op, const Mask &mask);
@@ -122,6 +125,7 @@ private:
   Value computeInterleaved(const Record &record, int part);
 
   // VectorizeGuesses.cpp
+  Values gatherFields(const Record &record, Value index, Value mask);
   Values loadByGuess(const Record &record, int part, const Mask &mask);
   std::array<Value, 2> findEndLanes(Value mask);
 
