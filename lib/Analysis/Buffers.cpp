@@ -57,8 +57,8 @@ int64_t getElementBytes(Value buffer) {
 }
 
 std::optional<int64_t> countElements(Value buffer) {
-  if (auto type = cast<MemRefType>(buffer.getType()); type.hasStaticShape() &&
-      !isa<BlockArgument>(buffer))
+  if (auto type = cast<MemRefType>(buffer.getType());
+      type.hasStaticShape() && !isa<BlockArgument>(buffer))
     return type.getNumElements();
   if (isa<BlockArgument>(buffer))
     if (Attribute count = getFact(buffer, kElementsAttribute))

@@ -79,7 +79,8 @@ ConstantRange Ranges::findId(Atom::Kind kind, size_t axis) const {
   int64_t blocks = grid ? grid : kMaxInt / std::max<int64_t>(block, 1);
   if (kind == Atom::ThreadId)
     return thread ? APInt(64, (*thread)[axis]) : between(0, threads - 1);
-  auto [first, last] = box ? (*box)[axis] : std::array<int64_t, 2>{0, blocks - 1};
+  auto [first, last] =
+      box ? (*box)[axis] : std::array<int64_t, 2>{0, blocks - 1};
   if (kind == Atom::BlockId)
     return between(first, last);
   if (thread && block)

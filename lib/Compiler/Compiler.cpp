@@ -115,10 +115,9 @@ static void describeLaunch(KernelOp kernel, const Specialization &wanted) {
     if (const abi::Slot &slot = wanted.kernel->signature.slots[i];
         fact.small && slot.kind == abi::SlotKind::Data)
       if (std::optional<int64_t> bytes = findDenseBytes(wanted, slot.parameter))
-        kernel.setArgAttr(
-            i, kElementsAttribute,
-            b.getI64IntegerAttr(*bytes /
-                                getElementBytes(kernel.getArgument(i))));
+        kernel.setArgAttr(i, kElementsAttribute,
+                          b.getI64IntegerAttr(
+                              *bytes / getElementBytes(kernel.getArgument(i))));
     if (fact != SlotFact())
       kernel.setArgAttr(i, kAssumedAttribute, b.getUnitAttr());
   }

@@ -89,7 +89,8 @@ LogicalResult SarekDialect::verifyRegionArgAttribute(Operation *op, unsigned,
       ((name == kNoAlias || name == kSmallAttribute ||
         name == kAssumedAttribute) &&
        isa<UnitAttr>(value)) ||
-      ((name == kAlign || name == kElementsAttribute) && isa<IntegerAttr>(value)))
+      ((name == kAlign || name == kElementsAttribute) &&
+       isa<IntegerAttr>(value)))
     return success();
   return op->emitError("argument ")
          << argIndex << " has an unknown or malformed attribute " << name;

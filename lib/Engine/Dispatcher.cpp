@@ -14,7 +14,8 @@ Dispatcher::Dispatcher(Instance &instance, SarekDevice *device)
       isForced(instance.module.forcedPlan.has_value()),
       usesBackground(!isForced && tuning != SAREK_TUNING_EAGER &&
                      !variants.isInterpreter),
-      fingerprint(instance.signature, roles), prover(instance.proof, /*looksAhead=*/true),
+      fingerprint(instance.signature, roles),
+      prover(instance.proof, /*looksAhead=*/true),
       proved(listProved(instance.proof, prover)), timer(device) {}
 
 // The last timings may decide a winner, which the next process can reuse.
@@ -110,9 +111,9 @@ Error Dispatcher::choose(Choice &choice, const abi::Operand *operands) {
   timer.poll();
   variants.collect();
   std::span arguments(operands, request.arguments.size());
-  Fingerprint::Change change =
-      fingerprint.update(request.size, operands,
-                         settledVariant ? &settledVariant->assumptions : nullptr);
+  Fingerprint::Change change = fingerprint.update(
+      request.size, operands,
+      settledVariant ? &settledVariant->assumptions : nullptr);
   // An integer may make a short launch long, so only tuned code ignores it.
   if (request.launches() && change != Fingerprint::Any &&
       (change == Fingerprint::None ||

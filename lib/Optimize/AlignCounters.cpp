@@ -58,8 +58,9 @@ bool alignCounters(KernelOp kernel) {
   auto alignOne = [&] {
     SmallVector<scf::ForOp> loops = collectOps<scf::ForOp>(kernel);
     llvm::erase_if(loops, [&](scf::ForOp loop) {
-      return isCold(loop) || done.contains(loop) || (getConstant(loop.getLowerBound()) &&
-                              getConstant(loop.getUpperBound()));
+      return isCold(loop) || done.contains(loop) ||
+             (getConstant(loop.getLowerBound()) &&
+              getConstant(loop.getUpperBound()));
     });
     if (loops.empty())
       return false;

@@ -45,8 +45,8 @@ public:
       : digits(std::move(digits)), width(width) {
     DigitForm form(copy, this->digits, isInBlock);
     Ranges ranges(copy);
-    IndexAnalysis exact(ranges), rough(ranges, IndexAnalysis::Rough,
-                                       [](Value) { return false; });
+    IndexAnalysis exact(ranges),
+        rough(ranges, IndexAnalysis::Rough, [](Value) { return false; });
     forEachUsualOp(copy, ranges, [&](Operation *op, double weight) {
       Value buffer = getBuffer(op);
       if (!buffer || buffer.getDefiningOp<LocalOp>() ||
@@ -88,7 +88,8 @@ public:
     double shared = 0;
     for (const Access &access : accesses)
       if (access.isLoad && !access.movements[row].moves)
-        shared += access.weight * (access.movements[lane].moves ? kDense : kSame);
+        shared +=
+            access.weight * (access.movements[lane].moves ? kDense : kSame);
     // Short threads are not joined, and do best in the order of memory.
     if (shared < kMinShared)
       return 0;
@@ -166,8 +167,8 @@ static std::array<int64_t, 3> countBusyThreads(KernelOp kernel) {
                   test.getPredicate() != Predicate::ult))
       continue;
     Operation *source = test.getLhs().getDefiningOp();
-    std::optional<Atom> id = matchId(
-        isa_and_nonnull<WidenOp>(source) ? source->getOperand(0).getDefiningOp()
+    std::optional<Atom> id = matchId(isa_and_nonnull<WidenOp>(source)
+                                         ? source->getOperand(0).getDefiningOp()
                                          : source);
     int64_t bound = getConstant(test.getRhs()).value_or(0);
     if (id && id->kind == Atom::GlobalId && bound > 0)
@@ -193,11 +194,12 @@ std::optional<Arrangement> arrangeGrid(KernelOp kernel, int64_t width) {
   Chooser chooser(*copy, all, /*isInBlock=*/false, width);
 
   size_t first = 0;
-  size_t last = llvm::count_if(all, [](Digit d) { return d.axis == Axis::X; }) - 1;
+  size_t last =
+      llvm::count_if(all, [](Digit d) { return d.axis == Axis::X; }) - 1;
   double least = chooser.estimate(first, last) / kMinGain;
   for (size_t low = 0; low < all.size(); ++low)
-    for (size_t high = low;
-         high < std::min(low + 2, all.size()) && all[high].axis == all[low].axis;
+    for (size_t high = low; high < std::min(low + 2, all.size()) &&
+                            all[high].axis == all[low].axis;
          ++high)
       if (double cost = chooser.estimate(low, high);
           cost < least && 3 * chooser.merge(low, high).extent >= width) {

@@ -96,8 +96,8 @@ static void describeDispatch(KernelOp kernel, const Plan &plan) {
   std::array<int32_t, 3> merged{plan.getMergedBlocks(0),
                                 plan.getMergedBlocks(1), 1};
   kernel->setAttr(kMergedAttribute, b.getDenseI32ArrayAttr(merged));
-  setDispatchedBlock(
-      kernel, {block[0] / plan.threads[0], block[1] / plan.threads[1], block[2]});
+  setDispatchedBlock(kernel, {block[0] / plan.threads[0],
+                              block[1] / plan.threads[1], block[2]});
   if (auto grid = getSizes(kernel, kGridAttribute)) {
     for (auto [size, factor] : llvm::zip(*grid, merged))
       size = llvm::divideCeilSigned(size, factor);

@@ -30,10 +30,9 @@ void useGlobalIds(KernelOp kernel) {
   kernel.walk([&](arith::AddIOp sum) {
     for (auto [axis, size] : llvm::enumerate(block)) {
       if (getIntegerWidth(sum) < 32 ||
-          indices.get(sum) !=
-              Polynomial(Atom::id(Atom::BlockId, axis, size)) *
-                      Polynomial(size) +
-                  Polynomial(Atom::id(Atom::ThreadId, axis)))
+          indices.get(sum) != Polynomial(Atom::id(Atom::BlockId, axis, size)) *
+                                      Polynomial(size) +
+                                  Polynomial(Atom::id(Atom::ThreadId, axis)))
         continue;
       Emitter b(sum);
       Value id = b.id<GlobalIdOp>(static_cast<Axis>(axis));
@@ -74,8 +73,8 @@ SmallVector<Digit> findDigits(KernelOp kernel, Atom id, int64_t threads) {
           scales[result] = scale;
     } else if (std::optional<Division> division = indices.findDivision(op)) {
       int64_t scale = scales.lookup(division->dividend);
-      if (scale == 0 || division->divisor == 0 || division->divisor >= threads ||
-          scale * division->divisor >= threads)
+      if (scale == 0 || division->divisor == 0 ||
+          division->divisor >= threads || scale * division->divisor >= threads)
         return WalkResult::advance();
       wanted.insert(scale * division->divisor);
       scales[result] = division->part == Division::Quotient

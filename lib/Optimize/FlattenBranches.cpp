@@ -4,9 +4,9 @@
 #include "Recompute.h"
 #include "Steps.h"
 #include "sarek/Analysis/Trips.h"
+#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/OpQueries.h"
 #include "sarek/Dialect/Predication.h"
-#include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/Rewriting.h"
 
 namespace sarek {

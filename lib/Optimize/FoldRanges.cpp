@@ -46,12 +46,16 @@ static bool walksLocalArray(Operation *op) {
          llvm::any_of(loop.getOps<AccessOpInterface>(), [&](Operation *access) {
            auto array = getBuffer(access).getDefiningOp<LocalOp>();
            return array && array.getType().getNumElements() <= kMaxRegisters &&
-                  canRecompute(getIndexOperand(access).get(), [&](Value value) {
-                    return value == loop.getInductionVar() ||
-                           getConstant(value);
-                  }, [](Operation *inner) {
-                    return isHarmless(inner) && inner->getNumOperands() != 0;
-                  });
+                  canRecompute(
+                      getIndexOperand(access).get(),
+                      [&](Value value) {
+                        return value == loop.getInductionVar() ||
+                               getConstant(value);
+                      },
+                      [](Operation *inner) {
+                        return isHarmless(inner) &&
+                               inner->getNumOperands() != 0;
+                      });
          });
 }
 
@@ -208,7 +212,8 @@ private:
          listEnds(begin, begin.getDefiningOp<arith::MaxSIOp>())) {
       for (auto [last, high] :
            listEnds(end, end.getDefiningOp<arith::MinSIOp>())) {
-        llvm::ConstantRange length = IndexAnalysis(ranges).getDifference(last, first);
+        llvm::ConstantRange length =
+            IndexAnalysis(ranges).getDifference(last, first);
         if (!length.isSingleElement() || length.getLower().ugt(kMaxTrips) ||
             getConstant(first))
           continue;
@@ -224,7 +229,8 @@ private:
                                 runs);
               llvm::append_range(arguments, carried);
               return b.ifElse(
-                  runs, [&] { return cloneBlock(b, *loop.getBody(), arguments); },
+                  runs,
+                  [&] { return cloneBlock(b, *loop.getBody(), arguments); },
                   [&] { return Values(carried); });
             });
       }
@@ -250,7 +256,8 @@ private:
     bool unrollAll = unrolling >= Unrolling::All;
     if (unrolling == Unrolling::None || isCold(loop) ||
         loop->hasAttr(SarekDialect::kUnroll) ||
-        trips > (unrollAll && walksLocalArray(loop) ? kMaxRegisters : kMaxTrips))
+        trips >
+            (unrollAll && walksLocalArray(loop) ? kMaxRegisters : kMaxTrips))
       return false;
     bool isShort = unrolling == Unrolling::Short && trips <= kMaxShortTrips &&
                    getUnrolledSize(loop) <= kMaxShortOps &&
@@ -275,7 +282,8 @@ private:
 
   /// The loads of several trips are then in flight together.
   void unrollPartly(scf::ForOp loop, int64_t trips) {
-    if (unrolling != Unrolling::All || isCold(loop) || loop->hasAttr(SarekDialect::kUnroll) ||
+    if (unrolling != Unrolling::All || isCold(loop) ||
+        loop->hasAttr(SarekDialect::kUnroll) ||
         containsLoop(loop.getRegion()) || !containsOp<LoadOp>(loop) ||
         containsOp<BarrierOp>(loop))
       return;
@@ -330,9 +338,9 @@ struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
     Ranges ranges(kernel);
     auto [branches, loops] =
         foldRanges(*kernel.getBody(), ranges,
-                   unrollAll                      ? Unrolling::All
+                   unrollAll                              ? Unrolling::All
                    : unrollShort && isSpecialized(kernel) ? Unrolling::Short
-                                                  : Unrolling::Needed);
+                                                          : Unrolling::Needed);
     if (branches != 0)
       explain(kernel) << "the launch decides " << branches
                       << (branches == 1 ? " branch" : " branches");

@@ -56,8 +56,8 @@ static SmallVector<Target> findTargets(KernelOp kernel, int64_t sharedLimit) {
       continue;
     auto first = dyn_cast<AtomicOp>(*buffer.user_begin());
     int64_t elements = countElements(buffer).value_or(0);
-    int64_t bytes = llvm::alignTo(elements * getElementBytes(buffer),
-                                  kArrayAlignment);
+    int64_t bytes =
+        llvm::alignTo(elements * getElementBytes(buffer), kArrayAlignment);
     if (!first || !getIdentity(first.getKind(), 32) || elements == 0 ||
         bytes > room || !llvm::all_of(buffer.getUsers(), [&](Operation *user) {
           auto atomic = dyn_cast<AtomicOp>(user);
@@ -133,7 +133,8 @@ bool gatherAtomics(KernelOp kernel, int64_t blocks, int64_t sharedLimit,
     return !isSimd && getElementBytes(target.buffer) > 4;
   });
   double total = 1;
-  for (int32_t size : getSizes(kernel, kGridAttribute).value_or(std::array{1, 1, 1}))
+  for (int32_t size :
+       getSizes(kernel, kGridAttribute).value_or(std::array{1, 1, 1}))
     total *= size;
   if (targets.empty() || total > INT32_MAX / 2)
     return false;

@@ -33,7 +33,8 @@ static constexpr double kUnknownBlocks = 1 << 14;
 GpuCosts::GpuCosts(KernelOp kernel, const Uniformity &uniformity,
                    int32_t multiprocessors)
     : block(*getFixedBlock(kernel)), grid(getSizes(kernel, kGridAttribute)),
-      multiprocessors(multiprocessors > 0 ? multiprocessors : kUsualMultiprocessors),
+      multiprocessors(multiprocessors > 0 ? multiprocessors
+                                          : kUsualMultiprocessors),
       uniformity(uniformity), ranges(kernel), indices(ranges) {
   visit(*kernel.getBody(), {});
 }

@@ -1,5 +1,5 @@
-// The ways of reshaping a kernel that may pay on a GPU. A *shape* is a plan that
-// joins no threads.
+// The ways of reshaping a kernel that may pay on a GPU. A *shape* is a plan
+// that joins no threads.
 
 #ifndef SAREK_LIB_OPTIMIZE_GPUSHAPES_H
 #define SAREK_LIB_OPTIMIZE_GPUSHAPES_H

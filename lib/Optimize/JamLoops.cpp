@@ -25,7 +25,9 @@ public:
 
   bool canRunAhead(scf::ForOp inner, Ranges &ranges) const {
     std::optional<Trips> trips = boundTrips(inner, ranges);
-    auto isOutside = [&](Value value) { return isDefinedOutside(value, outer); };
+    auto isOutside = [&](Value value) {
+      return isDefinedOutside(value, outer);
+    };
     auto isGiven = [&](Value value) {
       return isOutside(value) || value == outer.getInductionVar();
     };
@@ -39,10 +41,9 @@ public:
                          return !isa<scf::ForOp, scf::IfOp, scf::YieldOp>(op) &&
                                 !onlyComputes(op);
                        }) &&
-           llvm::all_of(Uniformity::getDeciders(inner),
-                        [&](Value bound) {
-                          return canRecompute(bound, isOutside);
-                        }) &&
+           llvm::all_of(
+               Uniformity::getDeciders(inner),
+               [&](Value bound) { return canRecompute(bound, isOutside); }) &&
            llvm::all_of(getInputs(inner), [&](Value input) {
              return canRecompute(input, isGiven, computes);
            });
@@ -59,8 +60,9 @@ public:
         mapping.map(outer.getInductionVar(),
                     b.add(first, static_cast<int64_t>(trip)));
         for (Value input : getInputs(inner))
-          recompute(b, input, mapping,
-                    [&](Value value) { return isDefinedOutside(value, outer); });
+          recompute(b, input, mapping, [&](Value value) {
+            return isDefinedOutside(value, outer);
+          });
         for (Value init : inner.getInitArgs())
           inits.push_back(mapping.lookupOrDefault(init));
       }

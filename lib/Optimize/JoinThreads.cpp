@@ -34,9 +34,10 @@ using Copies = SmallVector<int32_t>;
 
 class Joiner {
 public:
-  Joiner(KernelOp kernel, const Plan &plan, const Uniformity &uniformity, bool isSimd)
-      : kernel(kernel), plan(plan), uniformity(uniformity), isSimd(isSimd), b(kernel),
-        ranges(kernel), block(*getFixedBlock(kernel)) {}
+  Joiner(KernelOp kernel, const Plan &plan, const Uniformity &uniformity,
+         bool isSimd)
+      : kernel(kernel), plan(plan), uniformity(uniformity), isSimd(isSimd),
+        b(kernel), ranges(kernel), block(*getFixedBlock(kernel)) {}
 
   void run() {
     Block &body = *kernel.getBody();

@@ -56,7 +56,8 @@ public:
     SmallVector<unsigned> written = found->second.takeVector();
     holders.erase(found);
     auto pick = [&](const Values &all) {
-      return llvm::map_to_vector<4>(written, [&](unsigned i) { return all[i]; });
+      return llvm::map_to_vector<4>(written,
+                                    [&](unsigned i) { return all[i]; });
     };
     Values before = pick(current), inside = current;
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
@@ -130,12 +131,13 @@ static bool keepSum(scf::ForOp loop, StoreOp store, IndexAnalysis &indices) {
     return false;
   Promotion promotion;
   bool reads = false;
-  if (containsOp(loop, [&](Operation *op) {
-        bool isOwn = findSpan(op, indices) == span;
-        reads |= isOwn && isa<LoadOp>(op);
-        return interferes(op, *span, type, indices) ||
-               (isOwn && !promotion.add(op, 0, loop->getParentOp()));
-      }) ||
+  if (containsOp(loop,
+                 [&](Operation *op) {
+                   bool isOwn = findSpan(op, indices) == span;
+                   reads |= isOwn && isa<LoadOp>(op);
+                   return interferes(op, *span, type, indices) ||
+                          (isOwn && !promotion.add(op, 0, loop->getParentOp()));
+                 }) ||
       !reads)
     return false;
   // The store after the loop must be one that the thread would make anyway.
@@ -150,19 +152,19 @@ static bool keepSum(scf::ForOp loop, StoreOp store, IndexAnalysis &indices) {
   IRMapping mapping;
   Value buffer = store.getBuffer();
   Value index = recompute(b, store.getIndex(), mapping, isOutside);
-  Value runs = b.compare(loop.getUnsignedCmp() ? Predicate::ult : Predicate::slt,
-                         loop.getLowerBound(), loop.getUpperBound());
+  Value runs =
+      b.compare(loop.getUnsignedCmp() ? Predicate::ult : Predicate::slt,
+                loop.getLowerBound(), loop.getUpperBound());
   if (first || (trips && trips->fewest > 0))
     runs = b.i1(true);
-  Value start = first ? first.getValue()
-                      : b.ifElse(
-                             runs,
-                             [&] {
-                               return Values{
-                                   LoadOp::create(b, type, buffer, index)};
-                             },
-                             [&] { return Values{b.constant(type, 0)}; })
-                            .front();
+  Value start =
+      first
+          ? first.getValue()
+          : b.ifElse(
+                 runs,
+                 [&] { return Values{LoadOp::create(b, type, buffer, index)}; },
+                 [&] { return Values{b.constant(type, 0)}; })
+                .front();
   b.setInsertionPointAfter(loop);
   Value last = promotion.rewrite(loop, {start}).front();
   b.ifThen(runs, [&] { b.store(last, buffer, index); });
@@ -195,8 +197,7 @@ static void promoteArray(KernelOp kernel, LocalOp array, int64_t most) {
   int64_t count = array.getType().getNumElements();
   Type type = array.getType().getElementType();
   Promotion promotion;
-  if (count > most ||
-      !llvm::all_of(array->getUsers(), [&](Operation *access) {
+  if (count > most || !llvm::all_of(array->getUsers(), [&](Operation *access) {
         int64_t at = getConstant(getIndexOperand(access).get()).value_or(-1);
         return isa<LoadOp, StoreOp>(access) && at >= 0 && at < count &&
                getAccessedType(access) == type &&

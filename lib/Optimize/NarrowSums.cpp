@@ -26,8 +26,8 @@ static Value narrow(Emitter &b, Value value, int depth) {
     return b.resize(value, type, /*isSigned=*/false);
   Value left = narrow(b, op->getOperand(0), depth + 1);
   Value right = narrow(b, op->getOperand(1), depth + 1);
-  return b.create(op->getLoc(), op->getName().getIdentifier(), {left, right},
-                  type)
+  return b
+      .create(op->getLoc(), op->getName().getIdentifier(), {left, right}, type)
       ->getResult(0);
 }
 
@@ -38,8 +38,9 @@ struct NarrowSumsPass : impl::NarrowSumsPassBase<NarrowSumsPass> {
       return signalPassFailure();
     bool changed = false;
     rewriteValues(getOperation(), [&](Emitter &b, Operation *op) -> Value {
-      Operation *shift =
-          isa<arith::TruncIOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
+      Operation *shift = isa<arith::TruncIOp>(op)
+                             ? op->getOperand(0).getDefiningOp()
+                             : nullptr;
       if (!isa_and_nonnull<arith::ShRSIOp, arith::ShRUIOp>(shift) ||
           !shift->hasOneUse() || getIntegerWidth(op->getResult(0)) != 8 ||
           getIntegerWidth(op->getOperand(0)) <= kBits)

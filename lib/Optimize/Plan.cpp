@@ -70,7 +70,8 @@ static bool parseField(llvm::StringRef field, Plan &plan) {
   plan.scalar |= field == "scalar";
   plan.stream |= field == "stream";
   plan.serial |= field == "serial";
-  return field == "scalar" || field == "serial" || field == "stream" || field == "plain";
+  return field == "scalar" || field == "serial" || field == "stream" ||
+         field == "plain";
 }
 
 llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
@@ -79,7 +80,8 @@ llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
     if (!parseField(field, plan))
       return llvm::createStringError(
           "'" + field +
-          "' is not part of a plan; join with '+' any of scalar, serial, stream, "
+          "' is not part of a plan; join with '+' any of scalar, serial, "
+          "stream, "
           "blocks=XxY, threads=XxY, neighbours=XxY, vectors=N and jam=N, with "
           "powers of two up to " +
           llvm::Twine(kMaxFactor) +

@@ -85,7 +85,8 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   if (isLong && grid[0] * grid[1] * grid[2] < kEnoughBlocks) {
     // Threads that walk down columns read the longest runs in wide gangs.
     if (!loads.gathers && width >= int64_t{sums} * lanes) {
-      int32_t size = fit(floorToPower(threads / 16, lanes, int64_t{sums} * lanes));
+      int32_t size =
+          fit(floorToPower(threads / 16, lanes, int64_t{sums} * lanes));
       plans.push_back({.regroup = {size, 1}, .vectors = size / lanes});
     }
     plans.push_back(
@@ -94,9 +95,11 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   } else if (arrangement->isNew || (block[0] < lanes && width > block[0])) {
     // A narrow grid needs some rows in a block, to be worth a call.
     int32_t size = fit(4 * lanes);
-    plans.push_back({.regroup = {size, fitPower(rows, 1,
-                                                std::min<int64_t>(threads / size / kEnoughBlocks,
-                                                         kMaxBlockThreads / size))}});
+    plans.push_back(
+        {.regroup = {size,
+                     fitPower(rows, 1,
+                              std::min<int64_t>(threads / size / kEnoughBlocks,
+                                                kMaxBlockThreads / size))}});
   }
   return plans;
 }
@@ -133,8 +136,8 @@ static bool gathersInBlock(KernelOp kernel) {
   });
 }
 
-/// Whether a block loads short rows that start within those of the block before.
-/// It then uses whole cache lines only together with its neighbours.
+/// Whether a block loads short rows that start within those of the block
+/// before. It then uses whole cache lines only together with its neighbours.
 static bool hasOverlappingTiles(KernelOp kernel, int32_t lanes) {
   constexpr int64_t kMinBlocks = 32;
   Ranges ranges(kernel);
@@ -145,10 +148,11 @@ static bool hasOverlappingTiles(KernelOp kernel, int32_t lanes) {
            auto load = dyn_cast<LoadOp>(op);
            if (!load || !isa<BlockArgument>(load.getBuffer()))
              return false;
-           int64_t step = indices.getLowWord(load.getIndex())
-                              .getCoefficient(Atom::id(Atom::BlockId, 0, block[0]))
-                              .getConstant()
-                              .value_or(0);
+           int64_t step =
+               indices.getLowWord(load.getIndex())
+                   .getCoefficient(Atom::id(Atom::BlockId, 0, block[0]))
+                   .getConstant()
+                   .value_or(0);
            return step > 0 && step < block[0];
          });
 }

@@ -47,9 +47,9 @@ static int getDistance(Plan a, Plan b) {
   return distance;
 }
 
-/// The cost model's best ways of joining the threads of `kernel`, which has been
-/// reshaped as `shape` says. The model is rough, so any two are at least two
-/// doublings or halvings apart, and `shape` itself is always among them.
+/// The cost model's best ways of joining the threads of `kernel`, which has
+/// been reshaped as `shape` says. The model is rough, so any two are at least
+/// two doublings or halvings apart, and `shape` itself is always among them.
 static SmallVector<Plan> rankJoinings(KernelOp kernel, const Plan &shape,
                                       int32_t multiprocessors,
                                       int64_t sharedLimit) {
@@ -86,7 +86,8 @@ SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
                                int64_t sharedLimit) {
   if (!kernel.getBlock())
     return {Plan()};
-  SmallVector<Plan> shapes = listGpuShapes(kernel, multiprocessors, sharedLimit);
+  SmallVector<Plan> shapes =
+      listGpuShapes(kernel, multiprocessors, sharedLimit);
   shapes.emplace_back();
   SmallVector<Plan> chosen;
   for (auto [i, shape] : llvm::enumerate(shapes)) {
@@ -96,7 +97,9 @@ SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,
     // Each later shape keeps a place for its best plan.
     size_t room = kMaxPlans - chosen.size() - (shapes.size() - 1 - i);
     llvm::append_range(chosen, ArrayRef(plans).take_front(
-                                   i + 1 < shapes.size() ? std::min<size_t>(room, i == 0 ? 3 : 1) : room));
+                                   i + 1 < shapes.size()
+                                       ? std::min<size_t>(room, i == 0 ? 3 : 1)
+                                       : room));
   }
   return chosen;
 }

@@ -15,7 +15,8 @@ static constexpr int64_t kMaxThreads = 32, kMaxBytes = 4096;
 
 bool canSerializeBlocks(KernelOp kernel) {
   std::optional<std::array<int32_t, 3>> block = getFixedBlock(kernel);
-  return block && (*block)[2] == 1 && (*block)[0] * (*block)[1] <= kMaxThreads &&
+  return block && (*block)[2] == 1 &&
+         (*block)[0] * (*block)[1] <= kMaxThreads &&
          getSharedBytes(kernel) <= kMaxBytes &&
          !kernel->hasAttr(kUserBlockAttribute) &&
          !containsOp(kernel, dependsOnWarps) &&
@@ -34,8 +35,9 @@ static void dissolveBlock(KernelOp kernel) {
     auto array = dyn_cast<SharedOp>(op);
     if (!array)
       return std::nullopt;
-    return Values{LocalOp::create(b, MemRefType::get(array.getType().getShape(),
-                                                     array.getType().getElementType()))};
+    return Values{
+        LocalOp::create(b, MemRefType::get(array.getType().getShape(),
+                                           array.getType().getElementType()))};
   });
 }
 
@@ -49,8 +51,9 @@ static void lineUpBlocks(KernelOp kernel, int32_t lanes) {
   rewriteValues(kernel, [&](Emitter &at, Operation *op) -> Value {
     if (auto size = dyn_cast<GridDimOp>(op); size && size.getAxis() == Axis::X)
       return count;
-    return matchId(op) == Atom::id(Atom::BlockId, 0) ? at.id<GlobalIdOp>(Axis::X)
-                                                     : Value();
+    return matchId(op) == Atom::id(Atom::BlockId, 0)
+               ? at.id<GlobalIdOp>(Axis::X)
+               : Value();
   });
   SmallVector<Operation *> work = listWork(kernel);
   llvm::erase(work, count.getDefiningOp());
@@ -82,7 +85,8 @@ struct SerializeBlocksPass
     std::array<int32_t, 3> block = *getFixedBlock(kernel);
     Uniformity uniformity(kernel);
     setDispatchedBlock(kernel, {1, 1, 1});
-    joinThreads(kernel, {.threads = {block[0], block[1]}}, uniformity, /*isSimd=*/true);
+    joinThreads(kernel, {.threads = {block[0], block[1]}}, uniformity,
+                /*isSimd=*/true);
     dissolveBlock(kernel);
     cleanUp(kernel);
     Ranges ranges(kernel);

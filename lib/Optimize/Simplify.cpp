@@ -89,7 +89,8 @@ static Value readTable(Emitter &b, LoadOp load, Ranges &ranges) {
   if (index < 0 || index >= table.getValues().getNumElements() ||
       !isa<IntegerType>(load.getType()))
     return {};
-  return b.constant(load.getType(), table.getValues().getValues<APInt>()[index]);
+  return b.constant(load.getType(),
+                    table.getValues().getValues<APInt>()[index]);
 }
 
 Value simplifyInteger(Emitter &b, Operation *op, IndexAnalysis &indices) {

@@ -18,10 +18,9 @@ static void assumeGuards(Block *block, Ranges &general, Ranges &ranges) {
   DenseMap<Value, ConstantRange> narrowed;
   auto narrow = [&](Value value, Predicate predicate, Value bound) {
     auto &range = narrowed.try_emplace(value, general.get(value)).first->second;
-    range = range.intersectWith(
-        ConstantRange::makeAllowedICmpRegion(toLlvm(predicate),
-                                             general.get(bound)),
-        ConstantRange::Signed);
+    range = range.intersectWith(ConstantRange::makeAllowedICmpRegion(
+                                    toLlvm(predicate), general.get(bound)),
+                                ConstantRange::Signed);
   };
   for (; block; block = block->getParentOp()->getBlock()) {
     if (isa<KernelOp>(block->getParentOp()))

@@ -28,8 +28,8 @@ static bool isDecided(Operation *op, Ranges &ranges) {
     return a.getSignedMax().sle(b.getSignedMin()) ||
            b.getSignedMax().sle(a.getSignedMin());
   int64_t divisor = matchDivision(op)->divisor;
-  return a.isAllNonNegative() && a.getUnsignedMin().udiv(divisor) ==
-                                     a.getUnsignedMax().udiv(divisor);
+  return a.isAllNonNegative() &&
+         a.getUnsignedMin().udiv(divisor) == a.getUnsignedMax().udiv(divisor);
 }
 
 static void unguard(scf::IfOp guard) {
@@ -56,10 +56,9 @@ public:
       bool wraps = division && division->part == Division::Remainder &&
                    division->divisor != 0;
       LoadOp load = findLoneLoad(op);
-      bool isTest =
-          load ? invariant.contains(load.getBuffer())
-               : (isa<arith::CmpIOp>(op) || isClamp(op) || wraps) &&
-                     getIntegerWidth(op->getOperand(0)) >= 32;
+      bool isTest = load ? invariant.contains(load.getBuffer())
+                         : (isa<arith::CmpIOp>(op) || isClamp(op) || wraps) &&
+                               getIntegerWidth(op->getOperand(0)) >= 32;
       Ids ids = uniformity.getIds(load ? load : op);
       if (isTest && (ids & kBlockIds) != 0 &&
           (!isSimd || (ids & kThreadX) != 0) && !isDecided(op, ranges))
@@ -159,7 +158,8 @@ private:
   void extend(size_t axis, size_t side, int64_t limit,
               ArrayRef<Operation *> wanted) {
     int64_t &end = box[axis][side], direction = side == 0 ? -1 : 1;
-    for (auto step = static_cast<int64_t>(llvm::bit_floor<uint64_t>(grid[axis]));
+    for (auto step =
+             static_cast<int64_t>(llvm::bit_floor<uint64_t>(grid[axis]));
          step > 0; step /= 2) {
       if (step > std::abs(limit - end))
         continue;

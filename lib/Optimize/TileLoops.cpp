@@ -33,8 +33,9 @@ struct Tile {
 class Tiler {
 public:
   Tiler(KernelOp kernel, scf::ForOp loop, int64_t trips, bool isSimd)
-      : kernel(kernel), loop(loop), trips(trips), isSimd(isSimd), b(loop), ranges(kernel),
-        indices(ranges), uniformity(kernel), block(*getFixedBlock(kernel)) {}
+      : kernel(kernel), loop(loop), trips(trips), isSimd(isSimd), b(loop),
+        ranges(kernel), indices(ranges), uniformity(kernel),
+        block(*getFixedBlock(kernel)) {}
 
   /// Chooses the tiles, and returns whether there are any.
   bool plan(int64_t room) {
@@ -54,9 +55,8 @@ public:
       return false;
     DenseSet<Value> invariant = findInvariantBuffers(kernel);
     for (LoadOp load : loop.getOps<LoadOp>()) {
-      std::optional<Tile> tile = invariant.contains(load.getBuffer())
-                                     ? findTile(load)
-                                     : std::nullopt;
+      std::optional<Tile> tile =
+          invariant.contains(load.getBuffer()) ? findTile(load) : std::nullopt;
       if (!tile)
         continue;
       room -= llvm::alignTo(countElements(*tile) * getByteSize(load.getType()),
@@ -201,8 +201,8 @@ private:
   }
 
   /// The thread and the trip of the element that a thread loads in its `turn`.
-  /// Neighbouring threads take neighbouring elements. But SIMD lanes each take a
-  /// piece of their own row, and transpose those.
+  /// Neighbouring threads take neighbouring elements. But SIMD lanes each take
+  /// a piece of their own row, and transpose those.
   std::array<Value, 2> assign(const Tile &tile, int64_t turn, int64_t turns) {
     Value x = b.id<ThreadIdOp>(Axis::X), y = b.id<ThreadIdOp>(Axis::Y);
     if (isSimd && tile.axis == Axis::X)
@@ -249,9 +249,10 @@ private:
           mapping.map(loop.getInductionVar(), getCounter(first, trip));
           mapping.map(loop.getRegionIterArgs(), carried);
           for (const Tile &tile : tiles)
-            mapping.map(tile.value,
-                        b.load(tile.array,
-                               locate(tile, b.id<ThreadIdOp>(tile.axis), trip)));
+            mapping.map(
+                tile.value,
+                b.load(tile.array,
+                       locate(tile, b.id<ThreadIdOp>(tile.axis), trip)));
           for (Operation &op : loop.getBody()->without_terminator())
             if (!llvm::is_contained(staged, &op) &&
                 (op.getNumResults() == 0 || !mapping.contains(op.getResult(0))))

@@ -55,12 +55,13 @@ public:
     Value at = getAddress(op.getIndex(), op.getMask() != nullptr);
     Type type = op.getType();
     // LLVM 22 joins a masked load with a select on the same mask, and makes it
-    // where the select is, even past a store. It does not look through a freeze.
+    // where the select is, even past a store. It does not look through a
+    // freeze.
     if (isa<VectorType>(op.getIndex().getType()))
       return LLVM::FreezeOp::create(
-          b, LLVM::masked_gather::create(b, type, at,
-                                         getMask(op.getMask(), type),
-                                         b.constant(type, 0), align(type)));
+          b,
+          LLVM::masked_gather::create(b, type, at, getMask(op.getMask(), type),
+                                      b.constant(type, 0), align(type)));
     if (op.getMask())
       return LLVM::FreezeOp::create(
           b, LLVM::MaskedLoadOp::create(b, type, at, op.getMask(),
@@ -233,11 +234,13 @@ static DictionaryAttr describePointer(FunctionOpInterface function,
     attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(),
                    builder.getUnitAttr());
   // A load that stays inside may then leave the branches and loops around it.
-  if (auto count = function.getArgAttrOfType<IntegerAttr>(position, kElementsAttribute);
+  if (auto count =
+          function.getArgAttrOfType<IntegerAttr>(position, kElementsAttribute);
       count && !written)
-    attributes.set(LLVM::LLVMDialect::getDereferenceableAttrName(),
-                   builder.getI64IntegerAttr(
-                       count.getInt() * getByteSize(getElementTypeOrSelf(buffer))));
+    attributes.set(
+        LLVM::LLVMDialect::getDereferenceableAttrName(),
+        builder.getI64IntegerAttr(count.getInt() *
+                                  getByteSize(getElementTypeOrSelf(buffer))));
   if (Attribute alignment = function.getArgAttr(position, SarekDialect::kAlign))
     attributes.set(LLVM::LLVMDialect::getAlignAttrName(), alignment);
   return attributes.getDictionary(function.getContext());

@@ -193,7 +193,7 @@ static void explainGathers(const Estimate &estimate,
     Value index = getIndexOperand(op).get();
     InFlightDiagnostic remark = emitRemark(op->getLoc(), "this ");
     remark << (isa<LoadOp>(op) ? "load" : "store")
-           << (staysScalar       ? " keeps the threads from running as SIMD lanes"
+           << (staysScalar ? " keeps the threads from running as SIMD lanes"
                : isa<LoadOp>(op) ? " gathers its lanes one by one"
                                  : " scatters its lanes one by one");
     if (std::optional<int64_t> stride = uniformity.get(index).stride)
@@ -218,11 +218,13 @@ Gang chooseGang(ThreadsOp threads, const Uniformity &uniformity,
   // time that grows with their square.
   double code = estimate.accessCode;
   if (isa.permute.empty())
-    code = std::max(code, kMaskedLaneCode * lanes *
-                              static_cast<double>(
-                                  collectOps<AccessOpInterface>(threads).size()));
-  bool staysScalar = !isWarp && (code > kMaxAccessCode ||
-                                 (!isChosen && estimate.scalar < estimate.simd));
+    code = std::max(
+        code,
+        kMaskedLaneCode * lanes *
+            static_cast<double>(collectOps<AccessOpInterface>(threads).size()));
+  bool staysScalar =
+      !isWarp &&
+      (code > kMaxAccessCode || (!isChosen && estimate.scalar < estimate.simd));
   if (remarks && lanes > 1 && !plan.scalar)
     explainGathers(estimate, uniformity, staysScalar);
   if (isWarp) {

@@ -15,7 +15,8 @@ static constexpr size_t kMinChain = 4;
 static void takeInSavedValues(SmallVector<Operation *> &run) {
   DenseSet<Operation *> inside(llvm::from_range, run);
   for (Operation *op = run.back()->getPrevNode(); op; op = op->getPrevNode()) {
-    auto array = getBuffer(op) ? getBuffer(op).getDefiningOp<SharedOp>() : nullptr;
+    auto array =
+        getBuffer(op) ? getBuffer(op).getDefiningOp<SharedOp>() : nullptr;
     if (!array || !array->hasAttr(kSavedAttribute))
       continue;
     if (!isa<LoadOp>(op))

@@ -1,7 +1,7 @@
-// Prefetches what the hardware's own prefetcher misses. That stops at the end of
-// each page. It follows neither a gang that reads a few lines and then jumps, nor
-// a block that reads in a burst and then computes between barriers, nor the rows
-// of many threads at once.
+// Prefetches what the hardware's own prefetcher misses. That stops at the end
+// of each page. It follows neither a gang that reads a few lines and then
+// jumps, nor a block that reads in a burst and then computes between barriers,
+// nor the rows of many threads at once.
 
 #include "Vectorizer.h"
 #include "sarek/Dialect/CoreForm.h"
@@ -95,7 +95,8 @@ void Vectorizer::prefetch(Operation *access, int part) {
     return emitAhead(step, kTripsAhead);
   // A block that moves by less than a line finds it loaded by the one before,
   // and joined blocks read runs that are long enough.
-  if (!kernel->hasAttr(kMergedAttribute) && containsOp<SharedOp>(kernel) && (step = getStepOf(index, kernel, part)) &&
+  if (!kernel->hasAttr(kMergedAttribute) && containsOp<SharedOp>(kernel) &&
+      (step = getStepOf(index, kernel, part)) &&
       getConstant(step).value_or(kLineBytes) * getElementBytes(buffer) >=
           kLineBytes)
     emitAhead(step, kBlocksAhead);
@@ -104,13 +105,15 @@ void Vectorizer::prefetch(Operation *access, int part) {
 void Vectorizer::prefetchRecords(const Record &record, Value first) {
   int64_t bytes = getElementBytes(getBuffer(record.leader));
   if (record.leader->getParentOfType<LoopLikeOpInterface>() ||
-      llvm::none_of(record.fields,
-                    [&](Operation *field) { return shapes.leadsStream(field); }))
+      llvm::none_of(record.fields, [&](Operation *field) {
+        return shapes.leadsStream(field);
+      }))
     return;
   int64_t length = std::ssize(record.fields) * gang.lanes *
                    getAccessUnit(record.leader) * bytes;
   for (int64_t line = 0; line < length; line += kLineBytes)
-    emitPrefetch(record.leader, b.add(first, (kStreamBytesAhead + line) / bytes));
+    emitPrefetch(record.leader,
+                 b.add(first, (kStreamBytesAhead + line) / bytes));
 }
 
 void Vectorizer::prefetchRow(const Record &record, Value row) {

@@ -17,11 +17,10 @@ static constexpr unsigned kMinimum = 4, kMaximum = 5, kUsualRounding = 4;
 /// Whether `value` can hold no signalling NaN.
 static bool isQuiet(llvm::Value *value) {
   if (auto *select = llvm::dyn_cast<llvm::SelectInst>(value))
-    return llvm::all_of(llvm::drop_begin(select->operands()),
-                        [](llvm::Value *side) {
-                          return !llvm::isa<llvm::SelectInst>(side) &&
-                                 isQuiet(side);
-                        });
+    return llvm::all_of(
+        llvm::drop_begin(select->operands()), [](llvm::Value *side) {
+          return !llvm::isa<llvm::SelectInst>(side) && isQuiet(side);
+        });
   auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(value);
   return call && call->getIntrinsicID() == kRange;
 }

@@ -67,34 +67,39 @@ static Value lowerLikely(Emitter &b, Operation *op) {
 }
 
 /// Each array is an argument of its own, so that LLVM knows it from the others.
-/// But the saved values share one, as they may be more than there are registers.
-/// Returns the bytes of scratch memory that the arrays take.
+/// But the saved values share one, as they may be more than there are
+/// registers. Returns the bytes of scratch memory that the arrays take.
 static int64_t lowerFunction(func::FuncOp blocks, StringRef kernel) {
   size_t slotCount = blocks.getNumArguments() - kRangeArguments;
   SmallVector<int64_t> offsets;
   int64_t used = 0, firstSaved = 0;
   Value saved;
-  lowerBuffers(blocks, MemoryModel(), [&](Emitter &b, Operation *array) -> Value {
-    Type pointer = LLVM::LLVMPointerType::get(b.getContext());
-    bool isSaved = array->hasAttr(kSavedAttribute);
-    int64_t offset = used;
-    // A further line keeps arrays of one size out of each other's cache sets.
-    used += getPaddedBytes(array) + (isSaved ? abi::kCpuScratchAlignment : 0);
-    if (isSaved && saved)
-      return LLVM::GEPOp::create(b, pointer, b.getI8Type(), saved,
-                                 b.i64(offset - firstSaved));
-    offsets.push_back(offset);
-    NamedAttrList attributes;
-    attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr());
-    attributes.set(LLVM::LLVMDialect::getAlignAttrName(),
-                   b.getI64IntegerAttr(abi::kCpuScratchAlignment));
-    (void)blocks.insertArgument(blocks.getNumArguments(), pointer,
-                                attributes.getDictionary(b.getContext()),
-                                array->getLoc());
-    if (isSaved)
-      std::tie(saved, firstSaved) = std::tuple(blocks.getArguments().back(), offset);
-    return blocks.getArguments().back();
-  });
+  lowerBuffers(
+      blocks, MemoryModel(), [&](Emitter &b, Operation *array) -> Value {
+        Type pointer = LLVM::LLVMPointerType::get(b.getContext());
+        bool isSaved = array->hasAttr(kSavedAttribute);
+        int64_t offset = used;
+        // A further line keeps arrays of one size out of each other's cache
+        // sets.
+        used +=
+            getPaddedBytes(array) + (isSaved ? abi::kCpuScratchAlignment : 0);
+        if (isSaved && saved)
+          return LLVM::GEPOp::create(b, pointer, b.getI8Type(), saved,
+                                     b.i64(offset - firstSaved));
+        offsets.push_back(offset);
+        NamedAttrList attributes;
+        attributes.set(LLVM::LLVMDialect::getNoAliasAttrName(),
+                       b.getUnitAttr());
+        attributes.set(LLVM::LLVMDialect::getAlignAttrName(),
+                       b.getI64IntegerAttr(abi::kCpuScratchAlignment));
+        (void)blocks.insertArgument(blocks.getNumArguments(), pointer,
+                                    attributes.getDictionary(b.getContext()),
+                                    array->getLoc());
+        if (isSaved)
+          std::tie(saved, firstSaved) =
+              std::tuple(blocks.getArguments().back(), offset);
+        return blocks.getArguments().back();
+      });
   rewriteValues(blocks, lowerLikely);
   lowerScalars(blocks);
   blocks->setAttr(

@@ -44,8 +44,8 @@ public:
           kernel.getBody()->addArgument(b.getI32Type(), b.getLoc()));
     SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
     // With nothing shared, blocks that are neighbours can run row by row, which
-    // keeps the accesses to a row of an image together. Joined rows are there to
-    // share loads, which the next rows of the block then find in the cache.
+    // keeps the accesses to a row of an image together. Joined rows are there
+    // to share loads, which the next rows of the block then find in the cache.
     rowByRow =
         loops.size() == 1 && !containsOp<SharedOp>(kernel) &&
         !kernel->hasAttr(kMergedAttribute) &&
@@ -183,7 +183,8 @@ private:
       return false;
     int64_t rows = (*block)[1] / gang.getExtent(Axis::Y);
     return (*block)[2] == 1 && (*block)[0] <= gang.getExtent(Axis::X) &&
-           rows <= kMaxRows && rows * gang.parts * countOps(threads) <= kMaxOps &&
+           rows <= kMaxRows &&
+           rows * gang.parts * countOps(threads) <= kMaxOps &&
            budget.tryToCopy(threads, rows);
   }
 

@@ -29,7 +29,8 @@ static bool isArithmetic(Value value, int depth) {
 
 Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
                bool guesses, bool hasWholeVectors)
-    : uniformity(uniformity), lanes(lanes), guesses(guesses), ranges(kernel), indices(ranges) {
+    : uniformity(uniformity), lanes(lanes), guesses(guesses), ranges(kernel),
+      indices(ranges) {
   kernel.walk([&](Block *block) {
     findRecords(*block);
     findLeaders(*block);
@@ -44,8 +45,8 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
           array.getType().getNumElements() >= getAccessUnit(access) &&
           isArithmetic(index, kMaxDepth))
         inside.insert(access);
-      Polynomial start = indices.getLowWord(index) -
-                         Polynomial(Atom::id(Atom::ThreadId, 0));
+      Polynomial start =
+          indices.getLowWord(index) - Polynomial(Atom::id(Atom::ThreadId, 0));
       if (indices.getBase(start)->countLowZeros() >= llvm::Log2_64(lanes))
         shifts[access] = llvm::mod(start.getOffset(), int64_t{lanes});
     }
@@ -53,7 +54,8 @@ Shapes::Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
 }
 
 void Shapes::findLeaders(Block &block) {
-  DenseMap<std::pair<Value, const Polynomial *>, std::pair<int64_t, Operation *>>
+  DenseMap<std::pair<Value, const Polynomial *>,
+           std::pair<int64_t, Operation *>>
       furthest;
   for (Operation &op : block) {
     Value buffer = getBuffer(&op);
@@ -135,16 +137,17 @@ std::optional<Shapes::Guess> Shapes::guessStride(Value value, int depth) const {
   if (isIntegerCast(op))
     return guess(op->getOperand(0));
   bool chooses = isa<arith::SelectOp>(op);
-  if (chooses || isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
-                     arith::MaxUIOp>(op)) {
+  if (chooses ||
+      isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(op)) {
     std::optional<Guess> a = guess(op->getOperand(chooses ? 1 : 0));
     std::optional<Guess> b = guess(op->getOperand(chooses ? 2 : 1));
     if (!a || !b || (chooses && comesFromData(op->getOperand(0))))
       return std::nullopt;
-    return Guess{std::max(a->stride, b->stride),
-                 std::max({a->layout, b->layout,
-                           chooses && a->stride == b->stride ? Record::Broken
-                                                             : Record::Window})};
+    return Guess{
+        std::max(a->stride, b->stride),
+        std::max({a->layout, b->layout,
+                  chooses && a->stride == b->stride ? Record::Broken
+                                                    : Record::Window})};
   }
   std::optional<Polynomial> sum = expandOp(op);
   if (!sum)
@@ -173,14 +176,14 @@ std::optional<Shapes::Guess> Shapes::classify(Operation *access) const {
       (loads && uniformity.get(access->getResult(0)).stride))
     return std::nullopt;
   std::optional<Guess> guess = guessStride(index, loads ? kMaxGuessDepth : 0);
-  if (guess && guess->layout == Record::Dense &&
-      uniformity.get(index).stride) {
+  if (guess && guess->layout == Record::Dense && uniformity.get(index).stride) {
     if (std::abs(guess->stride) <= unit)
       return std::nullopt;
   } else if (guess) {
     // A window holds the lanes that all read one element too.
-    guess->layout = guess->stride == 0 ? Record::Window
-                                       : std::max(guess->layout, Record::Window);
+    guess->layout = guess->stride == 0
+                        ? Record::Window
+                        : std::max(guess->layout, Record::Window);
     guess->stride = guess->stride == 0 ? unit : guess->stride;
     if (getBitWidth(getAccessedType(access)) > 32)
       guess->layout = Record::Broken;
@@ -229,7 +232,9 @@ void Shapes::findRecords(Block &block) {
     if (std::get<0>(own))
       open[own].push_back(&op);
     if (open.size() > kMaxOpenRecords)
-      close([first = open.front().first](const Key &key) { return key == first; });
+      close([first = open.front().first](const Key &key) {
+        return key == first;
+      });
   }
   close([](const Key &) { return true; });
 }

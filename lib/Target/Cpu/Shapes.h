@@ -40,8 +40,8 @@ struct Record {
 
 class Shapes {
 public:
-  Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes,
-         bool guesses, bool hasWholeVectors);
+  Shapes(KernelOp kernel, const Uniformity &uniformity, int lanes, bool guesses,
+         bool hasWholeVectors);
 
   const Record *findRecord(Operation *access) const {
     return records.lookup(access);

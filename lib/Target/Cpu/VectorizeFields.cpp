@@ -51,13 +51,14 @@ int Vectorizer::countSavedShuffles(ValueRange fields, int depth,
   if (depth == kMaxDepth || ++ops > kMaxOps)
     return -kMaxOps;
   if (!areAlike(fields))
-    return llvm::any_of(fields, [&](Value field) {
-      return uniformity.get(field).stride != 0;
-    })
+    return llvm::any_of(
+               fields,
+               [&](Value field) { return uniformity.get(field).stride != 0; })
                ? -1
                : 0;
   int saved = 0;
-  for (unsigned i = 0; i < fields.front().getDefiningOp()->getNumOperands(); ++i)
+  for (unsigned i = 0; i < fields.front().getDefiningOp()->getNumOperands();
+       ++i)
     saved += countSavedShuffles(getOperands(fields, i), depth + 1, ops);
   return saved;
 }

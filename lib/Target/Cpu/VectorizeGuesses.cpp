@@ -71,7 +71,8 @@ Values Vectorizer::loadByGuess(const Record &record, int part,
   auto ifActive = [&](Value lanes, bool otherwise) {
     return active ? b.select(active, lanes, b.like(lanes, otherwise)) : lanes;
   };
-  // The index of `lane` less `offset` elements, which may be outside the buffer.
+  // The index of `lane` less `offset` elements, which may be outside the
+  // buffer.
   auto locate = [&](Value lane, Value offset) {
     return b.sub(b.resize(extract(low, lane), b.getI64Type(), true), offset);
   };

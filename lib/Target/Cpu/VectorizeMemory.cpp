@@ -132,8 +132,9 @@ Value Vectorizer::ifAnyActive(const Mask &mask, int part, Type result,
       .front();
 }
 
-/// Where each row of a block has code of its own, LLVM can pass a shared array's
-/// rows on in registers, as long as it sees only whole, aligned vectors.
+/// Where each row of a block has code of its own, LLVM can pass a shared
+/// array's rows on in registers, as long as it sees only whole, aligned
+/// vectors.
 bool Vectorizer::keepsWholeRows(Operation *access) {
   auto array = getBuffer(access).getDefiningOp<SharedOp>();
   return array && getConstant(first[0]) && getAccessUnit(access) == 1 &&

@@ -78,7 +78,8 @@ static Value spreadMask(Emitter &b, Value mask, int64_t start, int64_t length,
     return {};
   SmallVector<int64_t> order;
   for (int64_t at = start; at < start + length; ++at)
-    order.push_back(at / count % cast<VectorType>(mask.getType()).getNumElements());
+    order.push_back(at / count %
+                    cast<VectorType>(mask.getType()).getNumElements());
   return vector::ShuffleOp::create(b, mask, mask, order);
 }
 
@@ -87,14 +88,15 @@ static Value keepLanes(Emitter &b, Value mask, ArrayRef<bool> wanted) {
   if (!llvm::is_contained(wanted, false))
     return mask;
   Value lanes = arith::ConstantOp::create(
-      b, DenseElementsAttr::get(VectorType::get(std::ssize(wanted), b.getI1Type()),
-                                wanted));
+      b, DenseElementsAttr::get(
+             VectorType::get(std::ssize(wanted), b.getI1Type()), wanted));
   return mask ? b.bitAnd(mask, lanes) : lanes;
 }
 
 /// From the index of the record's leader to that of its first field.
 Value Vectorizer::getFirstField(const Record &record, Value index) {
-  int64_t own = llvm::find(record.fields, record.leader) - record.fields.begin();
+  int64_t own =
+      llvm::find(record.fields, record.leader) - record.fields.begin();
   return b.add(index, -own * getAccessUnit(record.leader));
 }
 
@@ -131,8 +133,8 @@ Values Vectorizer::loadRows(const Record &record, int part, const Mask &mask) {
   return separate(b, memory);
 }
 
-/// Picks a field of bytes out of one register. If it is spread to the width that
-/// `load` is extended to, that takes no further instruction.
+/// Picks a field of bytes out of one register. If it is spread to the width
+/// that `load` is extended to, that takes no further instruction.
 static Value pickBytes(Emitter &b, Value all, Operation *load, int64_t field,
                        int64_t count, int64_t lanes) {
   int64_t bytes = 1;
@@ -149,7 +151,8 @@ static Value pickBytes(Emitter &b, Value all, Operation *load, int64_t field,
 }
 
 Values Vectorizer::loadDense(const Record &record, Value first, Value mask) {
-  int64_t unit = getAccessUnit(record.leader), count = std::ssize(record.fields);
+  int64_t unit = getAccessUnit(record.leader),
+          count = std::ssize(record.fields);
   // Only a buffer of bytes has fields of several types.
   Type element = getAccessedType(record.leader);
   bool isOneVector = element.isInteger(8) && (count == 3 || count == 4) &&
@@ -163,30 +166,34 @@ Values Vectorizer::loadDense(const Record &record, Value first, Value mask) {
   for (int64_t start = 0; start < count * gang.lanes; start += length) {
     SmallVector<bool> wanted;
     for (int64_t at = start; at < start + length; ++at)
-      wanted.push_back(at / count < gang.lanes &&
-                       (at % count < used ||
-                        (!mask && at / count + 1 < gang.lanes)));
-    Value active = keepLanes(b, spreadMask(b, mask, start, length, count), wanted);
+      wanted.push_back(
+          at / count < gang.lanes &&
+          (at % count < used || (!mask && at / count + 1 < gang.lanes)));
+    Value active =
+        keepLanes(b, spreadMask(b, mask, start, length, count), wanted);
     memory.push_back(LoadOp::create(b, VectorType::get(length, element),
                                     getBuffer(record.leader),
                                     b.add(first, start * unit), active));
   }
   if (record.layout == Record::Dense) {
-    memoryOf[&record].parts.push_back(concatenate(memory, getPaddedLength(count)));
+    memoryOf[&record].parts.push_back(
+        concatenate(memory, getPaddedLength(count)));
     prefetchRecords(record, first);
   }
   if (!isOneVector)
     return separate(b, memory);
   Values fields;
   for (int64_t field = 0; field < count; ++field)
-    fields.push_back(pickBytes(b, memory.front(), record.fields[field], field, count, gang.lanes));
+    fields.push_back(pickBytes(b, memory.front(), record.fields[field], field,
+                               count, gang.lanes));
   return fields;
 }
 
 void Vectorizer::storeRecords(const Record &record, int part,
                               const Mask &mask) {
   Value buffer = getBuffer(record.leader);
-  int64_t unit = getAccessUnit(record.leader), count = std::ssize(record.fields);
+  int64_t unit = getAccessUnit(record.leader),
+          count = std::ssize(record.fields);
   VectorType type = getVectorType(getAccessedType(record.leader));
   Values fields;
   for (Operation *store : record.fields)
@@ -212,14 +219,16 @@ void Vectorizer::storeRecords(const Record &record, int part,
     int64_t length = getPaddedLength(count);
     SmallVector<bool> wanted(count * gang.lanes, true);
     wanted.resize(length);
-    StoreOp::create(b, all, buffer, first,
-                    keepLanes(b, spreadMask(b, mask[part], 0, length, count), wanted));
+    StoreOp::create(
+        b, all, buffer, first,
+        keepLanes(b, spreadMask(b, mask[part], 0, length, count), wanted));
     return;
   }
   Values memory = interleave(b, fields);
   for (int64_t i = 0; i < count; ++i)
-    StoreOp::create(b, memory[i], buffer, b.add(first, i * gang.lanes * unit),
-                    spreadMask(b, mask[part], i * gang.lanes, gang.lanes, count));
+    StoreOp::create(
+        b, memory[i], buffer, b.add(first, i * gang.lanes * unit),
+        spreadMask(b, mask[part], i * gang.lanes, gang.lanes, count));
 }
 
 void Vectorizer::emitRecord(const Record &record, const Mask &mask) {
@@ -235,7 +244,8 @@ void Vectorizer::emitRecord(const Record &record, const Mask &mask) {
        ++part) {
     Values fields;
     if (record.layout == Record::Dense)
-      fields = loadDense(record, getFirstField(record, index[part]), mask[part]);
+      fields =
+          loadDense(record, getFirstField(record, index[part]), mask[part]);
     else if (record.layout == Record::Apart)
       fields = loadRows(record, part, mask);
     else

@@ -60,7 +60,8 @@ private:
   Value getBits(Value mask);
   Value any(ValueRange masks);
   Value all(ValueRange masks);
-  /// Passes `state` through `body` for each lane of `mask`, or else all, in a loop.
+  /// Passes `state` through `body` for each lane of `mask`, or else all, in a
+  /// loop.
   Values forEachLane(Value mask, ValueRange state,
                      function_ref<Values(Value, ValueRange)> body);
   Mask restrict(const Mask &mask, Value condition, bool holds);

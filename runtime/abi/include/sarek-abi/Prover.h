@@ -16,8 +16,8 @@ public:
   /// the prover.
   ///
   /// With `looksAhead`, if an input counts up or down and the same claims keep
-  /// holding, it proves those for the values to come. It may then miss a further
-  /// claim that holds for some of these.
+  /// holding, it proves those for the values to come. It may then miss a
+  /// further claim that holds for some of these.
   explicit Prover(const Proof &proof, bool looksAhead = false);
 
   /// These return whether the claims that hold have changed.

@@ -38,7 +38,10 @@ class Blocks(Threads):
         y0 = self.id("block_id", "y") * (high - 2) - 1
         x, y = x0 + tx, y0 + ty
         inside = self.both(
-            x.test("sge", 0), x.test("slt", width), y.test("sge", 0), y.test("slt", height)
+            x.test("sge", 0),
+            x.test("slt", width),
+            y.test("sge", 0),
+            y.test("slt", height),
         )
         with self.when(inside):
             self.store(self.load(image, y, x), tile, ty, tx)
@@ -49,15 +52,26 @@ class Blocks(Threads):
         inner = [tx.test("sgt", 0), tx.test("slt", wide - 1), ty.test("sgt", 0)]
         computes = self.both(inside, *inner, ty.test("slt", high - 1))
         with self.when(computes):
-            sides = self.real("subf", self.load(tile, ty, west), self.load(tile, ty, east))
-            self.store(self.real("addf", sides, self.load(tile, north, tx)), fresh, ty, tx)
+            sides = self.real(
+                "subf", self.load(tile, ty, west), self.load(tile, ty, east)
+            )
+            self.store(
+                self.real("addf", sides, self.load(tile, north, tx)), fresh, ty, tx
+            )
         self.barrier()
         with self.when(computes):
             self.store(self.load(fresh, ty, tx), out, y, x)
 
     def warp_rows(self):
-        warps, rows, width = self.pick(2, 3, 4), self.pick(5, 16), self.pick(20, 64, 150)
-        self.launch.block, self.launch.grid = (32 * warps, 1, 1), (-(-rows // warps), 1, 1)
+        warps, rows, width = (
+            self.pick(2, 3, 4),
+            self.pick(5, 16),
+            self.pick(20, 64, 150),
+        )
+        self.launch.block, self.launch.grid = (
+            (32 * warps, 1, 1),
+            (-(-rows // warps), 1, 1),
+        )
         source, out = (self.array("f32", rows, width) for _ in range(2))
         flat = self.global_id("x")
         lane, row = self.pick(flat, self.id("thread_id", "x")) % 32, flat // 32
@@ -72,7 +86,9 @@ class Blocks(Threads):
             by = self.emit(f"arith.constant {self.pick(1, 5, 16)} : i32")
             other = self.emit(f"sarek.shuffle xor {total}, {by} : f32")
             with self.loop(lane, width, 32) as c:
-                self.store(self.real("subf", self.load(source, row, c), other), out, row, c)
+                self.store(
+                    self.real("subf", self.load(source, row, c), other), out, row, c
+                )
 
     def register_tile(self):
         """A product, in which each thread has a square of sums in a local array."""
@@ -97,7 +113,9 @@ class Blocks(Threads):
             for k in range(depth):
                 for i, j in square:
                     pair = self.load(a, y + i, start + k), self.load(tile, k, x + j)
-                    self.store(self.add_product(self.load(sums, i, j), *pair), sums, i, j)
+                    self.store(
+                        self.add_product(self.load(sums, i, j), *pair), sums, i, j
+                    )
             self.barrier()
         for i, j in square:
             self.store(self.load(sums, i, j), out, y + i, first + x + j)
@@ -116,7 +134,9 @@ class Blocks(Threads):
             with self.when(t.test("sle", m)):
                 y, x = m - t + 1, t + 1
                 above, left = self.load(tile, y - 1, x), self.load(tile, y, x - 1)
-                self.store(self.add_product(above, left, self.load(tile, y, x)), tile, y, x)
+                self.store(
+                    self.add_product(above, left, self.load(tile, y, x)), tile, y, x
+                )
             self.barrier()
         with self.loop(0, side) as row:
             self.store(self.load(tile, row, t), cells, row, first + t)

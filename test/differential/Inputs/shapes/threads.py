@@ -13,7 +13,9 @@ class Threads(ShapeWriter):
         self.box = [self.pick(1, 2, 4, 9), self.pick(1, 3, 8, 19), self.pick(*WIDTHS)]
         while math.prod(self.box) > 3000:
             self.box[self.pick(0, 1)] = 3
-        self.point, inside = self.flat_point() if self.chance(0.45) else self.grid_point()
+        self.point, inside = (
+            self.flat_point() if self.chance(0.45) else self.grid_point()
+        )
         if self.chance(0.4):
             true = self.emit("arith.constant true")
             with self.when(self.emit(f"arith.xori {inside}, {true} : i1")):
@@ -136,7 +138,9 @@ class Threads(ShapeWriter):
         if self.chance(0.4):
             zero = self.number(0)
             self.write(
-                self.fold(begin, length, zero, lambda k, t: self.add_product(t, a(k), b(k)))
+                self.fold(
+                    begin, length, zero, lambda k, t: self.add_product(t, a(k), b(k))
+                )
             )
             return
         out = self.array("f32", *self.box)
@@ -149,7 +153,9 @@ class Threads(ShapeWriter):
                 total = self.add_product(self.load(out, *self.point), a(k), b(k))
                 self.store(total, out, *self.point)
             if self.chance(0.5):
-                self.store(self.real("negf", self.load(out, *self.point)), out, *self.point)
+                self.store(
+                    self.real("negf", self.load(out, *self.point)), out, *self.point
+                )
 
     def triangle(self):
         plane, y, p = self.point
@@ -164,7 +170,10 @@ class Threads(ShapeWriter):
 
     def own_row(self):
         count, length = self.pick(4, 5, 9), self.pick(4, 9, 16)
-        own, others = self.array("f32", *self.box, length), self.array("f32", count, length)
+        own, others = (
+            self.array("f32", *self.box, length),
+            self.array("f32", count, length),
+        )
 
         def visit(j, best):
             def add(d, total):
