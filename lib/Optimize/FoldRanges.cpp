@@ -15,6 +15,8 @@ static constexpr int64_t kMaxLoopOps = 6000;
 static constexpr int64_t kMaxBarrierLoopOps = 400;
 /// The same for a CPU, where a loop costs less.
 static constexpr int64_t kMaxShortTrips = 8, kMaxShortOps = 2500;
+/// The weights of an unrolled filter must fit in a CPU's registers.
+static constexpr int64_t kMaxWeights = 32;
 /// The most ops that unrolling adds to a kernel, so that compile time grows no
 /// faster than the kernel does.
 static constexpr int64_t kMaxGrowth = 10000;
@@ -39,6 +41,13 @@ static bool walksRecord(Operation *op, int64_t trips, Ranges &ranges) {
          });
 }
 
+/// Whether `index` is computed from constants and from `isSource` values alone.
+static bool followsFrom(Value index, function_ref<bool(Value)> isSource) {
+  return canRecompute(
+      index, [&](Value value) { return isSource(value) || getConstant(value); },
+      [](Operation *op) { return isHarmless(op) && op->getNumOperands() != 0; });
+}
+
 /// Unrolled, such a loop lets a GPU keep the array in registers.
 static bool walksLocalArray(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
@@ -46,17 +55,17 @@ static bool walksLocalArray(Operation *op) {
          llvm::any_of(loop.getOps<AccessOpInterface>(), [&](Operation *access) {
            auto array = getBuffer(access).getDefiningOp<LocalOp>();
            return array && array.getType().getNumElements() <= kMaxRegisters &&
-                  canRecompute(
-                      getIndexOperand(access).get(),
-                      [&](Value value) {
-                        return value == loop.getInductionVar() ||
-                               getConstant(value);
-                      },
-                      [](Operation *inner) {
-                        return isHarmless(inner) &&
-                               inner->getNumOperands() != 0;
-                      });
+                  followsFrom(getIndexOperand(access).get(), [&](Value value) {
+                    return value == loop.getInductionVar();
+                  });
          });
+}
+
+/// Whether `op` loads from an argument by loop counters alone.
+static bool loadsWeight(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  return load && isa<BlockArgument>(load.getBuffer()) &&
+         followsFrom(load.getIndex(), llvm::IsaPred<BlockArgument>);
 }
 
 namespace {
@@ -239,11 +248,11 @@ private:
   }
 
   /// The ops of `op` once the loops in it that are known by now are unrolled.
-  int64_t getUnrolledSize(Operation *op) {
-    int64_t size = 1;
+  int64_t getUnrolledSize(Operation *op, bool (*counts)(Operation *) = nullptr) {
+    int64_t size = !counts || counts(op) ? 1 : 0;
     for (Region &region : op->getRegions())
       for (Operation &inner : region.getOps())
-        size += getUnrolledSize(&inner);
+        size += getUnrolledSize(&inner, counts);
     if (isLoop(op))
       size *= std::clamp<int64_t>(countTrips(op, ranges).value_or(1), 1,
                                   kMaxLoopOps);
@@ -261,6 +270,7 @@ private:
       return false;
     bool isShort = unrolling == Unrolling::Short && trips <= kMaxShortTrips &&
                    getUnrolledSize(loop) <= kMaxShortOps &&
+                   getUnrolledSize(loop, loadsWeight) <= kMaxWeights &&
                    !containsOp<BarrierOp>(loop);
     if (!(unrollAll || isShort || containsOp<BarrierOp>(loop) ||
           walksRecord(loop, trips, ranges)))

@@ -62,7 +62,7 @@ SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
   if (!arrangement)
     return threads > 0 && isBelow(kBusyBlocks * kBusyThreads) &&
                    hasLongLoop(kernel)
-               ? SmallVector<Plan>{{.unroll = 32}}
+               ? SmallVector<Plan>{{.unroll = 64}}
                : SmallVector<Plan>();
   int64_t width = arrangement->lanes.extent, rows = arrangement->rows.extent;
   bool isSparse = isBelow(2 * kBusyThreads);
