@@ -18,7 +18,7 @@ static Value narrow(Emitter &b, Value value, int depth) {
   if (depth < kMaxDepth && isIntegerCast(op)) {
     Value source = op->getOperand(0);
     return getIntegerWidth(source) > kBits
-               ? narrow(b, source, depth + 1)
+               ? narrow(b, source, value.hasOneUse() ? depth + 1 : kMaxDepth)
                : b.resize(source, type, isSignedCast(op));
   }
   if (depth == kMaxDepth || !value.hasOneUse() ||

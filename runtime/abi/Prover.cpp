@@ -71,7 +71,8 @@ void Prover::chooseSteps() {
 /// claim is lost by that.
 void Prover::proveAhead(std::span<const Interval> earlier) {
   constexpr int64_t kMaxReach = 1 << 30, kPause = 64;
-  if (reach < 0 && ++reach < 0)
+  reach += reach < 0 ? 1 : 0;
+  if (reach < 0)
     return;
   std::vector<Interval> wider(earlier.begin(), earlier.end());
   for (size_t i = 0; i < wider.size(); ++i) {

@@ -42,3 +42,21 @@ sarek.kernel @large(%out: memref<i32>, %i: index, %j: index, %x: i32) {
   %v = memref.load %own[%j] : memref<4000xi32>
   memref.store %v, %out[] : memref<i32>
 }
+
+// Two workarounds ask to hide this step, and two `xor`s would cancel.
+// CHECK-LABEL: spirv.func @huge_step
+// CHECK:       spirv.BitwiseXor
+// CHECK-NOT:   spirv.BitwiseXor
+// CHECK:       spirv.Store "PhysicalStorageBuffer"
+sarek.kernel @huge_step(%out: memref<i64>, %begin: i64, %end: i64) {
+  %step = arith.constant 6917529027641081857 : i64
+  %last = scf.while (%i = %begin) : (i64) -> i64 {
+    %more = arith.cmpi slt, %i, %end : i64
+    scf.condition(%more) %i : i64
+  } do {
+  ^bb0(%i: i64):
+    %next = arith.addi %i, %step : i64
+    scf.yield %next : i64
+  }
+  memref.store %last, %out[] : memref<i64>
+}

@@ -26,8 +26,8 @@ struct DeviceOptions {
   int64_t sharedLimit = 48 << 10;
   /// The first axis on which the runtime may split a grid; 3 for none.
   unsigned firstSplitAxis = 3;
-  /// Whether the shared passes join threads and combine their accesses. A
-  /// target that turns threads into SIMD lanes does both in its own way.
+  /// Whether the shared passes join threads by default, and combine their
+  /// accesses. With SIMD lanes, they join only as a plan says.
   bool coarsens = false;
   bool isGpu = false;
   /// The 32-bit lanes of a vector, if threads become SIMD lanes; else zero.

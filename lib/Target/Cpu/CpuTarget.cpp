@@ -144,6 +144,8 @@ struct CpuTarget : Target {
     generator.optimize(llvm::OptimizationLevel::O2, /*unrollsPartly=*/false);
     useRangeInstructions(*ir, *machine);
     avoidX86Bugs(*ir, *machine);
+    for (llvm::Function &function : ir->getFunctionDefs())
+      unmaskLanes(function, *machine);
     if (llvm::any_of(*ir, hasManySelects))
       generator.disablePass("codegenprepare");
     if (format != CodeFormat::LlvmIr)

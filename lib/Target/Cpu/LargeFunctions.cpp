@@ -2,9 +2,11 @@
 
 #include "LargeFunctions.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
 namespace sarek {
@@ -51,6 +53,81 @@ void cutChainsOfMasks(llvm::Function &function) {
       unsigned length = lengths.lookup(mask) + 1;
       lengths[&narrower] = length;
     }
+}
+
+namespace {
+/// A masked load, store, gather or scatter.
+struct MaskedAccess {
+  explicit MaskedAccess(llvm::IntrinsicInst *call)
+      : call(call), loads(!call->getType()->isVoidTy()),
+        address(call->getArgOperand(loads ? 0 : 1)),
+        mask(call->getArgOperand(loads ? 1 : 2)),
+        values(call->getArgOperand(loads ? 2 : 0)),
+        type(llvm::cast<llvm::FixedVectorType>(values->getType())) {}
+
+  bool isNative(const llvm::TargetTransformInfo &target) const {
+    llvm::Align align = call->getParamAlign(loads ? 0 : 1).valueOrOne();
+    if (!address->getType()->isVectorTy())
+      return loads ? target.isLegalMaskedLoad(type, align, 0)
+                   : target.isLegalMaskedStore(type, align, 0);
+    return loads ? target.isLegalMaskedGather(type, align) &&
+                       !target.forceScalarizeMaskedGather(type, align)
+                 : target.isLegalMaskedScatter(type, align) &&
+                       !target.forceScalarizeMaskedScatter(type, align);
+  }
+
+  void unmask(llvm::Value *spare) const {
+    llvm::IRBuilder<> b(call);
+    llvm::Type *element = type->getElementType();
+    llvm::Value *loaded = values;
+    for (uint64_t lane = 0; lane < type->getNumElements(); ++lane) {
+      llvm::Value *own = address->getType()->isVectorTy()
+                             ? b.CreateExtractElement(address, lane)
+                             : b.CreateConstGEP1_64(element, address, lane);
+      auto *at = b.CreateSelect(b.CreateExtractElement(mask, lane), own, spare);
+      // Otherwise LLVM may turn it back into a branch.
+      if (auto *choice = llvm::dyn_cast<llvm::SelectInst>(at))
+        choice->setMetadata(llvm::LLVMContext::MD_unpredictable,
+                            llvm::MDNode::get(b.getContext(), {}));
+      if (loads)
+        loaded = b.CreateInsertElement(
+            loaded, b.CreateAlignedLoad(element, at, llvm::Align()), lane);
+      else
+        b.CreateAlignedStore(b.CreateExtractElement(values, lane), at,
+                             llvm::Align());
+    }
+    if (loads)
+      call->replaceAllUsesWith(b.CreateSelect(mask, loaded, values));
+    call->eraseFromParent();
+  }
+
+  llvm::IntrinsicInst *call;
+  bool loads;
+  llvm::Value *address, *mask, *values;
+  llvm::FixedVectorType *type;
+};
+} // namespace
+
+void unmaskLanes(llvm::Function &function, const llvm::TargetMachine &machine) {
+  using namespace llvm::Intrinsic;
+  constexpr size_t kManyAccesses = 100;
+  llvm::TargetTransformInfo target = machine.getTargetTransformInfo(function);
+  llvm::SmallVector<llvm::IntrinsicInst *> calls;
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+        call && llvm::is_contained({masked_load, masked_store, masked_gather,
+                                    masked_scatter},
+                                   call->getIntrinsicID()))
+      if (MaskedAccess access(call);
+          !llvm::isa<llvm::Constant>(access.mask) && !access.isNative(target))
+        calls.push_back(call);
+  if (calls.size() < kManyAccesses)
+    return;
+  llvm::IRBuilder<> b(&function.getEntryBlock().front());
+  llvm::Value *spare = b.CreateAlloca(b.getInt128Ty());
+  // One may be an operand of another, so each is read just before its turn.
+  for (llvm::IntrinsicInst *call : calls)
+    MaskedAccess(call).unmask(spare);
 }
 
 /// LLVM does not join the pieces again, as their addresses are taken.

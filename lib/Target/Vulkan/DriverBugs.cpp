@@ -20,11 +20,17 @@ static Value getOpaqueZero(Emitter &b) {
 
 /// The same number, but the driver cannot tell where it comes from.
 static Value hide(Emitter &b, Value number) {
+  // The driver would cancel a second `xor` against the first.
+  constexpr StringLiteral kHidden = "sarek.hidden";
+  if (Operation *op = number.getDefiningOp(); op && op->hasAttr(kHidden))
+    return number;
   Type type = number.getType();
   Type integer = b.getIntegerType(getBitWidth(type));
   Value bits = b.bitcast(number, integer);
-  return b.bitcast(b.bitXor(bits, b.resize(getOpaqueZero(b), integer, false)),
-                   type);
+  Value zero = b.resize(getOpaqueZero(b), integer, false);
+  Value hidden = b.bitcast(arith::XOrIOp::create(b, bits, zero), type);
+  hidden.getDefiningOp()->setAttr(kHidden, b.getUnitAttr());
+  return hidden;
 }
 
 static void hide(OpOperand &operand) {
