@@ -45,7 +45,9 @@ static bool walksRecord(Operation *op, int64_t trips, Ranges &ranges) {
 static bool followsFrom(Value index, function_ref<bool(Value)> isSource) {
   return canRecompute(
       index, [&](Value value) { return isSource(value) || getConstant(value); },
-      [](Operation *op) { return isHarmless(op) && op->getNumOperands() != 0; });
+      [](Operation *op) {
+        return isHarmless(op) && op->getNumOperands() != 0;
+      });
 }
 
 /// Unrolled, such a loop lets a GPU keep the array in registers.
@@ -248,7 +250,8 @@ private:
   }
 
   /// The ops of `op` once the loops in it that are known by now are unrolled.
-  int64_t getUnrolledSize(Operation *op, bool (*counts)(Operation *) = nullptr) {
+  int64_t getUnrolledSize(Operation *op,
+                          bool (*counts)(Operation *) = nullptr) {
     int64_t size = !counts || counts(op) ? 1 : 0;
     for (Region &region : op->getRegions())
       for (Operation &inner : region.getOps())

@@ -258,3 +258,17 @@ def test_a_swap_under_a_branch(check):
     pairs, keys = make(2, 128, dtype=np.int32), make(128, dtype=np.int32)
     expected = np.where(keys < 4, [keys + 100, pairs[0]], [pairs[0], keys])
     check(swap_small, (2, 64), expected, pairs, keys)
+
+
+def add_by_columns(out, values):
+    i = sk.global_id.x
+    if i < out.size:
+        y, x = i % out.shape[0], i // out.shape[0]
+        out[y, x] += values[y, x]
+
+
+@under("regroup=64+blocks=1x8+vectors=1")
+@pytest.mark.parametrize("fields", [3, 5, 7])
+def test_records_that_fill_no_whole_vector(check, fields):
+    start, values = make(1001, fields), make(1001, fields, below=5)
+    check(add_by_columns, cover([start.size], (256,)), start + values, start, values)

@@ -115,9 +115,9 @@ void unmaskLanes(llvm::Function &function, const llvm::TargetMachine &machine) {
   llvm::SmallVector<llvm::IntrinsicInst *> calls;
   for (llvm::Instruction &instruction : llvm::instructions(function))
     if (auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-        call && llvm::is_contained({masked_load, masked_store, masked_gather,
-                                    masked_scatter},
-                                   call->getIntrinsicID()))
+        call && llvm::is_contained(
+                    {masked_load, masked_store, masked_gather, masked_scatter},
+                    call->getIntrinsicID()))
       if (MaskedAccess access(call);
           !llvm::isa<llvm::Constant>(access.mask) && !access.isNative(target))
         calls.push_back(call);

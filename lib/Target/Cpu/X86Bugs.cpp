@@ -18,15 +18,24 @@ static void hideMask(llvm::IntrinsicInst &store) {
     return;
   llvm::BasicBlock &entry = store.getFunction()->getEntryBlock();
   llvm::IRBuilder<> b(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
-  llvm::Type *bits = b.getIntNTy(
-      llvm::cast<llvm::FixedVectorType>(mask->getType())->getNumElements());
+  unsigned lanes =
+      llvm::cast<llvm::FixedVectorType>(mask->getType())->getNumElements();
   llvm::Type *word = b.getInt64Ty();
-  llvm::CallInst *hidden = b.CreateCall(
-      llvm::InlineAsm::get(llvm::FunctionType::get(word, word, false), "",
-                           "=r,0", /*hasSideEffects=*/false),
-      b.CreateZExt(b.CreateBitCast(mask, bits), word));
-  hidden->setDoesNotAccessMemory();
-  mask.set(b.CreateBitCast(b.CreateTrunc(hidden, bits), mask->getType()));
+  auto *words = llvm::FixedVectorType::get(word, llvm::divideCeil(lanes, 64));
+  llvm::Type *bits = b.getIntNTy(lanes),
+             *padded = b.getIntNTy(64 * words->getNumElements());
+  llvm::Value *all =
+      b.CreateBitCast(b.CreateZExt(b.CreateBitCast(mask, bits), padded), words);
+  for (uint64_t i = 0; i < words->getNumElements(); ++i) {
+    llvm::CallInst *hidden = b.CreateCall(
+        llvm::InlineAsm::get(llvm::FunctionType::get(word, word, false), "",
+                             "=r,0", /*hasSideEffects=*/false),
+        b.CreateExtractElement(all, i));
+    hidden->setDoesNotAccessMemory();
+    all = b.CreateInsertElement(all, hidden, i);
+  }
+  mask.set(b.CreateBitCast(b.CreateTrunc(b.CreateBitCast(all, padded), bits),
+                           mask->getType()));
 }
 
 /// Where one operand of a minimum or maximum is known to be no NaN, the other

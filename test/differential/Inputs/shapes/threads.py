@@ -28,6 +28,7 @@ class Threads(ShapeWriter):
     def statements(self):
         kinds = [self.stencil] * 3 + [self.product] * 3
         kinds += [self.triangle, self.own_row, self.histogram, self.records]
+        kinds += [self.channels] * 2
         for _ in range(self.pick(1, 1, 1, 2)):
             with self.statement():
                 self.pick(*kinds)()
@@ -195,7 +196,7 @@ class Threads(ShapeWriter):
         self.emit(f"sarek.atomic {kind} {counts.name}[{at}], {value} : {counts.type}")
 
     def records(self):
-        fields = self.pick(2, 3, 4, 8, 9, 16, 21)
+        fields = self.pick(*range(2, 10), 16, 21)
         element = self.word("f32 i8 i32 f64")
         source = self.array(element, *self.box, fields)
         out = self.array(element, *self.box, fields)
@@ -203,3 +204,29 @@ class Threads(ShapeWriter):
         with self.when((self.point[2] % 7).test("ne", self.pick(3, 9))):
             for to, field in enumerate(order):
                 self.store(self.load(source, *self.point, field), out, *self.point, to)
+
+    def channels(self):
+        """Each field of a record is computed in the same way."""
+        fields, element = self.pick(*range(2, 10)), self.word("f32 i8 i32 f64")
+        source = self.array(element, *self.box, fields)
+        out = source if self.chance(0.3) else self.array(element, *self.box, fields)
+        other = self.array(self.word("f32 i8"), *self.box, fields)
+        biases = self.array("f32", fields)
+        weight = self.load_real(self.array("f32", *self.box), *self.point)
+        operand = self.pick(
+            lambda field: self.load_real(other, *self.point, field),
+            lambda field: self.load(biases, field),
+            lambda field: weight,
+        )
+        name, clamps = self.word("addf mulf maximumf subf"), self.chance(0.4)
+        cast = {"i8": "fptoui", "i32": "fptosi", "f64": "extf"}.get(element)
+        with self.when((self.point[2] % 7).test("ne", self.pick(3, 9, 9))):
+            values = [self.load_real(source, *self.point, at) for at in range(fields)]
+            for field, value in enumerate(values):
+                value = self.real(name, value, operand(field))
+                if clamps or element == "i8":
+                    value = self.real("maximumf", value, self.number(0))
+                    value = self.real("minimumf", value, self.number(255))
+                if cast:
+                    value = self.emit(f"arith.{cast} {value} : f32 to {element}")
+                self.store(value, out, *self.point, field)
