@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <future>
 
 namespace sarek::bench {
@@ -59,8 +60,10 @@ void Sarek::load(const Workload &workload) {
       std::max<uint64_t>(sarekKernelStatistics(port.kernel).compiles, 1));
   if (std::string_view(sarekDeviceInfo(device)->backend) == "interpreter")
     return;
-  for (int i = 0; i < kSettlingLaunches; ++i)
+  for (int i = 0; i < kSettlingLaunches; ++i) {
     time(0);
+    sarekWaitForCompiles(INFINITY);
+  }
   restoreResult(workload);
 }
 

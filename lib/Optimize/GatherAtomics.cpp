@@ -188,7 +188,9 @@ struct GatherAtomicsPass : impl::GatherAtomicsPassBase<GatherAtomicsPass> {
       return signalPassFailure();
     if (plan->gather == 1)
       return markAllAnalysesPreserved();
-    gatherAtomics(getOperation(), plan->gather, sharedLimit, simd);
+    if (!gatherAtomics(getOperation(), plan->gather, sharedLimit, simd))
+      explain(getOperation()) << "'gather' is not followed: no small array has "
+                                 "only integer atomics of one kind";
   }
 };
 } // namespace

@@ -164,8 +164,11 @@ struct JamLoopsPass : impl::JamLoopsPassBase<JamLoopsPass> {
     FailureOr<Plan> plan = getPlan(getOperation());
     if (failed(plan) || failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (plan->jam == 1 || !jamLoops(getOperation(), plan->jam))
-      markAllAnalysesPreserved();
+    if (plan->jam == 1)
+      return markAllAnalysesPreserved();
+    if (!jamLoops(getOperation(), plan->jam))
+      explain(getOperation()) << "'jam' is not followed: no outer loop has "
+                                 "trips that can run together";
   }
 };
 } // namespace

@@ -80,8 +80,13 @@ struct SerializeBlocksPass
     FailureOr<Plan> plan = getPlan(kernel);
     if (failed(plan) || failed(requireCoreForm(kernel)))
       return signalPassFailure();
-    if (!plan->serial || !canSerializeBlocks(kernel))
+    if (!plan->serial)
       return markAllAnalysesPreserved();
+    if (!canSerializeBlocks(kernel)) {
+      explain(kernel) << "'serial' is not followed: the block is too large, or "
+                         "its threads cannot be joined";
+      return markAllAnalysesPreserved();
+    }
     std::array<int32_t, 3> block = *getFixedBlock(kernel);
     Uniformity uniformity(kernel);
     setDispatchedBlock(kernel, {1, 1, 1});

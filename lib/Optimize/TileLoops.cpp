@@ -311,7 +311,9 @@ struct TileLoopsPass : impl::TileLoopsPassBase<TileLoopsPass> {
       return signalPassFailure();
     if (plan->tile == 1)
       return markAllAnalysesPreserved();
-    tileLoops(getOperation(), plan->tile, sharedLimit, simd);
+    if (!tileLoops(getOperation(), plan->tile, sharedLimit, simd))
+      explain(getOperation()) << "'tile' is not followed: no loop has loads "
+                                 "that a tile would serve, and room for it";
   }
 };
 } // namespace

@@ -88,7 +88,7 @@ def SerializeBlocksPass : OptimizePass<"sarek-serialize-blocks"> {
 def FlattenBranchesPass : OptimizePass<"sarek-flatten-branches"> {
   let summary = "Turn short branches around loads into selects";
   let description = [{
-    Applies if the grid is known, to a branch on the ids that only loads and
+    Applies in a specialized kernel, to a branch on the ids that only loads and
     computes, as the guard of a convolution's tap does. A load that lies inside its
     array in every thread leaves the branch, so joined threads can share it. Any
     other load keeps a branch of its own.
@@ -98,7 +98,7 @@ def FlattenBranchesPass : OptimizePass<"sarek-flatten-branches"> {
 def AlignCountersPass : OptimizePass<"sarek-align-counters"> {
   let summary = "Give a loop that starts at the thread's id a uniform counter";
   let description = [{
-    Applies if the grid is known, to a long loop of which one bound rises by one
+    Applies in a specialized kernel, to a long loop of which one bound rises by one
     from each thread to the next. The trips that all threads of a row make become a
     loop of their own, whose counter is the same in all of them.
   }];
@@ -107,7 +107,7 @@ def AlignCountersPass : OptimizePass<"sarek-align-counters"> {
 def StageRowsPass : OptimizePass<"sarek-stage-rows"> {
   let summary = "Read a row once that an outer loop reads again and again";
   let description = [{
-    Applies if the grid is known. Each thread copies its row into a local array
+    Applies in a specialized kernel. Each thread copies its row into a local array
     before the outer loop. A GPU keeps that in registers, and the lanes of a CPU's
     vector find their elements side by side in it.
   }];

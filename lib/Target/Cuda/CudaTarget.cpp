@@ -106,6 +106,22 @@ static void allowShiftsToOverflow(llvm::Function &function) {
       instruction.setHasNoSignedWrap(false);
 }
 
+/// ptxas saves registers to fit more threads on a multiprocessor. Whether the
+/// grid has too few threads for that to pay.
+static bool hasRegistersToSpare(const abi::Signature &signature,
+                                int64_t multiprocessors) {
+  constexpr double kFewThreads = 512;
+  if (!signature.grid || !signature.block)
+    return false;
+  double threads = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    threads *= signature.dispatchBlock.value_or(*signature.block)[axis];
+    threads *= signature.dispatchGrid.value_or(*signature.grid)[axis];
+    threads /= signature.dispatchGrid ? 1 : signature.mergedBlocks[axis];
+  }
+  return threads <= kFewThreads * static_cast<double>(multiprocessors);
+}
+
 namespace {
 struct CudaTarget : Target {
   CudaTarget(StringRef arch, CodeFormat format)
@@ -119,13 +135,18 @@ struct CudaTarget : Target {
     addNVVMPasses(passes);
   }
 
-  FailureOr<std::string> emit(ModuleOp module, Signatures) const override {
+  FailureOr<std::string> emit(ModuleOp module,
+                              Signatures signatures) const override {
     Operation *kernels = &module.getBody()->front();
     CodeGenerator generator(*machine);
     llvm::Module *ir = generator.translate(kernels);
     if (!ir)
       return failure();
     llvm::for_each(ir->getFunctionDefs(), markConvergent);
+    for (const abi::Signature &signature : signatures)
+      if (llvm::Function *entry = ir->getFunction(signature.entry);
+          entry && hasRegistersToSpare(signature, device.multiprocessors))
+        entry->addFnAttr("nvvm.minctasm", "1");
     generator.optimize(llvm::OptimizationLevel::O3, /*unrollsPartly=*/true);
     llvm::for_each(ir->getFunctionDefs(), allowShiftsToOverflow);
     if (llvm::any_of(ir->getFunctionDefs(), hasHugeAddresses))
