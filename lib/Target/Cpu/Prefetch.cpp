@@ -87,7 +87,8 @@ void Vectorizer::prefetch(Operation *access, int part) {
   if (step && !isFar && isOwnLoop)
     if (std::optional<int64_t> pitch = findNextRow(access))
       return emitAhead(b.i64(*pitch), 1);
-  if (!loop && shapes.leadsStream(access))
+  bool creeps = isOwnLoop && step && !isFar && getConstant(step) > 0;
+  if ((!loop || creeps) && shapes.leadsStream(access))
     return emitAhead(b.i64(kStreamBytesAhead / getElementBytes(buffer)), 1);
   if (isa<StoreOp>(access))
     return;
