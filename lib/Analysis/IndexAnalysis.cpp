@@ -283,8 +283,7 @@ std::optional<Polynomial> IndexAnalysis::evaluateRoughly(Value value) {
   SmallVector<Value, 2> candidates;
   if (std::optional<Choice> choice = matchChoice(value)) {
     candidates = {choice->whenTrue, choice->whenFalse};
-  } else if (isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
-                 arith::MaxUIOp>(op)) {
+  } else if (isClamp(op)) {
     candidates = op->getOperands();
   } else if (matchDivision(op) || isa<arith::AndIOp, arith::XOrIOp>(op)) {
     candidates = {op->getOperand(0)};

@@ -21,6 +21,11 @@ bool isIntegerCast(Operation *op) {
              op);
 }
 
+bool isClamp(Operation *op) {
+  return isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(
+      op);
+}
+
 std::optional<Atom> matchId(Operation *op) {
   auto id = dyn_cast_or_null<IdOpInterface>(op);
   if (!id || id.isSize() || !id.findAxis())

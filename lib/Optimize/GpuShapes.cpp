@@ -71,7 +71,8 @@ SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
     int32_t size = fitPower(width, kWarpSize, isSparse ? kWarpSize : 256);
     own.regroup = {size, isSparse ? 1 : fitPower(rows, 1, kBusyThreads / size)};
   }
-  Loads loads(*reshapeCopy(kernel, own, sharedLimit));
+  OwningOpRef<KernelOp> copy = reshapeCopy(kernel, own, sharedLimit);
+  Loads loads(*copy);
   SmallVector<Plan> shapes;
   if (!loads.isLong()) {
     if (arrangement->isNew)
@@ -87,8 +88,7 @@ SmallVector<Plan> listGpuShapes(KernelOp kernel, int32_t multiprocessors,
   else if (Plan walk{.regroup = own.regroup, .tile = 64};
            loads.walked > 0 && tiles(walk))
     shapes.push_back(walk);
-  if (OwningOpRef<KernelOp> copy = reshapeCopy(kernel, own, sharedLimit);
-      jamLoops(*copy, 2))
+  if (jamLoops(*copy, 2))
     shapes.push_back({.regroup = own.regroup, .jam = 8});
   own.unroll = isSparse ? 64 : 1;
   if (own != Plan())

@@ -20,8 +20,8 @@ namespace {
 /// from memory that the outer loop leaves as it is.
 class Jammer {
 public:
-  Jammer(KernelOp kernel, scf::ForOp outer)
-      : outer(outer), invariant(findInvariantBuffers(kernel)) {}
+  Jammer(scf::ForOp outer, const DenseSet<Value> &invariant)
+      : outer(outer), invariant(invariant) {}
 
   bool canRunAhead(scf::ForOp inner, Ranges &ranges) const {
     std::optional<Trips> trips = boundTrips(inner, ranges);
@@ -129,7 +129,7 @@ private:
   }
 
   mutable scf::ForOp outer;
-  DenseSet<Value> invariant;
+  const DenseSet<Value> &invariant;
 };
 
 } // namespace
@@ -139,6 +139,7 @@ bool jamLoops(KernelOp kernel, int64_t trips) {
   Ranges ranges(kernel);
   Uniformity uniformity(kernel);
   OpBudget budget(kernel);
+  DenseSet<Value> invariant = findInvariantBuffers(kernel);
   kernel.walk([&](scf::ForOp outer) {
     if (!canGroupTrips(outer, trips, ranges) ||
         (uniformity.getIds(outer) & kThreadX) != 0 ||
@@ -147,12 +148,12 @@ bool jamLoops(KernelOp kernel, int64_t trips) {
         (!nests.empty() && outer->isAncestor(nests.back().first)))
       return;
     for (scf::ForOp inner : outer.getOps<scf::ForOp>())
-      if (Jammer(kernel, outer).canRunAhead(inner, ranges) &&
+      if (Jammer(outer, invariant).canRunAhead(inner, ranges) &&
           budget.tryToCopy(outer, trips))
         return nests.push_back({outer, inner});
   });
   for (auto [outer, inner] : nests)
-    Jammer(kernel, outer).jam(inner, trips);
+    Jammer(outer, invariant).jam(inner, trips);
   if (!nests.empty())
     cleanUp(kernel);
   return !nests.empty();

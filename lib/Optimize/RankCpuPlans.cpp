@@ -6,17 +6,10 @@
 
 namespace sarek {
 
-static constexpr size_t kMaxPlans = 6;
 /// Results are taken to leave the cache anyway from this size on.
 static constexpr int64_t kStreamingBytes = 16 << 20;
 /// So many blocks keep the cores of most machines evenly busy.
 static constexpr int64_t kEnoughBlocks = 64;
-
-static OwningOpRef<KernelOp> regroupCopy(KernelOp kernel, int32_t lanes) {
-  OwningOpRef<KernelOp> copy = kernel.clone();
-  regroupGrid(*copy, {lanes, 1}, lanes);
-  return copy;
-}
 
 /// Plans for threads that may form any blocks. They are none if the user's own
 /// blocks are as good.
@@ -29,7 +22,8 @@ static SmallVector<Plan> listRegroupings(KernelOp kernel, int32_t lanes) {
   for (const Digit &digit : arrangement->others)
     threads *= digit.extent;
   auto fit = [&](int64_t most) { return fitPower(width, lanes, most); };
-  OwningOpRef<KernelOp> copy = regroupCopy(kernel, lanes);
+  OwningOpRef<KernelOp> copy = kernel.clone();
+  regroupGrid(*copy, {lanes, 1}, lanes);
   alignCounters(*copy);
   stageRows(*copy, /*isSimd=*/true);
   Loads loads(*copy);

@@ -7,7 +7,7 @@ namespace sarek {
 #define GEN_PASS_DEF_RANKPLANSPASS
 #include "sarek/Optimize/Passes.h.inc"
 
-static constexpr size_t kMaxPlans = 6, kMaxJoinings = 5;
+static constexpr size_t kMaxJoinings = 5;
 static constexpr int32_t kMaxCopies = 32;
 
 static std::array<int32_t *, 6> getFactors(Plan &plan) {

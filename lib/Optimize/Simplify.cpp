@@ -6,11 +6,6 @@
 
 namespace sarek {
 
-bool isClamp(Operation *op) {
-  return isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(
-      op);
-}
-
 Value emitSum(Emitter &b, const Polynomial &sum, Type type,
               IndexAnalysis &indices) {
   unsigned width = type.getIntOrFloatBitWidth();

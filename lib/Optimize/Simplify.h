@@ -7,8 +7,6 @@
 
 namespace sarek {
 
-bool isClamp(Operation *op);
-
 /// Emits a `Linear` polynomial.
 Value emitSum(Emitter &b, const Polynomial &sum, Type type,
               IndexAnalysis &indices);

@@ -15,6 +15,8 @@ unsigned getIntegerWidth(Value value);
 bool isIntegerCast(Operation *op);
 /// Whether it is such a cast, and one that fills new bits with the sign.
 bool isSignedCast(Operation *op);
+/// Whether `op` takes the minimum or the maximum of two integers.
+bool isClamp(Operation *op);
 
 /// The atom for a thread's id, a block's id or a global id. `op` may be null.
 std::optional<Atom> matchId(Operation *op);

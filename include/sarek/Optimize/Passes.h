@@ -21,6 +21,9 @@ FailureOr<Plan> getPlan(KernelOp kernel);
 /// longer compile pays.
 bool isSpecialized(KernelOp kernel);
 
+/// The most plans that either function below gives.
+constexpr size_t kMaxPlans = 6;
+
 /// The plans that are worth timing, the likeliest winner first. `kernel` has
 /// been through every pass before coarsening.
 SmallVector<Plan> rankGpuPlans(KernelOp kernel, int32_t multiprocessors,

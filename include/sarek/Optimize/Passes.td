@@ -26,7 +26,7 @@ def FoldRangesPass : OptimizePass<"sarek-fold-ranges"> {
     Option<"unrollAll", "unroll-all", "bool", "false",
            "Unroll loops without barriers too, as suits a GPU">,
     Option<"unrollShort", "unroll-short", "bool", "false",
-           "With a known grid, unroll loops of very few trips, as suits a CPU">];
+           "In a specialized kernel, unroll loops of very few trips, as suits a CPU">];
   let statistics = [
     Sarek_Statistic<"decidedBranches", "decided-branches",
                     "Branches decided by the launch">,

@@ -137,8 +137,7 @@ std::optional<Shapes::Guess> Shapes::guessStride(Value value, int depth) const {
   if (isIntegerCast(op))
     return guess(op->getOperand(0));
   bool chooses = isa<arith::SelectOp>(op);
-  if (chooses ||
-      isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(op)) {
+  if (chooses || isClamp(op)) {
     std::optional<Guess> a = guess(op->getOperand(chooses ? 1 : 0));
     std::optional<Guess> b = guess(op->getOperand(chooses ? 2 : 1));
     if (!a || !b || (chooses && comesFromData(op->getOperand(0))))
