@@ -58,7 +58,7 @@ bool Calls::mayBeWritten(Value buffer) {
         views.insert(callee.getArgument(use.getOperandNumber()));
       else if (isa<ViewLikeOpInterface, memref::TransposeOp>(user))
         views.insert(user->getResult(0));
-      else if (!isa<memref::LoadOp, LoadMemberOp, memref::DimOp,
+      else if (!isa<memref::LoadOp, LoadMemberOp, TileLoadOp, memref::DimOp,
                     memref::RankOp>(user))
         return true;
     }

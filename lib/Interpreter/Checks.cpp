@@ -123,4 +123,22 @@ void Machine::checkUniform(Thread &thread, const Place &place, Type type,
                                    describeThread(blockNumber, first.thread)));
 }
 
+bool Machine::checkAgreement(MutableArrayRef<Thread> block,
+                             ArrayRef<Register> inputs) {
+  Thread &first = block.front();
+  Thread *other = llvm::find_if(block, [&](Thread &thread) {
+    return llvm::any_of(
+        inputs, [&](Register input) { return thread[input] != first[input]; });
+  });
+  if (other == block.end())
+    return true;
+  abort(*other,
+        "a tile belongs to the whole block, but its threads disagree on an "
+        "operand of '" +
+            first.getOp()->getName().getStringRef() + "'",
+        makeNote(first.getOp(), "the operand has another value in " +
+                                    describeThread(blockNumber, first.number)));
+  return false;
+}
+
 } // namespace sarek::interpreter

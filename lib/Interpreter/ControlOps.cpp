@@ -146,8 +146,7 @@ static void emitLoopExit(Decoder &decoder, Operation *op) {
 
 static void emitSuperstep(Decoder &decoder, SuperstepOp op) {
   emitRegion(decoder, op.getRegion(), op.getResults());
-  decoder.emit([barrier = Meeting{Meeting::Barrier, decoder.makePlace()}](
-                   Thread &thread) { thread.waitAt(barrier); });
+  decoder.emitMeeting(Meeting::Barrier);
 }
 
 /// The callee of `op` with its type arguments, or null after an error.

@@ -20,9 +20,10 @@ void Decoder::fail(const Twine &message) {
 bool Decoder::checkType(Type type) {
   auto buffer = dyn_cast<MemRefType>(type);
   Type data = buffer ? buffer.getElementType() : type;
-  if (!isPlainData(data))
+  auto tile = dyn_cast<TileType>(type);
+  if (tile ? !isScalar(tile.getElement()) : !isPlainData(data))
     fail(llvm::formatv("kernels cannot use the type '{0}'; use numbers, "
-                       "aggregates of them and ranked memrefs",
+                       "aggregates of them, ranked memrefs and tiles",
                        type));
   else if (getByteSize(data) > kMaxAggregateBytes)
     fail("an aggregate may hold at most " + Twine(kMaxAggregateBytes) +
@@ -69,11 +70,11 @@ void Decoder::decodeOp(Operation *op) {
                       program.calls.getCallee(op);
   if (movesControl)
     emitTrace(op, /*withResults=*/false);
-  bool known =
-      llvm::any_of(std::array{decodeArithmetic, decodeControl, decodeAccess,
-                              decodeThreadOp, decodeMath, decodeAggregate,
-                              decodeArray, decodeView, decodeComplex},
-                   [&](auto decode) { return decode(*this, op); });
+  bool known = llvm::any_of(std::array{decodeArithmetic, decodeControl,
+                                       decodeAccess, decodeThreadOp, decodeMath,
+                                       decodeAggregate, decodeArray, decodeView,
+                                       decodeComplex, decodeTile},
+                            [&](auto decode) { return decode(*this, op); });
   if (!known)
     fail("'" + op->getName().getStringRef() + "' is not supported in kernels");
   if (!movesControl)
@@ -83,6 +84,8 @@ void Decoder::decodeOp(Operation *op) {
 static size_t countRegisters(Type type) {
   if (auto buffer = dyn_cast<MemRefType>(type))
     return MemRef::getRegisterCount(buffer.getRank());
+  if (isa<TileType>(type))
+    return 1;
   return llvm::divideCeil(getByteSize(type), sizeof(Bits));
 }
 
@@ -157,6 +160,12 @@ void Decoder::emitMoves(ValueRange targets, ValueRange sources) {
   });
 }
 
+void Decoder::emitMeeting(
+    Meeting::Kind kind, std::function<void(MutableArrayRef<Thread>)> exchange) {
+  emit([meeting = Meeting{kind, makePlace(), std::move(exchange)}](
+           Thread &thread) { thread.waitAt(meeting); });
+}
+
 void Decoder::emitJump(Label target) {
   emit([target](Thread &thread) { thread.jump(*target); });
 }
@@ -185,6 +194,11 @@ void Decoder::closeLoop() {
 }
 
 static void printValue(raw_ostream &out, Type type, Bits *registers) {
+  if (auto tile = dyn_cast<TileType>(type)) {
+    out << "tile<" << tile.getRows() << 'x' << tile.getColumns() << 'x'
+        << tile.getElement() << '>';
+    return;
+  }
   auto buffer = dyn_cast<MemRefType>(type);
   if (!buffer)
     return printData(out, type, asBytes(registers));

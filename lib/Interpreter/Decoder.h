@@ -48,6 +48,10 @@ public:
   void emitConstant(Register result, Bits value);
   /// Assigns all targets at once, so a target may also be a source.
   void emitMoves(ValueRange targets, ValueRange sources);
+  /// Waits for the other threads, and then runs `exchange` once for them all.
+  void
+  emitMeeting(Meeting::Kind kind,
+              std::function<void(MutableArrayRef<Thread>)> exchange = nullptr);
   /// Prints `op` with its operands, if the launch traces a thread.
   void emitTrace(Operation *op, bool withResults);
 
@@ -127,6 +131,7 @@ bool decodeArray(Decoder &decoder, Operation *op);
 bool decodeView(Decoder &decoder, Operation *op);
 bool decodeAccess(Decoder &decoder, Operation *op);
 bool decodeThreadOp(Decoder &decoder, Operation *op);
+bool decodeTile(Decoder &decoder, Operation *op);
 
 } // namespace sarek::interpreter
 

@@ -62,7 +62,8 @@ void Machine::runBlock(uint64_t number, const Function &entry,
         all, [](Thread &thread) { return thread.state == Thread::Waiting; });
     if (waiting == all.end() || !meet(all, *waiting))
       return;
-    ordering.passBarrier();
+    if (waiting->meeting->kind == Meeting::Barrier)
+      ordering.passBarrier();
   }
 }
 
@@ -73,8 +74,7 @@ void Machine::runWarp(MutableArrayRef<Thread> warp) {
       if (!aborted)
         thread.runUntilBlocked();
     Thread *waiting = llvm::find_if(warp, [](Thread &thread) {
-      return thread.state == Thread::Waiting &&
-             thread.meeting->kind != Meeting::Barrier;
+      return thread.state == Thread::Waiting && !thread.meeting->isOfBlock();
     });
     if (waiting == warp.end())
       return;
@@ -87,9 +87,10 @@ void Machine::runWarp(MutableArrayRef<Thread> warp) {
 
 /// Lets `group` go on, if all of it waits where `first` does.
 bool Machine::meet(MutableArrayRef<Thread> group, Thread &first) {
-  if (llvm::any_of(group, [](Thread &thread) {
-        return thread.state == Thread::Stopped;
-      }))
+  auto isStopped = [](Thread &thread) {
+    return thread.state == Thread::Stopped;
+  };
+  if (llvm::any_of(group, isStopped))
     return false;
   for (Thread &other : group) {
     if (other.state != Thread::Waiting || other.visit != first.visit) {
@@ -97,8 +98,11 @@ bool Machine::meet(MutableArrayRef<Thread> group, Thread &first) {
       return false;
     }
   }
-  if (first.meeting->exchange)
+  if (first.meeting->exchange) {
     first.meeting->exchange(group);
+    if (llvm::any_of(group, isStopped))
+      return false;
+  }
   for (Thread &thread : group)
     thread.state = Thread::Running;
   return true;
@@ -114,7 +118,7 @@ void Machine::reportDivergence(Thread &first, Thread &other) {
     note += " waits here";
   abort(first,
         "the threads of a " +
-            Twine(first.meeting->kind == Meeting::Barrier ? "block" : "warp") +
+            Twine(first.meeting->isOfBlock() ? "block" : "warp") +
             " diverge at '" + first.getOp()->getName().getStringRef() +
             "', which all must reach together",
         makeNote(other.getOp(), note) + other.describeCalls());

@@ -5,6 +5,7 @@
 
 #include "Shadow.h"
 #include "Thread.h"
+#include "Tiles.h"
 
 #include <unordered_map>
 
@@ -47,12 +48,16 @@ public:
              Bits *value);
 
   void checkUniform(Thread &thread, const Place &place, Type type, Bits value);
+  /// Ends the launch, and returns false, unless the threads that meet at a
+  /// tile's op have the same bits in `inputs`.
+  bool checkAgreement(MutableArrayRef<Thread> block, ArrayRef<Register> inputs);
 
   const Launch &launch;
   Dim3 blockId{};
   Ordering ordering;
   /// The current block's shared arrays, by the calls that led to each.
   std::unordered_map<uint64_t, Array> sharedArrays;
+  Tiles tiles;
 
 private:
   struct Promise {

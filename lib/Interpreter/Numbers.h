@@ -63,6 +63,8 @@ struct Number {
 
 constexpr Number kI32{.kind = Number::Signed, .width = 32};
 constexpr Number kI64{.kind = Number::Signed};
+constexpr Number kF32{
+    .kind = Number::F32, .format = APFloat::S_IEEEsingle, .width = 32};
 constexpr Number kF64{.kind = Number::F64};
 
 Bits toBits(const APFloat &value);

@@ -1,6 +1,7 @@
 // One thread of a kernel, as an explicit stack of frames.
 
 #include "Machine.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace sarek::interpreter {
 
@@ -98,6 +99,15 @@ void Thread::waitAt(const Meeting &target) {
   state = Waiting;
   meeting = &target;
   visit = identifyVisit(target.place);
+}
+
+void Thread::runWhileWaiting(size_t position) {
+  if (state != Waiting)
+    return;
+  llvm::SaveAndRestore resume(next, code + position);
+  llvm::SaveAndRestore quiet(traced, false);
+  state = Running;
+  runUntilBlocked();
 }
 
 uint64_t Thread::identifyVisit(const Place &place) const {

@@ -18,11 +18,14 @@ struct Place {
 
 /// An op at which the threads of a block or warp wait for each other.
 struct Meeting {
-  enum Kind : uint8_t { Barrier, WarpBarrier, WarpExchange };
+  /// An exchange orders no memory.
+  enum Kind : uint8_t { Barrier, BlockExchange, WarpBarrier, WarpExchange };
+
+  bool isOfBlock() const { return kind == Barrier || kind == BlockExchange; }
 
   Kind kind;
   Place place;
-  /// Gives every thread its result. May be empty.
+  /// Gives every thread its result, or stops one. May be empty.
   std::function<void(MutableArrayRef<Thread>)> exchange;
 };
 
@@ -45,6 +48,15 @@ public:
   void runUntilBlocked() {
     while (state == Running)
       (next++)->action(*this);
+  }
+
+  /// Runs the code at `position` on behalf of a meeting, untraced. That code
+  /// must end by setting the state to `Waiting`. A stopped thread runs nothing.
+  void runWhileWaiting(size_t position);
+
+  /// The registers of all frames.
+  ArrayRef<Bits> getLiveRegisters() const {
+    return {stack.data(), registers + frames.back().function->registerCount};
   }
 
   Bits &operator[](Register position) { return registers[position]; }

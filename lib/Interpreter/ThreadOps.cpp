@@ -1,6 +1,7 @@
 // A thread's place in the launch, what threads do together, and printing.
 
 #include "Decoder.h"
+#include "Product.h"
 #include "sarek/Dialect/PrintFormat.h"
 
 namespace sarek::interpreter {
@@ -47,14 +48,6 @@ static void emitId(Decoder &decoder, Operation *op, IdRule rule) {
   });
 }
 
-static void
-emitMeeting(Decoder &decoder, Meeting::Kind kind,
-            std::function<void(MutableArrayRef<Thread>)> exchange = nullptr) {
-  decoder.emit(
-      [meeting = Meeting{kind, decoder.makePlace(), std::move(exchange)}](
-          Thread &thread) { thread.waitAt(meeting); });
-}
-
 /// Holds a value for each thread that meets.
 using Values = SmallVector<Bits, kWarpSize>;
 
@@ -62,17 +55,16 @@ using Values = SmallVector<Bits, kWarpSize>;
 template <typename Compute>
 static void emitExchange(Decoder &decoder, Operation *op, Meeting::Kind kind,
                          Compute compute) {
-  emitMeeting(
-      decoder, kind,
-      [compute, operand = decoder[op->getOperand(0)],
-       result = decoder[op->getResult(0)]](MutableArrayRef<Thread> threads) {
-        Values values;
-        for (Thread &thread : threads)
-          values.push_back(thread[operand]);
-        compute(values, threads);
-        for (auto [thread, value] : llvm::zip(threads, values))
-          thread[result] = value;
-      });
+  decoder.emitMeeting(kind, [compute, operand = decoder[op->getOperand(0)],
+                             result = decoder[op->getResult(0)]](
+                                MutableArrayRef<Thread> threads) {
+    Values values;
+    for (Thread &thread : threads)
+      values.push_back(thread[operand]);
+    compute(values, threads);
+    for (auto [thread, value] : llvm::zip(threads, values))
+      thread[result] = value;
+  });
 }
 
 using Fold = void (*)(Values &, Combiner, Number);
@@ -131,6 +123,43 @@ static void emitBallot(Decoder &decoder, BallotOp op) {
                });
 }
 
+static void emitWarpMatmul(Decoder &decoder, WarpMatmulOp op) {
+  static constexpr size_t kRows = 16, kColumns = 8, kDepth = 16;
+  // These find a lane's `i`th element in a matrix that lies row by row.
+  auto inRows = [](size_t lane, size_t i, size_t width) {
+    return (lane / 4 + i / 2 % 2 * 8) * width + lane % 4 * 2 + i % 2 +
+           i / 4 * 8;
+  };
+  auto inColumns = [](size_t lane, size_t i) {
+    return (lane % 4 * 2 + i % 2 + i / 2 * 8) * kColumns + lane / 4;
+  };
+  Number factor = decoder.numberOf(op.getLhs()[0]);
+  Product product{factor, factor, decoder.numberOf(op.getResult(0)), kDepth};
+  Registers lhs = decoder.getFirsts(op.getLhs()),
+            rhs = decoder.getFirsts(op.getRhs()),
+            total = decoder.getFirsts(op.getTotal()),
+            results = decoder.getFirsts(op.getResults());
+  decoder.emitMeeting(Meeting::WarpExchange, [=](MutableArrayRef<Thread> warp) {
+    if (warp.size() != kWarpSize)
+      return warp[0].machine.abort(
+          warp[0], "'sarek.warp_matmul' needs a whole warp, but this one has " +
+                       Twine(warp.size()) + " threads");
+    Elements a(kRows * kDepth), b(kDepth * kColumns), sums(kRows * kColumns);
+    for (auto [lane, thread] : llvm::enumerate(warp)) {
+      for (auto [i, input] : llvm::enumerate(lhs))
+        a[inRows(lane, i, kDepth)] = thread[input];
+      for (auto [i, input] : llvm::enumerate(rhs))
+        b[inColumns(lane, i)] = thread[input];
+      for (auto [i, input] : llvm::enumerate(total))
+        sums[inRows(lane, i, kColumns)] = thread[input];
+    }
+    product.accumulate(a, b, sums);
+    for (auto [lane, thread] : llvm::enumerate(warp))
+      for (auto [i, result] : llvm::enumerate(results))
+        thread[result] = sums[inRows(lane, i, kColumns)];
+  });
+}
+
 static void emitFence(Decoder &decoder, Scope scope) {
   decoder.emit([scope](Thread &thread) {
     thread.machine.ordering.passFence(thread.number, scope);
@@ -169,9 +198,9 @@ bool decodeThreadOp(Decoder &decoder, Operation *op) {
   if (IdRule rule = getIdRule(op))
     emitId(decoder, op, rule);
   else if (isa<BarrierOp>(op))
-    emitMeeting(decoder, Meeting::Barrier);
+    decoder.emitMeeting(Meeting::Barrier);
   else if (isa<WarpBarrierOp>(op))
-    emitMeeting(decoder, Meeting::WarpBarrier);
+    decoder.emitMeeting(Meeting::WarpBarrier);
   else if (auto total = dyn_cast<BlockReduceOp>(op))
     emitFold(decoder, op, Meeting::Barrier, total.getCombiner(), reduce);
   else if (auto scan = dyn_cast<BlockScanOp>(op))
@@ -186,6 +215,8 @@ bool decodeThreadOp(Decoder &decoder, Operation *op) {
     emitShuffle(decoder, shuffle);
   else if (auto ballot = dyn_cast<BallotOp>(op))
     emitBallot(decoder, ballot);
+  else if (auto matmul = dyn_cast<WarpMatmulOp>(op))
+    emitWarpMatmul(decoder, matmul);
   else if (auto fence = dyn_cast<FenceOp>(op))
     emitFence(decoder, fence.getScope());
   else if (auto promise = dyn_cast<AssumeUniformOp>(op))
