@@ -3,7 +3,7 @@
 # NumPy comes first: in conda it brings the newer libstdc++ that PyTorch will need.
 import numpy as _numpy  # noqa: F401
 
-from . import _native, exits, language  # noqa: F401
+from . import _native, exits, language, tile  # noqa: F401
 from .algorithms import map, reduce, scan
 from .errors import CompileError, Error, KernelError, LaunchError
 from .kernels import Kernel, kernel, save
@@ -28,6 +28,6 @@ __all__ = [
     "Module", "Profile", "Stream", "Vector", "cache_statistics", "clear_cache",
     "device", "devices", "empty", "kernel", "load", "map", "profile", "reduce", "save",
     "scan", "synchronize", "to_device", "wait_for_compiles", "zeros",
-    "Pipeline", "pipeline", "temp",
+    "Pipeline", "pipeline", "temp", "tile",
 ]  # fmt: skip
 __all__ += language.__all__

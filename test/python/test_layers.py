@@ -48,7 +48,7 @@ def find_layer(module):
             return "definitions"
         case ["frontend", folder, *_]:
             return folder
-        case ["language"]:
+        case ["language"] | ["tile"]:
             return "language"
         case [name] if name in BASE:
             return "base"

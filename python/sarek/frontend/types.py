@@ -250,6 +250,20 @@ class VariantType(Aggregate):
         return made
 
 
+class TileType(Type):
+    """A matrix of real numbers that a whole block holds. It never lies in memory."""
+
+    def __init__(self, element: Scalar, shape: tuple[int, int]) -> None:
+        self.element, self.shape = element, shape
+        self.name = self.text = f"{shape[0]}x{shape[1]}x{element}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TileType) and other.text == self.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+
 class ArrayType(NamedTuple):
     """The type of an array in memory. A launch gives the first four fields."""
 

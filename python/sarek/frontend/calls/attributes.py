@@ -11,17 +11,18 @@ from ..ir.operands import (
     Composite,
     Literal,
     Static,
+    Tile,
     describe,
     is_array,
     is_tuple,
     type_of,
 )
 from ..ir.values import Operand, Value
-from ..operations import arrays
+from ..operations import arrays, tiles
 from ..operations.arithmetic import fold
 from ..operations.conversions import constant, derive, split
 from ..operations.deferred import apply, measure
-from ..operations.host_values import BOUND, read_id
+from ..operations.host_values import BOUND, as_type, read_id
 from ..operations.promotion import common, default_type
 from ..types import (
     I32,
@@ -107,6 +108,30 @@ def _of_number(f: Frame, value: Operand, name: str) -> Operand | None:
     return Literal(0.0 if value.kind == "f" else 0)
 
 
+def astype(tile: Any, dtype: Any) -> None:
+    """Stands for the method of tiles."""
+
+
+@implements(astype)
+def _astype(f: Frame, tile: Tile, dtype: Operand) -> Operand:
+    return tiles.convert_tile(f, tile, as_type(dtype), explicit=True)
+
+
+def _of_tile(f: Frame, tile: Tile, name: str) -> Operand | None:
+    match name:
+        case "shape":
+            return Composite(tuple, [Literal(size) for size in tile.shape])
+        case "ndim":
+            return Literal(2)
+        case "dtype":
+            return _of_number(f, tile.element, name)
+        case "T":
+            return tiles.transpose(f, tile)
+        case "astype":
+            return Composite(BOUND, [Static(astype), tile])
+    return None
+
+
 def _find_class(f: Frame, layout: Type, member: str) -> type | None:
     """A NumPy array has no record class, so this seeks one that the function sees."""
     python, dependencies = f.function.python, f.dependencies
@@ -164,13 +189,17 @@ def get_attribute(f: Frame, value: Operand, name: str) -> Operand:
         found = _of_number(f, value, name)
     elif isinstance(value, Value):
         found = (_of_array if is_array(value) else _of_aggregate)(f, value, name)
+    elif isinstance(value, Tile):
+        found = _of_tile(f, value, name)
     elif is_tuple(value):
         fields = getattr(value.tag, "_fields", positional_names(len(value.items)))
         found = value.items[fields.index(name)] if name in fields else None
     if found:
         return found
     hint = ""
-    if isinstance(value, Value) and isinstance(value.type, VariantType):
+    if isinstance(value, Tile):
+        hint = "it has T, astype, dtype, ndim and shape; see also sk.tile.reduce"
+    elif isinstance(value, Value) and isinstance(value.type, VariantType):
         hint = "take a variant apart with 'match'"
     elif isinstance(value, Value) and isinstance(value.type, RecordType):
         hint = f"its fields are {', '.join(value.type.names)}"

@@ -16,11 +16,12 @@ from ..function import Definition, Function, adopt
 from ..inference.frame import BUILT_INS, Frame
 from ..inference.scopes import Scope
 from ..inference.variables import Closure
-from ..ir.operands import Composite, Static, describe, has_tag
+from ..ir.operands import Composite, Static, Tile, describe, has_tag
 from ..ir.values import Operand, Value
 from ..operations.conversions import convert, unpack
 from ..operations.host_values import BOUND, as_type
 from ..operations.records import construct
+from ..operations.tiles import convert_tile
 from ..types import Scalar, Type
 from .helpers import call_helper
 
@@ -68,6 +69,8 @@ def _call_static(
         if keywords or (isinstance(wanted, Scalar) and len(arguments) != 1):
             raise Diagnostic(f"a cast to {wanted} takes one value")
         value = arguments[0] if len(arguments) == 1 else Composite(tuple, arguments)
+        if isinstance(value, Tile):
+            return convert_tile(f, value, wanted, explicit=True)
         return unpack(f, convert(f, value, wanted, explicit=True))
     if isinstance(callee, functools.partial):
         named = callee.keywords
@@ -84,6 +87,8 @@ def _call_static(
         hint = (
             "a kernel cannot call or launch a kernel; make it a helper, with @sk.func"
         )
+    if any(isinstance(argument, Tile) for argument in arguments):
+        hint = "tiles take operators, math functions, np.where and sk.tile's functions"
     if isinstance(callee, Axes):
         hint = f"write {callee}.x"
     if getattr(callee, "__module__", "") == "numpy":

@@ -7,7 +7,15 @@ from ... import language
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
 from ..ir.module import quote
-from ..ir.operands import Composite, Literal, describe, has_tag, is_array, is_tuple
+from ..ir.operands import (
+    Composite,
+    Literal,
+    Tile,
+    describe,
+    has_tag,
+    is_array,
+    is_tuple,
+)
 from ..ir.values import Basis, Operand, Value
 from ..operations import arrays
 from ..operations.arithmetic import binary
@@ -102,7 +110,8 @@ def try_list_items(f: Frame, value: Operand) -> list[Operand] | None:
 def list_items(f: Frame, value: Operand) -> list[Operand]:
     items = try_list_items(f, value)
     if items is None:
-        raise Diagnostic(f"expected a tuple, not {describe(value)}")
+        hint = "sk.tile.reduce combines a tile's elements" * isinstance(value, Tile)
+        raise Diagnostic(f"expected a tuple, not {describe(value)}", hint)
     return items
 
 

@@ -13,6 +13,7 @@ from ..ir.builder import Builder
 from ..ir.operands import (
     Composite,
     Static,
+    Tile,
     Weak,
     are_literals,
     describe,
@@ -23,6 +24,7 @@ from ..ir.operands import (
 from ..ir.values import Basis, Operand, Value, basis_of
 from ..operations import arrays
 from ..operations.conversions import (
+    TILE_HINT,
     cast,
     convert,
     derive,
@@ -83,7 +85,8 @@ def load(b: Builder, target: Reference | Operand) -> Operand:
 
 def store(f: Frame, target: Reference | Operand, value: Operand) -> None:
     if isinstance(target, Operand) and is_array(target):
-        raise Diagnostic("a row or a slice cannot be assigned at once", "write a loop")
+        hint = "use sk.tile.store" if isinstance(value, Tile) else "write a loop"
+        raise Diagnostic("a row or a slice cannot be assigned at once", hint)
     if isinstance(target, Operand) or (target.indices is None and not target.variable):
         raise Diagnostic(
             "only variables, elements of arrays and their fields can be assigned"
@@ -149,7 +152,7 @@ def subscript(
         base = load(f, base)
     if is_array(base):
         subscripts = arrays.list_subscripts(base.array, index)
-        if any(map(arrays.is_slice, subscripts)):
+        if not arrays.is_element(subscripts):
             return arrays.view(f, base, subscripts)
         indices = arrays.to_indices(f, base, subscripts)
         return Reference(base, indices, (), base.array.element)
@@ -159,6 +162,8 @@ def subscript(
         if isinstance(getattr(base.value, "definition", None), Function):
             raise Diagnostic("a kernel cannot launch a kernel", "call a helper instead")
         return _index_static(f, base.value, lower(index))
+    if isinstance(base, Tile):
+        raise Diagnostic("a tile cannot be indexed or sliced", TILE_HINT)
     raise Diagnostic(f"{describe(base)} cannot be indexed by {describe(index)}")
 
 

@@ -15,6 +15,7 @@ from ..ir.operands import (
     Composite,
     Literal,
     StoredWeak,
+    Tile,
     Weak,
     WeakType,
     describe,
@@ -28,6 +29,7 @@ from ..operations.arrays import cast_array
 from ..operations.conversions import convert
 from ..operations.deferred import store_weak
 from ..operations.promotion import Target, join, numpy_integer, python_integer
+from ..operations.tiles import map_tile
 from ..types import I32, I64, U32, U64, ArrayType, Scalar, Type, identify
 
 
@@ -110,8 +112,13 @@ class Slot:
         #: Until a second value comes, the slot is this compile-time constant.
         self._constant: Literal | None = None
 
-    def _child(self, value: Composite, position: int) -> Slot:
-        key = value.tag, len(value.items), position
+    def _child(self, value: Composite | Tile, position: int = 0) -> Slot:
+        """The slot of a composite's item, or of a tile's elements."""
+        key: Hashable = (
+            value.shape
+            if isinstance(value, Tile)
+            else (value.tag, len(value.items), position)
+        )
         if key not in self._children:
             self._children[key] = Slot(self._progress, self._name, self._changes)
         return self._children[key]
@@ -143,6 +150,9 @@ class Slot:
         if isinstance(value, Composite):
             for position, item in enumerate(value.items):
                 self._child(value, position).accept(item, varies=varies)
+            return
+        if isinstance(value, Tile):
+            self._child(value).accept(value.element, varies=varies)
             return
         if not isinstance(value, Value | Literal | Weak):
             return
@@ -220,6 +230,9 @@ class Slot:
             items = enumerate(value.items)
             stored = [self._child(value, at).store(b, item) for at, item in items]
             return Composite(value.tag, stored)
+        if isinstance(value, Tile):
+            elements = self._child(value)
+            return map_tile(b, lambda element: elements.store(b, element), value)
         target = self._target
         if not isinstance(value, Value | Literal | Weak) or target is None:
             return value

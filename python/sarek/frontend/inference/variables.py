@@ -18,6 +18,7 @@ from ..ir.operands import (
     Composite,
     Literal,
     StoredWeak,
+    Tile,
     Unusable,
     Weak,
     describe,
@@ -25,7 +26,7 @@ from ..ir.operands import (
     leaves,
     with_min_32,
 )
-from ..ir.values import Operand
+from ..ir.values import Operand, Value
 from ..operations.conversions import convert_named, derive, retype, settle, unpack
 from ..operations.deferred import apply, store_weak
 from ..operations.host_values import lower
@@ -114,11 +115,11 @@ def read_name(f: Frame, node: ast.Name) -> Operand:
     return bind(f, value)
 
 
-def _keep(f: Frame, value: Operand, key: Hashable) -> Operand:
-    """Computes a weak number as it is assigned, so that its uses share the result."""
+def compute_now(f: Frame, value: Operand, key: Hashable) -> Operand:
+    """Computes the weak numbers in a value, so that their uses share the results."""
     if isinstance(value, Composite):
-        items = enumerate(value.items)
-        return Composite(value.tag, [_keep(f, item, (key, at)) for at, item in items])
+        items = [compute_now(f, x, (key, at)) for at, x in enumerate(value.items)]
+        return Composite(value.tag, items)
     if isinstance(value, Weak) and value.kind == "i" and not value.awaits_type:
         made = settle(f, value)
         return made.within(*value.bounds) if value.bounds else made
@@ -129,6 +130,17 @@ def _keep(f: Frame, value: Operand, key: Hashable) -> Operand:
     ):
         held = store_weak(f, f.width(key), value, value.type)
         held.term, value = value.term, held
+    return value
+
+
+def _as_variable(value: Operand) -> Operand:
+    """In a variable, Python's own numbers take no type of under 32 bits."""
+    if isinstance(value, Composite):
+        return Composite(value.tag, [_as_variable(item) for item in value.items])
+    if isinstance(value, Tile):
+        element = _as_variable(value.element)
+        assert isinstance(element, Value | StoredWeak)
+        return Tile(value.value, element)
     if isinstance(value, Weak) and value.type.usual is not F64:
         return value
     return with_min_32(value, True)
@@ -138,7 +150,7 @@ def assign(f: Frame, variable: Variable, value: Operand) -> None:
     """The variable takes the type of the value, whatever it had before."""
     what = f"variable '{variable.name}'"
     value = conform(f, _unbind(f, value), f.declared.get(variable), what)
-    f.env[variable] = _keep(f, value, variable)
+    f.env[variable] = _as_variable(compute_now(f, value, variable))
 
 
 def read_annotation(f: Frame, node: ast.expr | None) -> Annotation:

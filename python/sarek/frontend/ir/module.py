@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterable
 
 from ..diagnostics import Diagnostic, Location
-from ..types import ArrayType, FixedArrayType, RecordType, Scalar, Type, VariantType
+from ..types import (
+    ArrayType,
+    FixedArrayType,
+    RecordType,
+    Scalar,
+    TileType,
+    Type,
+    VariantType,
+)
 
 _MAX_AGGREGATE_BYTES = 64 << 10
 
@@ -55,6 +63,10 @@ class Module:
             return "i1" if type.kind == "b" else type.name
         if isinstance(type, ArrayType):
             return self._spell_array(type)
+        if isinstance(type, TileType):
+            rows, columns = type.shape
+            element = self.spell(type.element, signed=True)
+            return f"!sarek.tile<{rows}x{columns}x{element}>"
         if type.size > _MAX_AGGREGATE_BYTES:
             raise Diagnostic(
                 f"{type.name} has {type.size} bytes, "

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from ...language import Axes
 from ..diagnostics import Diagnostic
-from ..types import F64, ArrayType, Scalar, Type, identify
+from ..types import F64, ArrayType, Scalar, TileType, Type, identify
 from .builder import Builder
 from .values import Basis, Operand, Term, Value
 from .widths import Width
@@ -89,6 +89,20 @@ class StoredWeak(Weak):
         return made
 
 
+class Tile(Operand):
+    """A tile in the SSA value `value`. It is no number, so code for numbers refuses it.
+
+    `element` is a stored number that stands for each element, and has all that is known
+    of them. Its SSA name means nothing.
+    """
+
+    def __init__(self, value: Value, element: Value | StoredWeak) -> None:
+        assert isinstance(value.type, TileType)
+        self.value, self.element = value, element
+        self.type, self.shape = value.type, value.type.shape
+        self.basis, value.bounds = element.basis, element.bounds
+
+
 class Static(Operand):
     """Any other object that is known at compile time: a type, a function or None."""
 
@@ -128,6 +142,11 @@ def has_tag(value: Operand, tag: Hashable) -> TypeGuard[Composite]:
     return isinstance(value, Composite) and value.tag == tag
 
 
+def element_of(value: Operand) -> Operand:
+    """What stands for a tile's elements. Any other operand stands for itself."""
+    return value.element if isinstance(value, Tile) else value
+
+
 def type_of(value: Operand) -> Type | ArrayType | None:
     """The type of an SSA value, and None for any other operand."""
     return value.type if isinstance(value, Value) else None
@@ -158,6 +177,9 @@ def describe(value: Operand) -> str:
     """Names the type of a value for a message."""
     if isinstance(value, Value):
         return str(value.type)
+    if isinstance(value, Tile):
+        rows, columns = value.shape
+        return f"a {rows} x {columns} tile of {describe(value.element)}"
     if isinstance(value, Literal | Weak):
         return {"b": "bool", "i": "int", "f": "float", "c": "complex"}[value.kind]
     if isinstance(value, Composite):
@@ -186,7 +208,7 @@ def leaves(stored: Operand) -> list[Value]:
     """The SSA values that hold a stored operand."""
     if isinstance(stored, Composite):
         return [leaf for item in stored.items for leaf in leaves(item)]
-    if isinstance(stored, StoredWeak):
+    if isinstance(stored, StoredWeak | Tile):
         return [stored.value]
     return [stored] if isinstance(stored, Value) else []
 
@@ -197,6 +219,10 @@ def rebuild(stored: Operand, carriers: Iterator[Value]) -> Operand:
         return Composite(stored.tag, [rebuild(item, carriers) for item in stored.items])
     if isinstance(stored, StoredWeak):
         return stored.carried_by(next(carriers))
+    if isinstance(stored, Tile):
+        element = copy.copy(stored.element)
+        element.term = Term()
+        return Tile(next(carriers), element)
     if not isinstance(stored, Value):
         return stored
     made = next(carriers).based_on(stored.basis)
@@ -215,6 +241,8 @@ def form(value: Operand, *, roughly: bool = False) -> Hashable:
     if isinstance(value, Composite):
         items = tuple(form(item, roughly=roughly) for item in value.items)
         return value.tag, items
+    if isinstance(value, Tile):
+        return "tile", value.shape, form(value.element, roughly=roughly)
     if roughly and value.kind:
         return "number"
     if roughly and isinstance(value, Value) and isinstance(value.type, ArrayType):

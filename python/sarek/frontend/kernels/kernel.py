@@ -22,6 +22,7 @@ from ..library import (  # noqa: F401
     intrinsics,
     math_functions,
     printing,
+    tiles,
     warps,
 )
 from ..operations.conversions import cast, convert, settle

@@ -13,15 +13,19 @@ from ..calls.attributes import find_member
 from ..calls.callees import call
 from ..calls.iteration import as_sequence, list_items
 from ..diagnostics import Diagnostic, diagnosing
+from ..inference.elementwise import elementwise
 from ..inference.frame import Frame, implements
 from ..ir.builder import Builder
 from ..ir.operands import (
     Composite,
     Literal,
     Static,
+    Tile,
     Weak,
+    WeakType,
     are_literals,
     describe,
+    hull,
     is_array,
 )
 from ..ir.values import Basis, Operand, Value
@@ -39,7 +43,7 @@ from ..operations.deferred import apply, defer, measure
 from ..operations.host_values import as_type
 from ..operations.promotion import common, is_exact_in, join, python_number
 from ..syntax.expressions import operate
-from ..types import F32, F64, I64, U64, Scalar
+from ..types import BOOL, F32, F64, I64, U64, Scalar
 
 
 def need_real(name: str, *values: Operand) -> None:
@@ -60,7 +64,7 @@ def _len(f: Frame, value: Operand, /) -> Operand:
     if isinstance(text := value.static, str):
         return Literal(len(text))
     is_single = is_array(value) and not value.array.rank
-    if value.kind or isinstance(value, Static) or is_single:
+    if value.kind or isinstance(value, Static | Tile) or is_single:
         raise Diagnostic(f"{describe(value)} has no length")
     return as_sequence(f, value).length
 
@@ -120,11 +124,13 @@ def _to_python_int(f: Frame, value: Operand) -> Operand:
 
 
 @implements(int)
+@elementwise
 def _int(f: Frame, value: Operand, /) -> Operand:
     return to_integer(f, int, "trunc", value)
 
 
 @implements(round)
+@elementwise
 def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
     if isinstance(value, Literal) and isinstance(ndigits, Literal):
         return fold(round, value, ndigits)
@@ -137,6 +143,7 @@ def _round(f: Frame, value: Operand, ndigits: Operand | None = None) -> Operand:
 
 
 @implements(float)
+@elementwise
 def _float(f: Frame, value: Operand, /) -> Operand:
     if isinstance(text := value.static, str):
         return fold(lambda: float(text))
@@ -165,6 +172,7 @@ def _complex(f: Frame, real: Operand, imag: Operand | None = None) -> Operand:
 
 
 @implements(abs, np.abs)
+@elementwise
 def _abs(f: Frame, value: Operand, /) -> Operand:
     if method := find_member(f, value, "__abs__"):
         return call(f, method, [], {})
@@ -197,6 +205,11 @@ def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operan
     values = [first, *others] if others else list_items(f, first)
     if not values:
         raise Diagnostic(f"{name}() needs at least one value")
+    return _pick_extreme(name, f, *values)
+
+
+@elementwise
+def _pick_extreme(name: str, f: Frame, *values: Operand) -> Operand:
     need_real(name, *values)
     if are_literals(values):
         pair = functools.partial(_fold_extreme, name)
@@ -218,6 +231,7 @@ def _extreme(name: str, f: Frame, first: Operand, /, *others: Operand) -> Operan
 
 @implements(np.minimum, given="minimum")
 @implements(np.maximum, given="maximum")
+@elementwise
 def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
     need_real(name, x, y)
     if "f" not in (x.kind, y.kind):
@@ -227,7 +241,28 @@ def _propagate_nan(name: str, f: Frame, x: Operand, y: Operand, /) -> Operand:
     )
 
 
+@implements(np.where)
+@elementwise
+def _where(f: Frame, condition: Operand, x: Operand, y: Operand, /) -> Operand:
+    """As in NumPy, Python's float takes the type of a float on the other side."""
+    for value in (condition, x, y):
+        if not value.kind:
+            raise Diagnostic(f"where() takes numbers and tiles, not {describe(value)}")
+    holds, target = convert(f, condition, BOOL), common([x, y])
+    if isinstance(target, WeakType) or target.is_integer:
+        target = join([x, y])
+    if isinstance(target, WeakType):
+        target = target._replace(basis=max(target.basis, holds.basis))
+
+    def choose(b: Builder, first: Value, second: Value) -> Value:
+        made, bounds = b.select(holds, first, second), hull([first, second])
+        return made.within(*bounds) if bounds else made
+
+    return apply(f, target, [x, y], choose)
+
+
 @implements(divmod)
+@elementwise
 def _divmod(f: Frame, x: Operand, y: Operand, /) -> Operand:
     return Composite(tuple, [binary(f, "//", x, y), binary(f, "%", x, y)])
 
@@ -251,6 +286,7 @@ def _quantify(name: str, f: Frame, items: Operand, /) -> Operand:
 @implements(operator.add, np.add, given=ast.Add())
 @implements(operator.sub, np.subtract, given=ast.Sub())
 @implements(operator.mul, np.multiply, given=ast.Mult())
+@implements(operator.matmul, np.matmul, given=ast.MatMult())
 @implements(operator.truediv, np.divide, given=ast.Div())
 @implements(operator.floordiv, np.floor_divide, given=ast.FloorDiv())
 @implements(operator.mod, np.mod, given=ast.Mod())

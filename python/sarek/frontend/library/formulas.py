@@ -48,7 +48,7 @@ def round_ratio(a: Any, b: Any, mode: str) -> Any:
 
 @func
 def sign(x: Any) -> Any:
-    return x.dtype((x > 0) - (x < 0)) if x == x else x
+    return np.where(x == x, x.dtype((x > 0) - (x < 0)), x)
 
 
 @func

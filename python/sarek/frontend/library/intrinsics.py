@@ -5,6 +5,7 @@ from typing import Any
 from ... import language
 from ..calls.iteration import try_list_items
 from ..diagnostics import Diagnostic
+from ..inference.elementwise import elementwise
 from ..inference.frame import Frame, implements
 from ..ir.builder import names
 from ..ir.operands import NONE, Composite, Static, describe, is_array
@@ -85,7 +86,7 @@ def _atomic(
     if kind != "load":
         arrays.check_writable(array)
     subscripts = arrays.list_subscripts(array.array, index)
-    if any(map(arrays.is_slice, subscripts)):
+    if not arrays.is_element(subscripts):
         raise Diagnostic(
             f"an atomic needs an index for each of the {array.array.rank} axes"
         )
@@ -111,6 +112,7 @@ def _need_integers(*values: Operand) -> None:
 @implements(language.popcount, given="ctpop")
 @implements(language.clz, given="ctlz")
 @implements(language.ctz, given="cttz")
+@elementwise
 def _count_bits(name: str, f: Frame, value: Operand) -> Operand:
     _need_integers(value)
     whole = settle_bits(f, value)
@@ -119,6 +121,7 @@ def _count_bits(name: str, f: Frame, value: Operand) -> Operand:
 
 
 @implements(language.mul_hi)
+@elementwise
 def _mul_hi(f: Frame, a: Operand, b: Operand) -> Operand:
     _need_integers(a, b)
     if clash := has_sign_clash([a, b]):
@@ -131,6 +134,7 @@ def _mul_hi(f: Frame, a: Operand, b: Operand) -> Operand:
 
 
 @implements(language.bitcast)
+@elementwise
 def _bitcast(f: Frame, value: Operand, dtype: Operand) -> Operand:
     wanted = as_type(dtype)
     if value.kind == "f" and not isinstance(value, Value):

@@ -3,16 +3,17 @@
 import cmath
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ... import language
 from ..diagnostics import Diagnostic
+from ..inference.elementwise import elementwise, on_elements
 from ..inference.frame import Frame, implements
 from ..ir.builder import Builder
-from ..ir.operands import Composite, Literal, WeakType, are_literals, describe
+from ..ir.operands import Composite, Literal, Tile, WeakType, are_literals, describe
 from ..ir.values import Basis, Operand, Value
 from ..operations.arithmetic import binary, fold, math_op
 from ..operations.conversions import cast, constant, convert, settle
@@ -70,12 +71,14 @@ def _call(name: str, host: Any, f: Frame, *values: Operand) -> Operand:
 @implements(*_find(np, "arcsin arccos arctan arcsinh arccosh arctanh"), given=...)
 @implements(math.erf, math.erfc, math.gamma, math.lgamma, given=...)
 @implements(language.rsqrt, language.exp10, given=...)
+@elementwise
 def _unary(host: Any, f: Frame, x: Operand, /) -> Operand:
     return _call(_name_in_dialect(host), host, f, x)
 
 
 @implements(*_find(math, "fmod copysign nextafter atan2 pow remainder"), given=...)
 @implements(np.fmod, np.copysign, np.nextafter, np.arctan2, np.hypot, given=...)
+@elementwise
 def _binary(host: Any, f: Frame, x: Operand, y: Operand, /) -> Operand:
     return _call(_name_in_dialect(host), host, f, x, y)
 
@@ -87,17 +90,20 @@ def _name_in_dialect(host: Any) -> str:
 
 @implements(np.round, given=np.rint)
 @implements(np.floor, np.ceil, np.trunc, given=...)
+@elementwise
 def _round_in_numpy(host: Any, f: Frame, x: Operand, /) -> Operand:
     """An integer stays as it is."""
     return x if x.is_integer else _unary(host, f, x)
 
 
 @implements(math.floor, math.ceil, math.trunc, given=...)
+@elementwise
 def _round(host: Any, f: Frame, x: Operand, /) -> Operand:
     return to_integer(f, host, host.__name__, x)
 
 
 @implements(math.log)
+@elementwise
 def _log(f: Frame, x: Operand, base: Operand | None = None, /) -> Operand:
     if base is None:
         return _call("log", math.log, f, x)
@@ -109,6 +115,7 @@ def _log(f: Frame, x: Operand, base: Operand | None = None, /) -> Operand:
 
 
 @implements(math.hypot)
+@elementwise
 def _hypot(f: Frame, x: Operand, /, *others: Operand) -> Operand:
     if not others:
         return _call("abs", math.hypot, f, x)
@@ -116,6 +123,7 @@ def _hypot(f: Frame, x: Operand, /, *others: Operand) -> Operand:
 
 
 @implements(language.fma, *([math.fma] if hasattr(math, "fma") else []))
+@elementwise
 def _fma(f: Frame, a: Operand, b: Operand, c: Operand) -> Operand:
     need_real("fma", a, b, c)
     target = common_float([a, b, c])
@@ -123,6 +131,7 @@ def _fma(f: Frame, a: Operand, b: Operand, c: Operand) -> Operand:
 
 
 @implements(math.degrees, np.degrees, math.radians, np.radians, given=...)
+@elementwise
 def _scale(host: Any, f: Frame, x: Operand, /) -> Operand:
     def compute(b: Builder, angle: Value) -> Value:
         return b.simple(
@@ -134,6 +143,7 @@ def _scale(host: Any, f: Frame, x: Operand, /) -> Operand:
 
 @implements(math.isnan, math.isinf, math.isfinite, given=...)
 @implements(np.isnan, np.isinf, np.isfinite, given=...)
+@elementwise
 def _classify(host: Any, f: Frame, x: Operand, /) -> Operand:
     name = host.__name__
     need_real(name, x)
@@ -146,6 +156,7 @@ def _classify(host: Any, f: Frame, x: Operand, /) -> Operand:
 
 
 @implements(math.ldexp, np.ldexp, given=...)
+@elementwise
 def _ldexp(host: Any, f: Frame, x: Operand, exponent: Operand, /) -> Operand:
     need_real("ldexp", x)
     if not exponent.is_integer:
@@ -178,6 +189,7 @@ def _as_result(f: Frame, host: Any, x: Operand) -> Operand:
 
 
 @implements(math.frexp, np.frexp, given=...)
+@elementwise
 def _frexp(host: Any, f: Frame, x: Operand, /) -> Operand:
     real = settle(f, _as_result(f, host, x))
     results = [f.new_value(type).based_on(real.basis) for type in (real.type, I32)]
@@ -188,6 +200,7 @@ def _frexp(host: Any, f: Frame, x: Operand, /) -> Operand:
 
 
 @implements(math.modf, np.modf, given=...)
+@elementwise
 def _modf(host: Any, f: Frame, x: Operand, /) -> Operand:
     real = settle(f, _as_result(f, host, x))
     whole = math_op(f, "trunc", real)
@@ -199,8 +212,18 @@ def _modf(host: Any, f: Frame, x: Operand, /) -> Operand:
     return Composite(tuple, [_as_result(f, host, part) for part in parts])
 
 
+def _refuse_tiles(host: Any, values: Sequence[Operand]) -> None:
+    """A formula with branches or loops cannot run on a tile's elements."""
+    if any(isinstance(value, Tile) for value in values):
+        raise Diagnostic(
+            f"{host.__name__}() does not take tiles",
+            "write it with operators, math functions and np.where",
+        )
+
+
 @implements(*_find(math, "gcd isqrt lcm factorial comb perm"), given=...)
 def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
+    _refuse_tiles(host, values)
     if not all(value.is_integer for value in values):
         raise Diagnostic(f"{host.__name__}() takes integers")
     if are_literals(values):
@@ -216,11 +239,13 @@ def _by_integer_formula(host: Any, f: Frame, *values: Operand) -> Operand:
 @implements(pow)
 def _pow(f: Frame, base: Operand, exp: Operand, mod: Operand | None = None) -> Operand:
     if mod is None:
-        return binary(f, "**", base, exp)
+        return on_elements(f, functools.partial(binary, f, "**"), [base, exp])
     return _by_integer_formula(pow, f, base, exp, mod)
 
 
 @implements(math.isclose, math.prod, math.dist, cmath.phase, given=...)
 @implements(np.sign, np.clip, given=...)
 def _by_formula(host: Any, f: Frame, /, *values: Operand, **named: Operand) -> Operand:
+    if host not in (np.sign, np.clip):
+        _refuse_tiles(host, values)
     return call_formula(host.__name__, f, *values, **named)

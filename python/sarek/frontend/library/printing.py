@@ -6,9 +6,18 @@ import re
 from ..diagnostics import Diagnostic, diagnosing
 from ..inference.frame import Frame, implements, translates
 from ..ir.module import quote
-from ..ir.operands import NONE, Composite, Literal, Static, describe, has_tag, is_tuple
+from ..ir.operands import (
+    NONE,
+    Composite,
+    Literal,
+    Static,
+    Tile,
+    describe,
+    has_tag,
+    is_tuple,
+)
 from ..ir.values import Operand, Value
-from ..operations.conversions import cast, settle, split, split_complex
+from ..operations.conversions import TILE_HINT, cast, settle, split, split_complex
 from ..operations.host_values import lower
 from ..types import F32, F64, FixedArrayType, RecordType
 
@@ -81,7 +90,8 @@ class _Line:
             items, names = split(self.f, value), getattr(value.type, "names", None)
             name = value.type.name if value.type.cls else ""
         else:
-            raise Diagnostic(f"print() cannot show {describe(value)}")
+            hint = TILE_HINT if isinstance(value, Tile) else ""
+            raise Diagnostic(f"print() cannot show {describe(value)}", hint)
         self.write(f"{name}(")
         for at, item in enumerate(items):
             self.write(", " * (at > 0) + (f"{names[at]}=" if names else ""))

@@ -12,6 +12,8 @@ from ..types import I32, I64, ArrayType
 from .arithmetic import binary
 from .conversions import constant, convert, retype, settle
 
+_WHOLE = Composite("slice", [Static(None)] * 3)
+
 
 def _index_op(b: Builder, text: str) -> str:
     """Values of MLIR's `index` type are passed around by name."""
@@ -91,19 +93,25 @@ def size(b: Builder, array: Value) -> Operand:
 
 
 def list_subscripts(array: ArrayType, index: Operand) -> list[Operand]:
-    """One subscript for each axis. An axis that `index` leaves out is a whole slice."""
+    """One subscript for each axis, and a None for each new one.
+
+    An axis that `index` leaves out is a whole slice.
+    """
     given = list(index.items) if is_tuple(index) else [index]
     at = len(given)
     for position, item in enumerate(given):
         if item.static is Ellipsis:
             at = position
     given = given[:at] + given[at + 1 :]
-    if len(given) > array.rank:
-        raise Diagnostic(
-            f"an array of rank {array.rank} cannot take {len(given)} indices"
-        )
-    whole = Composite("slice", [Static(None)] * 3)
-    return [*given[:at], *[whole] * (array.rank - len(given)), *given[at:]]
+    count = sum(not item.is_none for item in given)
+    if count > array.rank:
+        raise Diagnostic(f"an array of rank {array.rank} cannot take {count} indices")
+    return [*given[:at], *[_WHOLE] * (array.rank - count), *given[at:]]
+
+
+def is_element(subscripts: Sequence[Operand]) -> bool:
+    """Whether the subscripts pick one element, and not a view."""
+    return not any(is_slice(item) or item.is_none for item in subscripts)
 
 
 def is_slice(value: Operand) -> TypeGuard[Composite]:
@@ -158,8 +166,30 @@ def _strided(array: ArrayType, rank: int) -> ArrayType:
     return array._replace(rank=rank, dense=False, shape=None)
 
 
+def _add_axes(b: Builder, array: Value, subscripts: Sequence[Operand]) -> Value:
+    """The array with a new axis of size 1 for each None among the subscripts."""
+    rank = array.array.rank
+    if not rank:
+        raise Diagnostic("an array of rank 0 cannot take a new axis")
+    source = cast_array(b, array, _strided(array.array, rank))
+    groups: list[list[int]] = [[] for _ in range(rank)]
+    sizes, axis = [], 0
+    for position, subscript in enumerate(subscripts):
+        groups[min(axis, rank - 1)].append(position)
+        is_new = subscript.is_none
+        sizes.append(_constant_index(b, 1) if is_new else _dim(b, source, axis))
+        axis += not is_new
+    made = _strided(array.array, len(sizes))
+    text = f"memref.expand_shape {source} {groups} output_shape [{', '.join(sizes)}]"
+    types = f"{b.spell(source.type)} into {b.spell(made)}"
+    return b.op(f"{text} : {types}", made, pure=False)
+
+
 def view(b: Builder, array: Value, subscripts: Sequence[Operand]) -> Value:
-    """Emits a view of an array. An integer drops its axis, and a slice keeps it."""
+    """Emits a view. An integer drops its axis, a slice keeps it, and None adds one."""
+    if any(subscript.is_none for subscript in subscripts):
+        array = _add_axes(b, array, subscripts)
+        subscripts = [_WHOLE if item.is_none else item for item in subscripts]
     offsets, sizes, strides = [], [], []
     for axis, subscript in enumerate(subscripts):
         if is_slice(subscript):

@@ -1,7 +1,7 @@
 """Contracts a product of floats and the sum around it to a fused multiply-add."""
 
 from ..ir.builder import Builder
-from ..ir.operands import Literal, WeakType
+from ..ir.operands import Literal, WeakType, element_of
 from ..ir.values import Basis, Operand, Term, Value, basis_of
 from ..types import F32, Scalar
 from .arithmetic import binary, product_term
@@ -20,7 +20,7 @@ class Product(Operand):
 
 
 def is_float_product(left: Operand, right: Operand) -> bool:
-    kinds = {left.kind, right.kind}
+    kinds = {element_of(left).kind, element_of(right).kind}
     is_constant = isinstance(left, Literal) and isinstance(right, Literal)
     return "f" in kinds and not kinds & {None, "c"} and not is_constant
 

@@ -10,7 +10,7 @@ from ..diagnostics import Diagnostic, diagnosing
 from ..dtypes import round_to
 from ..ir.builder import Builder, names
 from ..ir.module import quote
-from ..ir.operands import Composite, Literal, Static, Weak, describe, is_tuple
+from ..ir.operands import Composite, Literal, Static, Tile, Weak, describe, is_tuple
 from ..ir.values import Operand, Value
 from ..types import (
     BOOL,
@@ -25,6 +25,10 @@ from ..types import (
 from .promotion import default_type, numpy_integer, with_parts
 
 _NO_USE = "it is a Python float, and no use of it decides its width"
+TILE_HINT = (
+    "no thread owns a tile's elements; "
+    "write them to an array, such as a shared one, with sk.tile.store"
+)
 
 
 def _does_not_fit(number: Any, scalar: Scalar) -> Diagnostic:
@@ -117,7 +121,8 @@ def cast(b: Builder, value: Value, to: Scalar) -> Value:
 def _convert_number(b: Builder, value: Operand, to: Scalar, explicit: bool) -> Value:
     kind = value.kind
     if kind is None:
-        raise Diagnostic(f"expected a number of type {to}, not {describe(value)}")
+        hint = TILE_HINT if isinstance(value, Tile) else ""
+        raise Diagnostic(f"expected a number of type {to}, not {describe(value)}", hint)
     if kind == "c" and to.kind not in "bc":
         raise Diagnostic(
             f"a complex number cannot become {to}", "use .real, .imag or abs"
@@ -249,7 +254,10 @@ def truth(b: Builder, value: Operand) -> Value | bool:
             return b.dependencies.ask(bool, value.value)
     if isinstance(value, Composite) and not isinstance(value.tag, str):
         return True
-    raise Diagnostic(f"{describe(value)} is neither true nor false")
+    hint = "choose with np.where, and combine masks with &, | and ~"
+    raise Diagnostic(
+        f"{describe(value)} is neither true nor false", hint * isinstance(value, Tile)
+    )
 
 
 def as_operand(condition: Value | bool) -> Operand:

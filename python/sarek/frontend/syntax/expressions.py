@@ -8,15 +8,17 @@ from ..calls.callees import call
 from ..calls.iteration import list_items
 from ..diagnostics import Diagnostic
 from ..inference.branches import branch
+from ..inference.elementwise import on_elements
 from ..inference.frame import Frame, translates
 from ..inference.variables import Closure, assign, bind
-from ..ir.operands import NONE, Composite, Literal, has_tag, is_tuple
+from ..ir.operands import NONE, Composite, Literal, Tile, element_of, has_tag, is_tuple
 from ..ir.values import Operand
 from ..operations import arithmetic
 from ..operations.comparisons import Condition, compare, is_same
-from ..operations.contraction import Product, contract, is_float_product, multiply
+from ..operations.contraction import Product, contract, is_float_product
 from ..operations.conversions import as_operand, combine, negate, truth
 from ..operations.operators import OPERATORS
+from ..operations.tile_products import multiply_tiles
 from ..source import Syntax
 
 _REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
@@ -65,11 +67,35 @@ def _call_method(f: Frame, name: str, left: Operand, right: Operand) -> Operand 
     return None
 
 
+def _is_elementwise(operands: Sequence[Operand]) -> bool:
+    """Whether some of these are tiles, and the others numbers."""
+    has_tile = any(isinstance(operand, Tile) for operand in operands)
+    return has_tile and all(element_of(operand).kind for operand in operands)
+
+
+def _list_factors(term: Operand) -> Sequence[Operand]:
+    return term.factors if isinstance(term, Product) else [term]
+
+
 def operate(f: Frame, operator: ast.operator, left: Operand, right: Operand) -> Operand:
     symbol, method = OPERATORS[type(operator)]
+    if symbol == "@" and Tile in (type(left), type(right)):
+        return multiply_tiles(f, left, right, NONE)
+    first, second = _list_factors(left), _list_factors(right)
+    if _is_elementwise([*first, *second]):
+        # An open product is computed in the same map as its sum, so it can be fused.
+        def compute(*elements: Operand) -> Operand:
+            sides = elements[: len(first)], elements[len(first) :]
+            terms = [Product(*side) if side[1:] else side[0] for side in sides]
+            return operate(f, operator, *terms)
+
+        return on_elements(f, compute, [*first, *second])
     if contracted := contract(f, symbol, left, right):
         return contracted
-    left, right = multiply(f, left), multiply(f, right)
+    left, right = (
+        operate(f, ast.Mult(), *side.factors) if isinstance(side, Product) else side
+        for side in (left, right)
+    )
     if result := _call_method(f, method, left, right):
         return result
     if is_tuple(left):
@@ -118,7 +144,11 @@ def _unary(f: Frame, node: ast.UnaryOp) -> Operand:
     value = f.evaluate(node.operand)
     if method := find_member(f, value, f"__{name}__"):
         return call(f, method, [], {})
-    return arithmetic.unary(f, node.op, value)
+    is_mask = isinstance(value, Tile) and value.element.kind == "b"
+    if is_mask and name == "invert":
+        # Python's `~True` is -2, but NumPy negates a mask with `~`.
+        return on_elements(f, lambda x: as_operand(negate(f, truth(f, x))), [value])
+    return on_elements(f, lambda x: arithmetic.unary(f, node.op, x), [value])
 
 
 def test(f: Frame, node: ast.expr) -> Condition:
@@ -176,6 +206,8 @@ def _relate(f: Frame, operator: ast.cmpop, left: Operand, right: Operand) -> Ope
         holds = is_same(f, left, right)
     elif isinstance(operator, ast.In | ast.NotIn):
         holds = _contains(f, left, right)
+    elif _is_elementwise([left, right]):
+        return on_elements(f, lambda x, y: _relate(f, operator, x, y), [left, right])
     else:
         symbol, method = OPERATORS[type(operator)]
         if result := _call_method(f, method, left, right):
