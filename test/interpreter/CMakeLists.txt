@@ -4,5 +4,6 @@ sarek_add_test(sarek-interpreter-tests
   Kernel.cpp
   Output.cpp
   Races.cpp
+  Tiles.cpp
   LINK SarekInterpreter MLIRParser
   MLIR)
