@@ -24,7 +24,7 @@ set(LLVM_TARGET_DEFINITIONS Dialect/Types.td)
 mlir_tablegen(Dialect/Types.h.inc -gen-typedef-decls -typedefs-dialect=sarek)
 mlir_tablegen(Dialect/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=sarek)
 
-foreach(folder Conversion Fusion Host Import Optimize Proof Transforms)
+foreach(folder Conversion Fusion Host Import Optimize Proof Tiles Transforms)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${folder}")
   set(LLVM_TARGET_DEFINITIONS ${folder}/Passes.td)
   mlir_tablegen(${folder}/Passes.h.inc -gen-pass-decls -name Sarek${folder})

@@ -141,6 +141,13 @@ void Uniformity::visitOp(Operation *op) {
     return visitWrite(op, store.getBuffer());
   if (auto atomic = dyn_cast<AtomicOp>(op))
     visitWrite(op, atomic.getBuffer());
+  // No thread has a tile's elements to itself.
+  if (auto map = dyn_cast<TileMapOp>(op))
+    for (auto [input, element] :
+         llvm::zip(map.getInputs(), map.getBody()->getArguments()))
+      raise(element, {static_cast<Ids>(get(input).ids & kBlockIds)}, {});
+  if (auto write = dyn_cast<TileWriteOp>(op))
+    return visitWrite(op, write.getBuffer());
   visitRegions(op);
   if (isa<SharedOp>(op))
     return raise(op->getResult(0), {ofShared}, {});
@@ -277,11 +284,13 @@ Variation Uniformity::transfer(Operation *op) const {
   Variation operands;
   for (Value operand : op->getOperands())
     operands = operands.join(get(operand));
+  if (auto map = dyn_cast<TileMapOp>(op))
+    operands = operands.join(get(map.getBody()->back().getOperand(0)));
   Variation result = transferInBlock(op, operands);
   // Apart from a place in the block, a divergent result may also differ between
   // blocks. So may a native body's, which can read the block's id.
   auto intrinsic = dyn_cast<ConvergenceOpInterface>(op);
-  bool isUnknown = isa<NativeOp>(op) ||
+  bool isUnknown = isa<NativeOp, InstructionOp>(op) ||
                    (intrinsic && !isa<IdOpInterface>(op) &&
                     intrinsic.getConvergence() == Convergence::Divergent);
   result.ids |= isUnknown ? kBlockIds : operands.ids & kBlockIds;
@@ -292,6 +301,8 @@ Variation Uniformity::transfer(Operation *op) const {
 
 /// Finds how the result differs between the threads of one block.
 Variation Uniformity::transferInBlock(Operation *op, Variation operands) const {
+  if (isa<InstructionOp>(op))
+    return kByThread;
   if (auto intrinsic = dyn_cast<ConvergenceOpInterface>(op)) {
     ThreadGroup agreeing = intrinsic.getAgreeingGroup();
     bool agreesInWarp = agreeing == ThreadGroup::Warp;

@@ -9,6 +9,7 @@
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Optimize/Passes.h"
 #include "sarek/Transforms/Passes.h"
 #include "sarek/Transforms/RunPasses.h"
@@ -194,6 +195,8 @@ SmallVector<Plan> proposePlans(Specialization kernel,
   if (!module)
     return {Plan()};
   auto planned = cast<KernelOp>(module->getBody()->front());
+  if (isTiled(planned))
+    return rankTilePlans(planned, device.hasStages);
   return !device.coarsens ? rankCpuPlans(planned, device.lanes)
                           : rankGpuPlans(planned, device.multiprocessors,
                                          device.sharedLimit);

@@ -23,7 +23,16 @@ void addCorePasses(OpPassManager &passes, bool checked) {
   kernel.addPass(createDefineArithmeticPass({checked}));
   kernel.addPass(createKeepLoopsPass());
   addCleanUp(kernel);
+  kernel.addPass(createSimplifyTilesPass());
   kernel.addPass(createVerifyCoreFormPass());
+}
+
+static ChooseTileGridPassOptions
+getTileGridOptions(const DeviceOptions &device) {
+  ChooseTileGridPassOptions options = device.tileGrid;
+  if (options.fragment == 0 && !device.emulatesWarps)
+    options.warpSize = device.warpSize;
+  return options;
 }
 
 void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
@@ -33,8 +42,11 @@ void addDeviceChecks(OpPassManager &passes, const DeviceOptions &device) {
       createSpecializePass({llvm::to_vector(device.block), device.warpSize}));
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(createCheckWarpsPass());
-  kernel.addPass(createExpandCollectivesPass({device.emulatesWarps}));
+  kernel.addPass(createExpandCollectivesPass(
+      {device.emulatesWarps, device.multipliesInWarps}));
   kernel.addPass(createSizeArraysPass({device.sharedLimit}));
+  if (device.lowerTiles)
+    kernel.addPass(createChooseTileGridPass(getTileGridOptions(device)));
 }
 
 void addPlanningPasses(OpPassManager &passes, const DeviceOptions &device) {
@@ -78,8 +90,12 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
   // A C program calls code for the CPU with the user's own grid and block.
   bool reshapes =
       device.coarsens || (device.lanes != 0 && !device.hasOtherLauncher);
-  if (reshapes)
+  if (reshapes) {
     addReshapingPasses(kernel, device);
+    kernel.addPass(createOrderBlocksPass());
+  }
+  if (device.lowerTiles)
+    kernel.addPass(device.lowerTiles(device));
   kernel.addPass(createNormalizeLoopsPass({device.isGpu}));
   if (reshapes) {
     addCleanUp(kernel);
@@ -134,6 +150,7 @@ void registerPassesAndPipelines() {
   registerSarekImportPasses();
   registerSarekOptimizePasses();
   registerSarekProofPasses();
+  registerSarekTilesPasses();
   registerSarekConversionPasses();
   PassPipelineRegistration<LoweringOptions>(
       "sarek-lower-to-core", "Lower kernels to core form", addPassesToCore);

@@ -100,6 +100,9 @@ LogicalResult ContinueOp::verify() {
 }
 
 LogicalResult YieldOp::verify() {
+  if (auto map = dyn_cast<TileMapOp>((*this)->getParentOp()))
+    return verifyValues(*this, map.getType().getValueType(),
+                        "the tile's elements are");
   return verifyValues(*this, (*this)->getParentOp()->getResultTypes(),
                       "the enclosing op's results are");
 }

@@ -2,8 +2,10 @@
 
 #include "sarek/Dialect/CoreForm.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Dialect/WideAccess.h"
 
 namespace sarek {
@@ -74,6 +76,12 @@ static bool isAllowed(Operation *op, Stage stage) {
 static bool isAllowedResult(Operation *op, Type type, Stage stage) {
   if (isa<ArrayOpInterface>(op))
     return isCoreBuffer(type);
+  // The back ends have types of their own for parts of tiles.
+  if (!isa<BuiltinDialect, SarekDialect>(type.getDialect()))
+    return isa<InstructionOp, UndefOp, arith::SelectOp, scf::IfOp, scf::ForOp,
+               scf::WhileOp>(op);
+  if (isa<TileType>(type))
+    return stage != Stage::Gpu && isTiled(op->getParentOfType<KernelOp>());
   if (isWide(type))
     return isa<LoadOp, vector::FromElementsOp, vector::BroadcastOp,
                arith::ConstantOp>(op);
@@ -170,15 +178,19 @@ SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument) {
   return kernel.getArgAttrOfType<SlotAttr>(argument, SarekDialect::kSlot);
 }
 
+bool isLog(Value buffer) {
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  return argument &&
+         getSlot(cast<FunctionOpInterface>(argument.getOwner()->getParentOp()),
+                 argument.getArgNumber())
+                 .getKind() == SlotKind::Log;
+}
+
 bool recordsFault(Operation *op) {
   auto branch = dyn_cast<scf::IfOp>(op);
   return branch &&
          llvm::any_of(branch.thenBlock()->getOps<AtomicOp>(), [](AtomicOp cas) {
-           auto log = dyn_cast<BlockArgument>(cas.getBuffer());
-           return log && cas.getKind() == AtomicKind::Cas &&
-                  getSlot(cas->getParentOfType<FunctionOpInterface>(),
-                          log.getArgNumber())
-                          .getKind() == SlotKind::Log;
+           return cas.getKind() == AtomicKind::Cas && isLog(cas.getBuffer());
          });
 }
 
@@ -210,6 +222,10 @@ bool synchronizes(Operation *op) {
   return synchronizesBlock(op) || synchronizesWarp(op);
 }
 
+bool needsFixedBlock(Operation *op) {
+  return synchronizesWarp(op) || isTileOp(op);
+}
+
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate) {
   return root
       ->walk([&](Operation *op) {
@@ -235,7 +251,7 @@ BufferUse getBufferUse(Value buffer) {
   BufferUse use;
   for (Operation *user : buffer.getUsers()) {
     auto access = dyn_cast<AccessOpInterface>(user);
-    use.read |= !isa<StoreOp>(user);
+    use.read |= !isa<StoreOp, TileWriteOp>(user);
     use.written |=
         access ? access.writesBuffer() : !isa<memref::PrefetchOp>(user);
   }

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "sarek/Dialect/Launch.h"
+#include "sarek/Dialect/Tiles.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace sarek;
@@ -52,6 +53,7 @@ LogicalResult SarekDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   StringAttr name = attribute.getName();
   if ((name == kSites && isa<ArrayAttr>(attribute.getValue())) ||
+      name == kTiledAttribute || name == kTileGridAttribute ||
       isLaunchAttribute(op, attribute))
     return success();
   if (name == kGridAttribute || name == kUserBlockAttribute ||

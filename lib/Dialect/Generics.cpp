@@ -18,7 +18,7 @@ SmallVector<TypeParamAttr> getTypeParams(Operation *function) {
 
 bool satisfies(Type type, Constraint constraint, Operation *user) {
   if (constraint == Constraint::Any)
-    return isData(type) || isa<MemRefType>(type);
+    return isData(type) || isa<MemRefType, TileType>(type);
   Constraint known = Constraint::Any;
   if (auto variable = dyn_cast<VarType>(type)) {
     for (TypeParamAttr param :
@@ -50,6 +50,8 @@ Type TypeBindings::applyToDeclared(Type type) const {
   if (auto buffer = dyn_cast<MemRefType>(type))
     return buffer.cloneWith(std::nullopt,
                             applyToValue(buffer.getElementType()));
+  if (auto tile = dyn_cast<TileType>(type))
+    return tile.withElement(applyToDeclared(tile.getElement()));
   if (!isAggregate(type))
     return type;
   SmallVector<Attribute> names;
@@ -88,6 +90,8 @@ public:
       return;
     } else if (auto buffer = dyn_cast<MemRefType>(pattern)) {
       unify(buffer.getElementType(), getElementTypeOrSelf(actual), false);
+    } else if (auto tile = dyn_cast<TileType>(pattern)) {
+      unify(tile.getElement(), cast<TileType>(actual).getElement(), true);
     } else if (isAggregate(pattern)) {
       int64_t count =
           isa<ArrayType>(pattern)

@@ -104,8 +104,11 @@ LogicalResult AtomicOp::verify() {
 static LogicalResult verifyAccess(Operation *op, MemRefType buffer, Type value,
                                   Type index, Value mask) {
   Type scalar = getElementTypeOrSelf(value);
-  if (!isScalar(scalar) || (scalar != buffer.getElementType() &&
-                            !buffer.getElementType().isInteger(8)))
+  Type element = buffer.getElementType();
+  bool isPair =
+      scalar.isInteger(32) && isScalar(element) && getBitWidth(element) == 16;
+  if (!isScalar(scalar) ||
+      (scalar != element && !element.isInteger(8) && !isPair))
     return op->emitOpError("cannot access ") << buffer << " as " << value;
   auto vector = dyn_cast<VectorType>(value);
   auto fits = [&](Type type) {

@@ -69,6 +69,13 @@ ParseResult parseEnum(AsmParser &parser, Enum &value, StringRef what) {
   return error;
 }
 
+/// A fill value has the view's element type, so the text does not repeat that.
+ParseResult
+parseFillType(OpAsmParser &parser, Type view,
+              const std::optional<OpAsmParser::UnresolvedOperand> &fill,
+              Type &type);
+inline void printFillType(OpAsmPrinter &, Operation *, Type, Value, Type) {}
+
 } // namespace sarek
 
 #endif // SAREK_LIB_DIALECT_SYNTAX_H

@@ -14,6 +14,8 @@ static LogicalResult verifyNumber(Operation *op, Type type) {
 LogicalResult verifyCombiner(Operation *op) {
   Combiner combiner = cast<CombiningOpInterface>(op).getCombiner();
   Type type = op->getResult(0).getType();
+  if (auto tile = dyn_cast<TileType>(type); tile && isa<TileReduceOp>(op))
+    type = tile.getValueType();
   bool anyNumber = llvm::is_contained(
       {Combiner::Add, Combiner::Mul, Combiner::Min, Combiner::Max}, combiner);
   bool logical = llvm::is_contained(
@@ -30,6 +32,20 @@ LogicalResult AssumeUniformOp::verify() {
 }
 
 LogicalResult ShuffleOp::verify() { return verifyNumber(*this, getType()); }
+
+LogicalResult WarpMatmulOp::verify() {
+  if (getNumOperands() != 16 || getNumResults() != 4)
+    return emitOpError("takes 16 numbers, and gives 4");
+  Type factor = getLhs()[0].getType(), sum = getResult(0).getType();
+  bool isWide = sum.isF32() || sum.isF64() || sum.isSignlessInteger(32);
+  if (!llvm::all_equal(getInputs().drop_back(4).getTypes()) ||
+      !llvm::all_equal(getResultTypes()) ||
+      getTotal().getTypes() != getResultTypes() ||
+      !(factor == sum ? isWide : factor.isF16() && sum.isF32()))
+    return emitOpError("needs numbers that are all f32, f64 or i32, or else "
+                       "factors of f16 and a total of f32");
+  return success();
+}
 
 Values SuperstepOp::expand(Emitter &b) {
   Values results = inlineBlock(b, *getBody());

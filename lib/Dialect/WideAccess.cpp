@@ -10,8 +10,8 @@ namespace sarek {
 Type getAccessedType(Operation *access) {
   if (auto store = dyn_cast<StoreOp>(access))
     return store.getValue().getType();
-  if (auto atomic = dyn_cast<AtomicOp>(access))
-    return getElementTypeOrSelf(atomic.getBuffer());
+  if (isa<AtomicOp, AddressOp, TileReadOp, TileWriteOp>(access))
+    return getElementTypeOrSelf(access->getOperand(0));
   return access->getResult(0).getType();
 }
 

@@ -162,14 +162,16 @@ private:
 
   Error add(const Profile &profile, const Assumptions &assumptions,
             const Plan *plan, const SarekDeviceInfo *device) {
-    bool usesWarps = false;
+    bool isNeeded = false, usesWarps = false;
     if (Error error = instance.module.withContext([&](MLIRContext &) {
           const CoreKernel *core = instance.getCore();
           usesWarps = core && containsOp(core->module.get(), synchronizesWarp);
+          isNeeded = core && (!profile.isFor ||
+                              containsOp(core->module.get(), profile.isFor));
           return success(core != nullptr);
         }))
       return error;
-    if (profile.isForWarps && !usesWarps)
+    if (!isNeeded)
       return nullptr;
     TargetOrError target = profile.backend->createTarget(profile.arch);
     if (!target)

@@ -147,7 +147,7 @@ Error Module::translate(const SarekTranslation &translation, Binary &binary) {
     return makeError(SAREK_ERROR_ARGUMENT, llvm::toString(target.takeError()));
   // Whoever launches this code expects it to have the arguments and the grid of
   // the source, so no plan is chosen for it.
-  (*target)->device.hasOtherLauncher = true;
+  (*target)->useOtherLauncher();
   Specialization common{.plan = forcedPlan.value_or(Plan()), .remarks = true};
   SmallVector<Specialization> specializations(chosen.size(), common);
   std::vector<Assumptions> assumptions(chosen.size());

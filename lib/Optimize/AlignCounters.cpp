@@ -1,8 +1,8 @@
 // Lets the threads of a row share the counter of a loop that starts or ends at
 // their ids.
 
-#include "Recompute.h"
 #include "Steps.h"
+#include "Support.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Analysis/Uniformity.h"
 
@@ -82,6 +82,8 @@ struct AlignCountersPass : impl::AlignCountersPassBase<AlignCountersPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     if (!alignCounters(getOperation()))
       markAllAnalysesPreserved();
   }

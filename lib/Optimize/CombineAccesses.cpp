@@ -234,6 +234,8 @@ struct CombineAccessesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     wideAccesses += AccessCombiner(getOperation(), getAnalysis<Ranges>()).run();
   }
 };

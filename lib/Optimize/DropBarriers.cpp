@@ -75,6 +75,8 @@ struct DropBarriersPass : impl::DropBarriersPassBase<DropBarriersPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     getOperation().walk(
         [&](Block *block) { dropBarriers(*block, droppedBarriers); });
   }

@@ -1,7 +1,7 @@
 // Tests indices at the ends of a range of threads or trips.
 
 #include "Edges.h"
-#include "Recompute.h"
+#include "Support.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace sarek {

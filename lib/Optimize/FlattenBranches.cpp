@@ -1,8 +1,8 @@
 // Turns short branches around loads into selects.
 
 #include "Coarsening.h"
-#include "Recompute.h"
 #include "Steps.h"
+#include "Support.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/OpQueries.h"
@@ -107,6 +107,8 @@ struct FlattenBranchesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     if (!flattenBranches(getOperation()))
       markAllAnalysesPreserved();
   }

@@ -1,7 +1,7 @@
 // Folds the values and branches that ranges decide, and unrolls short loops.
 
-#include "Recompute.h"
 #include "Simplify.h"
+#include "Support.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"
 
@@ -347,6 +347,8 @@ struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     gatherIds(kernel);
     Ranges ranges(kernel);
     auto [branches, loops] =

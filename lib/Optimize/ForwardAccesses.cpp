@@ -171,6 +171,8 @@ struct ForwardAccessesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     Forwarder(getOperation(), getAnalysis<IndexAnalysis>())
         .run(forwardedLoads, droppedStores);
   }

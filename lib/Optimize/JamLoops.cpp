@@ -1,7 +1,7 @@
 // Runs the inner loops of several trips of an outer loop as one.
 
-#include "Recompute.h"
 #include "Steps.h"
+#include "Support.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"

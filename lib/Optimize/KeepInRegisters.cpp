@@ -1,7 +1,7 @@
 // Keeps an element that a loop updates in a value that the loop carries.
 
-#include "Recompute.h"
 #include "Steps.h"
+#include "Support.h"
 #include "sarek/Analysis/Trips.h"
 #include "sarek/Dialect/Rewriting.h"
 
@@ -223,6 +223,8 @@ struct KeepInRegistersPass
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     bool hasArrays = localArrays && containsOp<LocalOp>(kernel);
     if (hasArrays)
       promoteArrays(kernel, kMaxElements);

@@ -21,6 +21,8 @@ struct MarkUnrollingPass : impl::MarkUnrollingPassBase<MarkUnrollingPass> {
     FailureOr<Plan> plan = getPlan(kernel);
     if (failed(plan) || failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     markAllAnalysesPreserved();
     int64_t wanted = lanes != 0 ? lanes : plan->unroll;
     if (wanted < kMinFactor || !containsOp<scf::ForOp>(kernel) ||

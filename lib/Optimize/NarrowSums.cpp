@@ -36,6 +36,8 @@ struct NarrowSumsPass : impl::NarrowSumsPassBase<NarrowSumsPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     bool changed = false;
     rewriteValues(getOperation(), [&](Emitter &b, Operation *op) -> Value {
       Operation *shift = isa<arith::TruncIOp>(op)

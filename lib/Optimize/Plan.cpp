@@ -17,10 +17,11 @@ struct Part {
   const char *name;
   llvm::MutableArrayRef<int32_t> numbers;
   int32_t most;
+  bool isPowerOfTwo = true;
 };
 } // namespace
 
-static std::array<Part, 9> listParts(Plan &plan) {
+static std::array<Part, 11> listParts(Plan &plan) {
   return {{{"regroup", plan.regroup, kMaxSize},
            {"gather", plan.gather, kMaxSize},
            {"jam", plan.jam, kMaxFactor},
@@ -29,7 +30,9 @@ static std::array<Part, 9> listParts(Plan &plan) {
            {"blocks", plan.blocks, kMaxFactor},
            {"threads", plan.threads, kMaxFactor},
            {"neighbours", plan.neighbours, kMaxFactor},
-           {"vectors", plan.vectors, kMaxFactor}}};
+           {"vectors", plan.vectors, kMaxFactor},
+           {"stages", plan.stages, kMaxFactor, /*isPowerOfTwo=*/false},
+           {"band", plan.band, kMaxSize}}};
 }
 
 std::string Plan::str() const {
@@ -63,7 +66,7 @@ static bool parseField(llvm::StringRef field, Plan &plan) {
     texts.resize(part.numbers.size(), "1");
     for (auto [text, number] : llvm::zip(texts, part.numbers))
       if (text.getAsInteger(10, number) || number < 1 || number > part.most ||
-          !llvm::isPowerOf2_32(number))
+          (part.isPowerOfTwo && !llvm::isPowerOf2_32(number)))
         return false;
     return true;
   }
@@ -85,8 +88,9 @@ llvm::Expected<Plan> Plan::parse(llvm::StringRef text) {
           "blocks=XxY, threads=XxY, neighbours=XxY, vectors=N and jam=N, with "
           "powers of two up to " +
           llvm::Twine(kMaxFactor) +
-          ", and regroup=XxY, gather=N, tile=N and unroll=N, up to " +
-          llvm::Twine(kMaxSize));
+          ", regroup=XxY, gather=N, tile=N, unroll=N and band=N, up to " +
+          llvm::Twine(kMaxSize) + ", and stages=N, up to " +
+          llvm::Twine(kMaxFactor));
   return plan;
 }
 

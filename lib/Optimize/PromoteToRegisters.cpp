@@ -86,6 +86,8 @@ struct PromoteToRegistersPass
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     if (!kernel.getBlock())
       return;
     for (SharedOp array : collectOps<SharedOp>(kernel))

@@ -1,6 +1,7 @@
 // Computes a value again, in another place or from other inputs.
 
-#include "Recompute.h"
+#include "sarek/Optimize/Recompute.h"
+#include "Support.h"
 
 namespace sarek {
 

@@ -99,6 +99,8 @@ struct RegroupPass : impl::RegroupPassBase<RegroupPass> {
     FailureOr<Plan> plan = getPlan(kernel);
     if (failed(plan) || failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     if (kernel->hasAttr(kUserBlockAttribute))
       return markAllAnalysesPreserved();
     if (plan->regroup[0] != 0 &&

@@ -141,6 +141,8 @@ struct SimplifyIndicesPass
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     if (!containsOp(kernel, [](Operation *op) {
           return isClamp(op) || matchDivision(op) || isa<arith::ExtSIOp>(op);
         }))

@@ -278,6 +278,8 @@ struct SplitEdgesPass : impl::SplitEdgesPassBase<SplitEdgesPass> {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     if (!containsOp<CheckOp, FromEndOp>(kernel))
       return;
     // Unrolling has left constant indices, and checks that repeat each other.

@@ -185,6 +185,8 @@ struct SplitInteriorPass : impl::SplitInteriorPassBase<SplitInteriorPass> {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
+    if (isTiled(kernel))
+      return markAllAnalysesPreserved();
     if (!kernel.getBlock() || !getSizes(kernel, kGridAttribute) ||
         countOps(kernel) > kMaxOps || containsOp<NativeOp>(kernel) ||
         (!barriers && containsOp(kernel, synchronizes)))

@@ -1,7 +1,7 @@
 // Copies a row that a thread reads again and again into a local array.
 
-#include "Recompute.h"
 #include "Steps.h"
+#include "Support.h"
 #include "sarek/Analysis/Trips.h"
 
 namespace sarek {
@@ -95,6 +95,8 @@ struct StageRowsPass : impl::StageRowsPassBase<StageRowsPass> {
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
+    if (isTiled(getOperation()))
+      return markAllAnalysesPreserved();
     if (!stageRows(getOperation(), simd))
       markAllAnalysesPreserved();
   }

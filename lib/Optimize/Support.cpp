@@ -12,6 +12,8 @@ FailureOr<Plan> getPlan(KernelOp kernel) {
   llvm::Expected<Plan> plan = text ? Plan::parse(text) : Plan();
   if (!plan)
     return emitError(kernel.getLoc(), toString(plan.takeError()));
+  if (isTiled(kernel))
+    return Plan{.stages = plan->stages, .band = plan->band};
   return *plan;
 }
 

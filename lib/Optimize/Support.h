@@ -9,7 +9,9 @@
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/Statistic.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Optimize/Passes.h"
+#include "sarek/Optimize/Recompute.h"
 
 namespace sarek {
 
@@ -36,9 +38,6 @@ void moveOps(Emitter &b, ArrayRef<Operation *> ops);
 
 /// The conditions that all hold if `condition` does.
 Values listConjuncts(Value condition);
-
-/// Whether `op` only computes its results, and may run for any operands.
-bool isHarmless(Operation *op);
 
 /// Leaves one op for each id, at the start, so that indices can share it.
 void gatherIds(KernelOp kernel);

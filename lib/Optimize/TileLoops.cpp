@@ -1,8 +1,8 @@
 // Sends the loads of a loop through shared memory, some trips at a time.
 
-#include "Recompute.h"
 #include "Simplify.h"
 #include "Steps.h"
+#include "Support.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Predication.h"
 #include "sarek/Dialect/Rewriting.h"

@@ -13,7 +13,7 @@ function(sarek_add_backend)
     mlir_tablegen(Passes.h.inc -gen-pass-decls -name Sarek${folder}
       EXTRA_INCLUDES "${PROJECT_SOURCE_DIR}/include" ${MLIR_INCLUDE_DIRS})
   endif()
-  sarek_add_library(${name} LINK SarekAbi SarekConversion SarekOptimize ${ARG_LINK})
+  sarek_add_library(${name} LINK SarekAbi SarekConversion SarekTiles ${ARG_LINK})
   target_sources(${name} PRIVATE ${TABLEGEN_OUTPUT})
   target_include_directories(${name} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()

@@ -359,17 +359,20 @@ struct BoundRecursionPass : impl::BoundRecursionPassBase<BoundRecursionPass> {
                                               SymbolTable &symbols) {
     for (FunctionOpInterface reached :
          getReachableFunctions({function}, symbols)) {
-      Operation *found = nullptr;
+      // A frame has no place for a tile, even if no op works on it.
+      Operation *tile = findTile(reached), *found = tile;
       reached->walk([&](Operation *op) {
         auto helper = dyn_cast<FuncOp>(op);
-        if (synchronizes(op) ||
-            (helper && helper.getIntrinsic() == Convergence::Synchronizing))
+        if (!tile &&
+            (synchronizes(op) ||
+             (helper && helper.getIntrinsic() == Convergence::Synchronizing)))
           found = op;
       });
       if (!found)
         continue;
       InFlightDiagnostic error =
-          found->emitError("recursion with max_depth cannot synchronize");
+          found->emitError("recursion with max_depth cannot ")
+          << (tile ? "use tiles" : "synchronize");
       error.attachNote(function.getLoc())
           << "'" << function.getName().split('<').first
           << "' has a recursive call that is not a tail call";

@@ -3,6 +3,7 @@
 #include "Control.h"
 #include "sarek/Analysis/Uniformity.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -19,13 +20,20 @@ static std::string describe(Operation *op) {
   if (auto loc = op->getLoc()->findInstanceOf<NameLoc>())
     if (auto whole =
             RegisteredOperationName::lookup(loc.getName(), op->getContext());
-        whole && whole->hasInterface<ExpandableOpInterface>())
+        whole && (whole->hasInterface<ExpandableOpInterface>() ||
+                  whole->hasTrait<trait::Tiled>()))
       kind = *whole;
+  if (kind.hasTrait<trait::Tiled>())
+    return "an operation on tiles";
   StringRef name = kind.stripDialect();
   if (auto id = dyn_cast<IdOpInterface>(op); id && id.findAxis())
     return ("'" + name + "." + stringifyEnum(*id.findAxis()) + "'").str();
   bool isPlainWord = name == "barrier" || name == "superstep";
   return isPlainWord ? name.str() : ("'" + name + "'").str();
+}
+
+static std::string describeSource(Operation *op) {
+  return isa<AtomicOp>(op) ? "the result of an atomic" : describe(op);
 }
 
 /// The exit that set `flag` inside a branch, if there is one.
@@ -70,9 +78,7 @@ static void explain(InFlightDiagnostic &error, Operation *control,
         << "the variation passes through this array";
   if (Operation *source = value.getDefiningOp())
     error.attachNote(source->getLoc())
-        << "the condition depends on "
-        << (isa<AtomicOp>(source) ? "the result of an atomic"
-                                  : describe(source));
+        << "the condition depends on " << describeSource(source);
   if (verb == "return")
     error.attachNote(UnknownLoc::get(control->getContext()))
         << "keep all threads running, and guard the accesses instead: "
@@ -102,11 +108,33 @@ checkEach(KernelOp kernel, AnalysisManager analyses,
   });
 }
 
+static LogicalResult checkTileInputs(Operation *op,
+                                     const Uniformity &uniformity) {
+  for (OpOperand *input : getTileInputs(op)) {
+    Value value = input->get();
+    if (isa<MemRefType>(value.getType()) || uniformity.get(value).isUniform())
+      continue;
+    InFlightDiagnostic error =
+        emitError(op->getLoc(), "a tile belongs to the whole block, but its "
+                                "threads may disagree on an operand here");
+    while (Value cause = uniformity.getCause(value))
+      value = cause;
+    if (Operation *source = value.getDefiningOp())
+      error.attachNote(source->getLoc())
+          << "the operand depends on " << describeSource(source);
+    error.attachNote(UnknownLoc::get(op->getContext()))
+        << "to make a tile of the threads' own numbers, store them to a shared "
+           "array and load that";
+    return error;
+  }
+  return success();
+}
+
 static LogicalResult checkBlockOp(Operation *op, const Uniformity &uniformity) {
   Operation *control = findControl(
       op, uniformity, [](Variation choice) { return !choice.isUniform(); });
   if (!control)
-    return success();
+    return isTileOp(op) ? checkTileInputs(op, uniformity) : success();
   InFlightDiagnostic error =
       emitError(op->getLoc())
       << describe(op) << " may not be reached by every thread of the block";
@@ -121,6 +149,11 @@ static LogicalResult checkWarpOp(Operation *op, const Uniformity &uniformity) {
   if (!kernel.getBlock())
     return refuse() << " needs the block's size; give the kernel a 'block' "
                        "clause, or name a block when translating it";
+  if (isTileOp(op))
+    return success();
+  if (isa<WarpMatmulOp>(op) && countPartialLanes(kernel) != 0)
+    return refuse() << " needs whole warps; give the block a multiple of "
+                    << warpSize << " threads";
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
     if (std::optional<int64_t> lane = getConstant(shuffle.getLane());
         lane && (*lane < 0 || *lane >= warpSize))
@@ -160,7 +193,7 @@ struct CheckWarpsPass : impl::CheckWarpsPassBase<CheckWarpsPass> {
     // have taken all warps to be equally long.
     bool hasNewVariation = countPartialLanes(kernel) != 0 &&
                            containsOp<BallotOp, WarpReduceOp>(kernel);
-    if (failed(checkEach(kernel, getAnalysisManager(), synchronizesWarp,
+    if (failed(checkEach(kernel, getAnalysisManager(), needsFixedBlock,
                          checkWarpOp)) ||
         (hasNewVariation && failed(checkEach(kernel, getAnalysisManager(),
                                              synchronizesBlock, checkBlockOp))))

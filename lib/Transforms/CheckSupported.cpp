@@ -18,7 +18,7 @@ static constexpr unsigned kMaxParameters = 1024;
 static bool isSupportedType(Type type) {
   if (auto buffer = dyn_cast<MemRefType>(type))
     return buffer.isStrided() && isData(buffer.getElementType());
-  return isData(type) && toSignless(type) == type;
+  return isa<TileType>(type) || (isData(type) && toSignless(type) == type);
 }
 
 static bool isSupportedOp(Operation *op) {
@@ -69,6 +69,19 @@ static LogicalResult checkTable(memref::GetGlobalOp op, SymbolTable &symbols) {
   return success();
 }
 
+static LogicalResult checkElementOp(Operation *op) {
+  auto isNumber = [](Type type) { return isData(type); };
+  if (!isMemoryEffectFree(op) || op->getNumRegions() != 0 ||
+      isa<IdOpInterface>(op) ||
+      !llvm::all_of(op->getOperandTypes(), isNumber) ||
+      !llvm::all_of(op->getResultTypes(), isNumber))
+    return op->emitError("'")
+           << op->getName()
+           << "' cannot compute a tile's elements; only arithmetic and math "
+              "functions can";
+  return success();
+}
+
 static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
   if (!isSupportedOp(op))
     return op->emitError("'")
@@ -76,6 +89,8 @@ static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
   for (Type type : op->getResultTypes())
     if (!isSupportedType(type))
       return op->emitError("a kernel cannot have a value of type ") << type;
+  if (isa<TileMapOp>(op->getParentOp()) && failed(checkElementOp(op)))
+    return failure();
   for (Region &region : op->getRegions())
     if (!region.empty() && !region.hasOneBlock())
       return op->emitError("a kernel needs structured control flow");

@@ -23,6 +23,9 @@ NameLoc getExitOfFlag(Value constant);
 /// null or still has type parameters or early exits.
 LogicalResult inlineCall(CallOp call, FuncOp callee, OpBudget &budget);
 
+/// The first op, of `root` and those inside it, that takes or gives a tile.
+Operation *findTile(Operation *root);
+
 /// Fails, with an error, if one of `functions` would nest too deeply once it is
 /// lowered. Callees come before their callers.
 LogicalResult checkDepth(ArrayRef<FunctionOpInterface> functions,

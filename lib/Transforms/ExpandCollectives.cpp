@@ -1,6 +1,8 @@
-// Builds reductions and scans from barriers and shuffles, and a thread's place
-// in its warp from its ids. Keeps shuffles within a partial warp.
+// Builds reductions, scans and the products of warps from barriers and
+// shuffles, and a thread's place in its warp from its ids. Keeps shuffles
+// within a partial warp.
 
+#include "WarpProducts.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Expansions.h"
 #include "sarek/Dialect/OpBudget.h"
@@ -13,20 +15,26 @@ namespace sarek {
 namespace {
 class Expander {
 public:
-  Expander(KernelOp kernel, bool keepWarpReductions)
+  Expander(KernelOp kernel, bool keepWarpReductions, bool keepWarpProducts)
       : kernel(kernel), b(kernel.getLoc(), kernel.getContext()),
         warpSize(static_cast<int32_t>(kernel.getWarpSize().value_or(1))),
         partialLanes(countPartialLanes(kernel)),
         maxThreads(countBlockThreads(kernel).value_or(kMaxBlockThreads)),
-        keepWarpReductions(keepWarpReductions) {}
+        keepWarpReductions(keepWarpReductions),
+        keepWarpProducts(keepWarpProducts) {}
 
   LogicalResult run() {
+    if (warpSize != kWarpSize && containsOp<WarpMatmulOp>(kernel))
+      return kernel.emitError("'sarek.warp_matmul' needs warps of ")
+             << kWarpSize << " threads";
     if (keepWarpReductions)
       keepLoopsRolled();
     return expandOps(kernel, [&](Emitter &at, Operation *op) -> Replacement {
       b = at;
       if (isa<WarpBarrierOp>(op) && maxThreads == 1)
         return Values();
+      if (auto product = dyn_cast<WarpMatmulOp>(op))
+        return multiply(product);
       Value result = expand(op);
       return result ? Replacement(Values{result}) : std::nullopt;
     });
@@ -39,14 +47,29 @@ private:
   void keepLoopsRolled() {
     kernel.walk([&](scf::ForOp loop) {
       if (!loop->hasAttr(SarekDialect::kUnroll) &&
-          containsOp<BlockReduceOp, BlockScanOp>(loop))
+          containsOp<BlockReduceOp, BlockScanOp, WarpMatmulOp>(loop))
         loop->setAttr(SarekDialect::kUnroll, b.getI64IntegerAttr(1));
     });
   }
 
+  Value getLane() { return b.bitAnd(b.linearThreadId(), b.i32(warpSize - 1)); }
+
+  Replacement multiply(WarpMatmulOp op) {
+    if (keepWarpProducts && op.getLhs().front().getType().isF16())
+      return std::nullopt;
+    if (!keepWarpReductions)
+      return multiplyByShuffles(b, op, getLane());
+    // Warps may run it at different times, so it shares no array with the
+    // block's collectives.
+    Type sum = op.getResult(0).getType();
+    Value cells =
+        getArray(productArrays, sum, countProductCells(sum, maxThreads));
+    return multiplyInMemory(b, op, cells, maxThreads);
+  }
+
   Value expand(Operation *op) {
     if (isa<LaneIdOp>(op))
-      return b.bitAnd(b.linearThreadId(), b.i32(warpSize - 1));
+      return getLane();
     if (isa<WarpIdOp>(op))
       return arith::ShRUIOp::create(b, b.linearThreadId(),
                                     b.i32(llvm::Log2_32(warpSize)));
@@ -93,18 +116,18 @@ private:
   }
 
   /// Each collective ends in a barrier, so all of one type share an array.
-  Value getArray(Type type) {
-    Value &array = arrays[type];
+  Value getArray(DenseMap<Type, Value> &known, Type type, int64_t perThread) {
+    Value &array = known[type];
     if (!array) {
       OpBuilder::InsertionGuard guard(b);
       b.setInsertionPointToStart(kernel.getBody());
-      array = createSharedArray(b, type, maxThreads);
+      array = createSharedArray(b, type, perThread * maxThreads);
     }
     return array;
   }
 
   Value reduceBlock(Combiner combiner, Value value) {
-    Value array = getArray(value.getType());
+    Value array = getArray(arrays, value.getType(), 1);
     Value thread = b.linearThreadId(), threads = b.blockThreads();
     Value own = b.widen(thread);
     b.store(value, array, own);
@@ -127,7 +150,7 @@ private:
   }
 
   Value scanBlock(Combiner combiner, Value value) {
-    Value array = getArray(value.getType());
+    Value array = getArray(arrays, value.getType(), 1);
     Value thread = b.linearThreadId();
     Value own = b.widen(thread);
     if (maxThreads == 1)
@@ -153,8 +176,8 @@ private:
   int32_t warpSize;
   int32_t partialLanes;
   int32_t maxThreads;
-  bool keepWarpReductions;
-  DenseMap<Type, Value> arrays;
+  bool keepWarpReductions, keepWarpProducts;
+  DenseMap<Type, Value> arrays, productArrays;
 };
 
 struct ExpandCollectivesPass
@@ -164,7 +187,8 @@ struct ExpandCollectivesPass
   void runOnOperation() override {
     if (failed(requireCoreForm(getOperation())))
       return signalPassFailure();
-    if (failed(Expander(getOperation(), keepWarpReductions).run()))
+    if (failed(Expander(getOperation(), keepWarpReductions, keepWarpProducts)
+                   .run()))
       signalPassFailure();
   }
 };

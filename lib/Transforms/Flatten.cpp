@@ -30,6 +30,8 @@ SmallVector<Type> Flattener::getPartTypes(Type type) {
   if (auto buffer = dyn_cast<MemRefType>(type)) {
     types.push_back(b.getI32Type());
     types.append(1 + 2 * buffer.getRank(), b.getI64Type());
+  } else if (isa<TileType>(type)) {
+    types.push_back(type);
   } else {
     for (Leaf leaf : getLeaves(type))
       types.push_back(leaf.type);
@@ -132,8 +134,8 @@ Values Flattener::flattenBlock(Block &block, ValueRange arguments) {
 
 LogicalResult Flattener::flattenOp(Operation *op) {
   b.setLoc(op->getLoc());
-  if (!flattenControl(op) && !flattenAccess(op) && !flattenView(op) &&
-      !flattenAggregate(op) && !flattenComplex(op))
+  if (!flattenTile(op) && !flattenControl(op) && !flattenAccess(op) &&
+      !flattenView(op) && !flattenAggregate(op) && !flattenComplex(op))
     flattenScalar(op);
   return budget.check(op->getLoc());
 }

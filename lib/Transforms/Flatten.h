@@ -6,6 +6,7 @@
 #include "sarek/Dialect/Emitter.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/OpBudget.h"
+#include "sarek/Dialect/Tiles.h"
 
 namespace sarek {
 
@@ -111,6 +112,14 @@ private:
   Values read(const Place &place, Type type);
   void write(const Place &place, Type type, ValueRange values);
   void checkWritable(Value buffer);
+
+  // FlattenTiles.cpp
+  bool flattenTile(Operation *op);
+  template <typename Op>
+  Values accessTile(Op op, TypeRange results,
+                    function_ref<Values(const TileWindow &)> access);
+  Value loadTile(TileLoadOp op);
+  void storeTile(TileStoreOp op);
 
   KernelOp kernel;
   OpBudget budget;

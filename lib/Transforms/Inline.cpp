@@ -6,6 +6,7 @@
 #include "sarek/Dialect/Generics.h"
 #include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/Statistic.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -74,6 +75,25 @@ static void inlineCalls(FunctionOpInterface kernel, SymbolTable &symbols) {
   }
 }
 
+Operation *findTile(Operation *root) {
+  Operation *found = nullptr;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (llvm::any_of(op->getOperands(), isTile) ||
+        llvm::any_of(op->getResults(), isTile))
+      found = op;
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return found;
+}
+
+/// An intrinsic is opaque, but the lowering of tiles must see all of them.
+static LogicalResult checkIntrinsic(Operation *op) {
+  Operation *found = isa<NativeOp>(op) ? findTile(op) : nullptr;
+  if (found)
+    return found->emitError("an intrinsic function cannot use tiles");
+  return success();
+}
+
 static Value inlineConstant(Emitter &b, GetConstOp use, SymbolTable &symbols) {
   TypedAttr value = symbols.lookup<ConstOp>(use.getName()).getValueAttr();
   return value ? arith::ConstantOp::create(b, value) : Value();
@@ -133,6 +153,8 @@ struct InlinePass : impl::InlinePassBase<InlinePass> {
     llvm::SetVector<Operation *> tables;
     for (FunctionOpInterface kernel : kernels) {
       inlineCalls(kernel, symbols);
+      if (failed(checkOps(kernel, checkIntrinsic)))
+        return signalPassFailure();
       rewriteValues(kernel, [&](Emitter &b, Operation *op) {
         if (auto use = dyn_cast<memref::GetGlobalOp>(op)) {
           auto global = symbols.lookup<memref::GlobalOp>(use.getName());

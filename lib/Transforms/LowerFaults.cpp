@@ -10,6 +10,7 @@
 #include "sarek/Dialect/OpBudget.h"
 #include "sarek/Dialect/Predication.h"
 #include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Transforms/Passes.h"
 
 namespace sarek {
@@ -113,6 +114,8 @@ private:
   bool followsOwnAgreement(Operation *op) const {
     if (shortLoops.contains(op))
       return false;
+    if (isTileOp(op))
+      return getBuffer(op) && (isVisible(op) || !isGuarded);
     if (isa<scf::WhileOp>(op))
       return threadsMeet || !containsOp<CheckOp>(op);
     return isa<scf::ForOp>(op) ? hasAssertions
@@ -178,6 +181,8 @@ private:
       Operation *next = op.getNextNode();
       if (auto check = dyn_cast<CheckOp>(op))
         lowerCheck(check, state);
+      else if (isTileOp(&op))
+        guardTile(&op, state);
       else if (mayHaveFaulted(state) && op.getNumResults() == 0 && canSkip(&op))
         guard(&op, state.getAlive());
       else if (op.getNumRegions() != 0)
@@ -201,7 +206,8 @@ private:
     Value buffer = getBuffer(op);
     if (isa<PrintfOp>(op))
       return state.getAlive();
-    if (!buffer || log.isLog(buffer) || ownArrays.contains(buffer))
+    if (!buffer || isTileOp(op) || log.isLog(buffer) ||
+        ownArrays.contains(buffer))
       return {};
     // An assertion may be all that keeps an index inside.
     if (!isGuarded && !isVisible(op))
@@ -223,6 +229,15 @@ private:
       all = both;
     }
     return all;
+  }
+
+  /// The block's threads must all go on to a tile's op, so its view is emptied.
+  void guardTile(Operation *op, const State &state) {
+    if (!followsOwnAgreement(op))
+      return;
+    TileWindow window = TileWindow::of(op);
+    window.valid = b.bitAnd(window.valid, state.getAlive(Agreement::Block));
+    window.assignTo(op);
   }
 
   void lowerCheck(CheckOp check, State &state) {

@@ -77,6 +77,10 @@ static LogicalResult substitute(FunctionOpInterface function,
           emitError(loc) << type << " cannot hold " << bound;
         valid &= isData(bound);
       });
+    if (auto tile = dyn_cast<TileType>(type); tile && valid)
+      valid = succeeded(TileType::verify(
+          [&] { return emitError(loc); }, tile.getRows(), tile.getColumns(),
+          bindings.applyToDeclared(tile.getElement())));
     Type applied = valid ? bindings.applyToValue(type) : type;
     if (valid &&
         getByteSize(getElementTypeOrSelf(applied)) > kMaxAggregateBytes) {
@@ -100,8 +104,10 @@ static LogicalResult substitute(FunctionOpInterface function,
       builder.getFunctionType(function.front().getArgumentTypes(), results));
   function->removeAttr("type_params");
 
-  function->walk(
-      [&](AtomicOp atomic) { valid = valid && succeeded(atomic.verify()); });
+  function->walk([&](Operation *op) {
+    if (isa<AtomicOp, TileMatmulOp>(op))
+      valid = valid && succeeded(op->getName().verifyInvariants(op));
+  });
   return success(valid);
 }
 

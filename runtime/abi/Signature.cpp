@@ -100,7 +100,8 @@ static Json writeList(const std::vector<Item> &items) {
 
 uint32_t getVersion(const Signature &signature) {
   return signature.prologue.registers.empty() &&
-                 signature.premise.claims.empty() && !signature.dispatchGrid
+                 signature.premise.claims.empty() && !signature.dispatchGrid &&
+                 !signature.hasOwnParameters
              ? 1
              : 2;
 }
@@ -125,6 +126,8 @@ std::string toJson(const Signature &signature) {
     json["grid"] = *signature.grid;
   if (signature.dispatchGrid)
     json["dispatch_grid"] = *signature.dispatchGrid;
+  if (signature.hasOwnParameters)
+    json["own_parameters"] = true;
   if (!signature.facts.empty())
     json["facts"] = writeList(signature.facts);
   if (const Prologue &prologue = signature.prologue;
@@ -362,6 +365,7 @@ static Signature readSignature(const Json &json) {
       .dispatchGrid = readSizes(json, "dispatch_grid"),
       .facts = readList(json, "facts", readFact),
       .splittable = readFlag(json, "splittable"),
+      .hasOwnParameters = readFlag(json, "own_parameters"),
       .sharedBytes = readCount(json, "shared_bytes", 0),
       .scratchBytes = readCount(json, "scratch_bytes", 0),
       .sites = readList(json, "sites", readSite),

@@ -14,6 +14,9 @@ namespace sarek {
 /// value back into a masked store, which is slow without mask registers.
 constexpr StringLiteral kOpaqueAttribute = "opaque";
 
+/// On a shared array that needs more than the usual alignment: its bytes.
+constexpr StringLiteral kAlignmentAttribute = "alignment";
+
 struct MemoryModel {
   /// The address space of buffers that are arguments, and of tables.
   unsigned globalSpace = 0;

@@ -68,7 +68,7 @@ def Sarek_ContinueOp : Sarek_ExitOp<"continue"> {
 }
 
 def Sarek_YieldOp : Sarek_Op<"yield", [Pure, Terminator, Sarek_Core,
-    ParentOneOf<["SuperstepOp", "MatchOp", "NativeOp"]>]> {
+    ParentOneOf<["SuperstepOp", "MatchOp", "NativeOp", "TileMapOp"]>]> {
   let summary = "gives the results of the enclosing op";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ /* No values. */ }]>];

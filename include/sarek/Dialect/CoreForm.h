@@ -33,6 +33,9 @@ SlotAttr getSlot(FunctionOpInterface kernel, unsigned argument);
 /// Appends an argument that the runtime fills in.
 Value addSlot(KernelOp kernel, Type type, SlotKind kind, unsigned detail = 0);
 
+/// Whether `buffer` is the log of faults and prints.
+bool isLog(Value buffer);
+
 /// Whether `op` is the branch in which a thread writes its fault to the log.
 /// That is rare, so the cost models leave it out.
 bool recordsFault(Operation *op);
@@ -45,6 +48,9 @@ bool synchronizesWarp(Operation *op);
 
 /// Whether either holds.
 bool synchronizes(Operation *op);
+
+/// Whether `op` can be compiled only for a block of known size.
+bool needsFixedBlock(Operation *op);
 
 /// Whether `predicate` holds for `root` or an op inside it.
 bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate);

@@ -13,7 +13,7 @@ def Sarek_LoadOp : Sarek_FlatAccessOp<"load"> {
   let description = [{
     The index counts elements of the buffer, from its first one, and may be
     negative. A buffer of `i8` may be read as any type, at an index that is a
-    multiple of that type's size.
+    multiple of that type's size. So may a buffer of 16-bit numbers, as `i32`.
 
     After vectorization the result may be a vector. It holds consecutive values
     if the index is a scalar, and one value for each index if the index is a
@@ -215,4 +215,48 @@ def Sarek_ThreadsOp : Sarek_Op<"threads", [RecursiveMemoryEffects,
   let arguments = (ins I32:$begin, I32:$end);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$begin `to` $end $region attr-dict";
+}
+
+def Sarek_InstructionOp : Sarek_Op<"instruction", [Sarek_Core, Sarek_Internal,
+    Sarek_Ordering, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "GPU: an instruction that one back end has chosen for a tile";
+  let description = [{
+    For CUDA the text is PTX, in which `$0`, `$1`, ... are the results and then the
+    inputs. For Vulkan it is the name of an op of the `spirv` dialect. The first
+    `tied` inputs are updated in place, and become the results. A `pure`
+    instruction only computes its results.
+
+    ```mlir
+    %pair = sarek.instruction pure "cvt.rn.bf16x2.f32 $0, $2, $1;"(%x, %y)
+        : (f32, f32) -> i32
+    ```
+  }];
+  let arguments = (ins StrAttr:$text, Variadic<AnyType>:$inputs, UnitAttr:$pure,
+                       DefaultValuedAttr<I32Attr, "0">:$tied);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat = [{
+    (`pure` $pure^)? $text `(` $inputs `)` attr-dict `:`
+    functional-type($inputs, $outputs)
+  }];
+  let hasVerifier = 1;
+}
+
+def Sarek_AddressOp : Sarek_Op<"address",
+    [NoMemoryEffect, Sarek_Core, Sarek_Internal, Sarek_Access]> {
+  let summary = "GPU: where an element lies, for a `sarek.instruction`";
+  let description = [{
+    An instruction may read an argument through its address, and may also write a
+    shared array.
+
+    ```mlir
+    %at = sarek.address %a[%i] : memref<?xbf16>
+    ```
+  }];
+  let arguments = (ins MemRefRankOf<[AnyType], [1]>:$buffer, I64:$index);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$buffer `[` $index `]` attr-dict `:` type($buffer)";
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getIndicesMutable() { return getIndexMutable(); }
+    bool writesBuffer() { return getBuffer().getDefiningOp() != nullptr; }
+  }];
 }

@@ -34,6 +34,7 @@ namespace trait {
 SAREK_TRAIT(Core);
 SAREK_TRAIT(Internal);
 SAREK_TRAIT(Generic);
+SAREK_TRAIT(Tiled);
 SAREK_TRAIT(Divergent);
 SAREK_TRAIT(WarpWide);
 SAREK_TRAIT(BlockWide);

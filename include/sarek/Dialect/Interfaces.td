@@ -20,6 +20,8 @@ def Sarek_Core : Sarek_Trait<"Core">;
 def Sarek_Internal : Sarek_Trait<"Internal">;
 // The op names its types in attributes, which keep their signedness.
 def Sarek_Generic : Sarek_Trait<"Generic">;
+// The op works on tiles, and the block's threads must agree on all its inputs.
+def Sarek_Tiled : Sarek_Trait<"Tiled">;
 
 // The convergence classes, which docs/intrinsics.md explains. An op has at most
 // one, together with `Sarek_Intrinsic`. An op without one is uniform.
@@ -68,7 +70,7 @@ def Sarek_IdInterface : Sarek_Interface<"Id"> {
         "std::optional<::sarek::Axis>", "findAxis">];
 }
 
-// The op reads or writes one element of a buffer.
+// The op reads or writes one element of a buffer, or a tile that starts there.
 def Sarek_Access : Sarek_Interface<"Access"> {
   let methods = [
     InterfaceMethod<"The buffer.", "::mlir::OpOperand &", "getBufferMutable">,

@@ -25,6 +25,7 @@ include "sarek/Dialect/WarpOps.td"
 include "sarek/Dialect/MemoryOps.td"
 include "sarek/Dialect/NumberOps.td"
 include "sarek/Dialect/AggregateOps.td"
+include "sarek/Dialect/TileOps.td"
 include "sarek/Dialect/PipelineOps.td"
 include "sarek/Dialect/CoreOps.td"
 

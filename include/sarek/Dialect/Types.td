@@ -1,4 +1,4 @@
-// Type variables and aggregates.
+// Type variables, aggregates and tiles.
 
 #ifndef SAREK_TYPES_TD
 #define SAREK_TYPES_TD
@@ -83,6 +83,41 @@ def Sarek_VariantType : Sarek_Type<"Variant", "variant"> {
                         ArrayRefParameter<"::mlir::StringAttr">:$names,
                         ArrayRefParameter<"::mlir::Type">:$members);
   let genVerifyDecl = 1;
+}
+
+def Sarek_TileType : TypeDef<Sarek_Dialect, "Tile"> {
+  let mnemonic = "tile";
+  let summary = "tile";
+  let description = [{
+    A matrix of numbers that a whole block holds, with at most 262,144 elements. It
+    is a value, which branches, loops and calls may pass on, but it cannot be an
+    argument of a kernel, an element of an array or a member of an aggregate. As in
+    a record, the elements may have an unsigned type such as `ui8`, and are signless
+    all the same when an op takes them out.
+
+    ```mlir
+    !sarek.tile<128x64xbf16>
+    ```
+  }];
+  let parameters = (ins "int64_t":$rows, "int64_t":$columns,
+                        "::mlir::Type":$element);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// The signless type of an element.
+    ::mlir::Type getValueType() const;
+    int64_t getSize(unsigned axis) const { return axis ? getColumns() : getRows(); }
+    TileType withShape(int64_t rows, int64_t columns) const {
+      return get(getContext(), rows, columns, getElement());
+    }
+    TileType withSize(unsigned axis, int64_t size) const {
+      return axis ? withShape(getRows(), size) : withShape(size, getColumns());
+    }
+    TileType withElement(::mlir::Type element) const {
+      return get(getContext(), getRows(), getColumns(), element);
+    }
+    TileType transposed() const { return withShape(getColumns(), getRows()); }
+  }];
 }
 
 def Sarek_Id : AnyTypeOf<[Index, I32]>;

@@ -105,3 +105,33 @@ def Sarek_WarpReduceOp : Sarek_CombiningOp<"warp_reduce",
     ```
   }];
 }
+
+def Sarek_WarpMatmulOp : Sarek_Op<"warp_matmul",
+    [Sarek_Pinned, Sarek_Core, Sarek_InWarp]> {
+  let summary = "adds a 16 x 16 by 16 x 8 product to a matrix that a warp holds";
+  let description = [{
+    Upstream's `gpu.subgroup_mma_compute` is imported as this op. The warp must be
+    whole. Let `g` be a thread's lane divided by 4, and `c` twice the remainder. The
+    16 inputs are the thread's elements of three matrices, and the four results are
+    its elements of the new total:
+
+    | matrix | elements, as row and column |
+    | --- | --- |
+    | left | `g, c`; `g, c+1`; `g+8, c`; `g+8, c+1`; then the same four, 8 columns on |
+    | right | `c, g`; `c+1, g`; `c+8, g`; `c+9, g` |
+    | total | `g, c`; `g, c+1`; `g+8, c`; `g+8, c+1` |
+
+    All numbers are `f32`, `f64` or `i32`, or else the factors are `f16` and the total
+    is `f32`. That case uses the tensor cores on CUDA, from sm_80 on. As for a tile, the
+    order and the rounding of the sum belong to the device.
+  }];
+  let arguments = (ins Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat = "$inputs attr-dict `:` functional-type($inputs, $outputs)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::mlir::OperandRange getLhs() { return getInputs().take_front(8); }
+    ::mlir::OperandRange getRhs() { return getInputs().slice(8, 4); }
+    ::mlir::OperandRange getTotal() { return getInputs().take_back(4); }
+  }];
+}

@@ -10,8 +10,8 @@
 
 namespace sarek {
 
-/// Every factor is a power of two. A device ignores the fields of other kinds
-/// of devices, and a kernel those that do not fit it.
+/// Every number but `stages` is a power of two. A device ignores the fields of
+/// other kinds of devices, and a kernel those that do not fit it.
 struct Plan {
   /// The threads of the whole grid form new blocks of this size, if it is not
   /// zero.
@@ -34,6 +34,12 @@ struct Plan {
   /// CPU: the vectors of threads that run together; zero leaves it to the cost
   /// model.
   int32_t vectors = 0;
+  /// CUDA: the trips of a loop whose tiles are in shared memory at once; zero
+  /// leaves it to the compiler.
+  int32_t stages = 0;
+  /// Blocks with tile products start column by column, in bands of this many
+  /// rows of the grid; zero leaves it to the compiler.
+  int32_t band = 0;
   /// CPU: threads run one by one, unless they use warp ops.
   bool scalar = false;
   /// CPU: each block runs as one thread, and blocks are the SIMD lanes.

@@ -7,6 +7,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "sarek-abi/Signature.h"
 #include "sarek/Dialect/Ops.h"
+#include "sarek/Tiles/Passes.h"
 #include "llvm/Support/Error.h"
 
 namespace sarek {
@@ -46,8 +47,21 @@ struct DeviceOptions {
   bool hasOtherLauncher = false;
   /// Whether warp ops go through shared memory, for lack of wide subgroups.
   bool emulatesWarps = false;
+  /// Whether the target lowers a `sarek.warp_matmul` of `f16` by itself.
+  bool multipliesInWarps = false;
   /// Whether an argument that the code does not need gets no slot.
   bool dropsUnusedSlots = false;
+
+  /// What its warps can do for tiles.
+  ChooseTileGridPassOptions tileGrid;
+  /// Makes the pass that turns tiles into the code of threads. Without one,
+  /// the target's own passes get the tiles.
+  std::function<std::unique_ptr<Pass>(const DeviceOptions &)> lowerTiles =
+      [](const DeviceOptions &device) {
+        return createExpandTilesPass({device.sharedLimit, device.isGpu});
+      };
+  /// Whether that pass follows a plan's `stages`.
+  bool hasStages = false;
 };
 
 /// Makes code of one format for one architecture. The compiler runs the shared
@@ -58,6 +72,9 @@ public:
   using Signatures = MutableArrayRef<abi::Signature>;
 
   virtual ~Target() = default;
+
+  /// Says that something other than Sarek's runtime will launch the code.
+  virtual void useOtherLauncher() { device.hasOtherLauncher = true; }
 
   /// Decides how the host calls each kernel: by which symbol, and with which
   /// slots. It may refuse the module, or mark it for the target's passes.
@@ -116,9 +133,8 @@ struct OutputFormat {
 /// An architecture that a bundle has code for by default.
 struct BundleProfile {
   std::string arch;
-  /// It differs from an earlier one only in the size of its subgroups, so only
-  /// a kernel with warp ops needs it.
-  bool isForWarps = false;
+  /// If it is given, only a kernel with such an op gains from this profile.
+  bool (*isFor)(Operation *) = nullptr;
 };
 
 /// The options of the `--sarek-lower-to-*` pipelines. Each pipeline takes all
@@ -132,7 +148,7 @@ struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
                            llvm::cl::desc("The threads in a warp, for gpu")};
   Option<std::string> arch{
       *this, "arch",
-      llvm::cl::desc("The device's architecture, if it lists features")};
+      llvm::cl::desc("The device's architecture, for NVVM and SPIR-V")};
   Option<std::string> isa{
       *this, "isa", llvm::cl::init("avx2"),
       llvm::cl::desc("For SIMD code: avx512, avx2, neon, sse or none")};

@@ -231,9 +231,15 @@ def ExpandCollectivesPass : Sarek_KernelPass<"sarek-expand-collectives"> {
     thread its own value. Where warps are emulated, barriers are slow to compile,
     so `keep-warp-reductions` also marks each `scf.for` around a block's reduction
     or scan as not to be unrolled.
+
+    A `warp_matmul` becomes shuffles and the arithmetic of single lanes. Where warps
+    are emulated, its factors go through a shared array instead, and a loop around
+    it is not unrolled either.
   }];
   let options = [Option<"keepWarpReductions", "keep-warp-reductions", "bool",
-                        "false", "Leave `warp_reduce` for the emulation of warps">];
+                        "false", "Leave `warp_reduce` for the emulation of warps">,
+                 Option<"keepWarpProducts", "keep-warp-products", "bool", "false",
+                        "Leave a `warp_matmul` of `f16` for the tensor cores">];
 }
 
 def KeepLoopsPass : Sarek_KernelPass<"sarek-keep-loops"> {

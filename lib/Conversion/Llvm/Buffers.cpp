@@ -26,6 +26,7 @@ Value createGlobal(Emitter &b, FunctionOpInterface function, Operation *array,
   }
   bool hasValues = table && type.getNumElements() != 0;
   Type element = toStoredType(type.getElementType());
+  auto alignment = array->getAttrOfType<IntegerAttr>(kAlignmentAttribute);
   auto global = LLVM::GlobalOp::create(
       outside,
       LLVM::LLVMArrayType::get(element,
@@ -33,7 +34,7 @@ Value createGlobal(Emitter &b, FunctionOpInterface function, Operation *array,
       /*isConstant=*/hasValues, LLVM::Linkage::Internal, name,
       hasValues ? cast<DenseElementsAttr>(table.getValues()).bitcast(element)
                 : Attribute(),
-      kArrayAlignment, addressSpace);
+      alignment ? alignment.getInt() : kArrayAlignment, addressSpace);
   return LLVM::AddressOfOp::create(b, global);
 }
 
@@ -94,6 +95,11 @@ public:
     Value index = b.resize(op.getIndices().front(), b.getI64Type(), true);
     LLVM::Prefetch::create(b, getAddress(index, /*mayBeOutside=*/true),
                            op.getIsWrite(), op.getLocalityHint(), /*cache=*/1);
+  }
+
+  Value lower(AddressOp op) {
+    return LLVM::PtrToIntOp::create(
+        b, op.getType(), getAddress(op.getIndex(), /*mayBeOutside=*/true));
   }
 
   Value lower(AtomicOp op) {
@@ -212,6 +218,8 @@ static void lowerAccesses(Value buffer, Value pointer, Type element,
       lowering.lower(prefetch);
     else if (auto load = dyn_cast<LoadOp>(op))
       load.replaceAllUsesWith(lowering.lower(load));
+    else if (auto address = dyn_cast<AddressOp>(op))
+      address.replaceAllUsesWith(lowering.lower(address));
     else if (Value old = lowering.lower(cast<AtomicOp>(op)))
       op->getResult(0).replaceAllUsesWith(old);
     op->erase();

@@ -1,11 +1,13 @@
 // The compiler's back end for CUDA, which makes PTX through LLVM.
 
 #include "PtxBugs.h"
+#include "TensorMaps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "sarek/Conversion/CodeGenerator.h"
 #include "sarek/Conversion/Passes.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Target/Target.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -20,6 +22,12 @@ namespace sarek {
 
 /// Older cards lack the scoped atomics and the warp ops that kernels use.
 static constexpr int kOldestVersion = 70;
+
+/// From this one on, cards have `mma.sync` for bf16, and asynchronous copies.
+static constexpr int kTensorVersion = 80;
+
+/// Code with `wgmma` runs on no later card.
+static constexpr StringLiteral kHopper = "sm_90a", kPlainHopper = "sm_90";
 
 static void initializeLlvm() {
   LLVMInitializeNVPTXTargetInfo();
@@ -40,6 +48,8 @@ static int getVersion(StringRef arch) {
 
 /// A card that is newer than LLVM runs the newest PTX that LLVM knows.
 static llvm::Expected<std::string> fitArch(StringRef arch) {
+  if (arch == kPlainHopper)
+    return kHopper.str();
   int version = 0;
   if (!arch.substr(3).getAsInteger(10, version))
     for (; version >= kOldestVersion; --version)
@@ -49,13 +59,34 @@ static llvm::Expected<std::string> fitArch(StringRef arch) {
   return arch.str();
 }
 
-static DeviceOptions getDeviceOptions() {
-  return {.nativeBodies = "cuda",
-          .firstSplitAxis = 1,
-          .coarsens = true,
-          .isGpu = true,
-          .approximations = true,
-          .argumentLimit = 4 << 10};
+/// The shared memory that tiles may use on every card that runs this code. It
+/// is not the device's own, so that a kernel's sums have one order.
+static int64_t getTileMemory(StringRef arch, bool hasOtherLauncher) {
+  if (hasOtherLauncher || getVersion(arch) < kTensorVersion)
+    return DeviceOptions().sharedLimit;
+  return (arch == kHopper ? 227 : 99) << 10;
+}
+
+static DeviceOptions getDeviceOptions(StringRef arch, bool hasOtherLauncher) {
+  DeviceOptions device{.nativeBodies = "cuda",
+                       .firstSplitAxis = 1,
+                       .coarsens = true,
+                       .isGpu = true,
+                       .approximations = true,
+                       .argumentLimit = 4 << 10,
+                       .hasOtherLauncher = hasOtherLauncher};
+  if (getVersion(arch) < kTensorVersion)
+    return device;
+  bool isHopper = arch == kHopper;
+  int64_t memory = getTileMemory(arch, hasOtherLauncher);
+  device.tileGrid = {kWarpSize, 16, {"f16", "bf16", "i8"}, isHopper, memory};
+  device.hasStages = device.multipliesInWarps = true;
+  device.lowerTiles = [=](const DeviceOptions &fitted) {
+    return createLowerCudaTilesPass({std::max(memory, fitted.sharedLimit),
+                                     isHopper, !hasOtherLauncher,
+                                     fitted.multiprocessors});
+  };
+  return device;
 }
 
 static void addNVVMPasses(OpPassManager &passes) {
@@ -122,13 +153,39 @@ static bool hasRegistersToSpare(const abi::Signature &signature,
   return threads <= kFewThreads * static_cast<double>(multiprocessors);
 }
 
+/// The barriers of asynchronous copies need PTX 7.1.
+static std::unique_ptr<llvm::TargetMachine> createMachine(StringRef arch) {
+  return kPtx.createMachine(arch,
+                            getVersion(arch) == kTensorVersion ? "+ptx71" : "",
+                            llvm::CodeGenOptLevel::Aggressive);
+}
+
+/// Only tiles and native bodies can use what plain sm_90 lacks.
+static bool mayNeedHopper(Operation *op) {
+  auto assembly = dyn_cast<LLVM::InlineAsmOp>(op);
+  return assembly && assembly.getHasSideEffects();
+}
+
 namespace {
 struct CudaTarget : Target {
   CudaTarget(StringRef arch, CodeFormat format)
-      : machine(
-            kPtx.createMachine(arch, "", llvm::CodeGenOptLevel::Aggressive)),
+      : machine(createMachine(arch)),
+        plainMachine(arch == kHopper ? createMachine(kPlainHopper) : nullptr),
         format(format) {
-    device = getDeviceOptions();
+    device = getDeviceOptions(arch, /*hasOtherLauncher=*/false);
+  }
+
+  void useOtherLauncher() override {
+    device =
+        getDeviceOptions(machine->getTargetCPU(), /*hasOtherLauncher=*/true);
+    plainMachine = nullptr;
+  }
+
+  LogicalResult prepare(ModuleOp module, Signatures signatures) const override {
+    for (auto [kernel, signature] :
+         llvm::zip(module.getOps<KernelOp>(), signatures))
+      signature.hasOwnParameters = containsOp(kernel, cuda::isTensorMap);
+    return success();
   }
 
   void addPasses(OpPassManager &passes, Signatures) const override {
@@ -138,7 +195,9 @@ struct CudaTarget : Target {
   FailureOr<std::string> emit(ModuleOp module,
                               Signatures signatures) const override {
     Operation *kernels = &module.getBody()->front();
-    CodeGenerator generator(*machine);
+    CodeGenerator generator(plainMachine && !containsOp(kernels, mayNeedHopper)
+                                ? *plainMachine
+                                : *machine);
     llvm::Module *ir = generator.translate(kernels);
     if (!ir)
       return failure();
@@ -160,6 +219,8 @@ struct CudaTarget : Target {
   }
 
   std::unique_ptr<llvm::TargetMachine> machine;
+  /// Older drivers take plain sm_90, so a kernel gets that if it can.
+  std::unique_ptr<llvm::TargetMachine> plainMachine;
   CodeFormat format;
 };
 } // namespace
@@ -180,7 +241,9 @@ static void registerPasses(AddSharedPasses addSharedPasses) {
   PassPipelineRegistration<LoweringOptions>(
       "sarek-lower-to-nvvm", "Lower kernels to the NVVM dialect",
       [=](OpPassManager &passes, const LoweringOptions &options) {
-        addSharedPasses(passes, options, getDeviceOptions());
+        addSharedPasses(
+            passes, options,
+            getDeviceOptions(options.arch, /*hasOtherLauncher=*/true));
         addNVVMPasses(passes);
       });
 }
@@ -202,9 +265,19 @@ extern constexpr TargetBackend kCudaBackend{
     .createTarget = create<CodeFormat::Assembly>,
     .fitArch = fitArch,
     .formats = kFormats,
-    .getProfiles = [] { return std::vector<BundleProfile>{{"sm_70"}}; },
+    .getProfiles =
+        [] {
+          return std::vector<BundleProfile>{
+              {kHopper.str(),
+               [](Operation *op) { return isa<TileMatmulOp>(op); }},
+              {"sm_80",
+               [](Operation *op) {
+                 return isa<TileMatmulOp, WarpMatmulOp>(op);
+               }},
+              {"sm_70"}};
+        },
     .rankProfile = [](StringRef arch) -> llvm::Expected<int> {
-      return getVersion(arch);
+      return 2 * getVersion(arch) + (llvm::isDigit(arch.back()) ? 0 : 1);
     },
     .registerPasses = registerPasses,
     .registerDialects =

@@ -25,3 +25,23 @@ def ConvertSarekToNVVMPass
                            "::mlir::LLVM::LLVMDialect",
                            "::mlir::NVVM::NVVMDialect"];
 }
+
+def LowerCudaTilesPass : Pass<"sarek-lower-cuda-tiles", "::sarek::KernelOp"> {
+  let summary = "Turn tiles into the code of threads, with NVIDIA's tensor cores";
+  let description = [{
+    This is `--sarek-expand-tiles` with other products. Their factors lie in swizzled
+    shared memory, except for a left one that the threads have computed, which stays in
+    registers. A loop's factors are loaded several trips ahead, by asynchronous copies
+    where the view is aligned to 16 bytes. The plan's `stages` says how many.
+  }];
+  let options = [
+    Option<"sharedLimit", "shared-limit", "int64_t", "49152",
+           "The bytes of shared memory that a block may use">,
+    Option<"hopper", "hopper", "bool", "false", "Use `wgmma`">,
+    Option<"tensorMaps", "tensor-maps", "bool", "false",
+           "Use the copy engine, whose tensor maps Sarek's runtime passes">,
+    Option<"multiprocessors", "multiprocessors", "int32_t", "0",
+           "The device's multiprocessors, if they are known">];
+  let dependentDialects = ["::sarek::SarekDialect",
+                           "::mlir::vector::VectorDialect"];
+}

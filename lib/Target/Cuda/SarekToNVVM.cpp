@@ -1,5 +1,6 @@
 // Lowers a `gpu.module` of kernels to the NVVM dialect.
 
+#include "TensorMaps.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -81,31 +82,40 @@ static Value changeType(Emitter &b, Value value, Type type) {
              : b.resize(value, type, /*isSigned=*/false);
 }
 
-static Values lowerInlinePtx(Emitter &b, NativeOp op) {
+namespace {
+struct InlinePtx {
+  StringRef text;
+  bool hasEffects, touchesMemory;
+  /// The number of inputs that share the registers of the results.
+  unsigned tied = 0;
+};
+} // namespace
+
+static Values lowerInlinePtx(Emitter &b, Operation *op, const InlinePtx &ptx) {
   SmallVector<std::string> constraints;
   SmallVector<Type> outputs;
-  for (Type type : op.getResultTypes()) {
+  for (Type type : op->getResultTypes()) {
     outputs.push_back(getRegisterType(type));
     constraints.push_back(("=" + getConstraint(outputs.back())).str());
   }
   Values inputs;
-  for (Value input : op.getInputs()) {
+  for (auto [i, input] : llvm::enumerate(op->getOperands())) {
     inputs.push_back(changeType(b, input, getRegisterType(input.getType())));
-    constraints.push_back(getConstraint(inputs.back().getType()).str());
+    constraints.push_back(i < ptx.tied
+                              ? std::to_string(i)
+                              : getConstraint(inputs.back().getType()).str());
   }
-  if (op.getConvergence() == Convergence::Synchronizing)
+  if (ptx.touchesMemory)
     constraints.push_back("~{memory}");
   Type packed = outputs.size() > 1
                     ? LLVM::LLVMStructType::getLiteral(b.getContext(), outputs)
                     : (outputs.empty() ? Type() : outputs.front());
   auto assembly = LLVM::InlineAsmOp::create(
-      b, packed, inputs,
-      cast<StringAttr>(op.getBodies().begin()->getValue()).strref(),
-      llvm::join(constraints, ","), /*has_side_effects=*/true,
+      b, packed, inputs, ptx.text, llvm::join(constraints, ","), ptx.hasEffects,
       /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
       LLVM::AsmDialectAttr(), ArrayAttr());
   Values results;
-  for (auto [i, type] : llvm::enumerate(op.getResultTypes())) {
+  for (auto [i, type] : llvm::enumerate(op->getResultTypes())) {
     Value value = assembly.getRes();
     if (outputs.size() > 1)
       value = LLVM::ExtractValueOp::create(b, value, static_cast<int64_t>(i));
@@ -136,7 +146,14 @@ static std::optional<Values> lowerIntrinsic(Emitter &b, Operation *op) {
     return Values{lowerApproximation(b, approximation)};
   if (auto native = dyn_cast<NativeOp>(op);
       native && native.getBodies().size() == 1)
-    return lowerInlinePtx(b, native);
+    return lowerInlinePtx(
+        b, op,
+        {cast<StringAttr>(native.getBodies().begin()->getValue()),
+         /*hasEffects=*/true,
+         native.getConvergence() == Convergence::Synchronizing});
+  if (auto own = dyn_cast<InstructionOp>(op))
+    return lowerInlinePtx(
+        b, op, {own.getText(), !own.getPure(), !own.getPure(), own.getTied()});
   return std::nullopt;
 }
 
@@ -158,6 +175,7 @@ static LogicalResult checkParameters(gpu::GPUFuncOp function) {
 static void lowerFunction(gpu::GPUFuncOp function) {
   for (Operation *step : findStepsThatMayWrap(function))
     hide(step->getOpOperand(1));
+  unsigned maps = cuda::addTensorMaps(function);
   MemoryModel model{kGlobalSpace, "block", "device",
                     /*concurrentThreads=*/true};
   lowerBuffers(function, model, [&](Emitter &b, Operation *array) -> Value {
@@ -170,6 +188,7 @@ static void lowerFunction(gpu::GPUFuncOp function) {
                                  std::max<int64_t>(type.getNumElements(), 1)),
         b.i32(1), kArrayAlignment);
   });
+  cuda::describeTensorMaps(function, maps);
   rewriteOps(function, lowerIntrinsic);
   lowerScalars(function);
 }

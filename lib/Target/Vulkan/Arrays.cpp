@@ -24,11 +24,18 @@ static void checkStack(SpirVBuilder &b, int64_t bytes) {
         << (isSmall ? "small_stack" : "lavapipe") << "')";
 }
 
+/// A cooperative matrix accesses vectors of four words.
+static Type getCellsType(Operation *access) {
+  if (isa<AddressOp>(access))
+    return VectorType::get(4, IntegerType::get(access->getContext(), 32));
+  return getAccessedType(access);
+}
+
 /// The bytes in a cell: those of every access, or else a word's.
 static int64_t getCellBytes(Value array) {
   llvm::SmallDenseSet<int64_t> sizes;
   for (Operation *access : array.getUsers())
-    sizes.insert(getAccessUnit(access) * getElementBytes(array));
+    sizes.insert(getByteSize(getElementTypeOrSelf(getCellsType(access))));
   return sizes.size() == 1 ? *sizes.begin() : 4;
 }
 
@@ -38,7 +45,7 @@ static int64_t getGroupLanes(Value array) {
   int64_t lanes = 1, cellBytes = getCellBytes(array);
   if (array.getDefiningOp<SharedOp>())
     for (Operation *access : array.getUsers())
-      if (Type type = getAccessedType(access);
+      if (Type type = getCellsType(access);
           getByteSize(getElementTypeOrSelf(type)) == cellBytes)
         lanes = std::max(lanes, countLanes(type));
   return lanes;
@@ -144,6 +151,10 @@ Value MemoryConverter::getGroup(const Place &place) {
   return b.member(place.array, VectorType::get(place.lanes, place.cell),
                   b.op("ShiftRightLogical",
                        {place.index, b.i32(llvm::Log2_64(place.lanes))}));
+}
+
+Value MemoryConverter::convert(AddressOp op) {
+  return getGroup(locate(op.getBuffer(), op.getIndex(), getCellsType(op)));
 }
 
 Value MemoryConverter::loadFromArray(LoadOp op, Type type) {

@@ -104,9 +104,16 @@ Value MemoryConverter::getPointer(BlockArgument buffer, Value index,
   if (int64_t size = getElementBytes(buffer); size > 1)
     offset = b.op("IMul", {offset, b.i64(size)});
   Value address = b.op("IAdd", {b.values.lookup(buffer), offset});
-  Value block =
-      toPointer(b, address, getBlockType(type, decorations.lookup(buffer)));
-  return b.member(block, type, b.i32(0));
+  SmallVector<Decoration, 2> marks = decorations.lookup(buffer);
+  bool isListed =
+      b.hasMemoryModel && llvm::is_contained(marks, Decoration::Coherent);
+  if (isListed)
+    marks.clear();
+  Value pointer = b.member(toPointer(b, address, getBlockType(type, marks)),
+                           type, b.i32(0));
+  if (isListed)
+    b.coherent.insert(pointer);
+  return pointer;
 }
 
 /// More than the type's own lets a driver merge neighbouring accesses.

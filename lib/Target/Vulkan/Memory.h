@@ -24,6 +24,8 @@ public:
   Value convert(LoadOp op);
   void convert(StoreOp op);
   Value convert(AtomicOp op);
+  /// Gives a pointer to a vector of four words in a shared array.
+  Value convert(AddressOp op);
 
 private:
   /// Where an access to an array starts.

@@ -16,3 +16,19 @@ def ConvertSarekToSpirVPass : Pass<"convert-sarek-to-spirv", "::mlir::ModuleOp">
            "'vulkan1.2' and the device's features; by default a desktop GPU's">];
   let dependentDialects = ["::mlir::spirv::SPIRVDialect"];
 }
+
+def LowerVulkanTilesPass : Pass<"sarek-lower-vulkan-tiles", "::sarek::KernelOp"> {
+  let summary = "Turn tiles into the code of threads, with cooperative matrices";
+  let description = [{
+    This is `--sarek-expand-tiles` with other products. Their sums stay cooperative
+    matrices across a loop, and pass through shared memory to any other op.
+  }];
+  let options = [
+    Option<"sharedLimit", "shared-limit", "int64_t", "49152",
+           "The bytes of shared memory that a block may use">,
+    Option<"isGpu", "gpu", "bool", "true",
+           "Whether registers and fused multiply-adds pay">];
+  let dependentDialects = ["::sarek::SarekDialect",
+                           "::mlir::spirv::SPIRVDialect",
+                           "::mlir::vector::VectorDialect"];
+}

@@ -36,8 +36,8 @@ public:
 private:
   void convert(Operation *op) {
     llvm::TypeSwitch<Operation *>(op)
-        .Case<scf::IfOp, scf::ForOp, scf::WhileOp, gpu::ShuffleOp, FenceOp>(
-            [&](auto typed) { convert(typed); })
+        .Case<scf::IfOp, scf::ForOp, scf::WhileOp, gpu::ShuffleOp, FenceOp,
+              InstructionOp>([&](auto typed) { convert(typed); })
         .Case([&](StoreOp store) { memory.convert(store); })
         .Case([&](gpu::BarrierOp) { barrier(spirv::Scope::Workgroup); })
         .Case([&](WarpBarrierOp) { barrier(spirv::Scope::Subgroup); })
@@ -66,7 +66,7 @@ private:
     return llvm::TypeSwitch<Operation *, Value>(op)
         .Case<ArrayOpInterface>(
             [&](Operation *) { return memory.declareArray(op); })
-        .Case<LoadOp, AtomicOp>(
+        .Case<LoadOp, AtomicOp, AddressOp>(
             [&](auto access) { return memory.convert(access); })
         .Case([&](gpu::ThreadIdOp id) {
           return getId(BuiltIn::LocalInvocationId, id.getDimension());
@@ -179,9 +179,21 @@ private:
 
   NamedAttribute orderAllMemory() {
     using Semantics = spirv::MemorySemantics;
-    return b.semantics("memory_semantics", Semantics::AcquireRelease |
-                                               Semantics::UniformMemory |
-                                               Semantics::WorkgroupMemory);
+    Semantics all = Semantics::AcquireRelease | Semantics::UniformMemory |
+                    Semantics::WorkgroupMemory;
+    if (b.hasMemoryModel)
+      all = all | Semantics::MakeAvailable | Semantics::MakeVisible;
+    return b.semantics("memory_semantics", all);
+  }
+
+  void convert(InstructionOp op) {
+    Values inputs;
+    for (Value input : op.getInputs())
+      inputs.push_back(b.values.lookup(input));
+    Value result =
+        b.op(op.getText(), op.getNumResults() != 0 ? op.getType(0) : Type(),
+             inputs, op->getDiscardableAttrDictionary().getValue());
+    b.values.map(op.getResults(), ValueRange(result));
   }
 
   void barrier(spirv::Scope scope) {

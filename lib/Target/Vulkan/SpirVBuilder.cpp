@@ -1,6 +1,7 @@
 // Builds ops of the spirv dialect, and keeps the list of what they need.
 
 #include "SpirVBuilder.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/NumberTypes.h"
 
@@ -20,24 +21,34 @@ Operation *SpirVBuilder::createOp(StringRef name, TypeRange types,
 }
 
 SpirVBuilder::SpirVBuilder(Operation *anchor, const VulkanArch &arch)
-    : ImplicitLocOpBuilder(anchor->getLoc(), anchor), arch(arch) {
-  module =
-      createOp("module", {}, {},
-               {{"addressing_model",
-                 getAttr<spirv::AddressingModelAttr>(
-                     spirv::AddressingModel::PhysicalStorageBuffer64)},
-                {"memory_model",
-                 getAttr<spirv::MemoryModelAttr>(spirv::MemoryModel::GLSL450)}},
-               {}, /*hasRegion=*/true);
+    : ImplicitLocOpBuilder(anchor->getLoc(), anchor), arch(arch),
+      hasMemoryModel(containsOp<InstructionOp>(anchor)) {
+  module = createOp(
+      "module", {}, {},
+      {{"addressing_model",
+        getAttr<spirv::AddressingModelAttr>(
+            spirv::AddressingModel::PhysicalStorageBuffer64)},
+       {"memory_model", getAttr<spirv::MemoryModelAttr>(
+                            hasMemoryModel ? spirv::MemoryModel::Vulkan
+                                           : spirv::MemoryModel::GLSL450)}},
+      {}, /*hasRegion=*/true);
   module->getRegion(0).emplaceBlock();
   require(Capability::Shader);
   require(Capability::PhysicalStorageBufferAddresses);
+  if (hasMemoryModel) {
+    require(Capability::VulkanMemoryModel);
+    require(Capability::VulkanMemoryModelDeviceScope);
+  }
 }
 
 LogicalResult SpirVBuilder::finishModule() {
   SmallVector<spirv::Extension> extensions;
   if (capabilities.contains(Capability::AtomicFloat32AddEXT))
     extensions.push_back(spirv::Extension::SPV_EXT_shader_atomic_float_add);
+  if (capabilities.contains(Capability::CooperativeMatrixKHR))
+    extensions.push_back(spirv::Extension::SPV_KHR_cooperative_matrix);
+  if (capabilities.contains(Capability::BFloat16TypeKHR))
+    extensions.push_back(spirv::Extension::SPV_KHR_bfloat16);
   module->setAttr("vce_triple",
                   spirv::VerCapExtAttr::get(spirv::Version::V_1_5,
                                             capabilities.getArrayRef(),
@@ -116,6 +127,15 @@ void SpirVBuilder::require(Capability capability, VulkanFeature feature,
 }
 
 void SpirVBuilder::requireType(Type type) {
+  if (isa<spirv::CooperativeMatrixType>(type)) {
+    require(Capability::CooperativeMatrixKHR);
+    if (getElementTypeOrSelf(type).isF16())
+      require(Capability::Float16, VulkanFeature::Float16, "matrices of f16");
+    if (getElementTypeOrSelf(type).isBF16()) {
+      require(Capability::BFloat16TypeKHR);
+      require(Capability::BFloat16CooperativeMatrixKHR);
+    }
+  }
   type = getElementTypeOrSelf(type);
   if (!usedTypes.insert(type).second)
     return;
@@ -221,22 +241,34 @@ Value SpirVBuilder::member(Value pointer, Type type, ValueRange path) {
   return op("AccessChain", spirv::PointerType::get(type, storage), operands);
 }
 
-SmallVector<NamedAttribute> SpirVBuilder::describeAccess(int64_t alignment) {
-  if (alignment == 0)
-    return {};
-  return {{"memory_access",
-           getAttr<spirv::MemoryAccessAttr>(spirv::MemoryAccess::Aligned)},
-          {"alignment", getI32IntegerAttr(alignment)}};
+SmallVector<NamedAttribute> SpirVBuilder::describeAccess(Value pointer,
+                                                         int64_t alignment) {
+  using spirv::MemoryAccess;
+  SmallVector<NamedAttribute> attributes;
+  MemoryAccess access = MemoryAccess::None;
+  if (alignment != 0) {
+    access = MemoryAccess::Aligned;
+    attributes.emplace_back("alignment", getI32IntegerAttr(alignment));
+  }
+  if (hasMemoryModel &&
+      (coherent.contains(pointer) ||
+       cast<spirv::PointerType>(pointer.getType()).getStorageClass() ==
+           StorageClass::Workgroup))
+    access = access | MemoryAccess::NonPrivatePointer;
+  if (access != MemoryAccess::None)
+    attributes.emplace_back("memory_access",
+                            getAttr<spirv::MemoryAccessAttr>(access));
+  return attributes;
 }
 
 Value SpirVBuilder::load(Value pointer, int64_t alignment) {
   return op("Load",
             cast<spirv::PointerType>(pointer.getType()).getPointeeType(),
-            pointer, describeAccess(alignment));
+            pointer, describeAccess(pointer, alignment));
 }
 
 void SpirVBuilder::store(Value pointer, Value value, int64_t alignment) {
-  op("Store", Type(), {pointer, value}, describeAccess(alignment));
+  op("Store", Type(), {pointer, value}, describeAccess(pointer, alignment));
 }
 
 NamedAttribute SpirVBuilder::scope(StringRef name, spirv::Scope value) {

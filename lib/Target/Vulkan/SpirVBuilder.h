@@ -73,6 +73,10 @@ public:
   /// The SPIR-V value of each value of the kernel.
   IRMapping values;
   const VulkanArch &arch;
+  /// Cooperative matrices need Vulkan's memory model. It has no `Coherent`
+  /// decoration, so the pointers that barriers must order are listed instead.
+  const bool hasMemoryModel;
+  DenseSet<Value> coherent;
 
 private:
   Operation *createOp(StringRef name, TypeRange types, ValueRange operands,
@@ -84,7 +88,7 @@ private:
   void branch(Block *target);
   void branch(Value condition, Block *whenTrue, Block *whenFalse);
   SmallVector<Block *, 5> addBlocks(Operation *construct, unsigned count);
-  SmallVector<NamedAttribute> describeAccess(int64_t alignment);
+  SmallVector<NamedAttribute> describeAccess(Value pointer, int64_t alignment);
 
   Operation *module;
   llvm::SetVector<spirv::Capability> capabilities;

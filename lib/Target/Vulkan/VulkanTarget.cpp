@@ -5,6 +5,7 @@
 #include "VulkanArch.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "sarek/Conversion/Passes.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Refusal.h"
 #include "sarek/Target/Target.h"
 
@@ -13,6 +14,22 @@ namespace sarek {
 #define GEN_PASS_REGISTRATION
 #include "Passes.h.inc"
 
+static ChooseTileGridPassOptions describeMatrices(const VulkanArch &arch) {
+  using enum VulkanFeature;
+  ChooseTileGridPassOptions matrices;
+  if (arch.has(Matrix16F16) ||
+      (arch.has(Matrix8F16) && !arch.has(Matrix16BF16)))
+    matrices.types.push_back("f16");
+  if (arch.has(Matrix16BF16))
+    matrices.types.push_back("bf16");
+  if (!matrices.types.empty()) {
+    matrices.warpSize = arch.subgroupSize;
+    matrices.fragment =
+        arch.has(Matrix16F16) || arch.has(Matrix16BF16) ? 16 : 8;
+  }
+  return matrices;
+}
+
 static DeviceOptions getDeviceOptions(const VulkanArch &arch) {
   return {.nativeBodies = "vulkan",
           .firstSplitAxis = 0,
@@ -20,7 +37,12 @@ static DeviceOptions getDeviceOptions(const VulkanArch &arch) {
           .isGpu = true,
           .approximations = arch.has(VulkanFeature::Approx),
           .emulatesWarps = !arch.hasWarps(),
-          .dropsUnusedSlots = true};
+          .dropsUnusedSlots = true,
+          .tileGrid = describeMatrices(arch),
+          .lowerTiles = [](const DeviceOptions &device) {
+            return createLowerVulkanTilesPass(
+                {device.sharedLimit, device.isGpu});
+          }};
 }
 
 static void addSpirVPasses(OpPassManager &passes, const std::string &arch) {
@@ -97,6 +119,12 @@ static TargetOrError create(StringRef name) {
          {VulkanFeature::Float64, VulkanFeature::Int64Atomics,
           VulkanFeature::SharedInt64Atomics, VulkanFeature::FloatAtomicAdd})
       arch->remove(feature);
+  // SPIRV-Cross cannot write these for either language.
+  if (Format != ShaderFormat::SpirV)
+    for (VulkanFeature feature :
+         {VulkanFeature::Matrix8F16, VulkanFeature::Matrix16F16,
+          VulkanFeature::Matrix16BF16})
+      arch->remove(feature);
   return std::make_unique<VulkanTarget>(*arch, Format);
 }
 
@@ -107,10 +135,18 @@ static std::vector<BundleProfile> getProfiles() {
       "+rte32+inf_nan32+inf_nan64";
   // AMD's drivers can keep f32 denormals, but cannot set how f64 alone rounds.
   const std::string amd = usual + "+denorm32";
-  return {{amd + "+fused_fma+subgroup=32"},
+  const std::string matrices = usual + "+rte64+fused_fma+float16+matrix16_f16";
+  auto multiplies = [](Operation *op) {
+    auto product = dyn_cast<TileMatmulOp>(op);
+    return product && isa<Float16Type, BFloat16Type>(
+                          product.getLhs().getType().getElement());
+  };
+  return {{matrices + "+matrix16_bf16+subgroup=32", multiplies},
+          {matrices + "+subgroup=32", multiplies},
+          {amd + "+fused_fma+subgroup=32"},
           {usual + "+rte64+fused_fma+subgroup=32"},
           {amd + "+subgroup=32"},
-          {amd + "+subgroup=64", /*isForWarps=*/true},
+          {amd + "+subgroup=64", synchronizesWarp},
           {usual + "+rte64+lavapipe+subgroup=8"},
           {"vulkan1.2+int64"}};
 }

@@ -76,6 +76,10 @@ static std::optional<EntryText> findEntry(std::string_view ptx,
   return std::nullopt;
 }
 
+std::string_view findBody(const std::string &code, std::string_view entry) {
+  return findEntry(getText(code), entry).value_or(EntryText()).body;
+}
+
 /// Reads `.shared .align 16 .b8 name[64];`, or such a declaration of a scalar.
 static std::optional<SharedArray> readSharedArray(Tokens &tokens) {
   const char *begin = tokens.take().data();

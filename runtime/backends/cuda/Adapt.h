@@ -10,6 +10,9 @@
 
 namespace sarek::runtime::cuda {
 
+/// The text between the entry's braces, or none.
+std::string_view findBody(const std::string &code, std::string_view entry);
+
 /// If the entry's shared arrays pass the limit on static ones, makes them parts
 /// of one dynamic array. Returns the bytes that a launch must give it, or zero.
 int64_t makeSharedArraysDynamic(std::string &code, std::string_view entry);

@@ -39,6 +39,11 @@ struct LaunchConfig {
   unsigned attributeCount;
 };
 
+/// CUtensorMap.
+struct alignas(128) TensorMap {
+  uint64_t words[16];
+};
+
 // X(our name, value, the name in cuda.h)
 #define SAREK_CUDA_CONSTANTS(X)                                                \
   X(kSuccess, 0, CUDA_SUCCESS)                                                 \
@@ -82,6 +87,14 @@ struct LaunchConfig {
   X(kPortableMemory, 1, CU_MEMHOSTALLOC_PORTABLE)                              \
   X(kNonBlockingStream, 1, CU_STREAM_NON_BLOCKING)                             \
   X(kRelaxedCapture, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                        \
+  X(kMapOfBytes, 0, CU_TENSOR_MAP_DATA_TYPE_UINT8)                             \
+  X(kMapOfHalves, 1, CU_TENSOR_MAP_DATA_TYPE_UINT16)                           \
+  X(kMapNotInterleaved, 0, CU_TENSOR_MAP_INTERLEAVE_NONE)                      \
+  X(kMapSwizzle32, 1, CU_TENSOR_MAP_SWIZZLE_32B)                               \
+  X(kMapSwizzle64, 2, CU_TENSOR_MAP_SWIZZLE_64B)                               \
+  X(kMapSwizzle128, 3, CU_TENSOR_MAP_SWIZZLE_128B)                             \
+  X(kMapPromote128, 2, CU_TENSOR_MAP_L2_PROMOTION_L2_128B)                     \
+  X(kMapFillZero, 0, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)                        \
   X(kDefaultEvent, 0, CU_EVENT_DEFAULT)
 
 // X(the name in cuda.h, the suffix of its symbol, parameters...)
@@ -136,7 +149,10 @@ struct LaunchConfig {
 
 // These are null if the driver is too old to have them.
 #define SAREK_CUDA_NEWER_FUNCTIONS(X)                                          \
-  X(cuLaunchKernelEx, "", const LaunchConfig *, Function, void **, void **)
+  X(cuLaunchKernelEx, "", const LaunchConfig *, Function, void **, void **)    \
+  X(cuTensorMapEncodeTiled, "", TensorMap *, int, uint32_t, void *,            \
+    const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *,    \
+    int, int, int, int)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define SAREK_DECLARE(name, value, original) constexpr int name = value;

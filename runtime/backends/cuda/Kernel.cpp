@@ -2,6 +2,7 @@
 
 #include "backends/cuda/Adapt.h"
 #include "backends/cuda/Device.h"
+#include "backends/cuda/TensorMaps.h"
 #include "sarek-abi/SmallVector.h"
 
 #include <algorithm>
@@ -21,6 +22,7 @@ struct Kernel {
   int64_t sharedBytes = 0;
   /// Whether its code waits for the launch before it.
   bool waits = false;
+  std::vector<TensorMapRecipe> maps;
 };
 
 /// Whether a launch starts once the one before has ended, or may start earlier.
@@ -87,6 +89,8 @@ SarekError *load(void *device, const SarekCode *code, void **handle) {
         kernel->starts.push_back(foreign->parameters[i].slot);
       kernel->sharedBytes = foreign->shared_bytes;
     } else {
+      kernel->maps =
+          findTensorMaps(findBody(image, code->entry), code->slot_count);
       kernel->sharedBytes = makeSharedArraysDynamic(image, code->entry);
       kernel->waits =
           owner.startsEarly && addWaitForEarlierLaunch(image, code->entry);
@@ -118,11 +122,17 @@ static Result tryToStart(const Driver &driver, Stream stream,
          " threads is too large; its registers leave room for ",
          kernel.maxThreads);
   // The driver knows each parameter's size, and only reads that many bytes.
-  abi::SmallVector<void *, 128> parameters(dispatch.slot_count);
+  abi::SmallVector<void *, 128> parameters(dispatch.slot_count +
+                                           kernel.maps.size());
   for (size_t i = 0; i < dispatch.slot_count; ++i)
     parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
   for (size_t i = 0; i < kernel.starts.size(); ++i)
     parameters[i] = parameters[kernel.starts[i]];
+  std::array<TensorMap, kMaxTensorMaps> maps;
+  for (size_t i = 0; i < kernel.maps.size(); ++i) {
+    kernel.maps[i].encode(driver, dispatch.slots, maps[i] = {});
+    parameters[dispatch.slot_count + i] = &maps[i];
+  }
   void **values = dispatch.slot_count != 0 ? parameters.data() : nullptr;
   auto sharedBytes = static_cast<unsigned>(kernel.sharedBytes);
   if (!kernel.waits || when == Start::InTurn)

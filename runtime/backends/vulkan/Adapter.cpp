@@ -107,6 +107,17 @@ void Adapter::queryFeaturesAndProperties() {
     chain(properties, nvidiaCores);
   if (hasExtension(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
     chain(properties, amdCores);
+  if (hasExtension(kMatrixExtension)) {
+    chain(features, matrixFeatures);
+    if (auto list = reinterpret_cast<ListMatrixShapes>(getLoader().find(
+            getLoader().instance,
+            "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")))
+      matrixShapes = enumerate<MatrixShape>([&](auto... out) {
+        check(list(handle, out...), "list a device's matrices");
+      });
+  }
+  if (hasExtension(kBFloatExtension))
+    chain(features, bfloatFeatures);
   getLoader().vkGetPhysicalDeviceFeatures2(handle, &features);
   getLoader().vkGetPhysicalDeviceProperties2(handle, &properties);
 }

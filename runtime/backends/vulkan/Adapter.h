@@ -4,6 +4,7 @@
 #define SAREK_RUNTIME_BACKENDS_VULKAN_ADAPTER_H
 
 #include "backends/vulkan/Loader.h"
+#include "backends/vulkan/Matrices.h"
 #include "backends/vulkan/Spirv.h"
 
 #include <optional>
@@ -73,6 +74,7 @@ private:
   std::vector<Feature> getArchFeatures() const;
   bool hasSubgroup(VkSubgroupFeatureFlags operation) const;
   bool hasMemoryModel() const;
+  bool hasMatrices(uint32_t side, uint32_t factor) const;
   bool hasExtension(std::string_view name) const;
   int32_t countMultiprocessors() const;
 
@@ -98,6 +100,9 @@ private:
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
   VkPhysicalDeviceShaderCoreProperties2AMD amdCores{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
+  MatrixFeatures matrixFeatures;
+  BFloatFeatures bfloatFeatures;
+  std::vector<MatrixShape> matrixShapes;
 };
 
 } // namespace sarek::runtime::vulkan

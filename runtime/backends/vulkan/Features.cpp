@@ -3,6 +3,8 @@
 #include "backends/vulkan/Adapter.h"
 #include "core/Error.h"
 
+#include <algorithm>
+
 namespace sarek::runtime::vulkan {
 
 static bool has(VkBool32 flag) { return flag != VK_FALSE; }
@@ -16,6 +18,16 @@ bool Adapter::hasSubgroup(VkSubgroupFeatureFlags operation) const {
 bool Adapter::hasMemoryModel() const {
   return features12.vulkanMemoryModel &&
          features12.vulkanMemoryModelDeviceScope;
+}
+
+bool Adapter::hasMatrices(uint32_t side, uint32_t factor) const {
+  bool hasType = factor == kBFloatComponent
+                     ? bfloatFeatures.type && bfloatFeatures.matrices
+                     : has(features12.shaderFloat16);
+  return hasType && matrixFeatures.matrices && hasMemoryModel() &&
+         std::ranges::any_of(matrixShapes, [&](const MatrixShape &shape) {
+           return shape.matches(side, factor);
+         });
 }
 
 std::vector<Feature> Adapter::getArchFeatures() const {
@@ -61,6 +73,10 @@ std::vector<Feature> Adapter::getArchFeatures() const {
                     isFree64(core12.roundingModeIndependence)},
       {"inf_nan32", has(core12.shaderSignedZeroInfNanPreserveFloat32)},
       {"inf_nan64", has(core12.shaderSignedZeroInfNanPreserveFloat64)},
+      {"matrix8_f16", hasMatrices(8, kHalfComponent)},
+      {"matrix16_f16", hasMatrices(16, kHalfComponent)},
+      {"matrix16_bf16", hasMatrices(16, kBFloatComponent),
+       kBFloatMatrixCapability},
       {"fused_fma", fusesFma.value_or(false)},
       {"approx", isNvidia},
       {"small_stack", isNvidia},
@@ -70,39 +86,42 @@ std::vector<Feature> Adapter::getArchFeatures() const {
 
 std::vector<Feature> Adapter::getAllFeatures() const {
   std::vector<Feature> all = getArchFeatures();
-  all.insert(all.end(),
-             {{"VK_SUBGROUP_FEATURE_ARITHMETIC_BIT",
-               hasSubgroup(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
-               spv::CapabilityGroupNonUniformArithmetic},
-              {"VK_SUBGROUP_FEATURE_CLUSTERED_BIT",
-               hasSubgroup(VK_SUBGROUP_FEATURE_CLUSTERED_BIT),
-               spv::CapabilityGroupNonUniformClustered},
-              {"VK_SUBGROUP_FEATURE_QUAD_BIT",
-               hasSubgroup(VK_SUBGROUP_FEATURE_QUAD_BIT),
-               spv::CapabilityGroupNonUniformQuad},
-              {"uniformAndStorageBuffer16BitAccess",
-               has(features11.uniformAndStorageBuffer16BitAccess),
-               spv::CapabilityStorageUniform16},
-              {"storagePushConstant16", has(features11.storagePushConstant16),
-               spv::CapabilityStoragePushConstant16},
-              {"uniformAndStorageBuffer8BitAccess",
-               has(features12.uniformAndStorageBuffer8BitAccess),
-               spv::CapabilityUniformAndStorageBuffer8BitAccess},
-              {"storagePushConstant8", has(features12.storagePushConstant8),
-               spv::CapabilityStoragePushConstant8},
-              {"variablePointersStorageBuffer",
-               has(features11.variablePointersStorageBuffer),
-               spv::CapabilityVariablePointersStorageBuffer},
-              {"variablePointers", has(features11.variablePointers),
-               spv::CapabilityVariablePointers},
-              {"vulkanMemoryModel", hasMemoryModel(),
-               spv::CapabilityVulkanMemoryModel},
-              {"vulkanMemoryModelDeviceScope", hasMemoryModel(),
-               spv::CapabilityVulkanMemoryModelDeviceScope},
-              {"shaderBufferFloat64AtomicAdd",
-               floatAtomics.shaderBufferFloat32AtomicAdd &&
-                   floatAtomics.shaderBufferFloat64AtomicAdd,
-               spv::CapabilityAtomicFloat64AddEXT}});
+  all.insert(
+      all.end(),
+      {{"VK_SUBGROUP_FEATURE_ARITHMETIC_BIT",
+        hasSubgroup(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
+        spv::CapabilityGroupNonUniformArithmetic},
+       {"VK_SUBGROUP_FEATURE_CLUSTERED_BIT",
+        hasSubgroup(VK_SUBGROUP_FEATURE_CLUSTERED_BIT),
+        spv::CapabilityGroupNonUniformClustered},
+       {"VK_SUBGROUP_FEATURE_QUAD_BIT",
+        hasSubgroup(VK_SUBGROUP_FEATURE_QUAD_BIT),
+        spv::CapabilityGroupNonUniformQuad},
+       {"uniformAndStorageBuffer16BitAccess",
+        has(features11.uniformAndStorageBuffer16BitAccess),
+        spv::CapabilityStorageUniform16},
+       {"storagePushConstant16", has(features11.storagePushConstant16),
+        spv::CapabilityStoragePushConstant16},
+       {"uniformAndStorageBuffer8BitAccess",
+        has(features12.uniformAndStorageBuffer8BitAccess),
+        spv::CapabilityUniformAndStorageBuffer8BitAccess},
+       {"storagePushConstant8", has(features12.storagePushConstant8),
+        spv::CapabilityStoragePushConstant8},
+       {"variablePointersStorageBuffer",
+        has(features11.variablePointersStorageBuffer),
+        spv::CapabilityVariablePointersStorageBuffer},
+       {"variablePointers", has(features11.variablePointers),
+        spv::CapabilityVariablePointers},
+       {"cooperativeMatrix", has(matrixFeatures.matrices), kMatrixCapability},
+       {"shaderBFloat16Type", has(bfloatFeatures.type), kBFloatCapability},
+       {"vulkanMemoryModel", hasMemoryModel(),
+        spv::CapabilityVulkanMemoryModel},
+       {"vulkanMemoryModelDeviceScope", hasMemoryModel(),
+        spv::CapabilityVulkanMemoryModelDeviceScope},
+       {"shaderBufferFloat64AtomicAdd",
+        floatAtomics.shaderBufferFloat32AtomicAdd &&
+            floatAtomics.shaderBufferFloat64AtomicAdd,
+        spv::CapabilityAtomicFloat64AddEXT}});
   return all;
 }
 
@@ -138,6 +157,10 @@ OwnedDevice Adapter::createDevice() const {
       .vulkanMemoryModelDeviceScope = hasMemoryModel()};
   auto wantedAtomics = floatAtomics;
   auto wantedSizeControl = sizeControlFeatures;
+  MatrixFeatures wantedMatrices{.matrices = matrixFeatures.matrices};
+  BFloatFeatures wantedBFloats{.type = bfloatFeatures.type,
+                               .matrices = bfloatFeatures.matrices &
+                                           matrixFeatures.matrices};
 
   float priority = 1;
   VkDeviceQueueCreateInfo queue{.sType =
@@ -159,6 +182,14 @@ OwnedDevice Adapter::createDevice() const {
   if (hasExtension(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
     names.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
     chain(info, wantedSizeControl);
+  }
+  if (wantedMatrices.matrices) {
+    names.push_back(kMatrixExtension);
+    chain(info, wantedMatrices);
+  }
+  if (wantedBFloats.type) {
+    names.push_back(kBFloatExtension);
+    chain(info, wantedBFloats);
   }
   if (hasExtension(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME))
     names.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);

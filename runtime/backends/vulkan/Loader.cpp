@@ -67,7 +67,7 @@ static Loader openLoader() {
        problem);
   PFN_vkCreateInstance make = nullptr;
   bind(make, find(nullptr, "vkCreateInstance"), "vkCreateInstance", problem);
-  Loader loader{createInstance(make)};
+  Loader loader{createInstance(make), find};
 #define SAREK_BIND(name)                                                       \
   bind(loader.name, find(loader.instance, #name), #name, problem);
   SAREK_VULKAN_FUNCTIONS(SAREK_BIND)

@@ -71,6 +71,8 @@ namespace sarek::runtime::vulkan {
 /// The functions serve every device of the instance.
 struct Loader {
   VkInstance instance = nullptr;
+  /// Finds a function that not every driver has.
+  PFN_vkGetInstanceProcAddr find = nullptr;
 #define SAREK_DECLARE(name) PFN_##name name = nullptr;
   SAREK_VULKAN_FUNCTIONS(SAREK_DECLARE)
 #undef SAREK_DECLARE

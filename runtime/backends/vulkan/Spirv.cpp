@@ -1,6 +1,7 @@
 // Walks a SPIR-V module's instructions.
 
 #include "backends/vulkan/Spirv.h"
+#include "backends/vulkan/Matrices.h"
 #include "core/Error.h"
 
 #include <algorithm>
@@ -112,8 +113,10 @@ Spirv readSpirv(const SarekCode &code, std::span<const Feature> features) {
     std::span<const uint32_t> operands = each.operands;
     if (each.is(spv::OpCapability, 1)) {
       checkCapability(code, operands[0], features);
-      module.usesSubgroups |= operands[0] >= spv::CapabilityGroupNonUniform &&
-                              operands[0] <= spv::CapabilityGroupNonUniformQuad;
+      module.usesSubgroups |=
+          operands[0] == kMatrixCapability ||
+          (operands[0] >= spv::CapabilityGroupNonUniform &&
+           operands[0] <= spv::CapabilityGroupNonUniformQuad);
     }
     if (each.is(spv::OpExecutionMode, 5) && operands[0] == module.entry &&
         operands[1] == spv::ExecutionModeLocalSize)

@@ -129,6 +129,8 @@ struct Signature {
   std::vector<SlotFact> facts;
   /// Whether the code may run on parts of a grid.
   bool splittable = false;
+  /// Whether the code has parameters after the slots, which its back end fills.
+  bool hasOwnParameters = false;
   int64_t sharedBytes = 0;
   /// The memory that a CPU worker provides for a block's arrays.
   int64_t scratchBytes = 0;

@@ -1,14 +1,18 @@
 // Computes a value again, in another place or from other inputs.
 
-#ifndef SAREK_LIB_OPTIMIZE_RECOMPUTE_H
-#define SAREK_LIB_OPTIMIZE_RECOMPUTE_H
+#ifndef SAREK_OPTIMIZE_RECOMPUTE_H
+#define SAREK_OPTIMIZE_RECOMPUTE_H
 
-#include "Support.h"
 #include "mlir/IR/IRMapping.h"
+#include "sarek/Analysis/Ranges.h"
+#include "sarek/Dialect/Emitter.h"
 
 namespace sarek {
 
 using ValueTest = function_ref<bool(Value)>;
+
+/// Whether `op` only computes its results, and may run for any operands.
+bool isHarmless(Operation *op);
 
 /// Whether a few ops that pass `mayRepeat` lead to `value` from values that
 /// pass `isGiven`.
@@ -33,4 +37,4 @@ void mapThread(Emitter &b, KernelOp kernel, Axis axis, Value position,
 
 } // namespace sarek
 
-#endif // SAREK_LIB_OPTIMIZE_RECOMPUTE_H
+#endif // SAREK_OPTIMIZE_RECOMPUTE_H

@@ -1,0 +1,1 @@
+sarek_add_library(SarekTiles LINK SarekOptimize)
