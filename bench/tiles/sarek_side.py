@@ -1,0 +1,93 @@
+"""Launches the kernels of examples/python, with each of several shapes of tiles."""
+
+import contextlib
+import functools
+import math
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from candidates import Candidate, Operands
+from cases import Case
+
+import sarek as sk
+
+sys.path.append(str(Path(__file__).parents[2] / "examples/python"))
+from flash_attention import attention  # noqa: E402
+from fused_product import product  # noqa: E402
+
+
+class Example(Candidate):
+    def __init__(
+        self,
+        case: Case,
+        shape: str,
+        device: sk.Device,
+        vectors: list[sk.Vector],
+        adopt: Callable[[sk.Vector], Any],
+    ) -> None:
+        """The first vector is the result, and `adopt` makes a peer's array of one."""
+        sizes, threads = shape.split("/")
+        tile = tuple(map(int, sizes.split("x")))
+        self.device, self.out, self.adopt = device, vectors[0], adopt
+        self.arguments: tuple[Any, ...]
+        if case.kind == "attention":
+            batch, heads, length, size = case.sizes
+            grid = math.ceil(length / tile[0]), heads, batch
+            self.kernel = attention
+            self.arguments = *vectors, case.is_causal, (*tile[:2], size)
+        else:
+            batch, m, n, _ = (1, *case.sizes)[-4:]
+            grid = math.ceil(n / tile[1]), math.ceil(m / tile[0]), batch
+            self.kernel = product
+            bias = vectors[3] if case.kind == "fused" else None
+            self.arguments = *vectors[:3], bias, tile
+        self.sized = self.kernel[grid, int(threads)]
+        launch = functools.partial(self.sized, *self.arguments)
+        super().__init__("Sarek", launch, device.synchronize, shape, lambda: device)
+
+    def compile(self) -> None:
+        # The first launch will meet the same error, and report it.
+        with self.device, contextlib.suppress(sk.Error):
+            self.sized.compile(*self.arguments)
+
+    def compute(self) -> Any:
+        with self.device:
+            self.out.fill(0)
+            self.launch()
+            result = self.out.copy()
+            self.synchronize()
+        return self.adopt(result)
+
+    def settle(self, limit_s: float) -> str:
+        end = time.perf_counter() + limit_s
+        while True:
+            self.measure(0)
+            found = self.kernel.statistics()
+            if found.settled:
+                return str(found.plan)
+            if (left := end - time.perf_counter()) <= 0:
+                return f"{found.plan}, not settled"
+            sk.wait_for_compiles(left)
+
+
+def list_candidates(
+    case: Case,
+    operands: Operands,
+    device: sk.Device,
+    shapes: list[str],
+    adopt: Callable[[sk.Vector], Any],
+) -> list[Candidate]:
+    def upload(array: Any) -> sk.Vector:
+        if case.is_transposed and array is operands.inputs[1]:
+            return sk.to_device(array.T, device).T
+        return sk.to_device(array, device)
+
+    vectors = [upload(one) for one in (operands.make_output(), *operands.inputs)]
+    examples = [Example(case, shape, device, vectors, adopt) for shape in shapes]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Example.compile, examples))
+    return list(examples)
