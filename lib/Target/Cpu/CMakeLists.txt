@@ -1,1 +1,1 @@
-sarek_add_backend(LINK MLIRFuncToLLVM MLIRTransforms MLIRVectorToLLVM)
+sarek_add_backend(LINK MLIRFuncToLLVM MLIRTransforms MLIRVectorToLLVM SarekMath)

@@ -95,13 +95,19 @@ static StringRef getVectorIsa(const llvm::TargetMachine &machine) {
   return info.checkFeatures("+avx2") ? "avx2" : "sse";
 }
 
-static void addVectorPasses(OpPassManager &passes, StringRef isa,
+static bool hasFma(const llvm::TargetMachine &machine) {
+  return machine.getTargetTriple().isAArch64() ||
+         machine.getMCSubtargetInfo()->checkFeatures("+fma");
+}
+
+static void addVectorPasses(OpPassManager &passes, StringRef isa, bool fma,
                             bool remarks) {
   OpPassManager &kernel = passes.nest<KernelOp>();
   kernel.addPass(createSplitAtBarriersPass());
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(createCSEPass());
   passes.addPass(createConvertSarekToVectorPass({isa.str(), remarks}));
+  passes.addPass(createLowerCpuTilesPass({isa.str(), fma}));
 }
 
 namespace {
@@ -110,6 +116,7 @@ struct CpuTarget : Target {
       : machine(std::move(machine)), format(format) {
     device.sharedLimit = kHostSharedLimit;
     device.predictsBranches = true;
+    device.lowerTiles = nullptr;
     device.lanes = VectorIsa::find(getVectorIsa(*this->machine))->lanes;
   }
 
@@ -120,7 +127,8 @@ struct CpuTarget : Target {
   }
 
   void addPasses(OpPassManager &passes, Signatures signatures) const override {
-    addVectorPasses(passes, getVectorIsa(*machine), /*remarks=*/false);
+    addVectorPasses(passes, getVectorIsa(*machine), hasFma(*machine),
+                    /*remarks=*/false);
     passes.addPass(createConvertSarekToCpuLLVMPass(signatures));
   }
 
@@ -205,8 +213,10 @@ static llvm::Expected<int> rankProfile(StringRef arch) {
 static void registerPasses(AddSharedPasses addSharedPasses) {
   registerSarekCpuPasses();
   auto toVector = [=](OpPassManager &passes, const LoweringOptions &options) {
-    addSharedPasses(passes, options, {.sharedLimit = kHostSharedLimit});
-    addVectorPasses(passes, options.isa, options.remarks);
+    addSharedPasses(passes, options,
+                    {.sharedLimit = kHostSharedLimit, .lowerTiles = nullptr});
+    bool fma = options.isa != "sse" && options.isa != "none";
+    addVectorPasses(passes, options.isa, fma, options.remarks);
   };
   PassPipelineRegistration<LoweringOptions>(
       "sarek-lower-to-vector", "Lower kernels to SIMD code for the CPU",

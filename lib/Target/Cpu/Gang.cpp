@@ -20,6 +20,14 @@ std::optional<VectorIsa> VectorIsa::find(StringRef name) {
       .Default(std::nullopt);
 }
 
+std::optional<VectorIsa> VectorIsa::find(StringRef name, Operation *op) {
+  std::optional<VectorIsa> found = find(name);
+  if (!found)
+    emitError(op->getLoc(), "unknown vector instructions '")
+        << name << "'; use avx512, avx2, neon, sse or none";
+  return found;
+}
+
 bool canPermute(const VectorIsa &isa, int lanes, Type element) {
   return getBitWidth(element) <= 32 && lanes == isa.lanes &&
          !isa.permute.empty();

@@ -19,6 +19,8 @@ struct VectorIsa {
   bool convertsLongs = false;
 
   static std::optional<VectorIsa> find(StringRef name);
+  /// Reports an unknown name at `op`.
+  static std::optional<VectorIsa> find(StringRef name, Operation *op);
 };
 
 /// Whether one instruction permutes such a vector by run-time indices.

@@ -11,7 +11,7 @@ def SplitAtBarriersPass : Pass<"sarek-split-at-barriers", "::sarek::KernelOp"> {
     differs between threads and is used after a barrier is computed again if that
     is cheap. Otherwise it is kept in an array, with an element for each thread.
     If all the work of a loop is under the condition `thread_id x < n`, the loop
-    stops at `n`.
+    stops at `n`. The ops of tiles stay outside the loops.
   }];
   let dependentDialects = ["::sarek::SarekDialect"];
 }
@@ -41,6 +41,26 @@ def ConvertSarekToVectorPass
                     "Loops over threads vectorized">,
     Sarek_Statistic<"scalarLoops", "scalar-loops",
                     "Loops over threads left scalar">];
+}
+
+def LowerCpuTilesPass : Pass<"sarek-lower-cpu-tiles", "::mlir::ModuleOp"> {
+  let summary = "CPU: turn the ops of tiles into loops over vectors";
+  let description = [{
+    It runs after `convert-sarek-to-vector`, and each op then runs once for a
+    block. A tile lies in an array of its own, whose rows are padded to whole
+    vectors. A read packs a tile into that array: by vectors if the view's rows are
+    dense, by squares that are transposed in registers if its columns are, and
+    otherwise element by element. A chain of maps becomes one loop. A product keeps
+    a patch of its total in registers, and meanwhile prefetches what its loop
+    reads next. Factors of fewer than 32 bits are converted to `f32` first.
+  }];
+  let options = [
+    Option<"isa", "isa", "std::string", [{"avx2"}],
+           "The vector instructions: avx512, avx2, neon, sse or none">,
+    Option<"fma", "fma", "bool", "true",
+           "Whether the CPU multiplies and adds in one instruction">];
+  let dependentDialects = ["::mlir::vector::VectorDialect",
+                           "::sarek::SarekDialect"];
 }
 
 def ConvertSarekToCpuLLVMPass

@@ -14,6 +14,7 @@
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Rewriting.h"
 #include "sarek/Dialect/Statistic.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Optimize/Passes.h"
 
 namespace sarek {
@@ -266,12 +267,9 @@ struct ConvertSarekToVectorPass
   using ConvertSarekToVectorPassBase::ConvertSarekToVectorPassBase;
 
   void runOnOperation() override {
-    std::optional<VectorIsa> found = VectorIsa::find(isa);
-    if (!found) {
-      emitError(getOperation().getLoc(), "unknown vector instructions '")
-          << isa << "'; use avx512, avx2, neon, sse or none";
+    std::optional<VectorIsa> found = VectorIsa::find(isa, getOperation());
+    if (!found)
       return signalPassFailure();
-    }
     for (KernelOp kernel : collectOps<KernelOp>(getOperation())) {
       if (containsOp(kernel, [](Operation *op) {
             return llvm::isa<BarrierOp, GlobalIdOp, ReturnOp>(op) ||
@@ -284,7 +282,7 @@ struct ConvertSarekToVectorPass
       if (containsOp(kernel, [&](Operation *op) {
             return llvm::isa<MathOp, CheckOp, PrintfOp, WarpReduceOp, LaneIdOp,
                              WarpIdOp, WarpSizeOp>(op) ||
-                   synchronizesBlock(op) ||
+                   (synchronizesBlock(op) && !isTileOp(op)) ||
                    (synchronizesWarp(op) && !kernel.getWarpSize());
           })) {
         kernel.emitError("this kernel has not been specialized and expanded; "

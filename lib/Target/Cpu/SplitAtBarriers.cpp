@@ -4,6 +4,7 @@
 #include "Passes.h"
 #include "ShareArrays.h"
 #include "ThreadRange.h"
+#include "TileArray.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "sarek/Analysis/Uniformity.h"
@@ -26,6 +27,14 @@ static bool hasWarpsAcrossRows(KernelOp kernel) {
          (*block)[0] % kernel.getWarpSize().value_or(1) != 0;
 }
 
+/// Whether `root` is or holds an op that the block runs once, between its loops
+/// over threads.
+static bool splitsThreads(Operation *root) {
+  return containsOp(root, [](Operation *op) {
+    return isa<BarrierOp>(op) || tiles::handlesTiles(op);
+  });
+}
+
 namespace {
 
 class Splitter {
@@ -38,7 +47,7 @@ public:
     Block &body = *kernel.getBody();
     if (!body.empty() && isa<ReturnOp>(body.back()))
       body.back().erase();
-    hasBarriers = containsOp<BarrierOp>(kernel);
+    hasBarriers = splitsThreads(kernel);
     splitBlock(body);
     // Backwards, so that what is recomputed still has its original operands.
     SmallVector<ThreadsOp> loops = collectOps<ThreadsOp>(kernel);
@@ -118,7 +127,7 @@ private:
   /// `targets` receive it, from all of `sources`.
   void carryInMemory(ArrayRef<Value> targets, ArrayRef<OpOperand *> sources) {
     if (llvm::all_of(targets, [&](Value target) {
-          return uniformity.get(target).isUniform();
+          return isTile(target) || uniformity.get(target).isUniform();
         }))
       return;
     Value array = createArray(targets.front().getType(), 1);
@@ -212,7 +221,7 @@ private:
     ThreadsOp previous;
     for (Operation &op : llvm::make_early_inc_range(body)) {
       bool isTerminator = op.hasTrait<OpTrait::IsTerminator>();
-      if (!isTerminator && !containsOp<BarrierOp>(&op)) {
+      if (!isTerminator && !splitsThreads(&op)) {
         if (isPerBlock(&op, runWrites))
           continue;
         run.push_back(&op);
@@ -230,6 +239,8 @@ private:
       carryInMemory(&op);
       handOver(&op, std::exchange(previous, nullptr));
       blockOps.push_back(&op);
+      if (isTileOp(&op))
+        continue;
       for (Region &region : op.getRegions())
         if (!region.empty())
           splitBlock(region.front());
@@ -288,9 +299,11 @@ private:
   /// What steers the block is uniform, so the first thread's value serves.
   void importIntoBlock(Operation *op) {
     b.setInsertionPoint(op);
-    for (OpOperand &operand : op->getOpOperands())
-      if (isPerThread(operand.get()))
-        operand.set(restore(operand.get(), b.i64(0)));
+    SmallVector<OpOperand *> inputs(
+        llvm::make_pointer_range(op->getOpOperands()));
+    for (OpOperand *input : isTileOp(op) ? getTileInputs(op) : inputs)
+      if (isPerThread(input->get()))
+        input->set(restore(input->get(), b.i64(0)));
   }
 
   static bool outlivesOneLoop(LocalOp array) {
@@ -332,7 +345,7 @@ private:
   DenseMap<Value, Value> arrays;
   SmallVector<SharedOp> created;
   DenseMap<Operation *, SmallVector<std::pair<OpOperand *, Value>>> handOvers;
-  /// That control flow, and its terminators.
+  /// That control flow, its terminators, and the ops of tiles.
   SmallVector<Operation *> blockOps;
 };
 

@@ -1,0 +1,83 @@
+// The vector code of each op of tiles, which runs once for a block.
+
+#ifndef SAREK_LIB_TARGET_CPU_TILECODE_H
+#define SAREK_LIB_TARGET_CPU_TILECODE_H
+
+#include "Gang.h"
+#include "TileArray.h"
+
+namespace sarek::tiles {
+
+using ArrayFinder = function_ref<TileArray(Value tile)>;
+
+// TileCopies.cpp
+
+/// The elements of a tile that lie inside a view.
+struct Overlap {
+  Overlap(Emitter &b, const TileWindow &window, TileType type);
+
+  /// These count from the tile's first element.
+  Pair begin, end;
+  /// The index that the tile's first element has, or would have, in the buffer.
+  Value first;
+};
+
+void emitRead(Emitter &b, TileReadOp op, const TileArray &result);
+void emitWrite(Emitter &b, TileWriteOp op, const TileArray &tile);
+void emitTranspose(Emitter &b, const TileArray &tile, const TileArray &result);
+
+// TileMaps.cpp
+
+/// Whether a map gives one number from outside for every element.
+bool isSplat(TileMapOp map);
+/// Joins the maps that can run as one loop, and gives each other user of a
+/// splat its own.
+void fuseMaps(Operation *function);
+/// A map computes the elements of an iota itself, without reading its array.
+void emitMap(Emitter &b, TileMapOp op, ArrayFinder getArray);
+void emitIota(Emitter &b, TileIotaOp op, const TileArray &result);
+
+// TileReductions.cpp
+
+void emitReduction(Emitter &b, TileReduceOp op, const TileArray &tile,
+                   const TileArray &result);
+
+// TileProducts.cpp
+
+/// Converts factors of fewer than 32 bits to f32. A product of integers then
+/// does not verify until it has been lowered.
+void widenFactors(TileMatmulOp product);
+/// Whether the code of `product` does not read its total, as that is zero.
+bool startsAtZero(TileMatmulOp product);
+void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray,
+                 const VectorIsa &isa, bool hasFma);
+
+// TilePrefetch.cpp
+
+/// Fetches what the loop around a product reads before its next product.
+class ReadPrefetcher {
+public:
+  /// The product calls `emitStep` so many times, counting from zero.
+  ReadPrefetcher(Emitter &b, TileMatmulOp product, int64_t steps);
+  void emitStep(Emitter &b, Value step) const;
+
+private:
+  void addSource(Emitter &b, const TileWindow &window, TileType type,
+                 int64_t steps);
+
+  /// The cache lines of a window are numbered run by run, where a run is a row
+  /// or a column whose elements are neighbours.
+  struct Source {
+    Value buffer, first;
+    /// These are fixed-point numbers.
+    Value linesPerPrefetch, runsPerLine;
+    /// The elements from the end of a run's lines to the start of the next run.
+    Value gap;
+    int64_t prefetchesPerStep;
+  };
+  SmallVector<Source, 2> sources;
+};
+
+} // namespace sarek::tiles
+
+#endif // SAREK_LIB_TARGET_CPU_TILECODE_H

@@ -1,0 +1,108 @@
+// Fetches the source of the next tiles while a product keeps the core busy.
+//
+// The rows of a tile are too short for the hardware's prefetcher. The fetches
+// are spread evenly over the product, since a core can wait for only a few
+// lines at once.
+
+#include "TileCode.h"
+#include "sarek/Analysis/Buffers.h"
+#include "sarek/Tiles/Ahead.h"
+
+namespace sarek::tiles {
+
+/// The bits after the point of a fixed-point number.
+static constexpr int64_t kFractionBits = 32;
+/// More than this would take the product's own time.
+static constexpr int64_t kMaxPrefetchesPerStep = 4;
+static constexpr size_t kMaxSources = 4;
+
+ReadPrefetcher::ReadPrefetcher(Emitter &b, TileMatmulOp product,
+                               int64_t steps) {
+  auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
+  if (!loop)
+    return;
+  int64_t tripsAhead = 0;
+  for (Operation *op = product; sources.size() < kMaxSources;) {
+    op = op->getNextNode();
+    if (!op) {
+      op = &loop.getBody()->front();
+      tripsAhead = 1;
+    }
+    if (isa<TileMatmulOp>(op))
+      return;
+    auto read = dyn_cast<TileReadOp>(op);
+    if (!read || !isa<BlockArgument>(read.getBuffer()) ||
+        !findCountedLoop(read))
+      continue;
+    Value trip = b.add(getTrip(b, loop), tripsAhead);
+    TileWindow window = findWindowOnTrip(b, read, trip).first;
+    window.valid = b.bitAnd(
+        window.valid, b.compare(Predicate::ult, trip, countTrips(b, loop)));
+    addSource(b, window, read.getType(), steps);
+  }
+}
+
+void ReadPrefetcher::addSource(Emitter &b, const TileWindow &window,
+                               TileType type, int64_t steps) {
+  int64_t line = kLineBytes / getElementBytes(window.buffer);
+  // A run that does not start a line ends in a further one.
+  auto countLines = [&](unsigned axis) {
+    return llvm::divideCeilSigned(type.getSize(axis) - 1, line) + 1;
+  };
+  Value byRows = b.compare(Predicate::eq, window.strides[1], 1);
+  // `get` takes the axis along which the runs lie.
+  auto choose = [&](function_ref<Value(unsigned)> get) {
+    Value ofRows = get(1), ofColumns = get(0);
+    return b.createOrFold<arith::SelectOp>(byRows, ofRows, ofColumns);
+  };
+  unsigned usual = getConstant(byRows) == 0 || type.getColumns() == 1 ? 0 : 1;
+  int64_t perStep = llvm::divideCeilSigned(
+      countLines(usual) * type.getSize(1 - usual), steps);
+  perStep = std::min(perStep, kMaxPrefetchesPerStep);
+
+  Overlap inside(b, window, type);
+  Value first = inside.first, isEmpty = b.i1(false);
+  Pair counts;
+  for (unsigned axis : {0, 1}) {
+    first = b.add(first, b.mul(inside.begin[axis], window.strides[axis]));
+    counts[axis] = b.sub(inside.end[axis], inside.begin[axis]);
+    isEmpty = b.bitOr(isEmpty, b.compare(Predicate::eq, counts[axis], 0));
+  }
+  Value lines = choose(
+      [&](unsigned axis) { return b.mul(counts[1 - axis], countLines(axis)); });
+  constexpr int64_t kOne = int64_t{1} << kFractionBits;
+  Value pace = b.combine(Combiner::Min, b.mul(lines, kOne / (steps * perStep)),
+                         b.i64(kOne));
+  Value runsPerLine = choose([&](unsigned axis) {
+    return b.i64(llvm::divideCeilSigned(kOne, countLines(axis)));
+  });
+  Value gap = choose([&](unsigned axis) {
+    return b.add(window.strides[1 - axis], -countLines(axis) * line);
+  });
+  // An address without a page would cost a walk of the page tables each time.
+  Value zero = b.i64(0);
+  first = b.select(isEmpty, zero, first);
+  sources.push_back({window.buffer, first, b.select(isEmpty, zero, pace),
+                     runsPerLine, gap, perStep});
+}
+
+void ReadPrefetcher::emitStep(Emitter &b, Value step) const {
+  auto scale = [&](Value count, Value factor) -> Value {
+    Value product = b.mul(count, factor);
+    return arith::ShRUIOp::create(b, product, b.i64(kFractionBits));
+  };
+  for (const Source &source : sources)
+    for (int64_t i = 0; i < source.prefetchesPerStep; ++i) {
+      Value line = scale(b.add(b.mul(step, source.prefetchesPerStep), i),
+                         source.linesPerPrefetch);
+      Value gaps = b.mul(scale(line, source.runsPerLine), source.gap);
+      Value within = b.mul(line, kLineBytes / getElementBytes(source.buffer));
+      Value index = b.add(b.add(source.first, within), gaps);
+      // The lines go to the second cache, as the product needs the first.
+      memref::PrefetchOp::create(
+          b, source.buffer, b.resize(index, b.getIndexType(), true),
+          /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
+    }
+}
+
+} // namespace sarek::tiles
