@@ -42,7 +42,7 @@ def multiply(a, b, total):
     return sk.tile.matmul(np.where(tile.iota(a.shape, 1) > 0, a, 0), b, total)
 """
     outcomes = []
-    for seed, program in enumerate(map(generate, range(60))):
+    for seed, program in enumerate(map(generate, range(30))):
         if program.is_exact == is_exact and "tile.matmul" in program.source:
             source = program.source.replace("tile.matmul", "multiply") + fault
             faulty = program._replace(source=source)

@@ -179,7 +179,7 @@ def describe(value: Operand) -> str:
         return str(value.type)
     if isinstance(value, Tile):
         rows, columns = value.shape
-        return f"a {rows} x {columns} tile of {describe(value.element)}"
+        return f"a tile of {rows} x {columns} {describe(value.element)}"
     if isinstance(value, Literal | Weak):
         return {"b": "bool", "i": "int", "f": "float", "c": "complex"}[value.kind]
     if isinstance(value, Composite):
