@@ -109,7 +109,7 @@ static LogicalResult convertContents(gpu::GPUModuleOp module) {
     auto source = dyn_cast<gpu::GPUFuncOp>(op);
     Operation *function = source ? convertFunction(source) : &op;
     if (failed(lowerThreadOps(function)) || failed(lowerMemoryOps(function)) ||
-        failed(scalarizeVectors(function)))
+        failed(lowerMatrices(function)) || failed(scalarizeVectors(function)))
       return failure();
   }
   return success();

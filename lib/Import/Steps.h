@@ -27,6 +27,13 @@ LogicalResult lowerThreadOps(Operation *function);
 /// Lowers allocations, copies, and the atomics that the dialect lacks.
 LogicalResult lowerMemoryOps(Operation *function);
 
+/// Turns the matrices of `gpu.subgroup_mma_*` into `!sarek.array`.
+LogicalResult lowerMatrices(Operation *function);
+
+/// Gives `buffer` one axis, so that `indices` can run on into the next row.
+/// Returns false, and changes nothing, if it has several and is not dense.
+bool flattenRows(Emitter &b, Value &buffer, Values &indices);
+
 /// Turns vectors into `!sarek.array`, and their ops into one for each element.
 LogicalResult scalarizeVectors(Operation *function);
 

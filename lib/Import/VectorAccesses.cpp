@@ -111,20 +111,19 @@ static Value getStoredVector(Operation *op) {
       .Default([](Operation *) { return Value(); });
 }
 
-/// A gather's offsets may run on into the next row of a dense memref.
-static bool flattenRows(Emitter &b, Access &access, MemRefType type) {
+bool flattenRows(Emitter &b, Value &buffer, Values &indices) {
+  auto type = cast<MemRefType>(buffer.getType());
   if (type.getRank() == 1)
     return true;
   if (type.getRank() == 0 || !type.getLayout().isIdentity())
     return false;
-  Value index = access.start.front();
+  Value index = indices.front();
   for (int64_t axis = 1; axis < type.getRank(); ++axis)
-    index =
-        b.add(b.mul(index, b.createOrFold<memref::DimOp>(access.buffer, axis)),
-              access.start[axis]);
-  access.start = {index};
-  access.buffer = memref::CollapseShapeOp::create(
-      b, access.buffer,
+    index = b.add(b.mul(index, b.createOrFold<memref::DimOp>(buffer, axis)),
+                  indices[axis]);
+  indices = {index};
+  buffer = memref::CollapseShapeOp::create(
+      b, buffer,
       ArrayRef<ReassociationIndices>{
           llvm::to_vector<2>(llvm::seq<int64_t>(type.getRank()))});
   return true;
@@ -145,8 +144,9 @@ Replacement scalarizeAccess(Emitter &b, Operation *op) {
     memref::StoreOp::create(b, stored, access->buffer, access->start);
     return Values();
   }
+  // A gather's offsets may run on into the next row of a dense memref.
   if (buffer.getElementType() != type.getElementType() ||
-      (access->offsets && !flattenRows(b, *access, buffer)))
+      (access->offsets && !flattenRows(b, access->buffer, access->start)))
     return std::nullopt;
   if (!access->axes && !access->offsets) {
     if (type.getRank() > buffer.getRank())

@@ -22,7 +22,9 @@ public:
   using Read = function_ref<Value(int64_t factor, Value lane)>;
 
   WarpProduct(Emitter &b, WarpMatmulOp op, Value lane)
-      : total(op.getTotal()), b(b) {
+      : total(op.getTotal()), b(b),
+        hasExactProducts(op.getLhs()[0].getType().isF16() ||
+                         op.getLhs()[0].getType().isInteger()) {
     Type sum = total.front().getType();
     for (int64_t half : llvm::seq(kHalves))
       for (Value factor : llvm::concat<Value>(op.getLhs().slice(4 * half, 4),
@@ -40,35 +42,43 @@ public:
     return matchPattern(factors[factor], m_Constant());
   }
 
+  /// A loop over the lanes that hold the half keeps the code short.
   void addHalf(int64_t half, Read read) {
-    auto get = [&](int64_t factor, Value first, int64_t offset) {
-      return isConstant(factor) ? factors[factor]
-                                : read(factor, b.add(first, offset));
-    };
-    for (int64_t term : llvm::seq(2 * kLanesPerLine)) {
-      int64_t first = half * kFactorsPerHalf + term % 2, holder = term / 2;
-      std::array<Value, 2> left, right;
-      for (int64_t i : {0, 1}) {
-        left[i] = get(first + 2 * i, rowLanes, holder);
-        right[i] = get(first + 4, columnLanes, i * kLanesPerLine + holder);
+    Value first = b.i32(0), end = b.i32(kLanesPerLine), one = b.i32(1);
+    total = b.forLoop(first, end, one, total, [&](Value holder, Values sums) {
+      auto get = [&](int64_t factor, Value lanes, int64_t offset) {
+        return isConstant(factor)
+                   ? factors[factor]
+                   : read(factor, b.add(b.add(lanes, offset), holder));
+      };
+      for (int64_t neighbour : {0, 1}) {
+        int64_t factor = half * kFactorsPerHalf + neighbour;
+        std::array<Value, 2> left, right;
+        for (int64_t i : {0, 1}) {
+          left[i] = get(factor + 2 * i, rowLanes, 0);
+          right[i] = get(factor + 4, columnLanes, i * kLanesPerLine);
+        }
+        for (auto [i, sum] : llvm::enumerate(sums))
+          sum = addTerm(left[i / 2], right[i % 2], sum);
       }
-      for (auto [i, sum] : llvm::enumerate(total))
-        sum = addTerm(left[i / 2], right[i % 2], sum);
-    }
+      return sums;
+    });
   }
 
   Values factors, total;
 
 private:
   Value addTerm(Value x, Value y, Value sum) {
-    if (!isa<FloatType>(sum.getType()))
-      return b.add(b.mul(x, y), sum);
     if (matchPattern(x, m_AnyZeroFloat()) && matchPattern(y, m_AnyZeroFloat()))
       return sum;
-    return math::FmaOp::create(b, x, y, sum);
+    if (!hasExactProducts)
+      return math::FmaOp::create(b, x, y, sum);
+    return b.combine(Combiner::Add, b.combine(Combiner::Mul, x, y), sum);
   }
 
   Emitter &b;
+  /// Then no `fma` is needed, which some devices must emulate.
+  bool hasExactProducts;
   /// The first lanes that hold the rows, and the columns, of this lane's sums.
   Value rowLanes, columnLanes;
 };

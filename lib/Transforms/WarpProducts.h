@@ -15,7 +15,7 @@ int64_t countProductCells(Type sum, int32_t threads);
 
 /// The lanes pass their factors through `cells`, a shared array of the total's
 /// type. That takes two or four barriers of the warp, where emulated shuffles
-/// would take 128.
+/// would take dozens.
 Values multiplyInMemory(Emitter &b, WarpMatmulOp op, Value cells,
                         int32_t threads);
 
