@@ -5,6 +5,7 @@
 #include "Inside.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Transforms/Passes.h"
 #include "sarek/Transforms/RunPasses.h"
 
@@ -189,6 +190,12 @@ std::unique_ptr<Stage> InlinedKernels::instantiate(LaunchOp launch,
     if (!stage->obstacle)
       stage->obstacle = Obstacle{(stage->describe() + " " + why).str()};
   };
+  auto refuseAt = [&](Operation *op, StringRef why) {
+    if (stage->obstacle)
+      return;
+    refuse(why);
+    stage->obstacle->notes.emplace_back(op->getLoc(), "it does so here");
+  };
 
   SmallVector<OpFoldResult, 3> grid = launch.getGridSizes();
   SmallVector<OpFoldResult, 3> block = launch.getBlockSizes(kernel);
@@ -206,6 +213,11 @@ std::unique_ptr<Stage> InlinedKernels::instantiate(LaunchOp launch,
   }
   if (kernel.getWarpSize())
     refuse("demands a warp size");
+  // The lowering of tiles chooses which thread touches an element.
+  kernel.walk([&](Operation *op) {
+    if (isTileOp(op))
+      refuseAt(op, "works on tiles");
+  });
 
   Emitter b(stage->getBody().getTerminator());
   IRMapping mapping;
@@ -229,11 +241,8 @@ std::unique_ptr<Stage> InlinedKernels::instantiate(LaunchOp launch,
     stage->update();
 
   stage->getBody().walk([&](Operation *op) {
-    std::optional<StringRef> why = findObstacle(op);
-    if (why && !stage->obstacle) {
-      refuse(*why);
-      stage->obstacle->notes.emplace_back(op->getLoc(), "it does so here");
-    }
+    if (std::optional<StringRef> why = findObstacle(op))
+      refuseAt(op, *why);
   });
   if (stage->footprint.ops > kMaxOps)
     refuse("has more than " + Twine(kMaxOps) + " ops");

@@ -23,6 +23,10 @@ static void follow(OpOperand &first, Access &access) {
         element && &element.getBufferMutable() == uses[i]) {
       access.reads |= element.readsBuffer();
       access.writes |= element.writesBuffer();
+    } else if (isa<TileLoadOp>(user)) {
+      access.reads = true;
+    } else if (isa<TileStoreOp>(user)) {
+      access.writes = true;
     } else if (isa<ViewLikeOpInterface, memref::TransposeOp, arith::SelectOp>(
                    user)) {
       for (OpOperand &next : user->getUses())

@@ -25,7 +25,7 @@ struct Access {
   Value array;
   bool reads = false;
   bool writes = false;
-  /// Absent if the use is a view, whose accesses could land anywhere.
+  /// Absent if the use is a view or a tile, whose accesses could land anywhere.
   std::optional<SmallVector<Subscript, 2>> subscripts;
 
   bool isPlain() const { return subscripts && !isa<AtomicOp>(op); }
