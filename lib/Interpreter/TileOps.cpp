@@ -2,6 +2,7 @@
 
 #include "Decoder.h"
 #include "Product.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Tiles.h"
 
 namespace sarek::interpreter {
@@ -186,7 +187,7 @@ static void emitTranspose(Decoder &decoder, TileTransposeOp op) {
 static void emitMap(Decoder &decoder, TileMapOp op) {
   for (Operation &inner : *op.getBody())
     if (!isMemoryEffectFree(&inner) || inner.getNumRegions() != 0 ||
-        isa<ConvergenceOpInterface>(inner))
+        synchronizes(&inner) || isa<IdOpInterface>(inner))
       return decoder.fail("'" + inner.getName().getStringRef() +
                           "' cannot compute a tile's elements; only "
                           "arithmetic and math functions can");

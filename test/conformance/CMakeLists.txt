@@ -20,6 +20,7 @@ sarek_add_test(sarek-conformance
   Groups.cpp
   HarnessTest.cpp
   IdsTest.cpp
+  ImportMatrixTest.cpp
   ImportTest.cpp
   IntegerTest.cpp
   IntrinsicTest.cpp
@@ -31,6 +32,9 @@ sarek_add_test(sarek-conformance
   RecursionTest.cpp
   Support.cpp
   TailCallTest.cpp
+  TileMemoryTest.cpp
+  TileProductTest.cpp
+  TileValueTest.cpp
   VariantTest.cpp
   WarpTest.cpp
   WrappingLoopsTest.cpp
