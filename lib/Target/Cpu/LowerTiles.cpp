@@ -28,8 +28,15 @@ namespace {
 class CpuTileRewriter : public TileRewriter {
 public:
   CpuTileRewriter(Operation *function, const VectorIsa &target, bool hasFma)
-      : TileRewriter(function), target(target), hasFma(hasFma),
-        numbers(assignBuffers(function)) {}
+      : TileRewriter(function), target(target), hasFma(hasFma) {
+    normalizeTiles(function);
+    for (TileMatmulOp product : collectOps<TileMatmulOp>(function)) {
+      terms[product] = countNeededTerms(product);
+      widenFactors(product);
+    }
+    fuseMaps(function);
+    numbers = assignBuffers(function);
+  }
 
 private:
   TileArray getArray(Value tile) {
@@ -47,7 +54,16 @@ private:
   void lower(Operation *op) override {
     if (op->getNumResults() != 0 && llvm::none_of(op->getUses(), readsArray))
       return;
-    auto find = [&](Value tile) { return getArray(tile); };
+    Pair needed;
+    for (Value result : op->getResults())
+      for (unsigned axis : {0, 1})
+        needed[axis] = countNeeded(b, result, axis, dominance);
+    auto find = [&](Value tile) {
+      TileArray array = getArray(tile);
+      if (tile.getDefiningOp() == op)
+        array.needed = needed;
+      return array;
+    };
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](TileReadOp read) { emitRead(b, read, find(read)); })
         .Case([&](TileWriteOp write) {
@@ -64,12 +80,14 @@ private:
           emitReduction(b, reduce, tile, find(reduce));
         })
         .Case([&](TileMatmulOp product) {
-          emitProduct(b, product, find, target, hasFma);
+          emitProduct(b, product, find, terms.at(product), target, hasFma);
         });
   }
 
   VectorIsa target;
   bool hasFma;
+  DominanceInfo dominance;
+  DenseMap<Operation *, Value> terms;
   DenseMap<Value, unsigned> numbers;
   DenseMap<unsigned, Value> buffers;
 };
@@ -85,10 +103,6 @@ struct LowerCpuTilesPass : impl::LowerCpuTilesPassBase<LowerCpuTilesPass> {
       if (!function->hasAttr(kKernelAttribute) ||
           !containsOp(function, handlesTiles))
         continue;
-      normalizeTiles(function);
-      for (TileMatmulOp product : collectOps<TileMatmulOp>(function))
-        widenFactors(product);
-      fuseMaps(function);
       CpuTileRewriter(function, *target, fma).run();
     }
   }

@@ -53,6 +53,8 @@ def LowerCpuTilesPass : Pass<"sarek-lower-cpu-tiles", "::mlir::ModuleOp"> {
     otherwise element by element. A chain of maps becomes one loop. A product keeps
     a patch of its total in registers, and meanwhile prefetches what its loop
     reads next. Factors of fewer than 32 bits are converted to `f32` first.
+    Where a tile passes the edge of the view that it is written to, its rows
+    there are not computed, nor are a product's columns or its terms of zero.
   }];
   let options = [
     Option<"isa", "isa", "std::string", [{"avx2"}],

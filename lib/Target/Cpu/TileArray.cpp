@@ -47,7 +47,7 @@ void TileArray::store(Emitter &b, Value elements, Pair at) const {
 void TileArray::forEachVector(Emitter &b, int64_t count,
                               function_ref<void(Pair)> body) const {
   Pair at;
-  forRange(b, b.i64(0), b.i64(type.getSize(1 - axis)), 1, [&](Value across) {
+  forRange(b, b.i64(0), needed[1 - axis], 1, [&](Value across) {
     at[1 - axis] = across;
     forRange(b, b.i64(0), b.i64(getLength()), count, [&](Value along) {
       at[axis] = along;
@@ -58,7 +58,8 @@ void TileArray::forEachVector(Emitter &b, int64_t count,
 
 void TileArray::fill(Emitter &b, Value element) const {
   Value elements = splat(b, element, width);
-  forRange(b, b.i64(0), b.i64(countElements()), width,
+  Value end = b.mul(needed[1 - axis], pitch);
+  forRange(b, b.i64(0), end, width,
            [&](Value index) { b.store(elements, buffer, index); });
 }
 
@@ -83,29 +84,21 @@ Value countUp(Emitter &b, Type element, int64_t count) {
       b, DenseElementsAttr::get(VectorType::get(count, element), numbers));
 }
 
-Values forRange(Emitter &b, int64_t begin, int64_t end, int64_t step,
+Values forRange(Emitter &b, Value begin, Value end, int64_t step,
                 ValueRange inits,
                 function_ref<Values(Value, ValueRange)> body) {
-  if (begin >= end)
-    return inits;
-  Value first = b.i64(begin);
-  if (end - begin <= step)
-    return body(first, inits);
-  Value last = b.i64(end);
-  return b.forLoop(first, last, b.i64(step), inits, body);
+  std::optional<int64_t> first = getConstant(begin), last = getConstant(end);
+  if (!first || !last || *last - *first > step)
+    return b.forLoop(begin, end, b.i64(step), inits, body);
+  return *first < *last ? body(begin, inits) : Values(inits);
 }
 
 void forRange(Emitter &b, Value begin, Value end, int64_t step,
               function_ref<void(Value)> body) {
-  auto trip = [&](Value counter, ValueRange) {
+  forRange(b, begin, end, step, {}, [&](Value counter, ValueRange) {
     body(counter);
     return Values();
-  };
-  std::optional<int64_t> first = getConstant(begin), last = getConstant(end);
-  if (first && last)
-    forRange(b, *first, *last, step, {}, trip);
-  else
-    b.forLoop(begin, end, b.i64(step), {}, trip);
+  });
 }
 
 } // namespace sarek::tiles

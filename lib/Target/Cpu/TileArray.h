@@ -33,7 +33,8 @@ struct TileArray {
   Value load(Emitter &b, Pair at, int64_t count) const;
   void store(Emitter &b, Value elements, Pair at) const;
 
-  /// Visits the first element of each run of `count` along `axis`.
+  /// Visits the first element of each run of `count` along `axis`. These two
+  /// leave out the rows that are not needed.
   void forEachVector(Emitter &b, int64_t count,
                      function_ref<void(Pair)> body) const;
   void fill(Emitter &b, Value element) const;
@@ -44,6 +45,9 @@ struct TileArray {
   /// The elements in a vector, and from the start of one row to the next.
   int64_t width, pitch;
   Value buffer;
+  /// How many of the first rows and columns must be computed. It is known only
+  /// for the result of the op whose code is being built.
+  Pair needed;
 };
 
 /// A vector of `count` elements, or the element itself if there is one.
@@ -53,7 +57,7 @@ Value splat(Emitter &b, Value element, int64_t count);
 Value countUp(Emitter &b, Type element, int64_t count);
 
 /// These count in i64. A loop of one trip is only its body.
-Values forRange(Emitter &b, int64_t begin, int64_t end, int64_t step,
+Values forRange(Emitter &b, Value begin, Value end, int64_t step,
                 ValueRange inits, function_ref<Values(Value, ValueRange)> body);
 void forRange(Emitter &b, Value begin, Value end, int64_t step,
               function_ref<void(Value)> body);

@@ -5,12 +5,13 @@
 
 #include "Gang.h"
 #include "TileArray.h"
+#include "mlir/IR/Dominance.h"
 
 namespace sarek::tiles {
 
 using ArrayFinder = function_ref<TileArray(Value tile)>;
 
-// TileCopies.cpp
+// TileEdges.cpp
 
 /// The elements of a tile that lie inside a view.
 struct Overlap {
@@ -22,16 +23,25 @@ struct Overlap {
   Value first;
 };
 
+/// How many of the first rows, or columns, of an op's result can affect what
+/// the kernel writes. The emitter is before that op.
+Value countNeeded(Emitter &b, Value tile, unsigned axis,
+                  DominanceInfo &dominance);
+/// How many of the first terms of each sum can affect it.
+Value countNeededTerms(TileMatmulOp product);
+
+// TileCopies.cpp
+
 void emitRead(Emitter &b, TileReadOp op, const TileArray &result);
 void emitWrite(Emitter &b, TileWriteOp op, const TileArray &tile);
 void emitTranspose(Emitter &b, const TileArray &tile, const TileArray &result);
 
 // TileMaps.cpp
 
-/// Whether a map gives one number from outside for every element.
-bool isSplat(TileMapOp map);
-/// Joins the maps that can run as one loop, and gives each other user of a
-/// splat its own.
+/// Whether the ops of `block` may run on vectors, whatever their lanes hold.
+bool canVectorize(Block &block);
+/// Joins the maps that can run as one loop. A tile of one repeated number is
+/// made anew for each of its other users.
 void fuseMaps(Operation *function);
 /// A map computes the elements of an iota itself, without reading its array.
 void emitMap(Emitter &b, TileMapOp op, ArrayFinder getArray);
@@ -49,7 +59,7 @@ void emitReduction(Emitter &b, TileReduceOp op, const TileArray &tile,
 void widenFactors(TileMatmulOp product);
 /// Whether the code of `product` does not read its total, as that is zero.
 bool startsAtZero(TileMatmulOp product);
-void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray,
+void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray, Value terms,
                  const VectorIsa &isa, bool hasFma);
 
 // TilePrefetch.cpp
@@ -57,13 +67,14 @@ void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray,
 /// Fetches what the loop around a product reads before its next product.
 class ReadPrefetcher {
 public:
-  /// The product calls `emitStep` so many times, counting from zero.
-  ReadPrefetcher(Emitter &b, TileMatmulOp product, int64_t steps);
+  /// The product makes `steps` steps, counted from zero, and with whole tiles
+  /// it makes `mostSteps`.
+  ReadPrefetcher(Emitter &b, TileMatmulOp product, Value steps,
+                 int64_t mostSteps);
   void emitStep(Emitter &b, Value step) const;
 
 private:
-  void addSource(Emitter &b, const TileWindow &window, TileType type,
-                 int64_t steps);
+  void addSource(Emitter &b, const TileWindow &window, TileType type);
 
   /// The cache lines of a window are numbered run by run, where a run is a row
   /// or a column whose elements are neighbours.
@@ -76,6 +87,8 @@ private:
     int64_t prefetchesPerStep;
   };
   SmallVector<Source, 2> sources;
+  Value steps;
+  int64_t mostSteps;
 };
 
 } // namespace sarek::tiles

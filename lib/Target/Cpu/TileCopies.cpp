@@ -9,25 +9,6 @@
 
 namespace sarek::tiles {
 
-Overlap::Overlap(Emitter &b, const TileWindow &window, TileType type)
-    : first(window.offset) {
-  Value zero = b.i64(0);
-  for (unsigned axis : {0, 1}) {
-    Value length = b.i64(type.getSize(axis));
-    Value size = b.createOrFold<arith::SelectOp>(
-        window.valid, b.createOrFold<arith::MaxSIOp>(window.sizes[axis], zero),
-        zero);
-    // An origin that is further out gives the same, and might overflow.
-    Value origin = b.createOrFold<arith::MinSIOp>(
-        b.createOrFold<arith::MaxSIOp>(window.origin[axis],
-                                       b.sub(zero, length)),
-        size);
-    begin[axis] = b.createOrFold<arith::MaxSIOp>(b.sub(zero, origin), zero);
-    end[axis] = b.createOrFold<arith::MinUIOp>(b.sub(size, origin), length);
-    first = b.add(first, b.mul(origin, window.strides[axis]));
-  }
-}
-
 /// Swaps ever smaller squares across the diagonal.
 static void transposeSquare(Emitter &b, MutableArrayRef<Value> rows) {
   int64_t size = std::ssize(rows);

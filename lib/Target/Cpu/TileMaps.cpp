@@ -8,8 +8,7 @@
 
 namespace sarek::tiles {
 
-/// Whether the ops of `block` may run on vectors, whatever their lanes hold.
-static bool canVectorize(Block &block) {
+bool canVectorize(Block &block) {
   return llvm::all_of(block.without_terminator(), [](Operation &op) {
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return op.getNumResults() != 0 && canVectorize(*branch.thenBlock()) &&
@@ -20,7 +19,8 @@ static bool canVectorize(Block &block) {
   });
 }
 
-bool isSplat(TileMapOp map) {
+/// Whether a map gives one number from outside for every element.
+static bool isSplat(TileMapOp map) {
   return map.getInputs().empty() && map.getBody()->without_terminator().empty();
 }
 

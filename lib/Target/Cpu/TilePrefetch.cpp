@@ -16,8 +16,9 @@ static constexpr int64_t kFractionBits = 32;
 static constexpr int64_t kMaxPrefetchesPerStep = 4;
 static constexpr size_t kMaxSources = 4;
 
-ReadPrefetcher::ReadPrefetcher(Emitter &b, TileMatmulOp product,
-                               int64_t steps) {
+ReadPrefetcher::ReadPrefetcher(Emitter &b, TileMatmulOp product, Value steps,
+                               int64_t mostSteps)
+    : steps(steps), mostSteps(mostSteps) {
   auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
   if (!loop)
     return;
@@ -38,12 +39,12 @@ ReadPrefetcher::ReadPrefetcher(Emitter &b, TileMatmulOp product,
     TileWindow window = findWindowOnTrip(b, read, trip).first;
     window.valid = b.bitAnd(
         window.valid, b.compare(Predicate::ult, trip, countTrips(b, loop)));
-    addSource(b, window, read.getType(), steps);
+    addSource(b, window, read.getType());
   }
 }
 
 void ReadPrefetcher::addSource(Emitter &b, const TileWindow &window,
-                               TileType type, int64_t steps) {
+                               TileType type) {
   int64_t line = kLineBytes / getElementBytes(window.buffer);
   // A run that does not start a line ends in a further one.
   auto countLines = [&](unsigned axis) {
@@ -57,7 +58,7 @@ void ReadPrefetcher::addSource(Emitter &b, const TileWindow &window,
   };
   unsigned usual = getConstant(byRows) == 0 || type.getColumns() == 1 ? 0 : 1;
   int64_t perStep = llvm::divideCeilSigned(
-      countLines(usual) * type.getSize(1 - usual), steps);
+      countLines(usual) * type.getSize(1 - usual), mostSteps);
   perStep = std::min(perStep, kMaxPrefetchesPerStep);
 
   Overlap inside(b, window, type);
@@ -71,8 +72,9 @@ void ReadPrefetcher::addSource(Emitter &b, const TileWindow &window,
   Value lines = choose(
       [&](unsigned axis) { return b.mul(counts[1 - axis], countLines(axis)); });
   constexpr int64_t kOne = int64_t{1} << kFractionBits;
-  Value pace = b.combine(Combiner::Min, b.mul(lines, kOne / (steps * perStep)),
-                         b.i64(kOne));
+  Value prefetches = b.combine(Combiner::Max, b.mul(steps, perStep), b.i64(1));
+  Value pace = arith::DivUIOp::create(b, b.mul(lines, kOne), prefetches);
+  pace = b.combine(Combiner::Min, pace, b.i64(kOne));
   Value runsPerLine = choose([&](unsigned axis) {
     return b.i64(llvm::divideCeilSigned(kOne, countLines(axis)));
   });

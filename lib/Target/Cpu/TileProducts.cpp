@@ -60,7 +60,7 @@ public:
     choosePatch(isa.registers);
   }
 
-  void emit() {
+  void emit(Value terms) {
     if (depth > kMaxDepth && total.buffer != result.buffer) {
       result.forEachVector(b, result.width, [&](Pair at) {
         result.store(b, total.load(b, at, result.width), at);
@@ -68,20 +68,27 @@ public:
       total = result;
     }
     int64_t rows = result.type.getRows();
-    int64_t patches = llvm::divideCeilSigned(rows, patchRows) *
-                      llvm::divideCeilSigned(vectors, patchVectors);
-    prefetcher.emplace(b, op, patches * depth / unroll);
-    forRange(b, 0, depth, kMaxDepth, b.i64(0), [&](Value k, ValueRange steps) {
-      firstTerm = k;
-      endTerm =
-          b.createOrFold<arith::MinSIOp>(b.add(k, kMaxDepth), b.i64(depth));
-      step = steps[0];
-      forEachPiece(vectors, patchVectors, [&](Value vector, int64_t count) {
-        forEachPiece(rows, patchRows, [&](Value row, int64_t height) {
-          emitPatch({row, b.mul(vector, width)}, height, count);
-        });
+    Value neededRows = result.needed[0];
+    Value neededVectors = divideUp(result.needed[1], width);
+    Value steps = divideUp(terms, unroll);
+    steps = b.mul(steps, divideUp(neededRows, patchRows));
+    steps = b.mul(steps, divideUp(neededVectors, patchVectors));
+    prefetcher.emplace(b, op, steps,
+                       depth / unroll *
+                           llvm::divideCeilSigned(rows, patchRows) *
+                           llvm::divideCeilSigned(vectors, patchVectors));
+
+    auto emitPanel = [&](Value vector, int64_t count) {
+      forEachPiece(rows, neededRows, patchRows, [&](Value row, int64_t height) {
+        emitPatch({row, b.mul(vector, width)}, height, count);
       });
-      return Values{step};
+    };
+    step = b.i64(0);
+    // At least one term is needed, so a short sum takes no loop.
+    forEachStart(depth > kMaxDepth ? terms : b.i64(1), kMaxDepth, [&](Value k) {
+      firstTerm = k;
+      endTerm = b.createOrFold<arith::MinSIOp>(b.add(k, kMaxDepth), terms);
+      forEachPiece(vectors, neededVectors, patchVectors, emitPanel);
     });
   }
 
@@ -98,18 +105,31 @@ private:
         {(registers - patchVectors - 2) / patchVectors, kMaxRows, rows});
   }
 
-  /// Covers `length` with pieces of `size`, and then a shorter one.
-  void forEachPiece(int64_t length, int64_t size,
+  Value divideUp(Value count, int64_t size) {
+    Value rounded = b.add(count, size - 1);
+    return b.createOrFold<arith::DivUIOp>(rounded, b.i64(size));
+  }
+
+  /// A loop from zero that carries `step`.
+  void forEachStart(Value end, int64_t size, function_ref<void(Value)> body) {
+    auto trip = [&](Value first, ValueRange before) {
+      step = before.front();
+      body(first);
+      return Values{step};
+    };
+    step = forRange(b, b.i64(0), end, size, Values{step}, trip).front();
+  }
+
+  /// Cuts `length` into pieces of `size` and a shorter one, and visits those
+  /// that start before `needed`.
+  void forEachPiece(int64_t length, Value needed, int64_t size,
                     function_ref<void(Value, int64_t)> body) {
-    int64_t whole = length / size * size;
-    step =
-        forRange(b, 0, whole, size, step, [&](Value first, ValueRange steps) {
-          step = steps[0];
-          body(first, size);
-          return Values{step};
-        })[0];
-    if (whole < length)
-      body(b.i64(whole), length - whole);
+    Value whole = b.i64(length / size * size);
+    forEachStart(b.createOrFold<arith::MinSIOp>(needed, whole), size,
+                 [&](Value first) { body(first, size); });
+    if (length % size != 0)
+      forEachStart(b.sub(needed, whole), size,
+                   [&](Value) { body(whole, length % size); });
   }
 
   /// Adds term `k` to each of the patch's sums.
@@ -182,9 +202,9 @@ private:
 
 } // namespace
 
-void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray,
+void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray, Value terms,
                  const VectorIsa &isa, bool hasFma) {
-  ProductEmitter(b, op, getArray, isa, hasFma).emit();
+  ProductEmitter(b, op, getArray, isa, hasFma).emit(terms);
 }
 
 } // namespace sarek::tiles

@@ -41,12 +41,12 @@ static Value reduceRun(Emitter &b, Combiner combiner, const TileArray &tile,
     at[tile.axis] = start;
     return tile.load(b, at, width);
   };
-  Value sums =
-      forRange(b, width, whole, width, load(b.i64(0)),
-               [&](Value start, ValueRange before) {
-                 return Values{b.combine(combiner, before[0], load(start))};
-               })
-          .front();
+  Value sums = load(b.i64(0));
+  sums = forRange(b, b.i64(width), b.i64(whole), width, sums,
+                  [&](Value start, ValueRange before) {
+                    return Values{b.combine(combiner, before[0], load(start))};
+                  })
+             .front();
   if (length > whole)
     sums = combineLanes(b, combiner, sums, load(b.i64(whole)), length - whole);
   return width == 1 ? sums
