@@ -51,8 +51,8 @@ def LowerCpuTilesPass : Pass<"sarek-lower-cpu-tiles", "::mlir::ModuleOp"> {
     vectors. A read packs a tile into that array: by vectors if the view's rows are
     dense, by squares that are transposed in registers if its columns are, and
     otherwise element by element. A chain of maps becomes one loop. A product keeps
-    a patch of its total in registers, and meanwhile prefetches what its loop
-    reads next. Factors of fewer than 32 bits are converted to `f32` first.
+    a patch of its total in registers, and meanwhile prefetches what the block
+    accesses next. Factors of fewer than 32 bits are converted to `f32` first.
     Where a tile passes the edge of the view that it is written to, its rows
     there are not computed, nor are a product's columns or its terms of zero.
   }];

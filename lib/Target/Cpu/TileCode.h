@@ -64,16 +64,17 @@ void emitProduct(Emitter &b, TileMatmulOp op, ArrayFinder getArray, Value terms,
 
 // TilePrefetch.cpp
 
-/// Fetches what the loop around a product reads before its next product.
-class ReadPrefetcher {
+/// Fetches what the block reads and writes between a product and the next one.
+class Prefetcher {
 public:
   /// The product makes `steps` steps, counted from zero, and with whole tiles
   /// it makes `mostSteps`.
-  ReadPrefetcher(Emitter &b, TileMatmulOp product, Value steps,
-                 int64_t mostSteps);
+  Prefetcher(Emitter &b, TileMatmulOp product, Value steps, int64_t mostSteps);
   void emitStep(Emitter &b, Value step) const;
 
 private:
+  /// Adds those after `op` in its block. Returns whether no product follows.
+  bool addLaterAccesses(Emitter &b, Operation *op, Value isDue);
   void addSource(Emitter &b, const TileWindow &window, TileType type);
 
   /// The cache lines of a window are numbered run by run, where a run is a row

@@ -1,4 +1,4 @@
-// Fetches the source of the next tiles while a product keeps the core busy.
+// Fetches the memory of the next tiles while a product keeps the core busy.
 //
 // The rows of a tile are too short for the hardware's prefetcher. The fetches
 // are spread evenly over the product, since a core can wait for only a few
@@ -6,6 +6,8 @@
 
 #include "TileCode.h"
 #include "sarek/Analysis/Buffers.h"
+#include "sarek/Dialect/CoreForm.h"
+#include "sarek/Optimize/Recompute.h"
 #include "sarek/Tiles/Ahead.h"
 
 namespace sarek::tiles {
@@ -16,35 +18,69 @@ static constexpr int64_t kFractionBits = 32;
 static constexpr int64_t kMaxPrefetchesPerStep = 4;
 static constexpr size_t kMaxSources = 4;
 
-ReadPrefetcher::ReadPrefetcher(Emitter &b, TileMatmulOp product, Value steps,
-                               int64_t mostSteps)
-    : steps(steps), mostSteps(mostSteps) {
-  auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
-  if (!loop)
-    return;
-  int64_t tripsAhead = 0;
-  for (Operation *op = product; sources.size() < kMaxSources;) {
-    op = op->getNextNode();
-    if (!op) {
-      op = &loop.getBody()->front();
-      tripsAhead = 1;
-    }
-    if (isa<TileMatmulOp>(op))
-      return;
-    auto read = dyn_cast<TileReadOp>(op);
-    if (!read || !isa<BlockArgument>(read.getBuffer()) ||
-        !findCountedLoop(read))
-      continue;
-    Value trip = b.add(getTrip(b, loop), tripsAhead);
-    TileWindow window = findWindowOnTrip(b, read, trip).first;
-    window.valid = b.bitAnd(
-        window.valid, b.compare(Predicate::ult, trip, countTrips(b, loop)));
-    addSource(b, window, read.getType());
+/// The reads and writes of the kernel's arguments from `first` on, up to the
+/// next product. The flag says whether there is none.
+static std::pair<SmallVector<Operation *>, bool>
+findAccesses(Operation *first) {
+  SmallVector<Operation *> accesses;
+  for (Operation *op = first; op; op = op->getNextNode()) {
+    if (containsOp<TileMatmulOp>(op))
+      return {accesses, false};
+    if (isa<TileReadOp, TileWriteOp>(op) && isa<BlockArgument>(getBuffer(op)))
+      accesses.push_back(op);
   }
+  return {accesses, true};
 }
 
-void ReadPrefetcher::addSource(Emitter &b, const TileWindow &window,
-                               TileType type) {
+Prefetcher::Prefetcher(Emitter &b, TileMatmulOp product, Value steps,
+                       int64_t mostSteps)
+    : steps(steps), mostSteps(mostSteps) {
+  auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
+  if (!addLaterAccesses(b, product, b.i1(true)) || !loop)
+    return;
+  Value end = loop.getUpperBound(), counter = loop.getInductionVar();
+  Value isLast = b.compare(Predicate::ule, b.sub(end, counter), loop.getStep());
+  for (Operation *op : findAccesses(&loop.getBody()->front()).first)
+    if (auto read = dyn_cast<TileReadOp>(op); read && findCountedLoop(read)) {
+      Value next = b.add(getTrip(b, loop), 1);
+      TileWindow window = findWindowOnTrip(b, read, next).first;
+      window.valid = b.bitNot(isLast);
+      addSource(b, window, read.getType());
+    }
+  addLaterAccesses(b, loop, isLast);
+}
+
+bool Prefetcher::addLaterAccesses(Emitter &b, Operation *op, Value isDue) {
+  auto isGiven = [&](Value value) {
+    Operation *source = value.getDefiningOp();
+    return !source || source->getBlock() != op->getBlock() ||
+           source->isBeforeInBlock(op);
+  };
+  auto [accesses, reachesEnd] = findAccesses(op->getNextNode());
+  IRMapping copies;
+  for (Operation *access : accesses) {
+    // A prefetch is harmless even if a check of the view has failed.
+    TileWindow window = TileWindow::of(access);
+    window.valid = isDue;
+    Values numbers = window.getOperands();
+    if (!llvm::all_of(numbers, [&](Value number) {
+          return canRecompute(number, isGiven);
+        }))
+      continue;
+    for (Value &number : numbers)
+      number = recompute(b, number, copies, isGiven);
+    auto write = dyn_cast<TileWriteOp>(access);
+    addSource(
+        b, TileWindow::of(numbers),
+        getTileType(write ? Value(write.getValue()) : access->getResult(0)));
+  }
+  return reachesEnd;
+}
+
+void Prefetcher::addSource(Emitter &b, const TileWindow &window,
+                           TileType type) {
+  if (sources.size() == kMaxSources)
+    return;
   int64_t line = kLineBytes / getElementBytes(window.buffer);
   // A run that does not start a line ends in a further one.
   auto countLines = [&](unsigned axis) {
@@ -88,7 +124,7 @@ void ReadPrefetcher::addSource(Emitter &b, const TileWindow &window,
                      runsPerLine, gap, perStep});
 }
 
-void ReadPrefetcher::emitStep(Emitter &b, Value step) const {
+void Prefetcher::emitStep(Emitter &b, Value step) const {
   auto scale = [&](Value count, Value factor) -> Value {
     Value product = b.mul(count, factor);
     return arith::ShRUIOp::create(b, product, b.i64(kFractionBits));

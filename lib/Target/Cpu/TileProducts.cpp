@@ -193,7 +193,7 @@ private:
   /// The elements in a register, and the registers in a row of the result.
   int64_t width = 1, vectors = 1;
   int64_t patchRows = 1, patchVectors = 1;
-  std::optional<ReadPrefetcher> prefetcher;
+  std::optional<Prefetcher> prefetcher;
   /// The terms that the patches take now.
   Value firstTerm, endTerm;
   /// The trips that the innermost loops have made so far.
