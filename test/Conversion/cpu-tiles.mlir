@@ -112,3 +112,16 @@ sarek.kernel @quotients(%x: memref<4x9xi32>, %dividend: i32) block [32, 1, 1] {
   }
   sarek.tile_store %quotients, %x[%c0, %c0] : !words -> memref<4x9xi32>
 }
+
+// The second tile takes the array of the first.
+// CHECK-LABEL: @sarek_reuse.blocks
+// CHECK: sarek.shared
+// CHECK-NOT: sarek.shared
+sarek.kernel @reuse(%out: memref<64x32xf32>, %in: memref<64x32xf32>) block [32, 1, 1] {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %upper = sarek.tile_load %in[%c0, %c0] : memref<64x32xf32> -> !square
+  sarek.tile_store %upper, %out[%c32, %c0] : !square -> memref<64x32xf32>
+  %lower = sarek.tile_load %in[%c32, %c0] : memref<64x32xf32> -> !square
+  sarek.tile_store %lower, %out[%c0, %c0] : !square -> memref<64x32xf32>
+}

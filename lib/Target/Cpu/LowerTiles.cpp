@@ -2,6 +2,7 @@
 
 #include "BlockFunction.h"
 #include "Passes.h"
+#include "ShareArrays.h"
 #include "TileCode.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -23,12 +24,43 @@ static bool readsArray(OpOperand &use) {
          !use.get().getDefiningOp<TileIotaOp>();
 }
 
+/// When each buffer holds a tile. One that a branch or loop uses, takes or
+/// gives is in use during all of that.
+static DenseMap<unsigned, Lifetime>
+findLifetimes(Operation *function, const DenseMap<Value, unsigned> &numbers) {
+  DenseMap<Operation *, Lifetime> spans;
+  size_t position = 0;
+  function->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      spans[op].first = ++position;
+    spans[op].second = position;
+  });
+  DenseMap<unsigned, Lifetime> lifetimes;
+  for (auto [tile, number] : numbers) {
+    Lifetime &lifetime =
+        lifetimes.try_emplace(number, position, 0).first->second;
+    auto include = [&](Operation *op) {
+      auto [first, last] = spans.at(op);
+      lifetime = {std::min(lifetime.first, first),
+                  std::max(lifetime.second, last)};
+    };
+    Block *block = tile.getParentBlock();
+    include(isa<BlockArgument>(tile) ? block->getParentOp()
+                                     : tile.getDefiningOp());
+    for (Operation *user : tile.getUsers())
+      include(block->findAncestorOpInBlock(*user));
+  }
+  return lifetimes;
+}
+
 namespace {
 
 class CpuTileRewriter : public TileRewriter {
 public:
   CpuTileRewriter(Operation *function, const VectorIsa &target, bool hasFma)
-      : TileRewriter(function), target(target), hasFma(hasFma) {
+      : TileRewriter(function), target(target), hasFma(hasFma) {}
+
+  void lowerAll() {
     normalizeTiles(function);
     for (TileMatmulOp product : collectOps<TileMatmulOp>(function)) {
       terms[product] = countNeededTerms(product);
@@ -36,12 +68,18 @@ public:
     }
     fuseMaps(function);
     numbers = assignBuffers(function);
+    DenseMap<unsigned, Lifetime> all = findLifetimes(function, numbers);
+    run();
+    SmallVector<Lifetime> lifetimes;
+    for (unsigned number : buffers.keys())
+      lifetimes.push_back(all.at(number));
+    shareArrays(llvm::to_vector(buffers.values()), lifetimes);
   }
 
 private:
   TileArray getArray(Value tile) {
     TileArray array(getTileType(tile), target.lanes);
-    Value &buffer = buffers[numbers.at(tile)];
+    SharedOp &buffer = buffers[numbers.at(tile)];
     if (!buffer) {
       Emitter start(&function->getRegion(0).front().front());
       buffer = createSharedArray(start, array.getStoredType(),
@@ -89,7 +127,7 @@ private:
   DominanceInfo dominance;
   DenseMap<Operation *, Value> terms;
   DenseMap<Value, unsigned> numbers;
-  DenseMap<unsigned, Value> buffers;
+  llvm::MapVector<unsigned, SharedOp> buffers;
 };
 
 struct LowerCpuTilesPass : impl::LowerCpuTilesPassBase<LowerCpuTilesPass> {
@@ -103,7 +141,7 @@ struct LowerCpuTilesPass : impl::LowerCpuTilesPassBase<LowerCpuTilesPass> {
       if (!function->hasAttr(kKernelAttribute) ||
           !containsOp(function, handlesTiles))
         continue;
-      CpuTileRewriter(function, *target, fma).run();
+      CpuTileRewriter(function, *target, fma).lowerAll();
     }
   }
 };

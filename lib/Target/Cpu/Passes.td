@@ -47,7 +47,7 @@ def LowerCpuTilesPass : Pass<"sarek-lower-cpu-tiles", "::mlir::ModuleOp"> {
   let summary = "CPU: turn the ops of tiles into loops over vectors";
   let description = [{
     It runs after `convert-sarek-to-vector`, and each op then runs once for a
-    block. A tile lies in an array of its own, whose rows are padded to whole
+    block. A tile lies in an array of scratch memory, with its rows padded to whole
     vectors. A read packs a tile into that array: by vectors if the view's rows are
     dense, by squares that are transposed in registers if its columns are, and
     otherwise element by element. A chain of maps becomes one loop. A product keeps

@@ -1,4 +1,5 @@
-// Keeps a block's saved values in few arrays, so that they stay in the cache.
+// Keeps a block's saved values and tiles in few arrays, which stay in the
+// cache.
 
 #include "ShareArrays.h"
 
@@ -7,13 +8,11 @@
 namespace sarek {
 
 void shareArrays(KernelOp kernel, ArrayRef<SharedOp> arrays) {
-  // An array is in use during all of a loop that uses it.
   DenseMap<Operation *, size_t> positions;
   for (auto [position, op] : llvm::enumerate(*kernel.getBody()))
     positions[&op] = position;
-  // The first and last position, and the array's number.
-  SmallVector<std::array<size_t, 3>> lives;
-  for (auto [number, array] : llvm::enumerate(arrays)) {
+  SmallVector<Lifetime> lifetimes;
+  for (SharedOp array : arrays) {
     size_t first = positions.size(), last = 0;
     for (Operation *user : array->getUsers()) {
       size_t position =
@@ -21,8 +20,16 @@ void shareArrays(KernelOp kernel, ArrayRef<SharedOp> arrays) {
       first = std::min(first, position);
       last = std::max(last, position);
     }
-    lives.push_back({first, last, number});
+    lifetimes.emplace_back(first, last);
   }
+  shareArrays(arrays, lifetimes);
+}
+
+void shareArrays(ArrayRef<SharedOp> arrays, ArrayRef<Lifetime> lifetimes) {
+  // The first and last position, and the array's number.
+  SmallVector<std::array<size_t, 3>> lives;
+  for (auto [number, lifetime] : llvm::enumerate(lifetimes))
+    lives.push_back({lifetime.first, lifetime.second, number});
   llvm::sort(lives);
 
   using Taken = std::pair<size_t, size_t>;

@@ -117,8 +117,7 @@ Value countNeededTerms(TileMatmulOp product) {
     return all;
   Value inside = b.i64(0);
   for (auto [axis, read] : llvm::enumerate(reads)) {
-    if (!matchPattern(read.getFill(), m_Zero()) &&
-        !matchPattern(read.getFill(), m_PosZeroFloat()))
+    if (!isZeroNumber(read.getFill()))
       return all;
     TileWindow window = TileWindow::of(read);
     inside = b.createOrFold<arith::MaxUIOp>(
