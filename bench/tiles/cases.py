@@ -62,11 +62,12 @@ TOLERANCES = {BF16: 2e-2, F16: 2.5e-3, F32: 1e-4, "int8": 0.0}
 #: A product's tile is M x N x K, and attention's is queries x keys. The block's threads
 #: follow the slash. The first entry whose words all describe the case is used.
 SHAPES = {
-    "cuda attention": "128x128/256 128x64/256 64x64/128",
+    "cuda attention": "192x128/384 128x128/256 128x64/256 64x64/128",
     "cuda float32": "128x128x16/256 128x128x32/256 128x256x16/256",
     "cuda int8": "128x256x128/256 128x128x128/256 128x128x128/128",
-    "cuda": "128x256x64/256 128x128x64/256 64x128x64/128 64x64x64/128 64x32x128/128",
-    "gpu": "128x256x32/256 128x128x32/256 128x128x64/256 128x128x32/128 64x64x32/128",
+    "cuda": "128x256x64/256 128x128x64/256 128x128x64/128 64x256x64/128 "
+    "64x128x64/128 64x64x64/128 16x32x256/64",
+    "gpu": "128x128x64/128 128x128x32/128 128x256x32/256 128x128x16/256",
     "cpu attention": "64x64/64 128x128/64 64x256/64",
     "cpu": "128x128x128/64 256x256x128/64 256x256x256/64 512x512x256/64",
 }

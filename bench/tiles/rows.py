@@ -1,7 +1,6 @@
 """Measures one case on one device: tries the candidates, and times each side's best."""
 
 import argparse
-import time
 from typing import Any
 
 import sarek_side
@@ -94,14 +93,16 @@ class Comparison:
         for one in self.list_candidates():
             self.start(one)
         sides: dict[str, list[Candidate]] = {}
-        end = time.perf_counter() + self.options.warm
-        for one, entry in self.running.items():
-            entry["plan"] = one.settle(end - time.perf_counter())
+        for one in self.running:
             sides.setdefault(one.side, []).append(one)
         if "Sarek" not in sides:
             refusal = next(one for one in self.entries if one["side"] == "Sarek")
             return {"candidates": self.entries, "failure": refusal["skipped"]}
 
+        # Sarek's candidates are compared once they are specialized, and only the best
+        # is tuned.
+        self.time(list(self.running), 2, 0.25)
+        sk.wait_for_compiles()
         self.time(list(self.running), min(3, self.options.rounds), 0.25)
         best = [
             min(group, key=lambda one: self.running[one]["ms"])

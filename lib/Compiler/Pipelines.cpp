@@ -79,6 +79,9 @@ static void addReshapingPasses(OpPassManager &kernel,
   // The compilers of drivers for CPUs are slow on barriers in branches.
   kernel.addPass(createSplitInteriorPass({isSimd || device.isGpu, isSimd}));
   kernel.addPass(createMarkUnrollingPass({device.lanes}));
+  kernel.addPass(createOrderBlocksPass());
+  if (device.lowerTiles)
+    kernel.addPass(device.lowerTiles(device));
   kernel.addPass(createFoldRangesPass({!isSimd, isSimd}));
   kernel.addPass(createSimplifyIndicesPass());
   if (isSimd)
@@ -90,11 +93,9 @@ void addExpansionPasses(OpPassManager &passes, const DeviceOptions &device) {
   // A C program calls code for the CPU with the user's own grid and block.
   bool reshapes =
       device.coarsens || (device.lanes != 0 && !device.hasOtherLauncher);
-  if (reshapes) {
+  if (reshapes)
     addReshapingPasses(kernel, device);
-    kernel.addPass(createOrderBlocksPass());
-  }
-  if (device.lowerTiles)
+  else if (device.lowerTiles)
     kernel.addPass(device.lowerTiles(device));
   kernel.addPass(createNormalizeLoopsPass({device.isGpu}));
   if (reshapes) {

@@ -347,7 +347,7 @@ struct FoldRangesPass : impl::FoldRangesPassBase<FoldRangesPass> {
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
-    if (isTiled(kernel))
+    if (isTiled(kernel) && containsOp(kernel, isTileOp))
       return markAllAnalysesPreserved();
     gatherIds(kernel);
     Ranges ranges(kernel);

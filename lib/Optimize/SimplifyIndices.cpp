@@ -141,7 +141,7 @@ struct SimplifyIndicesPass
     KernelOp kernel = getOperation();
     if (failed(requireCoreForm(kernel)))
       return signalPassFailure();
-    if (isTiled(kernel))
+    if (isTiled(kernel) && containsOp(kernel, isTileOp))
       return markAllAnalysesPreserved();
     if (!containsOp(kernel, [](Operation *op) {
           return isClamp(op) || matchDivision(op) || isa<arith::ExtSIOp>(op);

@@ -65,16 +65,16 @@ void Expander::readAhead(scf::ForOp loop) {
   for (TileReadOp read :
        llvm::to_vector(loop.getBody()->getOps<TileReadOp>())) {
     TileMatmulOp product = findProduct(read);
-    if (!read->hasAttr(kFactorAttribute) || product->getParentOp() != loop ||
-        !findCountedLoop(read) || mayFollowWrite(read) ||
+    if (!read->hasAttr(kFactorAttribute) || !product ||
+        product->getParentOp() != loop || !findCountedLoop(read) ||
+        mayFollowWrite(read) ||
         describe(read).countRegisters() > kMaxRegistersAhead)
       continue;
     b.moveTo(loop);
     Value trips = countTrips(b, loop);
-    auto readOn = [&](Value trip) {
+    auto readOn = [&](Value trip, Value exists) {
       auto [window, fill] = findWindowOnTrip(b, read, trip);
-      window.valid =
-          b.bitAnd(window.valid, b.compare(Predicate::ult, trip, trips));
+      window.valid = b.bitAnd(window.valid, exists);
       // Both copies must agree on the layout, which the strides decide.
       for (auto [stride, own] :
            llvm::zip(window.strides, TileWindow::of(read).strides))
@@ -83,9 +83,12 @@ void Expander::readAhead(scf::ForOp loop) {
       tile.getDefiningOp()->setAttrs(read->getAttrs());
       return tile;
     };
-    Value first = readOn(b.like(trips, 0));
+    Value first = readOn(b.like(trips, 0), b.compare(Predicate::ne, trips, 0));
     b.moveTo(product);
-    Value next = readOn(b.add(getTrip(b, loop), 1));
+    // The last trip reads its own tile again, which needs no test.
+    Value next = readOn(
+        b.combine(Combiner::UMin, b.add(getTrip(b, loop), 1), b.add(trips, -1)),
+        b.i1(true));
     next.getDefiningOp()->setAttr(kAheadAttribute, b.getUnitAttr());
     IRRewriter rewriter(loop);
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
@@ -133,11 +136,10 @@ Value Expander::isInside(const Overlap &overlap, unsigned axis, Value index) {
 
 Value Expander::hasWholeRuns(const TileWindow &window, const Overlap &overlap,
                              int64_t length) {
-  Value numbers = b.bitOr(overlap.first[1], overlap.count[1]);
-  for (Value number : {overlap.start, window.strides[0]})
-    numbers = b.bitOr(numbers, b.resize(number, b.getI32Type(), false));
   return b.bitAnd(b.compare(Predicate::eq, window.strides[1], 1),
-                  b.compare(Predicate::eq, modulo(numbers, length), 0));
+                  areMultiples({overlap.first[1], overlap.count[1],
+                                overlap.start, window.strides[0]},
+                               length));
 }
 
 Values Expander::loadRun(Type type, int64_t length, Value buffer, Value index) {
@@ -172,7 +174,12 @@ void Expander::visitRuns(const TileWindow &window, const Overlap &overlap,
       first = b.mul(first, share.packed);
       offset = b.add(b.mul(offset, share.packed), part);
     }
-    return std::tuple(isInside(overlap, axis, b.add(first, offset)),
+    Value exists = layout.extent == 1 && !writes
+                       ? b.i1(true)
+                       : isWithin(layout, number, 0, layout.extent);
+    return std::tuple(overlap.count[axis]
+                          ? isInside(overlap, axis, b.add(first, offset))
+                          : exists,
                       b.mul(b.widen(first), window.strides[axis]),
                       b.mul(b.widen(offset), window.strides[axis]));
   };
@@ -192,8 +199,9 @@ void Expander::access(
     const TileWindow &window, Share &share,
     function_ref<void(const TileWindow &, const Overlap &, int64_t)> byRuns,
     function_ref<void(const Overlap &)> byElements) {
-  Overlap overlap = findOverlap(
-      window, {share.layout[0].extent, share.layout[1].extent * share.packed});
+  std::array shape{share.layout[0].extent,
+                   share.layout[1].extent * share.packed};
+  Overlap overlap = findOverlap(window, shape);
   int64_t bytes = getByteSize(share.type);
   int64_t width = std::min(share.layout[1].run, kArrayAlignment / bytes);
   if (!usesRegisters || width * share.packed == 1 ||
@@ -201,9 +209,15 @@ void Expander::access(
     return byElements(overlap);
   TileWindow dense = window;
   dense.strides[1] = b.i64(1);
+  auto inside = [&] { byRuns(dense, Overlap{overlap.start}, width); };
+  auto atEdge = [&] { byRuns(dense, overlap, width); };
+  Value isWhole =
+      b.bitAnd(b.compare(Predicate::eq, overlap.count[0], shape[0]),
+               b.compare(Predicate::eq, overlap.count[1], shape[1]));
   branch(
       hasWholeRuns(window, overlap, width * share.packed), share,
-      [&] { byRuns(dense, overlap, width); }, [&] { byElements(overlap); });
+      [&] { branch(isWhole, share, inside, atEdge); },
+      [&] { byElements(overlap); });
 }
 
 void Expander::read(TileReadOp op) {

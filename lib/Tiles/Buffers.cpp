@@ -21,8 +21,11 @@ struct BufferAssigner {
         passOn(op);
       else if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
         visitControl(op);
-      else if (llvm::any_of(op->getResults(), isTile))
-        place(op);
+      else {
+        if (llvm::any_of(op->getResults(), isTile))
+          place(op);
+        release(op);
+      }
     }
   }
 
@@ -35,7 +38,16 @@ struct BufferAssigner {
           (product ? input != product.getLhs() && input != product.getRhs()
                    : isa<TileMapOp>(op)))
         return assign(result, buffers.at(input));
-    assign(result, count++);
+    llvm::SetVector<unsigned> &own = spares[result.getType()];
+    assign(result, own.empty() ? count++ : own.pop_back_val());
+  }
+
+  void release(Operation *op) {
+    for (Value input : op->getOperands())
+      if (isTile(input) && isLastUse(input, op) &&
+          (op->getNumResults() == 0 ||
+           buffers.at(op->getResult(0)) != buffers.at(input)))
+        spares[input.getType()].insert(buffers.at(input));
   }
 
   void visitControl(Operation *op) {
@@ -79,8 +91,9 @@ struct BufferAssigner {
       SmallVector<Value, 2> receivers = getReceivers(operand);
       if (!buffers.contains(receivers[0]))
         assign(receivers, count++);
-      if (unsigned to = buffers.at(receivers[0]);
-          to != buffers.at(operand.get()))
+      unsigned to = buffers.at(receivers[0]);
+      spares[operand.get().getType()].remove(to);
+      if (to != buffers.at(operand.get()))
         moves.emplace_back(&operand, to);
     }
     for (OpOperand *operand : llvm::make_first_range(moves))
@@ -104,6 +117,8 @@ struct BufferAssigner {
   }
 
   DenseMap<Value, unsigned> buffers;
+  /// The buffers whose tiles have been used for the last time, by their type.
+  DenseMap<Type, llvm::SetVector<unsigned>> spares;
   unsigned count = 0;
 };
 } // namespace

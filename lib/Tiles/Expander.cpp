@@ -185,6 +185,13 @@ Value Expander::modulo(Value number, int64_t divisor) {
   return b.createOrFold<arith::RemUIOp>(number, b.like(number, divisor));
 }
 
+Value Expander::areMultiples(ArrayRef<Value> numbers, int64_t divisor) {
+  Value all = b.i1(true);
+  for (Value number : numbers)
+    all = b.bitAnd(all, b.compare(Predicate::eq, modulo(number, divisor), 0));
+  return all;
+}
+
 Value Expander::getUnit(const AxisLayout &axis) {
   return modulo(divide(thread, axis.unitStep), axis.units);
 }

@@ -51,8 +51,15 @@ static void orderBlocks(KernelOp kernel, int64_t band) {
   Value column = arith::DivUIOp::create(b, place, height);
   Value row = b.add(top, b.sub(place, b.mul(column, height)));
   Values moved;
-  for (Value id : {column, row})
-    moved.push_back(b.resize(id, b.getI32Type(), /*isSigned=*/false));
+  // The limit never applies, but gives the analyses the id's range.
+  for (auto [id, axis] :
+       {std::pair(column, Axis::X), std::pair(row, Axis::Y)}) {
+    Value narrow = b.resize(id, b.getI32Type(), /*isSigned=*/false);
+    moved.push_back(
+        grid ? b.combine(Combiner::UMin, narrow,
+                         b.i32((*grid)[static_cast<size_t>(axis)] - 1))
+             : narrow);
+  }
   for (BlockIdOp id : ids)
     if (id.getAxis() != Axis::Z)
       replaceOp(id, moved[static_cast<size_t>(id.getAxis())]);

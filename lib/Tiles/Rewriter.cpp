@@ -2,7 +2,10 @@
 
 #include "sarek/Tiles/Rewriter.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
+#include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Rewriting.h"
+#include "sarek/Optimize/Recompute.h"
 
 namespace sarek::tiles {
 
@@ -35,7 +38,24 @@ bool isZero(Value tile) {
   return map && isZeroNumber(map.getBody()->back().getOperand(0));
 }
 
+/// The check of a view leaves branches, which could not be repeated for another
+/// trip of the loop.
+static void hoistInvariants(scf::ForOp loop) {
+  auto isUnfit = [](Operation *op) {
+    return llvm::any_of(op->getResults(), isTile) ||
+           !(isHarmless(op) || isa<scf::IfOp>(op));
+  };
+  moveLoopInvariantCode(
+      &loop.getRegion(),
+      [&](Value value, Region *) { return isDefinedOutside(value, loop); },
+      [&](Operation *op, Region *) { return !containsOp(op, isUnfit); },
+      [&](Operation *op, Region *) { op->moveBefore(loop); });
+}
+
 void normalizeTiles(Operation *function) {
+  for (scf::ForOp loop : collectOps<scf::ForOp>(function))
+    if (!loop.getOps<TileReadOp>().empty() && !containsOp<CheckOp>(loop))
+      hoistInvariants(loop);
   rewriteOps(function, [](Emitter &b, Operation *op) -> Replacement {
     auto choice = dyn_cast<arith::SelectOp>(op);
     if (!choice || !isTile(choice))

@@ -34,7 +34,8 @@ struct Share {
 struct Overlap {
   /// The index that the tile's first element has, or would have, in the buffer.
   Value start;
-  /// The first row and column inside, and how many are. These are i32.
+  /// The first row and column inside, and how many are. These are i32, or null
+  /// if the whole tile is inside.
   std::array<Value, 2> first, count;
 };
 
@@ -94,6 +95,7 @@ protected:
 
   Value divide(Value number, int64_t divisor);
   Value modulo(Value number, int64_t divisor);
+  Value areMultiples(ArrayRef<Value> numbers, int64_t divisor);
   Value getUnit(const AxisLayout &axis);
   Value getLane(const AxisLayout &axis);
   /// The index of the thread's first register, and how far another's is past

@@ -17,13 +17,15 @@ bool isZeroNumber(Value number);
 /// Whether `tile` is a map that gives zero for every element.
 bool isZero(Value tile);
 
-/// Turns each `arith.select` between tiles into a branch, and erases the unused
-/// tiles. A lowering starts with this.
+/// Turns each `arith.select` between tiles into a branch, erases the unused
+/// tiles, and takes what does not change out of the loops that read tiles. A
+/// lowering starts with this.
 void normalizeTiles(Operation *function);
 
 /// Numbers the buffer of each tile. Tiles that control flow connects get the
 /// same one, for which copies are inserted as `sarek.tile_map`. A map or a
-/// product takes the buffer of an operand of its own type that it uses last.
+/// product takes the buffer of an operand of its own type that it uses last,
+/// and any op may take a buffer whose tile is no longer needed.
 DenseMap<Value, unsigned> assignBuffers(Operation *function);
 
 /// Visits a function's ops in order, and replaces each tile that control flow

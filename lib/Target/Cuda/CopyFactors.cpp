@@ -3,6 +3,7 @@
 #include "Tiles.h"
 #include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/Layout.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
 
@@ -37,6 +38,11 @@ void TileLowering::fenceForTensorCores() {
     emitPtx(b, "fence.proxy.async.shared::cta;");
 }
 
+Value TileLowering::hideThread() {
+  Value copy = emitPtx(b, "mov.u32 $0, $1;", thread, b.getI32Type()).front();
+  return modulo(copy, grid.countThreads());
+}
+
 void TileLowering::finishCopies() {
   emitPtx(b, "cp.async.wait_all;");
   fenceForTensorCores();
@@ -53,6 +59,7 @@ void TileLowering::copyByElements(const Factor &factor,
                                   const TileWindow &window,
                                   const Overlap &overlap, Value fill,
                                   Value start) {
+  llvm::SaveAndRestore hidden(thread, hideThread());
   // Neighbouring threads take neighbours in memory, and each keeps its place in
   // such a line.
   bool isDown = isColumnMajor(window);

@@ -8,6 +8,7 @@
 #include "sarek/Conversion/CodeGenerator.h"
 #include "sarek/Conversion/Passes.h"
 #include "sarek/Dialect/CoreForm.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Target/Target.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -185,6 +186,8 @@ struct CudaTarget : Target {
     for (auto [kernel, signature] :
          llvm::zip(module.getOps<KernelOp>(), signatures))
       signature.hasOwnParameters = containsOp(kernel, cuda::isTensorMap);
+    if (llvm::any_of(module.getOps<KernelOp>(), isTiled))
+      module->setAttr(kTiledAttribute, UnitAttr::get(module.getContext()));
     return success();
   }
 
@@ -208,7 +211,9 @@ struct CudaTarget : Target {
         entry->addFnAttr("nvvm.minctasm", "1");
     generator.optimize(llvm::OptimizationLevel::O3, /*unrollsPartly=*/true);
     llvm::for_each(ir->getFunctionDefs(), allowShiftsToOverflow);
-    if (llvm::any_of(ir->getFunctionDefs(), hasHugeAddresses))
+    // The addresses of tiles are as simple as they can be.
+    if (isTiled(module) ||
+        llvm::any_of(ir->getFunctionDefs(), hasHugeAddresses))
       for (StringRef pass :
            {"slsr", "nary-reassociate", "load-store-vectorizer"})
         generator.disablePass(pass);

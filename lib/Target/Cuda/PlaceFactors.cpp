@@ -26,10 +26,13 @@ static constexpr int64_t kUsualStages = 4, kMostStages = 8;
 /// Each takes 128 of the 4,096 bytes of parameters.
 static constexpr int64_t kMaxTensorMaps = 16, kMaxArgumentsWithMaps = 200;
 
-/// `wgmma` holds all its sums in registers at once.
+/// `wgmma` holds all its sums in registers at once. To mix signed and unsigned
+/// factors, it would need a newer driver.
 bool TileLowering::isByGroups(TileMatmulOp product) const {
   TileLayout layout = grid.getLayout(product.getType());
   return options.isHopper && grid.warps[0] % 4 == 0 &&
+         product.getLhs().getType().getElement().isUnsignedInteger() ==
+             product.getRhs().getType().getElement().isUnsignedInteger() &&
          product.getType().getRows() % 64 == 0 &&
          layout[0].countRegisters() * layout[1].countRegisters() +
                  kOtherRegisters <=

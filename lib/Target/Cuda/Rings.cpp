@@ -6,6 +6,7 @@
 #include "Tiles.h"
 #include "sarek/Tiles/Ahead.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
 
@@ -91,12 +92,11 @@ void TileLowering::closeRings(ArrayRef<Ring *> own) {
 
 Value TileLowering::suitsTensorMap(const Factor &factor,
                                    const TileWindow &window) {
-  Value numbers =
-      b.bitOr(window.strides[0], b.bitOr(window.offset, window.origin[1]));
   Values conditions{
       startsAtPiece(window.buffer),
       b.compare(Predicate::eq, window.strides[1], 1),
-      b.compare(Predicate::eq, modulo(numbers, 16 / factor.elementBytes), 0),
+      areMultiples({window.strides[0], window.offset, window.origin[1]},
+                   16 / factor.elementBytes),
       b.compare(Predicate::uge, window.strides[0], window.sizes[1]),
       b.compare(Predicate::ult, window.offset, 8 * kMaxMappedSize)};
   for (Value size : {window.sizes[0], window.sizes[1], window.strides[0]})
@@ -175,6 +175,8 @@ void TileLowering::fill(const Ring &ring, Value trip) {
       });
     };
     auto copyByThreads = [&] {
+      llvm::SaveAndRestore hidden(thread,
+                                  ring.usesTensorMaps ? hideThread() : thread);
       wait(ring, trip, /*isFull=*/false);
       for (const Copy &copy : copies)
         copyFactor(*copy.factor, copy.window, copy.fill, copy.start);

@@ -175,7 +175,6 @@ static LogicalResult checkParameters(gpu::GPUFuncOp function) {
 static void lowerFunction(gpu::GPUFuncOp function) {
   for (Operation *step : findStepsThatMayWrap(function))
     hide(step->getOpOperand(1));
-  unsigned maps = cuda::addTensorMaps(function);
   MemoryModel model{kGlobalSpace, "block", "device",
                     /*concurrentThreads=*/true};
   lowerBuffers(function, model, [&](Emitter &b, Operation *array) -> Value {
@@ -188,7 +187,6 @@ static void lowerFunction(gpu::GPUFuncOp function) {
                                  std::max<int64_t>(type.getNumElements(), 1)),
         b.i32(1), kArrayAlignment);
   });
-  cuda::describeTensorMaps(function, maps);
   rewriteOps(function, lowerIntrinsic);
   lowerScalars(function);
 }
@@ -203,9 +201,11 @@ struct ConvertSarekToNVVMPass
     if (failed(requireCoreForm(module)))
       return signalPassFailure();
     SmallVector<Operation *> functions;
+    SmallVector<std::pair<StringAttr, unsigned>> maps;
     for (gpu::GPUFuncOp function : collectOps<gpu::GPUFuncOp>(module)) {
       if (failed(checkParameters(function)))
         return signalPassFailure();
+      maps.emplace_back(function.getNameAttr(), cuda::addTensorMaps(function));
       lowerFunction(function);
       functions.push_back(function);
     }
@@ -217,7 +217,11 @@ struct ConvertSarekToNVVMPass
     if (!functions.empty() &&
         failed(
             convertToLLVM(functions, converter, std::move(patterns), {"nvvm"})))
-      signalPassFailure();
+      return signalPassFailure();
+    // The conversion would drop these attributes.
+    for (auto [name, count] : maps)
+      cuda::describeTensorMaps(module.lookupSymbol<LLVM::LLVMFuncOp>(name),
+                               count);
   }
 };
 } // namespace

@@ -46,7 +46,7 @@ unsigned addTensorMaps(gpu::GPUFuncOp kernel) {
   return addresses.size();
 }
 
-void describeTensorMaps(gpu::GPUFuncOp kernel, unsigned count) {
+void describeTensorMaps(FunctionOpInterface kernel, unsigned count) {
   constexpr int64_t kBytes = 128, kAlignment = 64;
   Builder b(kernel);
   for (BlockArgument map : kernel.getArguments().take_back(count))

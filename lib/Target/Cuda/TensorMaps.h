@@ -25,7 +25,7 @@ inline bool isTensorMap(Operation *op) {
 unsigned addTensorMaps(gpu::GPUFuncOp kernel);
 
 /// Marks the last `count` parameters as maps that are passed by value.
-void describeTensorMaps(gpu::GPUFuncOp kernel, unsigned count);
+void describeTensorMaps(FunctionOpInterface kernel, unsigned count);
 
 } // namespace sarek::cuda
 

@@ -104,6 +104,9 @@ private:
   Value swizzle(const Factor &factor, Value offset);
   Value locate(const Factor &factor, Value row, Value byte);
   Value startsAtPiece(Value buffer);
+  /// The thread's id, in a form that keeps what follows from it out of
+  /// registers until it is needed. That suits a path that is rarely taken.
+  Value hideThread();
   void fenceForTensorCores();
   void copyFactor(const Factor &factor, const TileWindow &window, Value fill,
                   Value start);

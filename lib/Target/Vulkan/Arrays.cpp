@@ -130,6 +130,8 @@ MemoryConverter::Place MemoryConverter::locate(Value buffer, Value index,
   int64_t size = getByteSize(place.cell);
   if (size == getElementBytes(buffer))
     return place;
+  if (int64_t bytes = getElementBytes(buffer); bytes > 1)
+    at = b.op("IMul", {at, b.i32(bytes)});
   place.index = b.op("ShiftRightLogical", {at, b.i32(llvm::Log2_64(size))});
   if (getByteSize(getElementTypeOrSelf(type)) < size)
     place.shift =

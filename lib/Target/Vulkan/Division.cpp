@@ -47,10 +47,11 @@ static Value divideUnsigned(Emitter &b, Value x, Value y) {
         arith::DivUIOp::create(b, dividend, b.resize(y, b.getI32Type(), false));
     return Values{b.resize(quotient, x.getType(), false)};
   };
-  return b
-      .ifElse(b.compare(Predicate::ule, b.bitOr(x, y), UINT32_MAX), inWords,
-              [&] { return Values{divideBitByBit(b, x, y)}; })
-      .front();
+  Values quotient =
+      b.ifElse(b.compare(Predicate::ule, b.bitOr(x, y), UINT32_MAX), inWords,
+               [&] { return Values{divideBitByBit(b, x, y)}; });
+  // NVIDIA's driver may follow the lowest bit into both sides, and lose it.
+  return hide(b, quotient.front());
 }
 
 static Value divideSigned(Emitter &b, Value x, Value y) {

@@ -18,8 +18,7 @@ static Value getOpaqueZero(Emitter &b) {
   return b.bitAnd(blocks, arith::ShRSIOp::create(b, blocks, b.i32(31)));
 }
 
-/// The same number, but the driver cannot tell where it comes from.
-static Value hide(Emitter &b, Value number) {
+Value hide(Emitter &b, Value number) {
   // The driver would cancel a second `xor` against the first.
   constexpr StringLiteral kHidden = "sarek.hidden";
   if (Operation *op = number.getDefiningOp(); op && op->hasAttr(kHidden))

@@ -26,6 +26,9 @@ Value expandWideDivision(Emitter &b, Operation *op);
 /// A driver would fold them, more exactly than its instruction computes.
 void hideConstantsFromApproximations(Operation *function);
 
+/// The same number, but the driver cannot tell where it comes from.
+Value hide(Emitter &b, Value number);
+
 } // namespace sarek
 
 #endif // SAREK_LIB_TARGET_VULKAN_LEGALIZE_H

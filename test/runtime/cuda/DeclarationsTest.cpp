@@ -49,6 +49,8 @@ TEST(CudaDeclarations, HaveTheLayoutsOfTheHeader) {
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
   EXPECT_EQ(offsetof(LaunchAttribute, value),
             offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(sizeof(TensorMap), sizeof(CUtensorMap));
+  EXPECT_EQ(alignof(TensorMap) % alignof(CUtensorMap), 0U);
   EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
   EXPECT_EQ(offsetof(LaunchConfig, block), offsetof(CUlaunchConfig, blockDimX));
   EXPECT_EQ(offsetof(LaunchConfig, sharedBytes),

@@ -35,6 +35,8 @@ static thread_local std::vector<CUcontext> contextStack;
 
 FakeDriver &getFakeDriver() { return state; }
 
+static int getMostSharedBytes() { return (state.major == 9 ? 227 : 99) << 10; }
+
 template <typename Work>
 static CUresult inContext(Work work) {
   if (contextStack.empty() || contextStack.back() != &primary)
@@ -52,6 +54,8 @@ static CUresult give(T *result, Value value) {
 
 CUresult cuInit(unsigned) {
   ++state.initializations;
+  if (const char *major = std::getenv("FAKE_CUDA_MAJOR"))
+    state.major = static_cast<int>(std::strtol(major, nullptr, 10));
   return CUDA_SUCCESS;
 }
 CUresult cuDriverGetVersion(int *version) {
@@ -84,7 +88,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice) {
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
     return give(value, 48 << 10);
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-    return give(value, 99 << 10);
+    return give(value, getMostSharedBytes());
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
     return give(value, 65535);
   default:
@@ -246,7 +250,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which,
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which,
                             int value) {
   if (which != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
-      kStaticBytes + value > 99 << 10)
+      kStaticBytes + value > getMostSharedBytes())
     return CUDA_ERROR_INVALID_VALUE;
   return give(&reinterpret_cast<CUmodule>(function)->mostDynamicBytes, value);
 }
@@ -284,6 +288,19 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
     if (given.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
       state.mayStartEarly = given.value.programmaticStreamSerializationAllowed;
   return result;
+}
+
+CUresult cuTensorMapEncodeTiled(
+    CUtensorMap *, CUtensorMapDataType, cuuint32_t rank, void *address,
+    const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+    const cuuint32_t *, CUtensorMapInterleave, CUtensorMapSwizzle,
+    CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  std::vector<uint64_t> &numbers = state.tensorMaps.emplace_back();
+  numbers.push_back(reinterpret_cast<uintptr_t>(address));
+  numbers.insert(numbers.end(), sizes, sizes + rank);
+  numbers.insert(numbers.end(), strides, strides + rank - 1);
+  numbers.insert(numbers.end(), box, box + rank);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned) {

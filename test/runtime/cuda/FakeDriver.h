@@ -10,9 +10,10 @@
 #pragma GCC visibility push(default)
 #include <cuda.h>
 #include <set>
+#include <vector>
 
 struct FakeDriver {
-  /// Of its compute capability.
+  /// The first number of its compute capability, which `FAKE_CUDA_MAJOR` sets.
   int major = 12;
   int version = 12080;
   int initializations = 0;
@@ -40,6 +41,9 @@ struct FakeDriver {
   uint32_t second = 0;
   unsigned sharedBytes = 0;
   bool mayStartEarly = false;
+  /// What each tensor map was made from: its address, its sizes, its strides
+  /// and its box.
+  std::vector<std::vector<uint64_t>> tensorMaps;
   /// The text of the last module that was loaded.
   std::string code;
 };
