@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 # These folders come first, in the order in which a kernel meets their passes.
-FIRST_FOLDERS = ["Import", "Host", "Fusion", "Transforms", "Proof", "Optimize"]
+FIRST_FOLDERS = ["Import", "Host", "Fusion", "Transforms", "Proof", "Optimize", "Tiles"]
 INTRODUCTION = """\
 # Passes
 
