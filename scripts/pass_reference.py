@@ -9,6 +9,7 @@ A test marks an example with comments. It belongs to the last pass in the option
 """
 
 import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -62,7 +63,7 @@ def find_examples(passes: set[str]) -> dict[str, Example]:
         text = test.read_text(encoding="utf-8")
         for found in re.finditer(marker, text, re.M):
             part = text[found.end() : text.index("// END EXAMPLE", found.end())]
-            options = found[1].split()
+            options = shlex.split(found[1])
             names = [option.lstrip("-").partition("=")[0] for option in options]
             last = max(i for i, name in enumerate(names) if name in passes)
             if names[last] in examples:
@@ -127,7 +128,8 @@ def show_example(example: Example, examples: dict[str, Example]) -> Iterator[str
     result = optimize(example.source, example.options)
     if (result.returncode != 0) != example.is_refused:
         sys.exit(f"the example in {example.test} went wrong:\n{result.stderr}")
-    yield f"#### Example\n\nFrom `{example.test}`, with `{' '.join(example.options)}`."
+    options = shlex.join(example.options)
+    yield f"#### Example\n\nFrom `{example.test}`, with `{options}`."
     if result.stdout.strip():
         yield show_input(example, examples)
         yield "After the pass:\n\n" + list_code(result.stdout, example.shown_lines)

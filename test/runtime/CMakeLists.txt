@@ -62,6 +62,7 @@ if(SAREK_CUDA_INCLUDE_DIR)
   target_link_options(sarek-runtime-tests PRIVATE -Wl,--disable-new-dtags)
 
   target_sources(sarek-runtime-tests-objects PRIVATE
-    cuda/AdaptTest.cpp cuda/BackendTest.cpp cuda/DeclarationsTest.cpp)
+    cuda/AdaptTest.cpp cuda/BackendTest.cpp cuda/DeclarationsTest.cpp
+    cuda/TensorMapsTest.cpp)
   target_link_libraries(sarek-runtime-tests-objects PUBLIC SarekFakeDriver)
 endif()

@@ -148,7 +148,7 @@ struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
                            llvm::cl::desc("The threads in a warp, for gpu")};
   Option<std::string> arch{
       *this, "arch",
-      llvm::cl::desc("The device's architecture, for NVVM and SPIR-V")};
+      llvm::cl::desc("The device's architecture")};
   Option<std::string> isa{
       *this, "isa", llvm::cl::init("avx2"),
       llvm::cl::desc("For SIMD code: avx512, avx2, neon, sse or none")};
