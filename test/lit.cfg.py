@@ -41,6 +41,9 @@ for feature, tool in [
         config.available_features.add(feature)
 if glob.glob("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation*"):
     config.available_features.add("validation-layer")
+    # Debian 12's layer does not know the struct that enables cooperative matrices.
+    unknown_struct = "VUID-VkDeviceCreateInfo-pNext-pNext"
+    config.environment["VK_LAYER_MESSAGE_ID_FILTER"] = unknown_struct
 
 # The stand-in for CUDA's driver is built only where there is a cuda.h.
 fake_driver = os.path.join(config.test_exec_root, "runtime", "fake-driver")

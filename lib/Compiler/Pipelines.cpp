@@ -32,6 +32,10 @@ getTileGridOptions(const DeviceOptions &device) {
   ChooseTileGridPassOptions options = device.tileGrid;
   if (options.fragment == 0 && !device.emulatesWarps)
     options.warpSize = device.warpSize;
+  // Drivers for CPUs take quadratic time over straight code, which soon means
+  // minutes.
+  if (!device.isGpu)
+    options.unrollLimit = 700;
   return options;
 }
 

@@ -12,8 +12,8 @@ namespace sarek {
 
 using namespace tiles;
 
-/// Past these, a thread's share of each tile is an array that loops walk.
-static constexpr int64_t kMaxRegisters = 256, kMaxUnrolledOps = 40000;
+/// Past this, a thread's share of each tile is an array that loops walk.
+static constexpr int64_t kMaxRegisters = 256;
 
 /// The trips that a loop is taken to make.
 static constexpr double kTrips = 16;
@@ -111,7 +111,7 @@ struct ChooseTileGridPass : impl::ChooseTileGridPassBase<ChooseTileGridPass> {
       most = std::max(most, registers);
       unrolled += registers * std::max<int64_t>(countOps(op), 4);
     }
-    grid.fitsRegisters = most <= kMaxRegisters && unrolled <= kMaxUnrolledOps;
+    grid.fitsRegisters = most <= kMaxRegisters && unrolled <= unrollLimit;
     return cost;
   }
 

@@ -10,7 +10,7 @@ sarek.kernel @greatest() block [64, 1, 1] attributes {sarek.remarks,
 
 // -----
 
-// expected-error @+1 {{'jam=32' is not part of a plan; join with '+' any of scalar, serial, stream, blocks=XxY, threads=XxY, neighbours=XxY, vectors=N and jam=N, with powers of two up to 16, and regroup=XxY, gather=N, tile=N and unroll=N, up to 1024}}
+// expected-error @+1 {{'jam=32' is not part of a plan; join with '+' any of scalar, serial, stream, blocks=XxY, threads=XxY, neighbours=XxY, vectors=N and jam=N, with powers of two up to 16, regroup=XxY, gather=N, tile=N, unroll=N and band=N, up to 1024, and stages=N, up to 16}}
 sarek.kernel @large_factor() attributes {sarek.plan = "tile=8+jam=32"} {
 }
 

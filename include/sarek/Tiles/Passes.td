@@ -34,7 +34,9 @@ def ChooseTileGridPass : Sarek_TilePass<"sarek-choose-tile-grid"> {
     Option<"warpGroups", "warp-groups", "bool", "false",
            "Four warps together multiply faster">,
     Option<"operandLimit", "operand-limit", "int64_t", "0",
-           "The shared memory that must hold both operands whole, if any">];
+           "The shared memory that must hold both operands whole, if any">,
+    Option<"unrollLimit", "unroll-limit", "int64_t", "40000",
+           "The ops that a thread's tiles may take if they lie in registers">];
 }
 
 def OrderBlocksPass : Sarek_TilePass<"sarek-order-blocks"> {

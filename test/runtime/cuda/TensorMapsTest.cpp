@@ -9,7 +9,7 @@ namespace sarek::test {
 /// The slots are an address, and the rows, columns and stride of a view.
 static Program loadWith(std::string_view recipe) {
   abi::Signature signature{.name = "k", .entry = "k", .hasOwnParameters = true};
-  for (int32_t index = 0; index < 4; ++index) {
+  for (uint32_t index = 0; index < 4; ++index) {
     signature.parameters.push_back({getAbiType("i64")});
     signature.slots.push_back({abi::SlotKind::Scalar, index});
   }
