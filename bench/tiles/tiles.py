@@ -101,7 +101,7 @@ def parse_options() -> argparse.Namespace:
     add("--all", action="store_true", help="print the time of every candidate")
     add("--small", action="store_true", help="tiny sizes, to check the results")
     add("--rounds", type=int, default=7, help="the turns of each side")
-    add("--warm", type=float, default=2.0, help="the seconds that Sarek has to settle")
+    add("--warm", type=float, default=5.0, help="the seconds that Sarek has to settle")
     add("--limit", type=float, default=300.0, help="the seconds that a row may take")
     add("--json", type=Path, help="a file for the rows, with every candidate")
     options = parser.parse_args()

@@ -77,6 +77,18 @@ static void moveBody(gpu::GPUFuncOp source, FunctionOpInterface target) {
   target.getFunctionBody().takeBody(source.getBody());
 }
 
+/// Upstream's folding leaves these before a launch, where no warp holds them.
+static void sinkConstantMatrices(ModuleOp root) {
+  for (auto matrix : collectOps<gpu::SubgroupMmaConstantMatrixOp>(root)) {
+    if (matrix->getParentOfType<gpu::LaunchOp>() ||
+        matrix->getParentOfType<gpu::GPUModuleOp>())
+      continue;
+    for (OpOperand &use : llvm::make_early_inc_range(matrix->getUses()))
+      use.set(Emitter(use.getOwner()).clone(*matrix)->getResult(0));
+    matrix.erase();
+  }
+}
+
 /// Takes the place of `source`, as a kernel or a function.
 static Operation *convertFunction(gpu::GPUFuncOp source) {
   OpBuilder builder(source);
@@ -172,6 +184,7 @@ struct ConvertGpuToSarekPass
   }
 
   LogicalResult convert(ModuleOp root) {
+    sinkConstantMatrices(root);
     OpPassManager outlining(ModuleOp::getOperationName());
     outlining.addPass(createGpuLaunchSinkIndexComputationsPass());
     outlining.addPass(createGpuKernelOutliningPass());

@@ -270,10 +270,12 @@ void Expander::write(TileWriteOp op) {
       share.layout[0].extent > 1 && share.layout[1].extent % 8 == 0 &&
       !isColumnMajor(window)) {
     Share pairs = packPairs(share);
-    share = createShare(getCopyLayout(pairs.layout[0].extent,
-                                      pairs.layout[1].extent,
-                                      grid.countThreads(), 4),
-                        pairs.type);
+    // If rows are not aligned, neighbouring threads should store neighbours.
+    bool mayBeAligned = getConstant(window.strides[0]).value_or(0) % 8 == 0;
+    share = createShare(
+        getCopyLayout(pairs.layout[0].extent, pairs.layout[1].extent,
+                      grid.countThreads(), mayBeAligned ? 4 : 1),
+        pairs.type);
     share.packed = 2;
     rearrange(pairs, share, /*transposes=*/false);
   }

@@ -323,7 +323,8 @@ void Expander::multiply(TileMatmulOp op) {
                     b.getI64IntegerAttr(std::gcd(end - begin, 8)));
   }
   shares[op] = sums;
-  explain(op) << "this product does not use tensor cores";
+  explain(op) << "this product does not use tensor cores, as the device has "
+                 "none for its type, its shape or this block";
 }
 
 } // namespace sarek::tiles

@@ -16,7 +16,8 @@ FailureOr<ThreadGrid> ThreadGrid::of(KernelOp kernel) {
     if (grid.countThreads() == countBlockThreads(kernel))
       return grid;
   }
-  return kernel.emitError("run --sarek-choose-tile-grid before this pass");
+  return kernel.emitError("fix the block's size, and run "
+                          "--sarek-choose-tile-grid before this pass");
 }
 
 void ThreadGrid::record(KernelOp kernel) const {

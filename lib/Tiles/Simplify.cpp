@@ -1,5 +1,6 @@
 // Brings the ops of tiles into the form that back ends lower.
 
+#include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Rewriting.h"
@@ -128,6 +129,47 @@ static void separateFactors(TileMatmulOp product) {
       factor->set(Emitter(read).clone(*read)->getResult(0));
 }
 
+/// Whether no thread writes between `read` and `product`.
+static bool mayMoveTo(TileReadOp read, TileMatmulOp product) {
+  return read && read->getBlock() == product->getBlock() &&
+         std::none_of(
+             read->getIterator(), product->getIterator(),
+             [](Operation &op) { return containsOp(&op, writesBuffer); });
+}
+
+/// A very long sum over two loads becomes a loop, so that no device has to hold
+/// its factors whole.
+static void splitLongSum(TileMatmulOp product) {
+  constexpr int64_t kLongSum = 512;
+  int64_t depth = product.getRhs().getType().getRows(), step = 64;
+  std::array reads{product.getLhs().getDefiningOp<TileReadOp>(),
+                   product.getRhs().getDefiningOp<TileReadOp>()};
+  if (depth <= kLongSum || !mayMoveTo(reads[0], product) ||
+      !mayMoveTo(reads[1], product))
+    return;
+  Emitter b(product);
+  auto addPart = [&](Value first, int64_t length, Value total) -> Value {
+    Values parts;
+    for (auto [read, axis] : llvm::zip(reads, std::array{1, 0})) {
+      TileWindow window = TileWindow::of(read);
+      window.origin[axis] = b.add(window.origin[axis], first);
+      parts.push_back(readTile(b, read.getType().withSize(axis, length), window,
+                               read.getFill()));
+    }
+    return TileMatmulOp::create(b, parts[0], parts[1], total);
+  };
+  Value end = b.i64(depth - depth % step);
+  Value sums = b.forLoop(b.i64(0), end, b.i64(step), product.getTotal(),
+                         [&](Value first, ValueRange total) {
+                           return Values{addPart(first, step, total[0])};
+                         })
+                   .front();
+  if (depth % step != 0)
+    sums = addPart(end, depth % step, sums);
+  BarrierOp::create(b);
+  replaceOp(product, sums);
+}
+
 namespace {
 struct SimplifyTilesPass : impl::SimplifyTilesPassBase<SimplifyTilesPass> {
   void runOnOperation() override {
@@ -147,6 +189,7 @@ struct SimplifyTilesPass : impl::SimplifyTilesPassBase<SimplifyTilesPass> {
           .Case([&](TileMapOp map) { return foldSum(b, map); })
           .Default(Value());
     });
+    llvm::for_each(collectOps<TileMatmulOp>(kernel), splitLongSum);
     tiles::normalizeTiles(kernel);
     kernel.walk(separateFactors);
   }

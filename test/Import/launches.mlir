@@ -92,3 +92,24 @@ module attributes {gpu.container_module} {
     return %v : f32
   }
 }
+
+// -----
+
+// A constant matrix that was folded out of its launch goes back in.
+// CHECK:      sarek.pipeline @fill
+// CHECK:        sarek.launch @fill_kernel
+module {
+  func.func @fill(%c: memref<16x16xf32>, %v: f32) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c32 = arith.constant 32 : index
+    %m = gpu.subgroup_mma_constant_matrix %v : !gpu.mma_matrix<16x16xf32, "COp">
+    gpu.launch blocks(%x, %y, %z) in (%gx = %c1, %gy = %c1, %gz = %c1)
+        threads(%i, %j, %k) in (%bx = %c32, %by = %c1, %bz = %c1) {
+      gpu.subgroup_mma_store_matrix %m, %c[%c0, %c0] {leadDimension = 16 : index}
+          : !gpu.mma_matrix<16x16xf32, "COp">, memref<16x16xf32>
+      gpu.terminator
+    }
+    return
+  }
+}

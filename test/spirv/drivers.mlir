@@ -15,6 +15,17 @@ sarek.kernel @divides(%out: memref<i64>, %x: i64, %y: i64) {
   memref.store %b, %out[] : memref<i64>
 }
 
+// CHECK-LABEL: spirv.func @lowest_bit
+// CHECK:       %[[BIT:.*]] = spirv.BitwiseAnd %{{.*}}, %cst1_i64
+// CHECK:       %[[HIDDEN:.*]] = spirv.BitwiseXor %[[BIT]],
+// CHECK-NEXT:  spirv.IMul %[[HIDDEN]],
+sarek.kernel @lowest_bit(%out: memref<i64>, %x: i64, %y: i64) {
+  %one = arith.constant 1 : i64
+  %bit = arith.andi %x, %one : i64
+  %product = arith.muli %bit, %y : i64
+  memref.store %product, %out[] : memref<i64>
+}
+
 // CHECK-LABEL: spirv.func @constant
 // CHECK:       spirv.BitwiseXor
 // CHECK:       spirv.GL.Exp2
@@ -36,7 +47,7 @@ sarek.kernel @bits_of_a_byte(%out: memref<i32>, %x: i32) {
 }
 
 sarek.kernel @large(%out: memref<i32>, %i: index, %j: index, %x: i32) {
-  // expected-error @+1 {{local arrays and stacks need 16000 bytes, but this Vulkan driver allows 15200 ('small_stack')}}
+  // expected-error @+1 {{local arrays, stacks and tiles need 16000 bytes, but this Vulkan driver allows 15200 ('small_stack')}}
   %own = sarek.local : memref<4000xi32>
   memref.store %x, %own[%i] : memref<4000xi32>
   %v = memref.load %own[%j] : memref<4000xi32>

@@ -146,9 +146,8 @@ struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
                             llvm::cl::desc("The block's size in x, y and z")};
   Option<int32_t> warpSize{*this, "warp-size", llvm::cl::init(32),
                            llvm::cl::desc("The threads in a warp, for gpu")};
-  Option<std::string> arch{
-      *this, "arch",
-      llvm::cl::desc("The device's architecture")};
+  Option<std::string> arch{*this, "arch",
+                           llvm::cl::desc("The device's architecture")};
   Option<std::string> isa{
       *this, "isa", llvm::cl::init("avx2"),
       llvm::cl::desc("For SIMD code: avx512, avx2, neon, sse or none")};

@@ -13,7 +13,8 @@ def SimplifyTilesPass : Sarek_TilePass<"sarek-simplify-tiles"> {
     A transposed load becomes a load of the transposed view, and each operand of a
     product that is loaded gets a load of its own. What is the same for all elements
     leaves a `sarek.tile_map`, and so does each check, which then tests all elements
-    at once. Reductions are done in at least 32 bits.
+    at once. Reductions are done in at least 32 bits. A product of two loads that sums
+    over more than 512 terms becomes a loop.
   }];
 }
 

@@ -3,6 +3,7 @@
 #include "Tiles.h"
 #include "sarek/Analysis/Buffers.h"
 #include "sarek/Dialect/Layout.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
@@ -12,6 +13,9 @@ using namespace tiles;
 
 /// The size of an asynchronous copy, and of the pieces that swizzling permutes.
 static constexpr int64_t kPieceBytes = 16;
+
+/// The least that an asynchronous copy can take.
+static constexpr int64_t kSmallPieceBytes = 4;
 
 /// The loads that a thread has in flight when it copies element by element.
 static constexpr int64_t kBatch = 32;
@@ -102,10 +106,10 @@ void TileLowering::copyByElements(const Factor &factor,
   keepRolled();
 }
 
-void TileLowering::copyFactor(const Factor &factor, const TileWindow &window,
-                              Value fill, Value start) {
-  Overlap overlap = findOverlap(window, {factor.rows, factor.columns});
-  int64_t length = kPieceBytes / factor.elementBytes;
+void TileLowering::copyByPieces(const Factor &factor, const TileWindow &window,
+                                const Overlap &overlap, int64_t bytes,
+                                Value start) {
+  int64_t length = bytes / factor.elementBytes;
   int64_t across = factor.columns / length, pieces = factor.rows * across;
   int64_t threads = grid.countThreads();
   auto copyPiece = [&](Value number) {
@@ -120,35 +124,60 @@ void TileLowering::copyFactor(const Factor &factor, const TileWindow &window,
     dense.strides[1] = b.i64(1);
     Value source = AddressOp::create(b, window.buffer,
                                      findIndex(b, dense, overlap, row, column));
-    Value bytes = b.select(
+    Value valid = b.select(
         b.bitAnd(isInside(overlap, 0, row), isInside(overlap, 1, column)),
-        b.i32(kPieceBytes), b.i32(0));
+        b.i32(bytes), b.i32(0));
     Value target = getAddress(
         b.add(start, locate(factor, row, b.mul(column, factor.elementBytes))));
     b.ifThen(pieces % threads == 0 ? b.i1(true)
                                    : b.compare(Predicate::ult, piece, pieces),
              [&] {
-               emitPtx(b, "cp.async.cg.shared.global [$0], [$1], 16, $2;",
-                       {target, source, bytes});
+               // Only the widest copy can bypass the first cache.
+               emitPtx(b,
+                       llvm::formatv(
+                           "cp.async.{0}.shared.global [$0], [$1], {1}, $2;",
+                           bytes == kPieceBytes ? "cg" : "ca", bytes),
+                       {target, source, valid});
              });
   };
-  Value isAligned = b.i1(false);
-  if (isa<BlockArgument>(window.buffer) && isZeroNumber(fill))
-    isAligned = b.bitAnd(hasWholeRuns(window, overlap, length),
-                         startsAtPiece(window.buffer));
+  int64_t count = llvm::divideCeil(pieces, threads);
+  if (bytes == kPieceBytes)
+    return forEach(count, 1, copyPiece);
+  llvm::SaveAndRestore hidden(thread, hideThread());
+  int64_t batch = std::gcd(count, 8);
   Share nothing;
-  branch(
-      isAligned, nothing,
-      [&] { forEach(llvm::divideCeil(pieces, threads), 1, copyPiece); },
-      [&] { copyByElements(factor, window, overlap, fill, start); });
+  repeat(count / batch, nothing, [&](Value trip) {
+    forEach(batch, 1, [&](Value number) {
+      copyPiece(b.add(b.mul(trip, batch), number));
+    });
+  });
+  keepRolled();
 }
 
-Value TileLowering::startsAtPiece(Value buffer) {
-  if (getAlignment(buffer) >= kPieceBytes)
+void TileLowering::copyFactor(const Factor &factor, const TileWindow &window,
+                              Value fill, Value start) {
+  Overlap overlap = findOverlap(window, {factor.rows, factor.columns});
+  Share nothing;
+  auto tryPieces = [&](int64_t bytes, function_ref<void()> otherwise) {
+    if (!isa<BlockArgument>(window.buffer) || !isZeroNumber(fill))
+      return otherwise();
+    branch(
+        b.bitAnd(hasWholeRuns(window, overlap, bytes / factor.elementBytes),
+                 isAligned(window.buffer, bytes)),
+        nothing, [&] { copyByPieces(factor, window, overlap, bytes, start); },
+        otherwise);
+  };
+  tryPieces(kPieceBytes, [&] {
+    tryPieces(kSmallPieceBytes,
+              [&] { copyByElements(factor, window, overlap, fill, start); });
+  });
+}
+
+Value TileLowering::isAligned(Value buffer, int64_t bytes) {
+  if (getAlignment(buffer) >= bytes)
     return b.i1(true);
   return b.compare(Predicate::eq,
-                   modulo(AddressOp::create(b, buffer, b.i64(0)), kPieceBytes),
-                   0);
+                   modulo(AddressOp::create(b, buffer, b.i64(0)), bytes), 0);
 }
 
 void TileLowering::storeFactor(const Factor &factor, const Share &tile) {

@@ -162,6 +162,9 @@ static bool mayHaveTensorMap(Factor *factor) {
   window = factor->isTransposed ? window.transposed() : window;
   return isZeroNumber(factor->read.getFill()) &&
          getConstant(window.strides[1]).value_or(1) == 1 &&
+         getConstant(window.strides[0]).value_or(0) %
+                 (16 / factor->elementBytes) ==
+             0 &&
          llvm::all_of(std::array{window.buffer, window.sizes[0],
                                  window.sizes[1], window.strides[0]},
                       isKnownAtLaunch);

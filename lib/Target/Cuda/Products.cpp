@@ -280,8 +280,9 @@ void TileLowering::multiply(TileMatmulOp op) {
   remark << "this product uses " << (isByGroups(op) ? "wgmma" : "mma.sync")
          << " on " << grid.warps[0] << " x " << grid.warps[1] << " warps";
   if (ring != rings.end())
-    remark << ", with " << ring->stages << " stages of "
-           << (ring->usesTensorMaps ? "bulk" : "asynchronous") << " copies";
+    remark << ", with " << ring->stages << " stages that "
+           << (ring->usesTensorMaps ? "the copy engine may fill"
+                                    : "threads fill");
 }
 
 } // namespace sarek::cuda

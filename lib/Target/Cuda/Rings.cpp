@@ -48,14 +48,23 @@ void TileLowering::wait(const Ring &ring, Value trip, bool isFull) {
            modulo(b.add(round, isFull ? 0 : 1), 2)});
 }
 
-void TileLowering::release(const Ring &ring, Value trip) {
+void TileLowering::arriveAsWarp(Value barrier) {
   WarpBarrierOp::create(b);
   emitPtx(b, "@$1 mbarrier.arrive.shared.b64 _, [$0];",
-          {getBarrier(ring, trip, /*isFull=*/false),
-           b.compare(Predicate::eq, modulo(thread, kWarpSize), 0)});
+          {barrier, b.compare(Predicate::eq, modulo(thread, kWarpSize), 0)});
+}
+
+void TileLowering::release(const Ring &ring, Value trip) {
+  arriveAsWarp(getBarrier(ring, trip, /*isFull=*/false));
 }
 
 void TileLowering::openRings(ArrayRef<Ring *> own) {
+  // Each warp empties a slot. Without a tensor map, each also fills it, and so
+  // do each thread's asynchronous copies.
+  int64_t warps = grid.warps[0] * grid.warps[1];
+  auto countFillers = [&](Ring *ring) {
+    return ring->usesTensorMaps ? 1 : warps + grid.countThreads();
+  };
   BarrierOp::create(b);
   b.ifThen(b.compare(Predicate::eq, thread, 0), [&] {
     for (Ring *ring : own)
@@ -63,7 +72,7 @@ void TileLowering::openRings(ArrayRef<Ring *> own) {
         for (bool isFull : {true, false})
           emitPtx(b, "mbarrier.init.shared.b64 [$0], $1;",
                   {getBarrier(*ring, b.i32(slot), isFull),
-                   b.i32(isFull ? 1 : grid.warps[0] * grid.warps[1])});
+                   b.i32(isFull ? countFillers(ring) : warps)});
   });
   fenceForTensorCores();
   BarrierOp::create(b);
@@ -93,7 +102,7 @@ void TileLowering::closeRings(ArrayRef<Ring *> own) {
 Value TileLowering::suitsTensorMap(const Factor &factor,
                                    const TileWindow &window) {
   Values conditions{
-      startsAtPiece(window.buffer),
+      isAligned(window.buffer, 16),
       b.compare(Predicate::eq, window.strides[1], 1),
       areMultiples({window.strides[0], window.offset, window.origin[1]},
                    16 / factor.elementBytes),
@@ -180,13 +189,12 @@ void TileLowering::fill(const Ring &ring, Value trip) {
       wait(ring, trip, /*isFull=*/false);
       for (const Copy &copy : copies)
         copyFactor(*copy.factor, copy.window, copy.fill, copy.start);
-      // The readers of a ring with tensor maps have no fence of their own.
-      if (ring.usesTensorMaps) {
-        finishCopies();
-      } else {
-        emitPtx(b, "cp.async.mbarrier.arrive.shared.b64 [$0];", full);
-        BarrierOp::create(b);
+      if (!ring.usesTensorMaps) {
+        emitPtx(b, "cp.async.mbarrier.arrive.noinc.shared.b64 [$0];", full);
+        return arriveAsWarp(full);
       }
+      // The readers of a ring with tensor maps have no fence of their own.
+      finishCopies();
       emitPtx(b, "@$1 mbarrier.arrive.shared.b64 _, [$0];",
               {full, b.compare(Predicate::eq, thread, 0)});
     };

@@ -103,13 +103,15 @@ private:
   Value getAddress(Value offset);
   Value swizzle(const Factor &factor, Value offset);
   Value locate(const Factor &factor, Value row, Value byte);
-  Value startsAtPiece(Value buffer);
+  Value isAligned(Value buffer, int64_t bytes);
   /// The thread's id, in a form that keeps what follows from it out of
   /// registers until it is needed. That suits a path that is rarely taken.
   Value hideThread();
   void fenceForTensorCores();
   void copyFactor(const Factor &factor, const TileWindow &window, Value fill,
                   Value start);
+  void copyByPieces(const Factor &factor, const TileWindow &window,
+                    const tiles::Overlap &overlap, int64_t bytes, Value start);
   void copyByElements(const Factor &factor, const TileWindow &window,
                       const tiles::Overlap &overlap, Value fill, Value start);
   void storeFactor(const Factor &factor, const tiles::Share &share);
@@ -123,6 +125,7 @@ private:
   void closeRings(ArrayRef<Ring *> own);
   void fill(const Ring &ring, Value trip);
   void refill(const Ring &ring);
+  void arriveAsWarp(Value barrier);
   void release(const Ring &ring, Value trip);
   Value suitsTensorMap(const Factor &factor, const TileWindow &window);
   void copyByTensorMap(const Factor &factor, const TileWindow &window,

@@ -10,6 +10,7 @@
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Dialect/Refusal.h"
 #include "sarek/Dialect/Rewriting.h"
+#include "sarek/Dialect/Tiles.h"
 #include "sarek/Dialect/WideAccess.h"
 
 namespace sarek::opencl {
@@ -71,7 +72,8 @@ static LogicalResult checkCpuStack(KernelOp kernel) {
                 Refusal::Unsupported)
          << "the local arrays of a block of " << threads << " threads need "
          << bytes << " bytes of stack, but OpenCL on a CPU leaves them "
-         << kMaxCpuBlockBytes << "; use a smaller block";
+         << kMaxCpuBlockBytes << "; use a smaller block"
+         << (isTiled(kernel) ? ", or smaller tiles" : "");
 }
 
 bool usesSubgroups(KernelOp kernel, const OpenClArch &arch) {

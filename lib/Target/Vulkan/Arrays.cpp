@@ -19,7 +19,7 @@ static void checkStack(SpirVBuilder &b, int64_t bytes) {
   int64_t most = isSmall ? kSmallStackBytes : kLavapipeStackBytes;
   if (bytes > most && (isSmall || b.arch.has(VulkanFeature::Lavapipe)))
     b.refuse(Refusal::Unsupported)
-        << "a thread's local arrays and stacks need " << bytes
+        << "a thread's local arrays, stacks and tiles need " << bytes
         << " bytes, but this Vulkan driver allows " << most << " ('"
         << (isSmall ? "small_stack" : "lavapipe") << "')";
 }

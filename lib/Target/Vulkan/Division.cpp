@@ -47,11 +47,10 @@ static Value divideUnsigned(Emitter &b, Value x, Value y) {
         arith::DivUIOp::create(b, dividend, b.resize(y, b.getI32Type(), false));
     return Values{b.resize(quotient, x.getType(), false)};
   };
-  Values quotient =
-      b.ifElse(b.compare(Predicate::ule, b.bitOr(x, y), UINT32_MAX), inWords,
-               [&] { return Values{divideBitByBit(b, x, y)}; });
-  // NVIDIA's driver may follow the lowest bit into both sides, and lose it.
-  return hide(b, quotient.front());
+  return b
+      .ifElse(b.compare(Predicate::ule, b.bitOr(x, y), UINT32_MAX), inWords,
+              [&] { return Values{divideBitByBit(b, x, y)}; })
+      .front();
 }
 
 static Value divideSigned(Emitter &b, Value x, Value y) {
@@ -73,6 +72,10 @@ Value expandWideDivision(Emitter &b, Operation *op) {
       !op->getResult(0).getType().isInteger(64))
     return {};
   Value x = op->getOperand(0), y = op->getOperand(1);
+  if (APInt divisor; isa<arith::RemUIOp>(op) &&
+                     matchPattern(y, m_ConstantInt(&divisor)) &&
+                     divisor.isPowerOf2())
+    return b.bitAnd(x, b.constant(x.getType(), divisor - 1));
   Value quotient = isSigned ? divideSigned(b, x, y) : divideUnsigned(b, x, y);
   if (isa<arith::DivSIOp, arith::DivUIOp>(op))
     return quotient;

@@ -3,6 +3,7 @@
 
 #include "Legalize.h"
 #include "sarek/Analysis/Counters.h"
+#include "sarek/Analysis/IntegerOps.h"
 #include "sarek/Analysis/NvidiaBugs.h"
 #include "sarek/Dialect/CoreForm.h"
 #include "sarek/Dialect/Layout.h"
@@ -47,12 +48,31 @@ static void hideResult(Operation *op) {
     use->set(hidden);
 }
 
+/// The bits of an integer that masks and shifts may leave set.
+static uint64_t findPossibleBits(Value number, int depth = 3) {
+  if (std::optional<int64_t> known = getConstant(number))
+    return *known;
+  Operation *op = number.getDefiningOp();
+  if (depth == 0 || !isa_and_present<arith::AndIOp, arith::ShRUIOp>(op))
+    return UINT64_MAX;
+  uint64_t left = findPossibleBits(op->getOperand(0), depth - 1);
+  if (isa<arith::AndIOp>(op))
+    return left & findPossibleBits(op->getOperand(1), depth - 1);
+  std::optional<int64_t> right = getConstant(op->getOperand(1));
+  return right ? left >> (*right & 63) : UINT64_MAX;
+}
+
 static void avoidNvidiaBugs(Operation *op) {
   if (mayNegateNarrowInteger(op) || mayBecomeMagnitude(op))
     hideResult(op);
   if (mayShiftWideBy31(op) ||
       (addsHugeConstant(op) && op->getResult(0).getType().isInteger(64)))
     hide(op->getOpOperand(1));
+  // It turns a product with such a bit into a choice, by a test whose constants
+  // have arbitrary high words.
+  if (op->getNumResults() == 1 && op->getResult(0).getType().isInteger(64) &&
+      !isa<arith::ConstantOp>(op) && findPossibleBits(op->getResult(0)) == 1)
+    hideResult(op);
   // It would count in a byte, as if that were widened with its sign.
   bool countsWidened = isa<math::CtPopOp>(op) &&
                        op->getOperand(0).getDefiningOp<arith::ExtUIOp>();

@@ -54,6 +54,8 @@ CASES = [
     ("if t > 0: pass", "t > 0", "neither true nor false", "np.where"),
     ("u = 0 < t < 1", "0 < t", "neither true nor false", "&, | and ~"),
     ("u = t[0, 0]", "t[0, 0]", "cannot be indexed", "sk.tile.store"),
+    ("sk.tile.reduce(t, 'add', 1)[:, None]", "sk.", "be indexed", "keeps its axis"),
+    ("sk.tile.dot(t, t)", "sk.tile", "no attribute 'dot'", "matmul"),
     ("t[0, 0] = 1", "t[0, 0]", "cannot be indexed", "sk.tile.store"),
     ("x[0, 0] = t", "x[0, 0]", "not a tile of 4 x 8 f32", "sk.tile.store"),
     ("x[:4, :8] = t", "x[:4", "cannot be assigned at once", "sk.tile.store"),

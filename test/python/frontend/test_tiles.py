@@ -220,3 +220,28 @@ def test_a_kernel_is_pickled_and_saved(cpu, tmp_path):
         out = np.zeros_like(x)
         kernel[1, 8](out, x)
         equal(out, x @ x)
+
+
+@pytest.mark.parametrize("depth", [8192, 1000])
+def test_a_very_long_sum(device, depth):
+    @sk.kernel
+    def long(c, a, b, depth: sk.Const[int]):
+        row = tile.load(a, (0, -3), (1, depth), 2)
+        tile.store(c, (0, 0), row @ tile.load(b, (0, 0), (depth, 8), 1))
+
+    a, b, c = draw((1, depth)), draw((depth - 5, 8), seed=1), np.zeros((1, 8), "f4")
+    long[1, 128](c, a, b, depth)
+    row = np.pad(a[:, :-3], ((0, 0), (3, 0)), constant_values=2)
+    equal(c, row @ np.pad(b, ((0, 5), (0, 0)), constant_values=1))
+
+
+def test_a_huge_unsigned_origin_lies_past_the_array(device):
+    @sk.kernel
+    def move(out, x, origins):
+        tile.store(out, (0, 0), tile.load(x, (origins[0], 0), SHAPE, 9))
+        tile.store(x, (origins[0], 0), tile.full(SHAPE, 7, sk.f32))
+
+    out, x = draw(SHAPE), draw(SHAPE)
+    move[1, 32](out, x, np.array([2**64 - 1], np.uint64))
+    equal(out, np.full(SHAPE, 9))
+    equal(x, draw(SHAPE))

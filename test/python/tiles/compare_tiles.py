@@ -3,7 +3,7 @@
 On small whole numbers the results must be exact, and on random data within the bounds
 that intervals.py derives. On one device, the baseline, the specialized variant and
 every plan must give the same bits. A kernel whose tiles do not fit in a device's
-shared memory counts as refused, and not as a failure.
+shared memory or stack counts as refused, and not as a failure.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import linecache
 import multiprocessing
 import os
 import random
+import re
 import sys
 import traceback
 from collections import Counter
@@ -88,8 +89,8 @@ def check(seed, program, device, plan_count, announce=lambda plan: None):
             with sk.device(device):
                 results = launch(seed, program, plan)
         except sk.Error as error:
-            is_full = isinstance(error, sk.CompileError) and "shared memory" in str(
-                error
+            is_full = isinstance(error, sk.CompileError) and re.search(
+                "shared memory|tiles need", str(error)
             )
             if is_full and not baseline:
                 return "refused"

@@ -43,13 +43,12 @@ TEST(CudaTensorMaps, FollowEachLaunch) {
 
 TEST(CudaTensorMaps, AreLeftOutForViewsThatTheEngineCannotCopy) {
   Program program = loadWith("%0 2 128 64 %1 %2 %3");
-  for (std::array<int64_t, 4> view :
-       {std::array<int64_t, 4>{4098, 100, 70, 72},
-        {4096, 100, 70, 71},
-        {4096, 100, 70, -72},
-        {4096, 100, 70, 0},
-        {4096, 0, 70, 72},
-        {4096, int64_t{1} << 31, 70, 72}})
+  for (std::array<int64_t, 4> view : {std::array<int64_t, 4>{4098, 100, 70, 72},
+                                      {4096, 100, 70, 71},
+                                      {4096, 100, 70, -72},
+                                      {4096, 100, 70, 0},
+                                      {4096, 0, 70, 72},
+                                      {4096, int64_t{1} << 31, 70, 72}})
     EXPECT_TRUE(listMaps(program, view).empty()) << view[1] << " " << view[3];
 }
 

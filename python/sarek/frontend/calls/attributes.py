@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from ... import language
+from ... import language, tile
 from ...introspection import list_cells, read_closure
 from ..diagnostics import Diagnostic
 from ..inference.frame import Frame, implements
@@ -56,10 +56,12 @@ def _of_static(f: Frame, holder: Any, name: str) -> Operand:
     try:
         return f.lift(f.dependencies.attribute(holder, name))
     except AttributeError as error:
-        is_grid = holder is sys.modules["sarek"] and name == "grid"
-        raise Diagnostic(
-            str(error), "write sk.global_id.x" if is_grid else ""
-        ) from None
+        hint = ""
+        if holder is sys.modules["sarek"] and name == "grid":
+            hint = "write sk.global_id.x"
+        elif holder is tile:
+            hint = f"it has {', '.join(tile.__all__)}"
+        raise Diagnostic(str(error), hint) from None
 
 
 def _of_array(f: Frame, array: Value, name: str) -> Operand | None:

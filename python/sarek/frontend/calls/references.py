@@ -163,7 +163,8 @@ def subscript(
             raise Diagnostic("a kernel cannot launch a kernel", "call a helper instead")
         return _index_static(f, base.value, lower(index))
     if isinstance(base, Tile):
-        raise Diagnostic("a tile cannot be indexed or sliced", TILE_HINT)
+        kept = "a reduction keeps its axis; " if 1 in base.shape else ""
+        raise Diagnostic("a tile cannot be indexed or sliced", kept + TILE_HINT)
     raise Diagnostic(f"{describe(base)} cannot be indexed by {describe(index)}")
 
 

@@ -73,7 +73,7 @@ def _spell_origin(f: Frame, origin: Operand) -> str:
         raise Diagnostic(
             f"the origin of a tile is a tuple of two integers, not {describe(origin)}"
         )
-    return ", ".join(arrays.to_index(f, index) for index in origin.items)
+    return ", ".join(arrays.to_origin(f, index) for index in origin.items)
 
 
 @implements(api.load)

@@ -44,6 +44,14 @@ def to_index(b: Builder, value: Operand) -> str:
     return _constant_index(b, known)
 
 
+def to_origin(b: Builder, value: Operand) -> str:
+    """An `index` that may lie before an axis, where a huge u64 must not wrap to."""
+    index = to_index(b, value)
+    if value.kind != "u":
+        return index
+    return _index_op(b, f"arith.minui {index}, {_constant_index(b, 2**62)} : index")
+
+
 def _may_be_negative(index: Operand) -> bool:
     return index.kind == "i" and (not index.bounds or index.bounds[0] < 0)
 
