@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import math
-import sys
+import runpy
+import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +17,21 @@ from cases import Case
 
 import sarek as sk
 
-sys.path.append(str(Path(__file__).parents[2] / "examples/python"))
-from flash_attention import attention  # noqa: E402
-from fused_product import product  # noqa: E402
+EXAMPLES = Path(__file__).parents[2] / "examples/python"
+
+
+def load_kernel(case: Case, folder: str) -> Any:
+    """A copy of the example has no history, like a program with only this workload."""
+    is_attention = case.kind == "attention"
+    source = EXAMPLES / ("flash_attention.py" if is_attention else "fused_product.py")
+    names = runpy.run_path(str(shutil.copy(source, folder)))
+    return names["attention" if is_attention else "product"]
 
 
 class Example(Candidate):
     def __init__(
         self,
+        kernel: Any,
         case: Case,
         shape: str,
         device: sk.Device,
@@ -33,16 +42,15 @@ class Example(Candidate):
         sizes, threads = shape.split("/")
         tile = tuple(map(int, sizes.split("x")))
         self.device, self.out, self.adopt = device, vectors[0], adopt
+        self.kernel = kernel
         self.arguments: tuple[Any, ...]
         if case.kind == "attention":
             batch, heads, length, size = case.sizes
             grid = math.ceil(length / tile[0]), heads, batch
-            self.kernel = attention
             self.arguments = *vectors, case.is_causal, (*tile[:2], size)
         else:
             batch, m, n, _ = (1, *case.sizes)[-4:]
             grid = math.ceil(n / tile[1]), math.ceil(m / tile[0]), batch
-            self.kernel = product
             bias = vectors[3] if case.kind == "fused" else None
             self.arguments = *vectors[:3], bias, tile
         self.sized = self.kernel[grid, int(threads)]
@@ -87,7 +95,10 @@ def list_candidates(
         return sk.to_device(array, device)
 
     vectors = [upload(one) for one in (operands.make_output(), *operands.inputs)]
-    examples = [Example(case, shape, device, vectors, adopt) for shape in shapes]
-    with ThreadPoolExecutor() as pool:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        kernel = load_kernel(case, folder)
+        examples = [
+            Example(kernel, case, one, device, vectors, adopt) for one in shapes
+        ]
         list(pool.map(Example.compile, examples))
     return list(examples)

@@ -138,9 +138,9 @@ def main() -> int:
     threads = sk.device("cpu").capabilities.multiprocessor_count
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ[f"{library}_NUM_THREADS"] = str(threads)
-    # On a processor that it does not know, OpenBLAS would stop at AVX2.
-    if "avx512bw" in Path("/proc/cpuinfo").read_text():
-        os.environ.setdefault("OPENBLAS_CORETYPE", "SkylakeX")
+    # These would keep OpenBLAS from choosing its best kernels.
+    for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(setting, None)
 
     for device in devices:
         print(f"Sarek on {device.id}, {device.name}.")

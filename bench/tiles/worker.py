@@ -12,6 +12,9 @@ import sarek as sk
 
 
 def serve(pipe: Connection, options: argparse.Namespace) -> None:
+    # The drivers start before PyTorch can bring other loaders into the process.
+    for name in options.device or []:
+        sk.device(name)
     while True:
         request = pipe.recv()
         case, device = request[0], sk.device(request[1])
