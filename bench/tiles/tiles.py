@@ -134,6 +134,8 @@ def main() -> int:
     work = [(case, one) for one in devices for case in choose_cases(one, options)]
     if not work:
         sys.exit("none of these workloads runs on these devices")
+    # An OpenCL loader may have cut its list of drivers short, in C's environment.
+    os.environ.update(dict(os.environ))
     # The worker's BLAS reads these as it starts.
     threads = sk.device("cpu").capabilities.multiprocessor_count
     for library in ("OPENBLAS", "MKL", "OMP"):

@@ -12,12 +12,12 @@ import sarek as sk
 
 
 def serve(pipe: Connection, options: argparse.Namespace) -> None:
-    # The drivers start before PyTorch can bring other loaders into the process.
-    for name in options.device or []:
-        sk.device(name)
     while True:
         request = pipe.recv()
         case, device = request[0], sk.device(request[1])
+        if device.name != request[2]:
+            pipe.send({"failure": f"{device.id} is {device.name} in a child process"})
+            continue
         try:
             host = open_host(device)
         except ImportError as error:
@@ -46,7 +46,7 @@ class Worker:
             other.close()
         row: Row = {"failure": f"no result in {self.options.limit:g} s"}
         try:
-            self.pipe.send((case, device.id))
+            self.pipe.send((case, device.id, device.name))
             if self.pipe.poll(self.options.limit):
                 row = self.pipe.recv()
         except (EOFError, ConnectionError):
