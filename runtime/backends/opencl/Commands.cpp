@@ -4,6 +4,9 @@
 #include "backends/Waits.h"
 #include "core/Error.h"
 
+#include <algorithm>
+#include <set>
+
 namespace sarek::runtime::opencl {
 
 static constexpr size_t kFewestSwept = 64;
@@ -40,6 +43,32 @@ void Commands::dropFinished() {
     return state <= CL_COMPLETE;
   });
   unfinished = pending.size();
+}
+
+void Commands::awaitAll() {
+  std::scoped_lock lock(mutex);
+  for (const Owned<cl_event> &event : pending) {
+    cl_event handle = event.get();
+    cl().clWaitForEvents(1, &handle);
+  }
+}
+
+void Commands::awaitAtExit() {
+  std::call_once(exitFlag, finishBeforeExit, [this] { awaitAll(); });
+  // Objects that a compile makes later would be destroyed before that handler
+  // runs. The main thread's own objects go before any of them.
+  struct Waiter {
+    ~Waiter() {
+      if (getpid() == process)
+        std::ranges::for_each(devices, &Commands::awaitAll);
+    }
+    pid_t process = getpid();
+    std::set<Commands *> devices;
+  };
+  if (gettid() == getpid()) {
+    thread_local Waiter waiter;
+    waiter.devices.insert(this);
+  }
 }
 
 void Commands::check() {

@@ -39,11 +39,17 @@ public:
   /// Throws if a command has ever failed, as its context is then undefined.
   void check();
 
+  /// Makes the process wait for the commands before it destroys its static
+  /// objects, among which are those of a driver that compiles as it runs.
+  void awaitAtExit();
+
 private:
   cl_int send(cl_command_queue queue, Owned<cl_event> event);
   void dropFinished();
+  void awaitAll();
 
   const bool isNvidia;
+  std::once_flag exitFlag;
   std::mutex mutex;
   std::vector<Owned<cl_event>> pending;
   /// How many were under way when they were last looked at.

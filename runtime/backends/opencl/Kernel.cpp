@@ -23,8 +23,10 @@ Kernel::Kernel(Device &device, const SarekCode &code)
   } else {
     checkParameters();
   }
-  if (device.getInfo().is_cpu)
+  if (device.getInfo().is_cpu) {
     checkSharedMemory();
+    device.getCommands().awaitAtExit();
+  }
   requiredSize = queryValue<std::array<size_t, 3>>(
       cl().clGetKernelWorkGroupInfo, kernel.get(), device.getId(),
       CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
