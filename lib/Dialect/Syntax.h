@@ -12,6 +12,10 @@ using Operands = SmallVectorImpl<OpAsmParser::UnresolvedOperand>;
 /// A keyword or a string.
 ParseResult parseName(AsmParser &parser, StringAttr &name);
 
+/// `<4x8xf32>` with `rank` sizes. `problem` is the error for any other number.
+ParseResult parseShape(AsmParser &parser, size_t rank, StringRef problem,
+                       SmallVectorImpl<int64_t> &shape, Type &element);
+
 /// `: i32`, or nothing for index.
 ParseResult parseIdType(OpAsmParser &parser, Type &type);
 void printIdType(OpAsmPrinter &printer, Operation *, Type type);

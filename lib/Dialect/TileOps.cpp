@@ -12,14 +12,9 @@ Type TileType::parse(AsmParser &parser) {
   SMLoc loc = parser.getCurrentLocation();
   SmallVector<int64_t> shape;
   Type element;
-  if (parser.parseLess() ||
-      parser.parseDimensionList(shape, /*allowDynamic=*/false) ||
-      parser.parseType(element) || parser.parseGreater())
+  if (parseShape(parser, 2, "a tile has two sizes, as in '<64x32xf32>'", shape,
+                 element))
     return {};
-  if (shape.size() != 2) {
-    parser.emitError(loc, "a tile has two sizes, as in '<64x32xf32>'");
-    return {};
-  }
   return parser.getChecked<TileType>(loc, parser.getContext(), shape[0],
                                      shape[1], element);
 }

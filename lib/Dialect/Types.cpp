@@ -135,18 +135,25 @@ LogicalResult RecordType::verify(ErrorFn error, StringAttr,
                  succeeded(verifyMembers(error, members)));
 }
 
+ParseResult parseShape(AsmParser &parser, size_t rank, StringRef problem,
+                       SmallVectorImpl<int64_t> &shape, Type &element) {
+  SMLoc loc = parser.getCurrentLocation();
+  if (parser.parseLess() ||
+      parser.parseDimensionList(shape, /*allowDynamic=*/false) ||
+      parser.parseType(element) || parser.parseGreater())
+    return failure();
+  if (shape.size() != rank)
+    return parser.emitError(loc, problem);
+  return success();
+}
+
 Type ArrayType::parse(AsmParser &parser) {
   SMLoc loc = parser.getCurrentLocation();
   SmallVector<int64_t> shape;
   Type element;
-  if (parser.parseLess() ||
-      parser.parseDimensionList(shape, /*allowDynamic=*/false) ||
-      parser.parseType(element) || parser.parseGreater())
+  if (parseShape(parser, 1, "expected one size, as in '<4 x f32>'", shape,
+                 element))
     return {};
-  if (shape.size() != 1) {
-    parser.emitError(loc, "expected one size, as in '<4 x f32>'");
-    return {};
-  }
   return parser.getChecked<ArrayType>(loc, parser.getContext(), shape.front(),
                                       element);
 }

@@ -21,9 +21,9 @@ struct MarkUnrollingPass : impl::MarkUnrollingPassBase<MarkUnrollingPass> {
     FailureOr<Plan> plan = getPlan(kernel);
     if (failed(plan) || failed(requireCoreForm(kernel)))
       return signalPassFailure();
-    if (isTiled(kernel))
-      return markAllAnalysesPreserved();
     markAllAnalysesPreserved();
+    if (isTiled(kernel))
+      return;
     int64_t wanted = lanes != 0 ? lanes : plan->unroll;
     if (wanted < kMinFactor || !containsOp<scf::ForOp>(kernel) ||
         (lanes != 0 && (plan->scalar || !isSpecialized(kernel))))

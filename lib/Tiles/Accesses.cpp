@@ -108,21 +108,13 @@ void Expander::startDelayedReads() {
 Overlap Expander::findOverlap(const TileWindow &window,
                               std::array<int64_t, 2> shape) {
   Overlap overlap{window.offset};
-  auto clamp = [&](Value number, Value low, Value high) {
-    return b.createOrFold<arith::MinSIOp>(
-        b.createOrFold<arith::MaxSIOp>(number, low), high);
-  };
   for (unsigned axis : {0, 1}) {
-    Value zero = b.i64(0), extent = b.i64(shape[axis]);
     overlap.start =
         b.add(overlap.start, b.mul(window.origin[axis], window.strides[axis]));
-    // An origin that is farther out means the same, and could overflow.
-    Value origin =
-        clamp(window.origin[axis], b.i64(-shape[axis]), window.sizes[axis]);
-    Value first = clamp(b.sub(zero, origin), zero, extent);
-    Value end = clamp(b.sub(window.sizes[axis], origin), first, extent);
-    overlap.first[axis] = b.resize(first, b.getI32Type(), false);
-    overlap.count[axis] = b.resize(b.sub(end, first), b.getI32Type(), false);
+    Clipped inside(b, window.origin[axis], window.sizes[axis], shape[axis]);
+    overlap.first[axis] = b.resize(inside.begin, b.getI32Type(), false);
+    overlap.count[axis] =
+        b.resize(b.sub(inside.end, inside.begin), b.getI32Type(), false);
   }
   overlap.count[0] =
       b.createOrFold<arith::SelectOp>(window.valid, overlap.count[0], b.i32(0));

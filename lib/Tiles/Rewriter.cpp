@@ -38,6 +38,28 @@ bool isZero(Value tile) {
   return map && isZeroNumber(map.getBody()->back().getOperand(0));
 }
 
+Clipped::Clipped(Emitter &b, Value start, Value size, int64_t length) {
+  auto clamp = [&](Value number, Value low, Value high) {
+    return b.createOrFold<arith::MinSIOp>(
+        b.createOrFold<arith::MaxSIOp>(number, low), high);
+  };
+  Value zero = b.i64(0), extent = b.i64(length);
+  origin = clamp(start, b.i64(-length), size);
+  begin = clamp(b.sub(zero, origin), zero, extent);
+  end = clamp(b.sub(size, origin), begin, extent);
+}
+
+DenseMap<Operation *, std::pair<int64_t, int64_t>> findSpans(Operation *root) {
+  DenseMap<Operation *, std::pair<int64_t, int64_t>> spans;
+  int64_t position = 0;
+  root->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      spans[op].first = ++position;
+    spans[op].second = position;
+  });
+  return spans;
+}
+
 /// The check of a view leaves branches, which could not be repeated for another
 /// trip of the loop.
 static void hoistInvariants(scf::ForOp loop) {

@@ -17,6 +17,19 @@ bool isZeroNumber(Value number);
 /// Whether `tile` is a map that gives zero for every element.
 bool isZero(Value tile);
 
+/// The part of a tile's `length` elements on one axis that lies inside a view.
+struct Clipped {
+  Clipped(Emitter &b, Value start, Value size, int64_t length);
+
+  /// `origin` means the same as `start`, but is too near the view to overflow.
+  /// The other two count from the tile's first element.
+  Value origin, begin, end;
+};
+
+/// Numbers the ops in order, and gives for each the first and the last number
+/// of it and the ops inside it.
+DenseMap<Operation *, std::pair<int64_t, int64_t>> findSpans(Operation *root);
+
 /// Turns each `arith.select` between tiles into a branch, erases the unused
 /// tiles, and takes what does not change out of the loops that read tiles. A
 /// lowering starts with this.

@@ -28,19 +28,13 @@ static bool readsArray(OpOperand &use) {
 /// gives is in use during all of that.
 static DenseMap<unsigned, Lifetime>
 findLifetimes(Operation *function, const DenseMap<Value, unsigned> &numbers) {
-  DenseMap<Operation *, Lifetime> spans;
-  size_t position = 0;
-  function->walk([&](Operation *op, const WalkStage &stage) {
-    if (stage.isBeforeAllRegions())
-      spans[op].first = ++position;
-    spans[op].second = position;
-  });
+  auto spans = findSpans(function);
   DenseMap<unsigned, Lifetime> lifetimes;
   for (auto [tile, number] : numbers) {
     Lifetime &lifetime =
-        lifetimes.try_emplace(number, position, 0).first->second;
+        lifetimes.try_emplace(number, spans.size(), 0).first->second;
     auto include = [&](Operation *op) {
-      auto [first, last] = spans.at(op);
+      auto [first, last] = Lifetime(spans.at(op));
       lifetime = {std::min(lifetime.first, first),
                   std::max(lifetime.second, last)};
     };

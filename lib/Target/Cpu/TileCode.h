@@ -14,8 +14,8 @@ using ArrayFinder = function_ref<TileArray(Value tile)>;
 // TileEdges.cpp
 
 /// The elements of a tile that lie inside a view.
-struct Overlap {
-  Overlap(Emitter &b, const TileWindow &window, TileType type);
+struct Rectangle {
+  Rectangle(Emitter &b, const TileWindow &window, TileType type);
 
   /// These count from the tile's first element.
   Pair begin, end;

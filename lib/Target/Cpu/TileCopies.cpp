@@ -158,7 +158,7 @@ private:
 } // namespace
 
 static void copyWindow(Emitter &b, const TileArray &tile,
-                       const TileWindow &window, const Overlap &inside,
+                       const TileWindow &window, const Rectangle &inside,
                        bool fillsTile) {
   Copier(b, tile, {window.buffer, inside.first, window.strides}, inside.begin,
          inside.end, fillsTile)
@@ -167,7 +167,7 @@ static void copyWindow(Emitter &b, const TileArray &tile,
 
 void emitRead(Emitter &b, TileReadOp op, const TileArray &result) {
   TileWindow window = TileWindow::of(op);
-  Overlap inside(b, window, result.type);
+  Rectangle inside(b, window, result.type);
   // Padding is filled too, as a stale denormal in it would slow arithmetic.
   Value hasGaps = b.i1(result.getLength() % result.width != 0);
   for (unsigned axis : {0, 1}) {
@@ -182,7 +182,7 @@ void emitRead(Emitter &b, TileReadOp op, const TileArray &result) {
 
 void emitWrite(Emitter &b, TileWriteOp op, const TileArray &tile) {
   TileWindow window = TileWindow::of(op);
-  copyWindow(b, tile, window, Overlap(b, window, tile.type),
+  copyWindow(b, tile, window, Rectangle(b, window, tile.type),
              /*fillsTile=*/false);
 }
 

@@ -10,25 +10,7 @@ namespace sarek::tiles {
 /// Bounds the work for each tile.
 static constexpr size_t kMaxFollowedTiles = 64;
 
-namespace {
-/// The part of a tile's `length` elements on one axis that lies inside a view.
-struct Clipped {
-  Clipped(Emitter &b, Value start, Value size, int64_t length) {
-    Value zero = b.i64(0);
-    size = b.createOrFold<arith::MaxSIOp>(size, zero);
-    // An origin that is further out gives the same, and might overflow.
-    origin = b.createOrFold<arith::MaxSIOp>(start, b.i64(-length));
-    origin = b.createOrFold<arith::MinSIOp>(origin, size);
-    begin = b.createOrFold<arith::MaxSIOp>(b.sub(zero, origin), zero);
-    Value left = b.sub(size, origin);
-    end = b.createOrFold<arith::MinUIOp>(left, b.i64(length));
-  }
-
-  Value origin, begin, end;
-};
-} // namespace
-
-Overlap::Overlap(Emitter &b, const TileWindow &window, TileType type)
+Rectangle::Rectangle(Emitter &b, const TileWindow &window, TileType type)
     : first(window.offset) {
   for (unsigned axis : {0, 1}) {
     Value size = b.createOrFold<arith::SelectOp>(window.valid,

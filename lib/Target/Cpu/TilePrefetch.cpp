@@ -97,7 +97,7 @@ void Prefetcher::addSource(Emitter &b, const TileWindow &window,
       countLines(usual) * type.getSize(1 - usual), mostSteps);
   perStep = std::min(perStep, kMaxPrefetchesPerStep);
 
-  Overlap inside(b, window, type);
+  Rectangle inside(b, window, type);
   Value first = inside.first, isEmpty = b.i1(false);
   Pair counts;
   for (unsigned axis : {0, 1}) {

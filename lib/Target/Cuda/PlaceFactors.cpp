@@ -2,6 +2,7 @@
 // how many trips of their loops.
 
 #include "Tiles.h"
+#include "sarek-abi/TensorMaps.h"
 #include "sarek/Dialect/Launch.h"
 #include "sarek/Dialect/Layout.h"
 #include "sarek/Tiles/Ahead.h"
@@ -23,8 +24,8 @@ static constexpr int64_t kExchangeBytes = 16 << 10;
 /// alone on its multiprocessor may need more.
 static constexpr int64_t kUsualStages = 4, kMostStages = 8;
 
-/// Each takes 128 of the 4,096 bytes of parameters.
-static constexpr int64_t kMaxTensorMaps = 16, kMaxArgumentsWithMaps = 200;
+/// So many leave room for the tensor maps in the 4,096 bytes of parameters.
+static constexpr int64_t kMaxArgumentsWithMaps = 200;
 
 /// `wgmma` holds all its sums in registers at once. To mix signed and unsigned
 /// factors, it would need a newer driver.
@@ -179,12 +180,8 @@ static bool keepsSums(TileMatmulOp product, scf::ForOp loop) {
 }
 
 void TileLowering::placeFactors() {
-  int64_t position = 0, sums = 0;
-  kernel.walk([&](Operation *op, const WalkStage &stage) {
-    if (stage.isBeforeAllRegions())
-      positions[op].first = ++position;
-    positions[op].second = position;
-  });
+  positions = findSpans(kernel);
+  int64_t sums = 0;
   kernel.walk([&](TileMatmulOp product) {
     sums += product.getType().getRows() * product.getType().getColumns();
   });
@@ -211,10 +208,11 @@ void TileLowering::placeFactors() {
 
   int64_t maps = 0;
   for (Ring &ring : rings) {
-    ring.usesTensorMaps = options.hasTensorMaps &&
-                          kernel.getNumArguments() <= kMaxArgumentsWithMaps &&
-                          llvm::all_of(ring.factors, mayHaveTensorMap) &&
-                          (maps += std::ssize(ring.factors)) <= kMaxTensorMaps;
+    ring.usesTensorMaps =
+        options.hasTensorMaps &&
+        kernel.getNumArguments() <= kMaxArgumentsWithMaps &&
+        llvm::all_of(ring.factors, mayHaveTensorMap) &&
+        (maps += std::ssize(ring.factors)) <= abi::kMaxTensorMaps;
     auto product = dyn_cast<TileMatmulOp>(ring.user);
     ring.overlapsTrips = product && isByGroups(product) &&
                          ring.factors.size() == 2 && ring.stages > 2 &&

@@ -4,6 +4,7 @@
 
 #include "TensorMaps.h"
 #include "Tiles.h"
+#include "sarek-abi/TensorMaps.h"
 #include "sarek/Tiles/Ahead.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -12,10 +13,7 @@
 
 namespace sarek::cuda {
 using namespace tiles;
-
-/// A tensor map is made only for sizes and strides up to this, so coordinates
-/// fit in 32 bits. The runtime has the same limit.
-static constexpr int64_t kMaxMappedSize = 1 << 30;
+using abi::kMaxMappedSize;
 
 /// The most rows that one copy of the engine takes.
 static constexpr int64_t kMaxBoxRows = 256;

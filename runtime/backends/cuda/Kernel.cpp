@@ -128,7 +128,7 @@ static Result tryToStart(const Driver &driver, Stream stream,
     parameters[i] = const_cast<uint64_t *>(&dispatch.slots[i]);
   for (size_t i = 0; i < kernel.starts.size(); ++i)
     parameters[i] = parameters[kernel.starts[i]];
-  std::array<TensorMap, kMaxTensorMaps> maps;
+  std::array<TensorMap, abi::kMaxTensorMaps> maps;
   for (size_t i = 0; i < kernel.maps.size(); ++i) {
     kernel.maps[i].encode(driver, dispatch.slots, maps[i] = {});
     parameters[dispatch.slot_count + i] = &maps[i];

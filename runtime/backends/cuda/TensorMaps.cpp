@@ -6,9 +6,6 @@
 
 namespace sarek::runtime::cuda {
 
-/// The compiler has the same limit.
-static constexpr uint64_t kMaxMappedSize = 1 << 30;
-
 std::vector<TensorMapRecipe> findTensorMaps(std::string_view body,
                                             size_t slotCount) {
   constexpr std::string_view kMark = "// sarek.tensor_map ";
@@ -26,7 +23,7 @@ std::vector<TensorMapRecipe> findTensorMaps(std::string_view body,
       if (std::from_chars(word.begin(), word.end(), number->value).ec !=
               std::errc() ||
           (number->isSlot && static_cast<size_t>(number->value) >= slotCount) ||
-          recipes.size() > kMaxTensorMaps)
+          recipes.size() > abi::kMaxTensorMaps)
         fail(SAREK_ERROR_ARGUMENT, "the code has a damaged tensor map");
     }
   }
@@ -40,11 +37,11 @@ void TensorMapRecipe::encode(const Driver &driver, const uint64_t *slots,
   };
   uint64_t bytes = get(elementBytes);
   // The third axis moves the view through the buffer, 16 bytes at a time.
-  std::array sizes{get(columns), get(rows), kMaxMappedSize};
+  std::array<uint64_t, 3> sizes{get(columns), get(rows), abi::kMaxMappedSize};
   std::array<uint64_t, 2> strides{get(stride) * bytes, 16};
   if ((get(address) | strides[0]) % 16 != 0 || get(stride) < sizes[0] ||
       std::max({sizes[0] - 1, sizes[1] - 1, get(stride) - 1}) >=
-          kMaxMappedSize ||
+          abi::kMaxMappedSize ||
       get(address) == 0)
     return;
   std::array<uint32_t, 3> box{static_cast<uint32_t>(get(boxColumns)),

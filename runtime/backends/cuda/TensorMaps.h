@@ -5,14 +5,12 @@
 #define SAREK_RUNTIME_BACKENDS_CUDA_TENSORMAPS_H
 
 #include "backends/cuda/Driver.h"
+#include "sarek-abi/TensorMaps.h"
 
 #include <array>
 #include <vector>
 
 namespace sarek::runtime::cuda {
-
-/// The compiler gives a kernel no more.
-constexpr size_t kMaxTensorMaps = 16;
 
 struct TensorMapRecipe {
   struct Number {
